@@ -13,7 +13,7 @@ from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.coref import TASK
-from tests.formats.treebanks import SPANISH, conllu, source
+from tests.formats.treebanks.samples import SPANISH, conllu, source
 
 WORDS = ["Ann", "met", "the", "old", "mayor", ".", "She", "liked", "him", ".", "Ann", "left"]
 

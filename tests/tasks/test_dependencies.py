@@ -8,7 +8,7 @@ from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.gathering import Gathering, Incoming, gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.dependencies import TASK
-from tests.formats.treebanks import parses, source
+from tests.formats.treebanks.samples import parses, source
 
 GOLD = parses("The/2/det cat/3/nsubj slept/0/root ./3/punct", "Dogs/2/nsubj bark/0/root")
 

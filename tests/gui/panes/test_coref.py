@@ -14,7 +14,7 @@ from evalstudio.gui.panes.coref.choosing import Recent, likely_chains, matching
 from evalstudio.project.exports.exporting import export
 from evalstudio.project.imports.importing import apply_import, plan_import
 from evalstudio.project.scores.scoring import score
-from tests.formats.treebanks import SPANISH, source
+from tests.formats.treebanks.samples import SPANISH, source
 from tests.gui.driving import click, click_row, press, settle, type_text
 
 IROH = "Uncle Iroh went inside the tea shop. Then he closed it."

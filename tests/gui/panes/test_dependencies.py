@@ -3,7 +3,7 @@ import pytest
 import evalstudio
 from evalstudio.core.datasets import Role
 from evalstudio.project.imports.importing import apply_import, plan_import
-from tests.formats.treebanks import parses, source
+from tests.formats.treebanks.samples import parses, source
 from tests.gui.driving import click, press
 
 GOLD = parses("The/2/det cat/3/nsubj slept/0/root here/3/advmod ./3/punct")

@@ -8,7 +8,7 @@ from evalstudio.formats.treebanks.conllu import (
     read_sentences,
     write_words,
 )
-from tests.formats.treebanks import SPANISH, conllu, source
+from tests.formats.treebanks.samples import SPANISH, conllu, source
 
 
 def passage(text):

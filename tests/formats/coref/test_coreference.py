@@ -20,7 +20,7 @@ from evalstudio.formats.coref.mention_table import MENTION_TABLE
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.coref import TASK
-from tests.formats.treebanks import SPANISH, conllu, source
+from tests.formats.treebanks.samples import SPANISH, conllu, source
 
 FORMATS = [CONLL2012, COREFUD, JSONLINES, MENTION_TABLE]
 

@@ -208,5 +208,5 @@ def test_a_bad_webanno_row_is_named(old, new, message):
     ],
 )
 def test_each_choice_that_is_offered_is_the_files_own(task, name, key, choices):
-    source = Source(Path(__file__).with_name("seeds") / name)
+    source = Source(Path(__file__).parents[1] / "seeds" / name)
     assert list(recognise(source, task).column_choices(source, key)) == choices
