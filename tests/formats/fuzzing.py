@@ -1,12 +1,14 @@
-"""A seeded mutation fuzzer for the readers of every task.
+"""A seeded mutation fuzzer, which gives each parser SECONDS of CPU time.
 
-    python -m tests.formats.fuzzing SECONDS [TASK...]
+    python -m tests.formats.fuzzing SECONDS [PARSER...]
 
 Its seeds are the sample project's files, those files as each writer and export gives them, a few small
 files in other tools' formats, and the start of each reference file. A mutant is read, and some are lined
 up with their originals, scored and written again. Anything but our own error is a fault.
 """
 
+import gzip
+import io
 import json
 import random
 import re
@@ -14,11 +16,12 @@ import sys
 import tempfile
 import time
 import traceback
-from collections import defaultdict
-from collections.abc import Iterator
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import partial
 from pathlib import Path
 
 from evalstudio.core.datasets import Role
@@ -30,16 +33,45 @@ from evalstudio.formats.human.ratings import read_ratings
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.gathering import Gathering, Incoming
-from evalstudio.project.imports.recognising import read_source
+from evalstudio.project.imports.recognising import read_source, readable_formats
 from evalstudio.project.scores.comparison import Comparison
+from evalstudio.project.treebank.making import PairMaker, templates
 from evalstudio.resources import resource
 from evalstudio.tasks import get_task, task_names
 from tests.conftest import DATA
+from tests.treebank import write_treebank
 
 SEEDS = Path(__file__).with_name("seeds")
 LONGEST_SEED = 4000
 THOROUGH_SHARE = 0.15
 """The other mutants are only read, which is many times faster."""
+TURN = 2
+"""CPU seconds before the next parser's turn, so that a run that is stopped early has been fair."""
+SLOW = 5
+"""CPU seconds for one mutant that count as a fault."""
+ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030"]
+QUERY = r"""pattern { V [form=re"\(a\|b\)*[^c]{1,2}", !Case] | [lemma=/(?:x)+/i];
+V -[^re"n.*"|obj]-> X; V < X }"""
+QUERY_PIECES = [
+    *'{}[]|;,.!^*$%"/\\<>=:()\n\0é9',
+    *[
+        r"->",
+        r"-[",
+        r"]->",
+        r"<<",
+        r"<>",
+        r're"',
+        r"\(",
+        r"\|",
+        r"{9}",
+        r"(?",
+        r"\p{",
+        r"with",
+        r"pattern",
+        r"V",
+        r"V.form",
+    ],
+]
 SNIPPETS = [
     *"\t\n\r ,;|\"'()[]{}#-_=\\*:.0",
     *[
@@ -177,11 +209,37 @@ def _mutate_text(text: str, rng: random.Random) -> str:
     return ("\n" if kind == 0 else "").join(parts)
 
 
+def _mutate_bytes(data: bytes, rng: random.Random) -> bytes:
+    at = rng.randrange(len(data) + 1)
+    return rng.choice([data[:at], data[at:], data[:at] + rng.randbytes(1) + data[at + 1 :]])
+
+
+def _mutate_workbook(data: bytes, rng: random.Random) -> bytes:
+    """Mostly inside the archive, since its checksums stop any other damage at the door."""
+    if rng.random() < 0.1:
+        return _mutate_bytes(data, rng)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed, "w") as new:
+        chosen = rng.choice([name for name in old.namelist() for _ in range(9 if "sheet" in name else 1)])
+        for name in old.namelist():
+            new.writestr(name, mutate(old.read(name), rng) if name == chosen else old.read(name))
+    return packed.getvalue()
+
+
+def _mutate_gzip(data: bytes, rng: random.Random) -> bytes:
+    packed = gzip.compress(mutate(data, rng), mtime=0)
+    return rng.choice([packed, packed * 2, gzip.compress(packed, mtime=0), *[_mutate_bytes(packed, rng)] * 3])
+
+
+def _mutate_encoding(data: bytes, rng: random.Random) -> bytes:
+    text = data.decode(errors="replace").replace("e", rng.choice("eéж語"))
+    return _mutate_bytes(text.encode(rng.choice(ENCODINGS), "replace"), rng)
+
+
 def mutate(data: bytes, rng: random.Random) -> bytes:
     for _ in range(rng.choice([1, 1, 2, 4])):
-        at = rng.randrange(len(data) + 1)
         if data.startswith(b"PK") or rng.random() < 0.06:
-            data = rng.choice([data[:at], data[at:], data[:at] + rng.randbytes(1) + data[at + 1 :]])
+            data = _mutate_bytes(data, rng)
         else:
             data = _mutate_text(data.decode(errors="replace"), rng).encode()
     return data
@@ -195,8 +253,6 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
             read_source(task, source, ReadOptions(seed.format, role=rng.choice([None, *Role])))
         return
     assert all(0 <= format.sniff(source) <= 1 for format in task.formats if format.sniff)
-    with suppress(EvalStudioError):
-        read_ratings(source)
     for format in (format for format in task.formats if format.name == seed.format and format.column_choices):
         format.column_choices(source, rng.choice(format.columns or [""]))
     role = rng.choice([None, Role.GOLD, Role.SYSTEM, Role.SYSTEM])
@@ -218,43 +274,106 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
         Comparison(task, corpus, resampling=Resampling(2, 2)).results()
 
 
-def fuzz(seeds: list[Seed], folder: Path, number: int) -> tuple[bytes, Exception | None]:
-    """Try the mutant of that number, which is the same on every run."""
-    rng = random.Random(number)
+def _try_file(seeds: list[Seed], folder: Path, damage, rng: random.Random) -> None:
     seed = rng.choice(seeds)
-    data = mutate(seed.data, rng)
-    try:
-        exercise(seed, data, folder, rng)
-    except Exception as fault:
-        return data, fault
-    return data, None
+    exercise(seed, damage(seed.data, rng), folder, rng)
 
 
-def main(seconds: str, *tasks: str) -> int:
-    folder = Path(tempfile.mkdtemp(prefix="fuzzing-"))
-    formats = {
-        f"{task} {format}": seeds
-        for task in tasks or task_names()
-        for format, seeds in collect_seeds(task, folder, reference=True).items()
-    }
-    print("Fuzzing", ", ".join(formats), flush=True)
-    faults, deadline = set(), time.monotonic() + float(seconds)
-    for number in count(int(seconds) * 10**6):
-        if time.monotonic() > deadline:
-            print(f"{number % 10**6:,} mutants of each format, {len(faults)} faults")
-            break
-        for name, seeds in formats.items():
-            data, fault = fuzz(seeds, folder, number)
-            frames = traceback.extract_tb(fault.__traceback__) if fault else []
-            places = [
-                f"{frame.filename}:{frame.lineno}"
-                for frame in frames
-                if "site-packages" not in frame.filename
+def _try_ratings(seeds: list[Seed], folder: Path, rng: random.Random) -> None:
+    seed = rng.choice(seeds)
+    with suppress(EvalStudioError):
+        read_ratings(Source(seed.save(folder / "mutant", mutate(seed.data, rng))))
+
+
+def _try_query(maker: PairMaker, folder: Path, rng: random.Random) -> None:
+    query = rng.choice([QUERY, *(template.query for template in templates())])
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(query) + 1)
+        query = query[:at] + rng.choice(["", *QUERY_PIECES]) + query[at + rng.choice([0, 0, 1, 5]) :]
+    Seed("", "", "query", b"").save(folder / "mutant", query.encode())
+    with suppress(EvalStudioError):
+        maker.find(query)
+
+
+Trial = Callable[[random.Random], None]
+"""Makes one mutant, leaves it in the folder `mutant`, and reads it."""
+
+
+def reader_trials(names: list[str], folder: Path, reference: bool = False) -> dict[str, Trial]:
+    """A trial for each reader of these tasks, however many share it, and for each kind of decoding."""
+    readers: dict[Callable, list[Seed]] = defaultdict(list)
+    for name in names:
+        found = collect_seeds(name, folder, reference)
+        for format in readable_formats(get_task(name)):
+            # A format that only the user can choose starts from the files of the others.
+            others = [seed for seeds in found.values() for seed in seeds if not seed.name.endswith(".xlsx")]
+            seeds = found.get(format.name) or [
+                replace(seed, format=format.name) for seed in others if _is_read(seed, format.name, folder)
             ]
-            if places and (name.split()[0], places[-1]) not in faults:
-                faults.add((name.split()[0], places[-1]))
-                (saved := folder / f"fault-{len(faults)}").write_bytes(data)
-                print(f"{name}: {fault!r:.200} at {places[-1]}; input in {saved}", flush=True)
+            readers[getattr(format.read, "func", format.read)] += seeds
+    assert all(readers.values()), f"No seeds for {[read for read in readers if not readers[read]]}"
+    every = [seed for seeds in readers.values() for seed in seeds]
+    texts = [seed for seed in every if not seed.name.endswith(".xlsx")]
+    workbooks = [seed for seed in every if seed.name.endswith(".xlsx")]
+    return {
+        **{
+            f"{seeds[0].task}:{seeds[0].format}": partial(_try_file, seeds, folder, mutate)
+            for seeds in readers.values()
+        },
+        **({"xlsx": partial(_try_file, workbooks, folder, _mutate_workbook)} if workbooks else {}),
+        "gzip": partial(_try_file, texts, folder, _mutate_gzip),
+        "encodings": partial(_try_file, texts, folder, _mutate_encoding),
+    }
+
+
+def _is_read(seed: Seed, format: str, folder: Path) -> bool:
+    with suppress(EvalStudioError):
+        source = Source(seed.save(folder / "seed", seed.data))
+        return bool(read_source(get_task(seed.task), source, ReadOptions(format)))
+    return False
+
+
+def other_trials(folder: Path, reference: bool = False) -> dict[str, Trial]:
+    """The parsers that belong to no task's formats."""
+    tables = sorted([*SEEDS.glob("ratings/*"), *(DATA.glob("agreement/*.csv") if reference else ())])
+    ratings = [Seed("", "", path.name, path.read_bytes()) for path in tables]
+    return {
+        "ratings": partial(_try_ratings, ratings, folder),
+        "queries": partial(_try_query, PairMaker(write_treebank(folder)), folder),
+    }
+
+
+def _fault(trial: Trial, number: int) -> tuple[str, str] | None:
+    """Where and how the mutant of that number fails. It is the same mutant on every run."""
+    start = time.process_time()
+    try:
+        trial(random.Random(number))
+    except Exception as fault:
+        frames = traceback.extract_tb(fault.__traceback__)
+        own = [frame for frame in frames if "site-packages" not in frame.filename]
+        return f"{own[-1].filename}:{own[-1].lineno}", f"{fault!r:.200}"
+    return ("a slow path", f"more than {SLOW} s") if time.process_time() - start > SLOW else None
+
+
+def main(seconds: str, *chosen: str) -> int:
+    folder = Path(tempfile.mkdtemp(prefix="fuzzing-"))
+    trials = reader_trials(list(task_names()), folder, reference=True) | other_trials(folder, reference=True)
+    trials = {name: trials[name] for name in chosen or trials}
+    spent, mutants, faults = Counter(), Counter(), set()
+    for goal in [*range(TURN, int(seconds), TURN), int(seconds)]:
+        for name, trial in trials.items():
+            while spent[name] < goal:
+                start = time.process_time()
+                fault = _fault(trial, number := int(seconds) * 10**7 + mutants[name])
+                spent[name] += time.process_time() - start
+                mutants[name] += 1
+                if fault and (name, fault[0]) not in faults:
+                    faults.add((name, fault[0]))
+                    kept = (folder / "mutant").rename(folder / f"fault-{len(faults)}")
+                    print(f"FAULT {name}, mutant {number}: {fault[1]} at {fault[0]}; see {kept}", flush=True)
+        if goal % (5 * TURN) == 0 or goal == int(seconds):
+            rows = (f"{name:26}{spent[name]:6.0f} s of CPU{mutants[name]:12,} mutants" for name in trials)
+            print(*rows, f"{len(faults)} faults\n", sep="\n", flush=True)
     return bool(faults)
 
 

@@ -126,7 +126,7 @@ def _after(sentence: Sentence, prefix: str, word: str) -> Sentence:
 
 def _read_multiblimp(source: Source, options: ReadOptions) -> Corpus:
     def parse(row: Row) -> PairRow:
-        meta = {name: value for name, value in row.meta.items() if name in _MULTIBLIMP_META}
+        meta = {name: value for name, value in row.meta.items() if name.lower() in _MULTIBLIMP_META}
         return PairRow(row, _both(row), row["id"].strip(), meta)
 
     return pair_corpus(read_table(source, options, _COLUMNS, ("good", "bad")), options, parse)
