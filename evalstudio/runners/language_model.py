@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import torch
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
     AutoModelForCausalLM,
@@ -21,7 +20,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.readings import Reading
 from evalstudio.core.sequences import shared_length
 from evalstudio.runners.fast import FastPath
-from evalstudio.runners.loading import Checkpoint, within_memory
+from evalstudio.runners.loading import Checkpoint, running
 from evalstudio.runners.products import onednn_pays
 from evalstudio.runners.queries import Query, answer_plainly
 from evalstudio.runners.runner import signature
@@ -251,7 +250,7 @@ class LanguageModel:
         return f"‹part of a character: {name}›" if "\ufffd" in text else text or name
 
     def _answer(self, queries: Sequence[Query], top: int) -> None:
-        with torch.inference_mode(), within_memory():
+        with running():
             if self.fast:
                 self.fast.answer(queries, top)
             else:
@@ -260,7 +259,7 @@ class LanguageModel:
     def _checked_fast_path(self) -> FastPath | None:
         """The fastest way that gives what a plain forward pass gives."""
         expected = self._check_queries()
-        with torch.inference_mode():
+        with running():
             answer_plainly(self.network, expected, 0)
             for share in (True, False):
                 for onednn in (True, False) if onednn_pays(self.network) else (False,):

@@ -39,7 +39,9 @@ class Checkpoint:
         return kind in transformers.MODEL_FOR_MASKED_LM_MAPPING and not causal
 
     def provenance(self) -> dict[str, str]:
-        return {"model": self.name, "revision": revision_of(self.folder), "precision": self.precision}
+        known = {"model": self.name, "revision": revision_of(self.folder), "precision": self.precision}
+        # In float32 all devices agree; in half precision each rounds in its own way.
+        return known if self.precision == "float32" else {**known, "device": torch.device(self.device).type}
 
     def tokenizer(self, *, offsets: bool = True) -> Any:
         tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder, **_OURS)
@@ -88,13 +90,21 @@ class Checkpoint:
         return min(limit, self.config.max_position_embeddings - 2) if offset else limit
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+def _device(wanted: str) -> str:
+    """The device of that name; with no name, the best that there is."""
+    devices = ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    if torch.cuda.is_available():
+        devices[:0] = ["cuda", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
+    if wanted and wanted not in devices:
+        raise ModelError(
+            f"There is no device {wanted!r} that torch can use. Choose from {', '.join(devices)}."
+        )
+    return wanted or devices[0]
 
 
 def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str, precision: str) -> T:
     """What `build` makes of a model, kept for the next call."""
-    device = device or best_device()
+    device = _device(device)
     name = str(folder) if Path(name).expanduser().is_dir() else name
     changed = max(path.lstat().st_mtime_ns for path in weight_files(folder))
     key = (build, name, folder, changed, device, precision)
@@ -104,7 +114,7 @@ def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str,
             gc.collect()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        with _explained(name), within_memory():
+        with _explained(name), _within_memory():
             config = transformers.AutoConfig.from_pretrained(folder, **_OURS)
             if getattr(config, "quantization_config", None):
                 raise ModelError(f"{name} is quantised. Choose the model that it was made from.")
@@ -115,7 +125,22 @@ def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str,
 
 
 @contextmanager
-def within_memory() -> Iterator[None]:
+def running() -> Iterator[None]:
+    """Around any forward pass. A script or the environment may have let torch round float32 products."""
+    backends = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
+    before = [backend.fp32_precision for backend in backends]
+    try:
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        with torch.inference_mode(), _within_memory():
+            yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
     """Turn running out of memory into a message, and let go of the models that took it."""
     try:
         yield

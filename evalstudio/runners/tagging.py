@@ -9,7 +9,7 @@ from transformers import AutoModelForTokenClassification
 
 from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import trim
-from evalstudio.runners.loading import Checkpoint, within_memory
+from evalstudio.runners.loading import Checkpoint, running
 
 OUTSIDE = ("O", "")
 _ROWS = 2048
@@ -64,7 +64,7 @@ class TokenClassifier:
         for length, group in groupby(sorted(inputs, key=lambda ids: (len(ids), ids)), key=len):
             alike, size = list(group), max(1, _ROWS // length)
             for batch in (alike[start : start + size] for start in range(0, len(alike), size)):
-                with torch.inference_mode(), within_memory():
+                with running():
                     tensor: Any = torch.tensor(batch, device=self.network.device)
                     best = self.network(
                         input_ids=tensor, attention_mask=torch.ones_like(tensor)

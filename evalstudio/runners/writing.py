@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, StoppingCriteriaList
 
 from evalstudio.core.answers import Answer
-from evalstudio.runners.loading import Checkpoint, within_memory
+from evalstudio.runners.loading import Checkpoint, running
 from evalstudio.runners.shelf import ModelError
 
 
@@ -80,7 +80,7 @@ class TextModel:
         def line_ended(rows: Any, *_: Any, **__: Any) -> Any:
             return torch.tensor(["\n" in self._decode(row[first:]) for row in rows], device=rows.device)
 
-        with torch.inference_mode(), within_memory():
+        with running():
             rows = self.network.generate(
                 **batch.to(self.network.device),
                 max_new_tokens=most,

@@ -34,7 +34,13 @@ def masked(tmp_path_factory):
 
 
 def log_probabilities(model, ids):
-    return model.network(input_ids=torch.tensor([ids])).logits[0].double().log_softmax(-1)
+    return (
+        model.network(input_ids=torch.tensor([ids], device=model.network.device))
+        .logits[0]
+        .cpu()
+        .double()
+        .log_softmax(-1)
+    )
 
 
 def causal_bits(model, text, start=(0,)):
@@ -60,7 +66,7 @@ def test_onednn_and_slices_of_the_vocabulary_change_nothing(causal, monkeypatch)
     from evalstudio.runners.products import product_speeds
 
     monkeypatch.setattr("evalstudio.runners.fast.SLICE", 50)
-    onednn = "oneDNN" in product_speeds()
+    onednn = "oneDNN" in product_speeds() and causal.network.device.type == "cpu"
     monkeypatch.setattr(causal, "fast", FastPath(causal.network, masked=False, share=True, onednn=onednn))
     for fast, plain in both_ways(causal, PAIRS):
         assert (fast.surprisal, fast.entropy) == pytest.approx((plain.surprisal, plain.entropy), abs=0.001)
@@ -240,7 +246,7 @@ def test_a_pickle_of_numbers_loads_and_one_that_would_run_code_does_not(tmp_path
 
 
 def test_running_out_of_memory_is_a_message(causal, monkeypatch):
-    monkeypatch.setattr(causal.fast, "answer", lambda *_: torch.empty(10**15))
+    monkeypatch.setattr(causal.fast, "answer", lambda *_: torch.empty(10**15, device=causal.network.device))
     with pytest.raises(ModelError, match="not enough memory"):
         causal.read(PAIRS, Convention())
 
