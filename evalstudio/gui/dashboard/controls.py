@@ -6,17 +6,17 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
+from evalstudio.gui.dialogs.options import Switch, option_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
 from evalstudio.project.scores.lineup import listed, names
 from evalstudio.project.scores.slices import conditions
 from evalstudio.project.views.board import Outline
-from evalstudio.tasks.task import SWITCH, Option
 
 _TESTS = {"bootstrap": "Paired bootstrap", "randomization": "Randomisation"}
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -86,9 +86,11 @@ class Controls(QScrollArea):
         self.systems.chosen.connect(lambda chosen: self.choose(systems=chosen or None))
         self.field.chosen.connect(self.refresh)
         self.values.chosen.connect(self._choose_values)
-        self.options = {option.name: self._control(option) for option in session.task.options}
+        self.options = {option.name: option_field(option, option.default) for option in session.task.options}
+        for name, control in self.options.items():
+            control.chosen.connect(partial(self._set, name))
         fields = [
-            control if isinstance(control, QCheckBox) else _field(option.title, control)
+            control if isinstance(control, Switch) else _field(option.title, control)
             for option, control in zip(session.task.options, self.options.values(), strict=True)
         ]
         self._gold_field = _field("Gold", self.gold)
@@ -142,7 +144,7 @@ class Controls(QScrollArea):
         self.systems.setVisible(bool(offered))
         settings = {**(session.dataset.settings if session.dataset else {}), **(choices.settings or {})}
         for option in session.task.options:
-            _show_setting(self.options[option.name], settings.get(option.name, option.default))
+            self.options[option.name].set_value(settings.get(option.name, option.default))
         self._scored.setVisible(outline is not None)
         if outline is not None:
             where = conditions(choices.where)
@@ -165,34 +167,7 @@ class Controls(QScrollArea):
         self.choose(where={field: kept for field, kept in where.items() if kept} or None)
 
     def _set(self, name: str, value: str) -> None:
-        self.choose(settings={**(self._session.choices.settings or {}), name: value})
-
-    def _control(self, option: Option) -> QWidget:
-        control: QWidget
-        if option.choices == SWITCH:
-            control = box = QCheckBox(option.title)
-            box.clicked.connect(lambda: self._set(option.name, SWITCH[box.isChecked()]))
-        elif option.choices:
-            values = dict.fromkeys((option.default, *option.choices))
-            control = choice = Choice(option.title, {value: value or "automatic" for value in values})
-            choice.chosen.connect(partial(self._set, option.name))
-        else:
-            control = line = QLineEdit()
-            line.editingFinished.connect(
-                lambda: self._set(option.name, line.text().strip()) if line.isModified() else None
-            )
-        control.setAccessibleName(option.title)
-        control.setToolTip(tooltip(option.help))
-        return control
-
-
-def _show_setting(control: QWidget, value: str) -> None:
-    if isinstance(control, QCheckBox):
-        control.setChecked(value == "yes")
-    elif isinstance(control, Choice):
-        control.set_value(value)
-    elif isinstance(control, QLineEdit):
-        control.setText(value)
+        self.choose(settings={**(self._session.choices.settings or {}), name: value.strip()})
 
 
 def _group(*pieces: Any) -> QWidget:

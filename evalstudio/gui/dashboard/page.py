@@ -56,9 +56,8 @@ class Dashboard(Page):
         self.views.chosen.connect(self.show_view)
         self.controls.changed.connect(self._ask)
 
-        self.blocks = Blocks("Scores")
+        self.blocks = Blocks(session, "Scores")
         self.blocks.opened.connect(self._open)
-        self.blocks.failed.connect(session.report)
         self._import = button(
             "Import a system's answers", partial(session.start_import, Role.SYSTEM), "tray-arrow-down"
         )

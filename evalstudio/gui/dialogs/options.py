@@ -2,22 +2,82 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit
 
 from evalstudio.core.datasets import Settings
 from evalstudio.gui.widgets import Choice, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
 from evalstudio.tasks import get_task, task_names
-from evalstudio.tasks.task import Option
+from evalstudio.tasks.task import SWITCH, Option
 
 
 def task_titles() -> dict[str, str]:
     return {name: get_task(name).title for name in task_names()}
 
 
+class Switch(QCheckBox):
+    chosen = Signal(str)
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.clicked.connect(self._tell)
+
+    @property
+    def value(self) -> str:
+        return SWITCH[self.isChecked()]
+
+    def set_value(self, value: str) -> None:
+        self.setChecked(value == SWITCH[True])
+
+    def _tell(self) -> None:
+        self.chosen.emit(self.value)
+
+
+class Line(QLineEdit):
+    chosen = Signal(str)
+    """Sent when the user has finished typing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.editingFinished.connect(self._tell)
+
+    @property
+    def value(self) -> str:
+        return self.text()
+
+    def set_value(self, value: str) -> None:
+        self.setText(value)
+
+    def _tell(self) -> None:
+        if self.isModified():
+            self.chosen.emit(self.value)
+
+
+OptionField = Switch | Choice | Line
+"""Each has `value`, `set_value`, and `chosen` for a change by the user. A switch shows its own title."""
+
+
+def option_field(option: Option, value: str) -> OptionField:
+    field: OptionField
+    if option.choices == SWITCH:
+        field = Switch(option.title)
+    elif option.choices:
+        unlisted = [each for each in (option.default, value) if each not in option.choices]
+        field = Choice(option.title, {each: each or "automatic" for each in (*unlisted, *option.choices)})
+    else:
+        field = Line()
+    field.set_value(value)
+    field.setAccessibleName(option.title)
+    field.setToolTip(tooltip(option.help))
+    return field
+
+
 class OptionFields:
+    """A row of a form for each option."""
+
     def __init__(self, form: QFormLayout, changed: Callable[[], object] = lambda: None) -> None:
-        self.fields: dict[str, Choice | QLineEdit] = {}
+        self.fields: dict[str, OptionField] = {}
         self._form = form
         self._changed = changed
         self._initial: dict[str, str] = {}
@@ -27,21 +87,9 @@ class OptionFields:
             self._form.removeRow(old)
         self.fields = {}
         for option in options:
-            value = settings.get(option.name, option.default)
-            field: Choice | QLineEdit
-            if option.choices:
-                choices = dict.fromkeys(
-                    (value, *option.choices) if value not in option.choices else option.choices
-                )
-                field = Choice(option.title, {each: each or "automatic" for each in choices}, value)
-                field.chosen.connect(self._tell)
-            else:
-                field = QLineEdit(value)
-                field.setAccessibleName(option.title)
-                field.textEdited.connect(self._tell)
-            field.setToolTip(tooltip(option.help))
-            self.fields[option.name] = field
-            self._form.addRow(FieldTitle(option.title), field)
+            field = self.fields[option.name] = option_field(option, settings.get(option.name, option.default))
+            (field.textEdited if isinstance(field, Line) else field.chosen).connect(self._tell)
+            self._form.addRow(FieldTitle("" if isinstance(field, Switch) else option.title), field)
         self._initial = self._values()
 
     def changes(self) -> dict[str, str]:
@@ -49,10 +97,7 @@ class OptionFields:
         return {name: value for name, value in self._values().items() if value != self._initial[name]}
 
     def _values(self) -> dict[str, str]:
-        return {
-            name: field.value if isinstance(field, Choice) else field.text().strip()
-            for name, field in self.fields.items()
-        }
+        return {name: field.value.strip() for name, field in self.fields.items()}
 
     def _tell(self) -> None:
         self._changed()

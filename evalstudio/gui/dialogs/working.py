@@ -10,7 +10,9 @@ from evalstudio.gui.widgets import Dialog, JobProgress
 
 
 class WorkingDialog(Dialog):
-    def __init__(self, session: Session, title: str, verb: str, hint: str) -> None:
+    """Put `progress` in the body. Stopping the work closes the dialog, and closing it stops the work."""
+
+    def __init__(self, session: Session, title: str, verb: str, hint: str = "") -> None:
         super().__init__(session.window, title, verb, hint)
         self.session = session
         self.progress = JobProgress()

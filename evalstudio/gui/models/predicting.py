@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from evalstudio.core.answers import Status
 from evalstudio.core.errors import InputError
+from evalstudio.gui.dialogs.options import Line, OptionField, option_field
 from evalstudio.gui.models.choosing import ModelField
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, tooltip
+from evalstudio.gui.widgets import Dialog
 from evalstudio.project.running.predicting import runner_for
 from evalstudio.runners.shelf import cached_models
 from evalstudio.tasks.predicting import PREDICTORS
@@ -31,16 +32,14 @@ class PredictDialog(Dialog):
         )
         if self._needs_language:
             self.add_field("Target language", self.language)
-        self.fields: dict[str, Choice | QLineEdit] = {}
+        self.fields: dict[str, OptionField] = {}
         earlier = self._unfinished_run()
         self._precision = earlier.get("precision", "float32")
         for option in predictor.options:
             value = earlier.get(option.name, option.default).replace("\n", "\\n")
-            field = Choice(option.title, option.choices, value) if option.choices else QLineEdit(value)
-            if isinstance(field, QLineEdit) and not option.default:
+            field = option_field(option, value)
+            if isinstance(field, Line) and not option.default:
                 field.setPlaceholderText(f"Optional, such as: {option.help}")
-            else:
-                field.setToolTip(tooltip(option.help))
             self.fields[option.name] = field
             self.add_field(option.title, field)
         if earlier:
@@ -49,10 +48,7 @@ class PredictDialog(Dialog):
 
     def submit(self) -> None:
         session = self._session
-        chosen = {
-            name: field.value if isinstance(field, Choice) else field.text()
-            for name, field in self.fields.items()
-        }
+        chosen = {name: field.value for name, field in self.fields.items()}
         model = self.model.model(self._precision)
         if self._needs_language:
             self._settle_language(model.name, chosen["prompt"])

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from evalstudio.core.figures import Block, Listing, Sentence
 from evalstudio.gui import theme
+from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
+from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Text, column
 
 W = TypeVar("W", bound=QWidget)
@@ -20,11 +22,10 @@ class Blocks(QScrollArea):
 
     opened = Signal(object)
     """The target of a mark, a tile or a row."""
-    failed = Signal(object)
-    """Saving failed. Connect it to `session.report`."""
 
-    def __init__(self, name: str = "Results") -> None:
+    def __init__(self, session: Session, name: str) -> None:
         super().__init__()
+        self._session = session
         self.setAccessibleName(name)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -90,10 +91,13 @@ class Blocks(QScrollArea):
             widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         elif isinstance(widget, ListingView):
             widget.opened.connect(self._open)
-            widget.failed.connect(self.failed)
+            widget.saving.connect(self._save)
         elif isinstance(widget, Plot):
             widget.clicked.connect(self._open)
-            widget.failed.connect(self.failed)
+            widget.failed.connect(self._session.report)
+
+    def _save(self, listing: Listing) -> None:
+        ask_to_save_table(self._session, f"{self._session.dataset_name} table", lambda: listing.table)
 
     def _open(self, target: object, column: str = "") -> None:
         self.column = column

@@ -5,20 +5,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from html import escape
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QModelIndex, Qt, Signal
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QApplication, QMenu, QTextEdit, QToolTip, QWidget
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Table
-from evalstudio.formats.files.table_writer import write_table
 from evalstudio.gui import theme
-from evalstudio.gui.files import choose_target
 from evalstudio.gui.widgets import ElidedText, TableView, button, column, row, tooltip
-from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.report.markup import latex, markdown
 
 _MOST_ROWS = 24
@@ -83,7 +78,8 @@ class ListingView(QWidget):
 
     opened = Signal(object, str)
     """A row's target and the column: after a click on a number, or a double click or Enter on an item."""
-    failed = Signal(object)
+    saving = Signal(object)
+    """The user wants a file of this listing, which holds the rows in view."""
 
     def __init__(self, listing: Listing | None = None) -> None:
         super().__init__()
@@ -133,24 +129,16 @@ class ListingView(QWidget):
 
     def copy(self, language: str) -> None:
         """Put the rows in view on the clipboard as `markdown` or `latex`."""
-        shown = replace(self.listing, table=self.view.shown_table())
+        shown = self._shown()
         QApplication.clipboard().setText(latex(shown) if language == "latex" else markdown(shown))
 
-    def save(self, path: Path) -> None:
-        refuse_project(path)
-        write_table(self.view.shown_table(), path)
-
-    def _ask_to_save(self) -> None:
-        if path := choose_target(self, "Save the table", "table.csv", "CSV (*.csv);;Excel workbook (*.xlsx)"):
-            try:
-                self.save(path)
-            except EvalStudioError as error:
-                self.failed.emit(error)
+    def _shown(self) -> Listing:
+        return replace(self.listing, table=self.view.shown_table())
 
     def _extend(self, menu: QMenu) -> None:
         menu.addAction("Copy as Markdown").triggered.connect(lambda: self.copy("markdown"))
         menu.addAction("Copy as LaTeX").triggered.connect(lambda: self.copy("latex"))
-        menu.addAction("Save as CSV or Excel…").triggered.connect(self._ask_to_save)
+        menu.addAction("Save as CSV or Excel…").triggered.connect(lambda: self.saving.emit(self._shown()))
 
     def _offer(self) -> None:
         menu = QMenu(self)

@@ -22,11 +22,11 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QToolTip
 
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.figures import Figure
-from evalstudio.formats.files.table_writer import write_file
 from evalstudio.gui import theme
 from evalstudio.gui.files import choose_target
 from evalstudio.gui.plots.drawing import TITLE, Drawn, Spot, draw
 from evalstudio.gui.widgets import button, tooltip
+from evalstudio.project.exports.saving import save_picture
 
 _REACH = 7
 """How near the pointer must come to a point or a line, in pixels."""
@@ -141,7 +141,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self.image().save(buffer, "PNG")  # type: ignore[call-overload]
         else:
             raise InputError("A plot is saved as PNG or SVG", path, remedy="End the name in .png or .svg.")
-        write_file(path, bytes(buffer.data().data()))
+        save_picture(bytes(buffer.data().data()), path)
 
     def ask_to_save(self) -> None:
         name = re.sub(r"\W+", "-", self.accessibleName()).strip("-").lower()[:60] or "plot"

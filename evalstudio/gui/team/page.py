@@ -66,9 +66,8 @@ class TeamPage(Page):
         header.setLayout(row(*left, None, *right, margins=(14, 6, 12, 7)))
         header.setMinimumHeight(48)
 
-        self.blocks = Blocks("Progress and agreement")
+        self.blocks = Blocks(session, "Progress and agreement")
         self.blocks.opened.connect(self._open)
-        self.blocks.failed.connect(session.report)
         self.disputed = TableView("The items with most disagreement")
         self.disputed.row_opened.connect(self._open_item)
         self.disputed.row_selected.connect(self._show_verdicts)

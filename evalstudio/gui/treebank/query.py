@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
-from evalstudio.formats.files.table_writer import write_table
 from evalstudio.gui import files, jobs
+from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.fonts import code_font
 from evalstudio.gui.session import Session
 from evalstudio.gui.treebank.review import ReviewDialog
@@ -19,7 +19,6 @@ from evalstudio.gui.widgets.dialog import Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.table import TableView
 from evalstudio.gui.workers import treebank_work as work
-from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.project.treebank.foils import Alteration, Candidate, candidate_table
 from evalstudio.project.treebank.making import Found, keep_pairs, reviewed_keys, templates
 
@@ -217,12 +216,7 @@ class QueryDialog(Dialog):
         self.table.set_table(Table(("Target", "Foil", "Sentence"), rows))
 
     def _save_list(self) -> None:
-        if path := files.choose_target(
-            self, "Save the matches", "matches.csv", "CSV (*.csv);;Excel (*.xlsx)"
-        ):
-            with self._session.guard():
-                refuse_project(path, self._session.project.path)
-                write_table(candidate_table(self._listed()), path)
+        ask_to_save_table(self._session, "matches", lambda: candidate_table(self._listed()))
 
     def _dataset(self) -> str:
         return self.name.text().strip() or self.name.placeholderText()

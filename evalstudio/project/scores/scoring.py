@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Settings
@@ -145,24 +146,13 @@ def each_scored(
 
 
 def score(
-    store: Store,
-    dataset: str | None = None,
-    *,
-    gold: Names = None,
-    systems: Names = None,
-    by: Names = (),
-    where: Where | None = None,
-    metrics: Names = (),
-    baseline: str | None = None,
-    test: str = "bootstrap",
-    settings: Settings | None = None,
-    resampling: Resampling | None = None,
-    progress: Progress = silent,
+    store: Store, dataset: str | None = None, *, progress: Progress = silent, **choices: Any
 ) -> Results:
     """Score one dataset, or every one that can be scored.
 
-    `by` names fields to slice by: any metadata, or `length`. `where` keeps only some items, as in
-    `{"domain": "news"}`. Each system is tested against `baseline`, by default the first.
+    The keywords are those of `Choices`. `by` names fields to slice by: any metadata, or `length`. `where`
+    keeps only some items, as in `{"domain": "news"}`. Each system is tested against `baseline`, by default
+    the first.
     """
     parts: list[Results] = []
 
@@ -175,8 +165,7 @@ def score(
             results = replace(results, notes=notes, verdicts=verdicts)
         parts.append(results)
 
-    choices = Choices(gold, systems, by, where, metrics, baseline, test, settings, resampling)
-    passed = each_scored(store, dataset, choices, take, progress)
+    passed = each_scored(store, dataset, Choices(**choices), take, progress)
     return joined([*parts, Results(notes=passed)])
 
 

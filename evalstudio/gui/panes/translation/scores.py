@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from evalstudio.core.figures import Sentence
-from evalstudio.formats.files.table_writer import write_table
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.dashboard import report_button
-from evalstudio.gui.files import choose_target
+from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.jobs import Job, Worker
 from evalstudio.gui.pane import Page
 from evalstudio.gui.panes.translation.dialogs import WeightsDialog
@@ -15,7 +14,6 @@ from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, JobProgress, Segmented, column, row
 from evalstudio.gui.workers.rankings import VIEWS, Reply, Request, build_view
-from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.project.judgments.ranking import judgments
 from evalstudio.project.views.rankings import Behind, Segment
 
@@ -38,9 +36,8 @@ class HumanScores(Page):
         self.weights = ActionButton(bind(self, "judging.weights", self._edit_weights), "", "flat")
         export = ActionButton(bind(self, "judging.export", self._export), "", "flat")
         self.progress = JobProgress()
-        self.blocks = Blocks("Human scores")
+        self.blocks = Blocks(session, "Human scores")
         self.blocks.opened.connect(self._open)
-        self.blocks.failed.connect(session.report)
         bar = row(
             self.views,
             self.part,
@@ -141,11 +138,5 @@ class HumanScores(Page):
 
     def _export(self) -> None:
         session = self.session
-        kinds = "CSV (*.csv);;Excel workbook (*.xlsx)"
-        if path := choose_target(
-            self, "Export the judgments", f"{session.dataset_name} judgments.csv", kinds
-        ):
-            with session.guard():
-                refuse_project(path, session.project.path)
-                write_table(judgments(session.project, session.dataset_name), path)
-                session.notify(f"Wrote {path.name}.")
+        name = session.dataset_name
+        ask_to_save_table(session, f"{name} judgments", lambda: judgments(session.project, name))
