@@ -10,6 +10,7 @@ import numpy as np
 import regex
 
 from evalstudio.core.scores import Metric
+from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 
 PLAIN, SQUAD = "plain", "squad"
@@ -18,7 +19,7 @@ _THOUSANDS = regex.compile(r"(?<=\b\d{1,3}(?:,\d{3})*),(?=\d{3}\b)")
 # Punctuation inside or before a number is part of it: 3.5 is not 35, and -5 is not 5.
 _NUMERIC = r"(?<=\d)[.,:/](?=\d)|(?<!\w)[-.](?=\d)"
 _PUNCTUATION = regex.compile(rf"({_NUMERIC}|[#%&@])|([\p{{Pd}}/_])|[\p{{P}}\p{{Cf}}`]")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_UNSPACED = f"[{UNSPACED_LETTERS}]"
 _TOKEN = regex.compile(rf"{_UNSPACED}\p{{M}}*|(?:(?!{_UNSPACED})\S)+")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)

@@ -39,6 +39,9 @@ _LANGUAGES = {
 }
 _CODES = {name: code for code, (_, names) in _LANGUAGES.items() for name in [code, *names.split()]}
 UNSPACED_SCRIPTS = frozenset({"CJK", "KANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"})
+"""Those written without spaces between words, as `main_script` names them."""
+UNSPACED_LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""Their letters, for a character class of `regex`. Not Tibetan's, whose syllables a mark sets apart."""
 
 
 def language_code(spelling: str) -> str:

@@ -1,10 +1,11 @@
 """Keeping answers in place when an item's text is corrected."""
 
-import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
+
+import regex
 
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.chains import placed
@@ -12,8 +13,9 @@ from evalstudio.core.items import Extent
 from evalstudio.core.judgments import ErrorSpan
 from evalstudio.core.sequences import shared_length
 from evalstudio.core.spans import Span, ordered
+from evalstudio.core.text.languages import UNSPACED_LETTERS
 
-_PIECE = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|.", re.DOTALL)
+_PIECE = regex.compile(rf"[^\W{UNSPACED_LETTERS}]+|.", regex.DOTALL)
 
 
 class Rewording:

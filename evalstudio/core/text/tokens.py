@@ -7,11 +7,11 @@ from operator import itemgetter
 import regex
 
 from evalstudio.core.items import Extent
+from evalstudio.core.text.languages import UNSPACED_LETTERS
 
-# These scripts put no spaces between words, and no rule finds their words: each grapheme is a token.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# No rule finds the words of a script without spaces: each grapheme is a token, except in a run of katakana.
 _KATAKANA = r"\p{Katakana}ー"
-_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}{_KATAKANA}]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED_LETTERS}{_KATAKANA}]]"
 _JOINER = r"(?<=\d)[.,](?=\d)|(?<=\p{Hebrew})[\"״׳](?=\p{Hebrew})|[\u00ad\u2060]"
 # Direction marks and the like take no room, so an edge beside one could not be seen.
 _BLANK = r"[\s\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\u061c]"

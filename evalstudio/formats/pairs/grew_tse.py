@@ -8,6 +8,7 @@ import regex
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.pairs import Sentence, pair_sentences
 from evalstudio.core.tables import Cell, Table
+from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import Row, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
@@ -23,9 +24,7 @@ _COLUMNS = {
 }
 _FORM = re.compile(r"form[\s_.-]*(un)?grammatical[\s_.-]*(.*)", re.IGNORECASE)
 _MASK = re.compile(r"\[MASK\]|<mask>")
-_TAKES_NO_SPACE = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Ps}\p{Pi}ー、。,¿¡-]$|\w['’]$|(?:^|\s)\"$"
-)
+_TAKES_NO_SPACE = regex.compile(rf"[{UNSPACED_LETTERS}\p{{Ps}}\p{{Pi}}ー、。,¿¡-]$|\w['’]$|(?:^|\s)\"$")
 _UNUSED = ("Index", "original_text", "column 1", "entropy_norm")
 
 

@@ -8,11 +8,13 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
+from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.project.scores.lineup import listed, names
 
 Indices = NDArray[np.intp]
@@ -26,9 +28,7 @@ NONE = "(none)"
 
 _EDGES = (0, 5, 10, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000)
 _LENGTHS = (*(f"{low}-{high - 1}" for low, high in pairwise(_EDGES)), f"{_EDGES[-1]}+")
-# Thai, Lao, Myanmar, Khmer, kana and Han, which are written without spaces.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
+_WORD = regex.compile(rf"[{UNSPACED_LETTERS}]|[^\s{UNSPACED_LETTERS}]+")
 
 
 def length(item: Item) -> int:
