@@ -46,6 +46,20 @@ def tag(forms: Sequence[str]) -> list[str]:
     return tags
 
 
+def inflection(form: str, upos: str) -> tuple[str, str]:
+    """The lemma and the features, by endings. It takes every verb for finite, and knows no pronoun."""
+    word = form.lower()
+    if upos == "DET":
+        return ("the", "Definite=Def|PronType=Art") if word == "the" else ("a", "Definite=Ind|PronType=Art")
+    if upos in ("NOUN", "PROPN"):
+        return word.removesuffix("s"), "Number=Plur" if word.endswith("s") else "Number=Sing"
+    if upos in ("VERB", "AUX"):
+        number = "Sing" if word.endswith(("s", "ed")) else "Plur"
+        tense = "Past" if word.endswith("ed") else "Pres"
+        return re.sub("(s|ed)$", "", word), f"Mood=Ind|Number={number}|Person=3|Tense={tense}|VerbForm=Fin"
+    return word, "_"
+
+
 def next_word(tags: Sequence[str]) -> list[tuple[int, str]]:
     relations = BEFORE_NOUN | BEFORE_VERB | {"PUNCT": "punct"}
     return [*((n + 2, relations.get(name, "dep")) for n, name in enumerate(tags[:-1])), (0, "root")]
@@ -89,8 +103,10 @@ def main() -> None:
             for number, (form, upos, (head, relation)) in enumerate(
                 zip(forms, tags, parse(tags), strict=True), 1
             ):
-                lemma = form if upos == "PROPN" else form.lower()
-                words.append(Word(index, str(number), form, lemma, upos, head=str(head), deprel=relation))
+                lemma, feats = inflection(form, upos)
+                words.append(
+                    Word(index, str(number), form, lemma, upos, feats=feats, head=str(head), deprel=relation)
+                )
         (folder / f"{name}.conllu").write_text(write_words(words), encoding="utf-8")
 
 
