@@ -6,30 +6,29 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
-from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.gui import files, jobs
 from evalstudio.gui.dialogs.saving import ask_to_save_table
+from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.fonts import code_font
 from evalstudio.gui.session import Session
 from evalstudio.gui.treebank.review import ReviewDialog
 from evalstudio.gui.widgets import Choice, ElidedText, Segmented, Text, button, column, row
-from evalstudio.gui.widgets.dialog import Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.table import TableView
 from evalstudio.gui.workers import treebank_work as work
 from evalstudio.project.treebank.foils import Alteration, Candidate, candidate_table
-from evalstudio.project.treebank.making import Found, keep_pairs, reviewed_keys, templates
+from evalstudio.project.treebank.making import Found, templates, unreviewed
 
 _SHOWN = {"all": "All matches", "pairs": "With a pair", "none": "Without"}
 _CONTEXT = 45
 
 
-class QueryDialog(Dialog):
+class QueryDialog(WorkingDialog):
     def __init__(self, session: Session) -> None:
-        super().__init__(session.window, "Make pairs from a treebank", "Review the pairs")
-        self._session, self._worker = session, jobs.Worker(self)
+        super().__init__(session, "Make pairs from a treebank", "Review the pairs")
         self._path: Path | None = None
         self._job: jobs.Job | None = None
         self._inflection: dict[str, list[str]] = {}
@@ -91,7 +90,14 @@ class QueryDialog(Dialog):
         top.setStretch(0, 3)
         top.setStretch(1, 2)
         heading = row(self.summary, self.shown, self._save, grow=self.summary)
-        pieces = (row(self.choose, self.file, grow=self.file), top, self.mistake, heading, self.table)
+        pieces = (
+            row(self.choose, self.file, grow=self.file),
+            top,
+            self.mistake,
+            heading,
+            self.table,
+            self.progress,
+        )
         self.body.addLayout(column(*pieces, spacing=10, grow=self.table))
         self.mistake.hide()
 
@@ -111,9 +117,10 @@ class QueryDialog(Dialog):
         job.failed.connect(lambda _: self.file.setText(""))
 
     def submit(self) -> bool:
-        waiting = self._waiting()
+        assert self.found is not None
         assert self._alteration is not None
-        ReviewDialog(self._session, self._dataset(), waiting, self._alteration, self._phenomenon()).open()
+        waiting = unreviewed(self.session.project, self._dataset(), self.found.candidates, self._alteration)
+        ReviewDialog(self.session, self._dataset(), waiting, self._alteration, self._phenomenon()).open()
         return True
 
     def _choose(self) -> None:
@@ -175,7 +182,7 @@ class QueryDialog(Dialog):
             self.table.setEnabled(False)
             self.summary.setText("")
         else:
-            self._session.report(error)
+            self.session.report(error)
 
     def _show(self, result: tuple[tuple[str, ...], Found]) -> None:
         nodes, found = result
@@ -192,8 +199,8 @@ class QueryDialog(Dialog):
         self.mistake.hide()
         for control in (self.table, self._save):
             control.setEnabled(True)
-        for control in (self.ok, self._all):
-            control.setEnabled(pairs > 0)
+        self.ok.setEnabled(pairs > 0)
+        self._all.setEnabled(pairs > 0 or bool(cut and self._alteration))
         self._list()
 
     def _listed(self) -> list[Candidate]:
@@ -216,7 +223,7 @@ class QueryDialog(Dialog):
         self.table.set_table(Table(("Target", "Foil", "Sentence"), rows))
 
     def _save_list(self) -> None:
-        ask_to_save_table(self._session, "matches", lambda: candidate_table(self._listed()))
+        ask_to_save_table(self.session, "matches", lambda: candidate_table(self._listed()))
 
     def _dataset(self) -> str:
         return self.name.text().strip() or self.name.placeholderText()
@@ -230,25 +237,34 @@ class QueryDialog(Dialog):
             else ""
         )
 
-    def _waiting(self) -> list[Candidate]:
-        assert self.found is not None
-        assert self._alteration is not None
-        done = reviewed_keys(self._session.project, self._dataset())
-        waiting = [
-            one for one in self.found.candidates if one.foils and one.key(self._alteration) not in done
-        ]
-        if not waiting:
-            raise InputError(f"Every one of these pairs has been reviewed for {self._dataset()}.")
-        return waiting
-
     def _accept_all(self) -> None:
-        assert self._alteration is not None
-        try:
-            pairs = [one.pair(self._alteration, self._phenomenon()) for one in self._waiting()]
-            keep_pairs(self._session.project, self._dataset(), pairs)
-        except EvalStudioError as error:
-            self.problem.say(str(error))
-            return
-        self._session.open_dataset(self._dataset())
-        self._session.notify(f"Added {counted(len(pairs), 'pair')}.")
+        assert self.found is not None
+        asked = (self._path, self.query.value, self.found.target, self._alteration)
+        self._allow(False)
+        self.work(
+            "Making the pairs", self._accepted, work.accept_all, *asked, self._dataset(), self._phenomenon()
+        )
+
+    def _allow(self, allowed: bool) -> None:
+        for control in (
+            self.choose,
+            self.template,
+            self.query,
+            self.target,
+            self.feature,
+            self.values,
+            self.name,
+            self._all,
+        ):
+            control.setEnabled(allowed)
+        self.setAcceptDrops(allowed)
+
+    def failed(self) -> None:
+        self._allow(True)
+        self._changed()
+
+    def _accepted(self, pairs: int) -> None:
+        session, dataset = self.session, self._dataset()
         self.close()
+        session.open_dataset(dataset)
+        session.notify(f"Added {counted(pairs, 'pair')}. Now run a model on them.")

@@ -87,9 +87,18 @@ def rejects_of(dataset: str) -> str:
     return f"{dataset} (rejected)"
 
 
-def reviewed_keys(store: Store, dataset: str) -> set[str]:
+def unreviewed(
+    store: Store, dataset: str, candidates: Sequence[Candidate], alteration: Alteration
+) -> list[Candidate]:
+    """The pairs that are neither in the dataset nor among its rejects. It is an error if there are none."""
     names = {found.name for found in store.datasets()} & {dataset, rejects_of(dataset)}
-    return {item.key for name in names for item in store.items(name)}
+    done = {item.key for name in names for item in store.items(name)}
+    pairs = [one for one in candidates if one.foils]
+    if not pairs:
+        raise InputError("No match gives a pair.")
+    if not (waiting := [one for one in pairs if one.key(alteration) not in done]):
+        raise InputError(f"Every one of these pairs has been reviewed for {dataset}.")
+    return waiting
 
 
 def keep_pairs(store: Store, dataset: str, pairs: Sequence[Item], *, accepted: bool = True) -> None:

@@ -1,7 +1,14 @@
+from types import SimpleNamespace
+
+import pytest
+
 import evalstudio
+from evalstudio.core.errors import InputError
 from evalstudio.core.pairs import pair_texts
 from evalstudio.gui.treebank.query import QueryDialog
 from evalstudio.gui.treebank.review import ReviewDialog
+from evalstudio.gui.workers import treebank_work
+from evalstudio.project.treebank.foils import Alteration
 from tests.gui.driving import click, dialog, find_button, open_dialogs, press, type_text, wait_until
 from tests.treebank import write_treebank
 
@@ -67,9 +74,28 @@ def test_matches_follow_the_query_as_it_is_typed(open_window, pick, tmp_path):
     click(find_button(asking, "Save this list…"))
     assert "cats,,no attested form" in (tmp_path / "skipped.csv").read_text()
     click(find_button(asking, "Accept all without review"))
+    wait_until(lambda: not open_dialogs())
+    assert window.session.dataset_name == "Pairs from animals"
     items = window.session.project.items("Pairs from animals")
     assert [item.parts[1].text for item in items] == [
         "Dog bark.",
         "The dogs near  the dogs barks",
         "The dog near  the dog barks",
     ]
+
+
+def test_accepting_all_takes_the_matches_that_are_too_many_to_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(treebank_work, "MOST", 1)
+    context = SimpleNamespace(state={}, progress=lambda *_: None)
+    asked = (
+        write_treebank(tmp_path),
+        "pattern { N [upos=NOUN] }",
+        "N",
+        Alteration("Number", ("Sing", "Plur")),
+    )
+    assert len(treebank_work.find(context, *asked)[1].candidates) == 1
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        assert treebank_work.accept_all(context, project.path, *asked, "nouns", "") == 3
+        assert project.item_count("nouns") == 3
+        with pytest.raises(InputError, match="has been reviewed"):
+            treebank_work.accept_all(context, project.path, *asked, "nouns", "")
