@@ -1,13 +1,20 @@
 """Result rows together with what a reader needs to understand them."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evalstudio.core.scores import Metric, Score, score_table
+from evalstudio.core.scores import ALL, Metric, Score, score_table
 from evalstudio.core.tables import Cell, Table
 
 DASH = "–"
 """Stands for an undefined value."""
+NO_WIDTH = "no width"
+"""Stands for an interval whose ends are the same, which would otherwise read as certainty."""
+NO_BOUND = (
+    "Every resample gave the same value, as when all answers are right or all are wrong. That is no bound "
+    "on the true value."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +58,24 @@ def shown(value: float | None, metric: Metric, *, signed: bool = False, like: fl
 def shown_interval(low: float | None, high: float | None, metric: Metric, like: float | None = None) -> str:
     if low is None or high is None:
         return ""
+    if has_no_width(low, high):
+        return NO_WIDTH
     like = max(abs(low), abs(high)) if like is None else like
     return f"{shown(low, metric, like=like)} to {shown(high, metric, like=like)}"
+
+
+def has_no_width(low: float | None, high: float | None) -> bool:
+    return low is not None and high is not None and math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12)
+
+
+def width_notes(rows: Iterable[Score], metrics: Mapping[str, Metric]) -> list[str]:
+    """A warning, if any of these rows has an interval of no width."""
+    flat = [row for row in rows if has_no_width(row.ci_low, row.ci_high)]
+    overall = [f"{metrics[row.metric].title} of {row.system}" for row in flat if row.slice == ALL]
+    which = overall if len(overall) <= 2 else [counted(len(overall), "overall score")]
+    if sliced := len(flat) - len(overall):
+        which.append(counted(sliced, "sliced score"))
+    return [f"The interval has no width for {' and '.join(which)}. {NO_BOUND}"] if flat else []
 
 
 def shown_p(p: float | None) -> str:

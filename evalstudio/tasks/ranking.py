@@ -11,7 +11,7 @@ from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.results import Results, counted
+from evalstudio.core.results import Results, counted, width_notes
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.human.preferences import preference_standings
 from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
@@ -73,6 +73,7 @@ def rank_corpus(
     else:
         verdicts = [verdict(next(iter(slices[ALL].values())))]
     metrics = {name: found.metric for name, found in slices[ALL].items()}
+    notes += width_notes(rows, metrics)
     return Ranking(judged, slices, Results(rows, notes, metrics, verdicts))
 
 

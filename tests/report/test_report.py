@@ -12,6 +12,7 @@ from evalstudio.core.tables import Table
 from evalstudio.project.exports.provenance import inputs
 from evalstudio.report.markup import latex, markdown
 from evalstudio.report.svg import svg
+from tests.judged import build
 from tests.project.tagged import MARKUP, tagged_project
 
 HOSTILE = '"><img src=x onerror=alert(1)>'
@@ -121,3 +122,15 @@ def test_markdown_and_latex():
         r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+def test_an_interval_of_no_width_is_called_so_on_the_command_line_and_in_the_report(cli, tmp_path):
+    path = build(tmp_path / "p.evalstudio", systems=["alpha"])  # alpha writes the reference's words
+    printed = cli("score", path, "--metric", "bleu")
+    assert "no width for BLEU of alpha" in printed.stderr
+    assert "(95% interval: no width)" in printed.stdout
+    assert "100.00 to 100.00" not in printed.stdout
+    cli("report", path, "--metric", "bleu", "-o", tmp_path / "r.html")
+    page = Page(tmp_path / "r.html")
+    assert "no width" in page.texts["td"]
+    assert any("no bound on the true value" in text for text in page.texts["p"])

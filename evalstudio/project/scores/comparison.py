@@ -7,7 +7,7 @@ import numpy as np
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results
+from evalstudio.core.results import Results, width_notes
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import TESTS
@@ -176,7 +176,8 @@ class Comparison(Ledger):
             raise NothingToScore(f"{self.coverage(where)} Only items whose gold is done are scored.")
         rows = self.rows(by, where, baseline, test, progress=progress)
         sentence = self.verdict(None, where, test, known=rows, progress=progress)
-        return Results(rows, self.notes(where), dict(self.metrics), [sentence] if sentence else [])
+        notes = [*self.notes(where), *width_notes(rows, self.metrics)]
+        return Results(rows, notes, dict(self.metrics), [sentence] if sentence else [])
 
     def verdict(
         self,

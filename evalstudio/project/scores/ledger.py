@@ -1,7 +1,7 @@
 """The counts of a dataset's items, kept current through edits, and the record of what was left out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from evalstudio.metrics.resampling import FEW_ITEMS, Resampling
 from evalstudio.project.scores.counting import Keeper, Tally
 from evalstudio.project.scores.lineup import (
     Names,
+    Note,
     NothingToScore,
     as_gold,
     favoured,
@@ -82,7 +83,7 @@ class Ledger:
             self._scored |= np.array([answer is not NO_ANSWER for answer in answers], dtype=np.bool_)
         self._finished = np.array([[a.done for a in answers] for answers in self._answers], dtype=np.bool_)
         self._tallies: list[Tally] = []
-        self._warnings: list[str] | None = None
+        self._warnings: list[Note] | None = None
         self.metrics: dict[str, Metric] = {}
         self._measure(progress)
 
@@ -210,41 +211,48 @@ class Ledger:
             reasons.append(f"{outside:,} outside the filter {describe(where)}")
         return f"{text} Left out: {', '.join(reasons)}." if reasons else text
 
-    def notes(
+    def notes(self, where: Where | None = None) -> list[str]:
+        """What was left out or assumed."""
+        return [note.text for note in self.weighed_notes(where)]
+
+    def weighed_notes(
         self, where: Where | None = None, *, thorough: bool = True, progress: Progress = silent
-    ) -> list[str]:
-        """What was left out or assumed. Unless `thorough`, the task's warnings may predate an edit."""
+    ) -> list[Note]:
+        """Unless `thorough`, the task's warnings may predate an edit."""
         if thorough:
             self._settle(progress)
         if self._unchecked and (thorough or self._warnings is None):
             contest = reporting(self.contest, progress)
-            self._warnings = [*self.task.warnings(contest), *favoured(contest), *load_entry_points()]
+            self._warnings = [
+                *map(Note, self.task.warnings(contest)),
+                *(Note(text, urgent=True) for text in favoured(contest)),
+                *map(Note, load_entry_points()),
+            ]
             self._unchecked = False
         indices, noun = self.selected(where), self.noun
-        notes = list(self._lineup_notes)
+        notes = list(map(Note, self._lineup_notes))
         if len(indices) < len(self.items):
-            notes.append(self.coverage(where))
-        for system, answers in zip(self.systems, self._answers, strict=True):
-            gaps = self.unfinished(system, where).tolist()
-            missing = sum(not self.task.answered(answers[index]) for index in gaps)
-            of = f"of the {counted(len(indices), 'scored ' + noun)}"
-            if missing:
-                notes.append(
-                    f"{system} has no answer for {missing:,} {of}; a missing answer counts as empty."
-                )
-            if len(gaps) > missing:
-                notes.append(
-                    f"{system} has not finished {len(gaps) - missing:,} {of}; they count as they stand."
-                )
+            notes.append(Note(self.coverage(where)))
+        notes += [Note(text, urgent=True) for text in self._gaps(where)]
         for tally in self._tallies:
             if type(tally.measure).remarks is not Measure.remarks:
                 for system, totals in zip(self.systems, tally.totals(indices), strict=True):
-                    notes += [f"{system}: {remark}" for remark in tally.measure.remarks(totals)]
+                    notes += [Note(f"{system}: {remark}") for remark in tally.measure.remarks(totals)]
         if len(indices) == 1:
-            notes.append(f"A single {noun} gives no intervals or tests.")
+            notes.append(Note(f"A single {noun} gives no intervals or tests."))
         elif 1 < len(indices) < FEW_ITEMS:
-            notes.append(f"Intervals from only {counted(len(indices), noun)} tend to be too narrow.")
+            notes.append(Note(f"Intervals from only {counted(len(indices), noun)} tend to be too narrow."))
         return list(dict.fromkeys([*notes, *(self._warnings or ())]))
+
+    def _gaps(self, where: Where | None) -> Iterator[str]:
+        of = f"of the {counted(len(self.selected(where)), 'scored ' + self.noun)}"
+        for system, answers in zip(self.systems, self._answers, strict=True):
+            gaps = self.unfinished(system, where).tolist()
+            missing = sum(not self.task.answered(answers[index]) for index in gaps)
+            if missing:
+                yield f"{system} has no answer for {missing:,} {of}; a missing answer counts as empty."
+            if len(gaps) > missing:
+                yield f"{system} has not finished {len(gaps) - missing:,} {of}; they count as they stand."
 
     def position(self, system: str) -> int:
         if system not in self.systems:

@@ -26,6 +26,13 @@ class Lineup:
     notes: Sequence[str]
 
 
+@dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    urgent: bool = False
+    """It bears so much on a score that it must stand beside the verdict."""
+
+
 def names(given: Names) -> list[str]:
     """One name, several or none, each once."""
     return [given] if isinstance(given, str) and given else list(dict.fromkeys(given or ()))

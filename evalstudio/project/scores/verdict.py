@@ -28,7 +28,7 @@ def verdict(rows: Sequence[Score], metric: Metric, noun: str) -> str:
     best, items = rows[0], counted(rows[0].n, noun)
     if len(rows) == 1:
         interval = shown_interval(best.ci_low, best.ci_high, metric)
-        within = f" (95% interval {interval})" if interval else ""
+        within = f" (95% interval: {interval})" if interval else ""
         return f"{best.system} scores {shown(best.value, metric)} {_unit(metric)} on {items}{within}."
     second = rows[1]
     gap = abs((best.value or 0) - (second.value or 0))

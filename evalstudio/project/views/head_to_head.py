@@ -6,7 +6,7 @@ import numpy as np
 
 from evalstudio.core.figures import Block, Intervals, Line, Listing, Mark, Sentence
 from evalstudio.core.items import item_name
-from evalstudio.core.results import counted, shown, shown_interval, shown_p
+from evalstudio.core.results import NO_BOUND, counted, has_no_width, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.counting import Inference
@@ -52,7 +52,7 @@ def head_to_head(scene: Scene) -> Panel:
             tip += f"\nDifference {shown(gap, metric, signed=True, like=ours)}"
             if low is not None:
                 tip += (
-                    f" (95% interval {shown_interval(low, high, metric, ours)}), p {shown_p(p)} uncorrected"
+                    f" (95% interval: {shown_interval(low, high, metric, ours)}), p {shown_p(p)} uncorrected"
                 )
             loser, winner = (first, second) if (gap or 0) < 0 else (second, first)
             drill = Drill.of_slice(loser, metric.name, part, LABEL if label else field, label is not None)
@@ -64,9 +64,11 @@ def head_to_head(scene: Scene) -> Panel:
             )  # fmt: skip
             names.append(f"{part.partition('=')[2] or f'all {scene.noun}s'} ({n:,})")
     axis, zero = f"Difference in {axis_name(metric)}", Line(0, "no difference")
+    flat = has_no_width(marks[0].low, marks[0].high)
     blocks: list[Block] = [
         Sentence(verdict(ranked(overall, metric), metric, scene.noun), "verdict"),
         Intervals(f"{first} minus {second}, with its 95% interval", axis, names[:1], marks[:1], line=zero),
+        *([Sentence(f"The difference's interval has no width. {NO_BOUND}", "warning")] if flat else []),
         *_wins(scene, first, second),
     ]
     if len(marks) > 1:

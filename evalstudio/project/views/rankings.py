@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalstudio.core.figures import Block, Dot, HeatMap, Intervals, Listing, Mark, Scatter, Sentence, Tile
-from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval
+from evalstudio.core.results import DASH, NO_BOUND, NO_WIDTH, counted, p_cell, shown, shown_interval
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.standings import Standings
 from evalstudio.project.judgments.ranking import Match, Point, match_table
@@ -59,7 +59,11 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
         value, low, high = map(metric.scaled, figures)
         text = shown(figures[0], metric)
         interval = "" if low is None else shown_interval(figures[1], figures[2], metric)
-        facts = [f"95% interval {interval}" * bool(interval), standings.reason * (value is None)]
+        facts = [
+            f"95% interval: {interval}" * bool(interval),
+            NO_BOUND * (interval == NO_WIDTH),
+            standings.reason * (value is None),
+        ]
         tip = "\n".join(
             filter(None, [f"{name}: {text} from {counted(size, unit)}", *facts, metric.description])
         )

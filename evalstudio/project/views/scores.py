@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Mark, Tile
-from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval, shown_p
+from evalstudio.core.results import DASH, NO_BOUND, NO_WIDTH, counted, p_cell, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.verdict import ranked
@@ -59,8 +59,10 @@ def explain(score: Score, metric: Metric) -> str:
         lines.append(f"{metric.title} is undefined: {score.reason or metric.undefined}.")
     else:
         interval = shown_interval(score.ci_low, score.ci_high, metric)
-        within = f" ({INTERVAL} {interval})" if interval else ""
+        within = f" ({INTERVAL}: {interval})" if interval else ""
         lines.append(f"{metric.title} {shown(score.value, metric)}{within}, n = {score.n:,}")
+        if interval == NO_WIDTH:
+            lines.append(NO_BOUND)
     if score.p_value is not None:
         lines.append(
             f"Against the baseline: p {shown_p(score.p_value)}, corrected {shown_p(score.p_adjusted)}"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.core.figures import Block, HeatMap, Sentence, Tile
-from evalstudio.core.scores import ALL, Score
+from evalstudio.core.results import width_notes
+from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.project.scores.findings import NOTHING, confusion_cell
 from evalstudio.project.scores.slices import LABEL
 from evalstudio.project.views.scene import Drill, Panel, Scene
@@ -21,8 +22,6 @@ from evalstudio.project.views.scores import (
 MOST_SLICES = 70
 _MOST_MARKS = 60
 _MOST_ACROSS = 9
-_URGENT = ("has no answer for", "were accepted from")
-"""The notes that bear most on a score stay beside the verdict, however many others there are."""
 
 
 def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
@@ -33,6 +32,10 @@ def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
     )  # fmt: skip
 
 
+def _width_notes(rows: Sequence[Score], metric: Metric) -> list[str]:
+    return width_notes((row for row in rows if row.metric == metric.name), {metric.name: metric})
+
+
 def leaderboard(scene: Scene) -> Panel:
     comparison, choices, metric = scene.comparison, scene.query.choices, scene.metric
     where, rows = choices.where, _rows(scene, ALL)
@@ -40,11 +43,9 @@ def leaderboard(scene: Scene) -> Panel:
         metric.name, where, choices.test, known=rows, intervals=scene.intervals, progress=scene.progress
     )
     coverage = comparison.coverage(where)
-    notes = [
-        note
-        for note in comparison.notes(where, thorough=scene.intervals, progress=scene.progress)
-        if note != coverage
-    ]
+    weighed = comparison.weighed_notes(where, thorough=scene.intervals, progress=scene.progress)
+    flat = _width_notes(rows, metric)
+    notes = [*(note.text for note in weighed if note.text != coverage), *flat]
 
     def target(score: Score) -> Drill:
         return Drill(score.system, score.metric)
@@ -59,7 +60,7 @@ def leaderboard(scene: Scene) -> Panel:
         if notes[1:]
         else " See the note below."
     )
-    urgent = [note for note in notes if any(words in note for words in _URGENT)][:3]
+    urgent = [note.text for note in weighed if note.urgent][:3] + flat
     turned = len(comparison.metrics) > _MOST_ACROSS >= len(comparison.systems)
     across = {} if turned else comparison.metrics
     blocks: list[Block] = [
@@ -121,6 +122,7 @@ def slices(scene: Scene) -> Panel:
         slices_map(rows, metric, field, target)
         if plot == "heat"
         else slices_plot(rows, metric, field, scene.colours, target),
+        *(Sentence(note, "warning") for note in _width_notes(rows, metric)),
         slices_listing(rows, metric, comparison.metrics, field, target),
     ]
     return Panel(blocks, replace(query, metric=metric.name, by=field, plot=plot))
@@ -156,6 +158,7 @@ def _by_label(scene: Scene, confusion: bool) -> Panel:
         if plot == "heat"
         else slices_plot(own, metric, LABEL, scene.colours, target),
         *([confusion_map(scene, scene.system)] if confusion else []),
+        *(Sentence(note, "warning") for note in _width_notes(rows, metric)),
         slices_listing(rows, metric, comparison.metrics, LABEL, target),
     ]
     return Panel(blocks, replace(query, metric=scene.metric.name, system=scene.system, by=LABEL, plot=plot))

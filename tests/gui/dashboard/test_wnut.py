@@ -26,7 +26,7 @@ def test_the_wnut_submissions_give_conllevals_counts_in_the_window(open_window, 
         assert table[system]["F1"] == counts["printed_f1"]
         assert table[system]["Precision"] == f"{100 * counts['correct'] / counts['pred']:.2f}"
         scored(board).toolbar.system.choose(system)
-        labels, matrix, _ = scored(board).blocks.blocks
+        labels, matrix, *_ = scored(board).blocks.blocks
         found = Counter()
         for tile in filter(lambda tile: tile.text, matrix.tiles):
             gold, answer, count = matrix.rows[tile.row], matrix.columns[tile.column], int(tile.text)

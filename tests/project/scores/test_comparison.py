@@ -199,4 +199,4 @@ def test_an_installed_packages_goodness_function_is_found(tmp_path, monkeypatch)
         load_entry_points.cache_clear()
     assert [row.value for row in results.rows] == [1, 5 / 6]
     assert results.rows[0].signature.startswith("goodness:own|version:2.0|")
-    assert "lost (my_metrics:absent) could not be loaded" in results.notes[-1]
+    assert "lost (my_metrics:absent) could not be loaded" in " ".join(results.notes)

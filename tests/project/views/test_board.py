@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import evalstudio
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.figures import HeatMap, Intervals, Listing
+from evalstudio.core.figures import HeatMap, Intervals, Listing, Sentence
 from evalstudio.core.spans import Span, ordered
 from evalstudio.project.sample import build_sample
 from evalstudio.project.scores.comparison import Comparison
@@ -17,6 +17,7 @@ from evalstudio.project.views import errors, items, standings
 from evalstudio.project.views.board import Board
 from evalstudio.project.views.scene import EVERYTHING, Drill, Query
 from evalstudio.tasks import get_task
+from tests.judged import build
 from tests.project.tagged import ANA, OSLO_AS_PERSON, tagged_project
 
 
@@ -161,3 +162,10 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
     _, coverage, warning, *_ = Board(project, "names").panel(Query()).blocks
     assert "notes below the table" in coverage.text
     assert (warning.kind, warning.text.count("has no answer for")) == ("warning", 3)
+
+
+@pytest.mark.parametrize("view", ["leaderboard", "slices", "duel"])
+def test_every_view_with_an_interval_warns_if_it_has_no_width(tmp_path, view):
+    with evalstudio.open(build(tmp_path / "de.evalstudio")) as project:
+        said = blocks(Board(project, "de"), Sentence, view=view, metric="exact_match")
+    assert [block.kind for block in said if "no bound on the true value" in block.text] == ["warning"]
