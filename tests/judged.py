@@ -3,7 +3,7 @@
 from evalstudio.core.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.project.judgments.judging import Rules, set_rules
+from evalstudio.project.judgments.rules import Rules, set_rules
 from evalstudio.store.store import Store
 
 SYSTEMS = {"alpha": "sehr gut", "beta": "recht brauchbar", "gamma": "ganz und gar falsch"}

@@ -11,7 +11,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
-from evalstudio.project.judgments import judging
+from evalstudio.project.judgments import rules
 from evalstudio.project.running import predicting, probing
 from evalstudio.project.teamwork import adjudicating, team
 from evalstudio.store.store import Store
@@ -156,8 +156,8 @@ class Project(Store):
     add_label_preset = schemes.add_label_preset
     put_attribute = schemes.put_attribute
     remove_attribute = schemes.remove_attribute
-    set_rules = judging.set_rules
-    set_weights = judging.set_weights
+    set_rules = rules.set_rules
+    set_weights = rules.set_weights
     set_accepted = accepting.set_accepted
     probe = probing.probe
     predict = predicting.predict

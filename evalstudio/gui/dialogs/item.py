@@ -19,11 +19,15 @@ class ItemDialog(Dialog):
         self.key = QLineEdit(self._item.key)
         self.add_field("Name", self.key)
         self.text = TextEditor("Text", self._item.text)
-        self._facts = "".join(f"{name}: {value}\n" for name, value in self._item.meta.items())
+        meta = {} if session.blind else self._item.meta
+        self._facts = "".join(f"{name}: {value}\n" for name, value in meta.items())
         self.facts = TextEditor("Metadata", self._facts)
         self.facts.setPlaceholderText("domain: news")
         self.facts.setFixedHeight(84)
         about = Text("Metadata, one on each line. Scores can be broken down by any of it.", "muted")
+        if session.blind:
+            about.setText("The metadata is hidden while you judge, since it may name a system.")
+            self.facts.hide()
         for widget in (self.text, about, self.facts):
             self.body.addWidget(widget)
         self.resize(720, 540)

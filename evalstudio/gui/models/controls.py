@@ -28,6 +28,7 @@ class RunBar(QFrame):
         self.setLayout(row(self.doing, self.bar, self.stop, grow=self.doing, margins=(14, 2, 8, 2)))
         self.hide()
         self._runs.changed.connect(self._follow)
+        session.blind_changed.connect(self._follow)
 
     def _follow(self) -> None:
         runs = self._runs

@@ -13,7 +13,7 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.team.merges import Conflict, MergeReport
-from evalstudio.project.judgments.judging import Rules
+from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
 from evalstudio.project.scores.lineup import Names, names
 from evalstudio.store import handout

@@ -52,7 +52,7 @@ def test_a_folder_of_parallel_files_arrives_ready_to_judge(open_window, tmp_path
     layers = {layer.name: layer.role for layer in window.session.project.layers("en-de")}
     assert layers == {"ref.A": Role.GOLD, "one": Role.SYSTEM, "two": Role.SYSTEM}
     assert window.session.dataset.settings["lang"] == "de"
-    assert {card.view.text[:-1] for card in window.pane.cards} == {"Doch", "Jawohl"}
+    assert {card.view.text[:-1] for card in window.pane.sheet.cards} == {"Doch", "Jawohl"}
 
 
 @pytest.mark.parametrize(

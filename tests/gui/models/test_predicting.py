@@ -7,7 +7,7 @@ from evalstudio.core.judgments import Protocol
 from evalstudio.gui.models.controls import PredictButton, RunBar
 from evalstudio.gui.models.predicting import PredictDialog
 from evalstudio.gui.models.runs import Runs
-from evalstudio.project.judgments.judging import Rules, set_rules
+from evalstudio.project.judgments.rules import Rules, set_rules
 from evalstudio.runners.predictors import Writer
 from tests.gui.driving import click, dialog, press, wait_until
 from tests.runners.tiny import pretrained
@@ -45,7 +45,9 @@ def test_translations_are_stopped_resumed_and_arrive_ready_to_judge(open_window,
     assert [(layer.name, layer.role) for layer in project.layers("d")] == [("t5-small", Role.SYSTEM)]
     expected = {"Das Haus ist wunderbar.", "Das Buch ist rot."}
     assert {answer.text for answer in project.answers("d", "t5-small").values()} == expected
-    (shown,) = wait_until(lambda: [card.view.text for card in window.pane.cards if card.isVisible()], 10)
+    (shown,) = wait_until(
+        lambda: [card.view.text for card in window.pane.sheet.cards if card.isVisible()], 10
+    )
     assert shown in expected
 
 

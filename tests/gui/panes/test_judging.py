@@ -10,12 +10,13 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.figures import Listing, Sentence
 from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.gui.dashboard.report import ReportDialog
+from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.panes.translation.dialogs import RulesDialog, WeightsDialog
 from evalstudio.gui.panes.translation.scores import HumanScores
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.workers.rankings import Request, build_view
-from evalstudio.project.judgments.judging import Sitting
 from evalstudio.project.judgments.ranking import rank
+from evalstudio.project.judgments.sitting import Sitting
 from evalstudio.project.views.rankings import Behind
 from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, press, settle, type_text, wait_until
@@ -28,7 +29,7 @@ def path(tmp_path):
 
 
 def shown(window):
-    return [card.view.text for card in window.pane.cards if card.isVisible()]
+    return [card.view.text for card in window.pane.sheet.cards if card.isVisible()]
 
 
 def words_on_screen(window):
@@ -94,7 +95,7 @@ def test_ratings_to_100_are_typed_and_never_given_by_default(open_window, path):
 
 def test_errors_with_categories_omissions_and_comments(open_window, path):
     def judge(window):
-        view = window.pane.cards[0].view
+        view = window.pane.sheet.cards[0].view
         if "falsch" in view.text:
             start = view.text.index("falsch")
             click(view.viewport(), view.extent_rect(start, start + 6).center().toPoint())
@@ -122,7 +123,7 @@ def test_half_marked_errors_and_a_half_typed_comment_survive_closing(open_window
     type_text("unsure")
     window.close()
     pane = open_window(path).pane
-    assert [mark.caption for mark in pane.cards[0].view.marks] == ["major"]
+    assert [mark.caption for mark in pane.sheet.cards[0].view.marks] == ["major"]
     assert pane.comment.text() == "unsure"
 
 
@@ -135,7 +136,7 @@ def test_back_change_skip_and_undo(open_window, path):
     fourth = shown(window)
     press(",", ",", ",")
     assert shown(window) == seen[0]
-    assert window.pane.cards[0].badge.isVisible()
+    assert window.pane.sheet.cards[0].badge.isVisible()
     press("B")
     assert shown(window) == fourth
     assert {j.outcome for j in given(project)} == {Outcome.BOTH_BAD, None, Outcome.TIE}
@@ -155,7 +156,7 @@ def test_a_segment_chosen_in_the_list_is_judged_and_the_queue_resumes(open_windo
     first, session = shown(window), window.session
     other = next(item for item in session.project.items("de") if item.id != session.item.id)
     session.go_to(other.id)
-    assert window.pane.source.view.text == other.text
+    assert window.pane.sheet.source.view.text == other.text
     press("T")
     assert list(session.project.answers("de", "tester")) == [other.id]
     assert shown(window) == first
@@ -163,16 +164,19 @@ def test_a_segment_chosen_in_the_list_is_judged_and_the_queue_resumes(open_windo
 
 def test_the_reference_and_the_differences_come_on_demand(open_window, path):
     pane = open_window(build(path, segments=1, systems=["alpha", "beta"])).pane
-    assert not pane.reference.isVisible()
+    assert not pane.sheet.reference.isVisible()
     press("R", "D")
-    assert (pane.reference.isVisible(), pane.reference.view.text) == (True, "Satz 😀 0 ist sehr gut.")
-    lit = {card.view.text[start:end] for card in pane.cards for start, end in card.differences}
+    assert (pane.sheet.reference.isVisible(), pane.sheet.reference.view.text) == (
+        True,
+        "Satz 😀 0 ist sehr gut.",
+    )
+    lit = {card.view.text[start:end] for card in pane.sheet.cards for start, end in card.differences}
     assert lit == {"sehr gut", "recht brauchbar"}
 
 
 def test_long_outputs_are_shown_whole_at_any_width(open_window, path):
     window = open_window(build(path))
-    card = window.pane.cards[0]
+    card = window.pane.sheet.cards[0]
     card.show_text("viele Wörter " * 30)
     for width in (1500, 1000):
         window.resize(width, 700)
@@ -182,7 +186,7 @@ def test_long_outputs_are_shown_whole_at_any_width(open_window, path):
 
 def test_the_vertical_arrows_scroll_a_long_output_and_judge_nothing(open_window, path):
     window = open_window(build(path))
-    card = window.pane.cards[0]
+    card = window.pane.sheet.cards[0]
     card.show_text("viele Wörter " * 300)
     settle()
     top = card.mapTo(window, card.rect().topLeft()).y()
@@ -207,7 +211,7 @@ def test_judging_goes_on_after_items_are_removed_or_reworded(open_window, path):
     press("Left")
     session.remove_items([session.item.id])
     session.project.replace_item(session.item.id, replace(session.item, text="Reworded."))
-    assert window.pane.source.view.text == session.item.text
+    assert window.pane.sheet.source.view.text == session.item.text
     press("Left")
     assert window.pane.sitting.total == 6
     assert window.pane.minimumSizeHint().width() < 840
@@ -274,7 +278,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
 def test_references_that_are_being_judged_are_not_given_away(open_window, path):
     window = open_window(build(path, systems=["beta"], references=True))
     press("R", "D")
-    assert window.pane.reference.view.text == ""
+    assert window.pane.sheet.reference.view.text == ""
     assert "so they stay hidden" in words_on_screen(window)
 
 
@@ -329,3 +333,17 @@ def test_metrics_are_not_held_against_an_unsettled_ranking_without_a_warning(
     request = Request(path, "de", 0, "metrics", "", "", "", Behind())
     reply = build_view(SimpleNamespace(state={}, progress=lambda *_: None), request)
     assert any("do not yet settle" in b.text for b in reply.blocks if isinstance(b, Sentence)) is doubted
+
+
+def test_editing_a_segment_neither_shows_nor_loses_metadata_that_names_a_system(open_window, path):
+    window = open_window(build(path, segments=1))
+    session = window.session
+    session.project.replace_item(session.item.id, replace(session.item, meta={"best": "alpha"}))
+    assert "alpha" not in words_on_screen(window)
+    ItemDialog(session).open()
+    editing = dialog(ItemDialog)
+    assert "alpha" not in editing.facts.value
+    assert not editing.facts.isVisible()
+    editing.text.set_value("Reworded.")
+    click(editing.ok)
+    assert (session.item.text, session.item.meta) == ("Reworded.", {"best": "alpha"})

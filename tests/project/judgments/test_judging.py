@@ -5,8 +5,9 @@ import pytest
 from evalstudio.core.answers import Status
 from evalstudio.core.errors import InputError, ProjectError, SaveError
 from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
-from evalstudio.project.judgments.judging import Rules, Sitting, set_rules, set_weights
 from evalstudio.project.judgments.ranking import correlate, judgments, rank
+from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
+from evalstudio.project.judgments.sitting import Sitting
 from evalstudio.store.store import Store
 from tests.judged import build, given, quality, values
 

@@ -13,7 +13,7 @@ from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.gui.actions import Action, bind, key_for
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row
-from evalstudio.project.judgments.judging import Rules
+from evalstudio.project.judgments.rules import Rules
 from evalstudio.resources import resource
 
 _ANCHORS = ("0: no meaning left", "33: some meaning", "66: most meaning", "100: perfect")

@@ -7,7 +7,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.metrics.human.ratings import Weights
-from evalstudio.project.judgments.judging import Rules, set_rules, set_weights
+from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
 
 PROTOCOLS: dict[str, str] = {
     Protocol.PREFERENCE.value: "Preference",

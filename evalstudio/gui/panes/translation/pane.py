@@ -1,4 +1,4 @@
-"""The judging pane: the source, the outputs without their names, and the protocol's desk."""
+"""The judging pane: it keeps the sheet and the protocol's desk in step with a judge's sitting."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,6 @@ from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
-from evalstudio.core.text.differences import differences
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.pane import Pane
@@ -20,10 +19,11 @@ from evalstudio.gui.panes.translation.desks import DESKS, Desk
 from evalstudio.gui.panes.translation.dialogs import RulesDialog
 from evalstudio.gui.panes.translation.panels import Message, SidePanel
 from evalstudio.gui.panes.translation.review import Review
+from evalstudio.gui.panes.translation.sheet import Sheet
 from evalstudio.gui.session import Session
-from evalstudio.gui.spanview.cards import Card, SourceCard, scrolling
 from evalstudio.gui.widgets import ActionButton, ElidedText, column, row
-from evalstudio.project.judgments.judging import Sitting, Turn, set_rules
+from evalstudio.project.judgments.rules import set_rules
+from evalstudio.project.judgments.sitting import Sitting, Turn
 
 _LONGEST_TURN = 600.0
 """Seconds. Anything longer was a break."""
@@ -78,15 +78,7 @@ class JudgingPane(Pane):
         session.changed.connect(self._follow)
 
     def _build_work(self) -> QWidget:
-        self.source, self.reference = SourceCard(), Card("Reference", "surface", 0.9)
-        self.cards = (Card("Left"), Card("Right"))
-        pair = row(spacing=12)
-        for card in self.cards:
-            pair.addWidget(card, 1)
-        self._area = scrolling(
-            column(self.source, pair, self.reference, None, spacing=10, margins=(14, 4, 14, 8))
-        )
-        self.cards[0].view.selection_changed.connect(self._follow_selection)
+        self.sheet = Sheet()
         self.comment = QLineEdit(placeholderText="Comment")
         self.comment.setAccessibleName("Comment")
         self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -106,7 +98,7 @@ class JudgingPane(Pane):
         self._bar = column(self.state, moves, spacing=10, margins=(14, 10, 14, 8))
         bar, work = theme.styled(QFrame(), "bottom-bar"), QWidget()
         bar.setLayout(self._bar)
-        work.setLayout(column(self._area, bar, spacing=0, grow=self._area))
+        work.setLayout(column(self.sheet, bar, spacing=0, grow=self.sheet))
         return work
 
     # Following the session
@@ -189,20 +181,16 @@ class JudgingPane(Pane):
     def _make_desk(self, sitting: Sitting) -> None:
         if self.desk:
             self.desk.dismiss()
-        protocol, view = sitting.rules.protocol, self.cards[0].view
+        protocol, view = sitting.rules.protocol, self.sheet.cards[0].view
         self.desk = desk = DESKS[protocol](self._work, sitting.rules, view)
         desk.preferred.connect(self._prefer)
         desk.rated.connect(self._rate)
         desk.marked.connect(self._mark)
         desk.refused.connect(self.session.notify)
         self._bar.insertWidget(1, desk)
-        marking = view.edges_draggable = protocol is Protocol.ERRORS
-        view.set_spare_lane(marking)
-        view.setFocusPolicy(Qt.FocusPolicy.StrongFocus if marking else Qt.FocusPolicy.NoFocus)
+        self.sheet.arrange(protocol)
         self._work.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._work.setFocusProxy(view if marking else None)  # type: ignore[arg-type]
-        self.cards[0].title.setText("Left" if protocol is Protocol.PREFERENCE else "Output")
-        self.cards[1].setVisible(protocol is Protocol.PREFERENCE)
+        self._work.setFocusProxy(view if protocol is Protocol.ERRORS else None)  # type: ignore[arg-type]
         self.panel.protocol.set_value(protocol.value)
         self.panel.hint.setText(desk.hint())
 
@@ -263,23 +251,18 @@ class JudgingPane(Pane):
     def _show_turn(self, turn: Turn) -> None:
         assert self.desk is not None
         judgment, fresh = turn.judgment, self._shown is None or self._shown.position != turn.position
-        for card, text, side in zip(self.cards, turn.texts, (Outcome.FIRST, Outcome.SECOND), strict=False):
-            card.show_text(text, judgment.errors)
-            card.badge.say("✓ Preferred" if judgment.outcome is side else "")
+        self.sheet.show_turn(turn, self.session.project.item(turn.item), self._neighbours(turn.item))
         self.desk.show_judgment(judgment, fresh)
         state = "Skipped. " if judgment.skipped else "Judged; a new verdict replaces it. "
         question = self.desk.question if turn.open else state + self.desk.question
         self.state.setText(
             "These outputs are identical, and are tied without asking." if turn.identical else question
         )
-        self.source.show_item(self.session.project.item(turn.item), *self._neighbours(turn.item))
         if fresh or (not self.comment.isModified() and self.comment.text() != judgment.comment):
             self.comment.setText(judgment.comment)
         if fresh:
             self._since, self._spent = time.monotonic(), 0.0
-            for card in (self.source, *self.cards):
-                card.view.set_selection(None)
-            self._area.verticalScrollBar().setValue(0)
+            self.sheet.rewind()
         self._show_aids()
 
     def _neighbours(self, item: int) -> tuple[Item | None, Item | None]:
@@ -296,35 +279,10 @@ class JudgingPane(Pane):
             return
         # A reference that is being judged would be recognised among the outputs.
         hidden = bool(self._golds and self.sitting and self.sitting.rules.references)
-        golds = [] if hidden else self._golds
-        answers = (session.project.answer(session.dataset_name, name, turn.item) for name in golds)
-        references = [answer.text for answer in answers if answer.text.strip()]
-        mode, paired = self.panel.differences.value, len(turn.texts) == 2
-        blank = (
-            "The references are being judged, so they stay hidden."
-            if hidden
-            else "This item has no reference."
-        )
-        self.reference.show_text("\n".join(references), blank=blank)
-        # One output alone can only differ from the reference.
-        self.reference.setVisible(self.bound["reference"].isChecked() or (mode != "none" and not paired))
-        other, against = (
-            (self.cards[1], turn.texts[1]) if paired else (self.reference, "".join(references[:1]))
-        )
-        found = (
-            differences(turn.texts[0], against, mode == "characters")
-            if mode != "none" and against
-            else ([], [])
-        )
-        self.reference.highlight([])
-        self.cards[0].highlight(found[0])
-        other.highlight(found[1])
-
-    def _follow_selection(self) -> None:
-        view = self.cards[0].view
-        if view.pieces and (box := view.extent_rect(*view.pieces[-1])):
-            place = view.viewport().mapTo(self._area.widget() or self._area, box.center().toPoint())
-            self._area.ensureVisible(place.x(), place.y(), 0, round(box.height()))
+        answers = (session.project.answer(session.dataset_name, name, turn.item) for name in self._golds)
+        references = None if hidden else [answer.text for answer in answers if answer.text.strip()]
+        wanted = self.bound["reference"].isChecked()
+        self.sheet.show_aids(turn.texts, references, wanted, self.panel.differences.value)
 
     # Acting
 
@@ -332,7 +290,7 @@ class JudgingPane(Pane):
         if self.comment.hasFocus() and event.key() == Qt.Key.Key_Escape:
             self._take_focus()
         elif event.key() in _SCROLLING:
-            (self.review.area if self.session.overlay else self._area).keyPressEvent(event)
+            (self.review if self.session.overlay else self.sheet).area.keyPressEvent(event)
         elif self.comment.hasFocus() or not (self._shown and self.desk and self.desk.take_key(event)):
             super().keyPressEvent(event)
 

@@ -1,0 +1,74 @@
+"""How a dataset is judged: its protocol, and what errors cost."""
+
+from dataclasses import dataclass, replace
+
+from evalstudio.core.datasets import Settings
+from evalstudio.core.errors import InputError
+from evalstudio.core.judgments import Protocol
+from evalstudio.metrics.human.ratings import Weights
+from evalstudio.store.store import Store
+
+LIKERT_STEPS = (
+    "Unusable: most of the meaning is lost or wrong",
+    "Poor: important parts are wrong or missing",
+    "Fair: the gist is right, with clear faults",
+    "Good: the meaning is right, with small slips",
+    "Excellent: nothing needs changing",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How a dataset is judged. They are kept among its settings."""
+
+    protocol: Protocol = Protocol.PREFERENCE
+    seed: str = "12345"
+    repeats: int = 0
+    """The percentage of pairs that are asked again with their sides swapped."""
+    categories: bool = False
+    """Whether errors are given MQM categories. The closing score may then be left out."""
+    references: bool = False
+    """Whether references are judged too, like systems."""
+    steps: tuple[str, ...] = LIKERT_STEPS
+
+    @property
+    def score_optional(self) -> bool:
+        return self.protocol is Protocol.ERRORS and self.categories
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Rules":
+        protocol, repeats = settings.get("protocol", ""), settings.get("repeats", "")
+        return cls(
+            Protocol(protocol) if protocol in list(Protocol) else Protocol.PREFERENCE,
+            settings.get("judging_seed", "12345"),
+            min(int(repeats), 100) if repeats.isdecimal() else 0,
+            settings.get("categories") == "yes",
+            settings.get("judge_references") == "yes",
+            tuple(settings.get(f"likert_{n}") or step for n, step in enumerate(LIKERT_STEPS, 1)),
+        )
+
+
+def set_rules(store: Store, dataset: str, rules: Rules) -> None:
+    """Judgments already given stay, and count under their own protocol."""
+    if not 0 <= rules.repeats <= 100 or len(rules.steps) != len(LIKERT_STEPS):
+        raise InputError("Repeats are a percentage from 0 to 100, and a Likert scale has five steps")
+    settings = {
+        "protocol": str(Protocol(rules.protocol)),
+        "judging_seed": str(rules.seed),
+        "repeats": str(rules.repeats),
+        "categories": "yes" if rules.categories else "no",
+        "judge_references": "yes" if rules.references else "no",
+        **{f"likert_{n}": step for n, step in enumerate(rules.steps, 1)},
+    }
+    _set(store, dataset, settings, "Change how outputs are judged")
+
+
+def set_weights(store: Store, dataset: str, weights: str) -> None:
+    """What MQM errors cost, as in `major=10, minor/fluency/punctuation=1`, over the usual weights."""
+    _set(store, dataset, {"mqm_weights": str(Weights(weights))}, "Change the MQM weights")
+
+
+def _set(store: Store, name: str, settings: Settings, description: str) -> None:
+    with store.step(description):
+        dataset = store.dataset(name)
+        store.update_dataset(name, replace(dataset, settings={**dataset.settings, **settings}))
