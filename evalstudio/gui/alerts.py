@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QDesktopServices, QFontDatabase
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QWidget
 
@@ -49,7 +49,9 @@ class Notice(Text):
 
 
 class Banner(QFrame):
-    """Says that edits are not being saved, until they are again."""
+    """Says that edits cannot be saved, or that one was not."""
+
+    dismissed = Signal()
 
     def __init__(self, save_copy: Callable[[], object]) -> None:
         super().__init__()
@@ -57,8 +59,9 @@ class Banner(QFrame):
         self.setAccessibleName("Saving problem")
         self.text = Text(wrap=True)
         self.copy = button("Save a copy and go on there…", save_copy, "content-save-outline")
-        sign = Picture("alert-circle-outline", 22, "bad")
-        self.setLayout(row(sign, self.text, self.copy, spacing=12, margins=(16, 8, 16, 8), grow=self.text))
+        self.dismiss = button("Dismiss", self.dismissed.emit)
+        parts = Picture("alert-circle-outline", 22, "bad"), self.text, self.copy, self.dismiss
+        self.setLayout(row(*parts, spacing=12, margins=(16, 8, 16, 8), grow=self.text))
         self.hide()
 
     def say(self, text: str) -> None:

@@ -1,178 +1,31 @@
-"""The open project as the window sees it: where the user is, and the one way to edit an answer."""
+"""The open project as the window sees it, with the one way to edit an answer."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.core.answers import Answer, Status
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Dataset, Layer, Role
-from evalstudio.core.errors import EvalStudioError, ProjectError
+from evalstudio.core.datasets import Role
+from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
-from evalstudio.gui.itemlist import Listing
+from evalstudio.gui.place import Place
 from evalstudio.project.project import Project
-from evalstudio.project.user import user_name
-from evalstudio.tasks import get_task
-from evalstudio.tasks.task import Task
-
-if TYPE_CHECKING:
-    from evalstudio.project.scores.scoring import Choices
 
 _LONGEST_PAUSE = 120.0
 """Seconds. A longer gap between edits is a break, and counts as this much."""
 
 
-class Session(QObject):
-    """Read the attributes; change them only through the methods."""
-
-    changed = Signal(object)
-    """The project changed, by an edit, an undo or another process. Carries the `Change`."""
-    dataset_changed = Signal()
-    """Another dataset is open."""
-    item_changed = Signal()
-    """The item, the layer or the overlay is another, or the project's structure changed."""
-    answer_changed = Signal()
-    """An answer to the current item changed, in any layer."""
-    leaving = Signal()
-    """The item or the layer is about to be another."""
-    dataset_leaving = Signal()
-    """Another dataset is about to be opened."""
+class Session(Place):
     saved = Signal()
-    """An edit of this window's has reached the disk."""
-    blind_changed = Signal()
-    revealed = Signal(int, int)
-    noticed = Signal(str)
-    reported = Signal(object)
-    tab_wanted = Signal(str)
-    import_wanted = Signal(object)
+    """The user's edit of an answer, undo or redo has reached the disk. Work in the background is not that."""
 
     def __init__(self, project: Project, window: QWidget, ask_name: Callable[[], str]) -> None:
-        super().__init__(window)
-        self.project = project
-        self.window = window
-        self.dataset: Dataset | None = None
-        self.item: Item | None = None
-        self.layer = ""
-        """The layer being edited. It need not exist yet, and is empty until the user has given a name."""
-        self.overlay = ""
-        """The layer laid over it, or nothing."""
-        self.answer: Answer = NO_ANSWER
-        """The edited layer's answer to the item."""
-        self.overlay_answer: Answer = NO_ANSWER
-        self.blind = False
-        self.listing = Listing(project, self)
-        """The items in the list on the left, which next and previous follow."""
+        super().__init__(project, window)
         self._ask_name = ask_name
-        self._places: dict[int, tuple[int | None, str, str]] = {}
-        self._since = time.monotonic()
-        self._writing = self._behind = False
-        self._choices: Choices | None = None
-        self._polling = False
-        project.listen(self._follow)
-
-    @property
-    def dataset_name(self) -> str:
-        return self.dataset.name if self.dataset else ""
-
-    @property
-    def task(self) -> Task:
-        assert self.dataset is not None
-        return get_task(self.dataset.task)
-
-    @property
-    def annotator(self) -> str:
-        """Whom the project was handed out to. Empty unless it is a hand-out."""
-        return self.project.get_property("annotator")
-
-    @property
-    def own_layer(self) -> str:
-        """The user's name; in a hand-out, the name of the annotator that it was made for."""
-        return self.annotator or user_name()
-
-    @property
-    def choices(self) -> "Choices":
-        """How the dashboard scores the open dataset. Exports follow it."""
-        # Imported here because scoring loads numpy, which the window can start without.
-        from evalstudio.project.scores.scoring import Choices
-
-        return self._choices or Choices()
-
-    @choices.setter
-    def choices(self, choices: "Choices") -> None:
-        self._choices = choices
-
-    def layers(self) -> list[Layer]:
-        """The dataset's layers that may be named on screen: while `blind`, no systems."""
-        layers = self.project.layers(self.dataset.name) if self.dataset else []
-        return [layer for layer in layers if not (self.blind and layer.role is Role.SYSTEM)]
-
-    # Going places
-
-    def open_dataset(self, name: str | None) -> None:
-        self.leaving.emit()
-        self.dataset_leaving.emit()
-        self._open_dataset(name)
-
-    def step_dataset(self, by: int) -> None:
-        names = [dataset.name for dataset in self.project.datasets()]
-        if len(names) > 1:
-            self.open_dataset(names[(names.index(self.dataset_name) + by) % len(names)])
-
-    def go_to(self, item_id: int | None, layer: str | None = None, overlay: str | None = None) -> None:
-        """Make an item of the open dataset current, staying on the same tab."""
-        self.leaving.emit()
-        self._load(
-            item_id, self.layer if layer is None else layer, self.overlay if overlay is None else overlay
-        )
-        self.item_changed.emit()
-
-    def open_item(
-        self,
-        item_id: int,
-        start: int | None = None,
-        end: int | None = None,
-        overlay: str | None = None,
-        layer: str | None = None,
-    ) -> None:
-        """Show an item of the open dataset in its pane. A layer or overlay left as None stays as it is."""
-        self.go_to(item_id, layer, overlay)
-        self.show_tab("pane")
-        if start is not None:
-            self.revealed.emit(start, start if end is None else end)
-
-    def next_item(self) -> bool:
-        return self._step(1)
-
-    def previous_item(self) -> bool:
-        return self._step(-1)
-
-    def set_layer(self, name: str) -> None:
-        """Edit another layer; with an empty name, the user's own."""
-        self.go_to(self._item_id, layer=name or self.own_layer)
-
-    def set_overlay(self, name: str) -> None:
-        self.go_to(self._item_id, overlay=name)
-
-    def set_blind(self, blind: bool) -> None:
-        """While blind, the window names no system beside the pane. Opening another dataset ends it."""
-        if blind != self.blind:
-            self.blind = blind
-            self.blind_changed.emit()
-
-    def show_tab(self, name: str) -> None:
-        """Bring a `Tab`, or `pane`, to the front."""
-        self.tab_wanted.emit(name)
-
-    def start_import(self, role: Role | None = None) -> None:
-        """Open the import dialog for this dataset, as an empty page's button might."""
-        self.import_wanted.emit(role)
-
-    # Editing
 
     def claim_layer(self) -> str:
         """The layer to write to, asking for the user's name if it is not known. Empty if they decline."""
@@ -226,33 +79,6 @@ class Session(QObject):
     def redo(self) -> None:
         self._travel(self.project.redo, "Redone", "There is nothing to redo.")
 
-    def poll(self) -> None:
-        """Notice at once what another process has written."""
-        self._polling = True
-        try:
-            # If that process takes the lock again while we read, the next look catches up.
-            with suppress(ProjectError):
-                if self.project.poll() is None and self._behind:
-                    self._follow(Change("Changed by another program", structure=True))
-        finally:
-            self._polling = False
-
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Wrap any other call on the project: an `EvalStudioError` ends the block and is shown."""
-        try:
-            yield
-        except EvalStudioError as error:
-            self.report(error)
-
-    def notify(self, text: str) -> None:
-        """Show a sentence for a few seconds."""
-        self.noticed.emit(text)
-
-    def report(self, error: BaseException) -> None:
-        """Show a `SaveError` as a banner, another of our errors as a message, and anything else as a bug."""
-        self.reported.emit(error)
-
     def _what_next(self) -> str:
         if self.annotator:
             return f"When your whole share is done, send back {self.project.path.name}."
@@ -283,6 +109,7 @@ class Session(QObject):
             self.item_changed.emit()
             return False
         self._since = now
+        self.saved.emit()
         return True
 
     def _refusal(self, item: Item, basis: Answer) -> str:
@@ -300,6 +127,7 @@ class Session(QObject):
             if change is None:
                 self.notify(nothing)
                 return
+            self.saved.emit()
             self._visit(change)
             self.notify(f"{done}: {change.description}")
 
@@ -313,99 +141,3 @@ class Session(QObject):
         if dataset == self.dataset_name and item_id in self.listing:
             people = {each.name for each in self.layers() if each.role is not Role.SYSTEM}
             self.go_to(item_id, layer if layer in people else None)
-
-    def _step(self, by: int, quietly: bool = False) -> bool:
-        if self.item is None:
-            return False
-        neighbour = self.listing.beside(self.item.id, by)
-        if neighbour is not None:
-            self.go_to(neighbour)
-        elif not quietly:
-            self.notify(f"This is the {'last' if by > 0 else 'first'} {self.task.item_noun} in the list.")
-        return neighbour is not None
-
-    def _open_dataset(self, name: str | None) -> None:
-        dataset = None if name is None else self.project.dataset(name)
-        if self.dataset is not None:
-            self._places[self.dataset.id] = (self.item.id if self.item else None, self.layer, self.overlay)
-        item_id, layer, overlay = self._places.get(dataset.id if dataset else 0, (None, "", ""))
-        layer = layer or self.own_layer
-        self.listing.load(name or "", layer, clear_filter=True)
-        self.dataset, self.layer, self.overlay = dataset, layer, ""
-        self.item, self.answer, self.overlay_answer = None, NO_ANSWER, NO_ANSWER
-        self.blind, self._choices = False, None
-        try:
-            self._load(
-                item_id if item_id in self.listing else self.listing.first_unfinished(), layer, overlay
-            )
-        finally:
-            self.dataset_changed.emit()
-            self.item_changed.emit()
-
-    def _load(self, item_id: int | None, layer: str, overlay: str) -> None:
-        """Read everything before changing anything, since a read can fail on a locked file."""
-        item = None if item_id is None else self.project.item(item_id)
-        overlay = "" if overlay == layer else overlay
-        answers = self._read(item, layer), self._read(item, overlay)
-        if layer != self.layer:
-            self.listing.load(self.dataset_name, layer)
-        if item_id != self._item_id:
-            self._since = time.monotonic()
-        if item_id != self._item_id or item != self.item:
-            self.item = item
-        self.layer, self.overlay = layer, overlay
-        self.answer, self.overlay_answer = answers
-
-    @property
-    def _item_id(self) -> int | None:
-        return self.item.id if self.item else None
-
-    def _read(self, item: Item | None, layer: str) -> Answer:
-        return self.project.answer(self.dataset_name, layer, item.id) if item and layer else NO_ANSWER
-
-    def _follow(self, change: Change) -> None:
-        own, self._writing = self._writing, False
-        if change.structure and not own:
-            self._behind = True
-            self._restructure()
-            self._behind = False
-        else:
-            self._follow_answers(change)
-        if not self._polling:
-            self.saved.emit()
-        self.changed.emit(change)
-
-    def _follow_answers(self, change: Change) -> None:
-        ours = [(layer, item) for dataset, layer, item in change.answers if dataset == self.dataset_name]
-        here = {layer for layer, item in ours if item == self._item_id}
-        if self.layer in here:
-            self.answer = self._read(self.item, self.layer)
-        if self.overlay in here:
-            self.overlay_answer = self._read(self.item, self.overlay)
-        edited = [item for layer, item in ours if layer == self.layer]
-        if edited == [self._item_id]:
-            self.listing.mark(edited[0], self.answer.status)
-        elif edited:
-            self.listing.reload(edited)
-        if change.structure:
-            # The edit made a layer or a label. The items are the same, so the list is not read again.
-            self.item_changed.emit()
-        if here:
-            self.answer_changed.emit()
-
-    def _restructure(self) -> None:
-        datasets = self.project.datasets()
-        same = next((each for each in datasets if self.dataset and each.id == self.dataset.id), None)
-        if same is None:
-            self._open_dataset(datasets[0].name if datasets else None)
-            return
-        self.dataset = same
-        names = {layer.name for layer in self.project.layers(same.name)}
-        item_id, place = self._item_id, self.listing.place(self._item_id or 0)
-        self.listing.load(same.name, self.layer)
-        self._load(
-            item_id if item_id in self.listing else self.listing.at(place),
-            self.layer if self.layer in names else self.own_layer,
-            self.overlay if self.overlay in names else "",
-        )
-        self.item_changed.emit()

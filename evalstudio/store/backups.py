@@ -1,5 +1,6 @@
 """Dated copies of a project, kept in the user's own folder and thinned with age."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -45,6 +46,11 @@ def list_backups(folder: Path) -> list[Backup]:
 
 def thin(folder: Path, now: datetime) -> None:
     """Keep the last hour's backups, then one an hour for a day, one a day for a month, and one a month."""
+    # A process that is killed during a backup leaves its scratch file.
+    for scratch in folder.glob(".*.part*"):
+        with suppress(OSError):
+            if now.timestamp() - scratch.stat().st_mtime > timedelta(days=1).total_seconds():
+                scratch.unlink()
     periods = set()
     for backup in list_backups(folder):
         period = next(f"{backup.time:{unit}}" for age, unit in _THINNING if now - backup.time < age)

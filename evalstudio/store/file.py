@@ -3,9 +3,10 @@
 import hashlib
 import os
 import secrets
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain, compress
 from pathlib import Path
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
 Row = tuple[Any, ...]
 
 _ROWS_AT_ONCE = 100
+_ROOM = 256_000
+"""Bytes. With less than this free, an ordinary edit and its journal may not fit."""
+_FULL = "the disk is full"
+_LOCKED = "another program has locked the file"
 _REMOVED = "the file was moved, replaced or removed while it was open"
 _READ_ONLY = "the file or its folder is read-only"
 _CAUSES = {
-    "SQLITE_BUSY": "another program has locked the file",
-    "SQLITE_FULL": "the disk is full",
+    "SQLITE_BUSY": _LOCKED,
+    "SQLITE_FULL": _FULL,
     "SQLITE_READONLY_DBMOVED": _REMOVED,
     "SQLITE_READONLY": _READ_ONLY,
     "SQLITE_CANTOPEN": "the file or its folder cannot be opened",
@@ -75,6 +80,8 @@ class ProjectFile:
     It uses the rollback journal, because people copy open projects and keep them on network drives,
     where a write-ahead log loses edits.
     """
+
+    _sql: sqlite3.Connection
 
     def __init__(self, path: str | os.PathLike[str], *, patience: float = 10.0) -> None:
         """Open an existing project, waiting up to `patience` seconds whenever another program has it."""
@@ -128,13 +135,29 @@ class ProjectFile:
 
     def trouble(self) -> str:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
-        try:
-            present = os.path.samestat(self.path.stat(), self._identity)
-        except OSError:
-            present = False
-        if not present:
+        if not self._in_place():
             return _REMOVED
-        return "" if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK) else _READ_ONLY
+        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+            return _READ_ONLY
+        with suppress(OSError):
+            disk = shutil.disk_usage(self.path.parent)
+            # Some network drives do not know their size.
+            if disk.total and disk.free < _ROOM:
+                return _FULL
+        return ""
+
+    def lock(self) -> str:
+        """Says so if an edit would have to wait for another program's lock at this moment; else empty."""
+        if self._sql.in_transaction:
+            return ""
+        try:
+            # A reader holds up a commit too, and only an exclusive lock meets readers.
+            with self._impatient():
+                self._sql.execute("BEGIN EXCLUSIVE")
+                self._sql.rollback()
+        except sqlite3.Error as error:
+            return _LOCKED if _cause(error) == _LOCKED else ""
+        return ""
 
     def save_copy(self, path: str | os.PathLike[str]) -> None:
         """Write the whole project to another file. This works even if the original has been removed."""
@@ -151,13 +174,14 @@ class ProjectFile:
         except OSError as error:
             raise SaveError(f"No backup could be made in {error.filename}: {error.strerror}.") from error
         path = backups.backup_path(folder, reason)
-        self.save_copy(path)
+        with self._explained(SaveError, "could not be backed up"), self._frozen():
+            self.save_copy(path)
         backups.thin(folder, datetime.now(UTC))
         return path
 
     def backup_due(self) -> bool:
         """Whether the project has changed since its last backup, and that is more than ten minutes old."""
-        if self.trouble():
+        if not self._in_place():
             return False
         changed = datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
         return all(
@@ -178,6 +202,38 @@ class ProjectFile:
             source._sql.backup(self._sql)
         self.close()
         self._connect()
+
+    def _in_place(self) -> bool:
+        try:
+            return os.path.samestat(self.path.stat(), self._identity)
+        except OSError:
+            return False
+
+    @contextmanager
+    def _impatient(self) -> Iterator[None]:
+        self._sql.execute("PRAGMA busy_timeout = 0")
+        try:
+            yield
+        finally:
+            self._sql.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
+
+    @contextmanager
+    def _frozen(self) -> Iterator[None]:
+        """Read from a temporary copy. Writers wait only while its pages are copied, which is quick."""
+        live = self._sql
+        if live.in_transaction:
+            raise ProjectError("A project cannot be backed up inside a step.")
+        with closing(sqlite3.connect("", isolation_level=None)) as copy:
+            copy.execute("PRAGMA trusted_schema = OFF")
+            with self._transaction("BEGIN"):
+                # The copy would wait for ever on a lock; a query fails in time.
+                self._value("PRAGMA user_version")
+                live.backup(copy)
+            self._sql = copy
+            try:
+                yield
+            finally:
+                self._sql = live
 
     def _backup_folder(self) -> Path:
         # Hand-outs and copies share the project's id, so the file's name tells them apart.

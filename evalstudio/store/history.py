@@ -93,13 +93,11 @@ class History(ProjectFile):
         """Tell the listeners if another program has changed the project. Never waits."""
         if self._stepping:
             return None
-        self._sql.execute("PRAGMA busy_timeout = 0")
         try:
-            self._notice_others()
+            with self._impatient():
+                self._notice_others()
         except ProjectError:
             return None
-        finally:
-            self._sql.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
         if not self._changed_elsewhere:
             return None
         self._changed_elsewhere = False

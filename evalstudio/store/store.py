@@ -20,20 +20,42 @@ from evalstudio.store.versions import awaits_choice
 _KEYS_AT_ONCE = 900
 
 
+class _Overtaken(Exception):
+    """Another program wrote between two of our reads."""
+
+
 class Store(Answers):
     """Datasets, items, layers and answers on disk. Every edit is committed before its method returns."""
 
     @in_bulk()
     def corpus(self, dataset: str, layers: Sequence[str] | None = None) -> Corpus:
-        """A dataset in memory, with all its layers or with those named."""
+        """A dataset as it stood at one moment, with all its layers or with those named."""
+        # One long transaction would lock the window's edits out, and a copy is seldom needed.
+        with suppress(_Overtaken):
+            return self._corpus(dataset, layers)
+        with self._explained(ProjectError, "cannot be read"), self._frozen():
+            return self._corpus(dataset, layers)
+
+    def _corpus(self, dataset: str, layers: Sequence[str] | None) -> Corpus:
+        with self._reading():
+            version, known = self._value("PRAGMA data_version"), self.layers(dataset)
+            if layers is not None:
+                by_id = {layer.id: layer for layer in known}
+                known = [by_id[self._layer_id(dataset, name)] for name in layers]
+            scheme = self.labels(dataset), self.attributes(dataset), self.dataset(dataset).settings
+
+        def check() -> None:
+            if self._value("PRAGMA data_version") != version:
+                raise _Overtaken
+
         items = self.items(dataset)
-        known = {layer.id: layer for layer in self.layers(dataset)}
+        check()
         columns = []
-        for number in known if layers is None else [self._layer_id(dataset, name) for name in layers]:
-            answers = self._load_answers(number, None)
-            columns.append(LayerAnswers(known[number], [answers.get(item.id, NO_ANSWER) for item in items]))
-        settings = self.dataset(dataset).settings
-        return Corpus(items, columns, self.labels(dataset), self.attributes(dataset), settings)
+        for layer in known:
+            answers = self._load_answers(layer.id, None)
+            check()
+            columns.append(LayerAnswers(layer, [answers.get(item.id, NO_ANSWER) for item in items]))
+        return Corpus(items, columns, *scheme)
 
     def replace_item(self, item_id: int, item: Item) -> Item:
         """Change an item, and return it as stored.

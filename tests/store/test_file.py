@@ -1,5 +1,8 @@
+import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -132,6 +135,73 @@ def test_a_full_disk_is_named_and_loses_nothing(path):
         assert content(project) == before
 
 
+def test_looking_for_a_lock_leaves_none(path):
+    with Project(path) as project, closing(sqlite3.connect(path)) as reader:
+        assert project.lock() == ""
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM items").fetchall()
+        assert "locked" in project.lock()
+        with Project(path, patience=0) as third:
+            assert len(third.items("d")) == 1
+            reader.rollback()
+            third.add_items("d", [Item("x")])
+
+
+ON_A_BAD_DISK = """
+import shutil, sys, evalstudio
+from contextlib import suppress
+from evalstudio.core.items import Item
+original, disk, rescued = sys.argv[1:]
+path = shutil.copy(original, disk) if disk else original
+with evalstudio.open(path) as project:
+    with suppress(OSError), open(f"{path}.filler", "wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+    print(project.trouble())
+    try:
+        project.add_items("d", [Item("x")])
+    except evalstudio.SaveError as error:
+        print(error)
+    project.save_copy(rescued)
+"""
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap makes the disks")
+@pytest.mark.parametrize("cause", ["the disk is full", "the file or its folder is read-only"])
+def test_a_disk_that_is_really_full_or_read_only(path, tmp_path_factory, cause):
+    disk, rescued = tmp_path_factory.mktemp("disk"), tmp_path_factory.mktemp("elsewhere") / "rescued"
+    full = "full" in cause
+    mount = ["--size", "2000000", "--tmpfs", disk] if full else ["--ro-bind", path.parent, path.parent]
+    script = [sys.executable, "-c", ON_A_BAD_DISK, path, disk if full else "", rescued]
+    said = subprocess.check_output(["bwrap", "--dev-bind", "/", "/", *mount, *script], text=True)
+    foreseen, refusal = said.splitlines()
+    assert foreseen == cause
+    assert refusal.endswith(f"could not be saved: {cause}.")
+    with evalstudio.open(path) as project, evalstudio.open(rescued) as copy:
+        assert content(copy) == content(project)
+
+
+def test_a_dataset_is_read_as_it_stood_at_one_moment(path, monkeypatch):
+    with evalstudio.open(path) as reader, evalstudio.open(path) as writer:
+        read_items, texts = reader.items, iter(["👩🏽‍🔬 saw Zoë", "👩🏽‍🔬 and Zoë"])
+
+        def read_items_then_edit(dataset):
+            items = read_items(dataset)
+            writer.replace_item(writer.items("d")[0].id, Item(next(texts)))
+            return items
+
+        monkeypatch.setattr(reader, "items", read_items_then_edit)
+        corpus = reader.corpus("d")
+        assert [item.text for item in corpus.items] == ["👩🏽‍🔬 saw Zoë"]
+        assert corpus.layer("ann").answers[0].spans == (Span(9, 12, "PER"),)
+        assert read_items("d")[0].text == "👩🏽‍🔬 and Zoë"
+
+
+def test_a_backup_inside_a_step_is_refused(path):
+    with evalstudio.open(path) as project, project.step("Edit"), pytest.raises(ProjectError, match="step"):
+        project.back_up()
+
+
 def test_a_removed_file_refuses_edits_but_can_be_saved_as_a_copy(path):
     with evalstudio.open(path) as project:
         before = content(project)
@@ -183,7 +253,11 @@ def test_backups_thin_with_age(tmp_path):
     for age in minutes:
         (tmp_path / f"{now - timedelta(minutes=age):%Y%m%dT%H%M%S%f}-automatic.evalstudio").touch()
     (tmp_path / "mine.evalstudio").touch()
+    for name, days in ((".abandoned.part", 2), (".growing.part", 0)):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (now.timestamp() - days * 86400,) * 2)
     backups.thin(tmp_path, now)
+    assert [path.name for path in tmp_path.glob(".*")] == [".growing.part"]
     kept = [(now - backup.time) / timedelta(minutes=1) for backup in backups.list_backups(tmp_path)]
     assert kept == [age for age, stays in minutes.items() if stays]
     assert (tmp_path / "mine.evalstudio").exists()

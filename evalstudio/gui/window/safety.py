@@ -1,6 +1,7 @@
 """Watching over the open project: can it be saved, has another program changed it, is a backup due."""
 
 from contextlib import suppress
+from datetime import datetime
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -12,6 +13,10 @@ from evalstudio.gui.workers import work
 
 _LOOK_MS = 700
 _BACKUP_MS = 60_000
+_LOCKED_LOOKS = 3
+"""A lock counts once it has outlasted an edit's patience: every writer holds one for a moment."""
+_QUICK_BACKUP = 20_000_000
+"""Bytes. A smaller project is copied sooner than a process starts."""
 
 
 class Watch(QObject):
@@ -19,22 +24,29 @@ class Watch(QObject):
         super().__init__(session)
         self._session = session
         self._banner = banner
-        self._failure = ""
+        self._failure = self._lock = ""
+        self._locked_looks = 0
         self._backup: jobs.Job | None = None
         self._warned = False
         self._timers = [QTimer(self, interval=_LOOK_MS), QTimer(self, interval=_BACKUP_MS)]
         for timer, check in zip(self._timers, (self.look, self.back_up), strict=True):
             timer.timeout.connect(check)
             timer.start()
-        session.saved.connect(self._saved)
+        session.saved.connect(self._forgive)
+        banner.dismissed.connect(self._forgive)
         self._show()
 
     def look(self) -> None:
+        self._lock = self._session.project.lock()
+        # The window's own jobs take locks too, and say so themselves if they meet another's.
+        if self._lock and any(each.busy for each in self._session.window.findChildren(jobs.Worker)):
+            self._lock = ""
+        self._locked_looks = self._locked_looks + 1 if self._lock else 0
         if not self._show():
             self._session.poll()
 
     def failed(self, error: SaveError) -> None:
-        self._failure = f"Your last change was not made. {error}"
+        self._failure = f"Your change at {datetime.now():%H:%M} was not made. {error}"
         self._show()
 
     def back_up(self) -> None:
@@ -45,14 +57,21 @@ class Watch(QObject):
                 self._backup.failed.connect(self._not_backed_up)
 
     def stop(self) -> None:
+        """Make the last backup: in another process if that takes a while and the window stays."""
         for timer in self._timers:
             timer.stop()
+        self._banner.dismissed.disconnect(self._forgive)
         self._banner.say("")
+        project, window = self._session.project, self._session.window
         with suppress(EvalStudioError):
-            if self._session.project.backup_due():
-                self._session.project.back_up()
+            if not project.backup_due():
+                return
+            if window.isVisible() and project.path.stat().st_size > _QUICK_BACKUP:
+                jobs.start(window, work.back_up, project.path)
+            else:
+                project.back_up()
 
-    def _saved(self) -> None:
+    def _forgive(self) -> None:
         if self._failure:
             self._failure = ""
             self._show()
@@ -61,8 +80,10 @@ class Watch(QObject):
         """Update the banner, and say whether the file is gone."""
         project = self._session.project
         trouble = project.trouble()
-        lasting = f"Edits cannot be saved to {project.path.name}: {trouble}." if trouble else ""
+        cause = trouble or (self._lock if self._locked_looks >= _LOCKED_LOOKS else "")
+        lasting = f"Edits cannot be saved to {project.path.name}: {cause}." if cause else ""
         self._banner.say(self._failure or lasting)
+        self._banner.dismiss.setVisible(not lasting)
         return bool(trouble) and not project.path.exists()
 
     def _not_backed_up(self, error: Exception) -> None:

@@ -1,6 +1,7 @@
 """Nothing is lost, and nothing is shown as saved that is not."""
 
 import os
+import shutil
 import sqlite3
 import sys
 from contextlib import closing
@@ -13,7 +14,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.spans import Span
 from evalstudio.gui import alerts, app
 from evalstudio.gui.dialogs.projects import RestoreDialog
-from evalstudio.gui.window import main
+from evalstudio.gui.window import main, safety
 from evalstudio.project.project import Project
 from tests.gui.driving import click, dialog, open_dialogs, press, settle, wait_until
 
@@ -34,6 +35,47 @@ def test_a_lock_shows_a_banner_until_saving_works_again(window, small_project):
     press("Return")
     assert not window.banner.isVisible()
     assert window.session.item.key == "two"
+
+
+@pytest.mark.parametrize("holding", ["BEGIN IMMEDIATE", "BEGIN; SELECT * FROM items"])
+def test_a_lasting_lock_is_announced_before_any_edit(window, small_project, holding):
+    with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
+        for statement in holding.split("; "):
+            other.execute(statement)
+        window.watch.look()
+        assert not window.banner.isVisible()
+        for _ in range(2):
+            window.watch.look()
+        assert "locked" in window.banner.text.text()
+        assert not window.banner.dismiss.isVisible()
+    window.watch.look()
+    assert not window.banner.isVisible()
+
+
+def test_a_disk_that_fills_is_announced_before_any_edit(window, monkeypatch):
+    usage = shutil.disk_usage(".")._replace(free=4096)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    window.watch.look()
+    assert "disk is full" in window.banner.text.text()
+
+
+def test_work_in_the_background_does_not_hide_that_an_edit_failed(window, small_project):
+    with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        press("Return")
+    window.session.project.add_items("news", [Item("Added meanwhile.")])
+    window.watch.look()
+    assert "was not made" in window.banner.text.text()
+    click(window.banner.dismiss)
+    assert not window.banner.isVisible()
+
+
+def test_a_large_project_is_backed_up_in_another_process_as_it_closes(window, small_project, monkeypatch):
+    monkeypatch.setattr(safety, "_QUICK_BACKUP", 0)
+    monkeypatch.setattr(Project, "back_up", lambda *_: pytest.fail("the window made the backup"))
+    window.commands["close"].trigger()
+    with Project(small_project) as project:
+        wait_until(project.backups)
 
 
 def test_a_move_that_cannot_read_stays_where_it_was(window, small_project):
