@@ -25,7 +25,7 @@ STAMPS = VENV / "evalstudio-installed"
 
 # The launcher's own commands, each with the group of pins that it needs.
 TOOLS = {
-    "test": ("dev", ["-m", "pytest"]),
+    "test": ("dev", ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]),
     "bench": ("peers", ["-m", "benchmarks"]),
     "bundle": ("bundle", ["packaging/bundle.py"]),
 }
