@@ -31,7 +31,7 @@ def entities(window: Window) -> None:
 
 
 def coreference(window: Window) -> None:
-    show(window, "Who is who", "The ferry", "gold")
+    show(window, "Who is who", "The Beagle", "gold")
 
 
 def judging(window: Window) -> None:

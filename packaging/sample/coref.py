@@ -1,4 +1,4 @@
-"""Records what two small resolvers make of the sample's stories: `python packaging/sample/coref.py`."""
+"""Records what two small resolvers make of the sample's texts: `python packaging/sample/coref.py`."""
 
 import re
 
@@ -14,7 +14,7 @@ from evalstudio.resources import resource
 PERSONAL = {"he", "him", "his", "she", "her"}
 NEUTER = {"it", "its"}
 PLURAL = {"they", "them", "their"}
-NOT_NAMES = "A|An|The|On|For|When|Then|Did|I|Your"
+NOT_NAMES = "A|An|The|In|On|At|For|When|Then"
 MENTION = re.compile(
     rf"\b(?:(?i:{'|'.join(sorted(PERSONAL | NEUTER | PLURAL))})|(?i:the|an?) \w+"
     rf"|(?!(?:{NOT_NAMES})\b)[A-Z]\w+(?: [A-Z]\w+)*)\b"
