@@ -150,6 +150,23 @@ def retype(answer: Answer, number: int, kind: str) -> Answer:
     )
 
 
+def toggle_antecedent(answer: Answer, number: int, part: int) -> Answer:
+    """Make one chain a part of another, as "she" is of "they", or take it out again."""
+    chains = (
+        replace(c, antecedents=tuple(sorted({*c.antecedents} ^ {part}))) if c.number == number else c
+        for c in answer.chains
+    )
+    return replace(answer, chains=tuple(chains))
+
+
+def groups_with(answer: Answer, number: int) -> set[int]:
+    """A chain, and all that have it as a part or as a part of a part. None of these can be a part of it."""
+    found = {number}
+    while more := {c.number for c in answer.chains if found.intersection(c.antecedents)} - found:
+        found |= more
+    return found
+
+
 def adopt(answer: Answer, spans: Iterable[Span], origin: str) -> Answer:
     """Take another layer's spans as singletons, where the answer has no mention yet."""
     taken: Collection[tuple[Extent, ...]] = {span.pieces for span in answer.spans}

@@ -21,6 +21,7 @@ from evalstudio.tasks.writing import WritingTask
 class Answers(WritingTask):
     name = "answers"
     title = "Short answers"
+    icon = "comment-question-outline"
     description = "Score answers to questions against the accepted ones, or judge them side by side."
     item_noun = "question"
     formats = (QUESTION_TABLE, QUESTION_RECORDS, SQUAD, ANSWER_LINES, PREFERENCES)

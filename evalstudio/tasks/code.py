@@ -41,6 +41,7 @@ def _test_code(item: Item, trial: Trial) -> str:
 class Code(Task):
     name = "code"
     title = "Generated code"
+    icon = "code-braces"
     description = "Run generated Python programs against tests, in a sandbox."
     item_noun = "problem"
     formats = (PROBLEMS, SAMPLES)

@@ -51,6 +51,7 @@ def rules_for(settings: Settings) -> Rules:
 class Coreference(Task):
     name = "coref"
     title = "Coreference"
+    icon = "link-variant"
     description = "Mark mentions, and group those that refer to the same thing in chains."
     item_noun = "document"
     formats = (

@@ -54,6 +54,7 @@ def wrong_columns(gold: Node) -> list[str]:
 class Dependencies(Task):
     name = "dependencies"
     title = "Dependency parses"
+    icon = "file-tree-outline"
     description = "Score parsers' trees and tags against a treebank."
     item_noun = "sentence"
     formats = (PARSES,)

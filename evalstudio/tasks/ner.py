@@ -34,6 +34,7 @@ _LONGEST_CELL = 30_000
 class Entities(Task):
     name = "ner"
     title = "Named entities"
+    icon = "tag-text-outline"
     description = "Mark names of people, places and so on in texts, and score taggers against them."
     item_noun = "document"
     formats = (

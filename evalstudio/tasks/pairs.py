@@ -30,6 +30,7 @@ _ANSWER_COLUMNS = (
 class Pairs(Task):
     name = "pairs"
     title = "Minimal pairs"
+    icon = "scale-balance"
     description = "See where a language model prefers an ungrammatical sentence, word by word."
     item_noun = "pair"
     formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES)

@@ -47,6 +47,8 @@ class Contest:
 class Task(ABC):
     name: str
     title: str
+    icon: str = "folder-outline"
+    """A name from Material Design Icons."""
     description: str
     """One sentence for someone choosing a task."""
     item_noun: str = "item"

@@ -39,6 +39,7 @@ def _references(contest: Contest) -> list[tuple[str, ...]]:
 class Translation(WritingTask):
     name = "translation"
     title = "Translation"
+    icon = "translate"
     description = "Judge translations side by side, and score them with BLEU, chrF and TER."
     item_noun = "segment"
     formats = (LINES, SEGMENT_TABLE, DOCUMENTS, *JUDGMENT_FORMATS)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
@@ -19,6 +19,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.marks import Mark, Pieces
+from evalstudio.gui.spanview.picker import Picker, Question
 from evalstudio.gui.spanview.selection import Edge, move_edge
 from evalstudio.gui.spanview.strip import SpanStrip
 from evalstudio.gui.spanview.view import SpanView
@@ -51,6 +52,7 @@ class SpanPane(Pane):
         self._others: list[Mark] = []
         self.commands = self._bind_commands()
         self.strip = SpanStrip(self.commands, self.view)
+        self.picker = Picker(self.view)
         self.body = column(self.view, self.strip, spacing=0, grow=self.view)
         self.setLayout(self.body)
         self.setFocusProxy(self.view)
@@ -134,6 +136,7 @@ class SpanPane(Pane):
         return mark.payload if mark else None
 
     def show_item(self) -> None:
+        self.picker.dismiss()
         item = self.session.item
         if item is not None and item is not self._item:
             self._item = item
@@ -149,6 +152,7 @@ class SpanPane(Pane):
         self.selection_changed()
 
     def show_answer(self) -> None:
+        self.picker.dismiss()
         went, came = difference(self._spans, self.session.answer.spans)
         others = self.changed_other_marks() if len(went) + len(came) <= _FEW else None
         if others is None:
@@ -182,7 +186,15 @@ class SpanPane(Pane):
             partial(Phrase(search, match_case=False).find, self.view.text) if search else None
         )
 
+    def ask(self, question: Question) -> None:
+        """Beside the selected words, so that they stay in sight."""
+        self.strip.finish_note()
+        pieces = self.view.pieces
+        place = self.view.extent_rect(*pieces[0]) if pieces else None
+        self.picker.ask(question, place.toRect() if place else QRect(60, -12, 1, 1))
+
     def leaving(self) -> None:
+        self.picker.dismiss()
         self.strip.finish_note()
 
     # Editing

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 
 from evalstudio.gui import theme
 from evalstudio.gui.spanview.layout import Typeface
-from evalstudio.gui.spanview.marks import Colour, Mark
+from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.page import Page
 from evalstudio.gui.spanview.painting import Emphasis, RowPainter
 from evalstudio.gui.spanview.scrollbar import TickedScrollBar
@@ -82,17 +82,6 @@ class Canvas(QAbstractScrollArea):
             0
         ]
         return QRectF(left, row.y, right - left, row.line.text_height).translated(self._origin())
-
-    def caption_point(self, mark: Mark) -> QPoint | None:
-        """The middle of a mark's first caption in the viewport, if that is in sight."""
-        for row in self.page.rows():
-            for tag in row.line.tags:
-                if tag.mark == mark:
-                    middle = QPointF(
-                        sum(tag.caption_box) / 2, row.lane_top(tag) + self._typeface.tag_height / 2
-                    )
-                    return (middle + self._origin()).toPoint()
-        return None
 
     def refresh(self) -> None:
         """Settle the place after a change, and paint again."""

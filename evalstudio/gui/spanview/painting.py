@@ -85,7 +85,8 @@ class RowPainter:
 
     def paint(self, row: Row) -> None:
         emphasis, line = self._emphasis, row.line
-        for tag in line.tags:
+        # The current mark first, so that its handles pass behind the captions of the marks inside it.
+        for tag in sorted(line.tags, key=lambda tag: tag.mark is not emphasis.current):
             self._paint_tag(row, tag)
         for extent in emphasis.found:
             for box in row.layout.line_boxes(line, *extent):

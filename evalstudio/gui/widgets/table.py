@@ -168,10 +168,6 @@ class TableView(QTableView):
         self._query = query.strip().casefold()
         self._arrange()
 
-    def sort_by(self, column: str, descending: bool = False) -> None:
-        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        self.horizontalHeader().setSortIndicator(list(self.table.columns).index(column), order)
-
     def select_row(self, row: int) -> None:
         if row in self._rows.order:
             index = self._rows.index(self._rows.order.index(row), 0)

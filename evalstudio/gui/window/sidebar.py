@@ -16,16 +16,8 @@ from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, Row, RowDelegate, a
 from evalstudio.gui.widgets.table import ONLY
 from evalstudio.gui.widgets.text import tooltip
 from evalstudio.gui.workers import work
+from evalstudio.tasks import get_task
 
-TASK_ICONS = {
-    "ner": "tag-text-outline",
-    "coref": "link-variant",
-    "translation": "translate",
-    "pairs": "scale-balance",
-    "answers": "comment-question-outline",
-    "code": "code-braces",
-    "dependencies": "file-tree-outline",
-}
 _DATASET_HEIGHT = 30
 _DATASETS_IN_VIEW = 7
 _SEARCHED_HERE = 10_000
@@ -143,7 +135,7 @@ class Sidebar(QFrame):
         self.datasets.clear()
         for dataset in datasets:
             count = f"{project.item_count(dataset.name):,}"
-            shown = Row(dataset.name, icon=TASK_ICONS.get(dataset.task, "folder-outline"), note=count)
+            shown = Row(dataset.name, icon=get_task(dataset.task).icon, note=count)
             add_row(self.datasets, shown).setToolTip(tooltip(dataset.name))
         if self._session.dataset_name in self._names:
             self.datasets.setCurrentRow(self._names.index(self._session.dataset_name), ONLY)

@@ -16,6 +16,7 @@ from evalstudio.project.imports.importing import apply_import, plan_import
 from evalstudio.project.scores.scoring import score
 from tests.formats.treebanks.samples import SPANISH, source
 from tests.gui.driving import click, click_row, press, settle, type_text
+from tests.gui.spanview.pointing import caption_point
 
 IROH = "Uncle Iroh went inside the tea shop. Then he closed it."
 STORY = "Ann met the old mayor. She liked him. The mayor of Hollin thanked Ann, and he left."
@@ -167,12 +168,12 @@ def test_a_mention_is_dragged_to_another_chain(open_pane, onto):
     settle()
     viewport, marks, rows = pane.view.viewport(), list(pane.view.marks), pane.panel.chains
     widget, point = {
-        "mention": (viewport, pane.view.caption_point(marks[1])),
+        "mention": (viewport, caption_point(pane.view, marks[1])),
         "row": (rows.viewport(), rows.visualRect(rows.model().index(1, 0)).center()),
         "key": (pane.bar.keys[1], pane.bar.keys[1].rect().center()),
     }[onto]
     end = viewport.mapFromGlobal(widget.mapToGlobal(point))
-    QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=pane.view.caption_point(marks[3]))
+    QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=caption_point(pane.view, marks[3]))
     QTest.mouseMove(viewport, end)
     QTest.mouseRelease(viewport, Qt.MouseButton.LeftButton, pos=end)
     assert stored(pane) == [["Ann", "She"], ["the old mayor", "him"]]
@@ -221,6 +222,27 @@ def test_zero_mentions_and_split_antecedents_are_shown_and_survive_edits(open_pa
     assert stored(pane)[0] == ["Ana", "∅"]
     export(pane.session.project, "d", tmp_path / "out.conllu", layer="gold", format="corefud")
     assert "1:nsubj\tEntity=(e1-person-1)" in (tmp_path / "out.conllu").read_text()
+
+
+def test_split_antecedents_are_given_exported_and_taken_away(open_pane, tmp_path):
+    pane = open_pane(tester=story(["Ann", "She"], ["the old mayor"], ["Hollin"], ["he"]))
+    pane.reveal(*at(STORY, "he", after="and").pieces[0])
+    press("=")
+    type_text("2\n1\n")
+    assert (pane.view.current.caption, pane.picker.isVisible()) == ("4 = 1+2", False)
+    assert [chain.antecedents for chain in pane.session.answer.chains] == [(), (), (), (1, 2)]
+    press("Return")
+    export(pane.session.project, "d", tmp_path / "out.conllu", layer="tester", format="corefud")
+    assert "SplitAnte=e1<e4,e2<e4" in (tmp_path / "out.conllu").read_text()
+    pane.reveal(*at(STORY, "Ann").pieces[0])
+    press("=")
+    assert {found.entity.number for found in pane.picker.rows.values} == {2, 3}
+    press("Esc")
+    pane.reveal(*at(STORY, "he", after="and").pieces[0])
+    for part in "12":
+        press("=")
+        type_text(f"{part}\n")
+    assert pane.view.current.caption == "4"
 
 
 def test_new_work_scores_against_a_treebank_and_exports_with_its_columns(open_pane, tmp_path):

@@ -1,6 +1,6 @@
 """Pointing at the words of a span view with the mouse."""
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from tests.gui.driving import settle
@@ -13,6 +13,18 @@ def point(view, words, share=0.5, after=0):
     start = view.text.index(words, after)
     rect = view.extent_rect(start, start + len(words))
     return QPoint(round(rect.left() + share * rect.width()), round(rect.center().y()))
+
+
+def caption_point(view, mark):
+    """The middle of a mark's first caption in the viewport, or None if that is out of sight."""
+    for row in view.page.rows():
+        for tag in row.line.tags:
+            if tag.mark == mark:
+                middle = QPointF(
+                    sum(tag.caption_box) / 2, row.lane_top(tag) + row.layout.typeface.tag_height / 2
+                )
+                return (middle - view.to_column(QPointF())).toPoint()
+    return None
 
 
 def drag(view, start, end, modifiers=PLAIN):

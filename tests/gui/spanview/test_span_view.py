@@ -11,7 +11,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.spanview import Mark, SpanView, Style
 from tests.core.texts import awkward_texts
 from tests.gui.driving import click, press, settle
-from tests.gui.spanview.pointing import drag, point, selected, sweep
+from tests.gui.spanview.pointing import caption_point, drag, point, selected, sweep
 
 
 @pytest.fixture
@@ -105,10 +105,10 @@ def test_an_edge_and_a_whole_mark_can_be_dragged(view, qtbot):
         drag(view, point(view, "Iroh", 1), point(view, "went"))
     assert edge.args == [iroh, ((0, 9),)]
     with qtbot.waitSignal(view.mark_dropped) as dropped:
-        drag(view, view.caption_point(he), point(view, "Iroh"))
+        drag(view, caption_point(view, he), point(view, "Iroh"))
     assert dropped.args == [he, iroh]
     with qtbot.waitSignal(view.mark_dropped_outside) as outside:
-        drag(view, view.caption_point(he), QPoint(900, 20))
+        drag(view, caption_point(view, he), QPoint(900, 20))
     assert outside.args[0] == he
 
 
@@ -116,7 +116,7 @@ def test_marks_of_no_width_can_be_chosen_even_at_the_end(view):
     marks = [Mark(((4, 4),), "gap"), Mark(((10, 10),), "omission")]
     view.set_text("one\ntwo si", marks=marks)
     for each in marks:
-        click(view.viewport(), view.caption_point(each))
+        click(view.viewport(), caption_point(view, each))
         assert view.current is each
 
 
@@ -134,7 +134,7 @@ def test_a_long_text_keeps_its_place(view, separator):
     far = mark(text, "6000", style=Style.SUGGESTED)
     view.set_text(text, marks=[far])
     assert view.step() is far
-    assert view.caption_point(far) is not None
+    assert caption_point(view, far) is not None
     top = view.first_in_sight()
     view.scroll_by(-700)
     view.scroll_by(700)

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextDocument
 from PySide6.QtWidgets import QApplication
 
@@ -38,11 +39,11 @@ def table(qtbot):
 
 
 def test_missing_values_sort_last_both_ways_and_ids_as_numbers(table):
-    table.sort_by("score")
+    table.sortByColumn(1, Qt.SortOrder.AscendingOrder)
     assert list(table.shown_rows) == [0, 2, 1, 3]
-    table.sort_by("score", descending=True)
+    table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
     assert list(table.shown_rows) == [2, 0, 1, 3]
-    table.sort_by("id")
+    table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
     assert list(table.shown_rows) == [1, 0, 2, 3]
 
 

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy,
 from evalstudio.core.chains import Entity, wording
 from evalstudio.core.spans import Span
 from evalstudio.gui import theme
-from evalstudio.gui.actions import Action
-from evalstudio.gui.panes.coref.rows import Row, RowList, chain_colour, chain_row, mention_row, paint_row
+from evalstudio.gui.actions import Action, key_for
+from evalstudio.gui.panes.coref.rows import chain_colour, chain_row, mention_row
 from evalstudio.gui.spanview import Mark
+from evalstudio.gui.spanview.painting import shade
+from evalstudio.gui.spanview.rows import Row, RowList, paint_row
 from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, counted, row, tooltip
 from evalstudio.gui.widgets.buttons import key_width, paint_key
 
@@ -47,13 +49,16 @@ class ChainKey(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, key = theme.colours(), self.action.key
-        cap = QRectF(4, self.height() / 2 - 9, key_width(self.font(), key), 18)
+        if self._row is None:
+            return
+        cap = key_width(self.font(), key)
         with QPainter(self) as painter:
-            if self.underMouse() and self._row:
-                painter.fillRect(self.rect(), colours.raised)
-            if self._row:
-                paint_key(painter, cap, key, colours.text)
-                paint_row(painter, self.rect().adjusted(int(cap.right()) + 4, 0, -2, 0), self._row)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(shade(self._row.colour, 0.26 if self.underMouse() else 0.1))
+            painter.drawRoundedRect(self.rect(), 6, 6)
+            paint_key(painter, QRectF(self.width() - cap - 5, 5, cap, 18), key, colours.text)
+            paint_row(painter, self.rect().adjusted(5, 0, -cap - 8, 0), self._row)
 
 
 class KeyBar(QFrame):
@@ -75,24 +80,22 @@ class KeyBar(QFrame):
 
 
 class ChainPanel(QWidget):
-    def __init__(self, commands: Mapping[str, Action]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._text = ""
         self._positions: dict[int, int] = {}
         self._shown: Entity | None = None
         self.tabs = Segmented("List", {"chains": "Chains", "differences": "Differences"})
         self.count = ElidedText("", "muted")
-        start = f"{commands['entities'].key} starts from the entities that are marked in these texts."
+        start = f"If the texts have entities already, {key_for('coref.entities')} starts from those."
         self.chains = RowList("Chains", f"Each chain that you start is listed here. {start}")
         self.differences = RowList("Differences")
         self.summary = Text("", "muted", wrap=True)
         self.heading = ElidedText("", "heading")
         self.mentions = RowList("Mentions of the chain", "Choose a chain to see its mentions in context.")
         self.mentions.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
-        buttons = QGridLayout()
+        buttons = self._buttons = QGridLayout()
         buttons.setSpacing(0)
-        for index, name in enumerate(("merge", "split", "rename", "type")):
-            buttons.addWidget(ActionButton(commands[name], name.capitalize(), "flat"), *divmod(index, 2))
         chains, compared = QWidget(), QWidget()
         self._pages = QStackedWidget()
         for page, note, rows in (
@@ -110,6 +113,12 @@ class ChainPanel(QWidget):
         layout.setStretchFactor(self.mentions, 3)
         self.setLayout(layout)
         self.tabs.chosen.connect(self.show_page)
+
+    def offer(self, commands: Mapping[str, Action]) -> None:
+        """Put buttons for editing the chosen chain beneath its mentions."""
+        for index, name in enumerate(("merge", "split", "rename", "type")):
+            made = ActionButton(commands[name], name.capitalize(), "flat")
+            self._buttons.addWidget(made, *divmod(index, 2))
 
     def show_page(self, name: str) -> None:
         self.tabs.set_value(name)

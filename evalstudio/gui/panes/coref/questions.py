@@ -8,9 +8,10 @@ from evalstudio.core.spans import Span
 from evalstudio.core.trees import Trees
 from evalstudio.core.words import Word
 from evalstudio.gui.panes.coref.choosing import Candidate, likely_chains, matching
-from evalstudio.gui.panes.coref.picker import Question
-from evalstudio.gui.panes.coref.rows import Row, chain_row
+from evalstudio.gui.panes.coref.rows import chain_row
 from evalstudio.gui.session import Session
+from evalstudio.gui.spanview.picker import Question
+from evalstudio.gui.spanview.rows import Row
 from evalstudio.gui.widgets import counted
 from evalstudio.project.annotation.mentions import same_texts, start_from_entities
 

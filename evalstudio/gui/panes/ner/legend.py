@@ -25,7 +25,10 @@ class Legend(QFrame):
         super().__init__()
         theme.styled(self, "top-bar")
         self.title = ElidedText("", "muted")
-        self.counts = {verdict: Text() for verdict in LOOKS}
+        self.counts = {
+            verdict: Text("", "doubtful" if colour == "warning" else colour)
+            for verdict, (_, colour) in LOOKS.items()
+        }
         self._step = ActionButton(step, "Next", "flat")
         pieces = (self.title, *self.counts.values(), self._step)
         self.setLayout(row(*pieces, spacing=12, margins=(16, 2, 8, 2), grow=self.title))
@@ -53,4 +56,3 @@ class Legend(QFrame):
                 f"{LOOKS[verdict][0]} {count:,} {verdict}" if judged and (count or verdict == MATCH) else ""
             )
             text.setToolTip(tooltip(_MEANINGS[verdict].format_map(names)))
-            theme.styled(text, "good" if verdict == MATCH else "bad")

@@ -19,17 +19,20 @@ from evalstudio.gui.panes.ner.legend import Legend
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
 from evalstudio.gui.panes.ner.overlay import Overlay
 from evalstudio.gui.panes.ner.scheme import Scheme, next_value
-from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog, LabelPicker, PresetDialog
+from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog, PresetDialog
 from evalstudio.gui.panes.ner.side import SidePanel
 from evalstudio.gui.panes.spanpane import SpanPane, is_own
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
+from evalstudio.gui.spanview.picker import Question
+from evalstudio.gui.spanview.rows import Row
 from evalstudio.project.annotation.schemes import with_attribute
 from evalstudio.project.annotation.suggestions import proposed_by, rejecting
 
 _AREAS = ("window.", "item.", "spans.", "ner.")
+_SELECT_FIRST = "Select some words first: drag over them, or use the arrow keys."
 
 
 def _is_suggestion(mark: Mark) -> bool:
@@ -203,7 +206,7 @@ class EntityPane(SpanPane):
 
     def _add(self, name: str) -> None:
         if not (pieces := self.view.pieces):
-            self.session.notify("Select some words first: drag over them, or use the arrow keys.")
+            self.session.notify(_SELECT_FIRST)
         elif not any(is_own(mark) and mark.payload.label == name for mark in self.view.marks.exactly(pieces)):
             span = span_at(pieces, name)
             self.save(self.session.answer.with_spans(add=[span]), f"Label as {name}", span)
@@ -224,16 +227,26 @@ class EntityPane(SpanPane):
         self.view.setFocus()
 
     def _pick(self, title: str, then: Callable[[str], None]) -> None:
+        def names(typed: str) -> list[str]:
+            return list(dict.fromkeys(filter(None, [*self.scheme.matching(typed), typed.strip()])))
+
         if self.view.pieces:
-            LabelPicker(self.session, self.scheme, title, then, create=True).open()
+            self.ask(Question(title, "Type a few letters, or a new name", names, self._label_row, then))
         else:
-            self.session.notify("Select some words first: drag over them, or use the arrow keys.")
+            self.session.notify(_SELECT_FIRST)
+
+    def _label_row(self, name: str) -> Row:
+        if (label := self.scheme.labels.get(name)) is None:
+            return Row(name, colour="text", after="  a new label")
+        colour, key = self.scheme.colours[name], self.scheme.keys.get(label, "")
+        return Row(name, colour=colour, after=f"  {label.description}", trailing=key)
 
     def _activated(self, mark: Mark) -> None:
         self.commands["accept" if mark.fixed else "choose"].trigger()
 
     def _pick_label_to_edit(self) -> None:
-        LabelPicker(self.session, self.scheme, "Edit which label?", self._edit_label, create=False).open()
+        names, edit = self.scheme.matching, self._edit_label
+        self.ask(Question("Edit which label?", "Type a few letters", names, self._label_row, edit))
 
     def _edit_label(self, name: str = "") -> None:
         LabelDialog(self.session, self.scheme, self.scheme.labels.get(name)).open()

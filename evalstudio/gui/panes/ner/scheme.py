@@ -53,6 +53,14 @@ class Scheme:
         if each not in self.keys and (key := next((key for key in wishes if key not in taken), "")):
             self.keys[each] = key
 
+    def matching(self, typed: str) -> list[str]:
+        """The labels that hold some letters: the one so named first, then those that begin with them."""
+        wanted = typed.strip().casefold()
+        names = [name for name in self.labels if wanted in name.casefold()]
+        return sorted(
+            names, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
+        )
+
     def check_key(self, key: str, owner: Label | Attribute | None) -> None:
         """Refuse a key that is a command's, or that was chosen for another label or attribute."""
         if key.upper() in self._reserved:

@@ -1,11 +1,10 @@
 """Dialogs for a dataset's labels and attributes. Each change is one undo step."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPixmap
-from PySide6.QtWidgets import QApplication, QColorDialog, QLineEdit, QListWidget, QListWidgetItem
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QColorDialog, QLineEdit, QListWidget
 
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import EvalStudioError, InputError
@@ -21,8 +20,6 @@ from evalstudio.project.annotation.schemes import (
     put_attribute,
     remove_attribute,
 )
-
-_NAME = Qt.ItemDataRole.UserRole
 
 
 def _swatch(colour: QColor) -> QIcon:
@@ -176,62 +173,3 @@ class PresetDialog(Dialog):
 
     def _show(self, index: int) -> None:
         self._labels.setText(", ".join(label.name for label in list(label_presets().values())[index].labels))
-
-
-class LabelPicker(Dialog):
-    """Finds a label by a few of its letters. With `create`, a name that is new makes a label."""
-
-    def __init__(
-        self, session: Session, scheme: Scheme, title: str, then: Callable[[str], None], create: bool
-    ) -> None:
-        super().__init__(session.window, title, "Choose")
-        self._scheme, self._then, self._create = scheme, then, create
-        self.typed = QLineEdit()
-        self.typed.setAccessibleName("Name of the label")
-        self.typed.setPlaceholderText("Type a few letters, or a new name" if create else "Type a few letters")
-        self.found = QListWidget()
-        self.found.setAccessibleName("Labels")
-        self.found.ensurePolished()
-        self.found.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.body.addWidget(self.typed)
-        self.body.addWidget(self.found)
-        self.typed.textChanged.connect(self._filter)
-        self.typed.installEventFilter(self)
-        self.found.itemClicked.connect(self.accept)
-        self.accepted.connect(self._chosen)
-        self._filter("")
-        self.typed.setFocus()
-
-    def submit(self) -> bool:
-        return self.found.count() > 0
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if (
-            isinstance(event, QKeyEvent)
-            and event.type() == QEvent.Type.KeyPress
-            and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down)
-        ):
-            QApplication.sendEvent(self.found, event)
-            return True
-        return super().eventFilter(watched, event)
-
-    def _chosen(self) -> None:
-        self._then(self.found.currentItem().data(_NAME))
-
-    def _filter(self, typed: str) -> None:
-        typed, wanted = typed.strip(), typed.strip().casefold()
-        self.found.clear()
-        names = [name for name in self._scheme.labels if wanted in name.casefold()]
-        for name in sorted(
-            names, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
-        ):
-            meaning = self._scheme.labels[name].description
-            self._offer(
-                name, f"{name} – {meaning}" if meaning else name, _swatch(shade(self._scheme.colours[name]))
-            )
-        if self._create and typed and typed not in self._scheme.labels:
-            self._offer(typed, f"New label “{typed}”", theme.icon("plus"))
-        self.found.setCurrentRow(0)
-
-    def _offer(self, name: str, title: str, icon: QIcon) -> None:
-        QListWidgetItem(icon, title, self.found).setData(_NAME, name)

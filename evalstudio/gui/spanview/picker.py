@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLineEdit, QWidget
 
 from evalstudio.gui import theme
-from evalstudio.gui.panes.coref.rows import ROW_HEIGHT, Row, RowList
+from evalstudio.gui.spanview.rows import ROW_HEIGHT, Row, RowList
 from evalstudio.gui.widgets import ElidedText, column
 
 _WIDTH = 460

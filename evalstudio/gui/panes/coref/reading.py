@@ -1,0 +1,213 @@
+"""Showing chains, lighting one and stepping through it. Nothing here changes an answer."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from evalstudio.core import chains
+from evalstudio.core.answers import Status
+from evalstudio.core.chains import Entity, wording
+from evalstudio.core.spans import Span
+from evalstudio.gui.actions import bind
+from evalstudio.gui.panes.coref.overlay import Difference, Overlay
+from evalstudio.gui.panes.coref.panels import ChainPanel
+from evalstudio.gui.panes.coref.rows import chain_colour
+from evalstudio.gui.panes.spanpane import SpanPane, is_own
+from evalstudio.gui.session import Session
+from evalstudio.gui.spanview import Mark
+from evalstudio.gui.spanview.edits import other_is_reference
+from evalstudio.gui.spanview.marks import Colour
+from evalstudio.gui.widgets import counted
+from evalstudio.tasks.coref import rules_for
+
+
+class ChainReader(SpanPane):
+    noun = "mention"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.entities: dict[int, Entity] = {}
+        self.chosen: int | None = None
+        """The chain whose mentions are listed."""
+        self._place = (0, "")
+        """The item and the layer on show."""
+        self._lit: frozenset[int | None] = frozenset()
+        self._loose: dict[Span, int] = {}
+        self._differences: list[Mark] = []
+        self._bind(
+            next_mention=partial(self.step_in_chain, True),
+            previous_mention=partial(self.step_in_chain, False),
+            next_chain=partial(self._step_chain, 1),
+            previous_chain=partial(self._step_chain, -1),
+            all=partial(self._light, ()),
+            difference=self._next_difference,
+        )
+        self.side = self.panel = ChainPanel()
+        self.panel.chains.chosen.connect(self.show_chain)
+        self.panel.mentions.chosen.connect(self._mention_clicked)
+        self.panel.differences.chosen.connect(self._show_difference)
+        self.view.describe = self._describe
+        self.view.mark_activated.connect(self._activated)
+
+    def _bind(self, **runs: Callable[[], object]) -> None:
+        self.commands |= {name: bind(self.view, f"coref.{name}", run) for name, run in runs.items()}
+
+    # Showing
+
+    def show_item(self) -> None:
+        assert self.session.item is not None
+        if (place := (self.session.item.id, self.session.layer)) != self._place:
+            self._place, self.chosen = place, None
+            self._light(())
+        self._read_chains()
+        self._show_chains()
+        super().show_item()
+
+    def show_answer(self) -> None:
+        before = self.entities
+        self._read_chains()
+        restyled = [
+            entity
+            for number, entity in self.entities.items()
+            if number in before and self._look(entity) != self._look(before[number])
+        ]
+        self._show_chains()
+        if self._loose:
+            self.picker.dismiss()
+            self.redraw()
+            return
+        super().show_answer()
+        stale = [mark for entity in restyled for span in entity.mentions if (mark := self.mark_of(span))]
+        self.view.change_marks([self.mark_for(mark.payload) for mark in stale], stale)
+
+    def _read_chains(self) -> None:
+        answer = self.session.answer
+        self.entities = {entity.number: entity for entity in chains.entities(answer)}
+        loose = [span for span in answer.spans if span.chain is None]
+        self._loose = dict(zip(loose, count(chains.next_number(answer)))) if loose else {}
+
+    def _show_chains(self) -> None:
+        self.panel.show_chains(list(self.entities.values()), self._text)
+        if self._lit and not self._lit & self.entities.keys():
+            self._light(())
+
+    @property
+    def _text(self) -> str:
+        return self.session.item.text if self.session.item else ""
+
+    @property
+    def entity(self) -> Entity | None:
+        """The chosen chain."""
+        return self.entities.get(self.chosen or 0)
+
+    def _number(self, span: Span) -> int:
+        """A span that came without a chain is shown in the one that the next edit will give it."""
+        return self._loose.get(span, 0) if span.chain is None else span.chain
+
+    @staticmethod
+    def _look(entity: Entity) -> tuple[str, Colour]:
+        parts = "+".join(map(str, entity.chain.antecedents))
+        return f"{entity.number} = {parts}" if parts else str(entity.number), chain_colour(entity)
+
+    def mark_for(self, span: Span) -> Mark:
+        caption, colour = self._look(self.entities[self._number(span)])
+        zero = f"{chains.ZERO} " if span.start == span.end else ""
+        return Mark(span.pieces, zero + caption + self.flags(span), colour, payload=span)
+
+    def other_marks(self) -> Iterable[Mark]:
+        session = self.session
+        self._differences, how, plain = [], "", []
+        if session.item and session.dataset and session.overlay:
+            roles = {layer.name: layer.role for layer in session.layers()}
+            judges = other_is_reference(roles.get(session.layer), roles.get(session.overlay))
+            rules = rules_for(session.dataset.settings)
+            overlay = Overlay(session.item, session.layer or "Your layer", session.overlay, judges, rules)
+            if Status.NOT_STARTED in (session.answer.status, session.overlay_answer.status):
+                plain = overlay.plain_marks(session.overlay_answer)
+            else:
+                self._differences = overlay.marks(session.answer, session.overlay_answer)
+                judged, judge = (session.layer, session.overlay)[:: 1 if judges else -1]
+                singletons = "with" if rules.singletons else "without"
+                how = f"That is {judged} against {judge}, by {rules.match} match, {singletons} singletons."
+        self.panel.show_differences(self._differences if how else None, how)
+        self.commands["difference"].setEnabled(bool(self._differences))
+        return plain or self._differences
+
+    def _describe(self, mark: Mark) -> str:
+        if not is_own(mark):
+            return f"{mark.text(self._text)[:120]}\n{mark.tooltip}"
+        span: Span = mark.payload
+        entity = self.entities[self._number(span)]
+        parts = " and ".join(self.entities[number].title(self._text) for number in entity.chain.antecedents)
+        lines = [
+            wording(span, self._text)[:120] if span.start < span.end else "A zero mention",
+            f"Chain {entity.number}: {entity.title(self._text)[:60]}",
+            ", ".join(filter(None, [entity.type, counted(len(entity.mentions), "mention")])),
+            parts and f"Split antecedents: {parts}",
+            ", ".join(f"{name}: {value}" for name, value in span.attributes),
+            span.note,
+        ]
+        return "\n".join(filter(None, lines))
+
+    def selection_changed(self) -> None:
+        super().selection_changed()
+        current = self.view.current
+        span = current.payload if current and is_own(current) else None
+        if span is not None:
+            self.chosen = self._number(span)
+            if self._lit and self.chosen not in self._lit:
+                self._light([self.chosen])
+        self.panel.show_chain(self.entity, span and replace(span, chain=self.chosen))
+        self.commands["all"].setEnabled(bool(self._lit))
+
+    # Reading
+
+    def _light(self, numbers: Iterable[int | None]) -> None:
+        self._lit = frozenset(numbers)
+        self.view.light(self._is_lit if self._lit else None)
+        self.commands["all"].setEnabled(bool(self._lit))
+
+    def _is_lit(self, mark: Mark) -> bool:
+        return is_own(mark) and self._number(mark.payload) in self._lit
+
+    def show_chain(self, entity: Entity) -> None:
+        """Light a chain, and go to a mention of it: the first in sight, or else its first."""
+        self._light([entity.number])
+        own = [mark for mark in self.view.marks if self._is_lit(mark)]
+        seen = (mark for mark in own if self.view.in_sight(mark.start, mark.end))
+        self.view.set_current(next(seen, own[0]))
+        self.selection_changed()
+
+    def step_in_chain(self, forward: bool) -> None:
+        span = self.span
+        number = self._number(span) if span and (self.view.current or not self._lit) else self.chosen
+        if number not in self.entities:
+            self.session.notify("Choose a mention or a chain first.")
+            return
+        self._light([number])
+        self.view.step(forward, self._is_lit)
+
+    def _step_chain(self, by: int) -> None:
+        if entity := self.panel.beside(self.chosen, by):
+            self.show_chain(entity)
+
+    def _mention_clicked(self, mention: Span) -> None:
+        if mention in self.panel.mentions.selected:
+            self._light([mention.chain])
+            self.choose(next((span for span in self._loose if self._loose[span] == mention.chain), mention))
+
+    def _activated(self, mark: Mark) -> None:
+        if is_own(mark):
+            self._light([self._number(mark.payload)])
+
+    def _next_difference(self) -> None:
+        if mark := self.view.step(True, lambda mark: isinstance(mark.payload, Difference)):
+            self._show_difference(mark)
+
+    def _show_difference(self, mark: Mark) -> None:
+        self._light(mark.payload.chains)
+        self.chosen = next(iter(mark.payload.chains), None)
+        self.view.set_current(mark)
+        self.panel.show_page("differences")
+        self.panel.differences.select(self._differences.index(mark))
