@@ -26,7 +26,9 @@ _BY_LABEL = "label"
 
 def _sniff(source: Source, chains: bool) -> float:
     heads = [file.head for file in source.head_files([".ann"])]
-    lines = [found for head in heads for line in head.split("\n")[:500] if (found := _SPAN.match(line))]
+    starts = (line for head in heads for line in head.split("\n")[:500])
+    # With any other id than T and a number, "Three sisters 1 3" would pass for a span.
+    lines = [found for line in starts if line[1:2].isdigit() and (found := _SPAN.match(line))]
     if not (lines or (heads and (source.is_folder or source.suffix == ".ann"))):
         return 0.0
     kinds = (kind for head in heads for kind in _LINK.findall(head))

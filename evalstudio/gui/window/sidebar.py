@@ -16,7 +16,7 @@ from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, Row, RowDelegate, a
 from evalstudio.gui.widgets.table import ONLY
 from evalstudio.gui.widgets.text import tooltip
 from evalstudio.gui.workers import work
-from evalstudio.tasks import get_task
+from evalstudio.tasks import get_task, task_names
 
 _DATASET_HEIGHT = 30
 _DATASETS_IN_VIEW = 7
@@ -135,7 +135,8 @@ class Sidebar(QFrame):
         self.datasets.clear()
         for dataset in datasets:
             count = f"{project.item_count(dataset.name):,}"
-            shown = Row(dataset.name, icon=get_task(dataset.task).icon, note=count)
+            icon = get_task(dataset.task).icon if dataset.task in task_names() else "help-circle-outline"
+            shown = Row(dataset.name, icon=icon, note=count)
             add_row(self.datasets, shown).setToolTip(tooltip(dataset.name))
         if self._session.dataset_name in self._names:
             self.datasets.setCurrentRow(self._names.index(self._session.dataset_name), ONLY)
