@@ -1,5 +1,6 @@
 """Where the user is in the open project, kept true as the project changes."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -102,6 +103,15 @@ class Place(QObject):
         """The dataset's layers that may be named on screen: while `blind`, no systems."""
         layers = self.project.layers(self.dataset.name) if self.dataset else []
         return [layer for layer in layers if not (self.blind and layer.role is Role.SYSTEM)]
+
+    def masked(self, text: str) -> str:
+        """A text that may name systems, such as a step's description: while `blind`, without their names."""
+        if not (self.blind and self.dataset):
+            return text
+        hidden = [layer.name for layer in self.project.layers(self.dataset.name) if layer.role is Role.SYSTEM]
+        for name in sorted(hidden, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", text)
+        return text
 
     # Going places
 

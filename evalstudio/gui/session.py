@@ -129,7 +129,7 @@ class Session(Place):
                 return
             self.saved.emit()
             self._visit(change)
-            self.notify(f"{done}: {change.description}")
+            self.notify(f"{done}: {self.masked(change.description)}")
 
     def _visit(self, change: Change) -> None:
         """Go to what an undo touched, unless it is in view or is many items."""

@@ -95,6 +95,7 @@ class Window(QMainWindow):
         session.import_wanted.connect(self._import_as)
         session.dataset_changed.connect(self._show_state)
         session.changed.connect(self._follow)
+        session.blind_changed.connect(self._show_history)
         self.workspace.rearranged.connect(self.menus.refresh)
         self._stack.addWidget(self.workspace)
         self._stack.setCurrentWidget(self.workspace)
@@ -300,7 +301,8 @@ class Window(QMainWindow):
         assert self.session is not None
         project = self.session.project
         for name, step in (("undo", project.undo_description()), ("redo", project.redo_description())):
-            self.commands[name].set_title(f"{name.capitalize()}: {step[:60]}" if step else name.capitalize())
+            said = self.session.masked(step)[:60]
+            self.commands[name].set_title(f"{name.capitalize()}: {said}" if step else name.capitalize())
             self.commands[name].setEnabled(bool(step))
 
     def _new_project(self, name: str = "", then: Callable[[], object] = lambda: None) -> None:

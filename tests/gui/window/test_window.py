@@ -6,7 +6,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QWidget
 
 from evalstudio.core.answers import NO_ANSWER, Status
-from evalstudio.core.datasets import Role
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.spans import Span
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.app import OpenRequests
@@ -313,3 +313,12 @@ def test_the_sample_opens_and_every_page_fits_a_laptop_and_names_its_controls(op
                 and not each.parent().accessibleName()
             ]
     assert not unnamed
+
+
+def test_undo_names_no_system_while_blind(open_window, small_project):
+    window = open_window(small_project)
+    with window.session.project.step("Import hyp.A.de and Apollo"):
+        window.session.project.add_layer("news", Layer("A", Role.SYSTEM))
+    assert "hyp.A.de" in window.commands["undo"].text()
+    window.session.set_blind(True)
+    assert window.commands["undo"].text() == "Undo: Import hyp.….de and Apollo"
