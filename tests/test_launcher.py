@@ -54,7 +54,7 @@ def test_it_installs_once_and_again_only_when_the_pins_change(launcher):
     assert re.fullmatch(r".* -m evalstudio score p --json", launcher.start("score", "p", "--json"))
     (launcher.PINS / "models.txt").write_text("torch==9\n")
     assert "models.txt" in launcher.start()
-    assert re.search(r"(?s)dev\.txt.*-m pytest -x$", launcher.start("test", "-x"))
+    assert re.search(r"(?s)dev\.txt.*-m pytest .* -x$", launcher.start("test", "-x"))
 
 
 def test_lite_stays_lite_until_the_models_are_asked_for(launcher):
