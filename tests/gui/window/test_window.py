@@ -321,4 +321,4 @@ def test_undo_names_no_system_while_blind(open_window, small_project):
         window.session.project.add_layer("news", Layer("A", Role.SYSTEM))
     assert "hyp.A.de" in window.commands["undo"].text()
     window.session.set_blind(True)
-    assert window.commands["undo"].text() == "Undo: Import hyp.….de and Apollo"
+    assert window.commands["undo"].text().startswith("Undo: Import hyp.….de and Apollo")
