@@ -143,6 +143,7 @@ class Project(Store):
     merge = team.merge
     conflicts = team.conflicts
     choose_version = team.choose_version
+    unite_versions = team.unite_versions
     workloads = team.workloads
     accept_agreed = adjudicating.accept_agreed
     unsettled_items = adjudicating.unsettled_items

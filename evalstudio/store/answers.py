@@ -1,7 +1,7 @@
 """Reading answers, and writing only the rows in which a new answer differs from the old."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
@@ -56,6 +56,7 @@ class Answers(Items):
             if present != len(answers):
                 raise ProjectError(f"An item that was answered is not in the dataset {dataset!r}.")
             number = self._find_layer(owner, layer) or self.add_layer(dataset, Layer(layer)).id
+            self._before_changing(number, answers)
             rows: dict[int, int] = dict(
                 self._rows(
                     f"SELECT item, id FROM answers WHERE layer = ? AND item {_SOME_ITEMS}", number, wanted
@@ -72,6 +73,9 @@ class Answers(Items):
             if len(answers) == 1:
                 ((item, answer),) = answers.items()
                 self._remember((number, item), answer)
+
+    def _before_changing(self, layer: int, items: Collection[int]) -> None:
+        """One layer's answers to these items are about to be replaced."""
 
     def _forget(self) -> None:
         self._remembered: dict[tuple[int, int], Answer] = {}

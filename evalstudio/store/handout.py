@@ -11,8 +11,9 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.store.ids import named_id
+from evalstudio.store.replica import Replica
 from evalstudio.store.store import Store
-from evalstudio.store.versions import read_clocks, renamed, write_clocks
+from evalstudio.store.versions import renamed
 
 ANNOTATOR = "annotator"
 """The property that names whom a hand-out is for."""
@@ -48,14 +49,14 @@ def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: P
             draft.set_property("name", store.get_property("name"))
             draft.set_property(ANNOTATOR, annotator)
             draft.set_property(BLINDED, json.dumps(blinded))
-        draft._sql.executescript("DELETE FROM steps; DELETE FROM step_rows;")
+        Replica(draft).forget_history()
         draft.save_copy(path)
 
 
 def record_shares(store: Store, annotator: str, shares: Sequence[Share]) -> None:
     """Remember which items someone has been given, beside those given before."""
     for share in shares:
-        name = f"share of {store._layer_id(share.dataset.name, annotator)}"
+        name = f"share of {Replica(store).layer_id(share.dataset.name, annotator)}"
         earlier = json.loads(store.get_property(name) or "[]")
         store.set_property(name, json.dumps(sorted({*earlier, *(item.id for item in share.items)})))
 
@@ -66,13 +67,13 @@ def share_size(store: Store, layer: int) -> int:
         return 0
     query = """SELECT count(*) FROM items WHERE id IN
         (SELECT value FROM json_each(?) UNION SELECT item FROM answers WHERE layer = ?)"""
-    return int(store._value(query, share, layer))
+    return int(Replica(store).value(query, share, layer))
 
 
 def effort(store: Store, layer: int) -> tuple[int, float]:
     """How many judgments a layer's author has made, and the seconds that all their answers took."""
     # Time is kept on the answer or on its judgments, and must not count twice.
-    ((judgments, seconds),) = store._rows(
+    ((judgments, seconds),) = Replica(store).rows(
         """SELECT total(made), total(seconds) FROM (
             SELECT total(NOT (j.automatic OR j.skipped)) AS made, max(a.seconds, total(j.seconds)) AS seconds
             FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.id)""",
@@ -85,7 +86,7 @@ def has_finished_spans(store: Store, dataset: str) -> bool:
     """Whether any annotator has finished an answer that holds spans or mentions."""
     query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ? AND role = 'annotator'
         AND status = 'done' AND EXISTS (SELECT 1 FROM spans WHERE answer = answers.id) LIMIT 1"""
-    return bool(store._value(query, store._dataset_id(dataset)))
+    return bool(Replica(store).value(query, Replica(store).dataset_id(dataset)))
 
 
 def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]:
@@ -104,7 +105,7 @@ def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]
     draft.add_dataset(replace(share.dataset, settings=discreet(share.dataset.settings)))
     draft.add_items(name, [replace(item, meta=discreet(item.meta)) for item in share.items])
     live = "SELECT * FROM labels WHERE dataset = ? AND merged_into IS NULL"
-    draft._insert("labels", store._rows(live, share.dataset.id))
+    Replica(draft).insert("labels", Replica(store).rows(live, share.dataset.id))
     draft.put_attributes(name, store.attributes(name))
     for number, real in hidden:
         draft.add_layer(name, Layer(aliases[real], Role.SYSTEM, id=number))
@@ -115,6 +116,6 @@ def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]
         draft.put_answers(name, aliases[real], texts)
     draft.add_layer(name, Layer(annotator, Role.ANNOTATOR, id=layers[annotator]))
     draft.put_answers(name, annotator, {item: renamed(answer, {}, aliases) for item, answer in own.items()})
-    clocks = read_clocks(store, layers[annotator])
-    write_clocks(draft, layers[annotator], {item: clocks[item] for item in ids if item in clocks})
+    clocks = Replica(store).clocks(layers[annotator])
+    Replica(draft).put_clocks(layers[annotator], {item: clocks[item] for item in ids if item in clocks})
     return [number for number, _ in hidden]

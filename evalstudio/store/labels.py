@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import ProjectError
 from evalstudio.store.cells import pack, unpack
 from evalstudio.store.datasets import Datasets, check_name
+from evalstudio.store.versions import MERGED, RENAMED
 
 _SPAN_TABLES = ("spans", "rejected_spans")
 
@@ -24,8 +26,6 @@ class Labels(Datasets):
             number = self._label_id(owner, was) if was else same_name
             check_name("label", label.name, same_name not in (0, number))
             values = (label.name, label.colour, label.key, label.description)
-            if was and was != label.name and self.get_property("annotator"):
-                self._touch_labelled(number)
             if number:
                 self._sql.execute(
                     """UPDATE labels SET name = ?, colour = ?, key = ?, description = ?
@@ -43,8 +43,6 @@ class Labels(Datasets):
             ids = {"old": self._label_id(owner, name), "heir": self._label_id(owner, into)}
             if name == into:
                 return
-            if self.get_property("annotator"):
-                self._touch_labelled(ids["old"])
             for table in _SPAN_TABLES:
                 same = " AND ".join(
                     f'twin."{column}" IS {table}."{column}"'
@@ -64,8 +62,10 @@ class Labels(Datasets):
         """Remove a label, and its spans from every layer."""
         with self.step(f"Remove the label {name}"):
             number = self._label_id(self._dataset_id(dataset), name)
-            self._touch_labelled(number)
             for table in _SPAN_TABLES:
+                # Touching the answers raises their versions, so that a merge sees them as edited.
+                using = f"SELECT answer FROM {table} WHERE label = ?"
+                self._sql.execute(f"UPDATE answers SET note = note WHERE id IN ({using})", (number,))
                 self._sql.execute(f"DELETE FROM {table} WHERE label = ?", (number,))
             self._sql.execute("DELETE FROM labels WHERE ? IN (id, merged_into)", (number,))
 
@@ -85,14 +85,40 @@ class Labels(Datasets):
                 check_name("attribute", new.name, any(old.name == new.name for old in attributes[:position]))
                 self._insert("attributes", [(None, owner, position, new.name, pack(new.values), new.key)])
 
-    def _touch_labelled(self, label: int) -> None:
-        """Raise the versions of the answers that use a label, so that a merge sees them as edited.
+    def _finish(self, description: str, merging: bool) -> Change:
+        ((side, structure),) = self._rows("SELECT side, structure FROM recording")
+        if structure and not merging:
+            self._count_relabelling(side)
+        return super()._finish(description, merging)
 
-        Renaming does this only in a hand-out: in the lead's file it would clash with every returned answer.
-        """
-        for table in _SPAN_TABLES:
-            using = f"SELECT answer FROM {table} WHERE label = ?"
-            self._sql.execute(f"UPDATE answers SET note = note WHERE id IN ({using})", (label,))
+    def _count_relabelling(self, side: int) -> None:
+        """Raise the versions of the answers whose labels a step, or its undoing, has renamed or merged."""
+        name, heir = (f"c{self._columns['labels'].index(column)}" for column in ("name", "merged_into"))
+        images = "FROM step_rows WHERE side = ? AND tbl = '{}' AND existed"
+        for label, dataset, merged in self._rows(
+            f"""SELECT id, dataset, {heir} IS NOT merged_into FROM labels
+            JOIN (SELECT * {images.format("labels")}) ON row = id
+            WHERE {name} != name OR ({heir} IS NULL) != (merged_into IS NULL)""",
+            side,
+        ):
+            using = " UNION ".join(
+                f"SELECT c0 {images.format(table)}"
+                if merged
+                else f"SELECT answer FROM {table} WHERE label = ?"
+                for table in _SPAN_TABLES
+            )
+            kind, which = (MERGED, side) if merged else (RENAMED, label)
+            chosen = f"(layer, item) IN (SELECT layer, item FROM answers WHERE id IN ({using}))"
+            self._count_edit(kind, chosen, which, which)
+            chosen = "layer IN (SELECT id FROM layers WHERE dataset = ?)"
+            self._count_edit(kind, chosen, dataset, table="rivals")
+
+    def _count_edit(self, kind: str, where: str, *values: object, table: str = "versions") -> None:
+        self._tick += 1
+        self._sql.execute(
+            f"UPDATE {table} SET clock = json_patch(clock, json_object(?, ?)) WHERE {where}",
+            (kind + self._writer, self._tick, *values),
+        )
 
     def _find_label(self, dataset: int, name: str) -> int:
         query = "SELECT id FROM labels WHERE dataset = ? AND name = ? AND merged_into IS NULL"

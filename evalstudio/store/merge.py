@@ -7,7 +7,7 @@ of merging nor its repetition matters.
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,26 +19,13 @@ from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.team.merges import Arrival, Conflict, MergeReport
+from evalstudio.core.team.record import is_adjudicated
 from evalstudio.store import schema
-from evalstudio.store.counterparts import Counterparts, removed
-from evalstudio.store.settled import SettledItems
+from evalstudio.store.counterparts import Counterparts
+from evalstudio.store.namesakes import drop_outdated
+from evalstudio.store.replica import SOME, Replica
 from evalstudio.store.store import Store
-from evalstudio.store.versions import (
-    Clock,
-    Sibling,
-    covers,
-    distinct,
-    join,
-    own_edit,
-    read_clocks,
-    read_rivals,
-    renamed,
-    survivors,
-    write_clocks,
-    write_siblings,
-)
-
-_SOME = "IN (SELECT value FROM json_each(?))"
+from evalstudio.store.versions import Clock, Sibling, covers, distinct, join, renamed, survivors
 
 
 class _OnlyLooking(Exception):
@@ -50,15 +37,19 @@ def merge_files(
     store: Store, paths: Sequence[Path], *, preview: bool = False, progress: Progress = silent
 ) -> MergeReport:
     """Merge in one step, or not at all. A preview is the same merge, rolled back."""
-    merge = _Merge(store)
+    ours = Replica(store)
+    merge = _Merge(ours)
     description = f"Merge {paths[0].name if len(paths) == 1 else f'{len(paths)} files'}"
     with suppress(_OnlyLooking), store.step(description, merging=True):
-        written = store._sql.total_changes
+        written = ours.writes
         for done, path in enumerate(paths):
             progress(done, len(paths), f"Merging {path.name}")
             merge.take(path)
-        flagged = merge.changes.flag()
-        changed = store._sql.total_changes > written
+        merge.notes += [
+            f"The label {name} is dropped: its author has given it up." for name in drop_outdated(ours)
+        ]
+        flagged = ours.flag_settled()
+        changed = ours.writes > written
         report = MergeReport(merge.arrivals, len(open_conflicts(store)), flagged, merge.notes, changed)
         if preview:
             raise _OnlyLooking
@@ -83,15 +74,15 @@ def check_origin(store: Store, path: Path) -> None:
 
 def open_conflicts(store: Store) -> list[Conflict]:
     """The answers of which several versions await a choice, in the order of the items."""
-    found = []
-    for dataset, layer, number in store._rows(
+    found, replica = [], Replica(store)
+    for dataset, layer, number in replica.rows(
         """SELECT datasets.name, layers.name, layers.id FROM layers JOIN datasets ON datasets.id = dataset
         WHERE layers.id IN (SELECT layer FROM rivals) ORDER BY datasets.position, layers.name"""
     ):
-        rivals = read_rivals(store, number)
+        rivals = replica.rivals(number)
         answers = store.answers(dataset, layer, list(rivals))
-        query = f"SELECT id, key FROM items WHERE id {_SOME} ORDER BY position"
-        for item, key in store._rows(query, json.dumps(list(rivals))):
+        query = f"SELECT id, key FROM items WHERE id {SOME} ORDER BY position"
+        for item, key in replica.rows(query, json.dumps(list(rivals))):
             versions = distinct([Sibling({}, answers.get(item, NO_ANSWER)), *rivals[item]])
             if len(versions) > 1:
                 files = tuple(version.file for version in versions)
@@ -99,16 +90,17 @@ def open_conflicts(store: Store) -> list[Conflict]:
     return found
 
 
-def settle_conflict(store: Store, conflict: Conflict, answer: Answer) -> None:
-    """Use this answer, as a version that follows from all the rivals, so that none of them comes back."""
-    dataset, layer, item = conflict.dataset, conflict.layer, conflict.item_id
-    with store.step(f"Choose a version of {conflict.key}", merging=True):
-        number, changes = store._layer_id(dataset, layer), SettledItems(store)
-        changes.watch(dataset, layer, [item])
-        rivals = read_rivals(store, number).get(item, [])
-        clock = own_edit(store, [read_clocks(store, number).get(item, {}), *(r.clock for r in rivals)])
-        write_siblings(store, dataset, layer, {item: [Sibling(clock, answer)]})
-        changes.flag()
+def settle_conflicts(store: Store, choices: Sequence[tuple[Conflict, Answer]]) -> None:
+    """Use these answers, as versions that follow from all their rivals, so that none of those comes back."""
+    replica, what = Replica(store), choices[0][0].key if len(choices) == 1 else f"{len(choices):,} answers"
+    by_layer: defaultdict[tuple[str, str], dict[int, Answer]] = defaultdict(dict)
+    for conflict, answer in choices:
+        by_layer[conflict.dataset, conflict.layer][conflict.item_id] = answer
+    with store.step(f"Choose a version of {what}", merging=True):
+        for (dataset, layer), answers in by_layer.items():
+            held = _Versions.read(replica, replica.layer_id(dataset, layer))
+            chosen = {i: [Sibling(replica.own_edit(held.all_clocks(i)), one)] for i, one in answers.items()}
+            replica.put_siblings(dataset, layer, chosen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,9 +112,9 @@ class _Versions:
     rivals: Mapping[int, list[Sibling]]
 
     @classmethod
-    def read(cls, store: Store, layer: int) -> "_Versions":
-        rows: dict[int, int] = dict(store._rows("SELECT item, id FROM answers WHERE layer = ?", layer))
-        return cls(rows, read_clocks(store, layer), read_rivals(store, layer))
+    def read(cls, replica: Replica, layer: int) -> "_Versions":
+        rows: dict[int, int] = dict(replica.rows("SELECT item, id FROM answers WHERE layer = ?", layer))
+        return cls(rows, replica.clocks(layer), replica.rivals(layer))
 
     def has(self, item: int) -> bool:
         return item in self.rows or item in self.clocks
@@ -133,21 +125,21 @@ class _Versions:
 
 
 class _Merge:
-    def __init__(self, store: Store) -> None:
-        self._ours = store
+    def __init__(self, ours: Replica) -> None:
+        self._ours = ours
         self.arrivals: list[Arrival] = []
         self.notes: list[str] = []
-        self.changes = SettledItems(store)
         self._sources: dict[tuple[int, int], str] = {}
         """By layer and item, the file whose answer this merge has put in use."""
 
     def take(self, path: Path) -> None:
-        with Store(path) as self._theirs:
+        with Store(path) as other:
+            self._theirs = Replica(other)
             try:
-                with self._theirs._reading():
-                    whole = not self._theirs._rows("PRAGMA foreign_key_check")
+                with self._theirs.reading():
+                    whole = not self._theirs.rows("PRAGMA foreign_key_check")
                 if whole:
-                    for dataset in self._theirs.datasets():
+                    for dataset in other.datasets():
                         self._take_dataset(dataset)
                     return
             except InputError:
@@ -158,16 +150,16 @@ class _Merge:
 
     def _damaged(self) -> InputError:
         remedy = "Ask for the file again, or for one of its backups."
-        return InputError("Its tables contradict each other", self._theirs.path, remedy=remedy)
+        return InputError("Its tables contradict each other", self._theirs.store.path, remedy=remedy)
 
     def _take_dataset(self, dataset: Dataset) -> None:
         ours, theirs = self._ours, self._theirs
         self._match = match = Counterparts(ours, theirs, dataset)
-        layers = [layer for layer in theirs.layers(dataset.name) if layer.id not in match.blinded]
+        layers = [layer for layer in theirs.store.layers(dataset.name) if layer.id not in match.blinded]
         plans = []
         for layer in layers:
             twin = match.find_layer(layer)
-            if twin or layer.role is Role.ANNOTATOR or layer.id not in removed(ours, "layers"):
+            if twin or layer.role is Role.ANNOTATOR or layer.id not in ours.removed("layers"):
                 plans.append((layer, twin, _Versions.read(theirs, layer.id)))
         # Versions outlive their items, so even for an item removed here they tell old work from new.
         held = {layer.id: _Versions.read(ours, twin.id if twin else 0) for layer, twin, _ in plans}
@@ -185,9 +177,12 @@ class _Merge:
             }
         )
         news = [self._take_layer(layer, offered, held[layer.id]) for layer, _, offered in plans]
+        if match.present:
+            match.labels.add_unused()
         if any(news):
-            match.add_scheme()
-        self.notes += [f"{theirs.path.name}: {note}" for note in match.notes]
+            match.add_attributes()
+            match.labels.remark_on_merged()
+        self.notes += [f"{theirs.store.path.name}: {note}" for note in match.notes]
 
     def _take_layer(self, layer: Layer, offered: _Versions, held: _Versions) -> bool:
         match, tally = self._match, Counter[str]()
@@ -215,23 +210,40 @@ class _Merge:
                 tangled[item] = clock
         if plain or tangled:
             target = match.layer(layer)
-            self.changes.watch(match.dataset.name, target.name, [match.items[i] for i in (*plain, *tangled)])
             self._copy_rows(layer, target, {item: offered.rows[item] for item in plain})
-            write_clocks(self._ours, target.id, {item: clock for item, clock in plain.items() if clock})
-            self._sources.update(((target.id, item), self._theirs.path.name) for item in plain)
+            self._ours.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
+            self._sources.update(((target.id, item), self._theirs.store.path.name) for item in plain)
             tally.update(self._weigh(layer, target, tangled, offered, held))
+            if target.role is Role.GOLD:
+                self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:
             name = (match.find_layer(layer) or layer).name
-            self.arrivals.append(Arrival(self._theirs.path.name, match.source.name, name, **tally))
+            self.arrivals.append(Arrival(self._theirs.store.path.name, match.source.name, name, **tally))
         return bool(plain or tangled)
+
+    def _note_bases(self, layer: Layer, target: Layer, items: Sequence[int]) -> None:
+        """Gold that was settled in another copy rests on the answers there, which may be out of date."""
+        match, other = self._match, self._theirs.store
+        taken = [i for i in items if self._sources[target.id, match.items[i]] == other.path.name]
+        golds = other.answers(match.source.name, layer.name, taken)
+        bases: dict[int, dict[int, Answer]] = {item: {} for item in golds if is_adjudicated(golds[item])}
+        for person in other.layers(match.source.name) if bases else ():
+            if person.role is Role.ANNOTATOR:
+                number = match.layer(person).id
+                for item, answer in other.answers(match.source.name, person.name, list(bases)).items():
+                    bases[item][number] = self._in_our_terms(item, answer)
+        for item, answers in bases.items():
+            self._ours.settled_from(target.id, match.items[item], answers)
 
     def _weigh(
         self, layer: Layer, target: Layer, clocks: Mapping[int, Clock], offered: _Versions, held: _Versions
     ) -> list[str]:
         """Merge answers version by version, and say for each what became of it."""
-        match, file = self._match, self._theirs.path.name
-        theirs = self._theirs.answers(match.source.name, layer.name, list(clocks))
-        ours = self._ours.answers(match.dataset.name, target.name, [match.items[item] for item in clocks])
+        match, file = self._match, self._theirs.store.path.name
+        theirs = self._theirs.store.answers(match.source.name, layer.name, list(clocks))
+        ours = self._ours.store.answers(
+            match.dataset.name, target.name, [match.items[item] for item in clocks]
+        )
         merged, outcomes = {}, []
         for item, clock in clocks.items():
             twin = match.items[item]
@@ -250,19 +262,19 @@ class _Merge:
                 outcomes.append("updated" if twin in ours else "added")
             elif twin in ours:
                 outcomes.append("removed")
-        write_siblings(self._ours, match.dataset.name, target.name, merged)
+        self._ours.put_siblings(match.dataset.name, target.name, merged)
         if moved := len(clocks.keys() & match.rewordings.keys()):
             match.notes.append(f"{moved:,} of {target.name}'s answers are moved to this project's wording.")
         return outcomes
 
     def _in_our_terms(self, item: int, answer: Answer) -> Answer:
         match = self._match
-        used = {span.label for span in (*answer.spans, *answer.rejected)} & match.their_labels.keys()
+        used = {span.label for span in (*answer.spans, *answer.rejected)} & match.labels.offered.keys()
         judged = {name for judgment in answer.judgments for name in (judgment.first, judgment.second)}
-        layers = [layer for layer in self._theirs.layers(match.source.name) if layer.name in judged]
+        layers = [layer for layer in self._theirs.store.layers(match.source.name) if layer.name in judged]
         answer = renamed(
             answer,
-            {name: match.label_name(name) for name in sorted(used)},
+            {name: match.labels.name_for(name) for name in sorted(used)},
             {layer.name: match.layer(layer).name for layer in layers},
         )
         return match.rewordings[item].answer(answer) if item in match.rewordings else answer
@@ -272,26 +284,26 @@ class _Merge:
         ours, theirs, match = self._ours, self._theirs, self._match
         if not rows:
             return
-        ours._delete_answers(f"layer = ? AND item {_SOME}", target.id, json.dumps(list(rows)))
+        ours.clear_answers(target.id, rows)
         wanted, fresh = (
             json.dumps(list(rows.values())),
-            {row: next(ours._ids) for row in sorted(rows.values())},
+            {row: ours.new_id() for row in sorted(rows.values())},
         )
-        heads = theirs._rows(
-            f"SELECT id, item, status, note, seconds, meta FROM answers WHERE id {_SOME}", wanted
+        heads = theirs.rows(
+            f"SELECT id, item, status, note, seconds, meta FROM answers WHERE id {SOME}", wanted
         )
-        ours._insert("answers", [(fresh[row], target.id, *rest) for row, *rest in heads])
-        layers = {found.id: found for found in theirs.layers(match.source.name)}
+        ours.insert("answers", [(fresh[row], target.id, *rest) for row, *rest in heads])
+        layers = {found.id: found for found in theirs.store.layers(match.source.name)}
         for table in schema.ANSWERS.keys() - {"answers"}:
-            columns = ours._columns[table]
-            chosen = f"FROM {table} WHERE answer {_SOME}"
+            columns = ours.columns[table]
+            chosen = f"FROM {table} WHERE answer {SOME}"
             listed = ", ".join(f'"{column}"' for column in columns)
-            if not (found := theirs._rows(f"SELECT {listed} {chosen} ORDER BY answer, id", wanted)):
+            if not (found := theirs.rows(f"SELECT {listed} {chosen} ORDER BY answer, id", wanted)):
                 continue
             cells = dict(zip(columns, zip(*found, strict=True), strict=True))
             ids: dict[str, Mapping[int, int]] = {"answer": fresh}
             if "label" in cells:
-                ids["label"] = {old: match.label(old) for old in dict.fromkeys(cells["label"]) if old}
+                ids["label"] = {old: match.labels.id_for(old) for old in dict.fromkeys(cells["label"]) if old}
             if table == "judgments":
                 sides = {old for side in ("first", "second") for old in cells[side] if old}
                 ids["first"] = ids["second"] = {old: match.layer(layers[old]).id for old in sorted(sides)}
@@ -300,7 +312,7 @@ class _Merge:
             if len(set(ids.get("label", {}).values())) < len(ids.get("label", {})):
                 # Two of their labels have been merged here, and spans that become identical become one.
                 copies = list(dict.fromkeys(copies))
-            ours._insert(table, copies)
+            ours.insert(table, copies)
 
 
 def _is_news(offered: Iterable[Clock], known: Sequence[Clock]) -> bool:

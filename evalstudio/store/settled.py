@@ -1,56 +1,86 @@
-"""Keeping adjudicated gold honest when a merge or an import changes what the annotators said."""
+"""Keeping adjudicated gold honest: any step that changes what an annotator said flags what rests on it."""
 
-import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.datasets import Role
-from evalstudio.core.team.adjudication import flag_change, is_adjudicated
-from evalstudio.store.store import Store
-from evalstudio.store.versions import own_edit, read_clocks, write_clocks
+from evalstudio.core.changes import Change
+from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.team.record import flag_change, with_source_renamed
+from evalstudio.store.answers import Answers
+from evalstudio.store.cells import pack
+
+# Adjudicated answers always have a record in `meta`, which spares reading most others.
+_GOLDS = """FROM answers CROSS JOIN layers ON layers.id = answers.layer
+    WHERE role = 'gold' AND answers.meta IS NOT NULL AND item IN (SELECT value FROM json_each(?))"""
 
 
-class SettledItems:
-    """Flags adjudicated gold when the answers that it was settled from change."""
+class Settled(Answers):
+    """The flag is part of the step that causes it, so undo takes both back."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._before: dict[tuple[str, str], dict[int, Answer]] = {}
+    def update_layer(self, dataset: str, name: str, layer: Layer) -> None:
+        with self.step(f"Change the layer {name}"):
+            super().update_layer(dataset, name, layer)
+            for gold in self.layers(dataset) if layer.name != name else ():
+                if gold.role is Role.GOLD:
+                    answers = self.answers(dataset, gold.name).items()
+                    renamed = {item: with_source_renamed(one, name, layer.name) for item, one in answers}
+                    self.put_answers(dataset, gold.name, renamed)
 
-    def _golds(self, dataset: str, items: Iterable[int]) -> list[tuple[str, int]]:
-        # Adjudicated answers always have a record in `meta`, which spares reading most others.
-        query = """SELECT name, item FROM layers JOIN answers ON answers.layer = layers.id
-            WHERE dataset = ? AND role = 'gold' AND answers.meta IS NOT NULL
-            AND item IN (SELECT value FROM json_each(?))"""
-        return self._store._rows(query, self._store._dataset_id(dataset), json.dumps(list(items)))
+    def _record(self, side: int, merging: bool) -> None:
+        super()._record(side, merging)
+        self._earlier: defaultdict[int, dict[int, Answer]] = defaultdict(dict)
+        """By item and layer, the annotators' answers under some gold, as they were before this step."""
+        self._bases: dict[tuple[int, int], Mapping[int, Answer]] = {}
+        """For a gold layer and item that came from another file, the annotators' answers there, by layer."""
 
-    def watch(self, dataset: str, layer: str, items: Iterable[int]) -> None:
-        """Call before a layer's answers to these items change."""
-        before = self._before.setdefault((dataset, layer), {})
-        if unseen := [item for _, item in self._golds(dataset, items) if item not in before]:
-            before |= dict.fromkeys(unseen, NO_ANSWER) | self._store.answers(dataset, layer, unseen)
+    def _before_changing(self, layer: int, items: Collection[int]) -> None:
+        if self._value("SELECT role FROM layers WHERE id = ?", layer) == Role.ANNOTATOR:
+            settled = self._rows(f"SELECT item {_GOLDS}", pack(list(items)))
+            unseen = [item for (item,) in settled if layer not in self._earlier[item]]
+            for item, answer in self._recall(layer, unseen).items():
+                self._earlier[item][layer] = answer
 
-    def flag(self) -> int:
-        """Call after the changes, in the same step. Returns how many items were flagged."""
-        store, flagged = self._store, set[int]()
-        for (dataset, name), before in sorted(self._before.items()):
-            layers = store.layers(dataset)
-            if not before or not any((one.name, one.role) == (name, Role.ANNOTATOR) for one in layers):
-                continue
-            after = store.answers(dataset, name, list(before))
-            for gold in (layer for layer in layers if layer.role is Role.GOLD):
-                # Gold that arrives in the same step was settled with these answers in view.
-                arrived = self._before.get((dataset, gold.name), {})
-                changed = {
-                    item: new
-                    for item, old in store.answers(dataset, gold.name, list(before)).items()
-                    if is_adjudicated(old) and item not in arrived
-                    if (new := flag_change(old, name, before[item], after.get(item, NO_ANSWER))) != old
-                }
-                clocks = read_clocks(store, gold.id)
-                store.put_answers(dataset, gold.name, changed)
-                write_clocks(
-                    store, gold.id, {item: own_edit(store, [clocks.get(item, {})]) for item in changed}
-                )
-                flagged.update(changed)
+    def _finish(self, description: str, merging: bool) -> Change:
+        self._flag_settled()
+        return super()._finish(description, merging)
+
+    def _flag_settled(self) -> int:
+        """Flag the gold whose sources this step has changed so far. Returns the number of items."""
+        earlier, bases = self._earlier, self._bases
+        if not (earlier or bases):
+            return 0
+        self._earlier, self._bases = defaultdict(dict), {}
+        at_stake: defaultdict[tuple[str, str, int], list[int]] = defaultdict(list)
+        for dataset, name, gold, item, rewritten in self._rows(
+            f"""SELECT (SELECT name FROM datasets WHERE id = dataset), name, layer, item,
+                (layer, item) IN (SELECT * FROM touched) {_GOLDS}""",
+            pack(list({*earlier, *(item for _, item in bases)})),
+        ):
+            # A corrected text or a renamed attribute changes the gold along with everyone's answers.
+            if (gold, item) in bases or (item in earlier and not rewritten):
+                at_stake[dataset, name, gold].append(item)
+        flagged = set[int]()
+        for (dataset, name, gold), items in at_stake.items():
+            stored = self._recall(gold, items)
+            changed = dict(stored)
+            for person in (layer for layer in self.layers(dataset) if layer.role is Role.ANNOTATOR):
+                before = {i: earlier[i][person.id] for i in items if person.id in earlier[i]}
+                before |= {i: bases[gold, i].get(person.id, NO_ANSWER) for i in items if (gold, i) in bases}
+                for item, after in self._recall(person.id, list(before)).items():
+                    changed[item] = flag_change(changed[item], person, before[item], after)
+            changed = {item: answer for item, answer in changed.items() if answer != stored[item]}
+            self.put_answers(dataset, name, changed)
+            # A merging step does not raise versions by itself.
+            self._count_edit(
+                "", "layer = ? AND item IN (SELECT value FROM json_each(?))", gold, pack([*changed])
+            )
+            flagged.update(changed)
         return len(flagged)
+
+    def _recall(self, layer: int, items: list[int]) -> dict[int, Answer]:
+        known = {item: self._remembered[layer, item] for item in items if (layer, item) in self._remembered}
+        unread = [item for item in items if item not in known]
+        return (
+            dict.fromkeys(unread, NO_ANSWER) | (self._load_answers(layer, unread) if unread else {}) | known
+        )

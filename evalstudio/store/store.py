@@ -12,10 +12,10 @@ from evalstudio.core.errors import ProjectError, SaveError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.text.rewording import Rewording
-from evalstudio.store.answers import Answers
 from evalstudio.store.cells import pack_map
 from evalstudio.store.datasets import check_name
-from evalstudio.store.versions import awaits_choice
+from evalstudio.store.replica import Replica
+from evalstudio.store.settled import Settled
 
 _KEYS_AT_ONCE = 900
 
@@ -24,7 +24,7 @@ class _Overtaken(Exception):
     """Another program wrote between two of our reads."""
 
 
-class Store(Answers):
+class Store(Settled):
     """Datasets, items, layers and answers on disk. Every edit is committed before its method returns."""
 
     @in_bulk()
@@ -87,7 +87,7 @@ class Store(Answers):
                 raise ProjectError(
                     f"The text of {old.key!r} belongs to a treebank. Correct the file and import it again."
                 )
-            if any(awaits_choice(self, layer.id, item_id, answers[layer.name]) for layer in layers):
+            if any(Replica(self).awaits_choice(layer.id, item_id, answers[layer.name]) for layer in layers):
                 raise ProjectError(
                     f"A merge left several versions of an answer to {old.key!r}. Choose one, then edit it."
                 )

@@ -1,21 +1,17 @@
 """Versions of one layer's answer to one item: which follows from which, and those kept for a choice."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.spans import ordered
-from evalstudio.store.cells import pack
-from evalstudio.store.parts import PARTS, Ids
-
-if TYPE_CHECKING:
-    from evalstudio.store.store import Store
+from evalstudio.store.parts import PARTS
 
 Clock = Mapping[str, int]
 """For each opening of a file that has edited an answer, the number of its last edit to it."""
+
+MERGED, RENAMED = "+", "~"
+"""Before an opening's name in a clock: it merged, or renamed, one of the answer's labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +25,21 @@ class Sibling:
 
 
 def covers(clock: Clock, other: Clock) -> bool:
-    """Whether a version has seen every edit that another has."""
-    return all(clock.get(writer, 0) >= tick for writer, tick in other.items())
+    """Whether a version supersedes another, or is the same.
+
+    Changes to labels only order versions that have seen the same edits. Otherwise the lead's renaming of a
+    label would clash with every answer that comes back.
+    """
+    if not any(writer[:1] in (MERGED, RENAMED) for writer in other):
+        return all(clock.get(writer, 0) >= tick for writer, tick in other.items())
+    for kind in ("", MERGED, RENAMED):
+        ours, theirs = (
+            {w: tick for w, tick in found.items() if (w[:1] if w[:1] in (MERGED, RENAMED) else "") == kind}
+            for found in (clock, other)
+        )
+        if ours != theirs:
+            return all(ours.get(writer, 0) >= tick for writer, tick in theirs.items())
+    return True
 
 
 def join(clocks: Iterable[Clock]) -> dict[str, int]:
@@ -69,69 +78,6 @@ def distinct(siblings: Sequence[Sibling]) -> list[Sibling]:
     return found
 
 
-def read_clocks(store: "Store", layer: int) -> dict[int, Clock]:
-    """By item id. A deleted answer keeps its clock."""
-    rows = store._rows("SELECT item, clock FROM versions WHERE layer = ?", layer)
-    return {item: _clock(clock) for item, clock in rows}
-
-
-def write_clocks(store: "Store", layer: int, clocks: Mapping[int, Clock]) -> None:
-    store._sql.executemany(
-        """INSERT INTO versions (layer, item, clock) VALUES (?, ?, ?)
-        ON CONFLICT (layer, item) DO UPDATE SET clock = excluded.clock""",
-        [(layer, item, json.dumps(clock, separators=(",", ":"))) for item, clock in clocks.items()],
-    )
-
-
-def own_edit(store: "Store", clocks: Iterable[Clock]) -> Clock:
-    """The clock of an edit made here, inside a merging step, with all these versions in view."""
-    store._tick += 1
-    return join([*clocks, {store._writer: store._tick}])
-
-
-def read_rivals(store: "Store", layer: int) -> dict[int, list[Sibling]]:
-    """The versions kept beside the one in use, by item id."""
-    rows = store._rows("SELECT item, clock, answer, file FROM rivals WHERE layer = ? ORDER BY id", layer)
-    names: dict[int, str] = dict(
-        store._rows(
-            """SELECT label.id, coalesce(heir.name, label.name) FROM labels label
-            LEFT JOIN labels heir ON heir.id = label.merged_into UNION ALL SELECT id, name FROM layers"""
-        )
-    )
-    rivals = defaultdict(list)
-    for item, clock, answer, file in rows:
-        rivals[item].append(Sibling(_clock(clock), _unpacked(json.loads(answer), names), file))
-    return dict(rivals)
-
-
-def awaits_choice(store: "Store", layer: int, item: int, in_use: Answer) -> bool:
-    """Whether an answer has a rival that differs. One that says the same is kept only for its clock."""
-    if not store._value("SELECT 1 FROM rivals WHERE layer = ? AND item = ?", layer, item):
-        return False
-    return len(distinct([Sibling({}, in_use), *read_rivals(store, layer)[item]])) > 1
-
-
-def write_siblings(
-    store: "Store", dataset: str, layer: str, siblings: Mapping[int, Sequence[Sibling]]
-) -> None:
-    """For each item, use the first version and keep the others as its rivals. Needs a merging step."""
-    number, ids = store._layer_id(dataset, layer), store._name_ids(dataset, store._dataset_id(dataset))
-    store.put_answers(dataset, layer, {item: found[0].answer for item, found in siblings.items()})
-    write_clocks(store, number, {item: found[0].clock for item, found in siblings.items()})
-    store._sql.execute(
-        "DELETE FROM rivals WHERE layer = ? AND item IN (SELECT value FROM json_each(?))",
-        (number, pack(list(siblings)) or "[]"),
-    )
-    store._insert(
-        "rivals",
-        [
-            (None, number, item, json.dumps(rival.clock), _packed(rival.answer, ids), rival.file)
-            for item, found in siblings.items()
-            for rival in found[1:]
-        ],
-    )
-
-
 def renamed(answer: Answer, labels: Mapping[str, str], layers: Mapping[str, str]) -> Answer:
     """An answer in another file's names. Spans that become identical become one."""
     spans, rejected = (
@@ -145,33 +91,3 @@ def renamed(answer: Answer, labels: Mapping[str, str], layers: Mapping[str, str]
         for j in answer.judgments
     )
     return replace(answer, spans=spans, rejected=rejected, judgments=judgments)
-
-
-def _clock(cell: str) -> Clock:
-    clock = json.loads(cell)
-    if not isinstance(clock, dict) or not all(isinstance(tick, int) for tick in clock.values()):
-        raise ValueError(f"{cell} is not a clock")
-    return clock
-
-
-def _packed(answer: Answer, ids: Ids) -> str:
-    """Labels and layers go by id, to follow a renaming, with their names in case they are removed."""
-    names = {ids.label(span.label): span.label for span in (*answer.spans, *answer.rejected) if span.label}
-    names |= {ids.layer(name): name for j in answer.judgments for name in (j.first, j.second) if name}
-    parts = {part.table: list(part.encode(getattr(answer, part.field), ids)) for part in PARTS}
-    own = {"status": answer.status, "note": answer.note, "seconds": answer.seconds, "meta": dict(answer.meta)}
-    return json.dumps({**own, "names": names, **{table: rows for table, rows in parts.items() if rows}})
-
-
-def _unpacked(record: Mapping[str, Any], names: Mapping[int, str]) -> Answer:
-    known: dict[int | None, str] = {None: ""}
-    known.update((int(number), names.get(int(number), name)) for number, name in record["names"].items())
-    fields: dict[str, Any] = {}
-    for part in PARTS:
-        if rows := record.get(part.table):
-            fields[part.field] = part.decode(rows, known, fields.get(part.field))
-    for field in {"spans", "rejected"} & fields.keys():
-        if len(set(known.values())) < len(known):
-            fields[field] = tuple(dict.fromkeys(fields[field]))
-    status = Status(record["status"])
-    return Answer(status, note=record["note"], seconds=record["seconds"], meta=record["meta"], **fields)

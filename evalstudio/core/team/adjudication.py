@@ -1,63 +1,17 @@
-"""Settling one item's gold from several annotators' answers. Every decision returns a new gold answer.
-
-The gold answer is the whole record. An accepted span names its supporters in `origin`, a refused one lies
-in `rejected`, and `meta` holds the decisions on links and whose answers the item was settled from.
-"""
+"""Settling one item's gold from several annotators' answers. Every decision returns a new gold answer."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha256
 
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.spans import Span, ordered
 from evalstudio.core.team.disputes import Identity, Place, Version, identity, places, rival_versions
 from evalstudio.core.team.links import NEW_CHAIN, Link, Linking, link_mentions, mention_name
+from evalstudio.core.team.record import CHAINS, CHANGED, LINK, SOURCE, changed_by, grouping
 from evalstudio.core.words import Word
 
 Dispute = Place | Link
-
-_SOURCE = "settled from "
-_LINK = "link "
-_CHAINS = "chains as adjudicated"
-_CHANGED = "changed since settled"
-
-
-def _grouping(answer: Answer) -> str:
-    """Changes with where an answer's spans lie and how they are grouped, however chains are numbered."""
-    chains: dict[int | None, int] = {}
-    marks = [
-        (span.pieces, chains.setdefault(span.chain, len(chains)))
-        for span in sorted(answer.spans, key=identity)
-    ]
-    return sha256(repr(marks).encode()).hexdigest()[:12]
-
-
-def same_marks(one: Answer, other: Answer) -> bool:
-    """Whether two answers mark the same spans with the same labels, and group them alike."""
-    same_spans = sorted(map(identity, one.spans)) == sorted(map(identity, other.spans))
-    return same_spans and _grouping(one) == _grouping(other)
-
-
-def is_adjudicated(gold: Answer) -> bool:
-    return any(key.startswith(_SOURCE) for key in gold.meta)
-
-
-def changed_by(gold: Answer) -> list[str]:
-    """Whose later answers have flagged a settled item."""
-    return [key.removeprefix(f"{_CHANGED} by ") for key in gold.meta if key.startswith(_CHANGED)]
-
-
-def flag_change(gold: Answer, name: str, before: Answer, after: Answer) -> Answer:
-    """Flag a settled item if an annotator's answer to it has changed, other than to agree with the gold."""
-    settled = is_adjudicated(gold) and (gold.done or changed_by(gold))
-    involved = after.done or _SOURCE + name in gold.meta
-    arrived = after.done and _SOURCE + name not in gold.meta
-    if not settled or not involved or (same_marks(before, after) and not arrived):
-        return gold
-    if arrived and same_marks(after, gold):
-        return gold
-    return replace(gold, status=Status.FLAGGED, meta={**gold.meta, f"{_CHANGED} by {name}": "yes"})
 
 
 @dataclass(frozen=True)
@@ -152,13 +106,17 @@ class Adjudication:
             for name in option.supporters
         ]
         return {
-            _LINK + mention_name(link.mention): f"{target} from {', '.join(supporters) or self.adjudicator}"
+            LINK + mention_name(link.mention): f"{target} from {', '.join(supporters) or self.adjudicator}"
         }
 
     def _credited(self, place: Place, option: int) -> Span:
         version = place.versions[option]
-        span = replace(version.span, origin=", ".join(version.supporters))
-        if span.words and all(self.answers[name].words != self._words for name in version.supporters):
+        span = replace(version.span, origin=", ".join(version.supporters) or f"kept by {self.adjudicator}")
+        if (
+            span.words
+            and version.supporters
+            and all(self.answers[name].words != self._words for name in version.supporters)
+        ):
             return replace(span, words=(), head=None)
         return span
 
@@ -184,31 +142,31 @@ class Adjudication:
     def _with_own_links_kept(self) -> Answer:
         """Chains that were edited outside adjudication count as decisions."""
         gold = self.gold
-        if not self.has_chains or gold.meta.get(_CHAINS) in (_grouping(gold), ""):
+        if not self.has_chains or gold.meta.get(CHAINS) in (grouping(gold), ""):
             return gold
-        meta = {**gold.meta, _CHAINS: ""}
+        meta = {**gold.meta, CHAINS: ""}
         last: dict[int | None, str] = {}
         for span in gold.spans:
-            meta[_LINK + mention_name(span)] = f"{last.get(span.chain, NEW_CHAIN)} from {self.adjudicator}"
+            meta[LINK + mention_name(span)] = f"{last.get(span.chain, NEW_CHAIN)} from {self.adjudicator}"
             last[span.chain] = mention_name(span)
         return replace(gold, meta=meta)
 
     def _linking(self, *, by_majority: bool = False) -> Linking:
         decisions = {
-            key.removeprefix(_LINK): value.partition(" ")[0]
+            key.removeprefix(LINK): value.partition(" ")[0]
             for key, value in self.gold.meta.items()
-            if key.startswith(_LINK)
+            if key.startswith(LINK)
         }
         return link_mentions(self.answers, self.places, self.gold.spans, decisions, by_majority=by_majority)
 
     def _settled(self, gold: Answer, *, by_majority: bool = False) -> Answer:
         """Fill in what follows from the decisions, and mark the item done if nothing is left open."""
         # Edits made outside adjudication show only against the gold as it was before this decision.
-        gold = replace(gold, meta={**self._with_own_links_kept().meta, **gold.meta, _CHAINS: ""})
+        gold = replace(gold, meta={**self._with_own_links_kept().meta, **gold.meta, CHAINS: ""})
         gold = self.after(gold)._with_agreed_spans(by_majority=by_majority)
         after = self.after(gold)
         finished = all(place.decided for place in after.places)
-        meta = {key: value for key, value in gold.meta.items() if not key.startswith((_CHANGED, _CHAINS))}
+        meta = {key: value for key, value in gold.meta.items() if not key.startswith((CHANGED, CHAINS))}
         if self.has_chains:
             linking = after._linking(by_majority=by_majority and finished)
             for link in linking.links:
@@ -217,8 +175,8 @@ class Adjudication:
                     meta = self._record(link, earlier[-1] if earlier else None) | meta
             finished = finished and all(link.decided for link in linking.links)
             gold = replace(gold, spans=linking.spans, chains=linking.chains)
-            meta[_CHAINS] = _grouping(gold)
-        meta |= {_SOURCE + name: "yes" for name in self.answers}
+            meta[CHAINS] = grouping(gold)
+        meta |= {SOURCE + name: "yes" for name in self.answers}
         status = Status.DONE if finished else Status.IN_PROGRESS
         return replace(gold, status=status, words=self._words, meta=meta)
 

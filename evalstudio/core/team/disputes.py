@@ -84,7 +84,9 @@ def places(groups: Sequence[tuple[Version, ...]], voters: Collection[str], gold:
         present = {name for version in group for name in version.supporters}
         found.append(Place(group, tuple(name for name in voters if name not in present), chosen, decided))
     for own in accepted.values():
-        _assign(found, own)
+        if not _assign(found, own) and _credited(own.origin).intersection(voters):
+            # Everyone who marked it has since taken it back.
+            found.append(Place((Version(own, ()),), tuple(voters), own))
     return sorted(found, key=lambda place: (place.start, -place.end))
 
 
@@ -95,7 +97,7 @@ def _credited(origin: str) -> frozenset[str]:
     return frozenset(", ".join(parts[i:j]) for i, j in combinations(range(len(parts) + 1), 2))
 
 
-def _assign(found: list[Place], own: Span) -> None:
+def _assign(found: list[Place], own: Span) -> bool:
     """Count a span that no annotator has as the choice at the free place that it resembles most."""
     free = [
         (max(_overlap(own, version.span) for version in place.versions), place.decided, -index)
@@ -105,6 +107,7 @@ def _assign(found: list[Place], own: Span) -> None:
     if free:
         index = -max(free)[2]
         found[index] = replace(found[index], chosen=own)
+    return bool(free)
 
 
 def _versions(answers: Mapping[str, Answer]) -> list[Version]:

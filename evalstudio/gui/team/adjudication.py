@@ -11,9 +11,10 @@ from evalstudio.core.changes import Change
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.spans import Span
-from evalstudio.core.team.adjudication import Adjudication, Dispute, changed_by
+from evalstudio.core.team.adjudication import Adjudication, Dispute
 from evalstudio.core.team.disputes import Place
 from evalstudio.core.team.links import Link
+from evalstudio.core.team.record import changed_by
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.pane import Page

@@ -13,7 +13,6 @@ from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.gathering import File, FileReport, Gathering, Incoming
-from evalstudio.store.settled import SettledItems
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
@@ -147,11 +146,7 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
                 store.update_layer(name, layer.name, layer)
             else:
                 store.add_layer(name, layer)
-        settled = SettledItems(store)
         for done, (layer_name, answers) in enumerate(plan.answers.items(), 1):
             progress(done, len(corpus.layers) + 1, "Saving")
             by_id = {ids[index]: answer for index, answer in answers.items()}
-            if corpus.layer(layer_name).layer.role is not Role.SYSTEM:
-                settled.watch(name, layer_name, by_id)
             store.put_answers(name, layer_name, by_id)
-        settled.flag()

@@ -1,6 +1,7 @@
 """Handing work out, merging what comes back, and seeing how far everyone has got."""
 
 import hashlib
+import math
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,15 +12,17 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
+from evalstudio.core.judgments import Judgment, Protocol
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.team.merges import Conflict, MergeReport
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
 from evalstudio.project.scores.lineup import Names, names
 from evalstudio.store import handout
-from evalstudio.store.merge import check_origin, merge_files, open_conflicts, settle_conflict
+from evalstudio.store.merge import check_origin, merge_files, open_conflicts, settle_conflicts
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
+from evalstudio.tasks.aligning.joining import identity
 from evalstudio.tasks.task import Task
 
 PathName = str | os.PathLike[str]
@@ -175,8 +178,61 @@ def conflicts(store: Store) -> list[Conflict]:
 
 
 def choose_version(store: Store, conflict: Conflict, version: int | Answer) -> None:
-    """Settle a conflict with one of its versions, by index, or with an answer of your own."""
-    settle_conflict(store, conflict, conflict.versions[version] if isinstance(version, int) else version)
+    """Settle a conflict with an answer of your own, or with one of its versions, by index.
+
+    A version keeps the others' judgments of whatever it has not judged itself.
+    """
+    answer = _completed(store, conflict, version) if isinstance(version, int) else version
+    settle_conflicts(store, [(conflict, answer)])
+
+
+def can_unite(conflict: Conflict) -> bool:
+    """Whether the versions differ only in which outputs have been judged, so that all can be kept."""
+    verdicts: dict[object, Judgment] = {}
+    for judgment in (j for version in conflict.versions for j in version.judgments if _says_something(j)):
+        timeless = replace(judgment, seconds=0.0)
+        if verdicts.setdefault(identity(judgment), timeless) != timeless:
+            return False
+    rests = {repr(replace(v, judgments=(), seconds=0.0, status=Status.DONE)) for v in conflict.versions}
+    return any(version.judgments for version in conflict.versions) and len(rests) == 1
+
+
+def unite_versions(store: Store) -> int:
+    """Settle, in one step, the conflicts in which no judgment contradicts another. Returns their number."""
+    choices = [(one, _completed(store, one, 0)) for one in open_conflicts(store) if can_unite(one)]
+    if choices:
+        settle_conflicts(store, choices)
+    return len(choices)
+
+
+def _says_something(judgment: Judgment) -> bool:
+    return not judgment.skipped or bool(judgment.errors or judgment.comment)
+
+
+def _completed(store: Store, conflict: Conflict, version: int) -> Answer:
+    chosen = conflict.versions[version]
+    kept = {identity(judgment): judgment for judgment in chosen.judgments}
+    for judgment in (j for other in conflict.versions for j in other.judgments):
+        own = kept.setdefault(identity(judgment), judgment)
+        if _says_something(judgment) and not _says_something(own):
+            kept[identity(judgment)] = judgment
+    if not (gained := [judgment for judgment in kept.values() if judgment not in chosen.judgments]):
+        return chosen
+    dataset = store.dataset(conflict.dataset)
+    protocol = Rules.of(dataset.settings).protocol
+    outputs = sum(
+        bool(store.answer(dataset.name, one, conflict.item_id).texts) for one in _judged(store, dataset)
+    )
+    given = sum(
+        j.protocol is protocol and not j.repeat and bool(j.seconds or not j.skipped) for j in kept.values()
+    )
+    whole = given >= math.comb(outputs, 2 if protocol is Protocol.PREFERENCE else 1)
+    return replace(
+        chosen,
+        status=Status.DONE if whole and chosen.status is not Status.FLAGGED else chosen.status,
+        judgments=tuple(kept.values()),
+        seconds=chosen.seconds + sum(judgment.seconds for judgment in gained),
+    )
 
 
 def workloads(store: Store, dataset: str | None = None) -> list[Workload]:

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.core.team.adjudication import Adjudication, changed_by, flag_change, same_marks
+from evalstudio.core.team.adjudication import Adjudication
 from evalstudio.core.team.disputes import Place
 from evalstudio.core.team.links import Link
+from evalstudio.core.team.record import changed_by, flag_change, same_marks
 from tests.team import at, chained, chains_of, marked, spans_of
 
 NEWS = "Mira Osei left the Bank of Accra for Lyon in May ."
@@ -81,9 +83,14 @@ def test_a_later_change_flags_the_item_and_reopens_only_what_it_touches():
     work = Adjudication(ENTITIES, NO_ANSWER)
     while work.open:
         work = work.after(work.take(work.open[0], 0))
-    assert flag_change(work.gold, "cy", ENTITIES["cy"], replace(ENTITIES["cy"], note="hard")) == work.gold
+    assert (
+        flag_change(
+            work.gold, Layer("cy", Role.ANNOTATOR), ENTITIES["cy"], replace(ENTITIES["cy"], note="hard")
+        )
+        == work.gold
+    )
     later = marked(NEWS, "Mira Osei/PER", "the Bank of Accra/ORG", "Lyon/PER")
-    gold = flag_change(work.gold, "cy", ENTITIES["cy"], later)
+    gold = flag_change(work.gold, Layer("cy", Role.ANNOTATOR), ENTITIES["cy"], later)
     assert (gold.status, changed_by(gold)) == (Status.FLAGGED, ["cy"])
     work = Adjudication({**ENTITIES, "cy": later}, gold)
     assert [shown(place) for place in work.open] == [[("Accra", "LOC", "ana")]]
@@ -93,9 +100,13 @@ def test_a_later_change_flags_the_item_and_reopens_only_what_it_touches():
 
 def test_a_latecomer_flags_an_item_only_by_differing():
     gold = Adjudication({"ana": ENTITIES["ana"]}, NO_ANSWER).accept_agreed()
-    assert flag_change(gold, "ben", NO_ANSWER, ENTITIES["ana"]).done
-    assert flag_change(gold, "ben", NO_ANSWER, replace(ENTITIES["ben"], status=Status.IN_PROGRESS)).done
-    assert flag_change(gold, "ben", NO_ANSWER, ENTITIES["ben"]).status is Status.FLAGGED
+    assert flag_change(gold, Layer("ben", Role.ANNOTATOR), NO_ANSWER, ENTITIES["ana"]).done
+    assert flag_change(
+        gold, Layer("ben", Role.ANNOTATOR), NO_ANSWER, replace(ENTITIES["ben"], status=Status.IN_PROGRESS)
+    ).done
+    assert (
+        flag_change(gold, Layer("ben", Role.ANNOTATOR), NO_ANSWER, ENTITIES["ben"]).status is Status.FLAGGED
+    )
 
 
 def test_mentions_come_before_links():
@@ -147,7 +158,9 @@ def test_chains_edited_by_hand_outlast_a_later_decision():
         gold, spans=ordered(replace(s, chain=1) if s.text(STORY) == "She" else s for s in gold.spans)
     )
     later = chained(STORY, "Mira", "Lena, She", "It")
-    work = Adjudication({"ana": first, "ben": later}, flag_change(gold, "ben", first, later))
+    work = Adjudication(
+        {"ana": first, "ben": later}, flag_change(gold, Layer("ben", Role.ANNOTATOR), first, later)
+    )
     assert chains_of(STORY, work.take(work.open[0], 0)) == ["Mira, She", "Lena", "It"]
 
 

@@ -9,6 +9,7 @@ from evalstudio.core.answers import NO_ANSWER, Answer, Status
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
+from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.team.merges import Arrival
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.adjudicating import (
@@ -17,8 +18,8 @@ from evalstudio.project.teamwork.adjudicating import (
     put_decision,
     unsettled_items,
 )
-from evalstudio.project.teamwork.team import choose_version, conflicts, hand_out, merge
-from tests.team import TEXTS, annotate, at, ids, marked, news, spans_of, work
+from evalstudio.project.teamwork.team import can_unite, choose_version, conflicts, hand_out, merge
+from tests.team import TEXTS, annotate, at, ids, marked, news, spans_of, translations, work
 
 
 @pytest.fixture
@@ -293,3 +294,135 @@ def test_only_versions_that_await_a_choice_keep_a_text_from_being_edited(project
     project.replace_item(old.id, edited)
     merge(project, [ana, laptop])
     assert (work(project, "ana")["3"], conflicts(project)) == (["Bergen/LOC"], [])
+
+
+def test_an_answer_read_before_a_merge_is_read_again_after_it(project, ana):
+    first = ids(project)[0]
+    assert project.answer("news", "ana", first) == NO_ANSWER
+    merge(project, ana)
+    assert spans_of(TEXTS[0], project.answer("news", "ana", first)) == ["Mira Osei/PER", "Lyon/LOC"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (2, 1, 0), (0, 2, 1)])
+def test_a_label_added_and_renamed_in_a_plain_copy_ends_with_its_later_name(project, order):
+    old, other = copied(project.path, "old"), copied(project.path, "other")
+    annotate(old, "ana", {3: ["Rain/WETHER"], 4: ["came/VERB"]})
+    annotate(other, "ben", {4: ["came/VERB"]})
+    with Project(new := copied(old, "new")) as copy:
+        copy.put_label("news", Label("WEATHER"), was="WETHER")
+        copy.put_label("news", Label("EVENT"), was="VERB")
+    for index in order:
+        merge(project, (old, new, other)[index])
+    assert work(project, "ana") == {"3": ["Rain/WEATHER"], "4": ["came/EVENT"]}
+    assert work(project, "ben") == {"4": ["came/VERB"]}
+    assert sorted(labels(project)[3:]) == ["EVENT", "VERB", "WEATHER"]
+    assert (conflicts(project), merge(project, [old, new, other]).changed) == ([], False)
+
+
+def test_labels_merged_in_a_plain_copy_carry_over_but_yield_to_later_work(project, ana):
+    annotate(ana, "ana", {3: ["Bergen/ORG"]})
+    merge(project, ana)
+    with Project(twin := copied(project.path, "twin")) as copy:
+        copy.merge_labels("news", "ORG", "LOC")
+    annotate(ana, "ana", {3: ["Rain/ORG"]})
+    report = merge(project, [twin, ana])
+    assert "merged the label ORG into LOC" in report.notes[0]
+    assert [work(project, "ana")[key] for key in "23"] == [["Harbour Trust/LOC"], ["Rain/ORG"]]
+    with Project(twin) as copy:
+        copy.undo()
+    merge(project, twin)
+    assert (work(project, "ana")["2"], conflicts(project)) == (["Harbour Trust/ORG"], [])
+
+
+def flagged(project):
+    statuses = project.statuses("news", "gold")
+    return [item.key for item in project.items("news") if statuses.get(item.id) is Status.FLAGGED]
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "flags"),
+    [
+        ("ana", marked(TEXTS[1], "Harbour Trust/LOC"), True),
+        ("ana", marked(TEXTS[1], "Harbour Trust/LOC", status=Status.IN_PROGRESS), True),
+        ("ana", NO_ANSWER, True),
+        ("ana", replace(marked(TEXTS[1], "Harbour Trust/ORG"), note="Sure.", seconds=4.0), False),
+        ("ben", marked(TEXTS[1], "Harbour Trust/ORG"), False),
+        ("ben", marked(TEXTS[1], "Trust/ORG"), True),
+        ("ben", marked(TEXTS[1], "Trust/ORG", status=Status.IN_PROGRESS), False),
+    ],
+)
+def test_an_edit_made_here_flags_the_gold_in_the_same_step(project, ana, name, answer, flags):
+    merge(project, ana)
+    accept_agreed(project, "news")
+    project.put_answer("news", name, ids(project)[1], answer)
+    assert flagged(project) == ["2"] * flags
+    project.undo()
+    assert flagged(project) == []
+    project.redo()
+    assert flagged(project) == ["2"] * flags
+
+
+def test_changes_that_reach_everyone_flag_nothing_and_a_renamed_annotator_is_still_a_source(project, ana):
+    merge(project, ana)
+    accept_agreed(project, "news")
+    project.put_answer("news", "ben", ids(project)[0], project.answer("news", "ana", ids(project)[0]))
+    item = project.items("news")[0]
+    project.replace_item(item.id, replace(item, text=f"Dr {item.text}"))
+    project.merge_labels("news", "ORG", "LOC")
+    project.remove_label("news", "PER")
+    project.update_layer("news", "ana", Layer("Ana Silva"))
+    assert flagged(project) == []
+    project.put_answer("news", "Ana Silva", ids(project)[1], Answer(Status.IN_PROGRESS))
+    assert flagged(project) == ["2"]
+
+
+@pytest.mark.parametrize("batches", [["gold", "later"], ["later", "gold"], ["gold later"], ["later gold"]])
+def test_gold_settled_in_a_copy_is_flagged_if_its_sources_have_moved_on(project, ana, batches):
+    merge(project, ana)
+    files = {"gold": copied(project.path, "twin"), "later": ana}
+    with Project(files["gold"]) as copy:
+        accept_agreed(copy, "news")
+    annotate(ana, "ana", {2: ["Trust/ORG"]})
+    for batch in batches:
+        merge(project, [files[name] for name in batch.split()])
+    assert flagged(project) == ["2"]
+
+
+@pytest.mark.parametrize(("option", "kept"), [(0, ["Mira Osei/PER", "Lyon/LOC"]), (None, ["Lyon/LOC"])])
+def test_a_span_that_its_supporters_took_back_is_asked_about(project, ana, option, kept):
+    merge(project, ana)
+    accept_agreed(project, "news")
+    first = ids(project)[0]
+    project.put_answer("news", "ana", first, marked(TEXTS[0], "Lyon/LOC"))
+    item = adjudication(project, "news", first)
+    (place,) = item.open
+    put_decision(project, "news", first, item.reject(place) if option is None else item.take(place, option))
+    assert (work(project, "gold")["1"], unsettled_items(project, "news")) == (kept, [])
+
+
+def prefers(first, second, outcome=Outcome.FIRST):
+    return Judgment(Protocol.PREFERENCE, f"Anonymous {first}", f"Anonymous {second}", outcome, seconds=2.0)
+
+
+@pytest.mark.parametrize("outcome", [Outcome.FIRST, Outcome.TIE])
+def test_a_judges_work_on_other_outputs_survives_a_choice(tmp_path, outcome):
+    with translations(tmp_path / "mt.evalstudio", segments=1) as project:
+        home = hand_out(project, "ana", tmp_path / "home.evalstudio").path
+        office = copied(home, "office")
+        for path, given in (
+            (home, (prefers(1, 2), prefers(1, 3))),
+            (office, (prefers(1, 2, outcome), prefers(2, 3))),
+        ):
+            annotate(path, "ana", {1: Answer(Status.IN_PROGRESS, judgments=given, seconds=4.0)}, "mt")
+        merge(project, [home, office])
+        (conflict,) = conflicts(project)
+        assert can_unite(conflict) == (outcome is Outcome.FIRST)
+        assert project.unite_versions() == can_unite(conflict)
+        if outcome is Outcome.TIE:
+            choose_version(
+                project, conflict, [v.judgments[0].outcome for v in conflict.versions].index(outcome)
+            )
+        (answer,) = project.answers("mt", "ana").values()
+        assert [judgment.outcome for judgment in answer.judgments] == [outcome, Outcome.FIRST, Outcome.FIRST]
+        assert (answer.status, answer.seconds) == (Status.DONE, 6.0)
+        assert not merge(project, [office, home]).changed

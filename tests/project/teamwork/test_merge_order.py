@@ -3,8 +3,10 @@
 import shutil
 from collections import defaultdict
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +15,7 @@ from evalstudio.core.datasets import Label
 from evalstudio.core.spans import Span
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import choose_version, conflicts, hand_out, merge
+from evalstudio.store.store import Store
 from tests.team import TEXTS, ids, news
 
 PEOPLE = ("ana", "ben")
@@ -25,7 +28,8 @@ moves = st.one_of(
     st.tuples(st.just("rename"), st.integers(0, 2)),
     st.tuples(st.just("choose"), st.integers(0, 3)),
 )
-histories = st.lists(st.tuples(moves, st.lists(edits, max_size=3)), min_size=4, max_size=10)
+relabellings = st.tuples(st.just("relabel"), files, st.integers(0, 4), st.integers(0, 4), st.booleans())
+histories = st.lists(st.tuples(moves, st.lists(edits | relabellings, max_size=4)), min_size=4, max_size=10)
 
 
 class Team:
@@ -39,7 +43,8 @@ class Team:
         self.written = {}
         # For each file and answer, the edits that the file holds.
         self.held = [defaultdict(set)]
-        self.renamed = {}
+        # The edits whose label was renamed or merged somewhere, other than by the lead's renaming.
+        self.relabelled = set()
 
     def open(self, path, held):
         self.files.append(self.stack.enter_context(Project(path)))
@@ -47,6 +52,10 @@ class Team:
 
     def path(self):
         return self.folder / f"{next(self.numbers)}.evalstudio"
+
+    def label(self, project, label):
+        """One of the lead's three labels, known by its key, or else one of the file's own making."""
+        return next((one for one in project.labels("news") if one.key == "plo-"[label]), Label("NEW"))
 
     def latest(self, found):
         return found - {old for edit in found for old in self.ancestors[edit]}
@@ -66,11 +75,11 @@ class Team:
         project = self.files[file]
         key = (project.get_property("annotator") or person, self.items[item])
         if key[1] in ids(project):
-            name = project.labels("news")[label].name if label < 3 else "NEW"
+            name = self.label(project, label).name
             answer = Answer(Status.DONE if done else Status.FLAGGED, spans=(Span(0, 3, name),))
             parents, note = self.in_use(file, key), str(next(self.numbers))
             project.put_answer("news", *key, Answer(answer.status, spans=answer.spans, note=note))
-            self.supersede(file, key, parents, note, label)
+            self.supersede(file, key, parents, note, 3 if name == "NEW" else label)
 
     def hand_out(self, person, share):
         chosen = [self.items[index] for index in share]
@@ -101,7 +110,24 @@ class Team:
 
     def rename(self, label):
         lead = self.files[0]
-        lead.put_label("news", Label(f"L{next(self.numbers)}"), was=lead.labels("news")[label].name)
+        self.give_new_name(lead, self.label(lead, label))
+
+    def give_new_name(self, project, label):
+        project.put_label("news", replace(label, name=f"L{next(self.numbers)}"), was=label.name)
+
+    def relabel(self, file, which, into, undo):
+        """In any file but the lead's, rename a label or merge it into another."""
+        project = self.files[1 + file % (len(self.files) - 1)]
+        names = [label.name for label in reversed(project.labels("news"))]
+        old = names[which % len(names)]
+        answers = [answer for versions in state(project).values() for answer in versions]
+        self.relabelled.update(answer.note for answer in answers if answer.spans[0].label == old)
+        if into < len(names) and names[into] != old:
+            project.merge_labels("news", old, names[into])
+        else:
+            self.give_new_name(project, next(one for one in project.labels("news") if one.name == old))
+        if undo:
+            project.undo()
 
     def choose(self, which):
         for conflict in conflicts(self.files[0])[:1]:
@@ -119,6 +145,20 @@ def state(project):
     return found | {(one.layer, one.item_id): one.versions for one in conflicts(project)}
 
 
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """Most of the time would go on flushing files to the disk, and on backups."""
+    connect = Store._connect
+
+    def connect_unflushed(store):
+        connect(store)
+        store._sql.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+
+    monkeypatch.setattr(Store, "_connect", connect_unflushed)
+    monkeypatch.setattr(Store, "back_up", lambda *_: None)
+
+
+@pytest.mark.usefixtures("no_waiting")
 @settings(max_examples=12)
 @given(histories, st.randoms(use_true_random=False))
 def test_no_edit_is_lost_and_order_does_not_matter(tmp_path_factory, history, random):
@@ -128,22 +168,29 @@ def test_no_edit_is_lost_and_order_does_not_matter(tmp_path_factory, history, ra
         for move, some_edits in history:
             for name, *arguments in (move, *some_edits):
                 getattr(team, name)(*arguments)
-        names = [*(label.name for label in team.files[0].labels("news")[:3]), "NEW"]
+        names = [team.label(team.files[0], label).name for label in range(4)]
         expected = {}
+
+        def seen(note, label):
+            return note, "" if note in team.relabelled else label
+
         for key in {key for held in team.held for key in held}:
             if latest := team.latest(set().union(*(held[key] for held in team.held))):
-                expected[key] = {(team.written[edit][0], names[team.written[edit][1]]) for edit in latest}
+                expected[key] = {seen(team.written[edit][0], names[team.written[edit][1]]) for edit in latest}
 
-        paths, states = [project.path for project in team.files[1:]], []
+        paths, states, schemes = [project.path for project in team.files[1:]], [], []
         for one_by_one in (False, True):
             lead = stack.enter_context(Project(shutil.copy(team.files[0].path, team.path())))
             order = random.sample(paths, len(paths))
             for batch in [[path] for path in reversed(order)] if one_by_one else [order]:
                 merge(lead, batch)
             states.append(state(lead))
+            schemes.append({label.name for label in lead.labels("news")})
             assert not merge(lead, paths).changed
         assert states[0] == states[1]
+        assert schemes[0] == schemes[1]
         kept = {
-            key: {(one.note, one.spans[0].label) for one in versions} for key, versions in states[0].items()
+            key: {seen(one.note, one.spans[0].label) for one in versions}
+            for key, versions in states[0].items()
         }
         assert kept == expected
