@@ -49,3 +49,7 @@ class Format:
     column_choices: Callable[[Source, str], Mapping[str, str]] | None = None
     """The values worth offering for one of those keys, with their titles. Never raises.
     None where they are a table's headers."""
+    folders: bool = False
+    """True where a folder is read whole."""
+    bare: bool = False
+    """True where only a role tells inputs from answers, so that the file's name may supply one."""

@@ -206,9 +206,11 @@ def _segments(sheet: Sheet) -> list[list[Row]]:
     return list(segments.values())
 
 
-LINES = Format("lines", "One segment on each line", (".txt",), lambda source: 0.1, _read_lines, _write_lines)
+LINES = Format(
+    "lines", "One segment on each line", (".txt",), lambda source: 0.1, _read_lines, _write_lines, bare=True
+)
 DOCUMENTS = Format(
-    "documents", "Each segment's domain and document", (".tsv",), _sniff_documents, _read_documents
+    "documents", "Each segment's domain and document", (".tsv",), _sniff_documents, _read_documents, bare=True
 )
 SEGMENT_TABLE = Format(
     "table",

@@ -64,11 +64,13 @@ def _add_dataset(store: Store, manifest: Path) -> None:
             task=recipe["task"],
             layer=entry.get("layer", ""),
             role=Role(entry["role"]) if "role" in entry else None,
-            options=ReadOptions(format=entry.get("format", ""), settings=recipe.get("settings", {})),
+            options=ReadOptions(format=entry.get("format", "")),
         )
         apply_import(store, plan)
         for layer in store.layers(name):
             if "description" in entry and plan.answers.get(layer.name):
                 meta = {**layer.meta, "description": entry["description"]}
                 store.update_layer(name, layer.name, replace(layer, meta=meta))
-    store.update_dataset(name, replace(store.dataset(name), guidelines=recipe.get("guidelines", "").strip()))
+    dataset, guidelines = store.dataset(name), recipe.get("guidelines", "").strip()
+    settings = {**dataset.settings, **recipe.get("settings", {})}
+    store.update_dataset(name, replace(dataset, settings=settings, guidelines=guidelines))

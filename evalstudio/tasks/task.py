@@ -1,8 +1,8 @@
 """What a task provides: its formats, its measures and its exported columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.corpus import Corpus, LayerAnswers
@@ -42,6 +42,15 @@ class Contest:
     """The options' defaults, overlaid by the dataset's settings, overlaid by the user's choices."""
     metrics: Sequence[str] = ()
     """The metrics asked for; empty for the task's usual ones."""
+
+
+@dataclass(frozen=True, slots=True)
+class TestSet:
+    """What the names of files say when they are taken together."""
+
+    outputs: Collection[str] = ()
+    """The names of systems' files."""
+    settings: Settings = field(default_factory=dict)
 
 
 class Task(ABC):
@@ -105,6 +114,10 @@ class Task(ABC):
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
         """Columns from human judgments for the table of items, by the item's position and the system."""
         return {}
+
+    def test_set(self, names: Sequence[str]) -> TestSet | None:
+        """If files of these names are plainly one test set of this task, though their content cannot tell."""
+        return None
 
     def reconcile(self, corpus: Corpus, incoming: Corpus) -> Corpus:
         """Fit a file's judgments to the layers that the dataset already has."""

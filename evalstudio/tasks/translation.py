@@ -1,14 +1,16 @@
 """Translation: a source segment is answered by a text, and references are gold layers."""
 
+import re
 from collections.abc import Sequence
 
 from evalstudio.core.answers import Answer
-from evalstudio.core.datasets import Settings
+from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Table
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
+from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.parallel import DOCUMENTS, LINES, SEGMENT_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.translation import (
@@ -21,8 +23,11 @@ from evalstudio.metrics.translation import (
     references_of,
     tokenizer_for,
 )
-from evalstudio.tasks.task import SWITCH, Contest, Option
+from evalstudio.tasks.task import SWITCH, Contest, Option, TestSet
 from evalstudio.tasks.writing import JUDGMENT_FORMATS, WritingTask
+
+_PARALLEL = re.compile(r"\.(?!(?:md|py|sh|xz)$)(txt|src|ref|hyp|[a-z]{2})$")
+"""Files of lines end in .txt, their part or their language."""
 
 
 def _tokenizer(settings: Settings) -> str:
@@ -57,6 +62,24 @@ class Translation(WritingTask):
     headline = "bleu"
     several_golds = True
     extra_metrics = (TER,)
+
+    def test_set(self, names: Sequence[str]) -> TestSet | None:
+        """One source with its references and outputs, as WMT and its like distribute them."""
+        parallel = {name: found[1] for name in names if (found := _PARALLEL.search(name))}
+        sources = list(filter(is_named_source, parallel))
+        if len(sources) != 1 or not all(name in parallel or "doc" in name.lower() for name in names):
+            return None
+        source_language = parallel.pop(sources[0])
+        targets = {
+            name: end for name, end in parallel.items() if named_role(name) or "doc" not in name.lower()
+        }
+        # A system's file is often just its name and language. Any other .txt might be anything.
+        if not any(named_role(name) or ending != "txt" for name, ending in targets.items()):
+            return None
+        languages = set(targets.values())
+        agreed = len(languages) == 1 and not languages & {source_language, "txt", "mt", "ref", "hyp"}
+        outputs = {name for name in targets if named_role(name) is not Role.GOLD}
+        return TestSet(outputs, {"lang": languages.pop()} if agreed else {})
 
     def measures(self, contest: Contest) -> Sequence[Measure]:
         numbers = set(map(len, _references(contest))) or {1}

@@ -32,7 +32,8 @@ from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.ratings import read_ratings
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table
-from evalstudio.project.imports.gathering import Gathering, Incoming
+from evalstudio.project.imports.gathering import Gathering
+from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.recognising import read_source, readable_formats
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.treebank.making import PairMaker, templates
@@ -130,7 +131,7 @@ class Seed:
 
 def _starts(data: bytes) -> Iterator[bytes]:
     """Ways to cut a long file that may leave it valid."""
-    if len(data) <= LONGEST_SEED:
+    if len(data) <= LONGEST_SEED or data.startswith(b"PK"):
         yield data
         return
     for end in (b"\n\n", b"\n"):
@@ -320,7 +321,7 @@ def reader_trials(names: list[str], folder: Path, reference: bool = False) -> di
             f"{seeds[0].task}:{seeds[0].format}": partial(_try_file, seeds, folder, mutate)
             for seeds in readers.values()
         },
-        **({"xlsx": partial(_try_file, workbooks, folder, _mutate_workbook)} if workbooks else {}),
+        "xlsx": partial(_try_file, workbooks, folder, _mutate_workbook),
         "gzip": partial(_try_file, texts, folder, _mutate_gzip),
         "encodings": partial(_try_file, texts, folder, _mutate_encoding),
     }

@@ -5,7 +5,8 @@ from evalstudio.core.errors import InputError
 from evalstudio.formats.format import ReadOptions
 from evalstudio.metrics.measure import Case
 from evalstudio.project.exports.tables import answer_table
-from evalstudio.project.imports.gathering import Gathering, Incoming, gather
+from evalstudio.project.imports.gathering import Gathering, gather
+from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.dependencies import TASK
 from tests.formats.treebanks.samples import parses, source

@@ -31,7 +31,7 @@ _DECLARATION = "global.Entity"
 _USUAL_FIELDS = ("eid", "etype", "head", "other")
 _ID_FIELDS = ("eid", "GRP")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)|(.)")
-_PIECE = re.compile(r"(.+)\[(\d+)/(\d+)\]")
+_PIECE = re.compile(r"(.+)\[([0-9]{1,9})/([0-9]{1,9})\]")
 _ID = re.compile(r"[\w.#]+")
 _RESERVED = re.compile(r"[-()|\s]")
 _RESERVED_IN_OTHER = re.compile(r"[-()|\s,:%=]")
@@ -181,7 +181,7 @@ class _Reader:
         words, nodes = self._passage.words, sorted(set(mention.nodes))
         fields = {name: value for name, value in mention.fields.items() if value}
         head = fields.pop("head", "")
-        if head and not (head.isdecimal() and 1 <= int(head) <= len(nodes)):
+        if head and not (head.isdecimal() and len(head) < 10 and 1 <= int(head) <= len(nodes)):
             cause = (
                 f"A mention of {mention.key} in {self._where} has {len(nodes)} words and the head {head!r}"
             )

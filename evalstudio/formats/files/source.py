@@ -55,6 +55,11 @@ class Source:
         return Path(self.name).stem
 
     @property
+    def stem_in_folder(self) -> str:
+        """`crf/test` for `runs/crf/test.conll`."""
+        return f"{storable(self.path.absolute().parent.name)}/{self.stem}"
+
+    @property
     def suffix(self) -> str:
         """The ending before any `.gz`, in lower case."""
         return Path(self.name).suffix.lower()

@@ -92,7 +92,12 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
 
 
 TEXT = Format(
-    "text", "Plain text, a document in each file", (".txt", ".md"), lambda source: 0.1, _read_documents
+    "text",
+    "Plain text, a document in each file",
+    (".txt", ".md"),
+    lambda source: 0.1,
+    _read_documents,
+    folders=True,
 )
 TEXT_LINES = Format("lines", "Plain text, a document on each line", (".txt",), None, _read_lines)
 TEXT_TABLE = Format(

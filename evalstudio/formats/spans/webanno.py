@@ -216,6 +216,7 @@ def _format(chains: bool) -> Format:
         partial(_read, chains=chains),
         columns=("layer", LINKS) if chains else ("layer",),
         column_choices=_column_choices,
+        folders=True,
     )
 
 

@@ -11,8 +11,8 @@ from evalstudio.formats.files.source import Source
 
 _COLUMNS = 10
 _ROW = re.compile(r"^\d+(?:[-.]\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\t*\r?$", re.MULTILINE)
-_RANGE = re.compile(r"(\d+)-(\d+)")
-_EMPTY_NODE = re.compile(r"(\d+)\.\d+")
+_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+_EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 
 
 @dataclass(frozen=True, slots=True)

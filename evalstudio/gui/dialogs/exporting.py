@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import EvalStudioError
-from evalstudio.gui import files, jobs
+from evalstudio.gui import files
 from evalstudio.gui.alerts import Written
+from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Segmented, Text, tooltip
+from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
 from evalstudio.gui.workers import work
 from evalstudio.project.scores.slices import describe
 
@@ -29,16 +29,14 @@ _EVERY = "\0"
 _TABLE_FORMATS = {"csv": "CSV", "xlsx": "Excel workbook", "tsv": "Tab-separated"}
 
 
-class ExportDialog(Dialog):
+class ExportDialog(WorkingDialog):
     """Scores are exported as the dashboard shows them: with its gold, baseline, settings and filter."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.window, f"Export {session.dataset_name}", "Export…")
+        super().__init__(session, f"Export {session.dataset_name}", "Export…")
         self.setMinimumWidth(600)
-        self._session = session
         self._layers = session.project.layers(session.dataset_name)
         self._formats = {each.name: each for each in session.task.formats if each.write}
-        self._worker = jobs.Worker(self)
         self._scored = any(layer.role is Role.SYSTEM for layer in self._layers)
         possible = {"layer": bool(self._formats), "errors": self._scored}
         offered = {name: title for name, (title, _) in _WHAT.items() if possible.get(name, True)}
@@ -51,7 +49,6 @@ class ExportDialog(Dialog):
         self.verbatim.setToolTip(
             tooltip("Such text usually gets an apostrophe before it, so that a spreadsheet does not run it.")
         )
-        self.progress = JobProgress()
         self.add_field("What", self.what)
         self.add_field("", self._about)
         self.add_field("Layer", self.layer)
@@ -67,7 +64,7 @@ class ExportDialog(Dialog):
         self._arrange()
 
     def submit(self) -> bool:
-        session, what, chosen = self._session, self.what.value, self.format.value
+        session, what, chosen = self.session, self.what.value, self.format.value
         layer = "" if self.layer.value == _EVERY else self.layer.value
         suffix = self._formats[chosen].suffixes[0] if what == "layer" else f".{chosen}"
         table = "" if what == "layer" else _WHAT[what][0].lower()
@@ -77,9 +74,10 @@ class ExportDialog(Dialog):
         )
         if target is not None:
             self._target: Path = target
-            job = self._worker.submit(
+            self.work(
+                "Exporting",
+                self._written,
                 work.write_export,
-                session.project.path,
                 session.dataset_name,
                 target,
                 table=None if what == "layer" else what,
@@ -88,20 +86,11 @@ class ExportDialog(Dialog):
                 verbatim=self.verbatim.isChecked(),
                 **self._choices(),
             )
-            job.finished.connect(self._written)
-            job.failed.connect(self._failed)
-            job.ended.connect(self._release)
-            self.progress.follow(job, "Exporting")
-            self.ok.setEnabled(False)
         return False
-
-    def done(self, result: int) -> None:
-        self._worker.close()
-        super().done(result)
 
     def _choices(self) -> dict[str, object]:
         chosen = {
-            field.name: getattr(self._session.choices, field.name) for field in fields(self._session.choices)
+            field.name: getattr(self.session.choices, field.name) for field in fields(self.session.choices)
         }
         if self.layer.value == _EVERY:
             chosen["systems"] = [layer.name for layer in self._layers]
@@ -113,29 +102,20 @@ class ExportDialog(Dialog):
         names = {layer.name: layer.name for layer in self._layers}
         if what == "layer":
             self.format.set_options({name: each.title for name, each in self._formats.items()})
-            self.layer.set_options(names or {"": "None: the texts alone"}, self._session.layer)
+            self.layer.set_options(names or {"": "None: the texts alone"}, self.session.layer)
         elif what == "answers":
             self.format.set_options(_TABLE_FORMATS)
             systems = {"": "All systems, with verdicts"} if self._scored else {}
-            self.layer.set_options({**systems, _EVERY: "Every layer", **names}, self._session.layer)
+            self.layer.set_options({**systems, _EVERY: "Every layer", **names}, self.session.layer)
         else:
             self.format.set_options(_TABLE_FORMATS)
             self.layer.set_options({"": "All"})
         self.layer.setEnabled(self.layer.count() > 1)
         self.verbatim.setEnabled(what != "layer")
 
-    def _release(self) -> None:
-        self.ok.setEnabled(True)
-
-    def _failed(self, error: Exception) -> None:
-        if isinstance(error, EvalStudioError):
-            self.problem.say(str(error))
-        else:
-            self._session.report(error)
-
     def _written(self, notes: list[str]) -> None:
-        self.done(Dialog.DialogCode.Accepted)
+        self.done(self.DialogCode.Accepted)
         if notes:
-            Written(self._session.window, self._target, notes).open()
+            Written(self.session.window, self._target, notes).open()
         else:
-            self._session.notify(f"Exported {self._target}")
+            self.session.notify(f"Exported {self._target}")

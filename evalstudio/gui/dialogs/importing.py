@@ -6,20 +6,19 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.tables import Table
 from evalstudio.formats.format import ReadOptions
 from evalstudio.gui import files, jobs, theme
-from evalstudio.gui.dialogs.options import OptionFields, task_titles
+from evalstudio.gui.dialogs.destination import Destination
+from evalstudio.gui.dialogs.inputs import InputList
 from evalstudio.gui.dialogs.reading import ReadingForm
-from evalstudio.gui.dialogs.testsets import parallel_inputs, target_language
 from evalstudio.gui.preferences import remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import (
-    Choice,
     Dialog,
     EmptyState,
     JobProgress,
@@ -29,18 +28,15 @@ from evalstudio.gui.widgets import (
     column,
     counted,
     row,
-    tooltip,
 )
 from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
-from evalstudio.gui.widgets.text import ElidedText, FieldTitle
+from evalstudio.gui.widgets.text import ElidedText
 from evalstudio.gui.workers import preview
-from evalstudio.gui.workers.preview import Input, Preview, Reading, Target, free_name
+from evalstudio.gui.workers.preview import Input, Preview, Reading, usual_name
 from evalstudio.tasks import get_task
 
 _PASTED = Path("Pasted text")
 _TYPING_MS = 300
-_FILES_IN_VIEW = 3
 
 
 class ImportDialog(Dialog):
@@ -59,10 +55,7 @@ class ImportDialog(Dialog):
         self.preview: Preview | None = None
         """None while the choices on screen have not been previewed."""
         self._session = session
-        self._datasets = {dataset.name: dataset for dataset in session.project.datasets()}
         self._usual = ReadOptions(role=role)
-        self._inputs: list[Input] = []
-        self._readings: list[Reading] = []
         self._guessing = role is None
         self._wanted = self._importing = self._written = False
         session.changed.connect(self._notice_writing)
@@ -82,7 +75,6 @@ class ImportDialog(Dialog):
         self.make_pairs.hide()
         window = session.window
         self.resize(min(1080, window.width() - 40), min(650, window.height() - 40))
-        self._show_target()
         if pasted is None:
             self.add(paths)
         else:
@@ -90,24 +82,13 @@ class ImportDialog(Dialog):
             self.text.setFocus()
 
     def add(self, paths: Sequence[Path]) -> None:
-        if paths and not self._inputs and all(path.suffix.lower() == files.SUFFIX for path in paths):
+        if paths and not self.files.inputs and all(path.suffix.lower() == files.SUFFIX for path in paths):
             self.reject()
             self.projects_given.emit(paths)
             return
-        if not self._inputs and self._usual.role is None and (parallel := parallel_inputs(paths)):
-            chosen = self._datasets.get(self.dataset.value)
-            if self._guessing or not (chosen and chosen.task == "translation"):
-                self.dataset.set_value("")
-            self.task.set_value("translation")
-            self._guessing = False
-            self._show_target()
-            if isinstance(language := self.options.fields["lang"], QLineEdit) and not language.text():
-                language.setText(target_language(parallel))
-            self._set_inputs(parallel)
-            return
-        known = {each.path for each in self._inputs}
+        known = {each.path for each in self.files.inputs}
         new = [Input(path, options=self._usual) for path in paths if path not in known]
-        self._set_inputs(sorted([*self._inputs, *new], key=preview.turn))
+        self._set_inputs([*self.files.inputs, *new])
 
     def submit(self) -> bool:
         if self.preview is None:
@@ -136,27 +117,15 @@ class ImportDialog(Dialog):
         self.add(files.dropped(event.mimeData()))
 
     def _make_choices(self) -> QScrollArea:
-        self.dataset = Choice("Dataset", {"": "A new dataset", **{name: name for name in self._datasets}})
-        self.dataset.set_value(self._session.dataset_name)
-        self.name = QLineEdit()
-        self.name.setAccessibleName("Name")
-        self.task = Choice("Task", task_titles())
-        self._target = QFormLayout()
-        for field in (self.dataset, self.name, self.task):
-            self._target.addRow(FieldTitle(field.accessibleName()), field)
-        self.dataset.chosen.connect(self._retarget)
-        self.task.chosen.connect(self._retarget)
-        self.name.textEdited.connect(self._soon)
-        settings = QFormLayout()
-        self.options = OptionFields(settings, self._insist)
-        self._scoring_title = Text("Scoring (can be changed later)", "heading")
-        self._scoring = QWidget()
-        self._scoring.setLayout(column(6, self._scoring_title, settings))
+        self.into = Destination(self._session)
+        self.into.retargeted.connect(self._retarget)
+        self.into.options_edited.connect(self._insist)
+        self.into.name.textEdited.connect(self._soon)
         self.reading = ReadingForm()
         self.reading.edited.connect(self._edit)
         self._scope = Text("Read as", "heading")
         inner = QWidget()
-        pieces = (self._target, 6, self._scope, self.reading, self._scoring, None)
+        pieces = (self.into, 6, self._scope, self.reading, self.into.scoring, None)
         inner.setLayout(column(Text("Into", "heading"), *pieces, margins=(0, 0, 6, 0)))
         area = QScrollArea(widgetResizable=True)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -165,10 +134,7 @@ class ImportDialog(Dialog):
         return area
 
     def _make_view(self, pasted: str | None) -> QWidget:
-        self.files = QListWidget()
-        self.files.setAccessibleName("Files to import")
-        self.files.setItemDelegate(RowDelegate(self.files))
-        self.files.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.files = InputList()
         self.files.itemSelectionChanged.connect(self._show_choices)
         self.text = TextEditor("Text to import", pasted or "")
         self.text.setPlaceholderText("Type or paste a text, or rows from a spreadsheet.")
@@ -221,45 +187,34 @@ class ImportDialog(Dialog):
 
         self.reject()
         dialog = QueryDialog(self._session)
-        dialog.load(self._inputs[0].path)
+        dialog.load(self.files.inputs[0].path)
         dialog.open()
 
     def _leave_out(self) -> None:
-        chosen = {index.row() for index in self.files.selectedIndexes()}
-        self._set_inputs([each for place, each in enumerate(self._inputs) if place not in chosen])
+        chosen = self.files.selected()
+        self._set_inputs([each for place, each in enumerate(self.files.inputs) if place not in chosen])
 
     def _take_text(self) -> None:
-        given = self._inputs[0] if self._inputs else Input(_PASTED, options=self._usual)
+        given = self.files.inputs[0] if self.files.inputs else Input(_PASTED, options=self._usual)
         self._set_inputs([replace(given, pasted=text)] if (text := self.text.value).strip() else [])
 
     def _set_inputs(self, inputs: list[Input]) -> None:
-        self._inputs, self._readings = inputs, [Reading()] * len(inputs)
+        self.files.clearSelection()
+        self.files.show_readings([Reading(each) for each in inputs])
         listed = bool(inputs) and not self._pasting
         for widget in (self.files, self._more):
             widget.setVisible(listed)
-        for widget in (self.table, self._scope, self.reading, self._scoring):
+        for widget in (self.table, self._scope, self.reading, self.into.scoring):
             widget.setVisible(listed or self._pasting)
         self.make_pairs.setVisible(listed and len(inputs) == 1 and ".conllu" in inputs[0].path.name.lower())
         self._start.setVisible(not (listed or self._pasting))
-        self.files.setFixedHeight(
-            RowDelegate.HEIGHT * min(len(inputs), _FILES_IN_VIEW) + 4 + 20 * (len(inputs) > _FILES_IN_VIEW)
-        )
-        first = inputs[0].path if inputs else Path("Texts")
-        stem = first.parent.name if len(inputs) > 1 and first.parent.name else first.stem
-        self.name.setPlaceholderText(free_name(stem, set(self._datasets)))
-        self.files.clear()
-        self._list_files()
+        self.into.suggest(usual_name(inputs))
         self._soon()
         if not self._pasting:
             self._look()
 
-    def _selected(self) -> list[int]:
-        """The inputs that the choices apply to: those selected, or else all."""
-        return sorted(index.row() for index in self.files.selectedIndexes()) or list(range(len(self._inputs)))
-
     def _edit(self, change: Callable[[Input], Input]) -> None:
-        for place in self._selected():
-            self._inputs[place] = change(self._inputs[place])
+        self.files.change(self.files.in_scope(), change)
         self._insist()
 
     def _insist(self) -> None:
@@ -268,60 +223,40 @@ class ImportDialog(Dialog):
         self._soon()
 
     def _retarget(self) -> None:
-        self._guessing = False
-        self._inputs = [
-            replace(each, options=replace(each.options, format="", columns={})) for each in self._inputs
-        ]
-        self._show_target()
-        self._soon()
-
-    def _show_target(self) -> None:
-        known = self._datasets.get(self.dataset.value)
-        if known:
-            self.task.set_value(known.task)
-        self.task.setEnabled(known is None)
-        self._target.setRowVisible(self.name, known is None)
-        task = get_task(self.task.value)
-        self.task.setToolTip(tooltip(task.description))
-        self.options.show(task.options, known.settings if known else {})
-        self._scoring_title.setVisible(bool(task.options))
+        everything = range(len(self.files.inputs))
+        self.files.change(
+            everything, lambda old: replace(old, options=replace(old.options, format="", columns={}))
+        )
+        self._insist()
 
     def _soon(self) -> None:
         self.preview = None
         if self._job is not None:
             self._job.cancel()
-        self.ok.setEnabled(bool(self._inputs))
+        self.ok.setEnabled(bool(self.files.inputs))
         self._pause.start()
 
     def _look(self) -> None:
         self._pause.stop()
         self._show_choices()
-        name = self.dataset.value or self.name.text().strip() or self.name.placeholderText()
-        if not self._inputs:
+        target = self.into.target
+        if not self.files.inputs:
             self._show_result(Table((), ()), "", ())
-        elif not self.dataset.value and name in self._datasets:
-            self._failed(EvalStudioError(f"There is a dataset named {name!r}. Choose it, or another name."))
+        elif self.into.is_name_taken:
+            taken = f"There is a dataset named {target.dataset!r}. Choose it, or another name."
+            self._failed(EvalStudioError(taken))
         else:
-            settings = self.options.changes()
-            inputs = [
-                replace(each, options=replace(each.options, settings=settings)) for each in self._inputs
-            ]
-            target = Target(name, self.task.value, not self.dataset.value)
             self._job = self._worker.submit(
-                preview.look, self._session.project.path, inputs, target, self._guessing
+                preview.look, self._session.project.path, self.files.inputs, target, self._guessing
             )
             self._job.finished.connect(self._show_preview)
             self._job.failed.connect(self._failed)
             self.progress.follow(self._job, "Reading")
 
     def _show_preview(self, found: Preview) -> None:
-        self.preview, self._readings = found, list(found.readings)
-        if (found.target.task, found.target.new) != (self.task.value, not self.dataset.value):
-            self.dataset.set_value("")
-            self.name.setPlaceholderText(found.target.dataset)
-            self.task.set_value(found.target.task)
-            self._show_target()
-        self._list_files()
+        self.preview = found
+        self.into.follow(found.target)
+        self.files.show_readings(found.readings)
         self._show_choices()
         self._show_result(found.table, "" if found.problem else _outcome(found), found.notes)
         self.problem.say(found.problem)
@@ -340,32 +275,15 @@ class ImportDialog(Dialog):
         self.notes.setVisible(bool(notes))
         self.problem.hide()
 
-    def _list_files(self) -> None:
-        selected = [index.row() for index in self.files.selectedIndexes()]
-        scrolled = self.files.verticalScrollBar().value()
-        self.files.blockSignals(True)
-        self.files.clear()
-        for place, (given, reading) in enumerate(zip(self._inputs, self._readings, strict=True)):
-            detail = str(reading.report).removeprefix(f"{given.path.name}: ") if reading.report else ""
-            roles = (
-                dict.fromkeys(str(layer.role) for layer, _ in reading.report.layers) if reading.report else {}
-            )
-            icon = "folder-outline" if given.path.is_dir() else "file-outline"
-            item = add_row(self.files, Row(given.path.name, detail, icon, note=", ".join(roles)))
-            item.setToolTip(tooltip(f"{given.path}\n{detail}"))
-            item.setSelected(place in selected)
-        self.files.blockSignals(False)
-        self.files.verticalScrollBar().setValue(scrolled)
-
     def _show_choices(self) -> None:
-        places = self._selected()
+        places = self.files.in_scope()
         self.reading.setEnabled(bool(places))
         if places:
-            readings = [self._readings[place] for place in places]
-            self.reading.show_input(get_task(self.task.value), self._inputs[places[0]], readings)
-        if len(self._inputs) < 2:
+            readings = [self.files.readings[place] for place in places]
+            self.reading.show_input(get_task(self.into.task.value), readings)
+        if len(self.files.inputs) < 2:
             self._scope.setText("Read as")
-        elif len(places) == len(self._inputs):
+        elif len(places) == len(self.files.inputs):
             self._scope.setText("Read all files as (select one to set it apart)")
         else:
             self._scope.setText(f"Read the {counted(len(places), 'selected file')} as")

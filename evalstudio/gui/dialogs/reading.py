@@ -51,9 +51,10 @@ class ReadingForm(QWidget):
         self.encoding.chosen.connect(lambda name: self._set(encoding=name))
         self.offsets.chosen.connect(lambda name: self._set(offsets=name))
 
-    def show_input(self, task: Task, given: Input, readings: Sequence[Reading]) -> None:
-        """Show one input's choices. `readings` are those of all the selected inputs, its own first."""
-        options, reading = given.options, readings[0]
+    def show_input(self, task: Task, readings: Sequence[Reading]) -> None:
+        """Show the choices of the first of the selected inputs."""
+        reading = readings[0]
+        given, options = reading.given, reading.given.options
         formats = {each.name: each for each in readable_formats(task)}
         found = formats.get(reading.format)
         alike = len({each.format for each in readings}) == 1

@@ -9,23 +9,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.datasets import Role
+from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_headers
 from evalstudio.formats.format import ReadOptions
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.imports.gathering import FileReport, Incoming
+from evalstudio.project.imports.batches import fit
+from evalstudio.project.imports.folders import files_in, unfolded
 from evalstudio.project.imports.importing import ImportPlan, apply_import, plan_import
-from evalstudio.project.imports.recognising import guess_task, readable_formats, recognise
+from evalstudio.project.imports.incoming import FileReport, Incoming
+from evalstudio.project.imports.recognising import recognise
 from evalstudio.project.project import Project
-from evalstudio.tasks import get_task
+from evalstudio.tasks import get_task, task_names
+from evalstudio.tasks.task import Task
 
 _ROWS = 40
 _LAYERS = 4
 _CELL = 300
-_SNIFFED = 8
 _PLAINLY = 0.5
 
 
@@ -47,12 +49,15 @@ class Target:
     dataset: str
     task: str
     new: bool
+    settings: Settings = field(default_factory=dict)
+    """Those that the user chose; in a preview, all that the dataset will have."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     """How one input is read. The format and columns are known even when reading it fails."""
 
+    given: Input
     format: str = ""
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each column that the format lets the user choose, the values on offer with their titles."""
@@ -63,7 +68,7 @@ class Reading:
 class Preview:
     target: Target
     readings: Sequence[Reading]
-    """One for each input, in the order given."""
+    """One for each input, in the order given, or for each file of a folder that is not one corpus."""
     table: Table
     notes: Sequence[str] = ()
     problem: str = ""
@@ -73,34 +78,41 @@ class Preview:
 def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, guess: bool) -> Preview:
     """With `guess`, `target` gives way to a new dataset if the files are plainly of another task."""
     context.state.pop("plan", None)
-    sources = [each.source() for each in inputs]
+    given = [
+        Incoming(each.source(), each.layer, replace(each.options, settings=target.settings))
+        for each in inputs
+    ]
+    notes: list[str] = []
     with Project(path) as project:
         taken = {dataset.name for dataset in project.datasets()}
+        apart = free_name(usual_name(inputs), taken)
         if guess:
-            target = _guess(target, sources[:_SNIFFED], taken)
-        readings = [_reading(target.task, each, source) for each, source in zip(inputs, sources, strict=True)]
-        order = sorted(range(len(inputs)), key=lambda place: turn(inputs[place]))
+            target = _guess(target, [each.source() for each in given], apart)
+        task = get_task(target.task)
         try:
+            given = unfolded(task, given, notes)
             plan = plan_import(
-                project,
-                [Incoming(sources[place], inputs[place].layer, inputs[place].options) for place in order],
-                dataset=target.dataset,
-                task=target.task,
-                progress=context.progress,
+                project, given, dataset=target.dataset, task=target.task, progress=context.progress
             )
         except EvalStudioError as error:
+            readings = [_reading(task, each) for each in given]
             return Preview(target, readings, Table((), ()), problem=_without_flags(str(error)))
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
-        apart = Target(free_name(sources[0].stem, taken), target.task, True)
-        found = look(context, path, inputs, apart, False)
+        found = look(context, path, inputs, Target(apart, target.task, True), False)
         note = f"None of these texts is in {target.dataset}, so they make a new dataset."
         return replace(found, notes=[note, *found.notes])
     context.state["plan"] = plan
-    for place, report in zip(order, plan.files, strict=True):
-        readings[place] = replace(readings[place], report=report)
-    notes = [_without_flags(note) for note in plan.notes]
-    return Preview(target, readings, _table(plan), notes, added=len(plan.corpus.items) - plan.old_items)
+    return Preview(
+        replace(target, settings=plan.dataset.settings),
+        [
+            replace(_reading(task, each), report=report)
+            for each, report in zip(given, plan.files, strict=True)
+        ],
+        _table(plan),
+        [_without_flags(note) for note in (*notes, *plan.notes)],
+        added=len(plan.corpus.items) - plan.old_items,
+    )
 
 
 def carry_out(context: Context, path: Path) -> None:
@@ -110,13 +122,19 @@ def carry_out(context: Context, path: Path) -> None:
         apply_import(project, context.state["plan"], context.progress)
 
 
-def _guess(target: Target, sources: Sequence[Source], taken: set[str]) -> Target:
-    task = guess_task(sources)
-    sureness = _sureness(task, sources)
-    if sureness < _PLAINLY or sureness - _sureness(target.task, sources) < (0.01 if target.new else 0.15):
+def _guess(target: Target, sources: Sequence[Source], apart: str) -> Target:
+    fits = {name: fit(get_task(name), sources) for name in task_names()}
+    task = max(fits, key=fits.__getitem__)
+    if fits[task] < _PLAINLY or fits[task] - fits[target.task] < (0.01 if target.new else 0.15):
         # Almost any table fits several tasks, so what is on screen stays if it can read the files at all.
-        return target if not target.new or _sureness(target.task, sources) else replace(target, task=task)
-    return Target(target.dataset if target.new else free_name(sources[0].stem, taken), task, True)
+        return target if not target.new or fits[target.task] else replace(target, task=task)
+    return Target(target.dataset if target.new else apart, task, True)
+
+
+def usual_name(inputs: Sequence[Input]) -> str:
+    """For a new dataset: after its one file, or the folder of several."""
+    first = inputs[0].path if inputs else Path("Texts")
+    return first.parent.name if len(inputs) > 1 and first.parent.name else Source(first).stem
 
 
 def free_name(name: str, taken: set[str]) -> str:
@@ -130,41 +148,23 @@ def _without_flags(message: str) -> str:
     return re.sub(r"--role (\w+)", lambda found: f"Role: {found[1].capitalize()}", message)
 
 
-def _sureness(task: str, sources: Sequence[Source]) -> float:
-    sniffs = [each.sniff for each in readable_formats(get_task(task)) if each.sniff]
-    return sum(max((sniff(source) for sniff in sniffs), default=0.0) for source in sources) / len(sources)
-
-
-def turn(given: Input) -> int:
-    """Inputs are read before the gold, and the gold before predictions, in whatever order they came."""
-    if given.options.role is not None:
-        return 1 if given.options.role is Role.GOLD else 4
-    name = given.path.name.lower()
-    words = re.findall("[a-z]+", name)
-    if {*words} & {"src", "source", "sources"}:
-        return 0
-    # Not anywhere in the name, since `parser-gold-tokens` is a system.
-    return (
-        2
-        if {*name.split("."), *words[:1], *words[-2:-1]}
-        & {"gold", "ref", "reference", "key", "truth", "annotated"}
-        else 3
-    )
-
-
 def _answers_old_items(plan: ImportPlan) -> bool:
     return any(place < plan.old_items for answers in plan.answers.values() for place in answers)
 
 
-def _reading(task: str, given: Input, source: Source) -> Reading:
+def _reading(task: Task, incoming: Incoming) -> Reading:
+    source, options = incoming.source(), replace(incoming.options, settings={})
+    given = Input(source.path, source.text if source.is_pasted else None, incoming.layer, options)
     try:
-        found = recognise(get_task(task), source, given.options.format)
+        source = next(iter(files_in(task, source, options.format)), source)
+        found = recognise(task, source, options.format)
     except EvalStudioError:
-        return Reading()
+        return Reading(given)
     if found.column_choices:
-        return Reading(found.name, {key: dict(found.column_choices(source, key)) for key in found.columns})
+        columns = {key: dict(found.column_choices(source, key)) for key in found.columns}
+        return Reading(given, found.name, columns)
     headers = {header: header for header in peek_headers(source) if header} if found.columns else {}
-    return Reading(found.name, dict.fromkeys(found.columns, headers))
+    return Reading(given, found.name, dict.fromkeys(found.columns, headers))
 
 
 def _table(plan: ImportPlan) -> Table:

@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import compress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import Layer, Role, Settings
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import TABLE_FORMATS, write_table, write_written
 from evalstudio.formats.format import Format
-from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.paths import is_project
 from evalstudio.project.scores.counting import Keeper
-from evalstudio.project.scores.lineup import Names, NothingToScore, line_up, listed, names
+from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.slices import Fields, Where, filtered
 from evalstudio.store.store import Store
@@ -95,16 +95,8 @@ def export(
     layer: str | None = None,
     format: str | None = None,
     verbatim: bool = False,
-    gold: Names = None,
-    systems: Names = None,
-    by: Names = (),
-    where: Where | None = None,
-    metrics: Names = (),
-    baseline: str | None = None,
-    test: str = "bootstrap",
-    settings: Settings | None = None,
-    resampling: Resampling | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> list[str]:
     """Write a table, or one layer in one of the task's formats. Returns what the file leaves out.
 
@@ -114,13 +106,13 @@ def export(
     path = Path(path).expanduser()
     refuse_project(path, store.path)
     task, corpus = get_task(store.dataset(dataset).task), store.corpus(dataset)
-    chosen = _format(task, path, format, table)
-    if isinstance(chosen, Format):
-        return _export_layer(task, corpus, chosen, path, layer, where)
-    choices = Choices(gold, layer or systems, by, where, metrics, baseline, test, settings, resampling)
+    kind, chosen = _format(task, path, format, table), Choices(**choices)
+    if isinstance(kind, Format):
+        return _export_layer(task, corpus, kind, path, layer, chosen.where)
+    chosen = replace(chosen, systems=layer or chosen.systems)
     table = table or ("answers" if layer else "summary")
-    content, notes = corpus_table(task, corpus, dataset, table, choices, store, progress)
-    write_table(content, path, chosen, verbatim=verbatim)
+    content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
+    write_table(content, path, kind, verbatim=verbatim)
     return notes
 
 

@@ -12,7 +12,8 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.format import ReadOptions
-from evalstudio.project.imports.gathering import File, FileReport, Gathering, Incoming
+from evalstudio.project.imports.gathering import Gathering
+from evalstudio.project.imports.incoming import File, FileReport, Incoming
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
@@ -68,19 +69,18 @@ def plan_import(
     old = list(gathering.items)
     options = options or ReadOptions()
     options = replace(options, role=role or options.role)
-    gathering.add_all(
-        [f if isinstance(f, Incoming) else Incoming(f, layer, options) for f in files], progress
-    )
+    incoming = (f if isinstance(f, Incoming) else Incoming(f, layer, options) for f in files)
+    gathering.add(*incoming, progress=progress)
     pairs = zip(old, gathering.items, strict=False)
     corpus = gathering.corpus()
     return ImportPlan(
         replace(target, settings=gathering.settings),
         corpus,
-        gathering.answers,
+        gathering.layers.answers,
         len(old),
         [(before.id, after) for before, after in pairs if before is not after and before != after],
         gathering.reports,
-        _at_stake(store, target, corpus, gathering.answers) if store and known else {},
+        _at_stake(store, target, corpus, gathering.layers.answers) if store and known else {},
     )
 
 

@@ -1,15 +1,14 @@
 """Recognising a file's format by its content, and reading it."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
+from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format, ReadOptions
-from evalstudio.tasks import get_task, task_names
 from evalstudio.tasks.task import Task
 
 
@@ -17,7 +16,7 @@ def readable_formats(task: Task) -> list[Format]:
     return [candidate for candidate in task.formats if candidate.read]
 
 
-def _likeliest(task: Task, source: Source) -> tuple[float, Format | None]:
+def likeliest(task: Task, source: Source) -> tuple[float, Format | None]:
     scored = [(candidate.sniff(source), candidate) for candidate in readable_formats(task) if candidate.sniff]
     return max(scored, key=lambda pair: pair[0], default=(0.0, None))
 
@@ -31,25 +30,21 @@ def recognise(task: Task, source: Source, name: str = "") -> Format:
     source.check()
     if name:
         return formats[name]
-    sureness, likeliest = _likeliest(task, source)
-    if likeliest is None or sureness <= 0:
+    sureness, found = likeliest(task, source)
+    if found is None or sureness <= 0:
         raise source.error(
             "The format was not recognised", remedy=f"{choices} Choose one to see what is wrong."
         )
-    return likeliest
+    return found
 
 
-def guess_task(sources: Sequence[Source]) -> str:
-    """The task whose formats these files most look like."""
-
-    def sureness(name: str) -> float:
-        return sum(_likeliest(get_task(name), source)[0] for source in sources)
-
-    return max(task_names(), key=sureness)
-
-
-def read_source(task: Task, source: Source, options: ReadOptions) -> tuple[Format, Corpus]:
+def read_source(
+    task: Task, source: Source, options: ReadOptions, suggested: Role | None = None
+) -> tuple[Format, Corpus]:
+    """`suggested` is the role that the file's name suggests."""
     chosen = recognise(task, source, options.format)
+    if chosen.bare:
+        options = replace(options, role=options.role or suggested)
     if unknown := sorted(options.columns.keys() - set(chosen.columns)):
         known = f"Its columns are {', '.join(chosen.columns)}." if chosen.columns else "It is not a table."
         raise source.error(f"The format {chosen.name} has no column {unknown[0]!r}", remedy=known)

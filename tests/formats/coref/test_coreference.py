@@ -117,6 +117,11 @@ def record(**fields):
             "document,chain,start,end,text\nd,1,0,1,I\nTotal,1,0,1,\n",
             "line 3: The document 'Total' has no text",
         ),
+        pytest.param(
+            f"# global.Entity = eid-etype-head\n1\tI\t_\t_\t_\t_\t0\troot\t_\tEntity=(e1-x-{'9' * 5000})\n",
+            "line 2: .*head",
+            id="endless head",
+        ),
         ("document,chain,start,end\nd,1,5,2\n", "line 2: .*do not make a range"),
     ],
 )

@@ -64,6 +64,8 @@ def test_documents():
         (conllu("1 a 0") + "1\tb\t_\n", "line 3: .*this one has 3"),
         (conllu("1 a 0\n1 b 0"), "line 2: .*where word 2 should come"),
         (conllu("1 a 0\n3.1 b _"), "line 2: .*'3.1'"),
+        pytest.param(conllu(f"1-{'9' * 5000} ab _\n1 a 0"), "line 1: .*where word 1", id="endless range"),
+        pytest.param(conllu(f"{'9' * 5000}.1 a _"), "line 1: .*where word 1", id="endless empty node"),
         (conllu("1-2 ab _\n1 a 0"), "line 1: .*reaches word 2"),
         (conllu("1 a 0\n# text = b\n2 b 1"), "line 2: A comment"),
     ],

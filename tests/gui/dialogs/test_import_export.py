@@ -4,6 +4,7 @@ import json
 import pytest
 from PySide6.QtWidgets import QApplication
 
+import evalstudio
 from evalstudio.core.datasets import Role
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog
@@ -65,8 +66,8 @@ def test_each_file_can_have_its_own_role_and_layer(open_window, small_project, t
     window = open_window(small_project)
     drop(window, write(tmp_path / "a.conll", GUESS), write(tmp_path / "b.conll", GOLD))
     importing = previewed()
-    importing.dataset.choose("")
-    importing.name.setFocus()
+    importing.into.dataset.choose("")
+    importing.into.name.setFocus()
     type_text("tags")
     click_row(importing.files, 1)
     importing.reading.role.choose("gold")
@@ -113,8 +114,8 @@ def test_unrelated_answers_join_a_dataset_only_when_asked(open_window, small_pro
     window = open_window(small_project)
     drop(window, write(tmp_path / "other.conll", GOLD))
     importing = previewed()
-    assert (importing.preview.target.dataset, importing.dataset.value) == ("other", "")
-    importing.dataset.choose("news")
+    assert (importing.preview.target.dataset, importing.into.dataset.value) == ("other", "")
+    importing.into.dataset.choose("news")
     finish(importing)
     assert window.session.listing.total == 5
 
@@ -161,3 +162,25 @@ def test_an_export_never_replaces_the_project(open_window, small_project, pick):
     exporting = export(pick, small_project, "answers")
     assert "overwrite a project" in wait_until(exporting.problem.text)
     assert small_project.read_bytes() == before
+
+
+def test_a_folder_of_parallel_files_arrives_ready_to_judge(open_window, tmp_path):
+    folder = tmp_path / "en-de"
+    folder.mkdir()
+    files = {"src.en": "Yes", "ref.A.de": "Ja", "hyp.one.de": "Doch", "hyp.two.de": "Jawohl"}
+    for name, word in files.items():
+        (folder / name).write_text(f"{word}.\n{word}!\n", encoding="utf-8")
+    evalstudio.create(tmp_path / "p.evalstudio").close()
+    window = open_window(tmp_path / "p.evalstudio")
+    press("Ctrl+I")
+    importing = dialog(ImportDialog)
+    importing.add([folder])
+    wait_until(lambda: importing.preview, 60)
+    assert importing.files.count() == 4
+    assert importing.into.options.fields["lang"].value == "de"
+    click(importing.ok)
+    wait_until(lambda: window.session.dataset_name == "en-de", 60)
+    layers = {layer.name: layer.role for layer in window.session.project.layers("en-de")}
+    assert layers == {"ref.A": Role.GOLD, "hyp.one": Role.SYSTEM, "hyp.two": Role.SYSTEM}
+    assert window.session.dataset.settings["lang"] == "de"
+    assert {card.view.text[:-1] for card in window.pane.sheet.cards} == {"Doch", "Jawohl"}

@@ -1,7 +1,6 @@
 """Places where someone new to the window would otherwise be left without a next step."""
 
 import re
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QApplication, QWidget
@@ -17,7 +16,6 @@ from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.gui.treebank.query import QueryDialog
 from evalstudio.gui.window import sidebar
 from evalstudio.gui.window.handout import HandoutBar
-from evalstudio.gui.workers import preview
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out
 from evalstudio.store.store import Store
@@ -192,12 +190,6 @@ def test_leaving_adjudication_for_another_dataset_does_not_leave_the_gold_open(o
     wait_until(lambda: window.session.layer == "adjudicated", 20)
     press("Ctrl+D", "Ctrl+D")
     assert (window.session.dataset_name, window.session.layer) == ("news", "tester")
-
-
-def test_only_a_name_that_says_gold_plainly_is_read_first():
-    names = ["test.conllu", "parser-gold-tokens.conllu", "news_gold.conllu"]
-    order = sorted((preview.Input(Path(name)) for name in names), key=preview.turn)
-    assert [each.path.name for each in order] == [names[2], names[0], names[1]]
 
 
 def test_every_menu_has_a_letter_of_its_own(open_window):

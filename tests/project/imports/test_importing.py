@@ -19,21 +19,6 @@ GOLD = "Thanks O\n\nAda B-PER\nran O\nhome O\n\nBob B-PER\nsat O\ndown O\n"
 SYSTEM = GOLD.replace("Bob B-PER", "Bob O")
 
 
-@pytest.fixture
-def project(tmp_path):
-    with evalstudio.create(tmp_path / "p.evalstudio") as created:
-        yield created
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(name, text):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 def scores(project, metric, **choices):
     rows = project.score("d", metrics=metric, **choices).query("slice == 'all'")
     return {row.system: (row.value, row.n) for row in rows.itertuples()}

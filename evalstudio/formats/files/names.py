@@ -1,0 +1,26 @@
+"""What a file's name says about whose it is."""
+
+import re
+
+from evalstudio.core.datasets import Role
+
+_SOURCE = {"src", "source", "sources"}
+_GOLD = re.compile(r"gold|ref[a-ds]?|references?|key|truth|annotated")
+_SYSTEM = re.compile(r"hyps?|hypothes[ie]s|sys|system|outputs?|pred(s|icted|ictions?)?|responses?")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", name.lower())
+
+
+def named_role(name: str) -> Role | None:
+    """A system's word wins: a system taken for the gold spoils every score, and the reverse spoils none."""
+    if any(map(_SYSTEM.fullmatch, _words(name))):
+        return Role.SYSTEM
+    # Not anywhere in the name, since `parser-gold-tokens` is a system.
+    ends = [*_words(name)[:1], *(word for part in name.split(".") for word in _words(part)[-1:])]
+    return Role.GOLD if any(map(_GOLD.fullmatch, ends)) else None
+
+
+def is_named_source(name: str) -> bool:
+    return named_role(name) is None and not _SOURCE.isdisjoint(_words(name))

@@ -1,0 +1,82 @@
+"""Files that are imported together: their task, their order, and what their names suggest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.errors import InputError
+from evalstudio.core.sequences import shared_length
+from evalstudio.formats.files.names import is_named_source, named_role
+from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.folders import SNIFFED, files_in
+from evalstudio.project.imports.incoming import Incoming
+from evalstudio.project.imports.recognising import likeliest
+from evalstudio.tasks.task import Task, TestSet
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    incoming: Incoming
+    suggested: Role | None
+    """The role that its name suggests."""
+    title: str
+    """What to call a layer that is named after it."""
+
+    @property
+    def turn(self) -> int:
+        """Sources are read before the gold, and the gold before predictions, in whatever order they came."""
+        if asked := self.incoming.options.role:
+            return 1 if asked is Role.GOLD else 4
+        if self.suggested:
+            return 2 if self.suggested is Role.GOLD else 4
+        return 0 if is_named_source(self.incoming.source().name) else 3
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    members: Sequence[Member]
+    """In the order given."""
+    settings: Settings
+    """What the names imply."""
+
+
+def fit(task: Task, sources: Sequence[Source]) -> float:
+    """How much these files look like the task's, from 0 to 1."""
+    try:
+        files = [file for source in sources for file in files_in(task, source) or [source]]
+    except InputError:
+        return 0.0
+    if task.test_set([file.name for file in files]):
+        return 1.0
+    return fmean(likeliest(task, file)[0] for file in files[:SNIFFED])
+
+
+def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:
+    sources = [incoming.source() for incoming in files]
+    test_set = task.test_set([source.name for source in sources])
+    titles = _titles(sources)
+    if test_set:
+        # WMT's own files all start alike: `generaltest2022.en-de.`
+        parts = [title.split(".") for title in titles]
+        shared = min(shared_length(parts), min(map(len, parts)) - 1)
+        titles = [".".join(own[shared:]) for own in parts]
+    test_set = test_set or TestSet()
+    members, layers = [], Counter(incoming.layer for incoming in files)
+    for incoming, source, title in zip(files, sources, titles, strict=True):
+        named = Role.SYSTEM if source.name in test_set.outputs else named_role(source.name)
+        if incoming.layer:
+            # Files that share a layer are named after their documents, such as `solar_system`.
+            named = named_role(incoming.layer) or (named if layers[incoming.layer] == 1 else None)
+        members.append(Member(incoming, named, title))
+    return Batch(members, test_set.settings)
+
+
+def _titles(sources: Sequence[Source]) -> list[str]:
+    """Each file's stem, with its ending or its folder where it would otherwise share a name."""
+    distinct = {source.path.absolute(): source for source in sources}.values()
+    stems, names = Counter(source.stem for source in distinct), Counter(source.name for source in distinct)
+    return [
+        s.stem if stems[s.stem] == 1 else s.name if names[s.name] == 1 else s.stem_in_folder for s in sources
+    ]

@@ -1,0 +1,91 @@
+"""A folder is one corpus with a part in each file, or else it stands for the files in it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_low
+
+from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.items import Item
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.spans.plain_text import notes_of_files
+from evalstudio.project.imports.incoming import Incoming
+from evalstudio.project.imports.recognising import likeliest, read_source, recognise
+from evalstudio.project.scores.lineup import listed
+from evalstudio.tasks.task import Task
+
+SNIFFED = 8
+_NOT_DATA = re.compile(r"(?i)^(?:readme|licen[cs]e)\b|\.(?:md|py|sh|log|pdf|docx?|zip|evalstudio)$")
+
+
+def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
+    """A folder's files of data. None for a file, or if the folder's format reads it whole, as brat does."""
+    if not source.is_folder or (format and recognise(task, source, format).folders):
+        return []
+    files = [file for file in source.files() if not _NOT_DATA.search(file.name)]
+    whole = max((each.sniff(source) for each in task.formats if each.folders and each.sniff), default=-1)
+    apart = format or (files and median_low(likeliest(task, file)[0] for file in files[:SNIFFED]) > whole)
+    return files if apart else []
+
+
+def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[Incoming]:
+    """What was given, with its files in the place of each folder that is not one corpus."""
+    found = []
+    for incoming in given:
+        source = incoming.source()
+        files = files_in(task, source, incoming.options.format)
+        taken = {file.path for file in files}
+        if files and (rest := [file.name for file in source.files() if file.path not in taken]):
+            notes.append(f"Left out of {source.name}: {listed(rest, 4)}.")
+        if not files or (len(files) > 1 and _are_parts(task, files, incoming.options)):
+            found.append(incoming)
+        elif len({file.path.parent for file in files}) > 1:
+            cause = "Its subfolders do not make up one corpus"
+            raise source.error(cause, remedy="Choose the subfolders themselves, or their files.")
+        else:
+            found += [replace(incoming, file=file.path) for file in files]
+    return found
+
+
+def _are_parts(task: Task, files: Sequence[Source], options: ReadOptions) -> bool:
+    """Whether the files are of one format, and none of them mostly repeats the items of the others."""
+    formats: set[str] = set()
+    texts: set[str] = set()
+    for file in files:
+        format, corpus = read_source(task, file, options)
+        formats.add(format.name)
+        own = {"".join(item.text.split()) for item in corpus.items} - {""}
+        if format.bare or len(formats) > 1 or 2 * len(own & texts) >= len(own):
+            return False
+        texts |= own
+    return True
+
+
+def read_whole(
+    task: Task, source: Source, options: ReadOptions, suggested: Role | None
+) -> tuple[Format, Corpus]:
+    """A file, or a folder that is one corpus."""
+    if not (files := files_in(task, source, options.format)):
+        return read_source(task, source, options, suggested)
+    formats, parts = zip(*(read_source(task, file, options) for file in files), strict=True)
+    items: list[Item] = []
+    layers: dict[tuple[str, Role | None], tuple[Layer, dict[int, Answer]]] = {}
+    for file, part in zip(files, parts, strict=True):
+        file.notes = list(part.notes)
+        for found in part.layers:
+            _, answers = layers.setdefault((found.layer.name, found.layer.role), (found.layer, {}))
+            answers.update(enumerate(found.answers, len(items)))
+        items += [replace(item, meta={"file": file.stem, **item.meta}) for item in part.items]
+    places = range(len(items))
+    return formats[0], Corpus(
+        items,
+        [LayerAnswers(layer, [own.get(n, NO_ANSWER) for n in places]) for layer, own in layers.values()],
+        [label for part in parts for label in part.labels],
+        [attribute for part in parts for attribute in part.attributes],
+        parts[0].settings,
+        notes_of_files(files),
+        file=str(source.path),
+    )

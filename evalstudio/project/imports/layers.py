@@ -1,0 +1,140 @@
+"""The layers that files go into: what they are called, and which of their answers may be replaced."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.core.corpus import LayerAnswers
+from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.items import Item
+from evalstudio.core.results import counted
+from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.recognising import provenance
+
+Fetch = Callable[[str], Sequence[Answer]]
+"""A stored layer's answers, which are read only if they are needed."""
+
+
+class Layers:
+    def __init__(self, stored: Sequence[Layer], fetch: Fetch) -> None:
+        self.known = {layer.name: layer for layer in stored}
+        self.answers: dict[str, dict[int, Answer]] = {}
+        """For each layer that a file went into, its new answers by the index of their item."""
+        self.beside_gold: set[str] = set()
+        """Systems that came in the gold's file, which may be given again as a system's."""
+        self._stored = dict(self.known)
+        self._fetch = fetch
+
+    def has(self, role: Role) -> bool:
+        return any(layer.role is role for layer in self.known.values())
+
+    def people_answered(self) -> bool:
+        # Handing out makes a layer for someone who has answered nothing yet.
+        annotators = (name for name, layer in self.known.items() if layer.role is Role.ANNOTATOR)
+        return self.has(Role.GOLD) or any(self.answers.get(name) or self._old(name) for name in annotators)
+
+    def holder(self, source: Source) -> Layer | None:
+        """The layer that this file went into when it was imported before."""
+        return next((layer for layer in self._stored.values() if _holds(layer, source)), None)
+
+    def gathered(self, size: int, with_stored: bool) -> list[LayerAnswers]:
+        layers = []
+        for name, layer in self.known.items():
+            if with_stored or name in self.answers:
+                answers = (self._old(name) if with_stored else {}) | self.answers.get(name, {})
+                layers.append(LayerAnswers(layer, [answers.get(place, NO_ANSWER) for place in range(size)]))
+        return layers
+
+    def name_after(self, source: Source, title: str, read: Layer, notes: list[str]) -> str:
+        """Files that merely share a name must not overwrite each other."""
+        twin = self.known.get(title, read).meta.get("file") == source.name
+        name = next(name for name in _names(source, title, twin) if self._is_free(name, read, source))
+        if name != title and title in self._stored:
+            notes.append(f"It is named {name}, since {title} exists. Give that name to replace it.")
+        return name
+
+    def _is_free(self, name: str, read: Layer, source: Source) -> bool:
+        known = self.known.get(name)
+        if known is None:
+            return True
+        unused = name not in self.answers or name in self.beside_gold
+        return unused and known.role is read.role and _holds(known, source)
+
+    def _old(self, name: str) -> dict[int, Answer]:
+        stored = self._fetch(name) if name in self._stored else ()
+        return {place: answer for place, answer in enumerate(stored) if answer is not NO_ANSWER}
+
+    def sparing(
+        self, source: Source, name: str, answers: dict[int, Answer], has_systems: bool, notes: list[str]
+    ) -> dict[int, Answer]:
+        """People's answers are replaced only on request: a model's file can look just like the gold's."""
+        old = self._old(name)
+        changed = {
+            place
+            for place, answer in answers.items()
+            if old.get(place, answer) != answer and not answer.judgments
+        }
+        if not changed:
+            return answers
+        what = f"{counted(len(changed), 'answer')} in the layer {name}"
+        how = f"say that its role is {self.known[name].role} (--role)"
+        if not has_systems:
+            remedy = f"To replace them, {how}. If it holds predictions, say that its role is system."
+            raise source.error(f"It would replace {what}", remedy=remedy)
+        notes.append(f"It differs from {what}, which stayed. To replace them, {how}.")
+        return {place: answer for place, answer in answers.items() if place not in changed}
+
+    def add(
+        self, source: Source, read: Layer, answers: dict[int, Answer], items: Sequence[Item], notes: list[str]
+    ) -> None:
+        name, known = read.name, self.known.get(read.name, replace(read, meta={}))
+        if known.role is not read.role:
+            raise source.error(
+                f"The layer {name!r} has the role {known.role}, but this file was read as {read.role}",
+                remedy="Choose another name for the layer, or that role.",
+            )
+        origin, meta = provenance(source), known.meta
+        if name in self.answers and not _holds(known, source):
+            origin = {key: f"{meta.get(key, '')} {value}" for key, value in origin.items()}
+        gathered = self.answers.setdefault(name, {})
+        if twice := [
+            place for place in answers if gathered.get(place) not in (None, NO_ANSWER, answers[place])
+        ]:
+            raise source.error(
+                f"An earlier file gave the layer {name!r} another answer to the item {items[twice[0]].key!r}",
+                remedy="Put the files in separate layers.",
+            )
+        old = self._old(name) if answers else {}
+        # The same programs again keep the results of their tests.
+        tested = {
+            place
+            for place, answer in old.items()
+            if answer.trials and replace(answer, trials=()) == answers.get(place)
+        }
+        fresh = {place: answer for place, answer in answers.items() if place not in tested}
+        if replaced := sum(old.get(place, answer) != answer for place, answer in fresh.items()):
+            notes.append(f"It replaces {counted(replaced, 'answer')} that the layer {name} already had.")
+        run_here = "signature" in meta and "file" not in meta
+        if read.role is Role.SYSTEM and (replaced or (run_here and answers)):
+            # Anything kept of the earlier run, even its signature, would pass for part of this one.
+            fresh, meta = answers, {key: meta[key] for key in meta if key == "description"}
+            if stale := old.keys() - answers.keys() - gathered.keys():
+                gathered |= dict.fromkeys(stale, NO_ANSWER)
+                notes.append(f"The layer's {len(stale):,} other answers, from the earlier run, are removed.")
+        gathered |= fresh
+        self.known[name] = replace(known, meta={**meta, **origin, **read.meta})
+
+
+def _holds(layer: Layer, source: Source) -> bool:
+    """Whether a file of this name and content was imported into the layer."""
+    if source.is_folder or f" {source.name} " not in f" {layer.meta.get('file')} ":
+        return False
+    return provenance(source)["sha256"] in layer.meta.get("sha256", "").split()
+
+
+def _names(source: Source, title: str, taken_by_same_name: bool) -> Iterator[str]:
+    yield title
+    if not source.is_pasted:
+        yield source.stem_in_folder if taken_by_same_name else source.name
+    yield from (f"{title} ({n})" for n in count(2))

@@ -1,0 +1,127 @@
+"""Whose answers a file holds, what its layer is called, and that every guess is told."""
+
+import pytest
+
+from evalstudio.core.datasets import Role
+from evalstudio.core.errors import InputError
+from evalstudio.formats.files.names import named_role
+from evalstudio.tasks import get_task
+from tests.project.imports.test_importing import GOLD, SYSTEM, scores
+
+
+def roles(project):
+    return {layer.name: str(layer.role) for layer in project.layers("d")}
+
+
+@pytest.mark.parametrize(
+    ("role", "names"),
+    [
+        (Role.GOLD, "gold.conll news_gold.conllu ewt.gold.conllu TC-A.key emerging.test.annotated refB.de"),
+        (Role.GOLD, "newstest2019-ref.arb.txt Gold2.csv"),
+        (Role.SYSTEM, "pred.conll bert_predictions.jsonl TC-A-1.response hyp.refB.de gold.pred.conll"),
+        (None, "parser-gold-tokens.conllu marigold.txt test.conll predicates.csv src.en"),
+    ],
+)
+def test_what_a_name_says(role, names):
+    assert {name: named_role(name) for name in names.split()} == dict.fromkeys(names.split(), role)
+
+
+def test_predictions_that_come_first_do_not_become_the_gold(project, file):
+    assert project.import_files(file("crf_pred.conll", SYSTEM), task="ner", dataset="d") == [
+        "Taken as a system's, by name: crf_pred.conll."
+    ]
+    project.import_files(file("test.conll", GOLD), dataset="d")
+    assert scores(project, "recall") == {"crf_pred": (1 / 2, 3)}
+
+
+def test_a_guess_from_the_order_is_told_and_a_given_role_is_not(project, file):
+    files = [file("a.conll", GOLD), file("b.conll", SYSTEM)]
+    first, second = project.import_files(files, task="ner", dataset="d")
+    assert first.startswith("Taken as gold") and "a.conll" in first
+    assert second.startswith("Taken as a system's") and "b.conll" in second
+    assert project.import_files(file("c.conll", SYSTEM), dataset="d", role="system") == []
+
+
+def test_a_file_named_gold_never_becomes_a_system_nor_replaces_the_gold_unasked(project, file):
+    project.import_files(file("crf.conll", SYSTEM), task="ner", dataset="d")
+    with pytest.raises(InputError, match="would replace 1 answer"):
+        project.import_files(file("gold.conll", GOLD), dataset="d")
+
+
+def test_gold_by_name_may_follow_an_annotator(project, file):
+    project.import_files(file("a.conll", SYSTEM), task="ner", dataset="d", role="annotator")
+    project.import_files(file("gold.conll", GOLD), dataset="d")
+    assert roles(project) == {"a": "annotator", "gold": "gold"}
+
+
+def test_a_name_does_not_hide_the_gold_column_of_a_file_with_both(project, file):
+    project.import_files(file("output.txt", "Ada B-PER B-PER\n\nBob B-PER O\n"), task="ner", dataset="d")
+    assert scores(project, "recall") == {"output": (1 / 2, 2)}
+
+
+def test_a_table_named_like_predictions_but_read_as_gold_is_told(project, file):
+    notes = project.import_files(file("pred.csv", "question,answer\nA?,x\n"), task="answers", dataset="d")
+    assert notes[0].startswith("Read as gold, though named like a system's: pred.csv.")
+
+
+def test_files_that_share_a_name_are_told_apart_alike(project, file):
+    files = [file(name, SYSTEM) for name in ("crf/test.conll", "lstm/test.conll", "run.1", "run.2")]
+    project.import_files([*files, file("gold.conll", GOLD)], task="ner", dataset="d")
+    assert list(roles(project)) == ["gold", "crf/test", "lstm/test", "run.1", "run.2"]
+
+
+@pytest.mark.parametrize("start", ["", "test2022.en-zh."])
+def test_a_folder_of_parallel_files_is_a_test_set(project, file, start):
+    lines = {"src.en": "Yes\nNo", "ref.A.zh": "是\n不", "hyp.B.zh": "是\n否", "ours.zh": "是\n不"}
+    for name, text in (lines | {"docs.tsv": "news\ta\nchat\tb"}).items():
+        file(f"set/{start}{name}", text)
+    notes = project.import_files(file("set/README.md", "Ours.").parent, task="translation", dataset="d")
+    assert roles(project) == {"ref.A": "gold", "hyp.B": "system", "ours": "system"}
+    assert scores(project, "exact_match", where={"domain": "chat"}) == {"hyp.B": (0, 1), "ours": (1, 1)}
+    assert notes[-2:] == ["Left out of set: README.md.", "Taken from the files' names: target language zh."]
+
+
+def test_the_language_that_the_user_gives_stands(project, file):
+    files = [file("src.en", "Yes"), file("ref.de", "Ja")]
+    project.import_files(files, task="translation", dataset="d", settings={"lang": "gsw"})
+    assert project.dataset("d").settings["lang"] == "gsw"
+
+
+@pytest.mark.parametrize(
+    ("names", "settings"),
+    [
+        ("src.en ref.zh hyp.A.zh", {"lang": "zh"}),
+        ("source.txt ref.txt deepl.txt", {}),
+        ("test.src test.ref", {}),
+        ("src.en ref.de a.fr", {}),
+        ("src.en hyp.en", {}),
+        *((names, None) for names in ("src.en", "ref.de hyp.de", "source.txt letter.txt", "src.en a.md")),
+        *((names, None) for names in ("src.en src.fr ref.de", "src.conll ref.conll")),
+    ],
+)
+def test_which_names_make_a_test_set(names, settings):
+    found = get_task("translation").test_set(names.split())
+    assert (found and found.settings) == settings
+
+
+def test_a_folder_with_a_file_for_each_document_is_one_layer(project, file, tmp_path):
+    for folder, text in (("test", GOLD), ("crf", SYSTEM)):
+        for name, part in zip(("key_west", "solar_system", "z/more"), text.split("\n\n"), strict=True):
+            file(f"{folder}/{name}.conll", part)
+    project.import_files([tmp_path / "test", tmp_path / "crf"], task="ner", dataset="d")
+    assert scores(project, "recall") == {"crf": (1 / 2, 3)}
+    with pytest.raises(InputError, match="subfolders do not make up one corpus"):
+        project.import_files(tmp_path, task="ner", dataset="both")
+
+
+def test_a_folder_of_files_on_the_same_items_has_a_layer_for_each(project, file):
+    file("runs/crf.txt", SYSTEM), file("runs/oracle.txt", GOLD)
+    project.import_files(file("runs/test.gold", GOLD).parent, task="ner", dataset="d")
+    assert scores(project, "recall") == {"crf": (1 / 2, 3), "oracle": (1, 3)}
+
+
+def test_an_unknown_setting_is_refused_with_the_known_ones(project, file):
+    with pytest.raises(InputError, match=r"no option 'language'.*lang, tokenize"):
+        project.import_files(
+            file("a.txt", "Hi"), task="translation", dataset="d", settings={"language": "de"}
+        )
