@@ -13,7 +13,7 @@ from evalstudio.formats.format import ReadOptions
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
 from evalstudio.project.judgments import rules
 from evalstudio.project.running import predicting, probing
-from evalstudio.project.teamwork import adjudicating, team
+from evalstudio.project.teamwork import adjudicating, choosing, team
 from evalstudio.store.store import Store
 
 if TYPE_CHECKING:
@@ -141,10 +141,11 @@ class Project(Store):
     hand_out = team.hand_out
     hand_out_shares = team.hand_out_shares
     merge = team.merge
-    conflicts = team.conflicts
-    choose_version = team.choose_version
-    unite_versions = team.unite_versions
+    conflicts = choosing.conflicts
+    choose_version = choosing.choose_version
+    unite_versions = choosing.unite_versions
     workloads = team.workloads
+    choose_annotators = adjudicating.choose_annotators
     accept_agreed = adjudicating.accept_agreed
     unsettled_items = adjudicating.unsettled_items
     adjudication = adjudicating.adjudication
@@ -208,6 +209,6 @@ def agree(path: Location, **choices: Any) -> "DataFrame":
 
     Takes `scale`, `raters`, `metrics` and `resampling`.
     """
-    from evalstudio.project.teamwork.agreement import agree_file
+    from evalstudio.project.teamwork.file_agreement import agree_file
 
     return _frame(agree_file(path, **choices))

@@ -70,25 +70,6 @@ def share_size(store: Store, layer: int) -> int:
     return int(Replica(store).value(query, share, layer))
 
 
-def effort(store: Store, layer: int) -> tuple[int, float]:
-    """How many judgments a layer's author has made, and the seconds that all their answers took."""
-    # Time is kept on the answer or on its judgments, and must not count twice.
-    ((judgments, seconds),) = Replica(store).rows(
-        """SELECT total(made), total(seconds) FROM (
-            SELECT total(NOT (j.automatic OR j.skipped)) AS made, max(a.seconds, total(j.seconds)) AS seconds
-            FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.id)""",
-        layer,
-    )
-    return int(judgments), seconds
-
-
-def has_finished_spans(store: Store, dataset: str) -> bool:
-    """Whether any annotator has finished an answer that holds spans or mentions."""
-    query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ? AND role = 'annotator'
-        AND status = 'done' AND EXISTS (SELECT 1 FROM spans WHERE answer = answers.id) LIMIT 1"""
-    return bool(Replica(store).value(query, Replica(store).dataset_id(dataset)))
-
-
 def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]:
     name, ids = share.dataset.name, [item.id for item in share.items]
     layers = {layer.name: layer.id for layer in store.layers(name)}

@@ -25,7 +25,8 @@ from evalstudio.project.exports.exporting import export
 from evalstudio.project.judgments.ranking import correlate, rank
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.scoring import Choices, compare
-from evalstudio.project.teamwork.agreement import agree, agree_file
+from evalstudio.project.teamwork.agreement import agree
+from evalstudio.project.teamwork.file_agreement import agree_file
 from evalstudio.tasks import get_task
 from tests.released import format_1
 

@@ -37,7 +37,8 @@ def command(
     from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.paths import is_project
-    from evalstudio.project.teamwork.agreement import agree, agree_file
+    from evalstudio.project.teamwork.agreement import agree
+    from evalstudio.project.teamwork.file_agreement import agree_file
     from evalstudio.store.store import Store
 
     resampling = Resampling(**{name: value for name, value in given.items() if value is not None})

@@ -14,6 +14,8 @@ class RatingTable:
     rows: Sequence[Sequence[Rating | None]]
     """All numbers or all labels, with None for a missing rating."""
     notes: Sequence[str] = ()
+    candidates: Sequence[str] = ()
+    """Every name in the file that could be chosen as a rater."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,8 @@ def read_ratings(
         notes.append(f"The first row was read as the raters' names: {', '.join(names)}.")
     values = _values([cell for name in names for cell in columns[name].values()], notes)
     rows = [[values.get(columns[name].get(index)) for name in names] for index in range(len(items))]
-    return RatingTable(names, items, rows, [*source.notes, *notes])
+    candidates = columns if long else _by_rater(sheet, True, [])[1]
+    return RatingTable(names, items, rows, [*source.notes, *notes], list(candidates))
 
 
 def parse_scale(text: str) -> Scale:

@@ -53,6 +53,12 @@ def _conflicts(session: Session) -> None:
     choose_versions(session)
 
 
+def _people(session: Session) -> None:
+    from evalstudio.gui.team.people import choose_people
+
+    choose_people(session)
+
+
 TABS = (
     Tab("team", "Team", _team, "account-group-outline", _has_team, order=70),
     Tab("adjudicate", "Adjudicate", _adjudication, "gavel", _adjudicates, order=71),
@@ -61,4 +67,5 @@ ACTIONS = (
     WindowAction("team.hand_out", _hand_out, _leads),
     WindowAction("team.merge", _merge),
     WindowAction("team.conflicts", _conflicts),
+    WindowAction("team.people", _people, _has_team),
 )

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 from evalstudio.core.answers import Answer
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment, Outcome
+from evalstudio.core.results import counted
 from evalstudio.core.spans import Span
 from evalstudio.core.team.merges import Conflict
 from evalstudio.gui import theme
@@ -16,7 +17,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView, Style
 from evalstudio.gui.team.marks import Colour, caption, label_colours, span_colour
 from evalstudio.gui.widgets import ActionButton, Dialog, ElidedText, Text, button, column, row
-from evalstudio.project.teamwork.team import choose_version, conflicts
+from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts, unite_versions
 
 
 def choose_versions(session: Session) -> None:
@@ -38,16 +39,34 @@ class ConflictDialog(Dialog):
         self.buttons.insertWidget(0, self._skip)
         self._next()
 
+    def submit(self) -> bool:
+        united = unite_versions(self._session.project)
+        self._session.notify(f"All verdicts are kept in {counted(united, 'item')}.")
+        self._conflicts, self._place = conflicts(self._session.project), -1
+        self._next()
+        return False
+
     def _next(self) -> None:
         self._place += 1
         if self._place == len(self._conflicts):
-            self.accept()
+            self.done(self.DialogCode.Accepted)
             return
         conflict, project = self._conflicts[self._place], self._session.project
         self.hint.setText(
             f"{self._place + 1:,} of {len(self._conflicts):,}: {conflict.layer} changed item {conflict.key} "
             f"of {conflict.dataset} in more than one copy. Undo takes a choice back."
         )
+        if can_unite(conflict):
+            advice = "No verdict contradicts another, so all can be kept."
+        elif any(version.judgments for version in conflict.versions):
+            advice = "Verdicts on other outputs are kept, whichever you choose."
+        else:
+            advice = "What differs is highlighted." if any(v.spans for v in conflict.versions) else ""
+        self.hint.setText(f"{self.hint.text()} {advice}".strip())
+        alike = sum(map(can_unite, self._conflicts[self._place :])) if can_unite(conflict) else 0
+        self.ok.setText("Keep all verdicts" + (f", in {alike:,} such items" if alike > 1 else ""))
+        self.ok.setVisible(bool(alike))
+        self.ok.setDefault(bool(alike))
         self._skip.setVisible(self._place + 1 < len(self._conflicts))
         old, self._cards = self._cards, QWidget()
         item, colours = project.item(conflict.item_id), label_colours(project.labels(conflict.dataset))
@@ -74,7 +93,11 @@ class ConflictDialog(Dialog):
             ElidedText(title, "strong"),
             Text(" · ".join(filter(None, facts))[:300], "muted", wrap=True),
         )
-        card.setLayout(column(*pieces, view, ActionButton(keep), margins=12, grow=view))
+        card.setLayout(
+            column(
+                *pieces, view, *([] if can_unite(conflict) else [ActionButton(keep)]), margins=12, grow=view
+            )
+        )
         return card
 
     def _keep(self, index: int) -> None:

@@ -10,9 +10,10 @@ from evalstudio.core.figures import Block, Sentence
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Table
-from evalstudio.formats.files.table_writer import write_table
+from evalstudio.core.team.agreement import Agreement, Disputed
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.actions import Action, bind
+from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.pane import Page
 from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
@@ -30,11 +31,10 @@ from evalstudio.gui.widgets import (
     row,
 )
 from evalstudio.gui.workers import teamwork
-from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.project.teamwork.adjudicating import can_adjudicate
-from evalstudio.project.teamwork.agreement import Agreement, Disputed
+from evalstudio.project.teamwork.choosing import conflicts
 from evalstudio.project.teamwork.coefficients import EVERYONE
-from evalstudio.project.teamwork.team import Workload, conflicts, workloads
+from evalstudio.project.teamwork.team import Workload, workloads
 from evalstudio.project.views.team import agreement_blocks, progress_listing
 
 _STATUSES = {"Done": Status.DONE, "Started": Status.IN_PROGRESS, "Flagged": Status.FLAGGED}
@@ -50,8 +50,8 @@ class TeamPage(Page):
         self._reason, self._stale = "", True
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None
-        (hand_out,), (merge,) = (
-            session.window.findChildren(Action, f"team.{n}") for n in ("hand_out", "merge")
+        (hand_out,), (merge,), (people,) = (
+            session.window.findChildren(Action, f"team.{n}") for n in ("hand_out", "merge", "people")
         )
         self._export = bind(self, "team.export", self._ask_to_export)
 
@@ -61,7 +61,12 @@ class TeamPage(Page):
         self.progress = JobProgress()
         self.conflicts = button("", lambda: choose_versions(session), "source-branch", "primary")
         header = theme.styled(QFrame(), "top-bar")
-        left = (ActionButton(hand_out), ActionButton(merge, "Merge…"), self.conflicts)
+        left = (
+            ActionButton(hand_out),
+            ActionButton(merge, "Merge…"),
+            ActionButton(people, "", "flat"),
+            self.conflicts,
+        )
         right = (self.progress, self.measure, self.part, self.pair, ActionButton(self._export, "", "flat"))
         header.setLayout(row(*left, None, *right, margins=(14, 6, 12, 7)))
         header.setMinimumHeight(48)
@@ -131,7 +136,7 @@ class TeamPage(Page):
             self._job.cancel()
         # Figures from before the change would be wrong, however briefly.
         self.agreement, self._reason = None, ""
-        if sum(bool(one.done or one.judgments) for one in self._people) > 1:
+        if sum(bool(one.done or one.judgments) for one in self._people if one.counted) > 1:
             self._job = self._worker.submit(teamwork.agree, project.path, dataset)
             self._job.finished.connect(self._measured)
             self._job.failed.connect(self._failed)
@@ -215,10 +220,5 @@ class TeamPage(Page):
             self.pair.choose("" if target == self.pair.value else str(target))
 
     def _ask_to_export(self) -> None:
-        kinds, name = "CSV (*.csv);;Excel workbook (*.xlsx)", f"{self.session.dataset_name} agreement.csv"
-        agreement = self.agreement
-        if agreement and (path := files.choose_target(self, "Export the agreement", name, kinds)):
-            with self.session.guard():
-                refuse_project(path, self.session.project.path)
-                write_table(agreement.results.table(), path)
-                self.session.notify(f"Exported {path}")
+        if agreement := self.agreement:
+            ask_to_save_table(self.session, f"{self.session.dataset_name} agreement", agreement.results.table)

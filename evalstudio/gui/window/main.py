@@ -231,6 +231,7 @@ class Window(QMainWindow):
             "sample": self._open_sample,
             "import": self.import_files,
             "paste": lambda: self.import_files(pasted=QApplication.clipboard().text()),
+            "ratings": self._measure_ratings,
             "quit": self.close,
             "name": self._change_name,
             "zoom_in": partial(self._zoom, 1),
@@ -328,6 +329,11 @@ class Window(QMainWindow):
         job.finished.connect(self.open_project)
         job.failed.connect(self.report)
         job.ended.connect(partial(self.commands["sample"].setEnabled, True))
+
+    def _measure_ratings(self) -> None:
+        from evalstudio.gui.team.ratings import choose_ratings
+
+        choose_ratings(self)
 
     def _import_as(self, role: Role | None) -> None:
         self.import_files(role=role)

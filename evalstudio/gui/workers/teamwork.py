@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evalstudio.core.team.agreement import Agreement
 from evalstudio.core.team.merges import MergeReport
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.teamwork import adjudicating, team
-from evalstudio.project.teamwork.agreement import Agreement, compare_annotators
+from evalstudio.project.teamwork.agreement import compare_annotators
+from evalstudio.project.teamwork.file_agreement import compare_raters
 from evalstudio.store.store import Store
 
 
@@ -24,6 +26,12 @@ def merge(context: Context, path: Path, files: Sequence[Path], preview: bool) ->
 def agree(context: Context, path: Path, dataset: str) -> Agreement:
     with Store(path) as store:
         return compare_annotators(store, dataset, progress=context.progress)
+
+
+def agree_file(
+    context: Context, path: Path, scale: str, raters: list[str]
+) -> tuple[Agreement, Sequence[str]]:
+    return compare_raters(path, scale, raters)
 
 
 def accept(context: Context, path: Path, dataset: str, by_majority: bool) -> adjudicating.Acceptance:

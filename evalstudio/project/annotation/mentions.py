@@ -9,6 +9,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
 from evalstudio.store.store import Store
+from evalstudio.store.tallies import has_loose_spans
 from evalstudio.tasks.aligning.respelling import carry_spans, letters
 
 
@@ -26,6 +27,11 @@ def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> A
             rows = (replace(word, misc=misc or "_") for word, misc in zip(words, kept, strict=True))
             return replace(answer, words=tuple(rows))
     return answer
+
+
+def entity_datasets(store: Store) -> list[str]:
+    """Those that hold spans which are not mentions in chains."""
+    return [dataset.name for dataset in store.datasets() if has_loose_spans(store, dataset.id)]
 
 
 def same_texts(store: Store, items: Sequence[Item], source: str) -> list[tuple[Item, Item]]:

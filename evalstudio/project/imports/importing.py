@@ -11,9 +11,11 @@ from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
+from evalstudio.core.results import counted
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.gathering import Gathering
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
+from evalstudio.project.teamwork.adjudicating import would_flag
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
@@ -73,6 +75,9 @@ def plan_import(
     gathering.add(*incoming, progress=progress)
     pairs = zip(old, gathering.items, strict=False)
     corpus = gathering.corpus()
+    if store and known and (flags := _flags(store, known, corpus, gathering.answers)):
+        note = f"It flags {counted(flags, 'settled item')} of the gold, as an annotator's answer changes."
+        corpus = replace(corpus, notes=[*corpus.notes, note])
     return ImportPlan(
         replace(target, settings=gathering.settings),
         corpus,
@@ -82,6 +87,14 @@ def plan_import(
         gathering.reports,
         _at_stake(store, target, corpus, gathering.layers.answers) if store and known else {},
     )
+
+
+def _flags(
+    store: Store, dataset: Dataset, corpus: Corpus, answers: Mapping[str, Mapping[int, Answer]]
+) -> int:
+    people = [found.layer.name for found in corpus.with_role(Role.ANNOTATOR)]
+    changes = {name: {corpus.items[i].id: new for i, new in answers[name].items()} for name in people}
+    return would_flag(store, dataset.name, changes)
 
 
 def _at_stake(

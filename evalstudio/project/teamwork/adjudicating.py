@@ -1,6 +1,7 @@
 """Settling a gold layer from the annotators' finished answers."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 from evalstudio.core.answers import NO_ANSWER, Answer, Status
 from evalstudio.core.bulk import in_bulk
@@ -9,9 +10,10 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.core.team.adjudication import Adjudication
+from evalstudio.core.team.record import LEFT_OUT, flag_change, takes_part
 from evalstudio.project.user import user_name
-from evalstudio.store.handout import has_finished_spans
 from evalstudio.store.store import Store
+from evalstudio.store.tallies import has_finished_spans
 
 _MADE_BY = "made by"
 _ADJUDICATION = "adjudication"
@@ -39,7 +41,42 @@ class Acceptance:
 
 
 def annotators(store: Store, dataset: str) -> list[str]:
-    return sorted(layer.name for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR)
+    """Those whose work counts."""
+    return sorted(layer.name for layer in store.layers(dataset) if takes_part(layer))
+
+
+def choose_annotators(store: Store, dataset: str, names: Collection[str]) -> None:
+    """Count only these annotators in agreement and adjudication. Items already settled stay as they are."""
+    layers = {layer.name: layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR}
+    wanted = {names} if isinstance(names, str) else set(names)
+    if unknown := sorted(wanted - layers.keys()):
+        raise InputError(
+            f"{dataset} has no annotator {unknown[0]!r}", remedy=f"Choose from {', '.join(layers)}."
+        )
+    if not wanted:
+        raise InputError("Choose at least one person")
+    with store.step("Choose whose work counts"):
+        for name, layer in layers.items():
+            meta = {key: value for key, value in layer.meta.items() if key != LEFT_OUT}
+            store.update_layer(
+                dataset, name, replace(layer, meta=meta | ({} if name in wanted else {LEFT_OUT: "yes"}))
+            )
+
+
+def would_flag(store: Store, dataset: str, changes: Mapping[str, Mapping[int, Answer]]) -> int:
+    """How many settled items would be flagged by these annotators' new answers, given by item id."""
+    layers, flagged = {layer.name: layer for layer in store.layers(dataset)}, set[int]()
+    for name, answers in changes.items():
+        person = layers.get(name, Layer(name, Role.ANNOTATOR))
+        for gold in (layer.name for layer in layers.values() if layer.role is Role.GOLD):
+            golds = store.answers(dataset, gold, list(answers))
+            before = store.answers(dataset, name, list(golds))
+            flagged.update(
+                item
+                for item, old in golds.items()
+                if flag_change(old, person, before.get(item, NO_ANSWER), answers[item]) != old
+            )
+    return len(flagged)
 
 
 def can_adjudicate(store: Store, dataset: str) -> bool:
@@ -82,7 +119,7 @@ def accept_agreed(
     Decisions already made stand, and gold that is done or flagged is left as it is. With `alone`, an item
     that only one person finished is taken from them.
     """
-    gold = gold or gold_name(store, dataset)
+    gold, edited = gold or gold_name(store, dataset), store.get_property("edited")
     layers = {name: store.answers(dataset, name) for name in annotators(store, dataset)}
     if not can_adjudicate(store, dataset):
         raise ProjectError(f"No annotator has finished any spans or chains in {dataset}. Merge their files.")
@@ -104,10 +141,13 @@ def accept_agreed(
             unsettled, disputes = unsettled + 1, disputes + len(work.after(answer).open)
     if after:
         with store.step(f"Accept what {'a majority agrees' if by_majority else 'all agree'} on"):
-            # The window may have decided something while this ran in another process.
-            now = store.answers(dataset, gold)
-            untouched = {item: answer for item, answer in after.items() if now.get(item) == before.get(item)}
-            store.put_answers(dataset, _gold_layer(store, dataset, gold), untouched)
+            # The window may have decided or edited something while this ran in another process.
+            for layer, then in (
+                ({gold: before} | layers).items() if store.get_property("edited") != edited else ()
+            ):
+                now = store.answers(dataset, layer)
+                after = {item: answer for item, answer in after.items() if now.get(item) == then.get(item)}
+            store.put_answers(dataset, _gold_layer(store, dataset, gold), after)
     return Acceptance(gold, settled, single, unsettled, disputes)
 
 

@@ -1,84 +1,24 @@
-"""How far annotators, judges or the raters in a table agree, and where they agree least."""
+"""Choosing whose work in a project to compare, and how."""
 
-import os
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results, counted, joined
-from evalstudio.core.scores import ALL
-from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
-from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
-from evalstudio.formats.human.ratings import parse_scale, read_ratings
-from evalstudio.metrics.human.ratings import Weights
+from evalstudio.core.results import Results, counted, joined, width_notes
+from evalstudio.core.team.agreement import Agreement, most_disputed
+from evalstudio.core.team.record import takes_part
 from evalstudio.metrics.resampling import FEW_ITEMS, USUAL, Resampling
 from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names
-from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
+from evalstudio.project.teamwork.coefficients import pair_name
+from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement
+from evalstudio.store.merge import open_conflicts
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
-from evalstudio.tasks.judged import Judged
-
-_PREFERENCES = Scale(("first", "tie", "second"))
-_MQM = "mqm"
-_PREVIEW = 160
-
-
-@dataclass(frozen=True, slots=True)
-class Disputed:
-    """An item on which people differ."""
-
-    item_id: int
-    key: str
-    preview: str
-    gaps: Mapping[str, float]
-    """By the name of each pair that finished it: how many spans and links they differ in, or how far
-    apart their ratings are."""
-    verdicts: Sequence[str] = ()
-    """For judges, what each said wherever they differ."""
-
-    @property
-    def gap(self) -> float:
-        return sum(self.gaps.values()) / len(self.gaps)
-
-
-@dataclass(frozen=True, slots=True)
-class Agreement:
-    results: Results
-    annotators: Sequence[str]
-    disputed: Sequence[Disputed]
-    """The items with most disagreement first."""
-    headline: str
-    """The metric that says most, among those given for each pair."""
-
-
-def agree_file(
-    path: str | os.PathLike[str],
-    *,
-    scale: str = "",
-    raters: Names = None,
-    metrics: Names = None,
-    options: ReadOptions | None = None,
-    resampling: Resampling = USUAL,
-) -> Results:
-    """Agreement in a table with a row for each item and a column for each rater."""
-    source = Source(Path(path), options.encoding if options else "")
-    table = read_ratings(source, options, names(raters))
-    declared = parse_scale(scale) if scale else None
-    try:
-        return rating_agreement(table, source.stem, declared, metrics=names(metrics), resampling=resampling)
-    except InputError as error:
-        raise source.error(error.cause, remedy=error.remedy) from error
+from evalstudio.tasks.task import Task
 
 
 def agree(
@@ -119,16 +59,33 @@ def compare_annotators(
     progress: Progress = silent,
 ) -> Agreement:
     """Agreement among a dataset's annotators, or among any layers named. What they hold decides how."""
-    everyone = sorted(layer.name for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR)
-    corpus = store.corpus(dataset, names(annotators) or everyone)
+    layers = [layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR]
+    chosen = list(dict.fromkeys(names(annotators))) or sorted(one.name for one in layers if takes_part(one))
+    corpus = store.corpus(dataset, chosen)
     if judges := [p for p in corpus.layers if any(answer.judgments for answer in p.answers)]:
-        return _among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling)
+        found = among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling)
+    else:
+        found = _among_annotators(
+            get_task(store.dataset(dataset).task), corpus, dataset, resampling, progress
+        )
+    notes = []
+    if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):
+        notes.append(f"{dataset}: not counted, as chosen in the project: {', '.join(others)}.")
+    if waiting := sum(one.dataset == dataset and one.layer in chosen for one in open_conflicts(store)):
+        answers = counted(waiting, "answer")
+        notes.append(f"{dataset}: figures may change once you choose between the versions of {answers}.")
+    notes += width_notes(found.results.rows, found.results.metrics)
+    return replace(found, results=replace(found.results, notes=[*found.results.notes, *notes]))
+
+
+def _among_annotators(
+    task: Task, corpus: Corpus, dataset: str, resampling: Resampling, progress: Progress
+) -> Agreement:
     people = [person for person in corpus.layers if any(answer.done for answer in person.answers)]
     finished = [sum(person.answers[index].done for person in people) for index in range(len(corpus.items))]
     shared = [index for index, count in enumerate(finished) if count > 1]
     if not shared:
         raise NothingToScore(f"No item of {dataset} has been finished by two people yet.")
-    task = get_task(store.dataset(dataset).task)
     corpus = replace(
         corpus,
         items=[corpus.items[index] for index in shared],
@@ -154,76 +111,4 @@ def compare_annotators(
         for index in range(len(shared))
     ]
     raters = [person.layer.name for person in people]
-    return Agreement(joined(parts), raters, _disputed(corpus.items, gaps, {}), task.headline)
-
-
-def _among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resampling: Resampling) -> Agreement:
-    judged, judges = Judged(corpus), [person.layer.name for person in corpus.layers]
-    verdicts: defaultdict[str, dict[tuple[int, str, str], dict[str, Rating]]] = defaultdict(dict)
-    # Automatic ties would agree without anyone having judged them.
-    for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
-        first, second = sorted((entry.judgment.first, entry.judgment.second))
-        kind, rating = _rating(entry.judgment, judged.weights)
-        if rating is not None:
-            verdicts[kind].setdefault((entry.segment, first, second), {})[entry.judge] = rating
-    shared = {kind: units for kind, units in verdicts.items() if any(len(one) > 1 for one in units.values())}
-    if not shared:
-        raise NothingToScore(f"Nothing in {dataset} has been judged by two people yet.")
-    parts = []
-    said: defaultdict[int, list[str]] = defaultdict(list)
-    gaps: list[dict[str, float]] = [defaultdict(float) for _ in corpus.items]
-    for kind, units in sorted(shared.items()):
-        keys, scale = sorted(units), _PREFERENCES if kind == Protocol.PREFERENCE else Scale()
-        rows = [[units[key].get(judge) for judge in judges] for key in keys]
-        table = RatingTable(judges, [corpus.items[key[0]].key for key in keys], rows)
-        rate = partial(rating_agreement, table, dataset, scale, resampling=resampling)
-        part = f"protocol={kind}" if len(shared) > 1 else ALL
-        found = [rate(part=part)]
-        if "alpha_ratio" in metrics and not scale.steps:
-            found.append(rate(part=part, metrics=["alpha_ratio"]))
-        how = f"protocol:{kind}|" + (f"weights:{judged.weights}|" if kind == _MQM else "")
-        parts += [
-            replace(one, rows=[replace(r, signature=how + r.signature) for r in one.rows]) for one in found
-        ]
-        for (index, first, second), given in units.items():
-            if len(set(given.values())) > 1:
-                said[index].append(_verdicts(given, first, second))
-            places = {j: scale.steps.index(r) if isinstance(r, str) else r for j, r in given.items()}
-            for a, b in combinations(places, 2):
-                gaps[index][pair_name(a, b)] += abs(places[a] - places[b])
-    headline = "cohen_kappa" if Protocol.PREFERENCE in shared else "cohen_kappa_quadratic"
-    return Agreement(joined(parts), judges, _disputed(corpus.items, gaps, said), headline)
-
-
-def _rating(judgment: Judgment, weights: Weights) -> tuple[str, Rating | None]:
-    """A preference is stated for the two systems in the order of their names, whichever was on the left."""
-    kind = str(judgment.protocol)
-    if judgment.protocol is Protocol.ERRORS and judgment.value is None:
-        return _MQM, weights.penalty(judgment.errors)
-    if judgment.protocol is not Protocol.PREFERENCE:
-        return kind, judgment.value
-    if judgment.outcome in (Outcome.FIRST, Outcome.SECOND):
-        earlier_won = (judgment.outcome is Outcome.FIRST) == (judgment.first < judgment.second)
-        return kind, "first" if earlier_won else "second"
-    return kind, None if judgment.outcome is None else "tie"
-
-
-def _verdicts(given: Mapping[str, Rating], first: str, second: str) -> str:
-    words: dict[Rating, str] = {
-        "first": f"prefers {first}",
-        "second": f"prefers {second}",
-        "tie": "ties them",
-    }
-    each = (f"{judge} {words.get(rating) or f'gives {written(rating)}'}" for judge, rating in given.items())
-    return f"{' or '.join(filter(None, (first, second)))}: {', '.join(each)}"
-
-
-def _disputed(
-    items: Sequence[Item], gaps: Sequence[Mapping[str, float]], said: Mapping[int, list[str]]
-) -> list[Disputed]:
-    found = [
-        Disputed(item.id, item.key, item.text[:_PREVIEW], dict(own), said.get(index, ()))
-        for index, (item, own) in enumerate(zip(items, gaps, strict=True))
-        if any(own.values())
-    ]
-    return sorted(found, key=lambda one: -one.gap)
+    return Agreement(joined(parts), raters, most_disputed(corpus.items, gaps, {}), task.headline)

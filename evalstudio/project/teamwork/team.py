@@ -1,28 +1,27 @@
 """Handing work out, merging what comes back, and seeing how far everyone has got."""
 
 import hashlib
-import math
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.core.answers import Status
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Protocol
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.team.merges import Conflict, MergeReport
+from evalstudio.core.team.merges import MergeReport
+from evalstudio.core.team.record import takes_part
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
 from evalstudio.project.scores.lineup import Names, names
 from evalstudio.store import handout
-from evalstudio.store.merge import check_origin, merge_files, open_conflicts, settle_conflicts
+from evalstudio.store.merge import check_origin, merge_files
 from evalstudio.store.store import Store
+from evalstudio.store.tallies import effort
 from evalstudio.tasks import get_task
-from evalstudio.tasks.aligning.joining import identity
 from evalstudio.tasks.task import Task
 
 PathName = str | os.PathLike[str]
@@ -48,6 +47,8 @@ class Workload:
     flagged: int
     judgments: int
     seconds: float
+    counted: bool = True
+    """Whether their work counts in agreement and adjudication."""
 
 
 def divide(items: Sequence[Item], people: int, overlap: float, together: str = "") -> list[list[Item]]:
@@ -98,7 +99,7 @@ def hand_out(
         found = store.dataset(name)
         if own := [item for item in store.items(name) if wanted is None or item.id in wanted]:
             settings = {**found.settings, **({} if suggestions else {"suggestions": "no"})}
-            shares.append(handout.Share(replace(found, settings=settings), own, _judged(store, found)))
+            shares.append(handout.Share(replace(found, settings=settings), own, judged_layers(store, found)))
     if not shares:
         raise ProjectError(f"There are no items to hand out to {annotator}. Import some first.")
     with store.step(f"Hand out to {annotator}"):
@@ -172,69 +173,6 @@ def merge(
     return merge_files(store, paths, preview=preview, progress=progress)
 
 
-def conflicts(store: Store) -> list[Conflict]:
-    """The answers that were changed in several copies, and await a choice."""
-    return open_conflicts(store)
-
-
-def choose_version(store: Store, conflict: Conflict, version: int | Answer) -> None:
-    """Settle a conflict with an answer of your own, or with one of its versions, by index.
-
-    A version keeps the others' judgments of whatever it has not judged itself.
-    """
-    answer = _completed(store, conflict, version) if isinstance(version, int) else version
-    settle_conflicts(store, [(conflict, answer)])
-
-
-def can_unite(conflict: Conflict) -> bool:
-    """Whether the versions differ only in which outputs have been judged, so that all can be kept."""
-    verdicts: dict[object, Judgment] = {}
-    for judgment in (j for version in conflict.versions for j in version.judgments if _says_something(j)):
-        timeless = replace(judgment, seconds=0.0)
-        if verdicts.setdefault(identity(judgment), timeless) != timeless:
-            return False
-    rests = {repr(replace(v, judgments=(), seconds=0.0, status=Status.DONE)) for v in conflict.versions}
-    return any(version.judgments for version in conflict.versions) and len(rests) == 1
-
-
-def unite_versions(store: Store) -> int:
-    """Settle, in one step, the conflicts in which no judgment contradicts another. Returns their number."""
-    choices = [(one, _completed(store, one, 0)) for one in open_conflicts(store) if can_unite(one)]
-    if choices:
-        settle_conflicts(store, choices)
-    return len(choices)
-
-
-def _says_something(judgment: Judgment) -> bool:
-    return not judgment.skipped or bool(judgment.errors or judgment.comment)
-
-
-def _completed(store: Store, conflict: Conflict, version: int) -> Answer:
-    chosen = conflict.versions[version]
-    kept = {identity(judgment): judgment for judgment in chosen.judgments}
-    for judgment in (j for other in conflict.versions for j in other.judgments):
-        own = kept.setdefault(identity(judgment), judgment)
-        if _says_something(judgment) and not _says_something(own):
-            kept[identity(judgment)] = judgment
-    if not (gained := [judgment for judgment in kept.values() if judgment not in chosen.judgments]):
-        return chosen
-    dataset = store.dataset(conflict.dataset)
-    protocol = Rules.of(dataset.settings).protocol
-    outputs = sum(
-        bool(store.answer(dataset.name, one, conflict.item_id).texts) for one in _judged(store, dataset)
-    )
-    given = sum(
-        j.protocol is protocol and not j.repeat and bool(j.seconds or not j.skipped) for j in kept.values()
-    )
-    whole = given >= math.comb(outputs, 2 if protocol is Protocol.PREFERENCE else 1)
-    return replace(
-        chosen,
-        status=Status.DONE if whole and chosen.status is not Status.FLAGGED else chosen.status,
-        judgments=tuple(kept.values()),
-        seconds=chosen.seconds + sum(judgment.seconds for judgment in gained),
-    )
-
-
 def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
     """Each annotator's progress, as of the last merge."""
     found = []
@@ -244,7 +182,8 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
                 counts = store.status_counts(name, layer.name)
                 started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
                 size = handout.share_size(store, layer.id) or store.item_count(name)
-                found.append(Workload(name, layer.name, size, *started, *handout.effort(store, layer.id)))
+                spent = effort(store, layer.id)
+                found.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer)))
     return found
 
 
@@ -272,7 +211,7 @@ def is_judged(dataset: Dataset) -> bool:
     return type(get_task(dataset.task)).judged is not Task.judged
 
 
-def _judged(store: Store, dataset: Dataset) -> list[str]:
+def judged_layers(store: Store, dataset: Dataset) -> list[str]:
     """The layers that a judge needs to see. In a task with nothing to judge, none: they would be answers."""
     if not is_judged(dataset):
         return []

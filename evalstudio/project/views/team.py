@@ -6,7 +6,7 @@ from evalstudio.core.figures import Block, HeatMap, Listing, Sentence, Tile
 from evalstudio.core.results import shown, shown_interval
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
-from evalstudio.project.teamwork.agreement import Agreement
+from evalstudio.core.team.agreement import Agreement
 from evalstudio.project.teamwork.coefficients import EVERYONE, pair_name
 from evalstudio.project.teamwork.team import Workload
 
@@ -25,7 +25,8 @@ def progress_listing(people: Sequence[Workload]) -> Listing:
     columns = [name for name in _PROGRESS if name != "Judgments" or any(one.judgments for one in people)]
     rows = []
     for one in people:
-        cells: list[Cell] = [one.annotator, one.items, one.done, one.in_progress, one.flagged]
+        name = one.annotator if one.counted else f"{one.annotator} (not counted)"
+        cells: list[Cell] = [name, one.items, one.done, one.in_progress, one.flagged]
         rows.append([*cells, *([one.judgments] if "Judgments" in columns else []), one.seconds])
     tips = {
         (row, name): _PROGRESS[name] for row in range(len(rows)) for name in ("Done", "Started", "Flagged")
@@ -37,7 +38,7 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
     """`part` is the slice that the heat map shows, and `pair` the people whose scores are listed."""
     results, people = agreement.results, agreement.annotators
     everyone = pair_name(*people) if len(people) == 2 else EVERYONE
-    rows = [row for row in results.rows if row.system in ([pair] if pair else [everyone, EVERYONE])]
+    rows = _rows_of(agreement, pair)
     meaning = results.metrics[metric]
     blocks: list[Block] = []
     for row in rows:
@@ -45,17 +46,24 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
             interval = shown_interval(row.ci_low, row.ci_high, meaning)
             who = pair or ("Overall" if len(people) > 2 else everyone)
             blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}", "verdict"))
-            blocks.append(Sentence(f"95% interval {interval}." if interval else row.reason.capitalize()))
-    cells = {row.system: row for row in results.rows if (row.metric, row.slice) == (metric, part)}
+            blocks.append(Sentence(f"95% interval: {interval}." if interval else row.reason.capitalize()))
     return [
         *(block for block in blocks if not isinstance(block, Sentence) or block.text),
-        _heat_map(people, cells, meaning),
-        _scores(rows, agreement, pair or "Everyone"),
+        heat_map(agreement, metric, part),
+        score_listing(agreement, pair),
         *(Sentence(note) for note in dict.fromkeys(results.notes)),
     ]
 
 
-def _heat_map(people: Sequence[str], cells: dict[str, Score], meaning: Metric) -> HeatMap:
+def _rows_of(agreement: Agreement, pair: str) -> list[Score]:
+    """A pair's rows, or else those on everyone, which with two people include their own."""
+    whole = not pair and len(agreement.annotators) == 2
+    return [row for row in agreement.results.rows if whole or row.system == (pair or EVERYONE)]
+
+
+def heat_map(agreement: Agreement, metric: str, part: str) -> HeatMap:
+    people, meaning = agreement.annotators, agreement.results.metrics[metric]
+    cells = {row.system: row for row in agreement.results.rows if (row.metric, row.slice) == (metric, part)}
     top = max([1.0, *(row.value or 0 for row in cells.values())])
     tiles = []
     for y, one in enumerate(people):
@@ -66,7 +74,8 @@ def _heat_map(people: Sequence[str], cells: dict[str, Score], meaning: Metric) -
     return HeatMap(f"{meaning.title} for each pair", "", "", people, people, tiles)
 
 
-def _scores(rows: Sequence[Score], agreement: Agreement, title: str) -> Listing:
+def score_listing(agreement: Agreement, pair: str) -> Listing:
+    rows, title = _rows_of(agreement, pair), pair or "Everyone"
     cells, tips = [], {}
     for index, row in enumerate(sorted(rows, key=lambda row: (row.slice != ALL, row.slice))):
         meaning = agreement.results.metrics[row.metric]
@@ -82,7 +91,7 @@ def _scores(rows: Sequence[Score], agreement: Agreement, title: str) -> Listing:
 def _tip(row: Score, meaning: Metric) -> str:
     interval = shown_interval(row.ci_low, row.ci_high, meaning)
     value = f"undefined, as {row.reason}" if row.value is None else shown(row.value, meaning)
-    lines = [f"{row.system}: {meaning.title} {value}", f"95% interval {interval}" if interval else ""]
+    lines = [f"{row.system}: {meaning.title} {value}", f"95% interval: {interval}" if interval else ""]
     return "\n".join(filter(None, [*lines, f"n = {row.n:,}", meaning.description]))
 
 

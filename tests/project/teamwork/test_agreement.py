@@ -8,7 +8,8 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.errors import InputError
 from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.project.scores.lineup import NothingToScore
-from evalstudio.project.teamwork.agreement import agree, agree_file, compare_annotators
+from evalstudio.project.teamwork.agreement import agree, compare_annotators
+from evalstudio.project.teamwork.file_agreement import agree_file
 from tests.team import TEXTS, chained, ids, marked, news, translations
 
 STORY = "Mira met Lena . She smiled at her ."

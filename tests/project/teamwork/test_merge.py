@@ -18,7 +18,8 @@ from evalstudio.project.teamwork.adjudicating import (
     put_decision,
     unsettled_items,
 )
-from evalstudio.project.teamwork.team import can_unite, choose_version, conflicts, hand_out, merge
+from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts
+from evalstudio.project.teamwork.team import hand_out, merge
 from tests.team import TEXTS, annotate, at, ids, marked, news, spans_of, translations, work
 
 
@@ -260,7 +261,8 @@ def test_an_import_flags_the_settled_items_that_it_changes(project, ana, tmp_pat
     def statuses():
         return [project.answer("news", "gold", item).status for item in ids(project)[:2]]
 
-    project.import_files(path, dataset="news", layer="ana", role="annotator")
+    notes = project.import_files(path, dataset="news", layer="ana", role="annotator")
+    assert any(note.startswith("It flags 1 settled item") for note in notes)
     assert statuses() == [Status.DONE, Status.FLAGGED]
     project.undo()
     assert statuses() == [Status.DONE, Status.DONE]
@@ -426,3 +428,24 @@ def test_a_judges_work_on_other_outputs_survives_a_choice(tmp_path, outcome):
         assert [judgment.outcome for judgment in answer.judgments] == [outcome, Outcome.FIRST, Outcome.FIRST]
         assert (answer.status, answer.seconds) == (Status.DONE, 6.0)
         assert not merge(project, [office, home]).changed
+
+
+def test_someone_who_is_not_counted_has_no_vote_and_flags_nothing(project):
+    first = ids(project)[0]
+    for name, label in (("ana", "LOC"), ("ben", "LOC"), ("cy", "ORG")):
+        project.put_answer("news", name, first, marked(TEXTS[0], f"Lyon/{label}"))
+    with pytest.raises(InputError, match="no annotator 'dee'"):
+        project.choose_annotators("news", ["ana", "dee"])
+    project.choose_annotators("news", ["ana", "ben"])
+    assert accept_agreed(project, "news").settled == 1
+    project.put_answer("news", "cy", first, marked(TEXTS[0], "Accra/PER"))
+    assert (work(project, "gold"), flagged(project)) == ({"1": ["Lyon/LOC"]}, [])
+    rows = project.agree(metrics="f1")
+    assert (set(rows.system), rows.value[0]) == ({"ana vs ben"}, 1)
+    assert "news: not counted, as chosen in the project: cy." in rows.attrs["notes"]
+
+
+def test_an_answer_edited_while_accepting_runs_is_not_settled_from_its_old_state(project, ana):
+    merge(project, ana)
+    accept_agreed(project, "news", progress=lambda *_: annotate(project.path, "ana", {2: ["Trust/ORG"]}))
+    assert work(project, "gold") == {"1": ["Mira Osei/PER", "Lyon/LOC"]}

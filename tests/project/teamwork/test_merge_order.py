@@ -14,7 +14,8 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Label
 from evalstudio.core.spans import Span
 from evalstudio.project.project import Project
-from evalstudio.project.teamwork.team import choose_version, conflicts, hand_out, merge
+from evalstudio.project.teamwork.choosing import choose_version, conflicts
+from evalstudio.project.teamwork.team import hand_out, merge
 from evalstudio.store.store import Store
 from tests.team import TEXTS, ids, news
 

@@ -13,7 +13,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.picker import Question
 from evalstudio.gui.spanview.rows import Row
 from evalstudio.gui.widgets import counted
-from evalstudio.project.annotation.mentions import same_texts, start_from_entities
+from evalstudio.project.annotation.mentions import entity_datasets, same_texts, start_from_entities
 
 _USUAL_TYPES = ("person", "organization", "place", "object", "event", "time", "animal", "abstract")
 
@@ -82,7 +82,7 @@ def which_entities(session: Session) -> Question | None:
     project, item = session.project, session.item
     assert item is not None
     offers = []
-    for dataset in (found.name for found in project.datasets() if found.task == "ner"):
+    for dataset in entity_datasets(project):
         for _, twin in same_texts(project, [item], dataset):
             for layer in project.layers(dataset):
                 if spans := project.answer(dataset, layer.name, twin.id).spans:

@@ -1,0 +1,137 @@
+"""Agreement in a table of ratings, which needs no project."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
+
+from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.scores import ALL
+from evalstudio.core.team.agreement import Agreement
+from evalstudio.gui import files, jobs, theme
+from evalstudio.gui.dialogs.saving import TABLES
+from evalstudio.gui.plots.listing import ListingView
+from evalstudio.gui.plots.plot import Plot
+from evalstudio.gui.team.people import Ticks
+from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
+from evalstudio.gui.workers import teamwork
+from evalstudio.project.exports.exporting import refuse_overwriting
+from evalstudio.project.exports.saving import save_table
+from evalstudio.project.teamwork.coefficients import EVERYONE
+from evalstudio.project.views.team import heat_map, score_listing
+
+_PAUSE = 500
+"""Milliseconds after the last key before a scale is tried."""
+
+
+def choose_ratings(window: QWidget) -> None:
+    kinds = "Tables (*.csv *.tsv *.txt *.xlsx *.jsonl);;All files (*)"
+    if path := files.choose_file(window, "Choose a table with a column for each rater", kinds):
+        RatingsDialog(window, path).open()
+
+
+class RatingsDialog(Dialog):
+    def __init__(self, window: QWidget, path: Path) -> None:
+        super().__init__(window, f"Agreement in {path.name}", "Export…")
+        self.resize(1000, 660)
+        self.cancel.setText("Close")
+        self.agreement: Agreement | None = None
+        self._path, self._pair = path, ""
+        self._worker = jobs.Worker(self)
+        self._job: jobs.Job | None = None
+        self._typing = QTimer(self, singleShot=True, interval=_PAUSE)
+        self.raters, self.measure, self.progress = Ticks("Raters"), Choice("Heat map"), JobProgress()
+        self.scale = QLineEdit(placeholderText="1-5, or bad,fair,good")
+        self.scale.setAccessibleName("Scale")
+        self.scale.setToolTip("The ratings that raters could choose from. Weighted kappa depends on it.")
+        self.notes = Text("", "muted", wrap=True)
+        self.map, self.scores = Plot(), ListingView()
+
+        choices = QWidget()
+        choices.setFixedWidth(230)
+        fields = (("Raters", self.raters), ("Scale", self.scale), ("Heat map", self.measure))
+        titled = [widget for title, field in fields for widget in (Text(title, "strong"), field)]
+        choices.setLayout(column(*titled, self.notes, None, self.progress))
+        self._figures = theme.styled(QWidget(), "surface")
+        self._figures.setLayout(column(self.scores, self.map, None, margins=10))
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setAccessibleName("Agreement")
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setWidget(self._figures)
+        self.body.addLayout(row(choices, scroll, spacing=16, grow=scroll))
+
+        self.scale.textEdited.connect(self._typed)
+        self._typing.timeout.connect(self._measure)
+        self.raters.toggled.connect(self._measure)
+        self.measure.chosen.connect(self._show)
+        self.map.clicked.connect(self._narrow)
+        self.map.failed.connect(self._say)
+        self.scores.saving.connect(self.accept)
+        self.scale.setFocus()
+        self._measure()
+
+    def submit(self) -> bool:
+        name = f"{self._path.stem} agreement.csv"
+        if self.agreement and (target := files.choose_target(self, "Export the agreement", name, TABLES)):
+            refuse_overwriting(target, [self._path])
+            save_table(self.agreement.results.table(), target)
+            self.hint.say(f"Wrote {target}")
+        return False
+
+    def done(self, result: int) -> None:
+        self._typing.stop()
+        self._worker.close()
+        super().done(result)
+
+    def _typed(self) -> None:
+        self._forget()
+        self._typing.start()
+
+    def _forget(self) -> None:
+        """Figures for other raters or another scale would be wrong, however briefly."""
+        if self._job is not None:
+            self._job.cancel()
+        self.agreement, self._pair = None, ""
+        self.problem.hide()
+        self._show()
+
+    def _measure(self) -> None:
+        self._forget()
+        if self.raters.boxes and len(self.raters.ticked) < 2:
+            self.problem.say("Tick at least two raters.")
+            return
+        self._job = self._worker.submit(
+            teamwork.agree_file, self._path, self.scale.text().strip(), self.raters.ticked
+        )
+        self._job.finished.connect(self._measured)
+        self._job.failed.connect(self._say)
+        self.progress.follow(self._job, "Measuring")
+
+    def _say(self, error: Exception) -> None:
+        if not isinstance(error, EvalStudioError):
+            raise error
+        self.problem.say(str(error))
+
+    def _measured(self, found: tuple[Agreement, Sequence[str]]) -> None:
+        self.agreement, candidates = found
+        if not self.raters.boxes:
+            self.raters.offer({name: name for name in candidates}, self.agreement.annotators)
+        results = self.agreement.results
+        paired = (row.metric for row in results.rows if row.system != EVERYONE)
+        self.measure.set_options({name: results.metrics[name].title for name in paired})
+        self._show()
+
+    def _narrow(self, pair: object) -> None:
+        self._pair = "" if pair == self._pair else str(pair)
+        self._show()
+
+    def _show(self) -> None:
+        agreement = self.agreement
+        for widget in (self.map, self.scores):
+            widget.setVisible(agreement is not None)
+        self.ok.setEnabled(agreement is not None)
+        self.notes.say("\n\n".join(agreement.results.notes) if agreement else "")
+        if agreement:
+            self.scores.show_listing(score_listing(agreement, self._pair))
+            self.map.show_figure(heat_map(agreement, self.measure.value, ALL))

@@ -1,0 +1,51 @@
+"""Agreement in a table of ratings, without a project."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from evalstudio.core.errors import InputError
+from evalstudio.core.results import Results, width_notes
+from evalstudio.core.team.agreement import Agreement
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.human.ratings import parse_scale, read_ratings
+from evalstudio.metrics.resampling import USUAL, Resampling
+from evalstudio.project.scores.lineup import Names, names
+from evalstudio.project.teamwork.coefficients import rating_agreement
+
+
+def agree_file(
+    path: str | os.PathLike[str],
+    *,
+    scale: str = "",
+    raters: Names = None,
+    metrics: Names = None,
+    options: ReadOptions | None = None,
+    resampling: Resampling = USUAL,
+) -> Results:
+    """Agreement in a table with a row for each item and a column for each rater."""
+    return compare_raters(Path(path), scale, raters, metrics, options, resampling)[0].results
+
+
+def compare_raters(
+    path: Path,
+    scale: str = "",
+    raters: Names = None,
+    metrics: Names = None,
+    options: ReadOptions | None = None,
+    resampling: Resampling = USUAL,
+) -> tuple[Agreement, Sequence[str]]:
+    """The agreement, and every name that could be given as a rater."""
+    source = Source(path, options.encoding if options else "")
+    table = read_ratings(source, options, names(raters))
+    declared = parse_scale(scale) if scale else None
+    try:
+        results = rating_agreement(
+            table, source.stem, declared, metrics=names(metrics), resampling=resampling
+        )
+    except InputError as error:
+        raise source.error(error.cause, remedy=error.remedy) from error
+    results = replace(results, notes=[*results.notes, *width_notes(results.rows, results.metrics)])
+    return Agreement(results, table.raters, (), "cohen_kappa"), table.candidates

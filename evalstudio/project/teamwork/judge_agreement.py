@@ -1,0 +1,83 @@
+"""Agreement among judges: their verdicts on the same outputs, as tables of ratings."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+
+from evalstudio.core.corpus import Corpus
+from evalstudio.core.judgments import Judgment, Outcome, Protocol
+from evalstudio.core.results import joined
+from evalstudio.core.scores import ALL
+from evalstudio.core.team.agreement import Agreement, most_disputed
+from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
+from evalstudio.metrics.human.ratings import Weights
+from evalstudio.metrics.resampling import Resampling
+from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
+from evalstudio.tasks.judged import Judged
+
+_PREFERENCES = Scale(("first", "tie", "second"))
+_MQM = "mqm"
+
+
+def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resampling: Resampling) -> Agreement:
+    judged, judges = Judged(corpus), [person.layer.name for person in corpus.layers]
+    verdicts: defaultdict[str, dict[tuple[int, str, str], dict[str, Rating]]] = defaultdict(dict)
+    # Automatic ties would agree without anyone having judged them.
+    for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
+        first, second = sorted((entry.judgment.first, entry.judgment.second))
+        kind, rating = _rating(entry.judgment, judged.weights)
+        if rating is not None:
+            verdicts[kind].setdefault((entry.segment, first, second), {})[entry.judge] = rating
+    shared = {kind: units for kind, units in verdicts.items() if any(len(one) > 1 for one in units.values())}
+    if not shared:
+        raise NothingToScore(f"Nothing in {dataset} has been judged by two people yet.")
+    parts = []
+    said: defaultdict[int, list[str]] = defaultdict(list)
+    gaps: list[dict[str, float]] = [defaultdict(float) for _ in corpus.items]
+    for kind, units in sorted(shared.items()):
+        keys, scale = sorted(units), _PREFERENCES if kind == Protocol.PREFERENCE else Scale()
+        rows = [[units[key].get(judge) for judge in judges] for key in keys]
+        table = RatingTable(judges, [corpus.items[key[0]].key for key in keys], rows)
+        rate = partial(rating_agreement, table, dataset, scale, resampling=resampling)
+        part = f"protocol={kind}" if len(shared) > 1 else ALL
+        found = [rate(part=part)]
+        if "alpha_ratio" in metrics and not scale.steps:
+            found.append(rate(part=part, metrics=["alpha_ratio"]))
+        how = f"protocol:{kind}|" + (f"weights:{judged.weights}|" if kind == _MQM else "")
+        parts += [
+            replace(one, rows=[replace(r, signature=how + r.signature) for r in one.rows]) for one in found
+        ]
+        for (index, first, second), given in units.items():
+            if len(set(given.values())) > 1:
+                said[index].append(_verdicts(given, first, second))
+            places = {j: scale.steps.index(r) if isinstance(r, str) else r for j, r in given.items()}
+            for a, b in combinations(places, 2):
+                gaps[index][pair_name(a, b)] += abs(places[a] - places[b])
+    headline = "cohen_kappa" if Protocol.PREFERENCE in shared else "cohen_kappa_quadratic"
+    return Agreement(joined(parts), judges, most_disputed(corpus.items, gaps, said), headline)
+
+
+def _rating(judgment: Judgment, weights: Weights) -> tuple[str, Rating | None]:
+    """A preference is stated for the two systems in the order of their names, whichever was on the left."""
+    kind = str(judgment.protocol)
+    if judgment.protocol is Protocol.ERRORS and judgment.value is None:
+        return _MQM, weights.penalty(judgment.errors)
+    if judgment.protocol is not Protocol.PREFERENCE:
+        return kind, judgment.value
+    if judgment.outcome in (Outcome.FIRST, Outcome.SECOND):
+        earlier_won = (judgment.outcome is Outcome.FIRST) == (judgment.first < judgment.second)
+        return kind, "first" if earlier_won else "second"
+    return kind, None if judgment.outcome is None else "tie"
+
+
+def _verdicts(given: Mapping[str, Rating], first: str, second: str) -> str:
+    words: dict[Rating, str] = {
+        "first": f"prefers {first}",
+        "second": f"prefers {second}",
+        "tie": "ties them",
+    }
+    each = (f"{judge} {words.get(rating) or f'gives {written(rating)}'}" for judge, rating in given.items())
+    return f"{' or '.join(filter(None, (first, second)))}: {', '.join(each)}"

@@ -1,0 +1,30 @@
+"""Questions about many answers that SQL can settle without reading them."""
+
+from evalstudio.store.replica import Replica
+from evalstudio.store.store import Store
+
+
+def effort(store: Store, layer: int) -> tuple[int, float]:
+    """How many judgments a layer's author has made, and the seconds that all their answers took."""
+    # Time is kept on the answer or on its judgments, and must not count twice.
+    ((judgments, seconds),) = Replica(store).rows(
+        """SELECT total(made), total(seconds) FROM (
+            SELECT total(NOT (j.automatic OR j.skipped)) AS made, max(a.seconds, total(j.seconds)) AS seconds
+            FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.id)""",
+        layer,
+    )
+    return int(judgments), seconds
+
+
+def has_finished_spans(store: Store, dataset: str) -> bool:
+    """Whether any annotator has finished an answer that holds spans or mentions."""
+    query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ? AND role = 'annotator'
+        AND status = 'done' AND EXISTS (SELECT 1 FROM spans WHERE answer = answers.id) LIMIT 1"""
+    return bool(Replica(store).value(query, Replica(store).dataset_id(dataset)))
+
+
+def has_loose_spans(store: Store, dataset: int) -> bool:
+    """Whether any layer has a span that is in no chain."""
+    query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ?
+        AND (SELECT chain IS NULL FROM spans WHERE answer = answers.id LIMIT 1) LIMIT 1"""
+    return bool(Replica(store).value(query, dataset))
