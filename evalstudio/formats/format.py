@@ -23,6 +23,11 @@ class ReadOptions:
     settings: Settings = field(default_factory=dict)
 
 
+def role_named(cell: str) -> Role | None:
+    """The role that a table's `role` column gives, if it gives one of ours."""
+    return next((role for role in Role if role == cell.strip().lower()), None)
+
+
 @dataclass(frozen=True, slots=True)
 class Written:
     text: str

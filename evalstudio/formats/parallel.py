@@ -19,7 +19,17 @@ COLUMNS = {
     "source": ("source", "src", "source text", "source segment", "original", "input", "text", "sentence"),
     "reference": ("reference", "ref", "gold", "human"),
     "system": ("system", "system name", "model", "engine"),
-    "translation": ("translation", "hypothesis", "hyp", "output", "prediction", "mt", "target", "tgt"),
+    "translation": (
+        "translation",
+        "hypothesis",
+        "hyp",
+        "output",
+        "prediction",
+        "mt",
+        "target",
+        "tgt",
+        "answer",
+    ),
     "document": ("document", "doc", "doc id", "document id"),
     "domain": ("domain",),
 }
@@ -132,7 +142,12 @@ def _sort_columns(sheet: Sheet, options: ReadOptions) -> tuple[dict[int, Layer],
             layers[index] = Layer(header, Role.SYSTEM)
         elif header in named["metadata"]:
             metadata[header] = index
-        elif key == "reference" or header in named["references"] or is_reference(header):
+        elif (
+            key == "reference"
+            or header in named["references"]
+            or is_reference(header)
+            or header[:5] == "gold_"
+        ):
             layers[index] = Layer(header, Role.GOLD)
         elif key != "translation" and (long or named["systems"] or _is_metadata(header, cells)):
             metadata[header] = index

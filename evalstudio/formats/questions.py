@@ -126,6 +126,11 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
         layers.insert(0, LayerAnswers(Layer(role=Role.GOLD), accepted))
     spare = [header for header in sheet.others if header not in used]
     notes = [f"Read as metadata, not as answers: {', '.join(spare)}."] if spare else []
+    if barred := [n for n, answer in enumerate(accepted) if any("|" in text for text in answer.texts)]:
+        notes.append(
+            f"Accepted answers with a | count as one answer: {len(barred):,} (the first on line "
+            f"{questions[barred[0]][0].line}). Put further answers in the columns answer_2, answer_3."
+        )
     return Corpus(items, layers, settings=JUDGING, notes=notes, lines=[rows[0].line for rows in questions])
 
 

@@ -1,10 +1,9 @@
 """Short answers: a question is answered by a text, and the gold lists the texts that it accepts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evalstudio.core.answers import Answer
-from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
@@ -56,11 +55,10 @@ class Answers(WritingTask):
 
     def answer_table(self, contest: Contest) -> Table:
         """A row for each question and system; or, for the layers of judges, a row for each judgment."""
-        writers = [found for found in contest.systems if any(answer.texts for answer in found.answers)]
-        if not writers:
+        if not any(answer.texts for found in contest.systems for answer in found.answers):
             return self.judgment_table(contest)
-        if not contest.golds and all(found.layer.role is Role.GOLD for found in writers):
-            contest, writers = replace(contest, golds=writers), []
+        contest = self.with_writers(contest)
+        writers = contest.systems
         most = max((len(answer.texts) for gold in contest.golds for answer in gold.answers), default=0)
         rows: list[tuple[Cell, ...]] = []
         for index, item in enumerate(contest.corpus.items):

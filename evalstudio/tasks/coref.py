@@ -193,15 +193,20 @@ class Coreference(Task):
         }
 
     def answer_table(self, contest: Contest) -> Table:
+        columns = (*MENTION_COLUMNS, *(("verdict", "gold_chain") if contest.golds else ()))
+        texts = {index: item.text for index, item in enumerate(contest.corpus.items)}
         rows: list[list[Cell]] = []
         for system in contest.systems:
             for index, item in enumerate(contest.corpus.items):
                 gold = contest.golds[0].answers[index] if contest.golds else NO_ANSWER
-                case = Case(item, (chained(gold),), chained(system.answers[index]))
-                lead: list[Cell] = [item_name(item, index), system.layer.name]
-                rows += [[*lead, *cells] for cells in self._verdicts(case, contest.settings)]
-        columns = ("document", "layer", *MENTION_COLUMNS, "verdict", "gold_chain")
-        return Table(columns, rows) if contest.golds else Table(columns[:-2], [row[:-2] for row in rows])
+                if not self.answered(answer := system.answers[index]) and not gold.done:
+                    continue
+                case = Case(item, (chained(gold),), chained(answer))
+                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
+                # A document without mentions has a row too, and its text is given once.
+                for cells in list(self._verdicts(case, contest.settings)) or [[None] * len(columns)]:
+                    rows.append([*lead, *cells[: len(columns)], texts.pop(index, "")])
+        return Table(("document", "layer", "role", *columns, "document_text"), rows)
 
     def _verdicts(self, case: Case, settings: Settings) -> Iterator[list[Cell]]:
         if not case.gold.done:

@@ -10,7 +10,9 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
+from evalstudio.core.words import Word
 from evalstudio.formats.treebanks.parses import PARSES
+from evalstudio.formats.treebanks.word_table import WORD_COLUMNS, WORD_TABLE
 from evalstudio.metrics.dependencies import (
     CONTINUES,
     PARTS,
@@ -29,7 +31,7 @@ WRONG_HEAD, WRONG_RELATION, MISSED, EXTRA = "wrong head", "wrong relation", "mis
 
 _TAGS = {"upos": "upos", "xpos": "xpos", "ufeats": "feats", "lemmas": "lemma"}
 """The scores of single columns, and the column of each."""
-_COLUMNS = ("number", "form", "lemma", "upos", "xpos", "feats", "head", "deprel")
+_COMPARED = WORD_COLUMNS[:8]
 
 
 def attachment(node: Node) -> str:
@@ -57,7 +59,7 @@ class Dependencies(Task):
     icon = "file-tree-outline"
     description = "Score parsers' trees and tags against a treebank."
     item_noun = "sentence"
-    formats = (PARSES,)
+    formats = (PARSES, WORD_TABLE)
     headline = "las"
     extra_metrics = PARTS
 
@@ -76,6 +78,21 @@ class Dependencies(Task):
         return [DependencyMeasure(relations, any(part.name in contest.metrics for part in PARTS))]
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
+        found, unmatched = [], set[int]()
+        for layer in incoming.layers:
+            own = [index for index, answer in enumerate(layer.answers) if answer is not NO_ANSWER]
+            part = replace(
+                incoming,
+                items=[incoming.items[index] for index in own],
+                layers=[replace(layer, answers=[layer.answers[index] for index in own])],
+                lines=[incoming.lines[index] for index in own if incoming.lines],
+            )
+            found.append(self._align_layer(items, part))
+            unmatched.update(own[index] for index in found[-1].unmatched)
+        notes = list(dict.fromkeys(note for each in found for note in each.notes))
+        return Alignment([each.layers[0] for each in found], sorted(unmatched), found[0].method, notes)
+
+    def _align_layer(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         source, target = Stream(incoming.items), Stream(items)
         [layer] = incoming.layers
         if (shift := target.find(source)) is not None:
@@ -140,19 +157,27 @@ class Dependencies(Task):
             for index, item in enumerate(contest.corpus.items):
                 gold = contest.golds[0].answers[index] if contest.golds else NO_ANSWER
                 ours, theirs = align_words(gold, system.answers[index])
-                pairs = [(node, node.twin) for node in theirs]
-                for node, twin in [*pairs, *((None, node) for node in ours if node.twin is None)]:
-                    row: list[Cell] = [item_name(item, index), system.layer.name, *_cells(node)]
+                twins = {id(node.word): node.twin for node in theirs}
+                pairs = [(word, twins.get(id(word))) for word in system.answers[index].words]
+                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
+                text = item.text
+                for word, twin in [*pairs, *((None, node) for node in ours if node.twin is None)]:
+                    row = [*lead, *_cells(word, WORD_COLUMNS)]
                     if contest.golds:
-                        verdict = arc_verdict(twin) if twin else EXTRA if gold.done else None
-                        row += [*_cells(twin), verdict, " ".join(wrong_columns(twin)) if twin else None]
-                    rows.append(row)
-        judged = [*(f"gold_{name}" for name in _COLUMNS), "verdict", "wrong_columns"] if contest.golds else []
-        return Table(["sentence", "layer", *_COLUMNS, *judged], rows)
+                        extra = gold.done and id(word) in twins
+                        row += _cells(twin.word if twin else None, _COMPARED)
+                        row.append(arc_verdict(twin) if twin else EXTRA if extra else None)
+                        row.append(" ".join(wrong_columns(twin)) if twin else None)
+                    rows.append([*row, text])
+                    text = ""
+        judged = (
+            [*(f"gold_{name}" for name in _COMPARED), "verdict", "wrong_columns"] if contest.golds else []
+        )
+        return Table(["sentence", "layer", "role", *WORD_COLUMNS, *judged, "text"], rows)
 
 
-def _cells(node: Node | None) -> list[Cell]:
-    return [getattr(node.word, column) if node else None for column in _COLUMNS]
+def _cells(word: Word | None, columns: Sequence[str]) -> list[Cell]:
+    return [getattr(word, column) if word else None for column in columns]
 
 
 TASK = Dependencies()

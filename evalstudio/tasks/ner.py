@@ -27,7 +27,6 @@ from evalstudio.tasks.aligning.regrouping import regrouped
 from evalstudio.tasks.task import SWITCH, Contest, Option, Task
 
 _CONTEXT = 40
-_LONGEST_CELL = 30_000
 """Excel spills a longer cell into the rows below it."""
 
 
@@ -139,7 +138,7 @@ class Entities(Task):
         rows: list[Sequence[Cell]] = []
         for index, item in enumerate(contest.corpus.items):
             # Once for each item is enough to read the table back, and a long text may have many spans.
-            text = item.text if len(item.text) <= _LONGEST_CELL else ""
+            text = item.text
             for layer in contest.systems:
                 answer = layer.answers[index]
                 lead = (item.key, layer.layer.name, layer.layer.role or "", answer.status.value)

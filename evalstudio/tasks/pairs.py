@@ -11,20 +11,17 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.pairs import CHOICES, PHENOMENON, pair_sentences, pair_texts
+from evalstudio.core.readings import Reading
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
 from evalstudio.formats.pairs.scores import PAIR_SCORES
 from evalstudio.formats.pairs.table import BLIMP, MULTIBLIMP, PAIR_TABLE, foil_cells
+from evalstudio.formats.pairs.token_table import TOKEN_COLUMNS, TOKEN_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.pairs import FURTHER, PairMeasure, Verdict, preference
 from evalstudio.tasks.aligning.alignment import Alignment, align_items, at_places
 from evalstudio.tasks.task import Contest, Option, Task
-
-_ANSWER_COLUMNS = (
-    *("id", "system", "sentence", "grammatical", "target", "surprisal", "verdict"),
-    *("token", "start", "end", "token_surprisal"),
-)
 
 
 class Pairs(Task):
@@ -33,7 +30,7 @@ class Pairs(Task):
     icon = "scale-balance"
     description = "See where a language model prefers an ungrammatical sentence, word by word."
     item_noun = "pair"
-    formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES)
+    formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES, TOKEN_TABLE)
     options = (
         Option(
             "identical",
@@ -133,12 +130,14 @@ class Pairs(Task):
             for found in contest.systems:
                 answer = found.answers[index]
                 verdict = str(preference(item, answer).verdict)
-                for number, (one, reading) in enumerate(zip(sentences, answer.readings, strict=False)):
+                readings = answer.readings or [Reading(None)] * len(sentences)
+                for number, (one, reading) in enumerate(zip(sentences, readings, strict=False)):
                     named = (
                         item_name(item, index),
                         found.layer.name,
                         one.text,
                         "no" if number else "yes",
+                        number or None,
                     )
                     tokens: list[tuple[Cell, ...]] = [
                         (one.text[start:end], start, end, bits) for start, end, bits in reading.tokens
@@ -147,7 +146,7 @@ class Pairs(Task):
                         (*named, one.form, reading.surprisal, verdict, *token)
                         for token in tokens or [(None, None, None, None)]
                     ]
-        return Table(_ANSWER_COLUMNS, rows)
+        return Table(TOKEN_COLUMNS, rows)
 
 
 def _align_scores(items: Sequence[Item], incoming: Corpus) -> Alignment:

@@ -8,7 +8,7 @@ from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
-from evalstudio.core.tables import Table
+from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.parallel import DOCUMENTS, LINES, SEGMENT_TABLE
@@ -134,27 +134,26 @@ class Translation(WritingTask):
 
     def answer_table(self, contest: Contest) -> Table:
         """A row for each segment and system; or, for the layers of judges, a row for each judgment."""
-        corpus = contest.corpus
-        writers = [found for found in contest.systems if any(answer.texts for answer in found.answers)]
-        if not writers:
+        if not any(answer.texts for found in contest.systems for answer in found.answers):
             return self.judgment_table(contest)
+        contest = self.with_writers(contest)
+        corpus, writers = contest.corpus, contest.systems
         human = self.judged_columns(corpus, contest.settings)
         verdicts = list(dict.fromkeys(name for cells in human.values() for name in cells))
         golds = [f"reference_{found.layer.name}" for found in contest.golds]
-        rows = [
-            (
-                item_name(item, index),
-                found.layer.name,
-                item.text,
-                *(gold.answers[index].text or None for gold in contest.golds),
-                found.answers[index].text if found.answers[index].texts else None,
-                *map(human.get((index, found.layer.name), {}).get, verdicts),
-            )
-            for index, item in enumerate(corpus.items)
-            for found in writers
-        ]
-        columns = ("id", "system", "source", *(["reference"] if len(golds) == 1 else golds), "translation")
-        return Table((*columns, *verdicts), rows)
+        references = ["reference"] if len(golds) == 1 else golds
+        rows: list[tuple[Cell, ...]] = []
+        for index, item in enumerate(corpus.items):
+            key, given = item_name(item, index), [gold.answers[index].text or None for gold in contest.golds]
+            if not writers:
+                rows.append((key, item.text, *given))
+            for found in writers:
+                text = found.answers[index].text if found.answers[index].texts else None
+                judged = map(human.get((index, found.layer.name), {}).get, verdicts)
+                rows.append((key, found.layer.name, item.text, *given, text, *judged))
+        if not writers:
+            return Table(("id", "source", *references), rows)
+        return Table(("id", "system", "source", *references, "translation", *verdicts), rows)
 
 
 TASK = Translation()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
-from evalstudio.core.datasets import Settings
+from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.results import Results, counted
@@ -92,6 +92,13 @@ class WritingTask(Task):
         self, corpus: Corpus, settings: Settings
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
         return Judged(corpus, settings).columns()
+
+    def with_writers(self, contest: Contest) -> Contest:
+        """Its systems are the layers that have texts. Gold among them stays gold, so that it reads back."""
+        writers = [found for found in contest.systems if any(answer.texts for answer in found.answers)]
+        golds = [] if contest.golds else [found for found in writers if found.layer.role is Role.GOLD]
+        systems = [found for found in writers if not any(found is gold for gold in golds)]
+        return replace(contest, golds=contest.golds or golds, systems=systems)
 
     def judgment_table(self, contest: Contest) -> Table:
         """A row for each judgment that is by, or about, one of `contest.systems`."""

@@ -10,8 +10,8 @@ from tests.formats.fuzzing import other_trials, reader_trials
 
 @pytest.mark.parametrize("task", task_names())
 def test_damaged_files_raise_only_our_own_errors(task, tmp_path):
-    for name, trial in reader_trials([task], tmp_path).items():
-        for number in range(0 if name == "xlsx" and task in ("pairs", "dependencies") else 40):
+    for trial in reader_trials([task], tmp_path).values():
+        for number in range(40):
             trial(random.Random(number))
 
 

@@ -17,7 +17,7 @@ from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Format, ReadOptions, Written, role_named
 
 MENTION_COLUMNS = ("chain", "chain_name", "type", "antecedents", "start", "end", "fragments", "mention")
 
@@ -33,13 +33,14 @@ _COLUMNS = {
     "mention": ("mention", "span"),
     "document_text": ("document_text", "text"),
     "layer": ("layer", "system", "annotator"),
+    "role": (),
     "verdict": (),
 }
 _REQUIRED = ("chain", "start", "end")
 _GAP = " … "
 MISSED = "missed"
 """The verdict on a row that shows a mention of the gold's, and not of the row's layer."""
-_FRAGMENTS = re.compile(r"\d+ \d+(?:; ?\d+ \d+)*")
+_FRAGMENTS = re.compile(r"\d{1,15} \d{1,15}(?:; ?\d{1,15} \d{1,15})*")
 
 
 def mention_cells(item: Item, answer: Answer) -> Iterator[tuple[Span, list[Cell]]]:
@@ -80,8 +81,9 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             answers[name][len(items)] = _answer(text, own)
         items.append(Item(text, key))
         lines.append(rows[0].line)
+    roles = {row["layer"].strip(): role_named(row["role"]) for row in sheet.rows}
     layers = [
-        LayerAnswers(Layer(name), [given.get(index, NO_ANSWER) for index in range(len(items))])
+        LayerAnswers(Layer(name, roles[name]), [given.get(index, NO_ANSWER) for index in range(len(items))])
         for name, given in answers.items()
     ]
     return Corpus(items, layers, notes=notes, file=str(source.path), lines=lines)

@@ -48,6 +48,26 @@ def write_table(table: Table, path: Path, format: str = "", *, verbatim: bool = 
         write_file(path, text.encode("utf-8-sig", "replace"))
 
 
+def for_spreadsheets(table: Table, format: str) -> tuple[Table, list[str]]:
+    """The table as the format can hold it, with a note on any cells that are too long for Excel."""
+    long = [
+        name for row in table.rows for name, cell in zip(table.columns, row, strict=False) if _is_long(cell)
+    ]
+    if not long:
+        return table, []
+    what = f"Cells of {', '.join(dict.fromkeys(long))} with over {_WORKBOOK_CELL:,} characters"
+    if format != "xlsx":
+        return table, [f"{what}, which are whole in the file but too long for Excel to open: {len(long):,}."]
+    rows = [[None if _is_long(cell) else cell for cell in row] for row in table.rows]
+    return Table(table.columns, rows), [
+        f"{what}, left empty since Excel cannot hold them: {len(long):,}. CSV can."
+    ]
+
+
+def _is_long(cell: Cell) -> bool:
+    return isinstance(cell, str) and len(cell) > _WORKBOOK_CELL
+
+
 def write_written(path: Path, written: Written) -> None:
     """Write what a format gave: one file, or a folder of them."""
     if not written.companions:
@@ -108,7 +128,7 @@ def _workbook(table: Table, path: Path) -> bytes:
     rows = [[escaped(cell) for cell in row] for row in (table.columns, *table.rows)]
     if len(rows) > _WORKBOOK_ROWS:
         raise InputError(f"Excel holds only {_WORKBOOK_ROWS:,} rows", path, remedy="Export CSV instead.")
-    if any(isinstance(cell, str) and len(cell) > _WORKBOOK_CELL for row in rows for cell in row):
+    if any(_is_long(cell) for row in rows for cell in row):
         cause = f"Excel holds only {_WORKBOOK_CELL:,} characters in a cell"
         raise InputError(cause, path, remedy="Export CSV instead.")
     workbook = Workbook(write_only=True)

@@ -140,7 +140,7 @@ def _answer(found: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
     if not all(columns):
         remedy = "Give every sentence a column, such as surprisal_grammatical and surprisal_ungrammatical."
         raise row.error("Only some of the sentences have a column of scores", remedy)
-    bits = [_bits(row, *column) for column in columns if column]
+    bits = [surprisal_in(row, *column) for column in columns if column]
     if all(value is None for value in bits):
         return NO_ANSWER
     readings = [
@@ -154,7 +154,7 @@ def _answer(found: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
     return Answer(readings=tuple(readings))
 
 
-def _bits(row: Row, unit: str, index: int) -> float | None:
+def surprisal_in(row: Row, unit: str, index: int) -> float | None:
     cell = row[index].strip().lower()
     value = float(cell) if cell.lstrip("+-") in ("inf", "infinity") else row.number(index)
     if value is None:

@@ -71,9 +71,7 @@ def _without_line_breaks(corpus: Corpus) -> Corpus:
 
     def whole(span: Span, text: str) -> Span:
         gaps = [(end, start) for (_, end), (start, _) in pairwise(span.fragments)]
-        breaks = [
-            (end, start) for end, start in gaps if text[end:start].isspace() and "\n" in text[end:start]
-        ]
+        breaks = [gap for gap in gaps if re.fullmatch(r"[^\S\r\n]*[\r\n]\s*", text[slice(*gap)])]
         return replace(span, fragments=span_over([*span.fragments, *breaks]).fragments) if breaks else span
 
     layers = [

@@ -83,11 +83,16 @@ def _sniff_table(source: Source) -> float:
 def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS, ["text"])
     texts = _inputs(source, options)
+    seen = set()
     for row in sheet.rows:
-        if row["text"].strip():
-            texts.add(Item(row["text"], row["id"].strip(), row.meta), row.line)
-        else:
+        key, text = row["id"].strip(), row["text"]
+        if not text.strip():
             texts.leave_out("rows without text")
+        elif key and (key, text) in seen and sheet.others.keys() & {"system", "layer"}:
+            texts.leave_out("rows that repeat an item for another layer")
+        else:
+            seen.add((key, text))
+            texts.add(Item(text, key, row.meta), row.line)
     return texts.corpus()
 
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.corpus import Corpus
-from evalstudio.core.datasets import Role
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Format, ReadOptions, role_named
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.plain_text import ID_NAMES
@@ -107,7 +106,7 @@ def _holds_whole_text(row: Row) -> bool:
 
 
 def _author(row: Row) -> Author:
-    return row["layer"].strip(), next((role for role in Role if role == row["role"].strip().lower()), None)
+    return row["layer"].strip(), role_named(row["role"])
 
 
 def _pieces(row: Row) -> tuple[Extent, ...]:

@@ -69,7 +69,7 @@ def read_sentences(source: Source) -> Iterator[Sentence]:
     for number, line in enumerate(source.lines, 1):
         if not line or line.isspace():
             if rows:
-                yield _checked(Sentence(comments, rows, lines), source)
+                yield checked(Sentence(comments, rows, lines), source)
                 comments, rows, lines = [], [], []
         elif line[0] == "#":
             if rows:
@@ -84,7 +84,7 @@ def read_sentences(source: Source) -> Iterator[Sentence]:
             rows.append(cells)
             lines.append(number)
     if rows:
-        yield _checked(Sentence(comments, rows, lines), source)
+        yield checked(Sentence(comments, rows, lines), source)
 
 
 def _mended(line: str, number: int, source: Source) -> list[str]:
@@ -100,7 +100,7 @@ def _mended(line: str, number: int, source: Source) -> list[str]:
     return [cell or "_" for cell in cells]
 
 
-def _checked(sentence: Sentence, source: Source) -> Sentence:
+def checked(sentence: Sentence, source: Source) -> Sentence:
     count = promised = promised_on = 0
     for row, line in zip(sentence.rows, sentence.lines, strict=True):
         if row[0] == str(count + 1):

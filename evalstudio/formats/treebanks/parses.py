@@ -23,7 +23,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     for document, sentences in read_documents(source):
         meta = {"document": document} if document else {}
         for sentence in sentences:
-            _check_tree(sentence, source)
+            check_tree(sentence, source)
             passage = lay_out([sentence], sentence.comment("sent_id") or "")
             items.append(replace(passage.item, meta=meta))
             answers.append(Answer(words=passage.words))
@@ -32,7 +32,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     return Corpus(items, layers, file=str(source.path), lines=lines)
 
 
-def _check_tree(sentence: Sentence, source: Source) -> None:
+def check_tree(sentence: Sentence, source: Source) -> None:
     words = {
         row[0]: (row, line)
         for row, line in zip(sentence.rows, sentence.lines, strict=True)

@@ -13,7 +13,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
-from evalstudio.formats.files.table_writer import TABLE_FORMATS, write_table, write_written
+from evalstudio.formats.files.table_writer import TABLE_FORMATS, for_spreadsheets, write_table, write_written
 from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.paths import is_project
@@ -112,8 +112,9 @@ def export(
     chosen = replace(chosen, systems=layer or chosen.systems)
     table = table or ("answers" if layer else "summary")
     content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
+    content, too_long = for_spreadsheets(content, kind)
     write_table(content, path, kind, verbatim=verbatim)
-    return notes
+    return [*notes, *too_long]
 
 
 def refuse_project(path: Path, project: Path | None = None) -> None:

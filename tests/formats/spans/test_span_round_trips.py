@@ -109,6 +109,12 @@ def test_our_table_of_answers(corpus, suffix):
         assert content(read(path)) == content(corpus)
 
 
+def test_a_brat_span_stays_whole_across_a_lone_carriage_return(tmp_path):
+    corpus = Corpus([Item("Ada\r Ada", "a")], [LayerAnswers(Layer(), [Answer(spans=(Span(0, 8, "X"),))])])
+    write_written(tmp_path, BRAT.write(corpus))
+    assert content(read(tmp_path)) == content(corpus)
+
+
 @pytest.mark.parametrize("task", ["ner", "coref"])
 @quick
 @given(corpus=corpora(), saving=savings)

@@ -1,0 +1,95 @@
+"""A table with a row for each row of CoNLL-U: our own export of answers, or one made by hand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.core.datasets import Layer
+from evalstudio.core.items import Extent, Item
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
+from evalstudio.formats.format import Format, ReadOptions, role_named
+from evalstudio.formats.treebanks.conllu import Passage, Sentence, checked, lay_out
+from evalstudio.formats.treebanks.parses import check_tree
+
+WORD_COLUMNS = ("number", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*WORD_COLUMNS, "layer", "role", "text"), ()) | {
+    "number": ("number", "id"),
+    "sentence": ("sentence", "sent_id"),
+}
+_REQUIRED = ("number", "form", "head", "deprel")
+
+
+def _read(source: Source, options: ReadOptions) -> Corpus:
+    by_layer = defaultdict(list)
+    for row in read_table(source, options, _COLUMNS, _REQUIRED).rows:
+        # A row without a word of its own shows one of the gold's that was missed.
+        if row["number"].strip() or row["form"].strip():
+            by_layer[row["layer"].strip(), role_named(row["role"])].append(row)
+    items: dict[tuple[str, int], tuple[Item, int]] = {}
+    layers = []
+    for (name, role), rows in by_layer.items():
+        answers: dict[tuple[str, int], Answer] = {}
+        repeats: defaultdict[str, int] = defaultdict(int)
+        for first, sentence in _sentences(rows):
+            check_tree(checked(sentence, source), source)
+            passage = lay_out([sentence], key := first["sentence"].strip())
+            repeats[key] += 1
+            known = items.get((key, repeats[key]))
+            fitted = _laid_on(passage, known[0].text if known else first["text"])
+            if known and not fitted:
+                cause = f"The sentence {key!r} has other words than on line {known[1]}"
+                raise first.error(
+                    cause, "Give a layer that cuts sentences in its own way a table of its own."
+                )
+            items.setdefault((key, repeats[key]), ((fitted or passage).item, first.line))
+            answers[key, repeats[key]] = Answer(words=(fitted or passage).words)
+        layers.append((Layer(name, role), answers))
+    return Corpus(
+        [item for item, _ in items.values()],
+        [LayerAnswers(layer, [own.get(place, NO_ANSWER) for place in items]) for layer, own in layers],
+        lines=[line for _, line in items.values()],
+    )
+
+
+def _sentences(rows: Sequence[Row]) -> Iterator[tuple[Row, Sentence]]:
+    # A multiword token or an empty node may come before word 1.
+    marks = ["".join(re.findall(r"^(?:0\.|1-|1$)", row["number"].strip())) for row in rows]
+    starts = [n for n, mark in enumerate(marks) if not n or (mark and marks[n - 1] not in ("0.", "1-"))]
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
+        own, key = rows[start:end], rows[start]["sentence"].strip()
+        # Tabs and line breaks would not survive an export as CoNLL-U.
+        cells = [[" ".join(row[name].split()) or "_" for name in WORD_COLUMNS] for row in own]
+        comments = [f"# sent_id = {' '.join(key.split())}"] if key else []
+        yield own[0], Sentence(comments, cells, [row.line for row in own])
+
+
+def _laid_on(passage: Passage, text: str) -> Passage | None:
+    """The same words in a text that is spaced differently. None if its letters differ."""
+    if "".join(text.split()) != "".join(passage.item.text.split()):
+        return None
+    before = list(accumulate((not letter.isspace() for letter in passage.item.text), initial=0))
+    starts = [offset for offset, letter in enumerate(text) if not letter.isspace()]
+    ends = [0, *(offset + 1 for offset in starts)]
+
+    def moved(start: int, end: int) -> Extent:
+        return starts[before[start]] if before[start] < before[end] else ends[before[end]], ends[before[end]]
+
+    extents = [moved(word.start, word.end) for word in passage.words]
+    words = (replace(word, start=a, end=b) for word, (a, b) in zip(passage.words, extents, strict=True))
+    tokens = tuple(moved(*token) for token in passage.item.tokens)
+    return replace(passage, item=replace(passage.item, text=text, tokens=tokens), words=tuple(words))
+
+
+WORD_TABLE = Format(
+    "words",
+    "Table with a row for each word",
+    TABLE_SUFFIXES,
+    lambda source: 0.8 * has_columns(source, _COLUMNS, _REQUIRED),
+    _read,
+    columns=("sentence", *WORD_COLUMNS),
+)
