@@ -20,7 +20,7 @@ from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.table import TableView
 from evalstudio.gui.workers import treebank_work as work
 from evalstudio.project.treebank.foils import Alteration, Candidate, candidate_table
-from evalstudio.project.treebank.making import Found, templates, unreviewed
+from evalstudio.project.treebank.making import Found, templates, treebanks_in, unreviewed
 
 _SHOWN = {"all": "All matches", "pairs": "With a pair", "none": "Without"}
 _CONTEXT = 45
@@ -29,7 +29,7 @@ _CONTEXT = 45
 class QueryDialog(WorkingDialog):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Make pairs from a treebank", "Review the pairs")
-        self._path: Path | None = None
+        self._origin: work.Origin | None = None
         self._job: jobs.Job | None = None
         self._inflection: dict[str, list[str]] = {}
         self._templates = {template.title: template for template in templates()}
@@ -39,6 +39,8 @@ class QueryDialog(WorkingDialog):
         self._pause.timeout.connect(self._search)
 
         self.choose = button("Choose a treebank…", self._choose, "folder-open-outline")
+        own = treebanks_in(session.project)
+        self.datasets = Choice("Dataset with trees", {"": "Or a dataset…", **{name: name for name in own}})
         self.file = ElidedText(
             "A CoNLL-U file, such as one of Universal Dependencies. You can drop it here.", "muted"
         )
@@ -64,6 +66,10 @@ class QueryDialog(WorkingDialog):
         for signal in (self.query.textChanged, self.target.chosen, self.values.textEdited):
             signal.connect(self._changed)
         self._take_template(self.template.value)
+        self.datasets.chosen.connect(self._take_dataset)
+        self.datasets.setVisible(bool(own))
+        if session.dataset_name in own:
+            self.datasets.choose(session.dataset_name)
         self.setAcceptDrops(True)
         self.resize(min(1120, session.window.width() - 40), min(700, session.window.height() - 30))
 
@@ -91,7 +97,7 @@ class QueryDialog(WorkingDialog):
         top.setStretch(1, 2)
         heading = row(self.summary, self.shown, self._save, grow=self.summary)
         pieces = (
-            row(self.choose, self.file, grow=self.file),
+            row(self.choose, self.datasets, self.file, grow=self.file),
             top,
             self.mistake,
             heading,
@@ -107,12 +113,14 @@ class QueryDialog(WorkingDialog):
     def dropEvent(self, event: QDropEvent) -> None:
         self.load(files.dropped(event.mimeData())[0])
 
-    def load(self, path: Path) -> None:
-        self._path, self._inflection = None, {}
+    def load(self, path: Path, dataset: str = "") -> None:
+        origin = work.Origin(path, dataset)
+        self._origin, self._inflection = None, {}
+        self.datasets.set_value(dataset)
         self._changed()
-        self.file.setText(f"Reading {path.name}…")
-        job = self._worker.submit(work.describe, path)
-        job.finished.connect(lambda described: self._loaded(path, *described))
+        self.file.setText(f"Reading {dataset or path.name}…")
+        job = self._worker.submit(work.describe, origin)
+        job.finished.connect(lambda described: self._loaded(origin, *described))
         job.failed.connect(self._fail)
         job.failed.connect(lambda _: self.file.setText(""))
 
@@ -129,10 +137,17 @@ class QueryDialog(WorkingDialog):
         ):
             self.load(path)
 
-    def _loaded(self, path: Path, sentences: int, words: int, inflection: dict[str, list[str]]) -> None:
-        self._path, self._inflection = path, inflection
-        self.file.setText(f"{path.name}: {counted(sentences, 'sentence')}, {counted(words, 'word')}")
-        self.name.setPlaceholderText(f"Pairs from {path.name.partition('.')[0]}")
+    def _take_dataset(self, name: str) -> None:
+        if name:
+            self.load(self.session.project.path, name)
+
+    def _loaded(
+        self, origin: work.Origin, sentences: int, words: int, inflection: dict[str, list[str]]
+    ) -> None:
+        self._origin, self._inflection = origin, inflection
+        name = origin.dataset or origin.path.name
+        self.file.setText(f"{name}: {counted(sentences, 'sentence')}, {counted(words, 'word')}")
+        self.name.setPlaceholderText(f"Pairs from {origin.dataset or name.partition('.')[0]}")
         self._offer_features(self.feature.value)
         self._search()
 
@@ -165,13 +180,13 @@ class QueryDialog(WorkingDialog):
 
     def _search(self) -> None:
         self._pause.stop()
-        if self._path is None:
+        if self._origin is None:
             self.summary.setText("Choose a treebank to see the matches.")
             return
         values = tuple(dict.fromkeys(self.values.text().replace("|", " ").split()))
         self._alteration = Alteration(self.feature.value, values) if values else None
         self._job = self._worker.submit(
-            work.find, self._path, self.query.value, self.target.value, self._alteration
+            work.find, self._origin, self.query.value, self.target.value, self._alteration
         )
         self._job.finished.connect(self._show)
         self._job.failed.connect(self._fail)
@@ -239,7 +254,7 @@ class QueryDialog(WorkingDialog):
 
     def _accept_all(self) -> None:
         assert self.found is not None
-        asked = (self._path, self.query.value, self.found.target, self._alteration)
+        asked = (self._origin, self.query.value, self.found.target, self._alteration)
         self._allow(False)
         self.work(
             "Making the pairs", self._accepted, work.accept_all, *asked, self._dataset(), self._phenomenon()
@@ -248,6 +263,7 @@ class QueryDialog(WorkingDialog):
     def _allow(self, allowed: bool) -> None:
         for control in (
             self.choose,
+            self.datasets,
             self.template,
             self.query,
             self.target,

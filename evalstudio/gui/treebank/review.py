@@ -117,6 +117,9 @@ class ReviewDialog(Dialog):
             self.problem.say(str(error))
             return
         self._verdicts.append(accepted)
+        if accepted and self._session.dataset_name != self._dataset:
+            # The pairs arrive in view, and no larger dataset's pane is read again after each verdict.
+            self._session.open_dataset(self._dataset)
         if len(self._verdicts) == len(self._pairs):
             self.close()
         else:
@@ -133,7 +136,6 @@ class ReviewDialog(Dialog):
 
     def _leave(self) -> None:
         if any(self._verdicts):
-            self._session.open_dataset(self._dataset)
             self._session.notify(
                 f"Accepted {sum(self._verdicts):,} of {len(self._verdicts):,}. Now run a model on them."
             )

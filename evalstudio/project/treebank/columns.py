@@ -31,9 +31,9 @@ class Treebank:
     """The words of the basic trees. Multiword tokens, empty nodes and enhanced edges are not nodes."""
 
     @in_bulk()
-    def __init__(self, path: str | PathLike[str], encoding: str = "") -> None:
+    def __init__(self, path: str | PathLike[str] | Source, encoding: str = "") -> None:
         """Read a CoNLL-U file, or all those in a folder."""
-        whole = Source(Path(path), encoding)
+        whole = path if isinstance(path, Source) else Source(Path(path), encoding)
         self.name = whole.stem
         self.sentences: list[Sentence] = []
         self.rows: list[Sequence[str]] = []

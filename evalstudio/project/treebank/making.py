@@ -2,25 +2,28 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 from evalstudio.core.corpus import Corpus
-from evalstudio.core.datasets import Dataset
+from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, with_keys
 from evalstudio.core.progress import Progress, silent
+from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_written
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
 from evalstudio.formats.treebanks.grew import parse_request
+from evalstudio.formats.treebanks.parses import PARSES
 from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.project.treebank.columns import Treebank
 from evalstudio.project.treebank.foils import Alteration, Candidate, Lexicon
 from evalstudio.project.treebank.matching import find_matches
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
+from evalstudio.tasks import get_task
 from evalstudio.tasks.pairs import TASK
 
 
@@ -71,6 +74,20 @@ class PairMaker(Treebank):
     @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon(self)
+
+
+def treebanks_in(store: Store) -> list[str]:
+    """The datasets that have gold trees."""
+    parsed = (found.name for found in store.datasets() if PARSES in get_task(found.task).formats)
+    return [name for name in parsed if any(layer.role is Role.GOLD for layer in store.layers(name))]
+
+
+def gold_trees(store: Store, dataset: str) -> Source:
+    """A dataset's gold trees, as a `PairMaker` would read them from a file."""
+    corpus = store.corpus(dataset)
+    assert PARSES.write
+    written = PARSES.write(replace(corpus, layers=corpus.with_role(Role.GOLD)))
+    return Source(Path(f"{dataset}.conllu"), pasted=written.text)
 
 
 def write_pairs(pairs: Sequence[Item], path: str | PathLike[str]) -> Sequence[str]:

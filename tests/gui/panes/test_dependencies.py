@@ -48,3 +48,11 @@ def test_a_treebank_alone_is_drawn_in_its_own_direction(open_pane):
     pane = open_pane(parses("הילד/2/nsubj ישן/0/root"))
     assert (labels(pane, 0), labels(pane, 1)) == (["nsubj", "root"], [])
     assert pane.arcs.centre(0).x() > pane.arcs.centre(1).x()
+
+
+def test_the_next_difference_may_lie_in_a_later_sentence(open_pane):
+    pane = open_pane(GOLD * 4, parser=GOLD * 2 + PARSED + GOLD)
+    assert pane.details.text() == "No differences from the gold."
+    for presses in (1, 9):
+        press(*">" * presses)
+        assert pane.session.listing.place(pane.session.item.id) == 2

@@ -9,6 +9,7 @@ from evalstudio.gui.treebank.query import QueryDialog
 from evalstudio.gui.treebank.review import ReviewDialog
 from evalstudio.gui.workers import treebank_work
 from evalstudio.project.treebank.foils import Alteration
+from evalstudio.resources import resource
 from tests.gui.driving import click, dialog, find_button, open_dialogs, press, type_text, wait_until
 from tests.treebank import write_treebank
 
@@ -88,7 +89,7 @@ def test_accepting_all_takes_the_matches_that_are_too_many_to_list(tmp_path, mon
     monkeypatch.setattr(treebank_work, "MOST", 1)
     context = SimpleNamespace(state={}, progress=lambda *_: None)
     asked = (
-        write_treebank(tmp_path),
+        treebank_work.Origin(write_treebank(tmp_path)),
         "pattern { N [upos=NOUN] }",
         "N",
         Alteration("Number", ("Sing", "Plur")),
@@ -99,3 +100,16 @@ def test_accepting_all_takes_the_matches_that_are_too_many_to_list(tmp_path, mon
         assert project.item_count("nouns") == 3
         with pytest.raises(InputError, match="has been reviewed"):
             treebank_work.accept_all(context, project.path, *asked, "nouns", "")
+
+
+def test_pairs_are_made_from_the_open_dataset_of_parses(open_window, tmp_path):
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        trees = resource("sample", "dependencies", "gold.conllu")
+        project.import_files(trees, dataset="v1.0/trees", task="dependencies", role="gold")
+    window = open_window(project.path)
+    press("Ctrl+Shift+B")
+    wait_until(lambda: dialog(QueryDialog).found)
+    click(dialog(QueryDialog).ok)
+    press("A", "Esc")
+    assert window.session.dataset_name == "Pairs from v1.0/trees"
+    assert pair_texts(window.session.item) == ("The ferry leaves at dawn.", "The ferry leave at dawn.")

@@ -17,6 +17,8 @@ from evalstudio.metrics.dependencies import DependencyMeasure
 from evalstudio.metrics.measure import Case
 
 _SHOWN_SCORES = 3
+_MOST_SEARCHED = 300
+"""How many sentences one key press looks through, since the window waits meanwhile."""
 
 
 class ParsePane(Pane):
@@ -96,9 +98,11 @@ class ParsePane(Pane):
         self.differences.clear()
         for index in self._differing:
             add_row(self.differences, Row(columns[index].node.word.form, columns[index].faults))
+        self.details.say(
+            "No differences from the gold." * bool(gold.words and answer.words and not self._differing)
+        )
         self._show_scores(Case(item, (gold,), answer), name)
-        self.details.say("")
-        self._next_difference.setEnabled(bool(self._differing))
+        self._next_difference.setEnabled(bool(gold_name and name))
         self._next_system.setEnabled(len(others) > bool(name))
         if columns:
             QTimer.singleShot(0, self, self._scroll)
@@ -147,7 +151,27 @@ class ParsePane(Pane):
 
     def next_difference(self) -> None:
         here = -1 if self.arcs.current is None else self.arcs.current
-        self.choose(next((index for index in self._differing if index > here), self._differing[0]))
+        if later := [index for index in self._differing if index > here]:
+            self.choose(later[0])
+        else:
+            self._next_faulty_sentence()
+
+    def _next_faulty_sentence(self) -> None:
+        session = self.session
+        item = session.item.id if session.item else 0
+        for _ in range(_MOST_SEARCHED):
+            if (following := session.listing.beside(item, 1)) is None:
+                session.notify("No later sentence in the list has a difference.")
+                return
+            item = following
+            gold, answer = (session.project.answer(session.dataset_name, name, item) for name in self._names)
+            if any(each.differs for each in diagram(gold, answer).columns):
+                break
+        session.go_to(item)
+        if self._differing:
+            self.choose(self._differing[0])
+        else:
+            session.notify(f"Those {_MOST_SEARCHED} sentences had no difference. Press again to go on.")
 
     def next_system(self) -> None:
         _, others = self._layers()
