@@ -71,10 +71,12 @@ def has_no_width(low: float | None, high: float | None) -> bool:
 def width_notes(rows: Iterable[Score], metrics: Mapping[str, Metric]) -> list[str]:
     """A warning, if any of these rows has an interval of no width."""
     flat = [row for row in rows if has_no_width(row.ci_low, row.ci_high)]
-    overall = [f"{metrics[row.metric].title} of {row.system}" for row in flat if row.slice == ALL]
-    which = overall if len(overall) <= 2 else [counted(len(overall), "overall score")]
-    if sliced := len(flat) - len(overall):
-        which.append(counted(sliced, "sliced score"))
+    which = [
+        f"{metrics[row.metric].title} of {row.system}" + f" ({row.slice})" * (row.slice != ALL)
+        for row in flat[:2]
+    ]
+    if len(flat) > 2:
+        which = [", ".join(which), counted(len(flat) - 2, "other score")]
     return [f"The interval has no width for {' and '.join(which)}. {NO_BOUND}"] if flat else []
 
 

@@ -20,9 +20,9 @@ def _report(session: Session) -> None:
     ReportDialog(session).open()
 
 
-def report_button(session: Session, title: str = "") -> QWidget:
+def report_button(session: Session) -> QWidget:
     """For the pages whose scores the report holds."""
-    made = button(title, lambda: _report(session), "file-chart-outline", "flat")
+    made = button("Report", lambda: _report(session), "file-chart-outline", "flat")
     made.setAccessibleName("Write a report")
     made.setToolTip(f"Write a report ({key_for('dashboard.report')})")
     return made

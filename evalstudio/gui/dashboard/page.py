@@ -68,7 +68,7 @@ class Dashboard(Page):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.blocks)
         self._top = theme.styled(QFrame(), "top-bar")
-        report = report_button(session, "Report")
+        report = report_button(session)
         self._top.setLayout(column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar))
 
         self.feed = Feed(session, self)

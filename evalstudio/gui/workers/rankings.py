@@ -16,14 +16,7 @@ from evalstudio.tasks import get_task
 from evalstudio.tasks.judged import Judged
 from evalstudio.tasks.ranking import LANGUAGES, Ranking, rank_corpus
 
-VIEWS = {
-    "ranking": "Ranking",
-    "pairs": "Head to head",
-    "errors": "Errors",
-    "metrics": "Metrics against people",
-    "judges": "Judges",
-    "judgments": "Judgments",
-}
+VIEWS = ("ranking", "pairs", "errors", "metrics", "judges", "judgments")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +58,7 @@ def build_view(context: Context, request: Request) -> Reply:
     ranking: Ranking = kept["ranking"]
     if not ranking.standings:
         advice = (
-            "Judge some outputs on the first tab, or import judgments: MQM, ESA or a table of preferences."
+            "Judge some outputs on the Judge tab, or import judgments: MQM, ESA or a table of preferences."
         )
         return Reply([Sentence("Cannot tell yet: nothing has been judged.", "verdict"), Sentence(advice)])
     needs = {"pairs": "bradley_terry", "errors": "mqm"}

@@ -75,7 +75,7 @@ def _sections(scored: Scored, progress: Progress) -> Iterator[Section]:
     # People's ranking belongs beside the leaderboard, above the long examples.
     yield from automatic[:1]
     if scored.judged.rows:
-        yield Section("Human judgments", list(_judged(scored)))
+        yield Section("Human judgments", _judged(scored))
     yield from automatic[1:]
     results = scored.results
     flat = [Sentence(note, "warning") for note in width_notes(results.rows, results.metrics)]
@@ -121,13 +121,18 @@ def _brief(block: Block) -> Block:
     return replace(block, table=Table(block.table.columns, rows))
 
 
-def _judged(scored: Scored) -> Iterator[Block]:
+def _judged(scored: Scored) -> list[Block]:
     choices = scored.choices
     settings = settings_for(scored.task, scored.corpus, choices.settings)
     ranking = rank_corpus(filtered(scored.corpus, choices.where), scored.dataset, settings)
-    for name in names([row.metric for row in scored.judged.rows]):
-        if name in ranking.standings:
-            yield from ranking_view(ranking, name)
+    blocks = [
+        block
+        for name in names([row.metric for row in scored.judged.rows])
+        if name in ranking.standings
+        for block in ranking_view(ranking, name)
+    ]
+    # Each score's view has the same notes, and often the same verdict.
+    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in blocks[:n])]
 
 
 def _every_score(results: Results) -> Listing:

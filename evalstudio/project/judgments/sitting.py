@@ -78,6 +78,10 @@ class Sitting:
         skipped = sum(judgment.skipped for judgment in own)
         return len(own) - skipped, skipped
 
+    def unasked(self) -> int:
+        """How many of those judged were never shown, since their outputs were identical."""
+        return sum(j.automatic and not j.skipped for item in self._answers for j in self._given(item))
+
     # Going places
 
     def resume(self) -> None:

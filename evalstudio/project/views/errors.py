@@ -22,9 +22,9 @@ def gold_errors(scene: Scene) -> Panel:
     source = "gold" if scene.comparison.golds else scene.noun
     hint = Sentence(
         f"All {len(scene.comparison.systems)} systems make these same errors. Some are just hard; in others "
-        f"the {source} is wrong. Open one with a double click, mend it there, and the scores follow."
+        f"the {source} is wrong. Open one with a double click. If you mend it, the scores follow."
     )
-    return replace(panel, blocks=[hint, *panel.blocks])
+    return replace(panel, blocks=[hint, *panel.blocks]) if panel.kinds else panel
 
 
 def _browser(scene: Scene, system: str | None) -> Panel:
@@ -42,7 +42,8 @@ def _browser(scene: Scene, system: str | None) -> Panel:
         found = [pair for pair in found if pair[1].kind != MATCH]
     elif kind != EVERYTHING:
         found = [pair for pair in found if pair[1].kind == kind]
-    columns = ["Item", "Kind", "Gold", "Answer", "In context"]
+    context = "In context" if any(finding.start is not None for _, finding in found) else "Text"
+    columns = ["Item", "Kind", "Gold", "Answer", context]
 
     def cells(pair: tuple[int, Finding]) -> list[Cell]:
         index, finding = pair
@@ -62,11 +63,13 @@ def _browser(scene: Scene, system: str | None) -> Panel:
             title,
             Table(columns, [cells(pair) for pair in chosen[:MOST_ROWS]]),
             targets=[Place(comparison.items[i].id, shown, f.start, f.end) for i, f in chosen[:MOST_ROWS]],
-            details=["In context", "Gold", "Answer"],
+            details=[context, "Gold", "Answer"],
             reference="Gold",
             total=len(chosen),
         )
     ]
+    if not (chosen or query.search):
+        blocks = [Sentence(f"There are no {noun}s {whose} in these {scene.noun}s.", "verdict")]
     return Panel(
         blocks, replace(query, metric=scene.metric.name, system=shown, kind=kind), kinds.most_common()
     )

@@ -33,7 +33,7 @@ def head_to_head(scene: Scene) -> Panel:
     for field in comparison.task.slices:
         if field in comparison.fields.metadata:
             groups = list(comparison.fields.groups(field, scene.indices).items())[:MOST_SLICES]
-            parts += [(f"{field}={value}", field, group) for value, group in groups]
+            parts += [(f"{field}={value}", field, group) for value, group in groups if len(groups) > 1]
     names: list[str] = []
     marks, overall = [], []
     for name, field, indices in parts:

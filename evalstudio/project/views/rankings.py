@@ -7,10 +7,12 @@ import numpy as np
 
 from evalstudio.core.figures import Block, Dot, HeatMap, Intervals, Listing, Mark, Scatter, Sentence, Tile
 from evalstudio.core.results import DASH, NO_BOUND, NO_WIDTH, counted, p_cell, shown, shown_interval
+from evalstudio.core.scores import defined
 from evalstudio.core.tables import Cell, Table
-from evalstudio.metrics.human.standings import Standings
+from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
 from evalstudio.project.judgments.ranking import Match, Point, match_table
 from evalstudio.project.scores.lineup import system_colours
+from evalstudio.project.views.scores import axis_name, cell_format, distinct
 from evalstudio.tasks.judged import category_of
 from evalstudio.tasks.ranking import Ranking, verdict
 
@@ -53,12 +55,13 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
     standings = ranking.standings[human]
     metric, unit = standings.metric, "segment" if human in ranking.judged.ratings else "comparison"
     colours, marks, rows = system_colours(ranking.judged.corpus), [], []
+    like = float(np.abs(np.nan_to_num(standings.values)).max())
     for place, index in enumerate(standings.order):
         name, size = standings.systems[index], int(standings.sizes[index])
         figures = [float(found[index]) for found in (standings.values, standings.low, standings.high)]
         value, low, high = map(metric.scaled, figures)
-        text = shown(figures[0], metric)
-        interval = "" if low is None else shown_interval(figures[1], figures[2], metric)
+        text = shown(figures[0], metric, like=like)
+        interval = "" if low is None else shown_interval(figures[1], figures[2], metric, like)
         facts = [
             f"95% interval: {interval}" * bool(interval),
             NO_BOUND * (interval == NO_WIDTH),
@@ -68,7 +71,7 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
             filter(None, [f"{name}: {text} from {counted(size, unit)}", *facts, metric.description])
         )
         marks.append(Mark(place, value, low, high, colours[name], text, tip, Behind((name,))))
-        rows.append((rank_text(standings, index), name, text, interval or DASH, size))
+        rows.append((rank_text(standings, index), name, defined(figures[0]), interval or DASH, size))
     names = [standings.systems[index] for index in standings.order]
     table = Table(("Rank", "System", metric.title, "95% interval", f"{unit.capitalize()}s"), rows)
     tips = {
@@ -78,10 +81,12 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
     }
     blocks: list[Block] = [Sentence(verdict(standings), "verdict")]
     if any(mark.value is not None for mark in marks):
-        axis = metric.title + " (lower is better)" * (metric.higher_is_better is False)
         title = metric.title + ", with 95% intervals" * any(mark.low is not None for mark in marks)
-        blocks.append(Intervals(title, axis, names, marks))
-    blocks.append(Listing("Ranks", table, tips=tips, targets=[Behind((name,)) for name in names]))
+        blocks.append(Intervals(title, axis_name(metric), names, marks))
+    if any(mark.low is None and mark.value is not None for mark in marks):
+        blocks.append(Sentence(f"A system judged on fewer than {FEWEST_SEGMENTS} segments has no interval."))
+    formats = {metric.title: cell_format(metric, like)}
+    blocks.append(Listing("Ranks", table, formats, tips, targets=[Behind((name,)) for name in names]))
     return [*blocks, *map(Sentence, ranking.results.notes)]
 
 
@@ -164,6 +169,11 @@ def judges_view(ranking: Ranking) -> list[Block]:
     return [Listing("Judges", Table(tuple(tips), rows), formats, tips, targets=targets)]
 
 
+def _heading(column: str) -> str:
+    """An exported column's name, as the window's other tables would write it."""
+    return {"id": "Item", "mqm": "MQM"}.get(column, column.replace("_", " ").capitalize())
+
+
 def judgments_view(ranking: Ranking, behind: Behind) -> list[Block]:
     judged, wanted = ranking.judged, f"{behind.category}/"
     entries = [
@@ -177,17 +187,18 @@ def judgments_view(ranking: Ranking, behind: Behind) -> list[Block]:
         )
     ]
     first = entries[:_MOST_ROWS]
-    table = judged.judgment_table(first)
+    found = judged.judgment_table(first)
+    table = Table(distinct(map(_heading, found.columns)), found.rows)
     subject = ", ".join(filter(None, [" against ".join(behind.systems), behind.judge, behind.category]))
     items = judged.corpus.items
     targets = [Segment(items[e.segment].id, (*behind.systems, e.judgment.first)[0]) for e in first]
     details = [
-        name for name in ("source", "left_text", "right_text", "text", "errors") if name in table.columns
+        name for name in ("Source", "Left text", "Right text", "Text", "Errors") if name in table.columns
     ]
     title = f"Judgments: {subject}" if subject else "All judgments"
     total = len(entries) if len(entries) > len(first) else 0
     return [
-        Listing(title, table, {"seconds": _tenths}, targets=targets, details=details or ["id"], total=total)
+        Listing(title, table, {"Seconds": _tenths}, targets=targets, details=details or ["Item"], total=total)
     ]
 
 

@@ -144,7 +144,7 @@ def metrics_listing(
         rows.append([metric.title, *(metric.scaled(score.value) for score in own)])
         for name, score in zip(columns[1:], own, strict=True):
             tips[index, name], targets[index, name] = explain(score, metric), target(score)
-    formats = dict.fromkeys(columns[1:], cell_format(Metric("", "", "", proportion=False), like=1))
+    formats = dict.fromkeys(columns[1:], cell_format(Metric("", "", "", proportion=False)))
     return Listing("Every metric", Table(columns, rows), formats, cell_tips=tips, cell_targets=targets)
 
 

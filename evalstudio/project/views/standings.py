@@ -1,8 +1,9 @@
 """Which system is better, and where: the leaderboard, slices and labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from evalstudio.core.figures import Block, HeatMap, Sentence, Tile
 from evalstudio.core.results import width_notes
@@ -11,6 +12,7 @@ from evalstudio.project.scores.findings import NOTHING, confusion_cell
 from evalstudio.project.scores.slices import LABEL
 from evalstudio.project.views.scene import Drill, Panel, Scene
 from evalstudio.project.views.scores import (
+    P_ADJUSTED,
     metrics_listing,
     slices_listing,
     slices_map,
@@ -22,6 +24,8 @@ from evalstudio.project.views.scores import (
 MOST_SLICES = 70
 _MOST_MARKS = 60
 _MOST_ACROSS = 9
+_ROOM = 105
+"""The letters, with four of padding for a column, that fit a table between the panels of a small screen."""
 
 
 def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
@@ -61,8 +65,8 @@ def leaderboard(scene: Scene) -> Panel:
         else " See the note below."
     )
     urgent = [note.text for note in weighed if note.urgent][:3] + flat
-    turned = len(comparison.metrics) > _MOST_ACROSS >= len(comparison.systems)
-    across = {} if turned else comparison.metrics
+    across = _across(comparison.metrics, metric, comparison.systems)
+    turned = len(across) < len(comparison.metrics)
     blocks: list[Block] = [
         Sentence(verdict or f"{metric.title} is undefined: {metric.undefined}.", "verdict"),
         Sentence(coverage + pointer),
@@ -73,6 +77,20 @@ def leaderboard(scene: Scene) -> Panel:
         *([] if early else warning),
     ]
     return Panel(blocks, replace(scene.query, metric=metric.name))
+
+
+def _across(metrics: Mapping[str, Metric], chosen: Metric, systems: Sequence[str]) -> Mapping[str, Metric]:
+    """The metrics that fit beside the chosen one's interval and tests. The rest need a table of their own."""
+    if len(systems) > _MOST_ACROSS:
+        return metrics
+    if len(metrics) > _MOST_ACROSS:
+        return {}
+    tests = ["baseline", P_ADJUSTED] if len(systems) > 1 else []
+    first = [max([*systems, "System"], key=len), chosen.title, "100.00 to 100.00", *tests]
+    others = [metric for metric in metrics.values() if metric.name != chosen.name]
+    ends = accumulate(max(len(title), 5) + 4 for title in (*first, *(metric.title for metric in others)))
+    fitting = [metric for metric, end in zip(others, list(ends)[len(first) :], strict=True) if end <= _ROOM]
+    return {metric.name: metric for metric in (chosen, *fitting)}
 
 
 def sliceable(scene: Scene) -> list[str]:

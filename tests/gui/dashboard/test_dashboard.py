@@ -66,7 +66,7 @@ def test_the_gold_is_mended_in_the_pane_and_the_scores_follow(window, board):
     assert window.pane.isVisible()
     session.edit(Answer(spans=(ANA, OSLO_AS_PERSON)), "Relabel")
     window.tab("dashboard")
-    assert on_screen(board) == []
+    assert scored(board).blocks.blocks[0].text.startswith("There are no errors shared by all systems")
     press("L")
     assert column(board, "F1") == ["88.89", "66.67"]
     press("Ctrl+Z")

@@ -262,7 +262,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
     with (tmp_path / "judgments.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["mqm"]) for row in csv.DictReader(file) if "falsch" in row["text"]] == [14] * 11
 
-    click(page.views.buttons["metrics"])
+    press("M")
     assert block(Sentence).text.startswith("BLEU puts alpha first, as the judges do")
     plot = page.blocks.of_kind(Plot)[-1]
     place = plot.place_of(plot.spots[-1])
@@ -347,3 +347,12 @@ def test_editing_a_segment_neither_shows_nor_loses_metadata_that_names_a_system(
     editing.text.set_value("Reworded.")
     click(editing.ok)
     assert (session.item.text, session.item.meta) == ("Reworded.", {"best": "alpha"})
+
+
+def test_the_count_leaves_out_the_ties_that_the_judge_never_saw(open_window, path):
+    panel = open_window(build(path, segments=2, systems=["alpha", "beta"], same=[0])).pane.panel
+    press("Left")
+    assert (panel.count.text(), panel.aside.text()) == (
+        "You have judged 1",
+        "Identical outputs settled 1 more.",
+    )

@@ -64,7 +64,7 @@ def test_mending_a_likely_gold_error_moves_the_scores(project):
     assert rows(board, view="gold") == [("a", "wrong label", "place: Oslo", "person: Oslo", "Ana saw ⟦Oslo⟧")]
     project.put_answer("names", "gold", first, Answer(spans=(ANA, OSLO_AS_PERSON)))
     board.follow([("gold", first)])
-    assert rows(board, view="gold") == []
+    assert blocks(board, Listing, view="gold") == []
     assert [row[:2] for row in rows(board)] == [("keen", 8 / 9), ("shy", 4 / 6)]
 
 

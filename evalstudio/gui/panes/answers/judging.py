@@ -13,7 +13,7 @@ class JudgingTab(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.pane = JudgingPane(session)
+        self.pane = JudgingPane(session, running_text=False)
         self.side = self.pane.side
         self.setLayout(column(self.pane))
         self.setFocusProxy(self.pane)

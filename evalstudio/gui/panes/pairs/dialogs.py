@@ -151,7 +151,7 @@ class PerplexityDialog(Dialog):
         worker = Runs.of(self._session).worker
         self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole")
         self._job.finished.connect(self._show)
-        self._job.failed.connect(self._fail)
+        self._job.failed.connect(self._session.report)
         self.progress.follow(self._job, f"Loading {model.short_name}")
         return False
 
@@ -169,9 +169,6 @@ class PerplexityDialog(Dialog):
         )
         self.each.show()
         self.resize(self.width(), max(self.height(), 560))
-
-    def _fail(self, error: BaseException) -> None:
-        self._session.report(error)
 
     def _abandon(self) -> None:
         if self._job is not None:

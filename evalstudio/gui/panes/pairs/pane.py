@@ -14,6 +14,7 @@ from evalstudio.gui.panes.pairs.detail import Detail, probe_of
 from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
 from evalstudio.gui.panes.pairs.table import PairTable
 from evalstudio.gui.session import Session
+from evalstudio.gui.treebank import make_pairs
 from evalstudio.gui.widgets import (
     ActionButton,
     Choice,
@@ -112,10 +113,11 @@ class PairsPane(Pane):
         self.keep.setEnabled(False)
         hint = "Import BLiMP, Grew-TSE or MultiBLiMP files, or any table with a good and a bad column."
         importing = button("Import pairs…", self.session.start_import, "import")
+        making = button("From a treebank…", lambda: make_pairs(self.session), "file-tree-outline")
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
         self._stack.addWidget(
-            EmptyState("compare-horizontal", "No pairs yet", hint, importing, ActionButton(add))
+            EmptyState("compare-horizontal", "No pairs yet", hint, importing, making, ActionButton(add))
         )
         lower = theme.styled(QWidget(), "surface")
         caption = row(Text("Surprisal", "heading"), self.totals, None, self.unit, margins=(16, 6, 16, 0))
@@ -177,13 +179,18 @@ class PairsPane(Pane):
         self.detail.show_pair(self._layers, typed, words=self.unit.value == "words")
 
     def _summarise(self) -> None:
-        tally, total = self.table.tally(), len(self.table.standings)
-        parts = [
-            counted(total, "pair"),
-            *(f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict]),
-        ]
+        tallies = self.table.tallies()
+        parts = [counted(len(self.table.standings), "pair")]
+        for name, tally in tallies.items():
+            if verdicts := ", ".join(
+                f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict]
+            ):
+                parts.append(f"{name}: {verdicts}" if len(tallies) > 1 else verdicts)
         self.summary.setText("Reading the pairs…" if self.table.loading else " · ".join(parts))
-        resumable = bool(tally[Verdict.NOT_RUN] and self._layers and probe_of(self._layers[0]))
+        first = self._layers[0] if self._layers else None
+        resumable = bool(
+            first and first.name in tallies and tallies[first.name][Verdict.NOT_RUN] and probe_of(first)
+        )
         self._resume.setEnabled(resumable and not self.runs.running)
         self.resume.setVisible(self._resume.isEnabled())
         self._run.setEnabled(not self.runs.running)

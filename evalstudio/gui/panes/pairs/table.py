@@ -53,9 +53,12 @@ class PairTable(TableView):
     def loading(self) -> bool:
         return self._job is not None
 
-    def tally(self) -> Counter[Verdict]:
-        """The first model's verdicts."""
-        return Counter(one.preferences[0].verdict for one in self.standings if one.preferences)
+    def tallies(self) -> dict[str, Counter[Verdict]]:
+        """Each model's verdicts."""
+        return {
+            layer: Counter(one.preferences[place].verdict for one in self.standings)
+            for place, layer in enumerate(self._layers)
+        }
 
     def load(self, layers: Sequence[str]) -> None:
         project, dataset = self._session.project, self._session.dataset_name

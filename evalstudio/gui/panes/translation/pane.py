@@ -40,8 +40,10 @@ class JudgingPane(Pane):
     annotates = False
     footer = False
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, running_text: bool = True) -> None:
+        """In `running_text`, an item is shown between its neighbours."""
         super().__init__(session)
+        self._running_text = running_text
         self.sitting: Sitting | None = None
         self.desk: Desk | None = None
         self._shown: Turn | None = None
@@ -163,7 +165,7 @@ class JudgingPane(Pane):
     def _load(self) -> None:
         session, was = self.session, self.sitting
         self.sitting, self._dataset, self._shown = None, session.dataset, None
-        self._order = session.project.item_ids(session.dataset_name)
+        self._order = session.project.item_ids(session.dataset_name) if self._running_text else []
         roles = {layer.name: layer.role for layer in session.project.layers(session.dataset_name)}
         self._golds = [name for name, role in roles.items() if role is Role.GOLD]
         if (
@@ -214,9 +216,7 @@ class JudgingPane(Pane):
         self._seen = session.item.id
         given, skipped = sitting.progress() if sitting else (0, 0)
         total = sitting.total if sitting else 0
-        self.panel.show_progress(
-            given, skipped, total, bool(sitting and sitting.rules.protocol is Protocol.PREFERENCE)
-        )
+        self.panel.show_progress(given, sitting.unasked() if sitting else 0, skipped, total)
         # A hand-out's protocol was chosen by whoever will merge it.
         chooses = not session.project.get_property("annotator")
         self.panel.protocol.setEnabled(chooses)

@@ -40,12 +40,15 @@ class SidePanel(QWidget):
         )
         self.setLayout(column(*pieces, None, spacing=6, margins=12))
 
-    def show_progress(self, given: int, skipped: int, total: int, paired: bool) -> None:
-        self.count.setText(f"{given:,} of {total:,} judged" + (f", {skipped:,} skipped" if skipped else ""))
+    def show_progress(self, given: int, unasked: int, skipped: int, total: int) -> None:
+        self.count.setText(
+            f"You have judged {given - unasked:,}" + f", and skipped {skipped:,}" * bool(skipped)
+        )
         self.progress.setRange(0, max(total, 1))
         self.progress.setValue(given)
         asides = [
-            "Identical outputs are tied for you, and count here." * (paired and given > 0),
+            f"Identical outputs settled {unasked:,} more." * bool(unasked),
+            f"{total - given:,} of {total:,} to go." * (total > given),
             "You need not finish: Human scores says when there are enough." * (total > _MANY),
         ]
         self.aside.say(" ".join(filter(None, asides)))

@@ -1,6 +1,7 @@
 """The page of human scores. Another process works them out, and keeps them until something changes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from evalstudio.core.figures import Sentence
 from evalstudio.gui import theme
@@ -27,7 +28,10 @@ class HumanScores(Page):
         self._version = 0
         self._behind = Behind()
         self._asked: Request | None = None
-        self.views = Segmented("View", VIEWS)
+        self._views = {view: bind(self, f"human.{view}", partial(self._choose_view, view)) for view in VIEWS}
+        self.views = Segmented("View", {view: action.command.title for view, action in self._views.items()})
+        for view, action in self._views.items():
+            self.views.buttons[view].setToolTip(action.toolTip())
         self.human, self.automatic = Choice("Human score"), Choice("Automatic metric")
         self.part = Choice("Language pair")
         self.views.chosen.connect(self._choose_view)
@@ -80,7 +84,8 @@ class HumanScores(Page):
         if self.isVisible():
             self.refresh()
 
-    def _choose_view(self) -> None:
+    def _choose_view(self, view: str) -> None:
+        self.views.set_value(view)
         self._behind = Behind()
         # The last view must not stand under this one's name while the worker is busy.
         self.blocks.show_blocks([])
@@ -102,11 +107,12 @@ class HumanScores(Page):
     def _offer(self, reply: Reply) -> None:
         for name, button in self.views.buttons.items():
             button.setVisible(name in reply.views)
+            self._views[name].setEnabled(name in reply.views)
         self.views.set_value(reply.view)
         for choice, options, views in (
             (self.human, reply.humans, ("ranking", "metrics")),
             (self.automatic, reply.metrics, ("metrics",)),
-            (self.part, reply.parts, tuple(VIEWS)),
+            (self.part, reply.parts, VIEWS),
         ):
             if options:
                 choice.set_options(options)

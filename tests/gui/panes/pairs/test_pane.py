@@ -9,14 +9,20 @@ from PySide6.QtWidgets import QAbstractButton
 import evalstudio
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.pairs import pair_texts
+from evalstudio.core.progress import silent
+from evalstudio.gui.alerts import Message
 from evalstudio.gui.dashboard.page import Dashboard
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.models.controls import RunBar
 from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
 from evalstudio.gui.panes.pairs.expectations import spelt
+from evalstudio.gui.plots.listing import ListingView
 from evalstudio.project.running.probing import perplexity
+from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.resources import resource
 from evalstudio.runners.probe import Probe
+from evalstudio.runners.runner import Model
+from tests.gui.dashboard.driving import scored
 from tests.gui.driving import click, click_row, dialog, open_dialogs, press, type_text, wait_until
 from tests.runners.tiny import save_tiny
 
@@ -36,13 +42,23 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
     monkeypatch.setattr(
         Probe, "batches", lambda _, items, __: (items[n : n + 8] for n in range(0, len(items), 8))
     )
-    window = open_window(project_of(tmp_path, "pairs.tsv"))
-    pane, project = window.pane, window.session.project
-
-    bar = window.findChild(RunBar)
+    # The run begins here, where torch is loaded already, so that only one other process must load it.
+    with evalstudio.open(project_of(tmp_path, "pairs.tsv")) as project:
+        runner = Probe(Model(tiny))
+        run = begin_run(project, "d", runner, runner.prepare(silent))
+        keep_answers(project, run, run.pending[:8], runner.answer(run.pending[:8]))
+    window = open_window(project.path)
+    pane, project, bar = window.pane, window.session.project, window.findChild(RunBar)
 
     def stored():
         return len(project.answers("d", "tiny"))
+
+    # The system kills a process that runs out of memory.
+    click(pane.resume)
+    wait_until(multiprocessing.active_children)[0].kill()
+    wait_until(lambda: not pane.runs.running)
+    dialog(Message).close()
+    assert (window.isVisible(), stored()) == (True, 8)
 
     press("R")
     pick(tmp_path / "tiny")
@@ -61,16 +77,7 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
     assert (stops, stored()) == (["Running tiny: 16 of 48"], 16)
     assert "32 not run" in pane.summary.text()
 
-    # The system kills a process that runs out of memory.
     click(pane.resume)
-    pane.runs.worker._line._process.kill()
-    wait_until(lambda: not pane.runs.running, 240)
-    for each in open_dialogs():
-        each.close()
-    assert window.isVisible()
-
-    if stored() < 48:
-        click(pane.resume)
     wait_until(lambda: stored() == 48 and not pane.runs.running, 240)
     assert [layer.name for layer in project.layers("d")] == ["tiny"]
     assert not pane.resume.isVisible()
@@ -125,6 +132,9 @@ def test_recorded_runs_are_shown_side_by_side_with_no_model_loaded(open_window, 
     (first, worst), (second, _) = by_difference("distilgpt2.jsonl"), by_difference("gpt2.jsonl")
     assert window.session.item.key == worst
     assert [line.surprisal for line in pane.detail.sentences.lines] == first[worst] + second[worst]
+    right = [sum(bits[0] < min(bits[1:]) for bits in model.values()) for model in (first, second)]
+    assert f"distilgpt2: {right[0]} correct" in pane.summary.text()
+    assert f" gpt2: {right[1]} correct" in pane.summary.text()
     assert not multiprocessing.active_children()
 
 
@@ -214,3 +224,11 @@ def test_an_empty_dashboard_offers_to_run_a_model(open_window, tmp_path):
     wait_until(run.isVisible, 60)
     click(run)
     assert dialog(RunDialog).isVisible()
+
+
+def test_the_leaderboard_fits_a_small_screen_and_has_every_metric(open_window, tmp_path):
+    window = open_window(project_of(tmp_path, "distilgpt2.jsonl", "gpt2.jsonl"))
+    window.resize(1366, 740)
+    tables = scored(window.tab("dashboard")).blocks.of_kind(ListingView)
+    assert [table.view.horizontalScrollBar().maximum() for table in tables] == [0, 0]
+    assert [row[0] for row in tables[1].listing.table.rows][-2:] == ["Entropy", "Certainty"]
