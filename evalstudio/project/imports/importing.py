@@ -75,7 +75,7 @@ def plan_import(
     gathering.add(*incoming, progress=progress)
     pairs = zip(old, gathering.items, strict=False)
     corpus = gathering.corpus()
-    if store and known and (flags := _flags(store, known, corpus, gathering.answers)):
+    if store and known and (flags := _flags(store, known, corpus, gathering.layers.answers)):
         note = f"It flags {counted(flags, 'settled item')} of the gold, as an annotator's answer changes."
         corpus = replace(corpus, notes=[*corpus.notes, note])
     return ImportPlan(
