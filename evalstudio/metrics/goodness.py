@@ -69,10 +69,6 @@ def register_goodness(
     return function
 
 
-def unregister_goodness(name: str) -> None:
-    _registered.pop(name, None)
-
-
 def goodness_for(task: str) -> list[Goodness]:
     load_entry_points()
     return [found for found in _registered.values() if not found.tasks or task in found.tasks]

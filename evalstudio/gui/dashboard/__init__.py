@@ -8,6 +8,11 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import button
 
 
+def has_scores(session: Session) -> bool:
+    """A hand-out has no gold, and scores would sway the annotator whose work it is."""
+    return session.dataset is not None and not session.annotator
+
+
 def _make(session: Session) -> QWidget:
     from evalstudio.gui.dashboard.page import Dashboard
 
@@ -28,5 +33,5 @@ def report_button(session: Session) -> QWidget:
     return made
 
 
-TABS = (Tab("dashboard", "Dashboard", _make, icon="chart-bar"),)
-ACTIONS = (WindowAction("dashboard.report", _report, lambda session: session.dataset is not None),)
+TABS = (Tab("dashboard", "Dashboard", _make, icon="chart-bar", applies=has_scores),)
+ACTIONS = (WindowAction("dashboard.report", _report, has_scores),)

@@ -6,7 +6,8 @@ from evalstudio.tasks.predicting import PREDICTORS
 
 
 def can_predict(session: Session) -> bool:
-    return session.dataset is not None and session.dataset.task in PREDICTORS
+    # In a hand-out, a model's answers would be suggestions that nobody allowed.
+    return session.dataset is not None and session.dataset.task in PREDICTORS and not session.annotator
 
 
 def can_run(session: Session) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,10 @@ def rankings(
     settings: Settings | None = None,
     resampling: Resampling | None = None,
 ) -> dict[str, Ranking]:
-    """The ranking of one dataset, or of each that has judgments."""
+    """The ranking of one dataset, or of each that has judgments.
+
+    `by` names metadata, or `category` for a breakdown of MQM.
+    """
     found = {}
     for name in [dataset] if dataset else [each.name for each in store.datasets()]:
         corpus = store.corpus(name)
@@ -78,19 +82,9 @@ def summary(found: dict[str, Ranking]) -> Results:
     )
 
 
-def rank(
-    store: Store,
-    dataset: str | None = None,
-    *,
-    by: Names = (),
-    baseline: str | None = None,
-    settings: Settings | None = None,
-    resampling: Resampling | None = None,
-) -> Results:
-    """Human scores as result rows. `by` names metadata, or `category` for a breakdown of MQM."""
-    return summary(
-        rankings(store, dataset, by=by, baseline=baseline, settings=settings, resampling=resampling)
-    )
+def rank(store: Store, dataset: str | None = None, **choices: Any) -> Results:
+    """Human scores as result rows, with the keywords of `rankings`."""
+    return summary(rankings(store, dataset, **choices))
 
 
 def judgments(store: Store, dataset: str) -> Table:

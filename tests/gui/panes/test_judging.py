@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
 
+import evalstudio
 from evalstudio.core.answers import Answer
 from evalstudio.core.figures import Listing, Sentence
 from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
@@ -19,7 +20,7 @@ from evalstudio.project.judgments.ranking import rank
 from evalstudio.project.judgments.sitting import Sitting
 from evalstudio.project.views.rankings import Behind
 from evalstudio.store.store import Store
-from tests.gui.driving import click, dialog, press, settle, type_text, wait_until
+from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until
 from tests.judged import SYSTEMS, build, given, quality, values
 
 
@@ -356,3 +357,14 @@ def test_the_count_leaves_out_the_ties_that_the_judge_never_saw(open_window, pat
         "You have judged 1",
         "Identical outputs settled 1 more.",
     )
+
+
+def test_a_hand_out_offers_judging_and_no_scores_or_models(open_window, path, tmp_path):
+    with evalstudio.open(build(path, segments=1, systems=["alpha", "beta"])) as project:
+        project.hand_out("Ada", tmp_path / "Ada.evalstudio")
+    window = open_window(tmp_path / "Ada.evalstudio")
+    press("Left", "F5", "Ctrl+Shift+R")
+    assert (window.workspace.tab_bar.count(), open_dialogs()) == (1, [])
+    said = words_on_screen(window)
+    assert "send back Ada.evalstudio" in said
+    assert not any(words in said for words in ("alpha", "beta", "human scores", "Run a model"))

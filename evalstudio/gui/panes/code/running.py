@@ -3,61 +3,46 @@
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 
 from evalstudio.core.results import counted
-from evalstudio.gui import jobs
+from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets.dialog import Dialog
-from evalstudio.gui.widgets.progress import JobProgress
 from evalstudio.gui.workers import code_work as work
 from evalstudio.runners.sandbox import Limits
 
 
-class RunDialog(Dialog):
+class RunDialog(WorkingDialog):
     """Stays open, beside the window, for as long as the tests run. Closing it stops them."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(
-            session.window,
+            session,
             "Run tests",
             "Run",
             "Each program runs in a sandbox, with no network and no sight of your files. "
             "Results are saved as they come, so you can stop and go on later.",
         )
         self.setModal(False)
-        self._session, self._dataset, usual = session, session.dataset_name, Limits()
-        self._job: jobs.Job | None = None
+        self._dataset, usual = session.dataset_name, Limits()
         self.seconds = QDoubleSpinBox(minimum=0.1, maximum=3600, decimals=1, suffix=" s")
         self.seconds.setValue(usual.seconds)
         self.memory = QSpinBox(minimum=64, maximum=65536, singleStep=256, suffix=" MB")
         self.memory.setValue(usual.memory)
         self.again = QCheckBox("Also run the programs that have results")
-        self._progress = JobProgress()
         self.add_field("Time for each test", self.seconds)
         self.add_field("Memory", self.memory)
-        for widget in (self.again, self._progress):
+        for widget in (self.again, self.progress):
             self.body.addWidget(widget)
         # The tests must not run on after their project is closed.
         session.destroyed.connect(self.deleteLater)
 
     def submit(self) -> bool:
-        if self._job is None:
-            limits = Limits(self.seconds.value(), self.memory.value())
-            path = self._session.project.path
-            self._job = jobs.start(self, work.run, path, self._dataset, limits, self.again.isChecked())
-            self._job.finished.connect(self._finish)
-            self._job.failed.connect(self._fail)
-            self._job.ended.connect(self._end)
-            self._progress.follow(self._job, "Starting the sandbox")
+        limits = Limits(self.seconds.value(), self.memory.value())
+        self.work(
+            "Starting the sandbox", self._finish, work.run, self._dataset, limits, self.again.isChecked()
+        )
         return False
 
     def _finish(self, ran: int) -> None:
-        self._session.notify(
+        self.session.notify(
             f"Ran {counted(ran, 'program')}." if ran else "Every program has results already."
         )
         self.close()
-
-    def _fail(self, error: BaseException) -> None:
-        self.problem.say(str(error))
-
-    def _end(self) -> None:
-        self._job = None
-        self._session.poll()

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from evalstudio.gui.dashboard import has_scores
 from evalstudio.gui.pane import Tab
 from evalstudio.gui.panes.translation.pane import JudgingPane
 from evalstudio.gui.session import Session
@@ -14,4 +15,4 @@ def _human_scores(session: Session) -> QWidget:
 
 
 PANE = JudgingPane
-TABS = (Tab("human", "Human scores", _human_scores, icon="podium", order=20),)
+TABS = (Tab("human", "Human scores", _human_scores, icon="podium", applies=has_scores, order=20),)

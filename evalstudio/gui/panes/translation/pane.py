@@ -216,9 +216,9 @@ class JudgingPane(Pane):
         self._seen = session.item.id
         given, skipped = sitting.progress() if sitting else (0, 0)
         total = sitting.total if sitting else 0
-        self.panel.show_progress(given, sitting.unasked() if sitting else 0, skipped, total)
         # A hand-out's protocol was chosen by whoever will merge it.
-        chooses = not session.project.get_property("annotator")
+        chooses = not session.annotator
+        self.panel.show_progress(given, sitting.unasked() if sitting else 0, skipped, total, not chooses)
         self.panel.protocol.setEnabled(chooses)
         self.bound["rules"].setEnabled(chooses)
         self.bound["skipped"].setEnabled(skipped > 0)

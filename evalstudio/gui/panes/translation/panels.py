@@ -40,7 +40,8 @@ class SidePanel(QWidget):
         )
         self.setLayout(column(*pieces, None, spacing=6, margins=12))
 
-    def show_progress(self, given: int, unasked: int, skipped: int, total: int) -> None:
+    def show_progress(self, given: int, unasked: int, skipped: int, total: int, share: bool) -> None:
+        """A `share` was handed out, and is to be finished."""
         self.count.setText(
             f"You have judged {given - unasked:,}" + f", and skipped {skipped:,}" * bool(skipped)
         )
@@ -49,7 +50,7 @@ class SidePanel(QWidget):
         asides = [
             f"Identical outputs settled {unasked:,} more." * bool(unasked),
             f"{total - given:,} of {total:,} to go." * (total > given),
-            "You need not finish: Human scores says when there are enough." * (total > _MANY),
+            "You need not finish: Human scores says when there are enough." * (total > _MANY and not share),
         ]
         self.aside.say(" ".join(filter(None, asides)))
 
@@ -61,6 +62,7 @@ class SidePanel(QWidget):
 class Message(QWidget):
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:
         super().__init__()
+        self._session = session
         self.headline, self.advice = Text("", "title", wrap=True), Text("", "muted", wrap=True)
         for label in (self.headline, self.advice):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -84,14 +86,22 @@ class Message(QWidget):
             advice = (
                 "A preference needs two outputs. Import another system's, run a model, or choose a rating."
             )
-        self._say("There is nothing to judge yet", advice, "import", "run")
+        if self._session.annotator:
+            self._say("There is nothing to judge here", "Ask whoever gave you this file.")
+        else:
+            self._say("There is nothing to judge yet", advice, "import", "run")
 
     def show_nothing_here(self) -> None:
         self._say("This item has nothing to judge", "Too few systems answered it.", "resume")
 
     def show_finished(self, skipped: int) -> None:
         advice = f"You skipped {skipped:,}. Everything else is saved." if skipped else "Everything is saved."
-        self._say("That was the last one", advice, "scores", "back", *["skipped"] * bool(skipped))
+        offers = ["back", *["skipped"] * bool(skipped)]
+        if self._session.annotator:
+            advice += f" When your whole share is done, send back {self._session.project.path.name}."
+        else:
+            offers.append("scores")
+        self._say("That was the last one", advice, *offers)
 
     def _say(self, headline: str, advice: str, *offers: str) -> None:
         self.headline.setText(headline)
