@@ -73,12 +73,19 @@ def _write_lines(corpus: Corpus) -> Written:
     return Written("".join(re.sub(r"\r?\n", " ", text) + "\n" for text in texts), notes)
 
 
+def _names(line: str) -> list[str]:
+    return [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
+
+
 def _sniff_documents(source: Source) -> float:
-    lines = source.head_lines
-    names = all(re.fullmatch(r"[!-~]+(?:\t[!-~]+)?", line) and "," not in line for line in lines)
-    if not lines or not names or plain_name(lines[0].split("\t")[0]) in ("domain", "document", "id"):
+    rows = [tuple(_names(line)) for line in source.head_lines if line.strip()]
+    if not rows or plain_name(rows[0][0]) in ("domain", "document", "id"):
         return 0.0
-    return 0.4 if 2 * len(set(lines)) <= len(lines) or "doc" in source.name.lower() else 0.0
+    if any(len(row) > 2 or re.search(r"[\s,]", "".join(row)) for row in rows):
+        return 0.0
+    # A sentence of Chinese has no spaces either.
+    signs = [2 * len(set(rows)) <= len(rows), "doc" in source.name.lower()]
+    return 0.4 * (any(signs) if source.head.isascii() else all(signs))
 
 
 def _read_documents(source: Source, options: ReadOptions) -> Corpus:
@@ -86,8 +93,9 @@ def _read_documents(source: Source, options: ReadOptions) -> Corpus:
     if options.role is not None and not options.format:
         return _read_lines(source, options)
     items = []
-    for number, line in enumerate(source.lines, 1):
-        cells = [cell.strip() for cell in line.split("\t")]
+    last = max((number for number, line in enumerate(source.lines, 1) if line.strip()), default=0)
+    for number, line in enumerate(source.lines[:last], 1):
+        cells = _names(line)
         if len(cells) > 2:
             raise source.error(
                 f"This line has {len(cells)} cells", number, "Give a document, or a domain and one."

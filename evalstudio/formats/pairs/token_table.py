@@ -15,18 +15,18 @@ from evalstudio.formats.format import Format, ReadOptions
 from evalstudio.formats.pairs.rows import surprisal_in
 
 TOKEN_COLUMNS = (
-    *("id", "system", "sentence", "grammatical", "foil", "target", "surprisal", "verdict"),
+    *("id", "system", "sentence", "grammatical", "foil_number", "target", "surprisal", "verdict"),
     *("token", "start", "end", "token_surprisal"),
 )
 _COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys(TOKEN_COLUMNS, ())
-_REQUIRED = ("id", "sentence", "foil", "surprisal", "token_surprisal")
+_REQUIRED = ("id", "sentence", "foil_number", "surprisal", "token_surprisal")
 _NOTE = "It has no entropies, and does not say how the models were run. The format pair-scores keeps both."
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
     runs: dict[tuple[str, str], dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in read_table(source, options, _COLUMNS, _REQUIRED).rows:
-        runs[row["id"].strip(), row["system"].strip()][row.integer("foil") or 0].append(row)
+        runs[row["id"].strip(), row["system"].strip()][row.integer("foil_number") or 0].append(row)
     items: dict[str, Item] = {}
     lines: dict[str, int] = {}
     answers: dict[str, dict[str, Answer]] = defaultdict(dict)

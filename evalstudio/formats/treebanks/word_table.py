@@ -56,14 +56,19 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     )
 
 
+def _cell(row: Row, name: str) -> str:
+    # Tabs and line breaks would not survive an export as CoNLL-U, and pandas writes 3.0 beside empty cells.
+    cell = " ".join(row[name].split()) or "_"
+    return cell.removesuffix(".0") if name in ("number", "head") else cell
+
+
 def _sentences(rows: Sequence[Row]) -> Iterator[tuple[Row, Sentence]]:
     # A multiword token or an empty node may come before word 1.
-    marks = ["".join(re.findall(r"^(?:0\.|1-|1$)", row["number"].strip())) for row in rows]
+    marks = ["".join(re.findall(r"^(?:0\.|1-|1$)", _cell(row, "number"))) for row in rows]
     starts = [n for n, mark in enumerate(marks) if not n or (mark and marks[n - 1] not in ("0.", "1-"))]
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
         own, key = rows[start:end], rows[start]["sentence"].strip()
-        # Tabs and line breaks would not survive an export as CoNLL-U.
-        cells = [[" ".join(row[name].split()) or "_" for name in WORD_COLUMNS] for row in own]
+        cells = [[_cell(row, name) for name in WORD_COLUMNS] for row in own]
         comments = [f"# sent_id = {' '.join(key.split())}"] if key else []
         yield own[0], Sentence(comments, cells, [row.line for row in own])
 
