@@ -17,7 +17,7 @@ JUDGING = {"protocol": "preference", "judging_seed": "12345"}
 COLUMNS = {
     "id": ("id", "segment id", "seg id", "sentence id", "key"),
     "source": ("source", "src", "source text", "source segment", "original", "input", "text", "sentence"),
-    "reference": ("reference", "ref", "gold", "human"),
+    "reference": ("reference", "ref", "gold", "human", "human translation", "gold translation"),
     "system": ("system", "system name", "model", "engine"),
     "translation": (
         "translation",
@@ -39,6 +39,7 @@ _REFERENCE = re.compile(r"(?i)(?:^|[\W_])(?:references?|refs?)(?:[\W_]|\d|[a-d]?
 _METADATA = re.compile(
     r"(?:src|tgt|trg|source|target)?lang(?:uages?|pair)?|lp|genre|topic|category|split|speaker|author|url|date"
     r"|notes?|remarks?|comments?|tags?|context|dataset|index|line|no|meta.+|column1"
+    r"|reviewer|annotator|judge|rater|translator|error(?:s|type|category)?|severity|status"
 )
 
 

@@ -29,9 +29,7 @@ _SPECIAL_PIECES = ("[CLS]", "[SEP]")
 
 def _sniff(source: Source) -> float:
     record = source.head_records[0][1] if source.head_records else None
-    if not isinstance(record, dict) or not record.keys() & {"sentences", "tokens"}:
-        return 0.0
-    return 0.95 if record.keys() & {_GOLD, _PREDICTED} else 0.0
+    return 0.95 if isinstance(record, dict) and record.keys() & {_GOLD, _PREDICTED} else 0.0
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -67,7 +65,7 @@ def _document(record: Any, field: str) -> tuple[Item, Answer]:
         raise InputError("This record is not a JSON object", remedy="Write one object for each document.")
     key, meta = document_name(str(record.get("doc_key", record.get("doc_id", record.get("id", "")))))
     where = f"the document {key!r}" if key else "the document"
-    sentences = record.get("sentences", [record.get("tokens")])
+    sentences = record.get("sentences", [record.get("tokens", record.get("document"))])
     if not (_is_list(sentences, list) and all(_is_list(sentence, str) for sentence in sentences)):
         raise InputError(f"There are no sentences in {where}", remedy='Give "sentences" as lists of tokens.')
     words = [word for sentence in sentences for word in sentence]

@@ -72,6 +72,10 @@ def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> tuple[
     except (LookupError, ValueError):
         remedy = f"Choose from {', '.join(ENCODINGS)}."
         raise InputError(f"There is no text encoding named {encoding!r}", file, remedy=remedy) from None
+    if not note and _is_garbled(text[:_SAMPLE]):
+        note = (
+            "Its accents look garbled, as in Ã© for é. It was once opened in a wrong encoding and saved so."
+        )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("The file holds a NUL character, so it is not plain text", file, line, _CHOOSE)
@@ -87,6 +91,12 @@ def _evident_encoding(data: bytes) -> str:
     if len(data) % 2 == 0 and max(even, odd) > max(min(len(data), _SAMPLE) // 40, 4 * min(even, odd), 1):
         return "utf-16-le" if odd > even else "utf-16-be"
     return ""
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether most of what is not ASCII is UTF-8 that was taken for Windows-1252."""
+    garbled = "".join(re.findall("Ã[\xa0-\xbfŸœ„–‰]|â€.", text))
+    return 2 * len(garbled) > len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _is_damaged_utf8(data: bytes) -> bool:

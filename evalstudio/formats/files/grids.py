@@ -22,6 +22,7 @@ SAMPLE_ROWS = 60
 
 _DECLARATION = re.compile(r'"?sep=(.)"?[ \t,;]*\r?\n', re.IGNORECASE)
 _INNER_QUOTE = re.compile(r'(?:^|\t)[^"\t\n]+"', re.MULTILINE)
+_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 _WORKBOOK_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
@@ -104,6 +105,12 @@ def workbook_grids(source: Source, rows: int | None = None) -> dict[str, Grid]:
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             source.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+            parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/") and not rows]
+            if unsaved := sum(len(_UNSAVED_FORMULA.findall(archive.read(name))) for name in parts):
+                source.note(
+                    f"Formulas with no saved value, read as empty: {unsaved:,}. Save the workbook in a "
+                    "spreadsheet, or make them text if they merely start with =."
+                )
         with warnings.catch_warnings(action="ignore"):
             workbook = load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
             for sheet in workbook.worksheets:

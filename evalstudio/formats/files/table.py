@@ -25,6 +25,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _TITLE_ROWS = 12
 _PLAIN_DIGITS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
 _MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+_FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -172,6 +173,11 @@ def read_table(
     for _, cells in grid:
         if len(cells) != len(headers):
             cells[:] = (cells + [""] * len(headers))[: len(headers)]
+    if failed := [(line, cell) for line, cells in grid for cell in _FAILED.intersection(cells)]:
+        line, cell = failed[0]
+        source.note(
+            f"Cells with a spreadsheet's error, read as text: {len(failed):,} ({cell} on line {line})."
+        )
     found = wanted.find(headers)
     wanted.check(source, headers, header_line, found, required)
     return Sheet(source, _distinct(headers), grid, found, delimiter)

@@ -42,6 +42,7 @@ _COLUMNS = {
     **SHARED_COLUMNS,
 }
 _FURTHER_FOIL = re.compile(rf"(?:{'|'.join(map(plain_name, _spellings(BAD)))})(\d*)")
+_MARK = re.compile(r"[*∗＊?#%]+\s*+(?=.)")
 _BLIMP = {
     **_COLUMNS,
     "phenomenon": ("phenomenon", "linguistics_term"),
@@ -84,11 +85,20 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
         if scores_alone:
             sentences = [Sentence(""), *(Sentence("", name=name) for name in numbered or [""])]
         else:
-            found = [Sentence(row[index].strip(), name=name) for index, name in foils.items()]
+            found = [Sentence(_unmarked(row, index), name=name) for index, name in foils.items()]
             sentences = [_grammatical(row), *(foil for foil in found if foil.text)]
         return PairRow(row, sentences, row["id"].strip(), other_cells(row, foil_headers))
 
     return pair_corpus(sheet, options, parse)
+
+
+def _unmarked(row: Row, index: int) -> str:
+    """A foil without a linguist's mark, which would surprise any model and win it the pair."""
+    foil = row[index].strip()
+    if (mark := _MARK.match(foil)) and not _MARK.match(row["good"].strip()):
+        row.sheet.source.note("Marks such as * and ? before a foil were removed.")
+        return foil[mark.end() :]
+    return foil
 
 
 def _grammatical(row: Row) -> Sentence:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
@@ -27,8 +28,8 @@ _BY_LABEL = "label"
 def _sniff(source: Source, chains: bool) -> float:
     heads = [file.head for file in source.head_files([".ann"])]
     starts = (line for head in heads for line in head.split("\n")[:500])
-    # With any other id than T and a number, "Three sisters 1 3" would pass for a span.
-    lines = [found for line in starts if line[1:2].isdigit() and (found := _SPAN.match(line))]
+    # Without the id and its tab, "Three sisters 1 3" would pass for a span.
+    lines = [found for line in starts if re.match(r"T\d+\t", line) and (found := _SPAN.match(line))]
     if not (lines or (heads and (source.is_folder or source.suffix == ".ann"))):
         return 0.0
     kinds = (kind for head in heads for kind in _LINK.findall(head))
@@ -62,6 +63,14 @@ def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
             text.answers[UNNAMED] = _Standoff(texts, text, standoff, chains).read()
     if blank := sum(not standoff.text.strip() for _, standoff in pairs if standoff):
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
+    first_folders: dict[tuple[str, str], Path] = {}
+    for file, _ in pairs:
+        if (first := first_folders.setdefault((file.name, file.text), file.path.parent)) != file.path.parent:
+            texts.notes.append(
+                f"The folders {first.name} and {file.path.parent.name} both hold {file.name}, which now "
+                "counts twice. If each is one person's or system's work, import each as a layer of its own."
+            )
+            break
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
     return _without_line_breaks(texts.corpus())
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ ONE_FOR_CRLF = "crlf-as-one"
 TWO_FOR_LF = "lf-as-two"
 AFTER_BOM = "after-bom"
 
+_SAMPLE = 200
 _EXPLANATIONS = {
     UTF16: "The offsets count UTF-16 units, and were converted.",
     ONE_FOR_CRLF: "The offsets count each CRLF as one character, and were converted.",
@@ -63,7 +65,25 @@ def settle_units(cases: Sequence[Offsets], chosen: str) -> tuple[list[str], list
             f"A span ends between a letter and its accent (first on line {line}). "
             "If the text's Unicode normal form was changed after it was marked, its spans have shifted."
         )
+    notes += _shifted(cases, settled)
     return settled, notes + [note for unit, note in _EXPLANATIONS.items() if unit in settled]
+
+
+def _shifted(cases: Sequence[Offsets], units: Sequence[str]) -> list[str]:
+    """Offsets that quote nothing fit their text just as well if they count bytes or tokens, or from 1."""
+    unchecked = (
+        (c.text, m, unit) for c, unit in zip(cases, units, strict=True) for m in c.marks if not m.quote
+    )
+    sample = list(islice(unchecked, _SAMPLE))
+    ragged = [(text, mark, unit) for text, mark, unit in sample if _ragged_edges(text, [mark], unit)]
+    if 3 * len(ragged) <= len(sample):
+        return []
+    text, mark, unit = ragged[0]
+    shown = text[slice(*map(converter(text, unit), mark.pieces[0]))][:40]
+    return [
+        f"Many spans start or end inside a word or on a space, such as {shown!r} on line {mark.line}. "
+        "Check that the offsets count characters from 0, and leave out the end."
+    ]
 
 
 def _cut_accents(case: Offsets) -> list[int]:

@@ -1,5 +1,6 @@
 """Texts without answers: files, folders, pasted text, lines, and a table's text column."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, plain_name, read_table
 from evalstudio.formats.format import Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import MarkedTexts
 
@@ -16,6 +17,7 @@ TEXT_NAMES = ("text", "sentence", "content", "body", "tweet", "utterance", "para
 ID_NAMES = ("id", "key", "doc_id", "document_id", "sentence_id", "sent_id", "text_id", "item_id", "item")
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES}
+_ANSWERS = re.compile(r"(?:ner|bio|iob|word)?(?:labels|tags)|(?:named)?entit(?:y|ies)|spans?|mentions?")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
@@ -93,6 +95,8 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
         else:
             seen.add((key, text))
             texts.add(Item(text, key, row.meta), row.line)
+    if unread := [header for header in sheet.others if _ANSWERS.fullmatch(plain_name(header))]:
+        texts.notes.append(f"Read as metadata, since spans need offsets: {', '.join(unread)}.")
     return texts.corpus()
 
 

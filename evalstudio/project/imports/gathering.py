@@ -131,7 +131,7 @@ class Gathering:
         matched = len(corpus.items) - len(alignment.unmatched)
         # Two parts of a corpus share a few short sentences by chance; predictions share most.
         mostly = matched > 0 and 2 * matched >= min(len(corpus.items), len(self.items))
-        corpus = self._roles.completed(source, corpus, mostly)
+        corpus = self._roles.completed(source, corpus, alignment, mostly)
         if not (matched < len(corpus.items) and self.items and corpus.with_role(Role.GOLD)):
             return corpus, alignment
         if self.layers.has(Role.SYSTEM) and not self.layers.people_answered():

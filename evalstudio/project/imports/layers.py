@@ -34,6 +34,11 @@ class Layers:
         annotators = (name for name, layer in self.known.items() if layer.role is Role.ANNOTATOR)
         return self.has(Role.GOLD) or any(self.answers.get(name) or self._old(name) for name in annotators)
 
+    def has_gold_for(self, places: set[int]) -> bool:
+        """Whether there is gold for any of these items, stored or from an earlier file."""
+        golds = [name for name, layer in self.known.items() if layer.role is Role.GOLD]
+        return any(places & {*self.answers.get(name, ()), *self._old(name)} for name in golds)
+
     def holder(self, source: Source) -> Layer | None:
         """The layer that this file went into when it was imported before."""
         return next((layer for layer in self._stored.values() if _holds(layer, source)), None)

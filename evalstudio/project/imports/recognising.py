@@ -1,6 +1,7 @@
 """Recognising a file's format by its content, and reading it."""
 
 import hashlib
+import re
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
@@ -10,6 +11,8 @@ from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format, ReadOptions
 from evalstudio.tasks.task import Task
+
+_ANY_TEXT = 0.1
 
 
 def readable_formats(task: Task) -> list[Format]:
@@ -55,8 +58,27 @@ def read_source(
     for index, item in enumerate(corpus.items):
         if len(item.text) > limits.DOCUMENT_CHARACTERS:
             raise limits.too_long(source.path, corpus.line(index))
+    if (
+        not options.format
+        and chosen.sniff
+        and chosen.sniff(source) <= _ANY_TEXT
+        and (shape := _shape(source))
+    ):
+        source.note(
+            f"No format was recognised, so it was read as plain text, though it seems to hold {shape}."
+        )
     notes = list(dict.fromkeys([*source.notes, *corpus.notes]))
     return chosen, replace(corpus, file=corpus.file or str(source.path), notes=notes)
+
+
+def _shape(source: Source) -> str:
+    """What shows that a file is more than plain text."""
+    lines = [line.strip() for line in source.head_lines if line.strip()]
+    if re.match(r"\s*<(?:\?xml|!|[a-z]+set\b)", source.head) or re.search(
+        r"<(\w+)\b[^<>]*>[^<>]*</\1>", source.head
+    ):
+        return "XML tags"
+    return "columns" if 2 * sum("\t" in line for line in lines) > len(lines) else ""
 
 
 def provenance(source: Source) -> dict[str, str]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.formats.files.source import Source
@@ -15,12 +16,13 @@ from evalstudio.project.imports.batches import Member
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.layers import Layers
 from evalstudio.project.scores.lineup import listed
+from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 
 _BY_NAME = {Role.GOLD: "Taken as gold, by name: {}.", Role.SYSTEM: "Taken as a system's, by name: {}."}
 _BY_ITEMS = {
     Role.GOLD: "Taken as gold, for want of other gold on these items: {}. If not, choose the role (--role).",
-    Role.SYSTEM: "Taken as a system's, since people have answered these items: {}. "
+    Role.SYSTEM: "Taken as a system's, since the dataset has these items and people's answers: {}. "
     "If not, choose the role (--role).",
 }
 _DESPITE_NAME = "Read as gold, though named like a system's: {}. If not, choose the role (--role)."
@@ -58,13 +60,18 @@ class Roles:
             layers.append(replace(found, layer=replace(found.layer, name=name, role=role)))
         return replace(corpus, layers=layers)
 
-    def completed(self, source: Source, corpus: Corpus, mostly_known: bool) -> Corpus:
+    def completed(self, source: Source, corpus: Corpus, alignment: Alignment, mostly_known: bool) -> Corpus:
         """With a role for every layer. `mostly_known` says whether the dataset has most of its items."""
         if all(found.layer.role for found in corpus.layers):
             return corpus
         role = Role.SYSTEM
         if self._task.needs_gold:
-            role = Role.SYSTEM if mostly_known and self._layers.people_answered() else Role.GOLD
+            places = {p for f in alignment.layers for p, a in enumerate(f.answers) if a is not NO_ANSWER}
+            # The gold may come as a file for each document, after the texts.
+            goes_on = _BY_ITEMS[Role.GOLD] in self._guesses and not self._layers.has_gold_for(places)
+            role = (
+                Role.SYSTEM if mostly_known and self._layers.people_answered() and not goes_on else Role.GOLD
+            )
             self._guess(_BY_ITEMS[role], source)
         layers = [replace(f, layer=replace(f.layer, role=f.layer.role or role)) for f in corpus.layers]
         return replace(corpus, layers=layers)

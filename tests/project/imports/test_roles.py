@@ -125,3 +125,17 @@ def test_an_unknown_setting_is_refused_with_the_known_ones(project, file):
         project.import_files(
             file("a.txt", "Hi"), task="translation", dataset="d", settings={"language": "de"}
         )
+
+
+def test_every_brat_file_of_a_folder_given_at_once_is_one_gold(project, file):
+    pairs = [(file(f"{n}.txt", f"{n} ran"), file(f"{n}.ann", f"T1\tPER 0 3\t{n}\n")) for n in ("Ada", "Bob")]
+    project.import_files([path for pair in pairs for path in pair], task="ner", dataset="d")
+    assert roles(project) == {"gold": "gold"}
+    assert len(project.answers("d", "gold")) == 2
+
+
+def test_two_people_s_brat_folders_in_one_are_told(project, file, tmp_path):
+    for name in ("ana", "ben"):
+        file(f"all/{name}/a.txt", "Ada ran"), file(f"all/{name}/a.ann", "T1\tPER 0 3\tAda\n")
+    notes = project.import_files(tmp_path / "all", task="ner", dataset="d", role="gold")
+    assert "ana and ben both hold a.txt" in notes[0]

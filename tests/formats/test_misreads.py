@@ -1,0 +1,85 @@
+"""Files that can be read, but not as their authors meant."""
+
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from evalstudio.core.errors import InputError
+from evalstudio.core.pairs import pair_texts
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import ReadOptions
+from evalstudio.project.imports.recognising import read_source
+from evalstudio.tasks import get_task
+from tests.formats.reading import marked
+
+
+def read(text, task, name="file.txt"):
+    return read_source(get_task(task), Source(Path(name), pasted=text), ReadOptions())[1]
+
+
+def spans(text, *extents):
+    return json.dumps({"text": text, "label": [[start, end, "X"] for start, end in extents]})
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "text", "note"),
+    [
+        ("ner", "inclusive.jsonl", spans("Ada met Grace", (0, 2), (8, 12)), "such as 'Ad' on line 1"),
+        ("ner", "bytes.jsonl", spans("Zoë née Müller won it", (0, 4), (10, 17)), "such as 'Zoë '"),
+        ("ner", "from-1.csv", "sentence,start,end,label\nAda ran,1,3,X\n", "such as 'da' on line 2"),
+        ("ner", "a.csv", "Sentence,Entity,Type\nAda ran,Ada,PER\n", "spans need offsets: Entity."),
+        ("ner", "a.txt", "<PER>Ada</PER> ran.", "seems to hold XML tags"),
+        ("translation", "a.sgm", '<srcset>\n<seg id="1">Hi</seg>\n', "seems to hold XML tags"),
+        ("translation", "a.txt", "Hi there.\tHallo.\nGood night.\tGute Nacht.\n", "seems to hold columns"),
+        ("translation", "a.csv", "source,ref\nsize,GrÃ¶ÃŸe\n", "accents look garbled"),
+        ("translation", "a.csv", "source,ref\n- Hi,#NAME?\n", "1 (#NAME? on line 2)"),
+        ("answers", "a.csv", "question,answer\nWho?,Ada | Lovelace\n", "with a | count as one"),
+    ],
+)
+def test_the_user_is_warned(task, name, text, note):
+    assert note in " ".join(read(text, task, name).notes)
+
+
+@pytest.mark.parametrize(
+    "text", [spans("Ada's kin 在北京住", (0, 3), (11, 13)), "NÃO, IRMÃ. 1 < 2 > 0", "T1 was 4 5 times"]
+)
+def test_sound_files_get_no_warning(text):
+    assert read(text, "ner").notes == []
+
+
+def test_a_linguist_s_marks_are_not_scored():
+    corpus = read("good,bad\nI ran.,*Me ran.\nWho left?,?? Who did left?\n#a b,#b a\n", "pairs", "a.csv")
+    assert [pair_texts(item)[1] for item in corpus.items] == ["Me ran.", "Who did left?", "#b a"]
+    assert corpus.notes == ["Marks such as * and ? before a foil were removed."]
+
+
+def test_a_human_translation_is_a_reference_and_a_reviewer_no_system():
+    corpus = read("Source,Human translation,DeepL,Reviewer\nYes,Ja,Doch,Ana\n", "translation", "a.csv")
+    assert [(f.layer.name, f.layer.role) for f in corpus.layers] == [
+        ("Human translation", "gold"),
+        ("DeepL", "system"),
+    ]
+
+
+def test_clusters_never_become_metadata():
+    record = {"document": ["Ada", "said", "she", "won"], "clusters": [[[0, 0], [2, 2]]]}
+    assert marked(read(json.dumps(record), "coref")) == [[("Ada", ""), ("she", "")]]
+    with pytest.raises(InputError, match="no sentences"):
+        read(json.dumps({"text": "Ada said she won", "clusters": [[[0, 3], [9, 12]]]}), "coref")
+
+
+@pytest.mark.parametrize("text", ['"news"\t"é1"\n' * 2, "news\té1 \nnews\té1\t\n\n \n"])
+def test_a_list_of_documents_as_an_editor_leaves_it(text):
+    items = read(text, "translation", "docs.tsv").items
+    assert [item.meta for item in items] == [{"domain": "news", "document": "é1"}] * 2
+
+
+def test_text_that_a_script_stored_as_a_formula(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["source", "ref"], ["Smile", "=) ja"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    _, corpus = read_source(get_task("translation"), Source(tmp_path / "a.xlsx"), ReadOptions())
+    assert corpus.notes[0].startswith("Formulas with no saved value, read as empty: 1.")
