@@ -54,6 +54,8 @@ class Format:
     column_choices: Callable[[Source, str], Mapping[str, str]] | None = None
     """The values worth offering for one of those keys, with their titles. Never raises.
     None where they are a table's headers."""
+    offsets: bool = False
+    """True where `ReadOptions.offsets` has a say."""
     folders: bool = False
     """True where a folder is read whole."""
     bare: bool = False

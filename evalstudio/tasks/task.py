@@ -53,6 +53,11 @@ class TestSet:
     settings: Settings = field(default_factory=dict)
 
 
+def _is_sentence(item: Item) -> bool:
+    # Some files mark no sentence breaks at all.
+    return len(item.sentences) == 1 and len(item.tokens) < 300
+
+
 class Task(ABC):
     name: str
     title: str
@@ -87,9 +92,7 @@ class Task(ABC):
 
     def noun(self, items: Sequence[Item]) -> str:
         """What these items are called in a result: documents of one sentence each are sentences."""
-        short = (
-            self.item_noun == "document" and bool(items) and all(len(item.sentences) == 1 for item in items)
-        )
+        short = self.item_noun == "document" and bool(items) and all(map(_is_sentence, items))
         return "sentence" if short else self.item_noun
 
     def answered(self, answer: Answer) -> bool:

@@ -72,10 +72,6 @@ def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> tuple[
     except (LookupError, ValueError):
         remedy = f"Choose from {', '.join(ENCODINGS)}."
         raise InputError(f"There is no text encoding named {encoding!r}", file, remedy=remedy) from None
-    if not note and _is_garbled(text[:_SAMPLE]):
-        note = (
-            "Its accents look garbled, as in Ã© for é. It was once opened in a wrong encoding and saved so."
-        )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("The file holds a NUL character, so it is not plain text", file, line, _CHOOSE)
@@ -93,8 +89,9 @@ def _evident_encoding(data: bytes) -> str:
     return ""
 
 
-def _is_garbled(text: str) -> bool:
+def is_garbled(text: str) -> bool:
     """Whether most of what is not ASCII is UTF-8 that was taken for Windows-1252."""
+    text = text[:_SAMPLE]
     garbled = "".join(re.findall("Ã[\xa0-\xbfŸœ„–‰]|â€.", text))
     return 2 * len(garbled) > len(text) - len(text.encode("ascii", "ignore"))
 

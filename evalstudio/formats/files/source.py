@@ -14,7 +14,7 @@ from pathlib import Path
 
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files import limits
-from evalstudio.formats.files.decoding import decode, storable
+from evalstudio.formats.files.decoding import decode, is_garbled, storable
 from evalstudio.formats.files.records import Record, RecordParser
 
 _HEAD_CHARACTERS = 65_536
@@ -76,9 +76,12 @@ class Source:
     def text(self) -> str:
         """The content without a BOM, with its line ends as they are."""
         if self._pasted is not None:
-            return storable(self._pasted).lstrip("\ufeff")
-        text, note = decode(self.data, self.path, self.encoding)
-        self.note(note)
+            text = storable(self._pasted).lstrip("\ufeff")
+        else:
+            text, note = decode(self.data, self.path, self.encoding)
+            self.note(note)
+        if is_garbled(text):
+            self.note("Its accents look garbled, as in Ã© for é: it was once saved in a wrong encoding.")
         return text
 
     @cached_property

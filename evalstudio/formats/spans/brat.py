@@ -211,6 +211,7 @@ def _format(chains: bool) -> Format:
         partial(write_brat, chains=chains),
         (LINKS,) if chains else (),
         _link_choices,
+        offsets=True,
         folders=True,
     )
 

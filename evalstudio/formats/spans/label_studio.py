@@ -165,6 +165,7 @@ def _format(chains: bool) -> Format:
         partial(_read, chains=chains),
         columns=("text", LINKS) if chains else ("text",),
         column_choices=_column_choices,
+        offsets=True,
     )
 
 

@@ -335,4 +335,5 @@ SPAN_RECORDS = Format(
     read,
     write_records,
     tuple(_NAMES),
+    offsets=True,
 )

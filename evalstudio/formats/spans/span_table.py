@@ -144,4 +144,5 @@ SPAN_TABLE = Format(
     sniff,
     read,
     columns=("id", "item_text", "start", "end", "label", "text", "layer"),
+    offsets=True,
 )

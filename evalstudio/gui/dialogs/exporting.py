@@ -110,8 +110,8 @@ class ExportDialog(WorkingDialog):
         else:
             self.format.set_options(_TABLE_FORMATS)
             self.layer.set_options({"": "All"})
-        self.layer.setEnabled(self.layer.count() > 1)
-        self.verbatim.setEnabled(what != "layer")
+        self.form.setRowVisible(self.layer, what in ("layer", "answers"))
+        self.form.setRowVisible(self.verbatim, what != "layer")
 
     def _written(self, notes: list[str]) -> None:
         self.done(self.DialogCode.Accepted)

@@ -328,11 +328,7 @@ class ImportDialog(Dialog):
 def _outcome(found: Preview) -> str:
     reports = [reading.report for reading in found.readings if reading.report]
     layers = list(dict.fromkeys(layer.name for report in reports for layer, _ in report.layers))
-    parts = (
-        [counted(found.added, f"new {get_task(found.target.task).item_noun}")]
-        if found.added or not layers
-        else []
-    )
+    parts = [counted(found.added, f"new {reports[0].noun}")] if found.added or not layers else []
     if layers:
         parts.append(f"the layer {layers[0][:30]}" if len(layers) == 1 else counted(len(layers), "layer"))
     return " and ".join(parts)

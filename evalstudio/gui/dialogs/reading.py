@@ -45,6 +45,7 @@ class ReadingForm(QWidget):
         self._form.addRow(self._heading)
         self._heading.setContentsMargins(0, 10, 0, 2)
         self._heading.hide()
+        self._form.setRowVisible(self.offsets, False)
         self.role.chosen.connect(lambda role: self._set(role=Role(role) if role else None))
         self.layer.textEdited.connect(lambda name: self._edit(lambda old: replace(old, layer=name.strip())))
         self.format.chosen.connect(lambda name: self._set(format=name, columns={}))
@@ -65,6 +66,8 @@ class ReadingForm(QWidget):
         self.role.set_value(options.role or "")
         self.encoding.set_value(options.encoding)
         self.offsets.set_value(options.offsets)
+        known = [formats.get(each.format) for each in readings]
+        self._form.setRowVisible(self.offsets, any(each and each.offsets for each in known))
         if self.layer.text().strip() != given.layer:
             self.layer.setText(given.layer)
         offered = reading.columns if alike else {}

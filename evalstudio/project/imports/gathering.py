@@ -115,9 +115,9 @@ class Gathering:
                 self.layers.beside_gold.add(name)
             layers.append((self.layers.known[name], len(answers)))
         self._add_scheme(corpus)
-        counts = (len(corpus.items), len(places))
+        counts, noun = (len(corpus.items), len(places)), self.task.noun(corpus.items)
         return FileReport(
-            str(source.path), chosen.name, *counts, alignment.method, tuple(layers), tuple(notes)
+            str(source.path), chosen.name, *counts, alignment.method, tuple(layers), tuple(notes), noun
         )
 
     def _name(self, source: Source, member: Member, read: Layer, notes: list[str]) -> str:

@@ -39,9 +39,10 @@ class FileReport:
     layers: tuple[tuple[Layer, int], ...]
     """Each layer that it goes into, with the number of answers."""
     notes: tuple[str, ...]
+    noun: str
 
     def __str__(self) -> str:
-        parts = [f"{counted(self.items, 'item')} read as {self.format}"]
+        parts = [f"{counted(self.items, self.noun)} read as {self.format}"]
         if self.method and self.added < self.items:
             parts.append(f"lined up by {self.method}")
         if self.added:
