@@ -8,7 +8,7 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.spans import Span, ordered
 from evalstudio.core.team.disputes import Identity, Place, Version, identity, places, rival_versions
 from evalstudio.core.team.links import NEW_CHAIN, Link, Linking, link_mentions, mention_name
-from evalstudio.core.team.record import CHAINS, CHANGED, LINK, SOURCE, changed_by, grouping
+from evalstudio.core.team.record import CHAINS, CHANGED, LINK, MAJORITY, SOURCE, changed_by, grouping
 from evalstudio.core.words import Word
 
 Dispute = Place | Link
@@ -168,6 +168,9 @@ class Adjudication:
         finished = all(place.decided for place in after.places)
         meta = {key: value for key, value in gold.meta.items() if not key.startswith((CHANGED, CHAINS))}
         if self.has_chains:
+            by_majority = bool(meta.pop(MAJORITY, "")) or by_majority
+            if by_majority and not finished:
+                meta[MAJORITY] = "yes"
             linking = after._linking(by_majority=by_majority and finished)
             for link in linking.links:
                 if link.chosen is not None:

@@ -15,6 +15,8 @@ from evalstudio.core.team.disputes import identity
 SOURCE = "settled from "
 LINK = "link "
 CHAINS = "chains as adjudicated"
+MAJORITY = "links go by majority"
+"""Asked for while mentions were still in dispute, and carried out once they are settled."""
 CHANGED = "changed since settled by "
 LEFT_OUT = "left out"
 """In an annotator's layer's `meta`: their answers play no part in agreement and adjudication."""

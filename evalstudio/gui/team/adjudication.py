@@ -24,7 +24,7 @@ from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.selection import Edge, move_edge
 from evalstudio.gui.team.choices import ChoicePanel
 from evalstudio.gui.team.marks import dispute_marks, label_colours
-from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, column, row
+from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.gui.workers import teamwork
@@ -101,6 +101,9 @@ class AdjudicationPage(Page):
             row(self.sign, self.name, self.facts, *accepts, margins=(16, 6, 12, 7), grow=self.facts)
         )
         self._done = ActionButton(commands["confirm"], "Confirm", "primary")
+        self.scores = button(
+            "See the scores", partial(self.session.show_tab, "dashboard"), "chart-bar", "primary"
+        )
         footer.setLayout(
             row(
                 ActionButton(commands["previous_item"], "Previous", "flat"),
@@ -109,6 +112,7 @@ class AdjudicationPage(Page):
                 self.progress,
                 ActionButton(commands["open"], "Edit gold", "flat"),
                 self._done,
+                self.scores,
                 margins=(8, 9, 12, 8),
                 grow=self.position,
             )
@@ -127,8 +131,8 @@ class AdjudicationPage(Page):
 
     def leaving(self) -> None:
         self._front = False
-        if self._layer_before is not None and self._layer_before != self.session.layer:
-            self.session.set_layer(self._layer_before)
+        if self._layer_before not in (None, self.session.layer) and self.session.layer == self._gold:
+            self.session.set_layer(self._layer_before or "")
 
     @property
     def _gold(self) -> str:
@@ -186,6 +190,8 @@ class AdjudicationPage(Page):
         self.sign.show_icon(*STATUS_ICONS[work.gold.status])
         self.name.setText(self._item.key if self._item else "")
         left = f"{len(work.open):,} to decide" if work.open else "settled" if work.gold.done else ""
+        if work.open and work.has_chains and isinstance(work.open[0], Place):
+            left += ", then links"
         self.facts.setText(" · ".join(filter(None, [left, ", ".join(work.answers)])))
         changers = " and ".join(changed_by(work.gold))
         self.warning.say(
@@ -224,7 +230,8 @@ class AdjudicationPage(Page):
         commands["cancel"].setEnabled(editing)
         commands["open"].setEnabled(bool(work.answers))
         commands["confirm"].setEnabled(editing or (bool(work.answers) and not work.open))
-        self._done.setVisible(not editing)
+        self._done.setVisible(not editing and not work.gold.done)
+        self.scores.setVisible(not editing and work.gold.done and not self._unsettled)
 
     # Moving
 

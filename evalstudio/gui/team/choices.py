@@ -18,6 +18,7 @@ from evalstudio.gui.widgets import ActionButton, Choice, KeyCap, Text, column, r
 from evalstudio.gui.widgets.text import Picture
 
 _LONGEST = 90
+_CONTEXT = 36
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Offer:
     title: str
     detail: str
     chosen: bool
+    context: str = ""
 
 
 class OfferCard(QFrame):
@@ -36,6 +38,7 @@ class OfferCard(QFrame):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(f"{offer.title}: {offer.detail}")
         lines = [Text(offer.title, "strong", wrap=True), Text(offer.detail, "muted", wrap=True)]
+        lines += [Text(offer.context, "muted", wrap=True)] if offer.context else []
         for line in lines:
             line.setMinimumWidth(1)
         words = column(*lines, spacing=1)
@@ -83,7 +86,10 @@ class ChoicePanel(QScrollArea):
 
     def show_dispute(self, work: Adjudication, dispute: Dispute, text: str) -> None:
         kin = [other for other in work.disputes if type(other) is type(dispute)]
-        place = f"{kin.index(dispute) + 1:,} of {len(kin):,}"
+        left = sum(not other.decided for other in kin)
+        place = (
+            f"{kin.index(dispute) + 1:,} of {len(kin):,}, decided" if dispute.decided else f"· {left:,} left"
+        )
         if isinstance(dispute, Link):
             self.show_words(f"Link {place}", f"Which chain is {_quoted(dispute.mention, text)} in?")
             offers = self._links(dispute, text)
@@ -119,9 +125,9 @@ class ChoicePanel(QScrollArea):
             if names and index >= len(self._takes):
                 continue
             action = self._takes[index] if names else self._actions["reject"]
-            offers.append(
-                Offer(action, title, ", ".join(option.supporters) or "nobody", index == link.chosen)
-            )
+            context = _in_context(option.earlier[-1], text) if names else ""
+            who = ", ".join(option.supporters) or "nobody"
+            offers.append(Offer(action, title, who, index == link.chosen, context))
         return offers
 
 
@@ -132,6 +138,16 @@ def _title(span: Span, text: str) -> str:
 def _quoted(span: Span, text: str) -> str:
     words = " ".join(span.text(text).split())
     return f"“{words if len(words) <= _LONGEST else f'{words[:55]} … {words[-30:]}'}”" if words else "∅"
+
+
+def _in_context(span: Span, text: str) -> str:
+    """A chain's last mention may be screens away."""
+    before, after = text[max(span.start - _CONTEXT, 0) : span.start], text[span.end : span.end + _CONTEXT]
+    if span.start > _CONTEXT:
+        before = "… " + (before.partition(" ")[2] or before)
+    if span.end + _CONTEXT < len(text):
+        after = (after.rpartition(" ")[0] or after) + " …"
+    return " ".join(f"{before}[{_quoted(span, text).strip('“”')}]{after}".split())
 
 
 def _remarks(work: Adjudication, place: Place) -> str:

@@ -68,6 +68,8 @@ class ConflictDialog(Dialog):
         self.ok.setVisible(bool(alike))
         self.ok.setDefault(bool(alike))
         self._skip.setVisible(self._place + 1 < len(self._conflicts))
+        if alike:
+            self.ok.setFocus()
         old, self._cards = self._cards, QWidget()
         item, colours = project.item(conflict.item_id), label_colours(project.labels(conflict.dataset))
         cards = row(spacing=12)
@@ -86,8 +88,8 @@ class ConflictDialog(Dialog):
         keep = bind(
             self._cards, Command(f"team.keep{index}", "Keep this version", keys), partial(self._keep, index)
         )
-        view = _spans(conflict, answer, item, colours) if any(v.spans for v in conflict.versions) else None
-        view = view or _words(conflict, answer, item)
+        marked = any(version.spans for version in conflict.versions)
+        view = _spans(conflict, answer, item, colours) if marked else _words(conflict, answer, item)
         card = theme.styled(QFrame(), "card")
         pieces = (
             ElidedText(title, "strong"),
@@ -106,7 +108,7 @@ class ConflictDialog(Dialog):
             self._next()
 
 
-def _spans(conflict: Conflict, answer: Answer, item: Item, colours: Mapping[str, Colour]) -> QWidget | None:
+def _spans(conflict: Conflict, answer: Answer, item: Item, colours: Mapping[str, Colour]) -> QWidget:
     common: set[Span] = set.intersection(*(set(version.spans) for version in conflict.versions))
     view = SpanView(scale=0.9)
     view.edges_draggable = False
@@ -137,10 +139,10 @@ def _words(conflict: Conflict, answer: Answer, item: Item) -> QWidget:
 
 
 def _judgment(judgment: Judgment) -> str:
-    verdicts = {Outcome.FIRST: "is better than", Outcome.SECOND: "is worse than", Outcome.TIE: "ties with"}
-    verdicts[Outcome.BOTH_BAD] = "is as bad as"
     if judgment.outcome:
-        parts = [f"{judgment.first} {verdicts[judgment.outcome]} {judgment.second}"]
+        sides = [judgment.first, judgment.second][:: -1 if judgment.outcome is Outcome.SECOND else 1]
+        verbs = {Outcome.TIE: "ties with", Outcome.BOTH_BAD: "is as bad as"}
+        parts = [f" {verbs.get(judgment.outcome, 'is better than')} ".join(sides)]
     else:
         value = "skipped" if judgment.skipped else "" if judgment.value is None else f"{judgment.value:g}"
         parts = [" and ".join(filter(None, (judgment.first, judgment.second))), value]

@@ -60,7 +60,7 @@ def dispute_marks(work: Adjudication, current: Dispute | None, colours: Mapping[
         elif options:
             style = Style.DIMMED
         elif work.has_chains and not linking:
-            text, colour = "✓", "muted"
+            text, colour, style = "✓", "muted", Style.DIMMED
         marks.append(Mark(span.pieces, text, colour, style, own or span, f"From {span.origin}", True))
     return marks
 

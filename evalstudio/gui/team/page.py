@@ -189,7 +189,7 @@ class TeamPage(Page):
         formats = {"Differences": lambda gap: f"{gap:,.1f}"}
         self.disputed.set_table(Table(("Item", "Differences", "Text"), rows), formats, {"Differences": _GAP})
         items = counted(len(rows), self.session.task.item_noun)
-        self._title.setText(f"{items} in dispute, worst first" if rows else "No disagreement")
+        self._title.setText(f"People differ on {items}, worst first" if rows else "No disagreement")
         self.verdicts.say("")
 
     def _show_verdicts(self, place: int) -> None:

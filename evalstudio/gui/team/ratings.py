@@ -53,12 +53,12 @@ class RatingsDialog(Dialog):
         fields = (("Raters", self.raters), ("Scale", self.scale), ("Heat map", self.measure))
         titled = [widget for title, field in fields for widget in (Text(title, "strong"), field)]
         choices.setLayout(column(*titled, self.notes, None, self.progress))
-        self._figures = theme.styled(QWidget(), "surface")
-        self._figures.setLayout(column(self.scores, self.map, None, margins=10))
+        figures = theme.styled(QFrame(), "card")
+        figures.setLayout(column(self.scores, self.map, None, margins=10))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setAccessibleName("Agreement")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(self._figures)
+        scroll.setWidget(figures)
         self.body.addLayout(row(choices, scroll, spacing=16, grow=scroll))
 
         self.scale.textEdited.connect(self._typed)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
+from evalstudio.core.changes import Change
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.team.record import changed_by
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, button, row
@@ -25,6 +27,18 @@ class HandoutBar(QFrame):
         show = button("Show the file", lambda: alerts.show_in_system(path.parent), "folder-outline", "flat")
         pieces = (Picture("account-outline"), self.owner, self.advice, show)
         self.setLayout(row(*pieces, margins=(16, 2, 8, 3), grow=self.advice))
+
+
+def tell_of_flag(session: Session, change: Change) -> None:
+    """An edit to an annotator's answer flags the gold that was settled from it, which is out of sight."""
+    if len(change.answers) > 1 and session.item:
+        dataset, item = session.dataset_name, session.item.id
+        layers = {layer for where, layer, which in change.answers if (where, which) == (dataset, item)}
+        for gold in layers - {session.layer} if session.layer in layers else ():
+            if session.layer in changed_by(session.project.answer(dataset, gold, item)):
+                session.notify(
+                    f"This was already settled, so it is flagged in {gold}. Confirm it under Adjudicate."
+                )
 
 
 def are_returned(session: Session, paths: Sequence[Path]) -> bool:

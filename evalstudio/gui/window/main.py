@@ -23,7 +23,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import column
-from evalstudio.gui.window.handout import are_returned
+from evalstudio.gui.window.handout import are_returned, tell_of_flag
 from evalstudio.gui.window.menus import Menus
 from evalstudio.gui.window.safety import Watch
 from evalstudio.gui.window.welcome import Welcome, note_recent
@@ -296,7 +296,9 @@ class Window(QMainWindow):
         self.menus.refresh()
 
     def _follow(self, change: Change) -> None:
+        assert self.session is not None
         self._show_history()
+        tell_of_flag(self.session, change)
 
     def _show_history(self) -> None:
         assert self.session is not None

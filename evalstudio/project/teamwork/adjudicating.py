@@ -29,14 +29,20 @@ class Acceptance:
     """How many of the items settled had only one annotator."""
     unsettled: int
     disputes: int
+    flagged: int = 0
+    """How many items were passed over because their gold is flagged."""
 
     def summary(self) -> str:
         text = f"{counted(self.settled, 'item')} settled in {self.gold}"
         text += f", {self.alone:,} of them from one annotator alone." if self.alone else "."
+        if self.unsettled and not self.settled:
+            text = f"What is agreed is in {self.gold}."
         if self.unsettled:
             text += (
                 f" Left to decide: {counted(self.disputes, 'dispute')} in {counted(self.unsettled, 'item')}."
             )
+        if self.flagged:
+            text += f" Flagged for you to confirm: {counted(self.flagged, 'item')}."
         return text
 
 
@@ -148,7 +154,8 @@ def accept_agreed(
                 now = store.answers(dataset, layer)
                 after = {item: answer for item, answer in after.items() if now.get(item) == then.get(item)}
             store.put_answers(dataset, _gold_layer(store, dataset, gold), after)
-    return Acceptance(gold, settled, single, unsettled, disputes)
+    flagged = sum(answer.status is Status.FLAGGED for answer in before.values())
+    return Acceptance(gold, settled, single, unsettled, disputes, flagged)
 
 
 def unsettled_items(store: Store, dataset: str, gold: str = "") -> list[int]:

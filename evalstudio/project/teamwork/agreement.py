@@ -10,9 +10,9 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, counted, joined, width_notes
 from evalstudio.core.team.agreement import Agreement, most_disputed
 from evalstudio.core.team.record import takes_part
-from evalstudio.metrics.resampling import FEW_ITEMS, USUAL, Resampling
+from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names
-from evalstudio.project.teamwork.coefficients import pair_name
+from evalstudio.project.teamwork.coefficients import few_items, pair_name
 from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement
 from evalstudio.store.merge import open_conflicts
@@ -94,9 +94,8 @@ def _among_annotators(
     note = f"{dataset}: each pair is compared on the items that both have finished."
     if alone := finished.count(1):
         note += f" Left out: {counted(alone, task.item_noun)} that only one person has."
-    few = [f"Intervals from only {counted(len(shared), task.item_noun)} tend to be too narrow."]
     parts = [
-        Results(notes=[note, *few] if 1 < len(shared) < FEW_ITEMS else [note]),
+        Results(notes=[note, *few_items(len(shared), task.item_noun)]),
         task_agreement(task, corpus, dataset, resampling, progress),
     ]
     spans = [span for person in corpus.layers for answer in person.answers for span in answer.spans]

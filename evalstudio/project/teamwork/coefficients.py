@@ -21,7 +21,7 @@ from evalstudio.metrics.human.agreement import (
     krippendorff_alpha,
 )
 from evalstudio.metrics.measure import Array
-from evalstudio.metrics.resampling import USUAL, Resampling, interval, resample_weights
+from evalstudio.metrics.resampling import FEW_ITEMS, USUAL, Resampling, interval, resample_weights
 
 EVERYONE = "all"
 """The `system` of a row that is about all raters together."""
@@ -34,6 +34,11 @@ _FOR_SCALES = (*_POWERS, "fleiss_kappa", "alpha_nominal", "alpha_ordinal", "alph
 
 def pair_name(first: str, second: str) -> str:
     return f"{first} vs {second}"
+
+
+def few_items(count: int, noun: str) -> list[str]:
+    note = f"Intervals from only {counted(count, noun)} tend to be too narrow."
+    return [note] if 1 < count < FEW_ITEMS else []
 
 
 def resampled(statistic: Callable[[Array], Array], items: int, resampling: Resampling) -> Array:
@@ -114,6 +119,7 @@ def rating_agreement(
         np.arange(len(steps), dtype=np.float64),
         np.array([numbers.setdefault(item, len(numbers)) for item, _ in kept]),
     )
+    notes += few_items(len(numbers), "item")
     numeric = not isinstance(steps[0], str)
     measured = replace(ranked, positions=np.array(steps, dtype=np.float64)) if numeric else ranked
     usual = _FOR_SCALES if numeric or scale else _FOR_LABELS

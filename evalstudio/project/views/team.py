@@ -44,9 +44,11 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
     for row in rows:
         if (row.metric, row.slice) == (metric, part):
             interval = shown_interval(row.ci_low, row.ci_high, meaning)
+            lacking = row.reason or "an interval needs more than one item."
             who = pair or ("Overall" if len(people) > 2 else everyone)
-            blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}", "verdict"))
-            blocks.append(Sentence(f"95% interval: {interval}." if interval else row.reason.capitalize()))
+            scope = "" if part == ALL else f" for {part.partition('=')[2]}"
+            blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))
+            blocks.append(Sentence(f"95% interval: {interval}." if interval else lacking.capitalize()))
     return [
         *(block for block in blocks if not isinstance(block, Sentence) or block.text),
         heat_map(agreement, metric, part),
@@ -83,9 +85,10 @@ def score_listing(agreement: Agreement, pair: str) -> Listing:
         cells.append((meaning.title, row.slice.partition("=")[2] or "all", *figures))
         tips[index, "Value"] = tips[index, "Measure"] = _tip(row, meaning)
     columns = ("Measure", "Covers", "Value", "95% interval", "n")
-    return Listing(
-        title, Table(columns, cells), {}, {"n": "How many items, tokens or verdicts were compared."}, tips
-    )
+    table = Table(columns, cells)
+    if all(row.slice == ALL for row in rows):
+        table = Table((columns[0], *columns[2:]), [(name, *rest) for name, _, *rest in cells])
+    return Listing(title, table, {}, {"n": "How many items, tokens or verdicts were compared."}, tips)
 
 
 def _tip(row: Score, meaning: Metric) -> str:

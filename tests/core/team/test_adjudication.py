@@ -194,3 +194,17 @@ def test_always_siding_with_one_annotator_gives_their_answer(drawn, chains):
         work = work.after(work.take(dispute, theirs[0]) if theirs else work.reject(dispute))
     assert work.gold.done
     assert same_marks(work.gold, answers["person 0"])
+
+
+def test_links_follow_a_majority_once_the_last_mention_is_decided():
+    text = "Mira met Lena . She smiled at Tom ."
+    answers = {
+        "ana": chained(text, "Mira, She", "Lena", "Tom"),
+        "ben": chained(text, "Mira", "Lena, She"),
+        "cy": chained(text, "Mira", "Lena, She"),
+    }
+    work = Adjudication(answers, NO_ANSWER)
+    work = work.after(work.accept_agreed(by_majority=True))
+    (tom,) = work.open
+    gold = work.take(tom, 0)
+    assert (chains_of(text, gold), gold.done) == (["Mira", "Lena, She", "Tom"], True)

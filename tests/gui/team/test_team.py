@@ -7,13 +7,16 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from evalstudio.core.answers import Status
+from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Sentence
+from evalstudio.core.judgments import Judgment, Protocol
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.conflicts import ConflictDialog
 from evalstudio.gui.team.handing import HandOutDialog
 from evalstudio.gui.team.merging import MergeDialog
+from evalstudio.gui.team.people import PeopleDialog
+from evalstudio.gui.team.ratings import RatingsDialog
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out, merge
 from tests.gui.driving import click, click_row, dialog, drop, open_dialogs, press, type_text, wait_until
@@ -182,7 +185,7 @@ def test_three_annotators_take_chains_to_a_scored_system(open_window, lead, hand
     window = open_window(lead)
     merge_back(*files.values())
     # Each has 7 mentions, and the pairs share 6, 7 and 6.
-    assert any(line.startswith("Mention F1 | all | 90.48") for line in shown(measured(window).blocks))
+    assert any(line.startswith("Mention F1 | 90.48") for line in shown(measured(window).blocks))
     click(window.workspace.page("team").adjudicate)
     adjudication = window.workspace.page("adjudicate")
     accept(adjudication, "Shift+A")
@@ -193,6 +196,7 @@ def test_three_annotators_take_chains_to_a_scored_system(open_window, lead, hand
         ("2", "“Mira”", "ana"),
         ("X", "A new chain", "nobody"),
     ]
+    assert adjudication.panel.cards[0].offer.context.startswith("Mira met [Lena] . She smiled")
     press("E")
     adjudication.view.select(at(STORY, "Lena").pieces)
     press("Return")
@@ -201,7 +205,8 @@ def test_three_annotators_take_chains_to_a_scored_system(open_window, lead, hand
     gold = window.session.project.answer("news", "gold", window.session.item.id)
     assert (chains_of(STORY, gold), gold.done) == (["Mira, Mira", "Lena, She, her", "her dog, It"], True)
 
-    dashboard = page(window, "dashboard")
+    click(adjudication.scores)
+    dashboard = window.workspace.page(window.workspace.current)
     # Precision is 1 throughout. Recall is 3/4 for MUC, 5/7 for B³ and 2/3 for CEAFe.
     conll = 100 * (6 / 7 + 5 / 6 + 4 / 5) / 3
     wait_until(lambda: any("tagger" in line and f"{conll:.2f}" in line for line in shown(dashboard.blocks)))
@@ -281,3 +286,64 @@ def test_a_file_from_another_project_is_refused_in_the_preview(open_window, lead
     press("Esc")
     with Project(lead) as project:
         assert project.undo_description() == "Set up"
+
+
+def test_leaving_someone_out_ends_a_dispute_and_a_later_edit_is_announced(open_window, lead):
+    with news(lead, TEXTS[:1]) as project:
+        for name, label in (("ana", "LOC"), ("ben", "LOC"), ("cy", "ORG")):
+            project.put_answer("news", name, ids(project)[0], marked(TEXTS[0], f"Lyon/{label}"))
+    window = open_window(lead)
+    project, adjudication, notices = window.session.project, page(window, "adjudicate"), []
+    assert len(adjudication.work.open) == 1
+    press("Ctrl+Alt+W")
+    dialog(PeopleDialog).people.boxes["cy"].click()
+    press("Return", "Return")
+    assert project.answer("news", "gold", ids(project)[0]).spans[0].origin == "ana, ben"
+    window.session.noticed.connect(notices.append)
+    window.session.open_item(ids(project)[0], layer="ana")
+    window.pane.view.select(at(TEXTS[0], "Accra").pieces)
+    press("L")
+    assert list(project.statuses("news", "gold").values()) == [Status.FLAGGED]
+    assert "flagged in gold" in notices[-1]
+
+
+def test_a_judges_two_copies_are_united_with_one_key(open_window, lead):
+    with translations(lead, segments=2) as project:
+        home = hand_out(project, "ana", lead.with_name("home.evalstudio")).path
+        office = shutil.copy(home, lead.with_name("office.evalstudio"))
+        for number, path in enumerate((home, office), 1):
+            rated = Answer(judgments=(Judgment(Protocol.LIKERT, f"Anonymous {number}", value=number),))
+            annotate(path, "ana", {1: rated, 2: rated}, "mt")
+        merge(project, [home, office])
+    project = open_window(lead).session.project
+    press("Ctrl+Alt+V")
+    assert dialog(ConflictDialog).ok.text() == "Keep all verdicts, in 2 such items"
+    press("Return")
+    assert [sorted(j.value for j in one.judgments) for one in project.answers("mt", "ana").values()] == [
+        [1, 2]
+    ] * 2
+    assert open_dialogs() == []
+
+
+def test_a_table_of_ratings_is_measured_without_a_project(open_window, tmp_path, pick):
+    (table := tmp_path / "ratings.csv").write_text("item,A,B,C\ns1,1,1,4\ns2,2,4,1\ns3,4,4,1\ns4,1,2,2\n")
+    open_window()
+    pick(table)
+    press("Ctrl+Alt+G")
+    ratings = dialog(RatingsDialog)
+    assert wait_until(lambda: ratings.agreement).annotators == ["A", "B", "C"]
+    assert len(ratings.map.spots) == 6
+    type_text("1-4")
+    ratings.raters.boxes["C"].click()
+    wait_until(lambda: ratings.agreement)
+    pick(table)
+    click(ratings.ok)
+    assert ratings.problem.text()
+    assert table.read_text().startswith("item,A")
+    pick(tmp_path / "agreement.csv")
+    click(ratings.ok)
+    with (tmp_path / "agreement.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {(row["system"], row["metric"]): row["value"] for row in csv.DictReader(file)}
+    # A and B are 0, 2, 0 and 1 apart. Their 16 chance pairings are 7, 5, 5 and 7 apart in all: 24.
+    assert float(rows["A vs B", "cohen_kappa_linear"]) == pytest.approx(1 - (3 / 4) / (24 / 16))
+    press("Esc")

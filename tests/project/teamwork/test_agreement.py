@@ -46,7 +46,8 @@ def test_weights_use_the_declared_scale_or_warn(table):
     # One miss of one step. The nine chance pairings are 7 steps apart in all, or 15 on the full scale.
     assert values(seen)["a vs b", "cohen_kappa_linear", "all"] == pytest.approx(1 - 3 / 7)
     assert values(declared)["a vs b", "cohen_kappa_linear", "all"] == pytest.approx(1 - 3 / 15)
-    assert ("No scale was declared" in seen.notes[0], declared.notes) == (True, [])
+    assert declared.notes == ["Intervals from only 3 items tend to be too narrow."]
+    assert "No scale was declared" in seen.notes[1]
     words = text.replace(",1", ",bad").replace(",2", ",poor").replace(",5", ",best")
     assert values(table(words, scale="bad,poor,fair,good,best")) == pytest.approx(values(declared))
     with pytest.raises(InputError, match=r"ratings\.csv: The rating '5' is not on the scale 1\.\.4"):
