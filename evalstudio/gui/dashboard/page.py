@@ -61,9 +61,13 @@ class Dashboard(Page):
         self._import = button(
             "Import a system's answers", partial(session.start_import, Role.SYSTEM), "tray-arrow-down"
         )
+        self._gold = button("Import gold", partial(session.start_import, Role.GOLD), "tray-arrow-down")
+        self._items = button("Go to the items", partial(session.show_tab, "pane"), "arrow-left")
         self._retry = button("Try again", self._ask, "refresh")
         self._run = button("Run a model", partial(ask_to_run, session), "play-outline")
-        self.empty = EmptyState("chart-bar", "", "", self._import, self._run, self._retry)
+        self.empty = EmptyState(
+            "chart-bar", "", "", self._import, self._run, self._items, self._gold, self._retry
+        )
         self._stack = QStackedWidget()
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.blocks)
@@ -229,8 +233,12 @@ class Dashboard(Page):
 
     def _say(self, title: str, hint: str = "", importing: bool = False, retry: bool = False) -> None:
         self.empty.say(title, hint)
-        self._import.setVisible(importing)
-        self._run.setVisible(importing and can_run(self.session))
+        layers = self.session.project.layers(self.session.dataset_name) if importing else []
+        needs_gold = any(layer.role is Role.SYSTEM for layer in layers) and self.session.task.needs_gold
+        self._import.setVisible(importing and not needs_gold)
+        self._run.setVisible(importing and not needs_gold and can_run(self.session))
+        self._items.setVisible(needs_gold)
+        self._gold.setVisible(needs_gold)
         self._retry.setVisible(retry)
         self._top.hide()
         self._stack.setCurrentWidget(self.empty)

@@ -42,14 +42,15 @@ class Drawn:
     """Paints text and tiles in pixels, which is far quicker than an item for each."""
 
 
-def draw(plot: Any, figure: Figure, font: QFont, width: int) -> Drawn:
-    """Fill an empty `PlotItem` that is to be `width` pixels wide."""
+def draw(plot: Any, figure: Figure, font: QFont, width: int, density: float) -> Drawn:
+    """Fill an empty `PlotItem` that is to be `width` pixels wide, each of `density` device pixels."""
+    plot.setProperty("density", density)
     colours = theme.colours()
     plot.layout.setContentsMargins(8, TITLE, 16, 6)
     for side in ("left", "bottom", "top"):
         axis = plot.getAxis(side)
-        axis.setPen(colours.border)
-        axis.setTickPen(colours.border)
+        axis.setPen(_pen(plot, colours.border))
+        axis.setTickPen(_pen(plot, colours.border))
         axis.setTextPen(colours.muted)
         axis.setStyle(tickFont=font, maxTickLevel=0, tickLength=0, tickTextOffset=6, tickAlpha=150)
         axis.enableAutoSIPrefix(False)
@@ -60,6 +61,11 @@ def draw(plot: Any, figure: Figure, font: QFont, width: int) -> Drawn:
     if isinstance(figure, HeatMap):
         return _heat_map(plot, figure, font, width)
     return _scatter(plot, figure, font) if isinstance(figure, Scatter) else _histogram(plot, figure)
+
+
+def _pen(plot: Any, colour: QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> Any:
+    """pyqtgraph's pens count device pixels, and would be hairlines on a dense screen or in print."""
+    return pg.mkPen(colour, width=width * plot.property("density"), style=style)
 
 
 def _name_axis(plot: Any, side: str, name: str) -> None:
@@ -86,7 +92,7 @@ def _name_rows(plot: Any, rows: Sequence[str], font: QFont, axis_name: str = "")
 def _rule(plot: Any, line: Line | None) -> None:
     if line is not None:
         plot.addItem(
-            pg.InfiniteLine(line.value, pen=pg.mkPen(theme.colours().muted, style=Qt.PenStyle.DashLine))
+            pg.InfiniteLine(line.value, pen=_pen(plot, theme.colours().muted, style=Qt.PenStyle.DashLine))
         )
 
 
@@ -137,7 +143,7 @@ def _intervals(plot: Any, figure: Intervals, font: QFont, width: int) -> Drawn:
         if alone or mark.value is not None:
             spots.append(Spot(area, mark.tip, mark.target))
     for colour, (xs, ys) in whiskers.items():
-        pen = pg.mkPen(theme.system_colour(colour), width=2 if alone else 1.5)
+        pen = _pen(plot, theme.system_colour(colour), 2 if alone else 1.5)
         plot.addItem(pg.PlotCurveItem(xs, ys, connect="pairs", pen=pen, antialias=True))
     if points:
         plot.addItem(_dots(points, 10 if alone else 7))
@@ -252,7 +258,7 @@ def _scatter(plot: Any, figure: Scatter, font: QFont) -> Drawn:
     for side in ("left", "bottom"):
         plot.getAxis(side).setGrid(150)
     if figure.diagonal:
-        pen = pg.mkPen(theme.colours().muted, style=Qt.PenStyle.DashLine)
+        pen = _pen(plot, theme.colours().muted, style=Qt.PenStyle.DashLine)
         plot.addItem(pg.InfiniteLine((0, 0), angle=45, pen=pen))
     few = len(figure.dots) <= 100
     if figure.dots:

@@ -121,7 +121,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         image.setDevicePixelRatio(3)
         image.fill(theme.colours().surface)
         with QPainter(image) as painter:
-            self._render(painter)
+            self._render(painter, 3)
         return image
 
     def save(self, path: Path) -> None:
@@ -136,7 +136,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             svg.setTitle(self.accessibleName())
             svg.setDescription("")
             with QPainter(svg) as painter:
-                self._render(painter)
+                self._render(painter, 1)
         elif path.suffix.lower() == ".png":
             self.image().save(buffer, "PNG")  # type: ignore[call-overload]
         else:
@@ -152,11 +152,13 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             except EvalStudioError as error:
                 self.failed.emit(error)
 
-    def _render(self, painter: QPainter) -> None:
+    def _render(self, painter: QPainter, density: float) -> None:
+        self._draw(density)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.render(painter, QRectF(self.rect()), self.rect())
+        self._draw()
 
-    def _draw(self) -> None:
+    def _draw(self, density: float = 0) -> None:
         self.setBackground(theme.colours().surface)
         if self.figure is None:
             return
@@ -167,7 +169,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if old is not None:
             old.deleteLater()
             old.ctrlMenu.deleteLater()
-        self._drawn = draw(self._plot, self.figure, QApplication.font(), self._width)
+        density = density or self.devicePixelRatioF()
+        self._drawn = draw(self._plot, self.figure, QApplication.font(), self._width, density)
         self._overlay = _Overlay(self._plot, self._drawn, self.figure.title)
         self.setFixedHeight(self._drawn.height)
         self._plot.setGeometry(QRectF(0, 0, self._width, self._drawn.height))

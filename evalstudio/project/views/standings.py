@@ -24,8 +24,8 @@ from evalstudio.project.views.scores import (
 MOST_SLICES = 70
 _MOST_MARKS = 60
 _MOST_ACROSS = 9
-_ROOM = 105
-"""The letters, with four of padding for a column, that fit a table between the panels of a small screen."""
+_ROOM = 110
+"""The letters, with three of padding for a column, that fit a table between the panels of a small screen."""
 
 
 def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
@@ -86,9 +86,9 @@ def _across(metrics: Mapping[str, Metric], chosen: Metric, systems: Sequence[str
     if len(metrics) > _MOST_ACROSS:
         return {}
     tests = ["baseline", P_ADJUSTED] if len(systems) > 1 else []
-    first = [max([*systems, "System"], key=len), chosen.title, "100.00 to 100.00", *tests]
+    first = [max([*systems, "System"], key=len), chosen.title, "00.00 to 100.00", *tests]
     others = [metric for metric in metrics.values() if metric.name != chosen.name]
-    ends = accumulate(max(len(title), 5) + 4 for title in (*first, *(metric.title for metric in others)))
+    ends = accumulate(max(len(title), 6) + 3 for title in (*first, *(metric.title for metric in others)))
     fitting = [metric for metric, end in zip(others, list(ends)[len(first) :], strict=True) if end <= _ROOM]
     return {metric.name: metric for metric in (chosen, *fitting)}
 

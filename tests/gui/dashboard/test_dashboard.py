@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.spans import Span
+from evalstudio.gui.alerts import Message
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.plots.listing import ListingView
@@ -106,6 +107,13 @@ def test_a_filter_reaches_the_views_the_clipboard_the_export_and_the_report(boar
     assert column(board, "F1") == ["66.67", "33.33"]
 
 
+def test_with_systems_but_no_gold_the_way_on_is_to_annotate_or_import_it(window, board):
+    window.session.project.remove_layer("names", "gold")
+    assert find_button(scored(board), "Import gold")
+    click(find_button(board, "Go to the items"))
+    assert window.pane.isVisible()
+
+
 def test_options_layers_and_a_lost_process(window, board):
     project = window.session.project
     unsound = Answer(spans=(Span(0, 4, "place", malformed=True),))
@@ -131,3 +139,16 @@ def test_options_layers_and_a_lost_process(window, board):
         process.join()
     press("E")
     assert column(board, "Kind") == ["wrong label", "spurious", "missed"]
+
+
+def test_a_table_is_saved_but_never_over_a_project(window, board, pick, tmp_path):
+    (link := tmp_path / "link.csv").hardlink_to(window.session.project.path)
+    before = link.read_bytes()
+    (table, *_) = board.blocks.of_kind(ListingView)
+    pick(link)
+    table.saving.emit(table.listing)
+    dialog(Message).close()
+    assert link.read_bytes() == before
+    pick(tmp_path / "t.csv")
+    table.saving.emit(table.listing)
+    assert pandas.read_csv(tmp_path / "t.csv").F1.tolist() == pytest.approx([2 / 3, 1 / 3])

@@ -368,3 +368,13 @@ def test_a_hand_out_offers_judging_and_no_scores_or_models(open_window, path, tm
     said = words_on_screen(window)
     assert "send back Ada.evalstudio" in said
     assert not any(words in said for words in ("alpha", "beta", "human scores", "Run a model"))
+
+
+def test_a_share_with_gaps_shows_only_true_neighbours(open_window, path, tmp_path):
+    with evalstudio.open(build(path, segments=4)) as project:
+        first, second, _, fourth = project.item_ids("de")
+        project.hand_out("Ada", tmp_path / "Ada.evalstudio", "de", items=[first, second, fourth])
+    window = open_window(tmp_path / "Ada.evalstudio")
+    window.session.go_to(window.session.listing.at(1))
+    source = window.pane.sheet.source
+    assert (source.before.text(), source.after.text()) == ("Sentence 0 is very good.", "")

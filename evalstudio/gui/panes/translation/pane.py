@@ -233,7 +233,7 @@ class JudgingPane(Pane):
         focused = self.hasFocus() or self.isAncestorOf(self.window().focusWidget() or self.window())
         page = self.review if session.overlay else self._work if turn else self.message
         if session.overlay:
-            self.review.show_item(session.item, *self._neighbours(session.item.id))
+            self.review.show_item(session.item, *self._neighbours(session.item))
         elif turn:
             self._show_turn(turn)
         elif not total:
@@ -251,7 +251,8 @@ class JudgingPane(Pane):
     def _show_turn(self, turn: Turn) -> None:
         assert self.desk is not None
         judgment, fresh = turn.judgment, self._shown is None or self._shown.position != turn.position
-        self.sheet.show_turn(turn, self.session.project.item(turn.item), self._neighbours(turn.item))
+        item = self.session.project.item(turn.item)
+        self.sheet.show_turn(turn, item, self._neighbours(item))
         self.desk.show_judgment(judgment, fresh)
         state = "Skipped. " if judgment.skipped else "Judged; a new verdict replaces it. "
         question = self.desk.question if turn.open else state + self.desk.question
@@ -265,13 +266,21 @@ class JudgingPane(Pane):
             self.sheet.rewind()
         self._show_aids()
 
-    def _neighbours(self, item: int) -> tuple[Item | None, Item | None]:
-        place = self._order.index(item) if item in self._order else -2
+    def _neighbours(self, item: Item) -> tuple[Item | None, Item | None]:
+        place = self._order.index(item.id) if item.id in self._order else -2
         before, after = (
             self.session.project.item(self._order[n]) if 0 <= n < len(self._order) else None
             for n in (place - 1, place + 1)
         )
-        return before, after
+        return (
+            before if before and self._adjoin(before, item) else None,
+            after if after and self._adjoin(item, after) else None,
+        )
+
+    def _adjoin(self, first: Item, second: Item) -> bool:
+        """A share of the items has gaps, which only their numbers can show."""
+        numbered = first.key.isdecimal() and second.key.isdecimal()
+        return not self.session.annotator or (numbered and int(second.key) == int(first.key) + 1)
 
     def _show_aids(self) -> None:
         session, turn = self.session, self.sitting.current if self.sitting else None
