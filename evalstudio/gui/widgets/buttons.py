@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
+    QDialog,
     QFrame,
     QPushButton,
     QSizePolicy,
@@ -22,20 +23,44 @@ from evalstudio.gui.widgets.layout import row
 Options = Mapping[str, str] | Iterable[str]
 """Values with their titles, or values that are their own titles."""
 
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class _Button(QPushButton):
+    """Takes the focus only from the keyboard, and then answers to Enter as well as to Space."""
+
+    def __init__(self, title: str, kind: str) -> None:
+        super().__init__(title.replace("&", "&&"))
+        theme.styled(self, kind)
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() in _ENTER and self._is_meant():
+            if event.type() == QEvent.Type.KeyPress:
+                self.click()
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _is_meant(self) -> bool:
+        """In a dialog the focus may have come here unasked, and Enter then means the dialog's own verb."""
+        window = self.window()
+        tabbed = window.testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        return tabbed or not isinstance(window, QDialog)
+
 
 def button(title: str, run: Callable[[], object], icon: str = "", kind: str = "") -> QPushButton:
     """A button for something that has no command. `kind` may be `primary` or `flat`."""
-    made = theme.styled(QPushButton(title.replace("&", "&&")), kind)
+    made = _Button(title, kind)
     made.setIcon(theme.icon(icon, "on_accent" if kind == "primary" else "muted"))
     made.setIconSize(QSize(22 if title else 18, 17))
     made.setAccessibleName(title)
-    made.setAutoDefault(False)
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: run())  # noqa: PLW0108 - Qt would pass `checked`
     return made
 
 
-class ActionButton(QPushButton):
+class ActionButton(_Button):
     """A button that shows its action's key, follows its state, and leaves the focus where it was.
 
     `title` replaces the command's; an empty one leaves the icon alone, with the key in the tooltip,
@@ -43,16 +68,13 @@ class ActionButton(QPushButton):
     """
 
     def __init__(self, action: Action, title: str | None = None, kind: str = "", *, key: bool = True) -> None:
-        super().__init__((action.command.title if title is None else title).replace("&", "&&"))
+        super().__init__(action.command.title if title is None else title, kind)
         self._action = action
         self._keyed = key and bool(self.text())
         self._primary = kind == "primary"
-        theme.styled(self, kind)
         self.setIcon(theme.icon(action.command.icon, "on_accent" if self._primary else "muted"))
         self.setIconSize(QSize(22 if self.text() else 18, 18))
         self.setAccessibleName(action.command.title)
-        self.setAutoDefault(False)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(action.trigger)
         action.changed.connect(self._follow)
         self._follow()

@@ -1,6 +1,6 @@
 """The frame of every dialog."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
 from evalstudio.core.errors import EvalStudioError
@@ -60,6 +60,14 @@ class Dialog(QDialog):
                 QWidget.setTabOrder(last, self.cancel)
                 QWidget.setTabOrder(self.cancel, self.ok)
         super().setVisible(visible)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # With a minimum width of its own, a dialog is not grown by its layout for what appears later.
+        if event.type() == QEvent.Type.LayoutRequest and self.isVisible() and (layout := self.layout()):
+            least = max(layout.totalMinimumSize().height(), layout.totalMinimumHeightForWidth(self.width()))
+            self.resize(self.width(), max(self.height(), least))
+        return handled
 
     def submit(self) -> bool | None:
         """Do the work. An `EvalStudioError` is shown in the dialog, which stays open, as it does on False."""

@@ -31,7 +31,8 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SAMPLE = 60
 _WIDEST = 420
-_NARROWEST = 130
+_NARROW, _NARROWEST = 130, 90
+"""A column of text gets as narrow as the second only if that saves a scroll bar."""
 
 
 def cell_text(cell: Cell) -> str:
@@ -151,7 +152,8 @@ class TableView(QTableView):
         sample = table.rows[:_SAMPLE]
         rows.numeric = [
             any(isinstance(row[column], int | float) for row in sample)
-            for column in range(len(table.columns))
+            or (name in rows.formats and all(row[column] is None for row in sample))
+            for column, name in enumerate(table.columns)
         ]
         self._widths = []
         rows.endResetModel()
@@ -237,18 +239,19 @@ class TableView(QTableView):
         self._fit()
 
     def _fit(self) -> None:
-        """Wide columns of text take the spare room, or give up room before a scroll bar appears."""
+        """Text that is cut short takes the spare room. Text gives up room before a scroll bar appears."""
         widths = self._widths
         spare = self.viewport().width() - sum(widths)
-        numeric = self._rows.numeric
-        wide = [column for column, width in enumerate(widths) if width > _NARROWEST and not numeric[column]]
-        elastic = wide or (range(len(widths)) if spare > 0 else [])
-        total = sum(widths[column] for column in elastic)
+        if spare >= 0:
+            weights = [width * (width >= _WIDEST or max(widths) < _WIDEST) for width in widths]
+        else:
+            texts = [width * (not number) for width, number in zip(widths, self._rows.numeric, strict=True)]
+            weights = [max(width - _NARROWEST, 0) for width in texts]
+            if sum(weights) < -spare:
+                weights = [max(width - _NARROW, 0) for width in texts]
+            spare = max(spare, -sum(weights))
         for column, width in enumerate(widths):
-            share = spare * width // total if column in elastic else 0
-            self.setColumnWidth(
-                column, max(width + share, width if numeric[column] else min(width, _NARROWEST))
-            )
+            self.setColumnWidth(column, width + spare * weights[column] // max(sum(weights), 1))
 
     def _open(self, index: QModelIndex) -> None:
         self.row_opened.emit(self._rows.order[index.row()])

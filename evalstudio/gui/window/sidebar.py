@@ -117,6 +117,10 @@ class Sidebar(QFrame):
         self.progress.setVisible(tracks_status)
         self._count()
 
+    @property
+    def _noun(self) -> str:
+        return self._session.task.item_noun if self._session.dataset else "item"
+
     def _follow(self, change: Change) -> None:
         if change.structure:
             self._list_datasets()
@@ -227,7 +231,7 @@ class Sidebar(QFrame):
         elif self._tracks_status:
             self.tally.setText(f"{done:,} of {listing.total:,} done")
         else:
-            self.tally.setText(counted(listing.total, "item"))
+            self.tally.setText(counted(listing.total, self._noun))
         self.progress.setRange(0, max(1, listing.total))
         self.progress.setValue(done)
         self.progress.setToolTip(tooltip("\n".join(f"{listing.counts[each]:,} {each}" for each in Status)))
@@ -240,7 +244,7 @@ class Sidebar(QFrame):
         selection = self.items.selectionModel().selectedIndexes()
         ids = [self._session.listing.item_id(index.row()) for index in selection]
         if ids:
-            remove = QAction(theme.icon("delete-outline"), f"Remove {counted(len(ids), 'item')}")
+            remove = QAction(theme.icon("delete-outline"), f"Remove {counted(len(ids), self._noun)}")
             remove.triggered.connect(lambda: self._session.remove_items(ids))
             edit = self.window().findChildren(Action, "item.edit") if len(ids) == 1 else []
             remove.setParent(self._pop_up([*edit, remove], self.items.mapToGlobal(point)))

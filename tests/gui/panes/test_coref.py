@@ -192,7 +192,9 @@ def test_differences_from_another_layer(open_pane):
     pane.session.set_overlay("gold")
     found = [(mark.text(STORY), mark.payload.kind) for mark in pane.panel.differences.values]
     assert found == [("She", "split chain"), ("She", "wrongly joined"), ("Hollin", "extra"), ("he", "missed")]
-    press(">", ">", ">", ">", "S")
+    press(">", ">", ">")
+    assert pane.panel.heading.text() == "3 · Hollin"
+    press(">", "S")
     assert stored(pane)[1] == ["the old mayor", "She", "him", "he"]
     assert len(pane.panel.differences.values) == 3
 
@@ -225,8 +227,8 @@ def test_zero_mentions_and_split_antecedents_are_shown_and_survive_edits(open_pa
 
 
 def test_split_antecedents_are_given_exported_and_taken_away(open_pane, tmp_path):
-    pane = open_pane(tester=story(["Ann", "She"], ["the old mayor"], ["Hollin"], ["he"]))
-    pane.reveal(*at(STORY, "he", after="and").pieces[0])
+    pane = open_pane(tester=story(["Ann", "She"], ["the old mayor"], ["Hollin"]))
+    select(pane, "he", after="and")
     press("=")
     type_text("2\n1\n")
     assert (pane.view.current.caption, pane.picker.isVisible()) == ("4 = 1+2", False)

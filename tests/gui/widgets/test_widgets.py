@@ -3,14 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextDocument
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from evalstudio.core.tables import Table
 from evalstudio.gui import theme
 from evalstudio.gui.preferences import preference, remember
-from evalstudio.gui.widgets import TableView, Text, tooltip
+from evalstudio.gui.widgets import Dialog, TableView, Text, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.project.user import home
+from tests.gui.driving import press, settle
 
 
 def test_a_tooltip_shows_markup_as_text(qapp):
@@ -83,3 +84,39 @@ def test_a_label_that_changes_its_look_takes_that_look_s_padding(qtbot):
     theme.styled(reused, "warning")
     assert reused.contentsMargins() == fresh.contentsMargins()
     assert reused.contentsMargins().left() == 10
+
+
+@pytest.mark.parametrize(("tabs", "outcome"), [(0, "accepted"), (1, "rejected"), (2, "accepted")])
+def test_enter_presses_the_button_that_was_tabbed_to(qapp, tabs, outcome):
+    asking, heard = Dialog(None, "Remove", "Remove"), []
+    asking.add_field("Name", field := QLineEdit())
+    asking.accepted.connect(lambda: heard.append("accepted"))
+    asking.rejected.connect(lambda: heard.append("rejected"))
+    asking.open()
+    field.setFocus()
+    press(*["Tab"] * tabs, "Return")
+    assert heard == [outcome]
+
+
+def test_a_dialog_grows_to_hold_a_problem(qapp):
+    theme.apply()
+    asking = Dialog(None, "Export", "Export")
+    asking.open()
+    settle()
+    asking.problem.say("The disk is full. " * 30)
+    settle()
+    assert asking.problem.height() >= asking.problem.heightForWidth(asking.problem.width()) > 100
+    asking.reject()
+
+
+@pytest.mark.parametrize("width", [330, 900])
+def test_columns_share_the_room_and_stay_near_their_numbers(qtbot, width):
+    view = TableView("Scores")
+    qtbot.addWidget(view)
+    view.set_table(Table(("one", "other", "wins"), [("a system with a long name",) * 2 + (3,)]))
+    view.resize(width, 200)
+    view.show()
+    settle()
+    widths = [view.columnWidth(column) for column in range(3)]
+    assert 0 <= view.viewport().width() - sum(widths) <= 3
+    assert max(widths) < width / 2

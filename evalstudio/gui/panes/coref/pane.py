@@ -80,8 +80,9 @@ class CorefPane(ChainReader):
 
     def selection_changed(self) -> None:
         super().selection_changed()
-        for name in ("merge", "rename", "type", "antecedents"):
+        for name in ("merge", "rename", "type"):
             self.commands[name].setEnabled(self.entity is not None)
+        self.commands["antecedents"].setEnabled(bool(self.entity or self.view.pieces))
         self.commands["split"].setEnabled(self.view.current is not None and is_own(self.view.current))
 
     def menu_actions(self, menu: QMenu) -> list[QAction]:
@@ -191,8 +192,11 @@ class CorefPane(ChainReader):
             self._commit(chains.split(self.answer, mentions[0]), f"Split chain {entity.number}", number)
 
     def ask_antecedents(self) -> None:
-        """Choosing a chain makes it a part of the chosen one, or takes it out again."""
-        if (whole := self.entity) is None:
+        """Choosing a chain makes it a part of this one, or takes it out again. Plain words start a chain."""
+        if any(span.chain is None for span in self._mentions()):
+            self.start_chain()
+        mentions = self._mentions()
+        if (whole := self.entities.get(mentions[0].chain or 0) if mentions else self.entity) is None:
             return
         parts = whole.chain.antecedents
 

@@ -70,7 +70,7 @@ class ChainReader(SpanPane):
         restyled = [
             entity
             for number, entity in self.entities.items()
-            if number in before and self._look(entity) != self._look(before[number])
+            if before.get(number, entity) != entity and self._look(entity) != self._look(before[number])
         ]
         self._show_chains()
         if self._loose:
@@ -209,5 +209,6 @@ class ChainReader(SpanPane):
         self._light(mark.payload.chains)
         self.chosen = next(iter(mark.payload.chains), None)
         self.view.set_current(mark)
+        self.selection_changed()
         self.panel.show_page("differences")
         self.panel.differences.select(self._differences.index(mark))

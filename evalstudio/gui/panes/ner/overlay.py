@@ -100,7 +100,7 @@ class Overlay:
             gazetteer.count(text, came, refused)
             for words, label in before.items():
                 if gazetteer.label(words) != label:
-                    changed += _places(text, words)
+                    changed += _places(self.extras.tokens, words)
         return changed
 
     def _comparison(self) -> Comparison | None:
@@ -132,10 +132,13 @@ class Overlay:
         return self._gazetteer[1] if self._gazetteer else None
 
 
-def _places(text: str, words: str) -> Iterator[Extent]:
+def _places(tokens: Tokens, words: str) -> Iterator[Extent]:
+    """Where some words stand as whole tokens. Short ones lie inside other words far more often."""
     start = -1
-    while (start := text.find(words, start + 1)) >= 0:
-        yield start, start + len(words)
+    while (start := tokens.text.find(words, start + 1)) >= 0:
+        found = tokens.within(start, end := start + len(words))
+        if found and (found[0][0], found[-1][1]) == (start, end):
+            yield start, end
 
 
 def _verdicts(marks: list[Mark]) -> Counter[str]:

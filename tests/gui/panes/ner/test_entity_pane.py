@@ -286,6 +286,14 @@ def test_suggestions_are_accepted_with_their_origin_or_rejected_for_good(annotat
     assert extra_marks(window) == [("York", "LOC?")] * 2
 
 
+def test_a_short_word_inside_many_others_does_not_make_every_mark_again(annotate, monkeypatch):
+    window = annotate([f"Al met Ada. {'Also ' * 500}Al left."])
+    press("Right", "Right", "Right", "1", "Ctrl+J")
+    monkeypatch.setattr(window.pane, "redraw", pytest.fail)
+    press("Home", "1")
+    assert extra_marks(window) == [("Al", "PER?")]
+
+
 def test_a_dataset_can_forbid_suggestions(annotate):
     window = annotate(settings={"suggestions": "no"}, bert=[span("Ada", "PER")], tester=[span("York", "LOC")])
     window.pane.panel.system.choose("bert")
