@@ -20,12 +20,13 @@ from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 
 _BY_NAME = {Role.GOLD: "Taken as gold, by name: {}.", Role.SYSTEM: "Taken as a system's, by name: {}."}
+_CHOOSE = " If that is wrong, choose the role (--role)."
 _BY_ITEMS = {
-    Role.GOLD: "Taken as gold, for want of other gold on these items: {}. If not, choose the role (--role).",
-    Role.SYSTEM: "Taken as a system's, since the dataset has these items and people's answers: {}. "
-    "If not, choose the role (--role).",
+    Role.GOLD: "Taken as gold, since these items have none yet: {}." + _CHOOSE,
+    Role.SYSTEM: "Taken as a system's, since the dataset has these items and people's answers: {}.",
 }
-_DESPITE_NAME = "Read as gold, though named like a system's: {}. If not, choose the role (--role)."
+_BY_ORDER = "No file is named as the gold, so the first was taken for it: {}." + _CHOOSE
+_DESPITE_NAME = "Read as gold, though named like a system's: {}." + _CHOOSE
 
 
 def is_subject(layer: Layer, corpus: Corpus, incoming: Incoming) -> bool:
@@ -77,7 +78,9 @@ class Roles:
         return replace(corpus, layers=layers)
 
     def notes(self) -> list[str]:
-        return [note.format(listed(list(names.values()), 4)) for note, names in self._guesses.items()]
+        rivals = {_BY_ITEMS[Role.GOLD]: _BY_ORDER} if _BY_ITEMS[Role.SYSTEM] in self._guesses else {}
+        told = ((rivals.get(note, note), list(names.values())) for note, names in self._guesses.items())
+        return [note.format(listed(names, 4)) for note, names in told]
 
     def _guess(self, note: str, source: Source) -> None:
         self._guesses[note][source.path] = source.name

@@ -37,7 +37,7 @@ def test_predictions_that_come_first_do_not_become_the_gold(project, file):
 def test_a_guess_from_the_order_is_told_and_a_given_role_is_not(project, file):
     files = [file("a.conll", GOLD), file("b.conll", SYSTEM)]
     first, second = project.import_files(files, task="ner", dataset="d")
-    assert first.startswith("Taken as gold") and "a.conll" in first
+    assert first.startswith("No file is named as the gold") and "a.conll" in first
     assert second.startswith("Taken as a system's") and "b.conll" in second
     assert project.import_files(file("c.conll", SYSTEM), dataset="d", role="system") == []
 
