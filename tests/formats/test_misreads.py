@@ -28,6 +28,7 @@ def spans(text, *extents):
     [
         ("ner", "inclusive.jsonl", spans("Ada met Grace", (0, 2), (8, 12)), "such as 'Ad' on line 1"),
         ("ner", "bytes.jsonl", spans("Zoë née Müller won it", (0, 4), (10, 17)), "such as 'Zoë '"),
+        ("ner", "a.jsonl", spans("😀😀 Ada met Grace", (5, 8)), "gives 'Ada' rather than 'a m'"),
         ("ner", "from-1.csv", "sentence,start,end,label\nAda ran,1,3,X\n", "such as 'da' on line 2"),
         ("ner", "a.csv", "Sentence,Entity,Type\nAda ran,Ada,PER\n", "spans need offsets: Entity."),
         ("ner", "a.txt", "<PER>Ada</PER> ran.", "seems to hold XML tags"),

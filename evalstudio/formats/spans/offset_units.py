@@ -79,11 +79,15 @@ def _shifted(cases: Sequence[Offsets], units: Sequence[str]) -> list[str]:
     if 3 * len(ragged) <= len(sample):
         return []
     text, mark, unit = ragged[0]
-    shown = text[slice(*map(converter(text, unit), mark.pieces[0]))][:40]
+    shown = _words(text, mark, unit)
     return [
         f"Many spans start or end inside a word or on a space, such as {shown!r} on line {mark.line}. "
         "Check that the offsets count characters from 0, and leave out the end."
     ]
+
+
+def _words(text: str, mark: Mark, unit: str) -> str:
+    return text[slice(*map(converter(text, unit), mark.pieces[0]))][:40]
 
 
 def _cut_accents(case: Offsets) -> list[int]:
@@ -115,10 +119,15 @@ def _tidier_unit(cases: Sequence[Offsets]) -> tuple[str, list[str]]:
     if points == 0 < units:
         return CODE_POINTS, []
     unit, other = (UTF16, CODE_POINTS) if units < points else (CODE_POINTS, UTF16)
-    line = cases[0].marks[0].line
+    # The text in doubt may lie far below what a preview shows.
+    readings = ((m.line, _words(c.text, m, unit), _words(c.text, m, other)) for c in cases for m in c.marks)
+    line, taken, rival = next(
+        (found for found in readings if found[1] != found[2]), (cases[0].marks[0].line, "", "")
+    )
+    example = f", which gives {taken!r} rather than {rival!r}" if taken else ""
     note = (
         f"The file does not say whether an emoji counts as one character or two (first on line {line}); "
-        f"{'two' if unit == UTF16 else 'one'} was assumed. "
+        f"{'two' if unit == UTF16 else 'one'} was assumed{example}. "
         f"If spans look shifted, choose the other offsets (--offsets {other})."
     )
     return unit, [note]

@@ -58,8 +58,8 @@ class Destination(QWidget):
             self.name.setPlaceholderText(found.dataset)
             self.task.set_value(found.task)
             self._arrange()
-        fields = self.options.fields
-        differs = any(found.settings.get(name, fields[name].value) != fields[name].value for name in fields)
+        options, fields = get_task(found.task).options, self.options.fields
+        differs = any(found.settings.get(o.name, o.default) != fields[o.name].value for o in options)
         if differs and not self.options.changes():
             self._arrange(found.settings)
 

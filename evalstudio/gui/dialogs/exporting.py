@@ -62,6 +62,7 @@ class ExportDialog(WorkingDialog):
         self.body.addWidget(self.progress)
         self.what.chosen.connect(self._arrange)
         self._arrange()
+        self.what.buttons[self.what.value].setFocus()
 
     def submit(self) -> bool:
         session, what, chosen = self.session, self.what.value, self.format.value

@@ -23,15 +23,7 @@ class Member:
     """The role that its name suggests."""
     title: str
     """What to call a layer that is named after it."""
-
-    @property
-    def turn(self) -> int:
-        """Sources are read before the gold, and the gold before predictions, in whatever order they came."""
-        if asked := self.incoming.options.role:
-            return 1 if asked is Role.GOLD else 4
-        if self.suggested:
-            return 2 if self.suggested is Role.GOLD else 4
-        return 0 if is_named_source(self.incoming.source().name) else 3
+    turn: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +61,22 @@ def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:
         if incoming.layer:
             # Files that share a layer are named after their documents, such as `solar_system`.
             named = named_role(incoming.layer) or (named if layers[incoming.layer] == 1 else None)
-        members.append(Member(incoming, named, title))
+        members.append(Member(incoming, named, title, _turn(task, incoming, named)))
     return Batch(members, test_set.settings)
+
+
+def _turn(task: Task, incoming: Incoming, named: Role | None) -> int:
+    """Sources are read before the gold, and the gold before predictions, in whatever order they came."""
+    if asked := incoming.options.role:
+        return 1 if asked is Role.GOLD else 5
+    if named:
+        return 2 if named is Role.GOLD else 5
+    source = incoming.source()
+    if is_named_source(source.name):
+        return 0
+    # Beside a table that has the items, bare lines must not pass for them.
+    format = likeliest(task, source)[1] if any(each.bare for each in task.formats) else None
+    return 4 if format and format.bare else 3
 
 
 def _titles(sources: Sequence[Source]) -> list[str]:

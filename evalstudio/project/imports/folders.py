@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median_low
+from statistics import median_low, mode
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
@@ -27,8 +27,15 @@ def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
         return []
     files = [file for file in source.files() if not _NOT_DATA.search(file.name)]
     whole = max((each.sniff(source) for each in task.formats if each.folders and each.sniff), default=-1)
-    apart = format or (files and median_low(likeliest(task, file)[0] for file in files[:SNIFFED]) > whole)
-    return files if apart else []
+    if not files and whole < 0:
+        raise source.error("The folder holds no files of data", remedy="Choose another.")
+    if format or not files:
+        return files
+    usual = mode(file.suffix for file in files)
+    sample = [file for file in files if file.suffix == usual][:SNIFFED]
+    if median_low(likeliest(task, file)[0] for file in sample) <= whole:
+        return []
+    return [file for file in files if file.suffix == usual or likeliest(task, file)[0] > max(whole, 0)]
 
 
 def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[Incoming]:
@@ -70,7 +77,8 @@ def read_whole(
     """A file, or a folder that is one corpus."""
     if not (files := files_in(task, source, options.format)):
         return read_source(task, source, options, suggested)
-    formats, parts = zip(*(read_source(task, file, options) for file in files), strict=True)
+    format = recognise(task, files[0], options.format)
+    parts = [read_source(task, file, replace(options, format=format.name))[1] for file in files]
     items: list[Item] = []
     layers: dict[tuple[str, Role | None], tuple[Layer, dict[int, Answer]]] = {}
     for file, part in zip(files, parts, strict=True):
@@ -80,7 +88,7 @@ def read_whole(
             answers.update(enumerate(found.answers, len(items)))
         items += [replace(item, meta={"file": file.stem, **item.meta}) for item in part.items]
     places = range(len(items))
-    return formats[0], Corpus(
+    return format, Corpus(
         items,
         [LayerAnswers(layer, [own.get(n, NO_ANSWER) for n in places]) for layer, own in layers.values()],
         [label for part in parts for label in part.labels],

@@ -81,14 +81,17 @@ class Gathering:
 
     @in_bulk()
     def _add(self, member: Member, may_wait: bool) -> FileReport | None:
-        """None for predictions that had better wait, since a later file may bring the items."""
+        """None for a file that had better wait, since a later one may bring the items or what it judges."""
         incoming = member.incoming
         source, options = incoming.source(), replace(incoming.options, settings=dict(self.settings))
         chosen, corpus = read_whole(self.task, source, options, member.suggested)
+        brought = [answer for found in corpus.layers for answer in found.answers]
+        judged = any(answer.judgments for answer in brought)
         predicted = {found.layer.role for found in corpus.layers} == {Role.SYSTEM}
-        if may_wait and predicted and not (self.items or options.role or any(i.text for i in corpus.items)):
+        lacks_items = predicted and not (self.items or options.role or any(i.text for i in corpus.items))
+        if may_wait and (lacks_items or (judged and not any(answer.texts for answer in brought))):
             return None
-        if self.items and any(answer.judgments for found in corpus.layers for answer in found.answers):
+        if self.items and judged:
             corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
         asked = [incoming.layer if is_subject(f.layer, corpus, incoming) else "" for f in corpus.layers]
         corpus, alignment = self._align(source, self._roles.stated(source, member, corpus))

@@ -80,7 +80,7 @@ class Roles:
     def notes(self) -> list[str]:
         rivals = {_BY_ITEMS[Role.GOLD]: _BY_ORDER} if _BY_ITEMS[Role.SYSTEM] in self._guesses else {}
         told = ((rivals.get(note, note), list(names.values())) for note, names in self._guesses.items())
-        return [note.format(listed(names, 4)) for note, names in told]
+        return [note.format(listed(names, 6)) for note, names in told]
 
     def _guess(self, note: str, source: Source) -> None:
         self._guesses[note][source.path] = source.name

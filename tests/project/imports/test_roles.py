@@ -139,3 +139,24 @@ def test_two_people_s_brat_folders_in_one_are_told(project, file, tmp_path):
         file(f"all/{name}/a.txt", "Ada ran"), file(f"all/{name}/a.ann", "T1\tPER 0 3\tAda\n")
     notes = project.import_files(tmp_path / "all", task="ner", dataset="d", role="gold")
     assert "ana and ben both hold a.txt" in notes[0]
+
+
+def test_stray_files_in_a_corpus_folder_are_left_out(project, file):
+    file("c/a.conll", GOLD), file("c/b.conll", "Oslo B-LOC\n")
+    notes = project.import_files(
+        file("c/notes.txt", "Done in May.").parent, task="ner", dataset="d", role="gold"
+    )
+    assert (notes, len(project.items("d"))) == (["Left out of c: notes.txt."], 4)
+
+
+def test_bare_lines_beside_a_table_do_not_become_its_items(project, file):
+    files = [file("llama.txt", "x\n"), file("quiz.csv", "question,answer\nA?,x\n")]
+    with pytest.raises(InputError, match="Say whose lines these are"):
+        project.import_files(files, task="answers", dataset="d")
+
+
+def test_judgments_wait_for_the_outputs_that_they_judge(project, file):
+    votes = file("votes.csv", "segment,judge,left,right,winner\n1,ana,A,B,left\n")
+    lines = [file(name, text) for name, text in (("src.en", "Yes"), ("hyp.A.de", "Ja"), ("hyp.B.de", "Nie"))]
+    project.import_files([votes, *lines], task="translation", dataset="d")
+    assert roles(project) == {"hyp.A": "system", "hyp.B": "system", "ana": "annotator"}
