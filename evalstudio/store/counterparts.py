@@ -1,6 +1,7 @@
 """Finding, or making, this project's counterpart of each item, layer and label in another copy of it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -11,7 +12,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
 from evalstudio.store.handout import BLINDED, blind_id
 from evalstudio.store.namesakes import Namesakes
-from evalstudio.store.replica import Replica
+from evalstudio.store.replica import SOME, Replica
 
 
 class Counterparts:
@@ -109,6 +110,28 @@ class Counterparts:
         if layer.role is not Role.ANNOTATOR or name != layer.name:
             self.notes.append(f"The {layer.role} layer {layer.name} is added as {name}.")
         return self._ours.store.add_layer(self.dataset.name, replace(layer, name=name))
+
+    def remark_on_outputs(self, judge: Layer, items: Collection[int]) -> None:
+        """Warn if what a judge saw in these items is not what this project now has."""
+        seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
+        for layer, item, text in self._theirs.rows(
+            f"""SELECT output.layer, output.item, text FROM answers own
+            CROSS JOIN judgments ON judgments.answer = own.id
+            CROSS JOIN answers output ON output.layer IN (first, second) AND output.item = own.item
+            CROSS JOIN answer_texts texts ON texts.answer = output.id AND texts.position = 0
+            WHERE own.layer = ? AND own.item {SOME}""",
+            judge.id,
+            json.dumps(list(items)),
+        ):
+            seen[layer][self.items[item]] = text
+        for layer in (found for found in self._theirs.store.layers(self.source.name) if found.id in seen):
+            name, texts = self.layer(layer).name, seen[layer.id]
+            ours = self._ours.store.answers(self.dataset.name, name, list(texts))
+            if changed := sum(answer.text != texts[item] for item, answer in ours.items()):
+                self.notes.append(
+                    f"{judge.name} judged {changed:,} of {name}'s outputs before they were replaced here. "
+                    "Those judgments will count for the new texts."
+                )
 
     def add_attributes(self) -> None:
         """Take over the attributes and values that they added, whether or not they have used them."""

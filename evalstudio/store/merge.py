@@ -214,6 +214,7 @@ class _Merge:
             self._ours.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
             self._sources.update(((target.id, item), self._theirs.store.path.name) for item in plain)
             tally.update(self._weigh(layer, target, tangled, offered, held))
+            match.remark_on_outputs(layer, [*plain, *tangled])
             if target.role is Role.GOLD:
                 self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:

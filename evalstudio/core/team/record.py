@@ -54,12 +54,13 @@ def changed_by(gold: Answer) -> list[str]:
 def flag_change(gold: Answer, person: Layer, before: Answer, after: Answer) -> Answer:
     """Flag a settled item if one of its sources has changed, or if a latecomer differs from it."""
     settled = is_adjudicated(gold) and (gold.done or changed_by(gold))
-    if not settled or not takes_part(person) or CHANGED + person.name in gold.meta:
+    if not settled or CHANGED + person.name in gold.meta:
         return gold
     if SOURCE + person.name in gold.meta:
         stands = same_marks(before, after)
     else:
-        stands = not after.done or same_marks(after, gold) or (before.done and same_marks(before, after))
+        arrives = takes_part(person) and after.done and not (before.done and same_marks(before, after))
+        stands = not arrives or same_marks(after, gold)
     if stands:
         return gold
     return replace(gold, status=Status.FLAGGED, meta={**gold.meta, CHANGED + person.name: "yes"})

@@ -38,6 +38,7 @@ from evalstudio.project.teamwork.team import Workload, workloads
 from evalstudio.project.views.team import agreement_blocks, progress_listing
 
 _STATUSES = {"Done": Status.DONE, "Started": Status.IN_PROGRESS, "Flagged": Status.FLAGGED}
+_FEW = 8
 _GAP = "How many spans and links two people differ in, or how far apart their verdicts are, on average."
 
 
@@ -159,7 +160,7 @@ class TeamPage(Page):
         self.measure.set_options(
             titles, self.measure.value if self.measure.value in titles else agreement.headline
         )
-        self.pair.set_options({"": "Everyone", **{row.system: row.system for row in pairs}})
+        self.pair.set_options({"": "Everyone", **{row.system: row.system for row in pairs if row.n}})
         self._show()
 
     def _show(self) -> None:
@@ -172,7 +173,9 @@ class TeamPage(Page):
             self.part.set_options(
                 {part: "All labels" if part == ALL else part.partition("=")[2] for part in parts}
             )
-            blocks += agreement_blocks(agreement, self.measure.value, self.part.value, self.pair.value)
+            figures = agreement_blocks(agreement, self.measure.value, self.part.value, self.pair.value)
+            # A crowd's progress would push the figures out of sight.
+            blocks = blocks + figures if len(self._people) <= _FEW else figures + blocks
             self._list_disputed(agreement)
         self.blocks.show_blocks(blocks)
         self._export.setEnabled(agreement is not None)

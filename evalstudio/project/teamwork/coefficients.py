@@ -27,6 +27,7 @@ EVERYONE = "all"
 """The `system` of a row that is about all raters together."""
 NOTHING_SHARED = "they have finished no item in common"
 
+_FEW_SHARED = 5
 _POWERS = {"cohen_kappa": 0, "cohen_kappa_linear": 1, "cohen_kappa_quadratic": 2}
 _FOR_LABELS = ("cohen_kappa", "fleiss_kappa", "alpha_nominal")
 _FOR_SCALES = (*_POWERS, "fleiss_kappa", "alpha_nominal", "alpha_ordinal", "alpha_interval")
@@ -68,11 +69,13 @@ class Estimator:
     def kappas(self, power: int = 0) -> list[Score]:
         """Cohen's kappa for each pair and, with several pairs, over all of them."""
         ratings, pairs = self.ratings, self.ratings.pairs
-        each = self._resampled(lambda w: np.stack([cohen_disagreement(ratings, p, w, power) for p in pairs]))
-        rows = [
-            self._row(pair_name(self.raters[a], self.raters[b]), beyond_chance(found), ratings.shared(a, b))
-            for (a, b), found in zip(pairs, each, strict=True)
-        ]
+        # In a crowd, most pairs never meet.
+        met = [pair for pair in pairs if ratings.shared(*pair).any()]
+        each = self._resampled(lambda w: np.stack([cohen_disagreement(ratings, p, w, power) for p in met]))
+        values, rows = dict(zip(met, map(beyond_chance, each), strict=True)), []
+        for a, b in pairs:
+            found = values.get((a, b), np.array([np.nan]))
+            rows.append(self._row(pair_name(self.raters[a], self.raters[b]), found, ratings.shared(a, b)))
         if len(pairs) > 1:
             pooled = self._row(EVERYONE, beyond_chance(each.sum(axis=0)), ratings.counts > 1)
             rows.append(replace(pooled, signature=f"pairs:pooled|{pooled.signature}"))
@@ -152,6 +155,11 @@ def rating_agreement(
             rows.append(row if ranked.balanced else replace(row, reason=uneven))
         else:
             rows.append(estimator.overall(partial(krippendorff_alpha, level=name.removeprefix("alpha_"))))
+    sizes = [row.n for row in rows if row.system != EVERYONE and row.n]
+    if len(table.raters) > 2 and sizes and np.median(sizes) < _FEW_SHARED:
+        notes.append(
+            "Most pairs share only a few ratings, which pulls Cohen's kappa towards 0. Report alpha."
+        )
     return Results(rows, notes, {name: COEFFICIENTS[name] for name in wanted})
 
 

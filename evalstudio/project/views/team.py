@@ -1,6 +1,8 @@
 """Progress and agreement as tables and a heat map."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 
 from evalstudio.core.figures import Block, HeatMap, Listing, Sentence, Tile
 from evalstudio.core.results import shown, shown_interval
@@ -10,6 +12,8 @@ from evalstudio.core.team.agreement import Agreement
 from evalstudio.project.teamwork.coefficients import EVERYONE, pair_name
 from evalstudio.project.teamwork.team import Workload
 
+_MAPPED = 20
+"""The most people that a heat map can show legibly."""
 _PROGRESS = {
     "Annotator": "",
     "Share": "How many items this person was handed.",
@@ -66,6 +70,14 @@ def _rows_of(agreement: Agreement, pair: str) -> list[Score]:
 def heat_map(agreement: Agreement, metric: str, part: str) -> HeatMap:
     people, meaning = agreement.annotators, agreement.results.metrics[metric]
     cells = {row.system: row for row in agreement.results.rows if (row.metric, row.slice) == (metric, part)}
+    title = f"{meaning.title} for each pair"
+    if len(people) > _MAPPED:
+        shared = Counter[str]()
+        for one, other in combinations(people, 2):
+            row = cells.get(pair_name(one, other))
+            shared.update(dict.fromkeys((one, other), row.n if row else 0))
+        people = [name for name, _ in shared.most_common(_MAPPED)]
+        title += f" of the {_MAPPED} who share most work"
     top = max([1.0, *(row.value or 0 for row in cells.values())])
     tiles = []
     for y, one in enumerate(people):
@@ -73,12 +85,13 @@ def heat_map(agreement: Agreement, metric: str, part: str) -> HeatMap:
             if row := cells.get(pair_name(one, other)) or cells.get(pair_name(other, one)):
                 shade = None if row.value is None else max(row.value, 0) / (100 if top > 1 else 1)
                 tiles.append(Tile(y, x, shade, shown(row.value, meaning), _tip(row, meaning), row.system))
-    return HeatMap(f"{meaning.title} for each pair", "", "", people, people, tiles)
+    return HeatMap(title, "", "", people, people, tiles)
 
 
 def score_listing(agreement: Agreement, pair: str) -> Listing:
     rows, title = _rows_of(agreement, pair), pair or "Everyone"
-    cells, tips = [], {}
+    cells: list[tuple[Cell, ...]] = []
+    tips = {}
     for index, row in enumerate(sorted(rows, key=lambda row: (row.slice != ALL, row.slice))):
         meaning = agreement.results.metrics[row.metric]
         figures = (shown(row.value, meaning), shown_interval(row.ci_low, row.ci_high, meaning), row.n)

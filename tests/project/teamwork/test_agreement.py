@@ -192,3 +192,11 @@ def test_ratings_and_error_penalties_are_measured_apart(tmp_path, cli):
 @pytest.mark.parametrize("slip", ["Yes", "yes.", "ｙｅｓ"])
 def test_labels_that_look_alike_are_pointed_out(table, slip):
     assert "count as different labels" in table(f"a,b\nyes,{slip}\nno,no\n").notes[0]
+
+
+def test_a_crowd_whose_pairs_hardly_meet_is_pointed_to_alpha(table):
+    results = table("item,a,b,c,d\ns1,1,1,,\ns2,,2,2,\ns3,,,1,2\n")
+    # With one rating in common, chance predicts exactly what is seen.
+    assert values(results)["all", "cohen_kappa", "all"] == 0
+    assert values(results)["a vs d", "cohen_kappa", "all"] is None
+    assert any(note.endswith("Report alpha.") for note in results.notes)

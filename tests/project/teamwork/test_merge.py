@@ -449,3 +449,13 @@ def test_an_answer_edited_while_accepting_runs_is_not_settled_from_its_old_state
     merge(project, ana)
     accept_agreed(project, "news", progress=lambda *_: annotate(project.path, "ana", {2: ["Trust/ORG"]}))
     assert work(project, "gold") == {"1": ["Mira Osei/PER", "Lyon/LOC"]}
+
+
+def test_judgments_of_an_output_that_was_replaced_meanwhile_bring_a_warning(tmp_path):
+    with translations(tmp_path / "mt.evalstudio", 2, ("quickbrook", "slowriver")) as project:
+        path = hand_out(project, "ana", tmp_path / "ana.evalstudio").path
+        annotate(path, "ana", dict.fromkeys((1, 2), Answer(judgments=(prefers(1, 2),))), "mt")
+        assert merge(project, path, preview=True).notes == []
+        project.put_answer("mt", "slowriver", ids(project, "mt")[0], Answer(texts=("Neu",)))
+        (note,) = merge(project, path).notes
+        assert "ana judged 1 of slowriver's outputs before they were replaced" in note
