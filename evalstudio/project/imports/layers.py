@@ -128,7 +128,19 @@ class Layers:
                 gathered |= dict.fromkeys(stale, NO_ANSWER)
                 notes.append(f"The layer's {len(stale):,} other answers, from the earlier run, are removed.")
         gathered |= fresh
+        self._refuse_judged(source, name, {p for p, a in old.items() if a.texts != gathered.get(p, a).texts})
         self.known[name] = replace(known, meta={**meta, **origin, **read.meta})
+
+    def _refuse_judged(self, source: Source, name: str, reworded: set[int]) -> None:
+        """A judgment names a layer and not its text, so it would pass to whatever took that text's place."""
+        answers = (
+            a for layer in self._stored if reworded for p, a in self._old(layer).items() if p in reworded
+        )
+        if judged := sum(name in (j.first, j.second) for answer in answers for j in answer.judgments):
+            raise source.error(
+                f"It would change texts of the layer {name} that have {counted(judged, 'judgment')}",
+                remedy="Import it as a layer of another name.",
+            )
 
 
 def _holds(layer: Layer, source: Source) -> bool:

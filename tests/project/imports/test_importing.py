@@ -180,3 +180,15 @@ def test_an_item_with_versions_to_choose_from_cannot_lose_them_to_an_edit(tmp_pa
         with pytest.raises(ProjectError, match="several versions"):
             study.replace_item(item.id, replace(item, text=f"{item.text}!"))
         assert len(study.conflicts()) == 1
+
+
+def test_judgments_never_pass_to_another_text(project, file):
+    files = [
+        file("t.csv", "id,source,A,B\n1,Yes,Ja,Nie\n2,No,Nein,Ne\n"),
+        file("votes.csv", "segment,judge,left,right,winner\n1,ana,A,B,left\n"),
+    ]
+    project.import_files(files, task="translation", dataset="d")
+    with pytest.raises(InputError, match="texts of the layer B that have 1 judgment"):
+        project.import_files(file("b.txt", "Ja\nNe\n"), dataset="d", layer="B", role="system")
+    project.import_files(file("b.txt", "Nie\nNein\n"), dataset="d", layer="B", role="system")
+    assert [answer.text for answer in project.answers("d", "B").values()] == ["Nie", "Nein"]
