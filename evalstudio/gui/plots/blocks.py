@@ -31,6 +31,8 @@ class Blocks(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # A bar that came and went would change the plots' width, and with it their height.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().rangeChanged.connect(self._show_handle)
+        self._show_handle(0, 0)
         self.blocks: Sequence[Block] = ()
         self.widgets: list[QWidget] = []
         self.column = ""
@@ -57,6 +59,10 @@ class Blocks(QScrollArea):
             self._layout.addStretch(1)
         for widget in self._made:
             widget.setVisible(widget in self.widgets)
+
+    def _show_handle(self, least: int, most: int) -> None:
+        idle = "QScrollBar::handle { background: transparent; }"
+        self.verticalScrollBar().setStyleSheet("" if most > least else idle)
 
     def _show(self, block: Block) -> QWidget:
         if isinstance(block, Sentence):

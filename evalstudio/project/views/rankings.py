@@ -75,7 +75,8 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
     names = [standings.systems[index] for index in standings.order]
     table = Table(("Rank", "System", metric.title, "95% interval", f"{unit.capitalize()}s"), rows)
     tips = {
-        "Rank": "The best and the worst place that the significant differences leave open.",
+        "Rank": "The best and the worst place that the significant differences leave open. Each pair is "
+        "tested alone, so among many systems a few differ by chance.",
         metric.title: metric.description,
         "95% interval": "From resampling the segments, each with all its judgments.",
     }

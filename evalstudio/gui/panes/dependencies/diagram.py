@@ -37,7 +37,8 @@ class Column:
         for name, node in zip(names, self.nodes, strict=True):
             if node:
                 word = node.word
-                tags = " ".join(tag for tag in (word.lemma, word.upos, word.xpos, word.feats) if tag != "_")
+                parts = (word.lemma, word.upos, word.xpos, *word.feats.split("|"))
+                tags = " ".join(tag for tag in parts if tag != "_")
                 lines.append(f"{name}: {attachment(node)} ({tags})")
         return "\n".join(lines)
 

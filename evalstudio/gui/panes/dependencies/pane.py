@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QScrollArea, QWidget
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.datasets import Role
+from evalstudio.core.scores import MATCH
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.pane import Pane
@@ -15,6 +16,7 @@ from evalstudio.gui.widgets import ActionButton, ElidedText, Text, column, row, 
 from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
 from evalstudio.metrics.dependencies import DependencyMeasure
 from evalstudio.metrics.measure import Case
+from evalstudio.tasks.dependencies import WRONG_RELATION
 
 _SHOWN_SCORES = 3
 _MOST_SEARCHED = 300
@@ -97,7 +99,10 @@ class ParsePane(Pane):
         self._differing = [index for index, each in enumerate(columns) if each.differs]
         self.differences.clear()
         for index in self._differing:
-            add_row(self.differences, Row(columns[index].node.word.form, columns[index].faults))
+            found = columns[index]
+            slight = found.verdict in (MATCH, WRONG_RELATION)
+            look = ("not-equal-variant", "warning") if slight else ("close", "bad")
+            add_row(self.differences, Row(found.node.word.form, found.faults, *look))
         self.details.say(
             "No differences from the gold." * bool(gold.words and answer.words and not self._differing)
         )
