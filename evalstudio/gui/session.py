@@ -33,6 +33,13 @@ class Session(Place):
             self._load(self._item_id, name, self.overlay)
         return self.layer
 
+    def read_only(self) -> str:
+        """Why the layer in view may not be edited, or nothing. Ask before a verb writes to it directly."""
+        layers = self.project.layers(self.dataset_name)
+        if any(layer.name == self.layer and layer.role is Role.SYSTEM for layer in layers):
+            return "This is a system's output, and editing it would change its scores. Choose another layer."
+        return ""
+
     def edit(self, answer: Answer, description: str, *, join: bool = False) -> bool:
         """Save the current item's answer as one undo step, and only then send `answer_changed`.
 
@@ -113,9 +120,8 @@ class Session(Place):
         return True
 
     def _refusal(self, item: Item, basis: Answer) -> str:
-        layers = self.project.layers(self.dataset_name)
-        if any(layer.name == self.layer and layer.role is Role.SYSTEM for layer in layers):
-            return "This is a system's output, and editing it would change its scores. Choose another layer."
+        if refusal := self.read_only():
+            return refusal
         stored = self._read(item, self.layer)
         if stored is not basis and stored != basis:
             return "This answer was changed elsewhere. Here it is as it stands; please make that edit again."

@@ -21,7 +21,7 @@ class NewDatasetDialog(Dialog):
         self.task = Choice("Task", task_titles())
         self._about = Text("", "muted", wrap=True)
         self._about.setMinimumHeight(40)
-        sources = {each.name: f"Those of {each.name}" for each in session.project.datasets()}
+        sources = {each.name: f"The same as in “{each.name}”" for each in session.project.datasets()}
         self.texts = Choice("Texts", {"": "None yet: I will import them", **sources})
         self.add_field("Name", self.name)
         self.add_field("Task", self.task)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui.widgets.buttons import button
-from evalstudio.gui.widgets.layout import column, row
+from evalstudio.gui.widgets.layout import column, order_tabs, row
 from evalstudio.gui.widgets.text import Text
 
 
@@ -52,13 +52,7 @@ class Dialog(QDialog):
 
     def setVisible(self, visible: bool) -> None:
         if visible and not self.isVisible():
-            # The buttons were made before the fields, but come after them.
-            last = self.previousInFocusChain() or self
-            while last is not self and not last.focusPolicy() & Qt.FocusPolicy.TabFocus:
-                last = last.previousInFocusChain() or self
-            if last not in (self, self.cancel, self.ok):
-                QWidget.setTabOrder(last, self.cancel)
-                QWidget.setTabOrder(self.cancel, self.ok)
+            order_tabs(self)
         super().setVisible(visible)
 
     def event(self, event: QEvent) -> bool:
@@ -67,6 +61,7 @@ class Dialog(QDialog):
         if event.type() == QEvent.Type.LayoutRequest and self.isVisible() and (layout := self.layout()):
             least = max(layout.totalMinimumSize().height(), layout.totalMinimumHeightForWidth(self.width()))
             self.resize(self.width(), max(self.height(), least))
+            order_tabs(self)
         return handled
 
     def submit(self) -> bool | None:

@@ -1,7 +1,11 @@
-"""Rows and columns in one expression."""
+"""Rows and columns in one expression, and a tab order that follows them."""
 
+from collections.abc import Iterator
+from functools import cmp_to_key
+from itertools import pairwise
 from typing import TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -17,6 +21,29 @@ def row(*pieces: Piece, spacing: int = 8, margins: Margins = 0, grow: Piece = No
 
 def column(*pieces: Piece, spacing: int = 8, margins: Margins = 0, grow: Piece = None) -> QVBoxLayout:
     return _fill(QVBoxLayout(), pieces, spacing, margins, grow)
+
+
+def order_tabs(top: QWidget) -> None:
+    """Make Tab go as one reads. Qt's order is that in which the widgets were added to the window."""
+    for first, second in pairwise(_stops(top)):
+        QWidget.setTabOrder(first, second)
+
+
+def _stops(widget: QWidget) -> Iterator[QWidget]:
+    if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy():
+        yield widget
+    if layout := widget.layout():
+        layout.activate()
+    # By place, not by the layout's items: PySide's wrappers of those outlive them, and crash.
+    inside = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    shown = [each for each in inside if each.isVisibleTo(widget) and not each.isWindow()]
+    for each in sorted(shown, key=cmp_to_key(_reading_order)):
+        yield from _stops(each)
+
+
+def _reading_order(one: QWidget, other: QWidget) -> int:
+    side_by_side = one.y() < other.y() + other.height() and other.y() < one.y() + one.height()
+    return one.x() - other.x() if side_by_side else one.y() - other.y()
 
 
 def _fill(box: Box, pieces: tuple[Piece, ...], spacing: int, margins: Margins, grow: Piece) -> Box:

@@ -31,7 +31,7 @@ class Guidelines(QFrame):
         self.write.setAccessibleName("Edit the guidelines")
         self.write.setToolTip("Edit the guidelines")
         self.text = theme.styled(QTextEdit(readOnly=True), "bare")
-        self.text.setAccessibleName("Guidelines")
+        self.text.setAccessibleName("Text of the guidelines")
         self.text.setMinimumHeight(60)
         layout = column(row(self.fold, None, self.write), self.text, spacing=0, margins=4, grow=self.text)
         layout.addStretch(0)
@@ -77,6 +77,7 @@ class Guidelines(QFrame):
         self.text.setVisible(unfolded)
         self.write.setVisible(bool(self._shown))
         self.fold.setText("Guidelines" if self._shown else "Write guidelines")
+        self.fold.setAccessibleName(self.fold.text())
         self.fold.setIcon(
             theme.icon(("chevron-down" if unfolded else "chevron-right") if self._shown else "plus")
         )

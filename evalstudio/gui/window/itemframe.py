@@ -98,9 +98,9 @@ class ItemFrame(Page):
             runs["done"] = lambda: self.pane.finish()  # noqa: PLW0108
             runs["flag"] = session.toggle_flag
             runs["reopen"] = lambda: session.set_status(Status.IN_PROGRESS)
-            runs["layer"] = lambda: self.layer.showPopup()  # noqa: PLW0108
+            runs["layer"] = lambda: self._drop_down(self.layer)
         if kind.overlays:
-            runs["overlay"] = lambda: self.overlay.showPopup()  # noqa: PLW0108
+            runs["overlay"] = lambda: self._drop_down(self.overlay)
         actions = {name: bind(self, f"item.{name}", run) for name, run in runs.items()}
         if kind.annotates:
             actions["flag"].setCheckable(True)
@@ -162,6 +162,12 @@ class ItemFrame(Page):
         untouched = session.listing.counts[Status.NOT_STARTED] == session.listing.total
         offered = bool(self._gold) and self.pane.overlays and self.pane.annotates and untouched
         self.view_gold.setVisible(offered and session.answer == NO_ANSWER and session.layer != self._gold)
+
+    def _drop_down(self, layers: Choice) -> None:
+        if layers.isVisible():
+            layers.showPopup()
+        else:
+            self.session.notify("There is no other layer yet. Import gold or a system's answers to add one.")
 
     def _view_gold(self) -> None:
         self._choose_layer(self._gold)

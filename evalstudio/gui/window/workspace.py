@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from evalstudio.core.changes import Change
@@ -15,6 +15,7 @@ from evalstudio.gui.pane import Page, Pane, Tab, WindowAction, actions_for, pane
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, EmptyState, column, row, tooltip
+from evalstudio.gui.widgets.layout import order_tabs
 from evalstudio.gui.window.guidelines import Guidelines
 from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.gui.window.itemframe import ItemFrame
@@ -37,6 +38,8 @@ class Workspace(QSplitter):
         self._tabs: list[Tab] = []
         self._pages: dict[str, QWidget] = {}
         self._extras: list[tuple[WindowAction, Action]] = []
+        self._laid_out = QTimer(self, singleShot=True, interval=100)
+        self._laid_out.timeout.connect(partial(order_tabs, self))
 
         self.sidebar = Sidebar(session, actions)
         self.sidebar.item_chosen.connect(self._show_chosen)
@@ -140,6 +143,7 @@ class Workspace(QSplitter):
         wanted = side is not None or (guided and bool(guidelines))
         self.right.setVisible(wanted and self._actions["side"].isChecked())
         self.sidebar.setVisible(self._actions["sidebar"].isChecked())
+        self._laid_out.start()
         self.rearranged.emit()
 
     def clear(self) -> None:

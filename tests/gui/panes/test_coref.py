@@ -212,6 +212,10 @@ def test_starting_from_an_entity_layer(open_pane):
     assert [key.entity.type for key in pane.bar.keys if key.entity] == ["PER", "LOC"]
     press("Ctrl+Z")
     assert stored(pane) == []
+    project.add_layer("d", Layer("resolver", Role.SYSTEM))
+    pane.session.set_layer("resolver")
+    press("E", "Return")
+    assert stored(pane) == []
 
 
 def test_zero_mentions_and_split_antecedents_are_shown_and_survive_edits(open_pane, tmp_path):

@@ -226,7 +226,9 @@ class CorefPane(ChainReader):
             self.ask(question(entity, self._text, describe))
 
     def _start_from_entities(self) -> None:
-        if question := questions.which_entities(self.session):
+        if refusal := self.session.read_only():
+            self.session.notify(refusal)
+        elif question := questions.which_entities(self.session):
             self.ask(question)
         else:
             self.session.notify("No entity dataset in this project has spans on this text.")

@@ -185,7 +185,7 @@ class SearchDialog(Dialog):
         summary = (
             f"The first {_LISTED:,} are listed."
             if len(self.found) > _LISTED
-            else f"{len(rows):,} in {documents}"
+            else f"{len(rows):,} found in {documents}"
         )
         self.summary.setText(
             summary if query.strip() or scope != "text" else "Type words, or choose a kind of entity."

@@ -245,8 +245,14 @@ class EntityPane(SpanPane):
         self.commands["accept" if mark.fixed else "choose"].trigger()
 
     def _pick_label_to_edit(self) -> None:
-        names, edit = self.scheme.matching, self._edit_label
-        self.ask(Question("Edit which label?", "Type a few letters", names, self._label_row, edit))
+        chosen = self.span.label if self.span else ""
+
+        def names(typed: str) -> list[str]:
+            return sorted(self.scheme.matching(typed), key=lambda name: bool(typed) or name != chosen)
+
+        self.ask(
+            Question("Edit which label?", "Type a few letters", names, self._label_row, self._edit_label)
+        )
 
     def _edit_label(self, name: str = "") -> None:
         LabelDialog(self.session, self.scheme, self.scheme.labels.get(name)).open()
@@ -258,7 +264,9 @@ class EntityPane(SpanPane):
 
     def _label_everywhere(self) -> None:
         span, item = self.span, self.session.item
-        if span is None or item is None:
+        if refusal := self.session.read_only():
+            self.session.notify(refusal)
+        elif span is None or item is None:
             self.session.notify("Label some words first, or choose a span.")
         elif span.fragments or span.start == span.end:
             self.session.notify("Only a span in one piece can be looked for elsewhere.")

@@ -33,7 +33,7 @@ class _SchemeDialog(Dialog):
 
     def __init__(self, session: Session, scheme: Scheme, noun: str, old: Label | Attribute | None) -> None:
         super().__init__(
-            session.window, f"Edit {old.name}" if old else f"Add {noun}", "Save" if old else "Add"
+            session.window, f"Edit {old.name}" if old else f"Add {noun}", "Apply" if old else "Add"
         )
         self._session, self._scheme = session, scheme
         self.name = QLineEdit(old.name if old else "")
@@ -107,7 +107,7 @@ class LabelDialog(_SchemeDialog):
     def _merge_chosen(self, heir: str) -> None:
         for field in (self.name, self.key, self.colour, self.description):
             field.setEnabled(not heir)
-        self.ok.setText("Merge" if heir else "Save")
+        self.ok.setText("Merge" if heir else "Apply")
 
     def _pick_colour(self) -> None:
         picker = QColorDialog(shade(self.colour.value or "accent"), self)

@@ -239,6 +239,27 @@ def test_every_other_occurrence_is_previewed_and_undone_at_once(annotate):
     assert (saved(window), saved(window, 1)) == ([("York", "LOC")], [])
 
 
+def test_occurrences_are_not_labelled_in_a_systems_layer(annotate):
+    window = annotate(tagger=[span("York", "LOC")])
+    window.session.set_layer("tagger")
+    press("Tab", "*")
+    assert not open_dialogs(EverywhereDialog)
+    assert "system's output" in window.notice.text()
+
+
+def test_tab_follows_the_layout_and_a_key_for_a_hidden_choice_says_why(annotate):
+    window = annotate(tester=[span("York", "LOC")])
+    press("Ctrl+L")
+    assert "no other layer" in window.notice.text()
+    press("Tab", "F2", "Return")
+    editing, visited = dialog(LabelDialog), []
+    assert editing.name.text() == "LOC"
+    for _ in range(8):
+        press("Tab")
+        visited.append(editing.focusWidget().accessibleName())
+    assert visited == ["Key", "Colour", "Another…", "Meaning", "Merge into", "Remove", "Cancel", "Apply"]
+
+
 def test_search_opens_the_document_at_the_words(annotate):
     window = annotate()
     press("Ctrl+Shift+F")
