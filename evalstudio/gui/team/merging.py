@@ -36,7 +36,7 @@ class MergeDialog(WorkingDialog):
     def __init__(self, session: Session, paths: Sequence[Path]) -> None:
         hint = "This is a preview. The files are only read, and Undo takes the merge back."
         super().__init__(session, "Merge returned files", "Merge", hint)
-        self.resize(880, 460)
+        self.resize(880, 540)
         self._paths = list(paths)
         self.table = TableView("What each file brings")
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -90,6 +90,7 @@ class MergeDialog(WorkingDialog):
         if arrived and session.dataset_name not in arrived:
             session.open_dataset(arrived[0])
         session.show_tab("team")
-        session.notify(report.summary())
         if report.conflicts:
             choose_versions(session)
+        else:
+            session.notify(report.summary())

@@ -54,10 +54,10 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
             blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))
             blocks.append(Sentence(f"95% interval: {interval}." if interval else lacking.capitalize()))
     return [
-        *(block for block in blocks if not isinstance(block, Sentence) or block.text),
+        *blocks,
         heat_map(agreement, metric, part),
+        Sentence(" ".join(dict.fromkeys(results.notes))),
         score_listing(agreement, pair),
-        *(Sentence(note) for note in dict.fromkeys(results.notes)),
     ]
 
 
