@@ -5,9 +5,10 @@ from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
+from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evalstudio.core.answers import Answer, Status
@@ -146,6 +147,14 @@ def state(project):
     return found | {(one.layer, one.item_id): one.versions for one in conflicts(project)}
 
 
+def relabelled_in_a_second_copy(label, into):
+    """A plain copy uses a label. A copy of that copy then renames it, or merges it into another."""
+    return [
+        (("copy", 0), [("edit", 2, "ben", 0, label, True)]),
+        (("copy", 2), [("relabel", 2, 0, into, False)]),
+    ]
+
+
 @pytest.fixture
 def no_waiting(monkeypatch):
     """Most of the time would go on flushing files to the disk, and on backups."""
@@ -162,6 +171,8 @@ def no_waiting(monkeypatch):
 @pytest.mark.usefixtures("no_waiting")
 @settings(max_examples=12)
 @given(histories, st.randoms(use_true_random=False))
+@example(relabelled_in_a_second_copy(3, into=4), Random(0))
+@example(relabelled_in_a_second_copy(2, into=1), Random(0))
 def test_no_edit_is_lost_and_order_does_not_matter(tmp_path_factory, history, random):
     with ExitStack() as stack:
         team = Team(tmp_path_factory.mktemp("team"), stack)
