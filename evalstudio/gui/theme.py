@@ -139,8 +139,8 @@ def styled(widget: W, kind: str) -> W:
     """Give a widget one of the looks in `resources/themes/window.qss`.
 
     Labels: display, title, strong, heading, muted, good, doubtful, bad, text (zooms);
-    warning and error (boxed).
-    Buttons: primary, flat. Frames: card, surface, panel, top-bar, bottom-bar. Lists and editors: bare.
+    warning and error (boxed). Buttons: primary, flat.
+    Frames: card, floating, surface, panel, top-bar, bottom-bar. Lists and editors: bare.
     """
     if widget.property("kind") != (kind or None):
         widget.setProperty("kind", kind)

@@ -30,7 +30,7 @@ class Question:
 class Picker(QFrame):
     def __init__(self, over: QWidget) -> None:
         super().__init__(over)
-        theme.styled(self, "card")
+        theme.styled(self, "floating")
         self._over = over
         self._question: Question | None = None
         self.title = ElidedText("", "strong")

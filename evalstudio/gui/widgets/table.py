@@ -8,7 +8,6 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -17,9 +16,9 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.formulas import guarded
+from evalstudio.gui.widgets.rows import Index
 from evalstudio.gui.widgets.text import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
 Formats = Mapping[str, Callable[[Cell], str]]
 
 ONLY = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from evalstudio.core.changes import Change
@@ -117,6 +118,13 @@ class Workspace(QSplitter):
     def focus_page(self) -> None:
         if self.current in self._pages:
             self._pages[self.current].setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """An Esc that nothing else wants brings the keyboard back from a list or a field to the page."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.focus_page()
+        else:
+            super().keyPressEvent(event)
 
     def leave(self) -> None:
         if isinstance(page := self._pages.get(self.current), Page):

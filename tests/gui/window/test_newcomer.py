@@ -195,3 +195,11 @@ def test_leaving_adjudication_for_another_dataset_does_not_leave_the_gold_open(o
 def test_every_menu_has_a_letter_of_its_own(open_window):
     titles = [menu.title() for menu in open_window().menus.menus.values()]
     assert len({re.search("&(.)", title)[1].upper() for title in titles}) == len(titles)
+
+
+def test_escape_empties_the_search_and_then_returns_to_the_text(open_window, small_project):
+    window = open_window(small_project)
+    press("Ctrl+F", "O", "Esc")
+    assert (window.workspace.sidebar.search.text(), window.pane.view.hasFocus()) == ("", False)
+    press("Esc")
+    assert window.pane.view.hasFocus()
