@@ -23,6 +23,7 @@ from evalstudio.project.imports.recognising import read_source
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import Names, NothingToScore, names
 from evalstudio.project.scores.scoring import compare
+from evalstudio.project.scores.undecided import undecided
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import Judged
 from evalstudio.tasks.ranking import Ranking, rank_corpus
@@ -66,8 +67,12 @@ def rankings(
             corpus, name, settings, by=names(by), baseline=baseline, resampling=resampling or USUAL
         )
         if ranking.slices:
-            found[name] = ranking
+            found[name] = with_notes(ranking, undecided(store, name))
     return found
+
+
+def with_notes(ranking: Ranking, notes: Sequence[str]) -> Ranking:
+    return replace(ranking, results=replace(ranking.results, notes=[*ranking.results.notes, *notes]))
 
 
 def summary(found: dict[str, Ranking]) -> Results:
