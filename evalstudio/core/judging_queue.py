@@ -1,4 +1,4 @@
-"""The order in which outputs are put to a judge. It depends on the seed and on ids, never on names."""
+"""The order in which outputs are put to a judge. It depends on ids, never on the names of systems."""
 
 import hashlib
 import math
@@ -17,8 +17,10 @@ class Queue:
     turn, so that they are rated on the same ones.
     """
 
-    def __init__(self, segments: Iterable[int], systems: Iterable[int], paired: bool, seed: str) -> None:
-        self._seed, self._paired = seed, paired
+    def __init__(
+        self, segments: Iterable[int], systems: Iterable[int], paired: bool, seed: str, judge: str = ""
+    ) -> None:
+        self._seed, self._paired, self._judge = seed, paired, judge
         self._segments = self._shuffled(segments, "segments")
         self._places = {segment: place for place, segment in enumerate(self._segments)}
         order = self._shuffled(systems, "systems")
@@ -41,7 +43,8 @@ class Queue:
         # Two wheels turn together, and slip by one whenever they would repeat themselves.
         group = self._groups[(turn + turn // math.lcm(segments, groups)) % groups]
         segment = self._segments[turn % segments]
-        return segment, tuple(self._shuffled(group, f"sides {segment} {sorted(group)}"))
+        # Judges who saw the same sides would seem to agree wherever both lean to one side.
+        return segment, tuple(self._shuffled(group, f"sides {segment} {sorted(group)}{self._judge}"))
 
     def positions(self, segment: int) -> list[int]:
         if segment not in self._places:

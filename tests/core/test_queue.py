@@ -27,7 +27,13 @@ def test_pairs_go_round_the_segments_before_one_returns():
     assert len({segment for segment, _ in list(Queue(range(60), range(4), True, "1"))[:60]}) == 60
 
 
-def test_sides_are_even_and_follow_the_seed_alone():
+def test_two_judges_get_the_same_pairs_on_sides_of_their_own():
+    one, other = (list(Queue(range(1000), [1, 2], True, "1", judge)) for judge in ("first", "second"))
+    assert [segment for segment, _ in one] == [segment for segment, _ in other]
+    assert 450 < sum(a == b for a, b in zip(one, other, strict=True)) < 550
+
+
+def test_sides_are_even_and_follow_the_seed():
     turns = list(Queue(range(1000), [1, 2], True, "1"))
     assert 450 < sum(shown == (1, 2) for _, shown in turns) < 550
     assert turns == list(Queue(reversed(range(1000)), [2, 1], True, "1"))

@@ -62,7 +62,7 @@ class Sitting:
         present = {name for texts in self._texts.values() for name in texts}
         self.systems = len(present)
         systems = [number for number, name in self._names.items() if name in present]
-        self._queue = Queue(self._texts, systems, self._paired, self.rules.seed)
+        self._queue = Queue(self._texts, systems, self._paired, self.rules.seed, judge)
         self._end = 2 * (len(self._queue) + _REPEAT_GAP)
         known = any(layer.name == judge for layer in layers)
         self._answers = dict(store.answers(dataset, judge)) if known else {}
