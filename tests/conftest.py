@@ -29,6 +29,12 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("EVALSTUDIO_HOME", str(tmp_path_factory.mktemp("home")))
 
 
+@pytest.fixture(autouse=True)
+def own_metrics(monkeypatch):
+    """A metric that one test or example registers must not be scored in the next."""
+    monkeypatch.setattr("evalstudio.metrics.goodness._registered", {})
+
+
 @pytest.fixture
 def cli():
     """Run a command as a user would. Any exit code but the expected one fails the test."""

@@ -4,7 +4,7 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
-from evalstudio.metrics.goodness import _registered, load_entry_points, register_goodness
+from evalstudio.metrics.goodness import load_entry_points, register_goodness
 from evalstudio.project.exports.tables import frame, item_table
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
@@ -147,8 +147,7 @@ def test_item_table(comparison):
 
 @pytest.fixture
 def goodness():
-    yield lambda function, **options: register_goodness(function, "own", **options)
-    _registered.pop("own", None)
+    return lambda function, **options: register_goodness(function, "own", **options)
 
 
 def test_a_goodness_function_is_a_metric_like_any_other(goodness):
@@ -195,7 +194,6 @@ def test_an_installed_packages_goodness_function_is_found(tmp_path, monkeypatch)
     try:
         results = Comparison(Guessing(), CORPUS, metrics="own").results()
     finally:
-        _registered.pop("own", None)
         load_entry_points.cache_clear()
     assert [row.value for row in results.rows] == [1, 5 / 6]
     assert results.rows[0].signature.startswith("goodness:own|version:2.0|")
