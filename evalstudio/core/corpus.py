@@ -1,12 +1,13 @@
 """A dataset held in memory: what a format reads and writes, and what is scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.datasets import Attribute, Label, Layer, Role, Settings
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
+from evalstudio.core.results import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,8 @@ class Corpus:
     file: str = ""
     lines: Sequence[int] = ()
     """For each item, the line of `file` on which it starts, if known."""
+    undecided: Mapping[str, int] = field(default_factory=dict)
+    """By layer, how many answers have other versions, left by a merge, that await a choice."""
 
     def layer(self, name: str) -> LayerAnswers:
         for found in self.layers:
@@ -39,6 +42,12 @@ class Corpus:
 
     def with_role(self, role: Role) -> list[LayerAnswers]:
         return [found for found in self.layers if found.layer.role is role]
+
+    def undecided_notes(self, layers: Iterable[LayerAnswers]) -> list[str]:
+        """A warning, if figures from these layers rest on answers that may yet be replaced."""
+        waiting = sum(self.undecided.get(found.layer.name, 0) for found in layers)
+        answers = counted(waiting, "answer")
+        return [f"Figures may change once you choose between the versions of {answers}."] if waiting else []
 
     @property
     def first_answers(self) -> Sequence[Answer]:

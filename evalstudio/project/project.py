@@ -207,7 +207,7 @@ def evaluate(
 def agree(path: Location, **choices: Any) -> "DataFrame":
     """Agreement in a table with a row for each item and a column for each rater.
 
-    Takes `scale`, `raters`, `metrics` and `resampling`.
+    Takes `scale`, `raters`, `encoding`, `metrics` and `resampling`.
     """
     from evalstudio.project.teamwork.file_agreement import agree_file
 

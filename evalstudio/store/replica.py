@@ -99,11 +99,12 @@ class Replica:
             rivals[item].append(Sibling(_clock(clock), _unpacked(json.loads(answer), names), file))
         return dict(rivals)
 
-    def awaits_choice(self, layer: int, item: int, in_use: Answer) -> bool:
-        """Whether an answer has a rival that differs. One that says the same is kept only for its clock."""
-        if not self.value("SELECT 1 FROM rivals WHERE layer = ? AND item = ?", layer, item):
-            return False
-        return len(distinct([Sibling({}, in_use), *self.rivals(layer)[item]])) > 1
+    def awaiting_choice(self, layer: int, in_use: Mapping[int, Answer]) -> int:
+        """How many of these answers have a rival that differs. One that agrees is kept only for its clock."""
+        if not self.value("SELECT 1 FROM rivals WHERE layer = ?", layer):
+            return 0
+        contested = ((in_use[item], rivals) for item, rivals in self.rivals(layer).items() if item in in_use)
+        return sum(len(distinct([Sibling({}, answer), *rivals])) > 1 for answer, rivals in contested)
 
     def put_siblings(self, dataset: str, layer: str, siblings: Mapping[int, Sequence[Sibling]]) -> None:
         """For each item, use the first version and keep the others as its rivals."""

@@ -50,12 +50,15 @@ class Store(Settled):
 
         items = self.items(dataset)
         check()
-        columns = []
+        columns, undecided = [], {}
         for layer in known:
-            answers = self._load_answers(layer.id, None)
+            answers = dict.fromkeys((item.id for item in items), NO_ANSWER)
+            answers |= self._load_answers(layer.id, None)
+            if waiting := Replica(self).awaiting_choice(layer.id, answers):
+                undecided[layer.name] = waiting
             check()
-            columns.append(LayerAnswers(layer, [answers.get(item.id, NO_ANSWER) for item in items]))
-        return Corpus(items, columns, *scheme)
+            columns.append(LayerAnswers(layer, list(answers.values())))
+        return Corpus(items, columns, *scheme, undecided=undecided)
 
     def replace_item(self, item_id: int, item: Item) -> Item:
         """Change an item, and return it as stored.
@@ -87,7 +90,7 @@ class Store(Settled):
                 raise ProjectError(
                     f"The text of {old.key!r} belongs to a treebank. Correct the file and import it again."
                 )
-            if any(Replica(self).awaits_choice(layer.id, item_id, answers[layer.name]) for layer in layers):
+            if any(Replica(self).awaiting_choice(one.id, {item_id: answers[one.name]}) for one in layers):
                 raise ProjectError(
                     f"A merge left several versions of an answer to {old.key!r}. Choose one, then edit it."
                 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import Settings
+from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, counted, width_notes
 from evalstudio.core.scores import ALL, Score, defined
@@ -165,7 +165,7 @@ def verdict(standings: Standings) -> str:
 
 
 def _notes(judged: Judged, found: Mapping[str, Standings]) -> list[str]:
-    notes = []
+    notes = judged.corpus.undecided_notes(judged.corpus.with_role(Role.ANNOTATOR))
     if (strengths := found.get("bradley_terry")) and strengths.reason:
         lacking = [
             name for name, value in zip(strengths.systems, strengths.values, strict=True) if np.isnan(value)

@@ -22,7 +22,7 @@ import evalstudio.metrics
 import evalstudio.values
 from evalstudio import cli
 from evalstudio.project.exports.exporting import export
-from evalstudio.project.judgments.ranking import correlate, rank
+from evalstudio.project.judgments.ranking import correlate, rankings
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.scoring import Choices, compare
 from evalstudio.project.teamwork.agreement import agree
@@ -39,7 +39,7 @@ PASSED_ON = {
     "Project.compare": (compare,),
     "Project.correlate": (correlate,),
     "Project.export": (export, Choices),
-    "Project.rank": (rank,),
+    "Project.rank": (rankings,),
 }
 
 

@@ -33,7 +33,6 @@ def command(
     """Measure agreement. A FILE has a row for each item and a column for each rater."""
     from evalstudio.cli.output import print_results, progress_bar
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.formats.format import ReadOptions
     from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.paths import is_project
@@ -52,9 +51,8 @@ def command(
                 store, dataset, annotators=people, metrics=metrics, resampling=resampling, progress=progress
             )
     else:
-        reading = ReadOptions(encoding=encoding)
         results = agree_file(
-            source, scale=scale, raters=people, metrics=metrics, options=reading, resampling=resampling
+            source, scale=scale, raters=people, metrics=metrics, encoding=encoding, resampling=resampling
         )
     if output:
         write_table(results.table(), output)

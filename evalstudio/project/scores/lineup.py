@@ -65,7 +65,7 @@ def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = Non
         ]
         if silent and chosen:
             notes.append(f"Not scored, for lack of any answer: {listed(silent)}.")
-    return Lineup(golds, chosen, notes)
+    return Lineup(golds, chosen, notes + corpus.undecided_notes([*golds, *chosen]))
 
 
 def _with_role(layers: Sequence[LayerAnswers], role: Role) -> list[LayerAnswers]:

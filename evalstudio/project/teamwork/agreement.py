@@ -15,7 +15,6 @@ from evalstudio.project.scores.lineup import Names, NothingToScore, listed, name
 from evalstudio.project.teamwork.coefficients import few_items, pair_name
 from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement
-from evalstudio.store.merge import open_conflicts
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -71,9 +70,7 @@ def compare_annotators(
     notes = []
     if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):
         notes.append(f"{dataset}: not counted, as chosen in the project: {', '.join(others)}.")
-    if waiting := sum(one.dataset == dataset and one.layer in chosen for one in open_conflicts(store)):
-        answers = counted(waiting, "answer")
-        notes.append(f"{dataset}: figures may change once you choose between the versions of {answers}.")
+    notes += [f"{dataset}: {note}" for note in corpus.undecided_notes(corpus.layers)]
     notes += width_notes(found.results.rows, found.results.metrics)
     return replace(found, results=replace(found.results, notes=[*found.results.notes, *notes]))
 

@@ -22,10 +22,11 @@ def agree_file(
     scale: str = "",
     raters: Names = None,
     metrics: Names = None,
-    options: ReadOptions | None = None,
+    encoding: str = "",
     resampling: Resampling = USUAL,
 ) -> Results:
     """Agreement in a table with a row for each item and a column for each rater."""
+    options = ReadOptions(encoding=encoding)
     return compare_raters(Path(path), scale, raters, metrics, options, resampling)[0].results
 
 

@@ -459,3 +459,32 @@ def test_judgments_of_an_output_that_was_replaced_meanwhile_bring_a_warning(tmp_
         project.put_answer("mt", "slowriver", ids(project, "mt")[0], Answer(texts=("Neu",)))
         (note,) = merge(project, path).notes
         assert "ana judged 1 of slowriver's outputs before they were replaced" in note
+
+
+def test_scores_and_agreement_say_when_they_rest_on_an_unchosen_version(project, ana):
+    other = copied(ana, "other")
+    annotate(ana, "ana", {3: ["Bergen/LOC"]})
+    annotate(other, "ana", {3: ["Rain/PER"]})
+    project.put_answer("news", "bo", ids(project)[2], marked(TEXTS[2], "Bergen/LOC"))
+    project.put_answer("news", "cy", ids(project)[2], marked(TEXTS[2], "Bergen/LOC"))
+    merge(project, [ana, other])
+
+    def warned(rows):
+        return any("choose between the versions of 1 answer." in note for note in rows.attrs["notes"])
+
+    assert warned(project.score("news", gold="ana"))
+    assert warned(project.agree("news"))
+    assert not warned(project.score("news", gold="bo", systems="cy"))
+    choose_version(project, conflicts(project)[0], 0)
+    assert not warned(project.score("news", gold="ana"))
+
+
+def test_a_ranking_says_when_it_rests_on_an_unchosen_version(tmp_path):
+    with translations(tmp_path / "mt.evalstudio") as project:
+        other, item = copied(project.path, "other"), project.items("mt")[0].id
+        with Project(other) as copy:
+            for one, outcome in ((project, Outcome.FIRST), (copy, Outcome.SECOND)):
+                verdict = Judgment(Protocol.PREFERENCE, "quickbrook", "slowriver", outcome)
+                one.put_answer("mt", "judge", item, Answer(judgments=(verdict,)))
+        merge(project, other)
+        assert "versions of 1 answer." in project.rank("mt").attrs["notes"][0]
