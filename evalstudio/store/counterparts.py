@@ -111,6 +111,32 @@ class Counterparts:
             self.notes.append(f"The {layer.role} layer {layer.name} is added as {name}.")
         return self._ours.store.add_layer(self.dataset.name, replace(layer, name=name))
 
+    def remark_on_name(self, layer: Layer) -> None:
+        """A layer is known by its id, so a file that was passed on and renamed holds its first owner's."""
+        if (twin := self.find_layer(layer)) and (twin.name, twin.role) != (layer.name, layer.role):
+            self.notes.append(
+                f"Its {layer.role} layer {layer.name} is the {twin.role} layer {twin.name} here, "
+                "and its answers go there."
+            )
+
+    def is_another_run(self, layer: Layer) -> bool:
+        """Whether their system's answers would be spliced into those of another run. If so, says so."""
+        if layer.role is not Role.SYSTEM or not (twin := self.find_layer(layer)):
+            return False
+        if not (ours := self._ours.store.answers(self.dataset.name, twin.name)):
+            return False
+        if _run(layer) or _run(twin):
+            differs = _run(layer) != _run(twin)
+        else:
+            theirs = self._theirs.store.answers(self.source.name, layer.name).items()
+            differs = any(
+                replace(ours.get(item, answer), trials=()) != replace(answer, trials=())
+                for item, answer in theirs
+            )
+        if differs:
+            self.notes.append(f"Its {layer.name} is another run than the one here, and is left out.")
+        return differs
+
     def remark_on_outputs(self, judge: Layer, items: Collection[int]) -> None:
         """Warn if what a judge saw in these items is not what this project now has."""
         seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
@@ -150,6 +176,11 @@ class Counterparts:
     @cached_property
     def labels(self) -> Namesakes:
         return Namesakes(self._ours, self._theirs, self.dataset, self.source, self.notes)
+
+
+def _run(system: Layer) -> str:
+    """The hash of its file, or the settings that it was run with. Empty for a folder or a script's layer."""
+    return system.meta.get("sha256" if "file" in system.meta else "signature", "")
 
 
 def _alike(one: str, other: str) -> bool:

@@ -194,7 +194,8 @@ class _Merge:
             if twin != item:
                 # One side replaced the item, and the answer's earlier history lies under the other id.
                 clock = join([clock, offered.clocks.get(twin, {})])
-                known += held.all_clocks(item)
+                # An item that was removed and imported again has inherited nothing.
+                known += held.all_clocks(item) if known else []
             if not _is_news([clock, *(rival.clock for rival in offered.rivals.get(item, ()))], known):
                 tally["known"] += item in offered.rows
             elif (
@@ -208,7 +209,10 @@ class _Merge:
                 tally["updated" if item in held.rows else "added"] += 1
             else:
                 tangled[item] = clock
+        if (plain or tangled) and match.is_another_run(layer):
+            return False
         if plain or tangled:
+            match.remark_on_name(layer)
             target = match.layer(layer)
             self._copy_rows(layer, target, {item: offered.rows[item] for item in plain})
             self._ours.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})

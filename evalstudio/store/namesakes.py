@@ -77,6 +77,8 @@ class Namesakes:
             name,
         )
         position = ours.next_position("labels", owner)
+        if heir and {number, alias} & ours.removed("labels"):
+            self._notes.append(f"The file's label {name} was removed here, and joins another of that name.")
         if not heir:
             # A new id, so that a copy which has merged the same file cannot pass its label off as ours.
             heir = ours.new_id()

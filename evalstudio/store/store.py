@@ -12,7 +12,7 @@ from evalstudio.core.errors import ProjectError, SaveError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.text.rewording import Rewording
-from evalstudio.store.cells import pack_map
+from evalstudio.store.cells import pack, pack_map
 from evalstudio.store.datasets import check_name
 from evalstudio.store.replica import Replica
 from evalstudio.store.settled import Settled
@@ -98,6 +98,12 @@ class Store(Settled):
                 item = replace(item, tokens=(), sentences=())
             self._delete_items("id = ?", item_id)
             (stored,) = self._insert_items(owner, position, [replace(item, id=0)])
+            # An answer that was taken back must stay so when an older copy is merged.
+            self._sql.execute(
+                """INSERT INTO versions (layer, item, clock) SELECT layer, ?, clock FROM versions
+                WHERE item = ? AND layer IN (SELECT value FROM json_each(?))""",
+                (stored.id, item_id, pack([one.id for one in layers if answers[one.name] == NO_ANSWER])),
+            )
             rewording = Rewording(old.text, item.text)
             people = {layer.name for layer in layers if layer.role is not Role.SYSTEM}
             for layer, answer in answers.items():

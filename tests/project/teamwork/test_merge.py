@@ -168,6 +168,60 @@ def test_a_removed_item_returns_only_for_new_work(project, ana):
     assert not merge(project, ana).changed
 
 
+@pytest.mark.parametrize("text", [TEXTS[0], f"Dr {TEXTS[0]}"])
+def test_an_item_that_was_removed_and_added_again_gets_its_answer_back(project, ana, text):
+    merge(project, ana)
+    project.remove_items(ids(project)[:1])
+    project.add_items("news", [Item(text, "1")])
+    merge(project, ana)
+    assert work(project, "ana")["1"] == ["Mira Osei/PER", "Lyon/LOC"]
+    assert not merge(project, ana).changed
+
+
+def test_an_answer_that_was_taken_back_stays_so_through_a_correction_of_its_text(project, ana):
+    merge(project, ana)
+    item = project.items("news")[0]
+    project.put_answer("news", "ana", item.id, NO_ANSWER)
+    project.replace_item(item.id, replace(item, text=f"Dr {item.text}"))
+    assert not merge(project, ana).changed
+
+
+@pytest.mark.parametrize("layer", [Layer("ben", Role.ANNOTATOR), Layer("ana", Role.GOLD)])
+def test_answers_that_go_into_a_layer_of_another_name_or_role_are_told(project, ana, layer):
+    project.update_layer("news", "ana", layer)
+    (note,) = merge(project, ana).notes
+    assert f"Its annotator layer ana is the {layer.role} layer {layer.name} here" in note
+
+
+def test_a_removed_label_that_joins_another_of_its_name_is_told(project, ana):
+    project.remove_label("news", "ORG")
+    project.put_label("news", Label("ORG"), was="LOC")
+    assert any("ORG was removed here, and joins another" in note for note in merge(project, ana).notes)
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "label", "taken"),
+    [
+        ({"file": "a", "sha256": "1"}, {"file": "a", "sha256": "2"}, "PER", False),
+        ({"file": "a", "sha256": "1"}, {"file": "b", "sha256": "1", "signature": "tested"}, "PER", True),
+        ({"signature": "small"}, {"signature": "large"}, "PER", False),
+        ({"signature": "small"}, {"signature": "small"}, "PER", True),
+        ({"file": "folder"}, {"file": "folder"}, "LOC", False),
+        ({"file": "folder"}, {"file": "folder"}, "PER", True),
+    ],
+)
+def test_two_runs_of_a_system_are_not_spliced(project, here, there, label, taken):
+    twin = copied(project.path, "twin")
+    project.add_layer("news", Layer("tagger", Role.SYSTEM, here))
+    annotate(project.path, "tagger", {1: ["Mira Osei/PER"]})
+    with Project(twin) as copy:
+        copy.add_layer("news", Layer("tagger", Role.SYSTEM, there))
+    annotate(twin, "tagger", {1: [f"Mira Osei/{label}"], 3: ["Bergen/LOC"]})
+    notes = merge(project, twin).notes
+    assert work(project, "tagger") == {"1": ["Mira Osei/PER"], **({"3": ["Bergen/LOC"]} if taken else {})}
+    assert any("another run" in note for note in notes) != taken
+
+
 def test_removing_an_item_from_a_hand_out_removes_nothing_here(project, ana):
     merge(project, ana)
     with Project(ana) as copy:
