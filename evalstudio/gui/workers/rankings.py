@@ -6,11 +6,10 @@ from pathlib import Path
 
 from evalstudio.core.figures import Block, Sentence
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.judgments.ranking import match, with_notes
+from evalstudio.project.judgments.ranking import match
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.slices import filtered
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.project.views import rankings as views
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
@@ -49,13 +48,13 @@ def build_view(context: Context, request: Request) -> Reply:
     if kept.get("key") != key:
         kept.clear()
         with Store(request.path) as store:
-            corpus, notes = store.corpus(request.dataset), undecided(store, request.dataset)
+            corpus = store.corpus(request.dataset)
         parts = sorted(
             {corpus.items[e.segment].meta.get(LANGUAGES, "") for e in Judged(corpus).counted} - {""}
         )
         if len(parts) > 1:
             corpus = filtered(corpus, {LANGUAGES: request.part if request.part in parts else parts[0]})
-        kept.update(ranking=with_notes(rank_corpus(corpus, request.dataset), notes), parts=parts, key=key)
+        kept.update(ranking=rank_corpus(corpus, request.dataset), parts=parts, key=key)
     ranking: Ranking = kept["ranking"]
     if not ranking.standings:
         advice = (

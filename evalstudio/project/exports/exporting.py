@@ -21,7 +21,6 @@ from evalstudio.project.scores.counting import Keeper
 from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.slices import Fields, Where, filtered
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -115,7 +114,7 @@ def export(
     content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
     content, too_long = for_spreadsheets(content, kind)
     write_table(content, path, kind, verbatim=verbatim)
-    return [*notes, *too_long, *undecided(store, dataset)]
+    return [*notes, *too_long]
 
 
 def refuse_project(path: Path, project: Path | None = None) -> None:

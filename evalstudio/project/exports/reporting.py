@@ -20,7 +20,6 @@ from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.lineup import names, settings_for
 from evalstudio.project.scores.scoring import Choices, Scored, each_scored
 from evalstudio.project.scores.slices import LABEL, filtered
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
 from evalstudio.project.views.rankings import ranking_view
@@ -64,10 +63,7 @@ def write_report(
             f"{scored.task.title}, {counted(len(scored.corpus.items), scored.task.noun(scored.corpus.items))}"
         )
         command = provenance.command(store.path.name, scored)
-        first, *rest = _sections(scored, progress)
-        warnings = [Sentence(note, "warning") for note in undecided(store, scored.dataset)]
-        sections = [replace(first, blocks=[*first.blocks, *warnings]), *rest]
-        chapters.append(Chapter(scored.dataset, subtitle, sections, command))
+        chapters.append(Chapter(scored.dataset, subtitle, list(_sections(scored, progress)), command))
 
     passed = each_scored(store, dataset, choices, take, progress)
     write_file(path, page(store.path.stem, chapters, passed, provenance.versions()))

@@ -23,7 +23,6 @@ from evalstudio.project.imports.recognising import read_source
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import Names, NothingToScore, names
 from evalstudio.project.scores.scoring import compare
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import Judged
 from evalstudio.tasks.ranking import Ranking, rank_corpus
@@ -67,12 +66,8 @@ def rankings(
             corpus, name, settings, by=names(by), baseline=baseline, resampling=resampling or USUAL
         )
         if ranking.slices:
-            found[name] = with_notes(ranking, undecided(store, name))
+            found[name] = ranking
     return found
-
-
-def with_notes(ranking: Ranking, notes: Sequence[str]) -> Ranking:
-    return replace(ranking, results=replace(ranking.results, notes=[*ranking.results.notes, *notes]))
 
 
 def summary(found: dict[str, Ranking]) -> Results:

@@ -15,7 +15,6 @@ from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.counting import Keeper
 from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names, settings_for
 from evalstudio.project.scores.slices import LABEL, Fields, Where, describe, filtered
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -158,7 +157,7 @@ def score(
     parts: list[Results] = []
 
     def take(scored: Scored) -> None:
-        results = joined([scored.results, Results(notes=undecided(store, scored.dataset))])
+        results = scored.results
         if not dataset and len(store.datasets()) > 1:
             notes, verdicts = (
                 [f"{scored.dataset}: {s}" for s in found] for found in (results.notes, results.verdicts)

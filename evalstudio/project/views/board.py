@@ -7,7 +7,6 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Settings
-from evalstudio.core.figures import Sentence
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric
 from evalstudio.project.scores.comparison import Comparison
@@ -15,7 +14,6 @@ from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.lineup import NothingToScore, line_up, names
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.scores.slices import conditions
-from evalstudio.project.scores.undecided import undecided
 from evalstudio.project.views.errors import errors, gold_errors
 from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
@@ -153,9 +151,7 @@ class Board:
         if not len(scene.indices):
             raise NothingToScore(f"{comparison.coverage(where)} Only items whose gold is done are scored.")
         with in_bulk():
-            panel = _VIEWS[view](scene)
-        warnings = [Sentence(note, "warning") for note in undecided(self._store, self.dataset)]
-        return replace(panel, blocks=[*panel.blocks[:1], *warnings, *panel.blocks[1:]])
+            return _VIEWS[view](scene)
 
     @staticmethod
     def _views(comparison: Comparison) -> list[str]:

@@ -2,12 +2,9 @@ import pytest
 
 import evalstudio
 from evalstudio.core.answers import Answer
-from evalstudio.core.figures import Sentence
 from evalstudio.core.judgments import Judgment, Outcome, Protocol
-from evalstudio.project.views.board import Board
-from evalstudio.project.views.scene import Query
 
-WARNING = "Figures may change once you choose between the versions of 2 answers in ana."
+WARNING = "Figures may change once you choose between the versions of 2 answers."
 
 
 @pytest.fixture
@@ -30,17 +27,15 @@ def project(tmp_path):
 def told(project):
     report = project.path.with_suffix(".html")
     project.report(report)
-    blocks = Board(project, "de").panel(Query()).blocks
     return [
         WARNING in project.score("de").attrs["notes"],
         WARNING in project.rank("de").attrs["notes"],
         WARNING in project.export("de", project.path.with_suffix(".csv")),
         WARNING in report.read_text(encoding="utf-8"),
-        Sentence(WARNING, "warning") in blocks,
     ]
 
 
 def test_every_way_to_a_score_warns_until_the_versions_are_settled(project):
-    assert told(project) == [True] * 5
+    assert told(project) == [True] * 4
     project.unite_versions()
-    assert told(project) == [False] * 5
+    assert told(project) == [False] * 4
