@@ -72,7 +72,8 @@ class Destination(QWidget):
         if known:
             self.task.set_value(known.task)
         self.task.setEnabled(known is None)
-        self._form.setRowVisible(self.name, known is None)
+        for field in (self.name, self.task):
+            self._form.setRowVisible(field, known is None)
         task = get_task(self.task.value)
         self.task.setToolTip(tooltip(task.description))
         self.options.show(task.options, settings or (known.settings if known else {}))

@@ -128,6 +128,7 @@ class ImportDialog(Dialog):
         pieces = (self.into, 6, self._scope, self.reading, self.into.scoring, None)
         inner.setLayout(column(Text("Into", "heading"), *pieces, margins=(0, 0, 6, 0)))
         area = QScrollArea(widgetResizable=True)
+        area.setAccessibleName("Import choices")
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         area.setWidget(inner)
         area.setFixedWidth(350)
