@@ -176,8 +176,16 @@ def _sort_columns(sheet: Sheet, options: ReadOptions) -> tuple[dict[int, Layer],
     return layers, metadata, notes
 
 
+def refuse_ratings(sheet: Sheet) -> None:
+    """Our table of ratings would read as outputs, with the ratings dropped."""
+    if {"judge", "protocol", "system"} <= set(sheet.headers):
+        remedy = "To bring ratings into a project, merge the judge's hand-out or a copy of the project."
+        raise sheet.source.error("An exported table of ratings cannot be imported", remedy=remedy)
+
+
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, COLUMNS)
+    refuse_ratings(sheet)
     columns, metadata, notes = _sort_columns(sheet, options)
     long = sheet.has("system") and sheet.has("translation")
     anchored = sheet.has("source") or sheet.has("id") or any(c.role is Role.GOLD for c in columns.values())

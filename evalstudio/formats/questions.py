@@ -13,7 +13,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, Sheet, has_columns, plain_name, read_table
 from evalstudio.formats.files.text_lists import text_list
 from evalstudio.formats.format import Format, ReadOptions, Written
-from evalstudio.formats.parallel import JUDGING, LINES, unfinished_note
+from evalstudio.formats.parallel import JUDGING, LINES, refuse_ratings, unfinished_note
 
 _COLUMNS = {
     "id": ("id", "question id", "qid", "key"),
@@ -101,6 +101,7 @@ def _questions(sheet: Sheet) -> list[list[Row]]:
 
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS)
+    refuse_ratings(sheet)
     golds, systems = _columns(sheet, options)
     if not sheet.has("question") and not (golds or systems):
         remedy = "Name a column question, or choose one (--column question=HEADER)."

@@ -39,6 +39,7 @@ class Input:
     pasted: str | None = None
     layer: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
+    folder: str = ""
 
     def source(self) -> Source:
         return Source(self.path, self.options.encoding, pasted=self.pasted)
@@ -79,7 +80,7 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
     """With `guess`, `target` gives way to a new dataset if the files are plainly of another task."""
     context.state.pop("plan", None)
     given = [
-        Incoming(each.source(), each.layer, replace(each.options, settings=target.settings))
+        Incoming(each.source(), each.layer, replace(each.options, settings=target.settings), each.folder)
         for each in inputs
     ]
     notes: list[str] = []
@@ -154,7 +155,8 @@ def _answers_old_items(plan: ImportPlan) -> bool:
 
 def _reading(task: Task, incoming: Incoming) -> Reading:
     source, options = incoming.source(), replace(incoming.options, settings={})
-    given = Input(source.path, source.text if source.is_pasted else None, incoming.layer, options)
+    pasted = source.text if source.is_pasted else None
+    given = Input(source.path, pasted, incoming.layer, options, incoming.folder)
     try:
         source = next(iter(files_in(task, source, options.format)), source)
         found = recognise(task, source, options.format)

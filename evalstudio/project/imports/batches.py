@@ -56,13 +56,31 @@ def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:
         titles = [".".join(own[shared:]) for own in parts]
     test_set = test_set or TestSet()
     members, layers = [], Counter(incoming.layer for incoming in files)
-    for incoming, source, title in zip(files, sources, titles, strict=True):
+    for incoming, source, title, folder in zip(files, sources, titles, _folders(files, sources), strict=True):
         named = Role.SYSTEM if source.name in test_set.outputs else named_role(source.name)
+        if not named and named_role(folder) and not _is_bare(task, source):
+            named = named_role(folder)
         if incoming.layer:
             # Files that share a layer are named after their documents, such as `solar_system`.
             named = named_role(incoming.layer) or (named if layers[incoming.layer] == 1 else None)
         members.append(Member(incoming, named, title, _turn(task, incoming, named)))
     return Batch(members, test_set.settings)
+
+
+def _folders(files: Sequence[Incoming], sources: Sequence[Source]) -> list[str]:
+    """For each file, its folder's name if that may say whose it is, as in `gold/test` beside `pred/test`."""
+    parents = [source.path.absolute().parent for source in sources]
+    # The folder that everything lies in may be called anything.
+    above = min(parents, key=lambda parent: len(parent.parts), default=None)
+    if above and not all(parent.is_relative_to(above) for parent in parents):
+        above = None
+    mixed = {
+        p for p, s in zip(parents, sources, strict=True) if named_role(s.name) or is_named_source(s.name)
+    }
+    return [
+        "" if parent in mixed else incoming.folder or ("" if parent == above else parent.name)
+        for incoming, parent in zip(files, parents, strict=True)
+    ]
 
 
 def _turn(task: Task, incoming: Incoming, named: Role | None) -> int:
@@ -75,8 +93,13 @@ def _turn(task: Task, incoming: Incoming, named: Role | None) -> int:
     if is_named_source(source.name):
         return 0
     # Beside a table that has the items, bare lines must not pass for them.
+    return 4 if _is_bare(task, source) else 3
+
+
+def _is_bare(task: Task, source: Source) -> bool:
+    """Whether the file is mere lines, which could as well be items as answers."""
     format = likeliest(task, source)[1] if any(each.bare for each in task.formats) else None
-    return 4 if format and format.bare else 3
+    return bool(format and format.bare)
 
 
 def _titles(sources: Sequence[Source]) -> list[str]:

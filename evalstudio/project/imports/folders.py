@@ -1,6 +1,7 @@
 """A folder is one corpus with a part in each file, or else it stands for the files in it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low, mode
@@ -9,6 +10,7 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
+from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format, ReadOptions
 from evalstudio.formats.spans.plain_text import notes_of_files
@@ -47,28 +49,45 @@ def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[In
         taken = {file.path for file in files}
         if files and (rest := [file.name for file in source.files() if file.path not in taken]):
             notes.append(f"Left out of {source.name}: {listed(rest, 4)}.")
-        if not files or (len(files) > 1 and _are_parts(task, files, incoming.options)):
+        if not files or (len(files) > 1 and _are_parts(task, files, incoming)):
             found.append(incoming)
         elif len({file.path.parent for file in files}) > 1:
             cause = "Its subfolders do not make up one corpus"
             raise source.error(cause, remedy="Choose the subfolders themselves, or their files.")
         else:
-            found += [replace(incoming, file=file.path) for file in files]
+            found += [replace(incoming, file=file.path, folder=source.name) for file in files]
     return found
 
 
-def _are_parts(task: Task, files: Sequence[Source], options: ReadOptions) -> bool:
-    """Whether the files are of one format, and none of them mostly repeats the items of the others."""
+def _are_parts(task: Task, files: Sequence[Source], incoming: Incoming) -> bool:
+    """Whether the files are of one format, and hardly any of them repeats another, as two systems' do."""
+    # Annotators' shares have only a part in common.
+    much = 0.1 if incoming.options.role is Role.ANNOTATOR and not incoming.layer else 0.5
     formats: set[str] = set()
-    texts: set[str] = set()
-    for file in files:
-        format, corpus = read_source(task, file, options)
+    owners: dict[str | tuple[int, ...], int] = {}
+    sizes, repeating = [], set[int]()
+    for number, file in enumerate(files):
+        format, corpus = read_source(task, file, incoming.options)
         formats.add(format.name)
-        own = {"".join(item.text.split()) for item in corpus.items} - {""}
-        if format.bare or len(formats) > 1 or 2 * len(own & texts) >= len(own):
+        own = _texts(corpus)
+        if format.bare or len(formats) > 1 or not own:
             return False
-        texts |= own
-    return True
+        sizes.append(len(own))
+        shared = Counter(owners[text] for text in own if text in owners)
+        twins = [other for other, count in shared.items() if count >= much * sizes[other]]
+        if shared.total() >= much * len(own):
+            twins.append(shared.most_common(1)[0][0])
+        # A system may alter most sentences, but it keeps their lengths.
+        shape = tuple(len(item.tokens) for item in corpus.items)
+        if len(set(shape)) > 4 and owners.setdefault(shape, number) != number:
+            twins.append(owners[shape])
+        repeating.update(twins and [*twins, number])
+        owners |= {text: number for text in own if text not in owners}
+    return 5 * len(repeating) < len(files)
+
+
+def _texts(corpus: Corpus) -> set[str]:
+    return {"".join(item.text.split()) for item in corpus.items} - {""}
 
 
 def read_whole(
@@ -87,13 +106,18 @@ def read_whole(
             _, answers = layers.setdefault((found.layer.name, found.layer.role), (found.layer, {}))
             answers.update(enumerate(found.answers, len(items)))
         items += [replace(item, meta={"file": file.stem, **item.meta}) for item in part.items]
-    places = range(len(items))
+    places, notes = range(len(items)), list(notes_of_files(files))
+    if shared := sum(count > 1 for count in Counter(t for part in parts for t in _texts(part)).values()):
+        notes.append(
+            f"It was read as one corpus, though its files share {counted(shared, 'text')}. "
+            "If they are by different people or systems, choose the files themselves."
+        )
     return format, Corpus(
         items,
         [LayerAnswers(layer, [own.get(n, NO_ANSWER) for n in places]) for layer, own in layers.values()],
         [label for part in parts for label in part.labels],
         [attribute for part in parts for attribute in part.attributes],
         parts[0].settings,
-        notes_of_files(files),
+        notes,
         file=str(source.path),
     )

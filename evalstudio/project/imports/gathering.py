@@ -84,7 +84,8 @@ class Gathering:
         """None for a file that had better wait, since a later one may bring the items or what it judges."""
         incoming = member.incoming
         source, options = incoming.source(), replace(incoming.options, settings=dict(self.settings))
-        chosen, corpus = read_whole(self.task, source, options, member.suggested)
+        known = self.layers.known.get(incoming.layer) if incoming.layer else self.layers.holder(source)
+        chosen, corpus = read_whole(self.task, source, options, known.role if known else member.suggested)
         brought = [answer for found in corpus.layers for answer in found.answers]
         judged = any(answer.judgments for answer in brought)
         predicted = {found.layer.role for found in corpus.layers} == {Role.SYSTEM}

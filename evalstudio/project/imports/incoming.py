@@ -19,6 +19,8 @@ class Incoming:
     file: File
     layer: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
+    folder: str = ""
+    """The name of the folder that the user chose, if this is one of its files."""
 
     def source(self) -> Source:
         return self.file if isinstance(self.file, Source) else Source(Path(self.file), self.options.encoding)

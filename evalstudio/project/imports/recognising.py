@@ -44,7 +44,7 @@ def recognise(task: Task, source: Source, name: str = "") -> Format:
 def read_source(
     task: Task, source: Source, options: ReadOptions, suggested: Role | None = None
 ) -> tuple[Format, Corpus]:
-    """`suggested` is the role that the file's name suggests."""
+    """`suggested` is the role that the file's name, or the layer that it goes into, suggests."""
     chosen = recognise(task, source, options.format)
     if chosen.bare:
         options = replace(options, role=options.role or suggested)

@@ -27,6 +27,7 @@ _BY_ITEMS = {
 }
 _BY_ORDER = "No file is named as the gold, so the first was taken for it: {}." + _CHOOSE
 _DESPITE_NAME = "Read as gold, though named like a system's: {}." + _CHOOSE
+_LEFT_OVER = "The {} layer {} still holds {} too. If that was a mistake, remove the layer."
 
 
 def is_subject(layer: Layer, corpus: Corpus, incoming: Incoming) -> bool:
@@ -40,6 +41,7 @@ class Roles:
         self._task = task
         self._layers = layers
         self._guesses: defaultdict[str, dict[Path, str]] = defaultdict(dict)
+        self._leftovers: dict[str, str] = {}
 
     def stated(self, source: Source, member: Member, corpus: Corpus) -> Corpus:
         """The roles that are known before the items are lined up, which they have a say in."""
@@ -57,6 +59,8 @@ class Roles:
                 self._guess(_BY_NAME[role], source)
             elif alone and not asked and (found.layer.role, member.suggested) == (Role.GOLD, Role.SYSTEM):
                 self._guess(_DESPITE_NAME, source)
+            if alone and role and (holder := self._layers.holder(source)) and holder.role is not role:
+                self._leftovers[holder.name] = _LEFT_OVER.format(holder.role, holder.name, source.name)
             name = found.layer.name or (known.name if known.role is role else "")
             layers.append(replace(found, layer=replace(found.layer, name=name, role=role)))
         return replace(corpus, layers=layers)
@@ -80,7 +84,7 @@ class Roles:
     def notes(self) -> list[str]:
         rivals = {_BY_ITEMS[Role.GOLD]: _BY_ORDER} if _BY_ITEMS[Role.SYSTEM] in self._guesses else {}
         told = ((rivals.get(note, note), list(names.values())) for note, names in self._guesses.items())
-        return [note.format(listed(names, 6)) for note, names in told]
+        return [*(note.format(listed(names, 6)) for note, names in told), *self._leftovers.values()]
 
     def _guess(self, note: str, source: Source) -> None:
         self._guesses[note][source.path] = source.name

@@ -120,6 +120,80 @@ def test_a_folder_of_files_on_the_same_items_has_a_layer_for_each(project, file)
     assert scores(project, "recall") == {"crf": (1 / 2, 3), "oracle": (1, 3)}
 
 
+def people(numbers, tag="B-PER"):
+    """A sentence for each number, of that many words and one."""
+    return "".join(f"Name{n} {tag}\n" + "ran O\n" * n + "\n" for n in numbers)
+
+
+@pytest.mark.parametrize("short", ["a", "z"])
+def test_a_system_that_stopped_early_is_not_fused_with_its_neighbour(project, file, short):
+    file(f"runs/{short}.conll", people(range(3), "O"))
+    runs = file("runs/full.conll", people(range(10))).parent
+    project.import_files([file("gold.conll", people(range(10))), runs], task="ner", dataset="d")
+    assert scores(project, "recall") == {short: (0, 10), "full": (1, 10)}
+
+
+def test_a_system_that_altered_most_sentences_is_not_taken_for_more_gold(project, file):
+    file("x/pred.conll", people(range(10)).replace("ran", "run"))
+    project.import_files(file("x/gold.conll", people(range(10))).parent, task="ner", dataset="d")
+    assert scores(project, "recall") == {"pred": (1, 10)}
+
+
+def test_a_folder_of_annotators_shares_has_a_layer_for_each(project, file):
+    file("team/ana.conll", people(range(6)))
+    team = file("team/ben.conll", people(range(4, 10))).parent
+    project.import_files(team, task="ner", dataset="d", role="annotator")
+    assert (list(roles(project)), len(project.items("d"))) == (["ana", "ben"], 10)
+
+
+def test_a_corpus_with_one_document_twice_stays_whole_and_says_so(project, file):
+    files = [file(f"test/{n}.conll", people([n % 11])) for n in range(12)]
+    notes = project.import_files(files[0].parent, task="ner", dataset="d")
+    assert (roles(project), len(project.items("d"))) == ({"gold": "gold"}, 12)
+    assert "one corpus, though its files share 1 text." in notes[-1]
+
+
+@pytest.mark.parametrize("folders", [False, True])
+def test_files_of_one_name_go_by_their_folders(project, file, folders):
+    files = [file("pred/test.conll", SYSTEM), file("gold/test.conll", GOLD)]
+    project.import_files([one.parent if folders else one for one in files], task="ner", dataset="d")
+    assert scores(project, "recall") == {"pred/test": (1 / 2, 3)}
+
+
+def test_the_folder_that_everything_lies_in_says_nothing(project, file):
+    files = [file("output/test.conll", GOLD), file("output/crf/run.conll", SYSTEM)]
+    project.import_files(files, task="ner", dataset="d")
+    assert roles(project) == {"gold": "gold", "run": "system"}
+
+
+def test_a_folder_s_name_does_not_make_references_of_sources(project, file):
+    file("gold/test.en", "Yes\nNo")
+    with pytest.raises(InputError, match="Say whose lines these are"):
+        project.import_files(file("gold/test.de", "Ja\nNein").parent, task="translation", dataset="d")
+
+
+def test_correcting_a_guess_tells_of_the_layer_that_it_left(project, file):
+    crf = file("crf.conll", SYSTEM)
+    project.import_files(crf, task="ner", dataset="d")
+    (note,) = project.import_files(crf, dataset="d", role="system")
+    assert note.startswith("The gold layer gold still holds crf.conll")
+
+
+def test_bare_lines_take_the_role_of_their_layer(project, file):
+    files = [file("src.en", "Yes"), file("ref.de", "Ja"), file("ours.de", "Nein")]
+    project.import_files(files, task="translation", dataset="d")
+    assert project.import_files(files[2], dataset="d") == []
+    project.import_files(file("again.de", "Ja"), dataset="d", layer="ours")
+    assert scores(project, "exact_match") == {"ours": (1, 1)}
+
+
+@pytest.mark.parametrize("task", ["translation", "answers"])
+def test_an_exported_table_of_ratings_does_not_become_a_system(project, file, task):
+    table = file("ana.csv", "id,judge,protocol,source,system,text,score\n1,ana,likert,Yes,A,Ja,4.0\n")
+    with pytest.raises(InputError, match="table of ratings cannot be imported"):
+        project.import_files(table, task=task, dataset="d")
+
+
 def test_an_unknown_setting_is_refused_with_the_known_ones(project, file):
     with pytest.raises(InputError, match=r"no option 'language'.*lang, tokenize"):
         project.import_files(
