@@ -18,6 +18,7 @@ from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import name_and_part
 from evalstudio.formats.coref.jsonlines import JSONLINES
 from evalstudio.formats.coref.mention_table import MENTION_COLUMNS, MENTION_TABLE, MISSED, mention_cells
+from evalstudio.formats.format import Format
 from evalstudio.formats.spans.brat import BRAT_CHAINS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO_CHAINS
 from evalstudio.formats.spans.plain_text import TEXT_FORMATS
@@ -207,6 +208,15 @@ class Coreference(Task):
                 for cells in list(self._verdicts(case, contest.settings)) or [[None] * len(columns)]:
                     rows.append([*lead, *cells[: len(columns)], texts.pop(index, "")])
         return Table(("document", "layer", "role", *columns, "document_text"), rows)
+
+    def unwritten(self, answers: Sequence[Answer], format: Format | None) -> list[str]:
+        parsed = sum(bool(one.words) or any(span.head is not None for span in one.spans) for one in answers)
+        if format is COREFUD or not parsed:
+            return []
+        return [
+            f"Answers whose trees and mentions' heads were left out: {parsed:,}. "
+            "Only a CorefUD file keeps them, so scores from this file can differ."
+        ]
 
     def _verdicts(self, case: Case, settings: Settings) -> Iterator[list[Cell]]:
         if not case.gold.done:

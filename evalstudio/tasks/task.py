@@ -142,6 +142,10 @@ class Task(ABC):
     def show(self, item: Item, answer: Answer) -> str:
         """An answer as plain text, for a table's cell."""
 
+    def unwritten(self, answers: Sequence[Answer], format: Format | None) -> list[str]:
+        """Notes on what only some other format of the task holds. None stands for the table of answers."""
+        return []
+
     def item_columns(self, case: Case) -> dict[str, Cell]:
         """Columns for the table of items, beyond the id, text, metadata, answers and scores."""
         return {}

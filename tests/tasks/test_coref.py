@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+import evalstudio
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Layer, Role
@@ -157,3 +158,16 @@ def test_the_table_of_answers_has_a_verdict_for_each_mention():
         ["Ann", "missed", 1],
         ["the old mayor", "missed", 2],
     ]
+
+
+@pytest.mark.parametrize("format", [None, "csv", "jsonlines", "conll2012", "corefud"])
+def test_an_export_says_when_it_loses_the_trees_that_heads_come_from(tmp_path, format):
+    (tmp_path / "parsed.conllu").write_text(SPANISH, "utf-8")
+    (tmp_path / "bare.jsonl").write_text(GOLD)
+    said = {}
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        for name in ("parsed.conllu", "bare.jsonl"):
+            project.import_files(tmp_path / name, task="coref", dataset=name, role="gold")
+            notes = project.export(name, tmp_path / "out.csv", layer="gold", format=format)
+            said[name] = any("heads were left out: 1." in note for note in notes)
+    assert said == {"parsed.conllu": format != "corefud", "bare.jsonl": False}

@@ -35,6 +35,7 @@ _BLANK = frozenset(("-", "_", "*"))
 _UNMARKED = ("\t-", "\t_\t", "\t_", " -")
 """How most rows end. Passing over them at once halves the time to read a corpus."""
 _SAMPLE_LINES = 30
+_OTHER_COLUMNS = "Left out: the columns between the word and its mentions, such as tags, parses and speakers."
 
 
 def _sniff(source: Source) -> float:
@@ -114,6 +115,9 @@ class _Document:
         sample = [line for line in lines[:_SAMPLE_LINES] if line.strip() and line[0] != "#"]
         separator = "\t" if sum(line.count("\t") - line.count(" ") for line in sample) > 0 else None
         column = _word_column([line.split(separator) for line in sample])
+        others = {cell.strip() for line in sample for cell in line.split(separator)[column + 1 : -1]}
+        if any(others - _BLANK) and _OTHER_COLUMNS not in self._notes:
+            self._notes.append(_OTHER_COLUMNS)
         words: list[str] = []
         firsts, after = {0}, column + 1
         for number, line in enumerate(lines, first + 1):

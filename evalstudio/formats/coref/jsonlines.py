@@ -24,6 +24,8 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format, ReadOptions, Written
 
 _GOLD, _PREDICTED = "clusters", "predicted_clusters"
+_READ = {_GOLD, _PREDICTED, "doc_key", "doc_id", "id", "sentences", "tokens", "document"}
+_READ |= {"subtoken_map", "sentence_map"}
 _SPECIAL_PIECES = ("[CLS]", "[SEP]")
 
 
@@ -50,10 +52,18 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     notes = []
     if fields >= {_GOLD, _PREDICTED}:
         notes.append(f"The file has both {_GOLD} and {_PREDICTED}, and {field} were read.")
+    records = [record for _, record in source.records]
+    if others := [name for name in sorted(fields - _READ) if any(_filled(one.get(name)) for one in records)]:
+        notes.append(f"Left out: {', '.join(f'the field {name!r}' for name in others)}.")
     layers = [LayerAnswers(Layer(), answers)]
     return Corpus(
         items, layers, settings={"scorer": "conll"}, notes=notes, file=str(source.path), lines=lines
     )
+
+
+def _filled(value: object) -> bool:
+    """Many files, and ours, have a dash or an underscore for each speaker."""
+    return any(map(_filled, value)) if isinstance(value, list) else value not in (None, "", "-", "_")
 
 
 def _is_list(value: object, kind: type) -> bool:

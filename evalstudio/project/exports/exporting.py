@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ def corpus_table(
     if table == "answers":
         gold, layers, settings = choices.gold, choices.systems, choices.settings
         content = answer_table(task, corpus, layers=layers, gold=gold, where=where, settings=settings)
-        return content, [] if "status" in content.columns else _unfinished(task, corpus, choices)
+        return content, _beyond_the_table(task, corpus, choices, "status" in content.columns)
     if table == "errors":
         comparison = choices.compare(task, corpus, dataset, store, progress)
         return error_table(comparison, where), comparison.notes(where)
@@ -67,15 +67,17 @@ def corpus_table(
     return unscored_item_table(task, corpus, dataset, chosen, where), [f"The items have no scores. {reason}"]
 
 
-def _unfinished(task: Task, corpus: Corpus, choices: Choices) -> list[str]:
-    """Notes for a table of answers that does not show their status."""
-    shown = line_up(task, corpus, choices.gold, choices.systems).systems or corpus.layers
+def _beyond_the_table(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
+    """Notes on what a table of answers does not show."""
+    layers = line_up(task, corpus, choices.gold, choices.systems).systems or corpus.layers
     passing = Fields(corpus.items).passing(choices.where).tolist()
-    return [
-        f"Unfinished answers in {found.layer.name}, which will read as done: {count:,}."
-        for found in shown
-        if (count := sum(task.answered(a) and not a.done for a in compress(found.answers, passing)))
+    shown = {found.layer.name: list(compress(found.answers, passing)) for found in layers}
+    unfinished = [
+        f"Unfinished answers in {name}, which will read as done: {count:,}."
+        for name, answers in shown.items()
+        if not has_status and (count := sum(task.answered(a) and not a.done for a in answers))
     ]
+    return unfinished + task.unwritten(list(chain.from_iterable(shown.values())), None)
 
 
 def dataset_table(
@@ -175,4 +177,4 @@ def _export_layer(
             notes.append(f"The file holds the layer {found.layer.name}.")
     written = format.write(replace(corpus, layers=[found]))
     write_written(path, written)
-    return [*notes, *written.notes]
+    return [*notes, *written.notes, *task.unwritten(found.answers, format)]
