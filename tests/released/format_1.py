@@ -19,6 +19,8 @@ from evalstudio.core.trials import Result, Trial
 from evalstudio.core.words import Word
 
 FILE = Path(__file__).with_name("format-1.evalstudio")
+RETURNED = Path(__file__).with_name("format-1-returned.evalstudio")
+"""A blind hand-out of it, in which `visitor` has marked Oslo and preferred the better translation."""
 
 
 def gold(*answers):
@@ -29,8 +31,8 @@ def system(*answers, name="system"):
     return LayerAnswers(Layer(name, Role.SYSTEM, {"file": "out.txt"}), list(answers))
 
 
-def person(*answers):
-    return LayerAnswers(Layer("annotator", Role.ANNOTATOR), list(answers))
+def person(*answers, name="annotator"):
+    return LayerAnswers(Layer(name, Role.ANNOTATOR), list(answers))
 
 
 def tree(relation):
@@ -91,6 +93,7 @@ CONTENT = {
                 Answer(Status.FLAGGED, spans=(DOUBTFUL,), rejected=(OSLO,), note="Mine", seconds=12.5),
                 NO_ANSWER,
             ),
+            person(NO_ANSWER, NO_ANSWER, name="visitor"),
         ],
         [Label("PER", "#0072b2", "p", "A person"), Label("LOC")],
         [Attribute("kind", ("name", "pronoun"), "k")],
@@ -105,6 +108,7 @@ CONTENT = {
             system(Answer(texts=("Der Hund bellt.",))),
             system(Answer(texts=("Eine Katze.",)), name="other"),
             person(Answer(judgments=JUDGMENTS)),
+            person(NO_ANSWER, name="visitor"),
         ],
         settings={"lang": "de", "protocol": "preference", "judging_seed": "12345"},
     ),
@@ -152,6 +156,16 @@ SCORES = {
 }
 
 
+def _work_as_visitor():
+    with evalstudio.open(RETURNED) as theirs:
+        theirs.put_answer("ner", "visitor", theirs.items("ner")[0].id, Answer(spans=(OSLO,)))
+        corpus = theirs.corpus("translation")
+        by_text = {found.answers[0].text: found.layer.name for found in corpus.with_role(Role.SYSTEM)}
+        sides = by_text["Eine Katze."], by_text["Der Hund bellt."]
+        verdict = Judgment(Protocol.PREFERENCE, *sides, Outcome.SECOND)
+        theirs.put_answer("translation", "visitor", corpus.items[0].id, Answer(judgments=(verdict,)))
+
+
 def write():
     """Ends with one step that can be redone, after a merge that left two versions of one answer."""
     with tempfile.TemporaryDirectory() as folder, evalstudio.create(FILE) as project:
@@ -168,6 +182,8 @@ def write():
                     project.put_answers(
                         task, found.layer.name, {i.id: a for i, a in zip(items, found.answers, strict=True)}
                     )
+        project.put_label("ner", Label("PLACE"), was="LOC")
+        project.put_label("ner", Label("LOC"), was="PLACE")
         item, final = project.items("ner")[0].id, CONTENT["ner"].layer("annotator").answers[0]
         project.put_answer("ner", "annotator", item, Answer(Status.IN_PROGRESS))
         with evalstudio.open(shutil.copy(FILE, folder)) as copy:
@@ -175,5 +191,7 @@ def write():
         project.put_answer("ner", "annotator", item, final)
         project.merge(copy.path)
         project.score("translation")
+        project.hand_out("visitor", RETURNED, ["ner", "translation"], suggestions=False)
+        _work_as_visitor()
         project.remove_dataset("code")
         project.undo()

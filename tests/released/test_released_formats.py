@@ -46,6 +46,13 @@ def test_format_1_keeps_its_history(project):
     assert project.corpus("ner").layers == format_1.CONTENT["ner"].layers
 
 
+def test_a_format_1_hand_out_still_merges(project, tmp_path):
+    project.merge(shutil.copy(format_1.RETURNED, tmp_path))
+    assert project.corpus("ner").layer("visitor").answers[0].spans == (format_1.OSLO,)
+    (verdict,) = project.corpus("translation").layer("visitor").answers[0].judgments
+    assert (verdict.first, verdict.second, verdict.outcome) == ("other", "system", "second")
+
+
 def test_the_tables_do_not_change_without_a_migration(project, tmp_path):
     def tables(path):
         with closing(sqlite3.connect(path)) as sql:
