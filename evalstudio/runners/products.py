@@ -1,5 +1,6 @@
 """Matrix products, by whichever routine is quickest on this machine."""
 
+import os
 import time
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,11 @@ import torch
 
 Product = Callable[[Any], Any]
 """Rows of inputs to rows of outputs."""
+
+# oneDNN and torch each keep the routine for every shape of input, a thousand by default, and few passes share
+# a shape: a long run would gain hundreds of megabytes. A layer has about six. Both read this at first use.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
 
 def default_product(weight: Any, bias: Any) -> Product:
