@@ -160,13 +160,24 @@ class Counterparts:
                 )
 
     def add_attributes(self) -> None:
-        """Take over the attributes and values that they added, whether or not they have used them."""
+        """Take over the attributes and values that they added, used or not, and any that their spans need."""
         ours = {found.name: found for found in self._ours.store.attributes(self.dataset.name)}
-        if self._theirs.has_changed("attributes"):
-            for new in self._theirs.store.attributes(self.source.name):
-                old = ours.setdefault(new.name, replace(new, key=""))
-                ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
+        theirs = self._theirs.store.attributes(self.source.name)
+        if not self._theirs.has_changed("attributes"):
+            theirs = [found for found in theirs if found.name not in ours and self._is_used(found.name)]
+        for new in theirs:
+            if new.name not in ours:
+                self.notes.append(f"The attribute {new.name} is added, since this project has none so named.")
+            old = ours.setdefault(new.name, replace(new, key=""))
+            ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
+        if theirs:
             self._ours.store.put_attributes(self.dataset.name, list(ours.values()))
+
+    def _is_used(self, attribute: str) -> bool:
+        query = """SELECT 1 FROM spans JOIN answers ON answers.id = answer JOIN layers ON layers.id = layer
+            JOIN json_each(spans.attributes) pair
+            WHERE dataset = ? AND json_extract(pair.value, '$[0]') = ?"""
+        return bool(self._theirs.value(f"{query} LIMIT 1", self.source.id, attribute))
 
     @property
     def present(self) -> bool:

@@ -542,3 +542,15 @@ def test_a_ranking_says_when_it_rests_on_an_unchosen_version(tmp_path):
                 one.put_answer("mt", "judge", item, Answer(judgments=(verdict,)))
         merge(project, other)
         assert "versions of 1 answer." in project.rank("mt").attrs["notes"][0]
+
+
+def test_an_attribute_that_their_spans_use_comes_back(project, tmp_path):
+    project.put_attributes("news", [Attribute("form", ("name",)), Attribute("unused", ("yes",))])
+    path = hand_out(project, "ana", tmp_path / "ana.evalstudio").path
+    span = at(TEXTS[0], "Lyon", "LOC", attributes=(("form", "name"),))
+    annotate(path, "ana", {1: Answer(spans=(span,))})
+    project.put_attribute("news", Attribute("kind", ("name",)), was="form")
+    project.remove_attribute("news", "unused")
+    (note,) = merge(project, path).notes
+    assert "The attribute form is added" in note
+    assert [found.name for found in project.attributes("news")] == ["kind", "form"]
