@@ -1,14 +1,10 @@
-"""The cells of a delimited file or a workbook, before it is known which row is the header."""
+"""The cells of a delimited file, before it is known which row is the header."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files import limits
@@ -22,8 +18,6 @@ SAMPLE_ROWS = 60
 
 _DECLARATION = re.compile(r'"?sep=(.)"?[ \t,;]*\r?\n', re.IGNORECASE)
 _INNER_QUOTE = re.compile(r'(?:^|\t)[^"\t\n]+"', re.MULTILINE)
-_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
-_WORKBOOK_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
 
@@ -95,51 +89,3 @@ def _is_padded(source: Source, delimiter: str) -> bool:
     """Whether the file was typed with a space after each delimiter."""
     unquoted = re.sub(r'"[^"]*"', '"', "\n".join(source.head_lines[:SAMPLE_ROWS]))
     return f"{delimiter} " in unquoted and not re.search(re.escape(delimiter) + r'[^ "\n]', unquoted)
-
-
-def workbook_grids(source: Source, rows: int | None = None) -> dict[str, Grid]:
-    """The sheets that hold anything, by name; with `rows`, only the top of each."""
-    from openpyxl import load_workbook
-
-    grids: dict[str, Grid] = {}
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            source.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
-            parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/") and not rows]
-            if unsaved := sum(len(_UNSAVED_FORMULA.findall(archive.read(name))) for name in parts):
-                source.note(
-                    f"Formulas with no saved value, read as empty: {unsaved:,}. Save the workbook in a "
-                    "spreadsheet, or make them text if they merely start with =."
-                )
-        with warnings.catch_warnings(action="ignore"):
-            workbook = load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
-            for sheet in workbook.worksheets:
-                # Some programs record a wrong size, which would hide rows.
-                sheet.reset_dimensions()
-                texts = ([_cell_text(cell) for cell in row] for row in islice(sheet.iter_rows(), 1 << 20))
-                filled = ((line, cells) for line, cells in enumerate(texts, 1) if any(map(str.strip, cells)))
-                if grid := list(islice(filled, rows)):
-                    grids[sheet.title] = grid
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever zipfile and its XML parser raise
-        remedy = "Open it in a spreadsheet and save it again, as .xlsx or CSV."
-        raise source.error("The Excel workbook is damaged", remedy=remedy) from error
-    return grids
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return _WORKBOOK_ESCAPE.sub(lambda code: chr(int(code[1], 16) or 0xFFFD), value)
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
-        # An id that is shown as 007 is stored as 7 with the format 000.
-        shown = cell.number_format or ""
-        return str(int(value)).zfill(len(shown) if set(shown) == {"0"} else 0)
-    return str(value)

@@ -15,6 +15,7 @@ from evalstudio.formats.files.formulas import unguard
 from evalstudio.formats.files.grids import Grid
 from evalstudio.formats.files.records import Record, as_text, opening
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.workbooks import Worksheet, read_sheets
 from evalstudio.formats.format import ReadOptions
 
 Columns = Mapping[str, Sequence[str]]
@@ -29,7 +30,7 @@ _FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_samples: WeakKeyDictionary[Source, dict[str, Grid]] = WeakKeyDictionary()
+_samples: WeakKeyDictionary[Source, list[Worksheet]] = WeakKeyDictionary()
 
 
 def plain_name(header: str) -> str:
@@ -145,11 +146,7 @@ def read_table(
     if _holds_records(source):
         grid, headers = _record_grid(source, source.records)
     elif source.is_workbook:
-        sheets = grids.workbook_grids(source)
-        title = max(sheets, key=lambda name: wanted.matches(sheets[name]), default="")
-        grid = sheets.pop(title, [])
-        if sheets:
-            source.note(f"Only the sheet {title!r} was read, not {', '.join(map(repr, sheets))}.")
+        grid = _workbook_grid(source, wanted, headers is None)
     else:
         source.check()
         delimiter = _delimiter(source, wanted, quoted, headers is None)
@@ -191,8 +188,9 @@ def peek_headers(source: Source, columns: Columns | None = None, *, quoted: bool
             return _record_grid(source, source.head_records)[1]
         if source.is_workbook:
             if source not in _samples:
-                _samples[source] = grids.workbook_grids(source, grids.SAMPLE_ROWS)
-            grid = max(_samples[source].values(), key=wanted.matches, default=[])
+                _samples[source] = list(read_sheets(source, grids.SAMPLE_ROWS).values())
+            tops = (sheet.with_header_at(wanted.header_row(sheet.grid)) for sheet in _samples[source])
+            grid = max(tops, key=wanted.matches, default=[])
         else:
             delimiter = _delimiter(source, wanted, quoted, True)
             grid = grids.delimited_sample(source, delimiter, quoted or delimiter != "\t")
@@ -261,6 +259,19 @@ class _Wanted:
         for index in found.values():
             if headers.count(headers[index]) > 1:
                 raise source.error(f"Two columns are named {headers[index]!r}", line, "Rename one of them.")
+
+
+def _workbook_grid(source: Source, wanted: _Wanted, has_header: bool) -> Grid:
+    """The sheet that has most of the wanted columns."""
+    if not (sheets := read_sheets(source)):
+        return []
+    joined = {name: sheet.with_header_at(wanted.header_row(sheet.grid)) for name, sheet in sheets.items()}
+    title = max(joined, key=lambda name: wanted.matches(joined[name]))
+    sheet = sheets.pop(title)
+    if sheets:
+        source.note(f"Only the sheet {title!r} was read, not {', '.join(map(repr, sheets))}.")
+    sheet.tell(source, sheet.grid[wanted.header_row(sheet.grid)][0] if has_header else 0)
+    return joined[title] if has_header else sheet.grid
 
 
 def _delimiter(source: Source, wanted: _Wanted, quoted: bool, has_header: bool) -> str:

@@ -121,6 +121,42 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     assert "Only the sheet 'Data'" in source.notes[0]
 
 
+def merged(tmp_path, rows, *areas):
+    workbook = openpyxl.Workbook()
+    for row in rows:
+        workbook.active.append(row)
+    for area in areas:
+        workbook.active.merge_cells(area)
+    workbook.save(tmp_path / "t.xlsx")
+    return Source(tmp_path / "t.xlsx")
+
+
+def test_a_cell_merged_over_rows_stands_in_each(tmp_path):
+    rows = [["Study"], ["ID", "Text", "Domain"], [1, "a", "news"], [], [2, "b"], [3, "c"], [4, "d", "chat"]]
+    source = merged(tmp_path, rows, "A1:C1", "C3:C5", "C7:C1000")
+    read = read_table(source, None, COLUMNS).rows
+    assert [row.cells[1:] for row in read] == [["a", "news"], ["b", "news"], ["c", ""], ["d", "chat"]]
+    assert [note for note in source.notes if "merged" in note] == [
+        "Cells merged over several rows, read for each of them: 1 (first C3:C5)."
+    ]
+
+
+def test_a_cell_merged_over_columns_is_told(tmp_path):
+    source = merged(tmp_path, [["ID", "Text", "Other"], [1, "a"], [2, "b", "c"]], "B2:C2")
+    assert read_table(source, None, COLUMNS).rows[0].cells == ["1", "a", ""]
+    assert source.notes == ["Cells merged over several columns, read for the first of them: 1 (first B2:C2)."]
+
+
+def test_a_header_merged_over_two_rows_is_no_row_of_data(tmp_path):
+    rows = [["ID", "Text", "Judges"], [None, None, "first", "second"], [1, "a", 4, 5], [2, "b", 3, 3]]
+    source = merged(tmp_path, rows, "A1:A2", "B1:B2", "C1:D1")
+    assert has_columns(source, {"first": ()}, ["first"])
+    sheet = read_table(source, None, COLUMNS)
+    assert source.notes == ["Lines 1 to 2 have merged cells, and were read as one header."]
+    assert sheet.headers == ("ID", "Text", "first", "second")
+    assert [row["text"] for row in sheet.rows] == ["a", "b"]
+
+
 awkward_cells = st.lists(st.sampled_from([*PARTS, *"=+-@'\";", "_x000D_", "\x01", "-5"]), max_size=5).map(
     "".join
 )
