@@ -67,9 +67,8 @@ class Gathering:
         layers = self.layers.gathered(len(self.items), with_stored)
         notes = [f"{Path(report.file).name}: {note}" for report in self.reports for note in report.notes]
         scheme = list(self.labels.values()), list(self.attributes.values())
-        return Corpus(
-            self.items, layers, *scheme, self.settings, [*self._roles.notes(), *self._notes, *notes]
-        )
+        general = [*self._roles.notes(), *self.layers.notes(), *self._notes]
+        return Corpus(self.items, layers, *scheme, self.settings, [*general, *notes])
 
     def _settle(self, chosen: Settings, implied: Settings) -> None:
         settings_for(self.task, Corpus(), chosen)  # Refuses a name or a value that no option has.

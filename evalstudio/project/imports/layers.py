@@ -11,6 +11,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import provenance
+from evalstudio.project.scores.lineup import listed
 
 Fetch = Callable[[str], Sequence[Answer]]
 """A stored layer's answers, which are read only if they are needed."""
@@ -50,6 +51,19 @@ class Layers:
                 answers = (self._old(name) if with_stored else {}) | self.answers.get(name, {})
                 layers.append(LayerAnswers(layer, [answers.get(place, NO_ANSWER) for place in range(size)]))
         return layers
+
+    def notes(self) -> list[str]:
+        """A system with a file for each document would be scored as many, each missing most of its items."""
+        own = {name: set(new) for name, new in self.answers.items() if self.known[name].role is Role.SYSTEM}
+        answered = len(set().union(*own.values()))
+        parts = {name: places for name, places in own.items() if 0 < len(places) < answered}
+        least = min(parts.values(), key=len, default=set())
+        if not any(least.isdisjoint(places) for places in parts.values()):
+            return []
+        return [
+            f"These became separate systems, though they answer different items: {listed(list(parts), 4)}. "
+            "If they are parts of one, choose their folder, or give them one layer name (--layer)."
+        ]
 
     def name_after(self, source: Source, title: str, read: Layer, notes: list[str]) -> str:
         """Files that merely share a name must not overwrite each other."""
