@@ -81,14 +81,18 @@ def read_sheets(source: Source, rows: int | None = None) -> dict[str, Worksheet]
             source.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
             for sheet in load_workbook(io.BytesIO(source.data), read_only=True, data_only=True).worksheets:
                 if grid := _grid(sheet, rows):
-                    # When it streams a sheet, openpyxl tells neither of merged cells nor of unsaved formulas.
-                    sheets[sheet.title] = Worksheet(grid, archive.read(sheet._worksheet_path))
+                    sheets[sheet.title] = Worksheet(grid, _xml(sheet, archive))
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever zipfile and its XML parser raise
         remedy = "Open it in a spreadsheet and save it again, as .xlsx or CSV."
         raise source.error("The Excel workbook is damaged", remedy=remedy) from error
     return sheets
+
+
+def _xml(sheet: Any, archive: zipfile.ZipFile) -> bytes:
+    # When it streams a sheet, openpyxl tells neither of merged cells nor of unsaved formulas.
+    return archive.read(sheet._worksheet_path)
 
 
 def _grid(sheet: Any, rows: int | None) -> Grid:
