@@ -24,13 +24,15 @@ Columns = Mapping[str, Sequence[str]]
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _TITLE_ROWS = 12
+_COVER_SHARE = 0.2
+"""A sheet with no more than this share of the cells at the top of the fullest sheet is a cover."""
 _PLAIN_DIGITS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
 _MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
 _FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_samples: WeakKeyDictionary[Source, list[Worksheet]] = WeakKeyDictionary()
+_samples: WeakKeyDictionary[Source, dict[str, Worksheet]] = WeakKeyDictionary()
 
 
 def plain_name(header: str) -> str:
@@ -188,9 +190,8 @@ def peek_headers(source: Source, columns: Columns | None = None, *, quoted: bool
             return _record_grid(source, source.head_records)[1]
         if source.is_workbook:
             if source not in _samples:
-                _samples[source] = list(read_sheets(source, grids.SAMPLE_ROWS).values())
-            tops = (sheet.with_header_at(wanted.header_row(sheet.grid)) for sheet in _samples[source])
-            grid = max(tops, key=wanted.matches, default=[])
+                _samples[source] = read_sheets(source, grids.SAMPLE_ROWS)
+            grid = _chosen_sheet(_samples[source], wanted)[1] if _samples[source] else []
         else:
             delimiter = _delimiter(source, wanted, quoted, True)
             grid = grids.delimited_sample(source, delimiter, quoted or delimiter != "\t")
@@ -261,17 +262,29 @@ class _Wanted:
                 raise source.error(f"Two columns are named {headers[index]!r}", line, "Rename one of them.")
 
 
-def _workbook_grid(source: Source, wanted: _Wanted, has_header: bool) -> Grid:
-    """The sheet that has most of the wanted columns."""
-    if not (sheets := read_sheets(source)):
-        return []
+def _chosen_sheet(sheets: Mapping[str, Worksheet], wanted: _Wanted) -> tuple[str, Grid]:
+    """The sheet that has most of the wanted columns. If none has any, the first that is no mere cover."""
     joined = {name: sheet.with_header_at(wanted.header_row(sheet.grid)) for name, sheet in sheets.items()}
     title = max(joined, key=lambda name: wanted.matches(joined[name]))
+    if not wanted.matches(joined[title]):
+        sizes = {
+            name: sum(bool(cell.strip()) for _, cells in sheet.grid[: grids.SAMPLE_ROWS] for cell in cells)
+            for name, sheet in sheets.items()
+        }
+        least = max(sizes.values()) * _COVER_SHARE
+        title = next(name for name, size in sizes.items() if size > least)
+    return title, joined[title]
+
+
+def _workbook_grid(source: Source, wanted: _Wanted, has_header: bool) -> Grid:
+    if not (sheets := read_sheets(source)):
+        return []
+    title, joined = _chosen_sheet(sheets, wanted)
     sheet = sheets.pop(title)
     if sheets:
         source.note(f"Only the sheet {title!r} was read, not {', '.join(map(repr, sheets))}.")
     sheet.tell(source, sheet.grid[wanted.header_row(sheet.grid)][0] if has_header else 0)
-    return joined[title] if has_header else sheet.grid
+    return joined if has_header else sheet.grid
 
 
 def _delimiter(source: Source, wanted: _Wanted, quoted: bool, has_header: bool) -> str:

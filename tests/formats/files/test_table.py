@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from evalstudio.core.errors import InputError
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import has_columns, read_table
+from evalstudio.formats.files.table import has_columns, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text, write_file, write_table
 from evalstudio.formats.format import ReadOptions
 from tests.core.texts import PARTS
@@ -119,6 +119,22 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     (row,) = read_table(source, None, COLUMNS).rows
     assert (row.line, row.cells) == (4, ["007", "NA", "2", "2024-02-01"])
     assert "Only the sheet 'Data'" in source.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "header"),
+    [((2, 1), (5, 4), "second"), ((4, 2), (30, 4), "second"), ((30, 3), (3000, 6), "first")],
+)
+def test_where_no_column_decides_only_a_cover_is_passed_over(tmp_path, first, second, header):
+    workbook = openpyxl.Workbook(write_only=True)
+    for name, (rows, width) in {"first": first, "second": second}.items():
+        sheet = workbook.create_sheet(name)
+        for row in range(rows):
+            sheet.append([f"{name} {row}.{column}" for column in range(width)])
+    workbook.save(tmp_path / "t.xlsx")
+    source = Source(tmp_path / "t.xlsx")
+    assert peek_headers(source)[0] == read_table(source).headers[0] == f"{header} 0.0"
+    assert f"Only the sheet {header!r} was read" in source.notes[0]
 
 
 def merged(tmp_path, rows, *areas):
