@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMainWindow
@@ -94,6 +94,18 @@ def open_dialogs(kind=QDialog):
 def dialog(kind=QDialog):
     """The open dialog of a class, waiting for it if need be."""
     return wait_until(lambda: open_dialogs(kind), 30)[-1]
+
+
+def when_asked(window, answer):
+    """Call `answer` with the next dialog that opens: for one that holds up the key that opened it."""
+
+    def look():
+        if asking := open_dialogs():
+            answer(asking[-1])
+        else:
+            QTimer.singleShot(10, window, look)
+
+    look()
 
 
 def drop(widget, *paths):

@@ -121,6 +121,19 @@ class Sitting:
         """To a turn of an earlier sitting, if its outputs are still to be judged."""
         return self._find(turn.item, turn.judgment)
 
+    def take_over(self, turn: Turn) -> bool:
+        """To a turn that was shown before the judge had a name, from which the sides are drawn.
+
+        Its sides stay as they were shown. False if the judge has worked on it before, or its outputs changed.
+        """
+        if not self.return_to(turn) or self._stored(turn.item, turn.judgment):
+            return False
+        assert self.current is not None
+        names = filter(None, (turn.judgment.first, turn.judgment.second))
+        if tuple(self._texts[turn.item][name] for name in names) != turn.texts:
+            return False
+        return self._go(replace(turn, position=self.current.position))
+
     def notice(self, items: Iterable[int]) -> None:
         """Take in what an undo or another process did to the judge's answers, and go to what changed."""
         changed: list[tuple[int, Judgment]] = []

@@ -1,9 +1,9 @@
 import csv
 from dataclasses import replace
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
 
 import evalstudio
@@ -20,7 +20,7 @@ from evalstudio.project.judgments.ranking import rank
 from evalstudio.project.judgments.sitting import Sitting
 from evalstudio.project.views.rankings import Behind
 from evalstudio.store.store import Store
-from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until
+from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until, when_asked
 from tests.judged import SYSTEMS, build, given, quality, values
 
 
@@ -196,14 +196,39 @@ def test_the_vertical_arrows_scroll_a_long_output_and_judge_nothing(open_window,
     assert window.pane.sitting.progress() == (0, 0)
 
 
-def test_the_first_verdict_is_kept_while_the_judge_gives_a_name(open_window, path):
+def judge_to_whom(window, sides):
+    """A name under which the first pair would be shown with these sides. They are drawn from the name."""
+    names = (f"judge{n}" for n in count())
+    return next(
+        name for name in names if [*Sitting(window.session.project, "de", name).current.texts] == sides
+    )
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["same sides", "other sides"])
+@pytest.mark.parametrize("comment", ["", "too stiff"])
+def test_the_first_verdict_is_kept_while_the_judge_gives_a_name(open_window, path, order, comment):
     window = open_window(build(path), user=None)
-    left = shown(window)[0]
-    QTimer.singleShot(200, lambda: (dialog(), type_text("Ada\n")))
+    sides = shown(window)
+    name = judge_to_whom(window, sides[::order])
+    when_asked(window, lambda asking: type_text(f"{name}\n"))
+    if comment:
+        click(window.pane.comment)
+        type_text(f"{comment}\n")
+        assert shown(window) == sides
     press("Left")
-    (judgment,) = given(window.session.project, "Ada")
-    assert SYSTEMS[judgment.first] in left
-    assert judgment.outcome is Outcome.FIRST
+    (judgment,) = given(window.session.project, name)
+    assert SYSTEMS[judgment.first] in sides[0]
+    assert (judgment.outcome, judgment.comment) == (Outcome.FIRST, comment)
+
+
+def test_a_verdict_given_before_the_name_does_not_replace_that_judges_earlier_one(open_window, path):
+    with Store(build(path)) as store:
+        Sitting(store, "de", "Ada").prefer(Outcome.TIE, 1)
+    window = open_window(path, user=None)
+    when_asked(window, lambda asking: type_text("Ada\n"))
+    press("Left")
+    assert [judgment.outcome for judgment in given(window.session.project, "Ada")] == [Outcome.TIE]
+    assert "Ada has judged here before" in words_on_screen(window)
 
 
 def test_judging_goes_on_after_items_are_removed_or_reworded(open_window, path):
@@ -298,7 +323,7 @@ def test_a_comment_that_was_not_saved_does_not_look_saved(open_window, path):
     pane = open_window(build(path), user=None).pane
     click(pane.comment)
     type_text("too stiff")
-    QTimer.singleShot(200, lambda: dialog().reject())
+    when_asked(pane, lambda asking: asking.reject())
     press("Return")
     assert pane.comment.text() == ""
 

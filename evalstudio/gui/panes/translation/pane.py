@@ -364,7 +364,7 @@ class JudgingPane(Pane):
         if not self.session.layer:
             return False
         self._load()
-        if self.sitting and shown and self.sitting.return_to(shown) and self.sitting.current == shown:
+        if self.sitting and shown and self.sitting.take_over(shown):
             self._shown = shown
             return True
         self.session.notify(f"{self.session.layer} has judged here before. This is where that work stands.")
