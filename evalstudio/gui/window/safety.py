@@ -24,7 +24,7 @@ class Watch(QObject):
         super().__init__(session)
         self._session = session
         self._banner = banner
-        self._failure = self._lock = ""
+        self._failure = self._reason = self._known = self._lock = ""
         self._locked_looks = 0
         self._backup: jobs.Job | None = None
         self._warned = False
@@ -46,7 +46,8 @@ class Watch(QObject):
             self._session.poll()
 
     def failed(self, error: SaveError) -> None:
-        self._failure = f"Your change at {datetime.now():%H:%M} was not made. {error}"
+        self._failure = f"Your change at {datetime.now():%H:%M} was not made."
+        self._reason, self._known = str(error), self._session.project.trouble()
         self._show()
 
     def back_up(self) -> None:
@@ -82,7 +83,9 @@ class Watch(QObject):
         trouble = project.trouble()
         cause = trouble or (self._lock if self._locked_looks >= _LOCKED_LOOKS else "")
         lasting = f"Edits cannot be saved to {project.path.name}: {cause}." if cause else ""
-        self._banner.say(self._failure or lasting)
+        # Trouble that has arisen since matters more than why an earlier edit failed.
+        reason = lasting if cause and cause != self._known else self._reason
+        self._banner.say(f"{self._failure} {reason}" if self._failure else lasting)
         self._banner.dismiss.setVisible(not lasting)
         return bool(trouble) and not project.path.exists()
 

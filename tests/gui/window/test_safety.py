@@ -70,6 +70,23 @@ def test_work_in_the_background_does_not_hide_that_an_edit_failed(window, small_
     assert not window.banner.isVisible()
 
 
+@pytest.mark.parametrize("cause", ["disk is full", "read-only"])
+def test_an_edit_that_failed_does_not_hide_new_trouble(window, small_project, monkeypatch, cause):
+    with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        press("Return")
+    if cause == "read-only":
+        monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    else:
+        usage = shutil.disk_usage(".")._replace(free=4096)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    window.watch.look()
+    said = window.banner.text.text()
+    assert "was not made" in said
+    assert cause in said
+    assert "locked" not in said
+
+
 def test_a_large_project_is_backed_up_in_another_process_as_it_closes(window, small_project, monkeypatch):
     monkeypatch.setattr(safety, "_QUICK_BACKUP", 0)
     monkeypatch.setattr(Project, "back_up", lambda *_: pytest.fail("the window made the backup"))
