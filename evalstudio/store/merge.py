@@ -66,7 +66,9 @@ def check_origin(store: Store, path: Path) -> None:
         if other.get_property("id") != store.get_property("id"):
             theirs, ours = other.get_property("name"), store.get_property("name")
             raise InputError(
-                f"It belongs to another project, {theirs!r}, and not to {ours!r}",
+                f"It belongs to another project that is also called {ours!r}"
+                if theirs == ours
+                else f"It belongs to another project, {theirs!r}, and not to {ours!r}",
                 path,
                 remedy="Merge it into the project that handed it out, or export its answers and import them.",
             )

@@ -263,7 +263,7 @@ class AdjudicationPage(Page):
         elif self._unsettled:
             self.session.notify("This is the last unsettled item.")
         else:
-            self.session.notify(f"Everything is settled in {self._gold}. The Dashboard can score against it.")
+            self.session.notify(f"All is settled. The Dashboard can score against the layer {self._gold}.")
 
     # Deciding
 

@@ -173,6 +173,9 @@ class Segmented(QFrame):
         self.buttons[value].setChecked(True)
 
     def _clicked(self) -> None:
+        # A focus ring left on the former choice would pass for the present one.
+        if any(each.hasFocus() for each in self.buttons.values()):
+            self.buttons[self.value].setFocus()
         self.chosen.emit(self.value)
 
 

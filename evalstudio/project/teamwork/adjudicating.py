@@ -33,10 +33,10 @@ class Acceptance:
     """How many items were passed over because their gold is flagged."""
 
     def summary(self) -> str:
-        text = f"{counted(self.settled, 'item')} settled in {self.gold}"
+        text = f"{counted(self.settled, 'item')} settled in the layer {self.gold}"
         text += f", {self.alone:,} of them from one annotator alone." if self.alone else "."
         if self.unsettled and not self.settled:
-            text = f"What is agreed is in {self.gold}."
+            text = f"What is agreed is in the layer {self.gold}."
         if self.unsettled:
             text += (
                 f" Left to decide: {counted(self.disputes, 'dispute')} in {counted(self.unsettled, 'item')}."

@@ -8,10 +8,21 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from evalstudio.core.tables import Table
 from evalstudio.gui import theme
 from evalstudio.gui.preferences import preference, remember
-from evalstudio.gui.widgets import Dialog, TableView, Text, tooltip
+from evalstudio.gui.widgets import Dialog, Segmented, TableView, Text, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.project.user import home
-from tests.gui.driving import press, settle
+from tests.gui.driving import click, press, settle
+
+
+def test_the_focus_ring_of_a_choice_follows_a_click(qtbot):
+    choice = Segmented("What", ["scores", "items"])
+    qtbot.addWidget(choice)
+    with qtbot.waitActive(choice):
+        choice.show()
+        choice.activateWindow()
+    choice.buttons["scores"].setFocus()
+    click(choice.buttons["items"])
+    assert choice.buttons["items"].hasFocus()
 
 
 def test_a_tooltip_shows_markup_as_text(qapp):

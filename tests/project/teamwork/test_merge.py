@@ -253,6 +253,14 @@ def test_a_plain_copy_brings_its_items_datasets_and_systems(project):
     assert not merge(project, twin).changed
 
 
+def test_another_project_of_the_same_name_is_told_apart(project, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    twin = tmp_path / "elsewhere" / project.path.name
+    news(twin).close()
+    with pytest.raises(InputError, match=f"another project that is also called '{project.path.stem}'"):
+        merge(project, twin)
+
+
 def test_a_file_that_does_not_belong_is_refused_by_name_and_nothing_is_merged(project, ana, tmp_path):
     news(tmp_path / "thesis.evalstudio").close()
     with pytest.raises(InputError, match=r"thesis\.evalstudio: It belongs to another project, 'thesis'"):
