@@ -183,7 +183,10 @@ Block = Figure | Listing | Sentence
 def padded(values: Sequence[float]) -> tuple[float, float]:
     """An axis range that holds the values with a little room."""
     low, high = min(values, default=0.0), max(values, default=1.0)
-    room = (high - low) * 0.05 or abs(high) * 0.05 or 1.0
+    if low == high:
+        # Centring a lone value would label scores that cannot be, such as 104%.
+        low, high = sorted((0.0, high or 1.0))
+    room = (high - low) * 0.05
     return low - room, high + room
 
 
