@@ -43,7 +43,7 @@ def test_another_code_page_must_be_chosen(source):
         (b"a line\n" * 20 + b"\0", "line 21.*NUL"),
         (b"%PDF-1.7", "PDF"),
         (b"", "empty"),
-        (gzip.compress(b"text" * 100)[:-9], "damaged"),
+        (gzip.compress(b"text" * 100, mtime=0)[:-9], "damaged"),
         ("ab".encode("utf-16") + b"\x00\xd8", "not valid UTF-16"),
     ],
 )
