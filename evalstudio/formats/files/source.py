@@ -6,11 +6,12 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files import limits
@@ -19,6 +20,25 @@ from evalstudio.formats.files.records import Record, RecordParser
 
 _HEAD_CHARACTERS = 65_536
 _HEAD_RECORDS = 20
+
+_Part = TypeVar("_Part")
+
+
+def _refused_once(read: Callable[["Source"], _Part]) -> Callable[["Source"], _Part]:
+    """Keep a refusal, which `cached_property` does not: finding it again may mean unpacking a gigabyte."""
+
+    @wraps(read)
+    def once(source: "Source") -> _Part:
+        if refusal := source._refusals.get(read.__name__):
+            raise InputError(*refusal)
+        try:
+            return read(source)
+        except InputError as error:
+            # Not the error itself, whose traceback holds all that was read.
+            source._refusals[read.__name__] = error.cause, error.file, error.line, error.remedy
+            raise
+
+    return once
 
 
 class Source:
@@ -34,6 +54,7 @@ class Source:
         self.notes: list[str] = []
         """What had to be assumed or mended in decoding. The importer shows them."""
         self._pasted = pasted
+        self._refusals: dict[str, tuple[str, str, int | None, str]] = {}
 
     @property
     def is_pasted(self) -> bool:
@@ -65,6 +86,7 @@ class Source:
         return Path(self.name).suffix.lower()
 
     @cached_property
+    @_refused_once
     def data(self) -> bytes:
         """The content, unpacked if it is gzipped."""
         if self._pasted is not None:
@@ -73,6 +95,7 @@ class Source:
         return self._unpack(data) if data.startswith(b"\x1f\x8b") else data
 
     @cached_property
+    @_refused_once
     def text(self) -> str:
         """The content without a BOM, with its line ends as they are."""
         if self._pasted is not None:
@@ -95,6 +118,7 @@ class Source:
         return _split_lines(self.text)
 
     @cached_property
+    @_refused_once
     def records(self) -> list[Record]:
         """The values of a JSON Lines file, or the elements of a JSON list, with their lines."""
         parser = RecordParser(self.text, self.path)
@@ -162,6 +186,7 @@ class Source:
         return InputError(cause, self.path, line, remedy)
 
     @cached_property
+    @_refused_once
     def _paths(self) -> list[Path]:
         def refuse(error: OSError) -> None:
             raise _unreadable(Path(error.filename), error)

@@ -1,5 +1,6 @@
 import gzip
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -79,6 +80,28 @@ def test_limits(source, monkeypatch):
         source(b"a" * (2 * limits.MEGABYTE + 1)).check()
     with pytest.raises(InputError, match="unpacks to more than 3 MB"):
         source(gzip.compress(b"a" * 4 * limits.MEGABYTE)).check()
+
+
+@pytest.mark.parametrize(
+    ("content", "part", "work", "cause"),
+    [
+        (gzip.compress(b"a" * 200, mtime=0), "data", "gzip.GzipFile", "unpacks to more"),
+        (b"caf\xe9", "text", "decode", "(?i)utf-8"),
+        (b'{"text": ', "records", "RecordParser", "line 1"),
+        (None, "_paths", "os.walk", "more than 0 files"),
+    ],
+    ids=["unpacking", "decoding", "parsing", "listing"],
+)
+def test_work_that_ended_in_a_refusal_is_not_repeated(source, monkeypatch, content, part, work, cause):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100)
+    monkeypatch.setattr(limits, "FOLDER_FILES", 0)
+    file = source(content, encoding="utf-8") if content else Source(source("a").path.parent)
+    with pytest.raises(InputError, match=cause) as first:
+        getattr(file, part)
+    repeated = patch(f"evalstudio.formats.files.source.{work}", side_effect=AssertionError("done again"))
+    with repeated, pytest.raises(InputError) as second:
+        getattr(file, part)
+    assert str(second.value) == str(first.value)
 
 
 def test_lines_end_only_at_line_feeds(source):
