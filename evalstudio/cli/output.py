@@ -126,7 +126,7 @@ def _print_overall(dataset: str, rows: Sequence["Score"], results: "Results") ->
         metric = _metric(results, row.metric)
         tests = [shown_p(p) if row.p_value is not None else "" for p in (row.p_value, row.p_adjusted)]
         figures = [shown(row.value, metric), shown_interval(row.ci_low, row.ci_high, metric)]
-        lines.append([row.metric, row.system, *figures, *(tests if tested else []), f"{row.n:,}"])
+        lines.append([row.metric, row.marked_system, *figures, *(tests if tested else []), f"{row.n:,}"])
     columns = ["metric", "system", "value", "95% interval", *(["p", "p adjusted"] if tested else []), "n"]
     print_table(dataset, columns, lines, names=2)
 
@@ -136,7 +136,7 @@ def _print_slices(field: str, rows: Sequence["Score"], results: "Results") -> No
 
     cells: dict[tuple[str, str], dict[str, Score]] = {}
     for row in rows:
-        cells.setdefault((row.slice.partition("=")[2], row.system), {})[row.metric] = row
+        cells.setdefault((row.slice.partition("=")[2], row.marked_system), {})[row.metric] = row
     values = list(dict.fromkeys(value for value, _ in cells))
     order = {value: index for index, value in enumerate(values)}
     metrics = list(dict.fromkeys(row.metric for row in rows))

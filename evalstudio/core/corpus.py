@@ -16,6 +16,19 @@ class LayerAnswers:
     answers: Sequence[Answer]
     """One for each item of the corpus; `NO_ANSWER` where the layer has none."""
 
+    @property
+    def may_be_partial(self) -> bool:
+        """People may have had a share of the items, and a model's run may have been stopped.
+
+        A run that ends has answered every item. Any other system is taken to be finished.
+        """
+        meta = self.layer.meta
+        return self.layer.role is not Role.SYSTEM or ("model" in meta and "file" not in meta)
+
+    def is_scored_on(self, index: int) -> bool:
+        """Whether its answer to this item counts. A finished system's missing answers count against it."""
+        return self.answers[index].done or not self.may_be_partial
+
 
 @dataclass(frozen=True, slots=True)
 class Corpus:

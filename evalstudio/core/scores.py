@@ -70,6 +70,13 @@ class Score:
     signature: str = ""
     reason: str = ""
     """Why `value` is None. Shown beside the dash; not a column."""
+    partial: bool = False
+    """The system has done only some of the items. Not a column: the signature says how many."""
+
+    @property
+    def marked_system(self) -> str:
+        """The system's name, for display."""
+        return f"{self.system} (partial)" if self.partial else self.system
 
     def as_row(self) -> dict[str, Cell]:
         return {column: getattr(self, column) for column in COLUMNS}

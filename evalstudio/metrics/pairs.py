@@ -214,7 +214,7 @@ class PairMeasure(Measure):
     def remarks(self, totals: Array) -> list[str]:
         tied = "correct" if totals[_CREDITED_TIES] else "wrong"
         remarks = {
-            _NOT_RUN: "Not run yet, and counted as wrong",
+            _NOT_RUN: "Without scores, and counted as wrong",
             _UNSCORABLE: "Could not be scored, and counted as wrong",
             _TIES: f"Tied, and counted as {tied}",
             _IDENTICAL: f"Identical sentences, counted as {tied}",

@@ -47,7 +47,7 @@ class Answers(WritingTask):
             return []
         _, same, overlap = compare_answer(accepted, case.answer.text, settings["normalise"])
         kind = MATCH if same else "partly right" if overlap else "wrong"
-        gold = self.show(case.item, case.gold)
+        gold = " | ".join(accepted)
         return [Finding(kind if case.answer.texts else "unanswered", gold=gold, answer=case.answer.text)]
 
     def show(self, item: Item, answer: Answer) -> str:
@@ -69,7 +69,7 @@ class Answers(WritingTask):
             if not writers:
                 rows.append((item.key, item.text, *expected))
             for found in writers:
-                case = Case(item, golds, found.answers[index])
+                case = Case(item, golds if found.is_scored_on(index) else (), found.answers[index])
                 verdict = next((finding.kind for finding in self.findings(case, contest.settings)), None)
                 text = self.show(item, case.answer) if case.answer.texts else None
                 rows.append((item.key, found.layer.name, item.text, *expected, text, verdict))

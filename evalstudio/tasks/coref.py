@@ -199,7 +199,8 @@ class Coreference(Task):
         rows: list[list[Cell]] = []
         for system in contest.systems:
             for index, item in enumerate(contest.corpus.items):
-                gold = contest.golds[0].answers[index] if contest.golds else NO_ANSWER
+                compared = contest.golds and system.is_scored_on(index)
+                gold = contest.golds[0].answers[index] if compared else NO_ANSWER
                 if not self.answered(answer := system.answers[index]) and not gold.done:
                     continue
                 case = Case(item, (chained(gold),), chained(answer))

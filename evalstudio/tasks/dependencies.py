@@ -155,7 +155,8 @@ class Dependencies(Task):
         rows: list[list[Cell]] = []
         for system in contest.systems:
             for index, item in enumerate(contest.corpus.items):
-                gold = contest.golds[0].answers[index] if contest.golds else NO_ANSWER
+                compared = contest.golds and system.is_scored_on(index)
+                gold = contest.golds[0].answers[index] if compared else NO_ANSWER
                 ours, theirs = align_words(gold, system.answers[index])
                 twins = {id(node.word): node.twin for node in theirs}
                 pairs = [(word, twins.get(id(word))) for word in system.answers[index].words]

@@ -167,7 +167,12 @@ def _rows(contest: Contest, layer: LayerAnswers, index: int) -> list[Verdict]:
     """An answer with no spans has a row too, or it could not be told from one that was never given."""
     answer = layer.answers[index]
     gold = contest.golds[0] if contest.golds else None
-    if gold and gold.layer.name != layer.layer.name and gold.answers[index].done:
+    if (
+        gold
+        and gold.layer.name != layer.layer.name
+        and gold.answers[index].done
+        and layer.is_scored_on(index)
+    ):
         verdicts = _verdicts(gold.answers[index], answer, contest.settings)
         if _is_strict(contest.settings):
             verdicts += [Verdict("not scored", None, span) for span in answer.spans if span.malformed]

@@ -88,7 +88,7 @@ def test_worked_scores_count_ties_and_gaps_against_the_model(project, file):
     assert math.isnan(found["certainty"][0])
     assert values(frame, "phenomenon=number")["accuracy"] == (0.5, 2)
     notes = " ".join(frame.attrs["notes"])
-    for apart in ("Not run yet", "Could not be scored", "Tied", "Identical sentences"):
+    for apart in ("Without scores", "Could not be scored", "Tied", "Identical sentences"):
         assert apart in notes
     apart = values(project.score("d", metrics=["ties", "identical", "unscored"]))
     assert apart == {"ties": (1 / 6, 6), "identical": (1 / 6, 6), "unscored": (2 / 6, 6)}

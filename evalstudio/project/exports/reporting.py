@@ -144,7 +144,7 @@ def _every_score(results: Results) -> Listing:
         rows.append(
             [
                 row.slice,
-                row.system,
+                row.marked_system,
                 row.metric,
                 value,
                 interval,

@@ -18,6 +18,7 @@ from evalstudio.project.scores.lineup import (
     NothingToScore,
     names,
 )
+from evalstudio.project.scores.partial import partial_verdict
 from evalstudio.project.scores.slices import LABEL, Indices, Where, describe
 from evalstudio.project.scores.verdict import ranked, verdict
 
@@ -120,6 +121,8 @@ class Comparison(Ledger):
                 self.resampling.test_signature(inference.test),
                 f"baseline:{self.systems[inference.baseline]}",
             ]
+        sizes = [len(self.shared([system], indices)) for system in self.systems]
+        partial = [f"partial:{size}/{len(indices)}" * (size < len(indices)) for size in sizes]
         found: dict[str | None, dict[str, tuple[Estimates, int, list[str]]]] = {}
         for tally in dict.fromkeys(map(self.tally, metrics)):
             own = [metric for metric in metrics if self._tally[metric] is tally]
@@ -128,8 +131,10 @@ class Comparison(Ledger):
             )
             # A model's layer records the settings with which it was run.
             signed = [
-                "|".join(filter(None, [tally.measure.signature, system.layer.meta.get("signature"), *shared]))
-                for system in self.contest.systems
+                "|".join(
+                    filter(None, [tally.measure.signature, system.layer.meta.get("signature"), part, *shared])
+                )
+                for system, part in zip(self.contest.systems, partial, strict=True)
             ]
             for column, (label, metric) in enumerate(estimates.columns):
                 found.setdefault(label, {})[metric] = estimates, column, signed
@@ -142,7 +147,7 @@ class Comparison(Ledger):
                     value, low, high, p, adjusted = (
                         defined(array[row, column]) for array in (e.values, e.low, e.high, e.p, e.p_adjusted)
                     )
-                    why = self.metrics[metric].undefined if len(indices) else "no item is scored"
+                    why = self.metrics[metric].undefined if sizes[row] else "no item is scored"
                     n, reason = int(e.sizes[row, column]), why if value is None else ""
                     rows.append(
                         Score(
@@ -158,6 +163,7 @@ class Comparison(Ledger):
                             n,
                             signed[row],
                             reason,
+                            bool(partial[row]),
                         )
                     )
         return rows
@@ -206,6 +212,9 @@ class Comparison(Ledger):
 
         rows = [row for row in known if row.slice == ALL and row.metric == meaning.name]
         rows = ranked(rows or scores(None, intervals and len(self.systems) == 1), meaning)
+        if len(rows) > 1 and any(row.partial for row in rows):
+            inference = self._inference(None, test, progress) if intervals else None
+            return partial_verdict(self, rows, meaning, self.selected(where), inference)
         tested = known and rows[0].signature.endswith(f"|baseline:{rows[0].system}")
         if intervals and test and len(rows) > 1 and not tested:
             # The leader is picked after seeing the scores, so its test is corrected for all the others.

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics import resampling as resample
@@ -53,11 +55,12 @@ class Estimates:
 
 
 class Tally:
-    def __init__(self, measure: Measure, items: int, systems: int, keeper: Keeper | None = None) -> None:
-        self.measure = measure
+    def __init__(self, measure: Measure, done: NDArray[np.bool_], keeper: Keeper | None = None) -> None:
+        """`done` says which systems are scored on which items, `(items, systems)`. Its owner updates it."""
+        self.measure, self._done = measure, done
         self._keeper = keeper if measure.costly else None
         # Whole numbers fit single precision, which halves the memory; `fill` widens it if need be.
-        self.counts: Counts = np.zeros((items, systems, measure.width), dtype=np.float32)
+        self.counts: Counts = np.zeros((*done.shape, measure.width), dtype=np.float32)
         self._summed: tuple[Indices, Array] | None = None
 
     def fill(self, indices: Indices, cases: Callable[[int], list[Case]], progress: Progress = silent) -> None:
@@ -68,7 +71,13 @@ class Tally:
         for start in range(0, len(indices), step):
             progress(start, len(indices), "Counting")
             chunk = indices[start : start + step]
-            counts = self._count([case for index in chunk.tolist() for case in cases(index)])
+            done = self._done[chunk].ravel()
+            wanted = list(
+                compress((case for index in chunk.tolist() for case in cases(index)), done.tolist())
+            )
+            counts = np.zeros((len(done), width))
+            if wanted:
+                counts[done] = self._count(wanted)
             if self.counts.dtype == np.float32 and not np.array_equal(counts, counts.astype(np.float32)):
                 self.counts = self.counts.astype(np.float64)
             self.counts[chunk] = counts.reshape(len(chunk), systems, width)
@@ -116,7 +125,45 @@ class Tally:
         labels: bool = False,
         systems: Sequence[int] | None = None,
     ) -> Estimates:
-        """The metrics on these items: as a whole, for each label, or both."""
+        """The metrics on these items: as a whole, for each label, or both.
+
+        Each system is scored on the items that it has done, and tested on those that the baseline has done
+        too. Where `systems` are named, all are scored on the items that they share.
+        """
+
+        def part(items: Indices, chosen: Sequence[int] | None, how: Inference | None) -> Estimates:
+            return self._estimate(items, metrics, how, whole=whole, labels=labels, systems=chosen)
+
+        done = self._done[indices]
+        if systems is not None:
+            return part(indices[done[:, list(systems)].all(axis=1)], systems, inference)
+        if done.all():
+            return part(indices, None, inference)
+        alike: dict[bytes, list[int]] = {}
+        for system, column in enumerate(done.T):
+            alike.setdefault(column.tobytes(), []).append(system)
+        scores, tests = [], []
+        for group in alike.values():
+            own = done[:, group[0]]
+            scores.append(
+                (group, part(indices[own], group, inference and replace(inference, baseline=0, test=None)))
+            )
+            if inference and inference.test:
+                paired = list(dict.fromkeys([inference.baseline, *group]))
+                shared = indices[own & done[:, inference.baseline]]
+                tests.append((paired, part(shared, paired, replace(inference, baseline=0))))
+        return _merged(scores, tests, done.shape[1])
+
+    def _estimate(
+        self,
+        indices: Indices,
+        metrics: Sequence[str],
+        inference: Inference | None,
+        *,
+        whole: bool,
+        labels: bool,
+        systems: Sequence[int] | None,
+    ) -> Estimates:
         chosen = slice(None) if systems is None else list(systems)
         totals = self.totals(indices)[chosen]
         columns: list[tuple[str | None, str]] = [(None, name) for name in metrics if whole]
@@ -181,7 +228,26 @@ class Tally:
             counts = self.counts[np.ix_(indices[start : start + 2048], chosen)].astype(np.float64)
             scores = self.measure.score(view(counts)) if view else self.measure.score_each(counts)
             blocks.append(scores[metric])
-        return np.concatenate(blocks)
+        return np.where(self._done[np.ix_(indices, chosen)], np.concatenate(blocks), np.nan)
+
+
+_Parts = Sequence[tuple[Sequence[int], Estimates]]
+
+
+def _merged(scores: _Parts, tests: _Parts, systems: int) -> Estimates:
+    """One set of estimates from those of groups of systems, each of which comes with its positions."""
+    columns = list(dict.fromkeys(column for _, part in scores for column in part.columns))
+    place = {column: index for index, column in enumerate(columns)}
+
+    def gathered(parts: _Parts, name: str) -> Array:
+        array = np.full((systems, len(columns)), np.nan)
+        for group, part in parts:
+            array[np.ix_(group, [place[column] for column in part.columns])] = getattr(part, name)
+        return array
+
+    values, sizes, low, high = (gathered(scores, name) for name in ("values", "sizes", "low", "high"))
+    p, gap_low, gap_high = (gathered(tests, name) for name in ("p", "gap_low", "gap_high"))
+    return Estimates(columns, values, np.nan_to_num(sizes), low, high, p, resample.holm(p), gap_low, gap_high)
 
 
 def _or(size: int | None, otherwise: int) -> int:

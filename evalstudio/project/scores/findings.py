@@ -38,7 +38,7 @@ class Findings:
         kept = self._kept[system] = self._kept.pop(system, []) or [None] * len(comparison.items)
         if len(self._kept) > _SYSTEMS_KEPT:
             del self._kept[next(iter(self._kept))]
-        wanted = indices.tolist()
+        wanted = comparison.shared(comparison.systems if system is None else [system], indices).tolist()
         missing = [index for index in wanted if kept[index] is None]
         for done, index in enumerate(missing):
             progress(done, len(missing), "Finding errors")

@@ -82,6 +82,8 @@ class Ledger:
         for answers in self._gold:
             self._scored |= np.array([answer is not NO_ANSWER for answer in answers], dtype=np.bool_)
         self._finished = np.array([[a.done for a in answers] for answers in self._answers], dtype=np.bool_)
+        complete = [not system.may_be_partial for system in lineup.systems]
+        self._done = self._finished.T | np.array(complete, dtype=np.bool_)
         self._tallies: list[Tally] = []
         self._warnings: list[Note] | None = None
         self.metrics: dict[str, Metric] = {}
@@ -113,7 +115,7 @@ class Ledger:
             if id(measure) not in tallies:
                 tally = before.get(_identity(measure))
                 if tally is None:
-                    tally = Tally(measure, len(self.items), len(self.systems), self._store)
+                    tally = Tally(measure, self._done, self._store)
                     tally.fill(np.flatnonzero(self._scored), self.cases, progress)
                 tallies[id(measure)] = tally
         self._tallies = list(tallies.values())
@@ -157,7 +159,9 @@ class Ledger:
             self._gold[self.golds.index(layer)][index] = as_gold(self.task, answer)
             self._scored[index] = any(answers[index] is not NO_ANSWER for answers in self._gold)
         if layer in self.systems:
-            self._finished[self.systems.index(layer), index] = answer.done
+            position = self.systems.index(layer)
+            self._finished[position, index] = answer.done
+            self._done[index, position] = self.contest.systems[position].is_scored_on(index)
         if layer not in (*self.golds, *self.systems):
             return
         if {span.label for span in answer.spans}.difference(self.labels):
@@ -187,6 +191,11 @@ class Ledger:
     def selected(self, where: Where | None = None) -> Indices:
         """The positions of the scored items that pass the filter."""
         return np.flatnonzero(self._scored & self.fields.passing(where))
+
+    def shared(self, systems: Sequence[str], indices: Indices) -> Indices:
+        """Those of these items on which all these systems are scored: fewer, if one is partial."""
+        positions = [self.position(system) for system in systems]
+        return np.compress(self._done[:, positions][indices].all(axis=1), indices)
 
     def left_out(self, where: Where | None = None) -> dict[str, list[int]]:
         """The positions of the items that are not scored, by the status of their gold."""
@@ -245,8 +254,15 @@ class Ledger:
         return list(dict.fromkeys([*notes, *(self._warnings or ())]))
 
     def _gaps(self, where: Where | None) -> Iterator[str]:
-        of = f"of the {counted(len(self.selected(where)), 'scored ' + self.noun)}"
+        indices = self.selected(where)
+        of = f"of the {counted(len(indices), 'scored ' + self.noun)}"
         for system, answers in zip(self.systems, self._answers, strict=True):
+            if (done := len(self.shared([system], indices))) < len(indices):
+                yield (
+                    f"{system} is partial: it is scored on the {done:,} {of} that it has finished, and "
+                    "compared with others on those that they share."
+                )
+                continue
             gaps = self.unfinished(system, where).tolist()
             missing = sum(not self.task.answered(answers[index]) for index in gaps)
             if missing:

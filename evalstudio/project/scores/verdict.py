@@ -8,8 +8,8 @@ from evalstudio.metrics.resampling import SIGNIFICANCE
 
 
 def ranked(rows: Iterable[Score], metric: Metric) -> list[Score]:
-    """Best first, and undefined values last."""
-    return sorted(rows, key=lambda row: (row.value is None, -metric.sign * (row.value or 0)))
+    """Best first. Partial scores, which rest on other items, come after the rest, and undefined ones last."""
+    return sorted(rows, key=lambda row: (row.value is None, row.partial, -metric.sign * (row.value or 0)))
 
 
 def _unit(metric: Metric) -> str:
@@ -29,16 +29,17 @@ def verdict(rows: Sequence[Score], metric: Metric, noun: str) -> str:
     if len(rows) == 1:
         interval = shown_interval(best.ci_low, best.ci_high, metric)
         within = f" (95% interval: {interval})" if interval else ""
-        return f"{best.system} scores {shown(best.value, metric)} {_unit(metric)} on {items}{within}."
+        return f"{best.marked_system} scores {shown(best.value, metric)} {_unit(metric)} on {items}{within}."
     second = rows[1]
     gap = abs((best.value or 0) - (second.value or 0))
     if gap < 1e-12:
-        return f"{best.system} and {second.system} are level at {shown(best.value, metric)} {_unit(metric)}."
+        both = f"{best.marked_system} and {second.marked_system}"
+        return f"{both} are level at {shown(best.value, metric)} {_unit(metric)}."
     relation = "above" if metric.higher_is_better is None else "ahead of"
     amount = shown(gap, metric, like=best.value)
     if not float(amount):
         amount = f"less than {amount[:-1]}1"
-    lead = f"{best.system} is {relation} {second.system} by {amount} {_unit(metric)}"
+    lead = f"{best.marked_system} is {relation} {second.marked_system} by {amount} {_unit(metric)}"
     if best.n < 2:
         return f"{lead}, but {items} cannot tell them apart."
     if second.p_adjusted is None:
@@ -55,5 +56,5 @@ def verdict(rows: Sequence[Score], metric: Metric, noun: str) -> str:
         opening = "Nor can they tell"
     if close:
         others = " or ".join(row.system for row in close) if len(close) < 3 else f"{len(close)} other systems"
-        sentence += f" {opening} {best.system} from {others}."
+        sentence += f" {opening} {best.marked_system} from {others}."
     return sentence

@@ -10,7 +10,7 @@ from evalstudio.core.results import NO_BOUND, counted, has_no_width, shown, show
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.counting import Inference
-from evalstudio.project.scores.slices import LABEL
+from evalstudio.project.scores.slices import LABEL, Indices
 from evalstudio.project.scores.verdict import ranked, verdict
 from evalstudio.project.views.items import answer_text, gold_text
 from evalstudio.project.views.scene import Drill, Panel, Place, Scene
@@ -29,10 +29,17 @@ def head_to_head(scene: Scene) -> Panel:
     inference = (
         Inference(comparison.resampling, 0, query.choices.test, scene.progress) if scene.intervals else None
     )
-    parts = [(ALL, "", scene.indices)]
+    shared = comparison.shared([first, second], scene.indices)
+    completed = replace(query, metric=metric.name, system=first, rival=second)
+    if not len(shared):
+        return Panel(
+            [Sentence(f"{first} and {second} have no {scene.noun} in common.", "verdict")], completed
+        )
+    partial = f"They are compared on the {counted(len(shared), scene.noun)} that both have done."
+    parts = [(ALL, "", shared)]
     for field in comparison.task.slices:
         if field in comparison.fields.metadata:
-            groups = list(comparison.fields.groups(field, scene.indices).items())[:MOST_SLICES]
+            groups = list(comparison.fields.groups(field, shared).items())[:MOST_SLICES]
             parts += [(f"{field}={value}", field, group) for value, group in groups if len(groups) > 1]
     names: list[str] = []
     marks, overall = [], []
@@ -67,19 +74,20 @@ def head_to_head(scene: Scene) -> Panel:
     flat = has_no_width(marks[0].low, marks[0].high)
     blocks: list[Block] = [
         Sentence(verdict(ranked(overall, metric), metric, scene.noun), "verdict"),
+        *([Sentence(partial, "warning")] if len(shared) < len(scene.indices) else []),
         Intervals(f"{first} minus {second}, with its 95% interval", axis, names[:1], marks[:1], line=zero),
         *([Sentence(f"The difference's interval has no width. {NO_BOUND}", "warning")] if flat else []),
-        *_wins(scene, first, second),
+        *_wins(scene, first, second, shared),
     ]
     if len(marks) > 1:
         blocks.append(
             Intervals("Where the difference lies (sizes in brackets)", axis, names, marks, line=zero)
         )
-    return Panel(blocks, replace(query, metric=metric.name, system=first, rival=second))
+    return Panel(blocks, completed)
 
 
-def _wins(scene: Scene, first: str, second: str) -> list[Block]:
-    comparison, metric, indices = scene.comparison, scene.metric, scene.indices
+def _wins(scene: Scene, first: str, second: str, indices: Indices) -> list[Block]:
+    comparison, metric = scene.comparison, scene.metric
     lead = np.nan_to_num(comparison.influence(first, second, metric.name, indices))
     lead[np.abs(lead) < 1e-12] = 0
     lead *= metric.sign

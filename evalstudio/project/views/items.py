@@ -84,7 +84,8 @@ def bars(values: Array, noun: str, target: Callable[[float, float], object] | No
 def items(scene: Scene) -> Panel:
     comparison, query, system = scene.comparison, scene.query, scene.system
     metric = comparison.metrics.get(query.metric or comparison.task.spread) or scene.metric
-    position, indices, drill = comparison.position(system), scene.drilled, query.drill
+    position, drill = comparison.position(system), query.drill
+    indices = comparison.shared([system], scene.drilled)
     values = comparison.item_values(metric.name, indices, [position])[:, 0]
     shown = values * metric.scale
 

@@ -114,12 +114,15 @@ class Scene:
 
     @cached_property
     def ranking(self) -> list[str]:
-        """The systems, best first."""
+        """The systems, best first, and the partial ones after the rest."""
         values = (
             self.comparison.tally(self.metric.name).estimate(self.indices, [self.metric.name]).values[:, 0]
         )
-        order = np.argsort(-self.metric.sign * values, kind="stable")
-        return [self.comparison.systems[index] for index in order]
+        systems = self.comparison.systems
+        partial = [
+            len(self.comparison.shared([system], self.indices)) < len(self.indices) for system in systems
+        ]
+        return [systems[index] for index in np.lexsort((-self.metric.sign * values, np.array(partial)))]
 
     @property
     def system(self) -> str:

@@ -54,7 +54,7 @@ def axis_name(metric: Metric) -> str:
 
 def explain(score: Score, metric: Metric) -> str:
     """What a number means, for a tooltip."""
-    lines = [score.system + ("" if score.slice == ALL else f", {score.slice}")]
+    lines = [score.marked_system + ("" if score.slice == ALL else f", {score.slice}")]
     if score.value is None:
         lines.append(f"{metric.title} is undefined: {score.reason or metric.undefined}.")
     else:
@@ -86,7 +86,9 @@ def systems_plot(
         _mark(i, score, metric, colours.get(score.system, i), target, like) for i, score in enumerate(rows)
     ]
     title = f"{metric.title} of each system, with 95% intervals"
-    return Intervals(title, axis_name(metric), [row.system for row in rows], marks, line=chance(metric))
+    return Intervals(
+        title, axis_name(metric), [row.marked_system for row in rows], marks, line=chance(metric)
+    )
 
 
 def systems_listing(
@@ -106,7 +108,7 @@ def systems_listing(
     rows, tips = [], {}
     for index, score in enumerate(leaders):
         row: list[Cell] = [
-            score.system,
+            score.marked_system,
             score.value,
             shown_interval(score.ci_low, score.ci_high, metric, _largest(leaders, metric)) or DASH,
         ]
@@ -136,7 +138,8 @@ def metrics_listing(
 ) -> Listing:
     """Metrics by systems, for a task with more metrics than fit across a page."""
     found = {(score.metric, score.system): score for score in scores if score.slice == ALL}
-    columns = distinct(["Metric", *systems])
+    marked = {score.system: score.marked_system for score in found.values()}
+    columns = distinct(["Metric", *(marked.get(system, system) for system in systems)])
     rows: list[list[Cell]] = []
     tips, targets = {}, {}
     for index, metric in enumerate(metrics.values()):
@@ -163,6 +166,12 @@ def _slice_names(scores: Sequence[Score], field: str) -> dict[str, str]:
     return {name: f"{name.removeprefix(field + '=')} ({size:,})" for name, size in sizes.items()}
 
 
+def _marked_systems(scores: Sequence[Score]) -> dict[str, str]:
+    """Each system's name for display, which says so if it is partial in any of the slices."""
+    names = {score.system: score.system for score in scores}
+    return names | {score.system: score.marked_system for score in scores if score.partial}
+
+
 def slices_plot(
     scores: Sequence[Score],
     metric: Metric,
@@ -173,19 +182,23 @@ def slices_plot(
     """`scores` are those of one metric, for the slices of one field, with the systems in the order wanted."""
     names = _slice_names(scores, field)
     row = {name: index for index, name in enumerate(names)}
-    legend = {score.system: colours.get(score.system, 0) for score in scores}
+    marked = _marked_systems(scores)
+    legend = {name: colours.get(system, 0) for system, name in marked.items()}
     like = _largest(scores, metric)
-    marks = [_mark(row[score.slice], score, metric, legend[score.system], target, like) for score in scores]
+    marks = [
+        _mark(row[score.slice], score, metric, legend[marked[score.system]], target, like) for score in scores
+    ]
     title = f"{metric.title} by {field} (sizes in brackets), with 95% intervals"
     if len(legend) == 1:
-        title, legend = f"{scores[0].system}: {title}", {}
+        title, legend = f"{marked[scores[0].system]}: {title}", {}
     return Intervals(title, axis_name(metric), list(names.values()), marks, legend, chance(metric))
 
 
 def slices_map(scores: Sequence[Score], metric: Metric, field: str, target: Target = no_target) -> HeatMap:
     names = _slice_names(scores, field)
     part = {name: index for index, name in enumerate(names)}
-    system = {name: index for index, name in enumerate(dict.fromkeys(score.system for score in scores))}
+    marked = _marked_systems(scores)
+    system = {name: index for index, name in enumerate(marked)}
     values = [score.value for score in scores if score.value is not None]
     low, high = min(values, default=0), max(values, default=0)
     # The longer list goes down the page, where there is room.
@@ -207,8 +220,8 @@ def slices_map(scores: Sequence[Score], metric: Metric, field: str, target: Targ
         )
     title, parts = f"{axis_name(metric)} by {field} (sizes in brackets)", list(names.values())
     if turned:
-        return HeatMap(title, "system", field, list(system), parts, tiles)
-    return HeatMap(title, field, "system", parts, list(system), tiles)
+        return HeatMap(title, "system", field, list(marked.values()), parts, tiles)
+    return HeatMap(title, field, "system", parts, list(marked.values()), tiles)
 
 
 def slices_listing(
@@ -229,7 +242,7 @@ def slices_listing(
     for index, score in enumerate(own):
         interval = shown_interval(score.ci_low, score.ci_high, metric, like) or DASH
         name = score.slice.removeprefix(field + "=")
-        row: list[Cell] = [name, score.n, score.system, score.value, interval, score.p_adjusted]
+        row: list[Cell] = [name, score.n, score.marked_system, score.value, interval, score.p_adjusted]
         tips |= dict.fromkeys([(index, name) for name in columns[3:]], explain(score, metric))
         for other in others:
             beside = found.get((score.slice, score.system, other.name))
