@@ -41,8 +41,11 @@ def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project,
         probe(project, "d", tiny, progress=interrupt)
     assert len(project.answers("d", "tiny")) == 20
     accuracy = project.score("d").iloc[0]
-    assert accuracy.n == 48
-    assert accuracy.value <= 20 / 48
+    assert accuracy.n == 20
+    assert "|partial:20/48|" in accuracy.signature
+    read = [answer.readings for answer in project.answers("d", "tiny").values()]
+    right = [good.surprisal < min(foil.surprisal for foil in foils) for good, *foils in read]
+    assert accuracy.value == sum(right) / 20
     seen = []
     assert (
         probe(project, "d", tiny, progress=lambda done, total, doing: total and seen.append(done)) == "tiny"
