@@ -62,7 +62,7 @@ def register_goodness(
         f"{' '.join(description.split())} The mean over the items.",
         higher_is_better,
         proportion,
-        "the function gave no number",
+        "the function failed, or gave no number",
     )
     names = (tasks,) if isinstance(tasks, str) else tuple(tasks)
     _registered[name] = Goodness(function, metric, names, objects, version)
@@ -94,7 +94,9 @@ def load_entry_points() -> list[str]:
 
 
 class GoodnessMeasure(Measure):
-    width = 2
+    """Counts: the sum of the values, how many there are, and on how many items the function failed."""
+
+    width = 3
 
     def __init__(self, goodness: Goodness, show: Callable[[Item, Answer], str]) -> None:
         self._goodness = goodness
@@ -102,10 +104,25 @@ class GoodnessMeasure(Measure):
         self.metrics = (goodness.metric,)
         version = f"|version:{goodness.version}" if goodness.version else ""
         self.signature = f"goodness:{goodness.metric.name}{version}"
+        self._error: InputError | None = None
 
     def count(self, cases: Sequence[Case]) -> Array:
-        values = np.array([self._value(case) for case in cases], dtype=np.float64)
-        return np.column_stack([np.nan_to_num(values), ~np.isnan(values)])
+        counts = np.zeros((len(cases), self.width))
+        first: InputError | None = None
+        for row, case in zip(counts, cases, strict=True):
+            try:
+                value = self._value(case)
+            except InputError as error:
+                first = first or error
+                row[2] = 1
+            else:
+                row[:2] = (0, 0) if math.isnan(value) else (value, 1)
+        self._error = first or self._error
+        return counts
+
+    def failure(self, totals: Array) -> InputError | None:
+        """An error of the function, if it failed on any item that went into these sums."""
+        return self._error if totals[..., 2].any() else None
 
     def _value(self, case: Case) -> float:
         item = case.item
@@ -117,7 +134,7 @@ class GoodnessMeasure(Measure):
         try:
             result = self._goodness.function(*arguments)
             value = math.nan if result is None else float(result)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(
                 f"{place} failed with {type(error).__name__}: {error}",
                 remedy="It must return a number, or None to leave the item out.",
@@ -127,7 +144,10 @@ class GoodnessMeasure(Measure):
         return value
 
     def score(self, totals: Array) -> dict[str, Array]:
-        return {self.metrics[0].name: ratio(totals[..., 0], totals[..., 1])}
+        # A mean without the items that made it fail could pass for the whole.
+        return {
+            self.metrics[0].name: np.where(totals[..., 2] > 0, np.nan, ratio(totals[..., 0], totals[..., 1]))
+        }
 
     def size(self, metric: str, totals: Array) -> int:
         return int(totals[1])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstudio.core.answers import Answer
+from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Metric
 
@@ -29,7 +29,7 @@ class Case:
 
     @property
     def gold(self) -> Answer:
-        return self.golds[0]
+        return self.golds[0] if self.golds else NO_ANSWER
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ class Answers(WritingTask):
             return []
         _, same, overlap = compare_answer(accepted, case.answer.text, settings["normalise"])
         kind = MATCH if same else "partly right" if overlap else "wrong"
-        gold = " | ".join(accepted)
+        gold = self.show(case.item, case.gold)
         return [Finding(kind if case.answer.texts else "unanswered", gold=gold, answer=case.answer.text)]
 
     def show(self, item: Item, answer: Answer) -> str:

@@ -15,6 +15,7 @@ from evalstudio.project.exports.exporting import refuse_overwriting
 from evalstudio.project.exports.tables import item_table
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.running.programs import run_corpus
+from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.runners.sandbox import Limits
 from evalstudio.tasks import get_task
@@ -41,7 +42,13 @@ def evaluate_files(
         refuse_overwriting(items, files)
     corpus = gather(get_task(task), golds, systems, replace(options, settings=choices.settings or {}))
     corpus = run_corpus(corpus, limits or Limits(), progress)
-    scored = score_corpus(get_task(task), corpus, Source(files[0]).stem, choices, None, progress)
+    try:
+        scored = score_corpus(get_task(task), corpus, Source(files[0]).stem, choices, None, progress)
+    except NothingToScore as error:
+        if golds or not str(error).startswith(NO_GOLD):
+            raise
+        cause = "There is no gold in the systems' files"
+        raise InputError(cause, remedy="Name its file (--gold)." + str(error).removeprefix(NO_GOLD)) from None
     if items and scored.comparison:
         write_table(item_table(scored.comparison, choices.where), items, verbatim=verbatim)
     elif items:

@@ -6,6 +6,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.metrics.measure import Case
 from evalstudio.project.scores.comparison import Comparison
+from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore
 from evalstudio.project.scores.slices import Indices
 
 NOTHING = "(nothing)"
@@ -34,6 +35,8 @@ class Findings:
         With None, the errors that every system makes alike, where it may be the gold that is wrong.
         """
         comparison = self.comparison
+        if comparison.lacks_gold:
+            raise NothingToScore(NO_GOLD)
         position = None if system is None else comparison.position(system)
         kept = self._kept[system] = self._kept.pop(system, []) or [None] * len(comparison.items)
         if len(self._kept) > _SYSTEMS_KEPT:

@@ -18,6 +18,7 @@ from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.resampling import FEW_ITEMS, Resampling
 from evalstudio.project.scores.counting import Keeper, Tally
 from evalstudio.project.scores.lineup import (
+    NO_GOLD,
     Names,
     Note,
     NothingToScore,
@@ -28,6 +29,7 @@ from evalstudio.project.scores.lineup import (
     names,
     reporting,
     settings_for,
+    without_gold,
 )
 from evalstudio.project.scores.slices import Fields, Indices, Where, describe
 from evalstudio.tasks.task import Contest, Task
@@ -55,11 +57,12 @@ class Ledger:
         self.settings = settings_for(task, corpus, settings)
         self.fields = Fields(corpus.items)
         lineup = line_up(task, corpus, gold, systems)
-        if task.needs_gold and not lineup.golds:
-            raise NothingToScore(
-                "There is no gold to score against. Annotate some items and mark them done, import "
-                "a gold file, or choose a layer as gold."
-            )
+        if alone := without_gold(task, corpus, lineup, names(metrics)):
+            lineup = alone
+        elif task.needs_gold and not lineup.golds:
+            raise NothingToScore(NO_GOLD)
+        self.lacks_gold = bool(alone)
+        """The task's own metrics and findings need gold, and there is none."""
         if not lineup.systems:
             raise NothingToScore("There is no system to score. Import a system's answers, or run a model.")
         self.golds = [found.layer.name for found in lineup.golds]
@@ -96,11 +99,18 @@ class Ledger:
         own = {found.metric.name: found for found in goodness_for(self.task.name)}
         asked = list(self.contest.metrics)
         ours = [name for name in asked if name not in own]
-        measures = list(self.task.measures(replace(reporting(self.contest, progress), metrics=ours)))
+        if self.lacks_gold and ours:
+            raise NothingToScore(NO_GOLD)
+        measures = self._task_measures(replace(reporting(self.contest, progress), metrics=ours))
         given = {metric.name for measure in measures for metric in measure.metrics}
-        for name in own.keys() & (given | {metric.name for metric in self.task.extra_metrics}):
+        taken = sorted(own.keys() & (given | {metric.name for metric in self.task.extra_metrics}))
+        for name in filter(asked.__contains__, taken):
             raise InputError(f"{name} already names a metric", remedy="Rename your goodness function.")
-        measures += [GoodnessMeasure(found, self.task.show) for found in own.values()]
+        self._clashes = [
+            f"Your goodness function {name} is left out: rename it, since a metric has that name."
+            for name in taken
+        ]
+        measures += [GoodnessMeasure(own[name], self.task.show) for name in own if name not in taken]
         offered: dict[str, tuple[Metric, Measure]] = {}
         for measure in measures:
             for metric in measure.metrics:
@@ -118,18 +128,37 @@ class Ledger:
                     tally = Tally(measure, self._done, self._store)
                     tally.fill(np.flatnonzero(self._scored), self.cases, progress)
                 tallies[id(measure)] = tally
+        self._require_values(list(tallies.values()), bool(asked))
         self._tallies = list(tallies.values())
         self.metrics = {name: offered[name][0] for name in asked or offered}
         self._tally = {name: tallies[id(offered[name][1])] for name in self.metrics}
         self._edited, self._unchecked = False, True
 
+    def _task_measures(self, contest: Contest) -> list[Measure]:
+        return [] if self.lacks_gold else list(self.task.measures(contest))
+
+    def _require_values(self, tallies: Sequence[Tally], asked: bool) -> None:
+        """A goodness function that fails is an error only where nothing else is left to show."""
+        if not all(isinstance(tally.measure, GoodnessMeasure) for tally in tallies):
+            return
+        indices = np.flatnonzero(self._scored)
+        scores = (values for t in tallies for values in t.measure.score(t.totals(indices)).values())
+        if all(np.isnan(values).all() for values in scores):
+            errors = _failures(tallies, indices)
+            if not asked:
+                raise NothingToScore(" ".join([NO_GOLD, *map(str, errors)]))
+            if errors:
+                raise errors[0]
+
     def available_metrics(self) -> dict[str, Metric]:
         """Every metric that can be asked for, the usual ones first."""
-        usual = [
-            m for measure in self.task.measures(replace(self.contest, metrics=())) for m in measure.metrics
-        ]
-        own = [found.metric for found in goodness_for(self.task.name)]
-        return {metric.name: metric for metric in (*usual, *self.task.extra_metrics, *own)}
+        measures = self._task_measures(replace(self.contest, metrics=()))
+        usual = [metric for measure in measures for metric in measure.metrics]
+        usual += () if self.lacks_gold else self.task.extra_metrics
+        offered = {metric.name: metric for metric in usual}
+        for goodness in goodness_for(self.task.name):
+            offered.setdefault(goodness.metric.name, goodness.metric)
+        return offered
 
     def cases(self, index: int) -> list[Case]:
         """The item at this position, as each system answered it."""
@@ -233,9 +262,9 @@ class Ledger:
         if self._unchecked and (thorough or self._warnings is None):
             contest = reporting(self.contest, progress)
             self._warnings = [
-                *map(Note, self.task.warnings(contest)),
+                *map(Note, () if self.lacks_gold else self.task.warnings(contest)),
                 *(Note(text, urgent=True) for text in favoured(contest)),
-                *map(Note, load_entry_points()),
+                *map(Note, [*load_entry_points(), *self._clashes]),
             ]
             self._unchecked = False
         indices, noun = self.selected(where), self.noun
@@ -243,6 +272,7 @@ class Ledger:
         if len(indices) < len(self.items):
             notes.append(Note(self.coverage(where)))
         notes += [Note(text, urgent=True) for text in self._gaps(where)]
+        notes += [Note(str(error), urgent=True) for error in _failures(self._tallies, indices)]
         for tally in self._tallies:
             if type(tally.measure).remarks is not Measure.remarks:
                 for system, totals in zip(self.systems, tally.totals(indices), strict=True):
@@ -284,6 +314,16 @@ class Ledger:
                 remedy=f"Choose from {listed(list(self.metrics), 40)}.",
             )
         return self._tally[metric]
+
+
+def _failures(tallies: Sequence[Tally], indices: Indices) -> list[InputError]:
+    """An error for each goodness function that failed on any of these items."""
+    return [
+        error
+        for tally in tallies
+        if isinstance(tally.measure, GoodnessMeasure)
+        and (error := tally.measure.failure(tally.totals(indices)))
+    ]
 
 
 def _labels(measure: Measure) -> tuple[str, ...]:

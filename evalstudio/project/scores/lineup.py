@@ -9,6 +9,7 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
+from evalstudio.metrics.goodness import goodness_for
 from evalstudio.project.user import user_name
 from evalstudio.tasks.task import Contest, Task
 
@@ -17,6 +18,12 @@ Names = str | Sequence[str] | None
 
 class NothingToScore(ProjectError):
     """The dataset lacks gold or systems so far. The message says what to do next."""
+
+
+NO_GOLD = (
+    "There is no gold to score against. Annotate some items and mark them done, import a gold file, or "
+    "choose a layer as gold."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,17 @@ def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = Non
         if silent and chosen:
             notes.append(f"Not scored, for lack of any answer: {listed(silent)}.")
     return Lineup(golds, chosen, notes + corpus.undecided_notes([*golds, *chosen]))
+
+
+def without_gold(task: Task, corpus: Corpus, lineup: Lineup, metrics: Sequence[str]) -> Lineup | None:
+    """The systems alone, if no gold is done but goodness functions, which need none, can score them."""
+    own = {goodness.metric.name for goodness in goodness_for(task.name)}
+    if not (task.needs_gold and lineup.systems and own and own.issuperset(metrics)):
+        return None
+    if any(as_gold(task, answer) is not NO_ANSWER for gold in lineup.golds for answer in gold.answers):
+        return None
+    note = "No gold is done, so only goodness functions are scored, with None for the expected answer."
+    return Lineup([], lineup.systems, [note, *corpus.undecided_notes(lineup.systems)])
 
 
 def _with_role(layers: Sequence[LayerAnswers], role: Role) -> list[LayerAnswers]:

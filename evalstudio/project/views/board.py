@@ -157,4 +157,5 @@ class Board:
     def _views(comparison: Comparison) -> list[str]:
         lacking = [] if comparison.labels else ["labels"]
         lacking += ["duel", "gold"] if len(comparison.systems) < 2 else []
+        lacking += ["errors", "gold"] if comparison.lacks_gold else []
         return [view for view in _VIEWS if view not in lacking]

@@ -174,7 +174,7 @@ def test_a_goodness_function_may_take_objects_and_apply_to_one_task(goodness):
 def test_a_failing_goodness_function_names_the_item(goodness):
     goodness(lambda text, prediction, expected: 1 / len(prediction))
     with pytest.raises(EvalStudioError, match="'r2', failed with ZeroDivisionError"):
-        Comparison(Guessing(), CORPUS)
+        Comparison(Guessing(), CORPUS, systems="two", metrics="own")
 
 
 def test_length_counts_characters_of_unspaced_scripts():
