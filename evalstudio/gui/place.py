@@ -40,6 +40,8 @@ class Place(QObject):
     dataset_leaving = Signal()
     """Another dataset is about to be opened."""
     blind_changed = Signal()
+    polled = Signal()
+    """The file was looked at. What undo would take back changes when a run ends, with no edit."""
     revealed = Signal(int, int)
     noticed = Signal(str)
     reported = Signal(object)
@@ -182,6 +184,7 @@ class Place(QObject):
         with suppress(ProjectError):
             if self.project.poll() is None and self._behind:
                 self._follow(Change("Changed by another program", structure=True))
+            self.polled.emit()
 
     @contextmanager
     def guard(self) -> Iterator[None]:

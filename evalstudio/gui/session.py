@@ -14,6 +14,7 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.gui.place import Place
 from evalstudio.project.project import Project
+from evalstudio.store.long_steps import unfinished_steps
 
 _LONGEST_PAUSE = 120.0
 """Seconds. A longer gap between edits is a break, and counts as this much."""
@@ -40,20 +41,20 @@ class Session(Place):
             return "This is a system's output, and editing it would change its scores. Choose another layer."
         return ""
 
-    def edit(self, answer: Answer, description: str, *, join: bool = False) -> bool:
+    def edit(self, answer: Answer, description: str) -> bool:
         """Save the current item's answer as one undo step, and only then send `answer_changed`.
 
         Adds the time spent, and moves an answer that was not started to in progress. Returns False,
-        having told the user why, if nothing was saved. `join` extends a last step of the same description.
+        having told the user why, if nothing was saved.
         """
         if answer.status is Status.NOT_STARTED:
             answer = replace(answer, status=Status.IN_PROGRESS)
-        return self._write(answer, description, join)
+        return self._write(answer, description)
 
     def set_status(self, status: Status) -> bool:
         if status is self.answer.status:
             return True
-        return self._write(replace(self.answer, status=status), f"Mark as {status}", False)
+        return self._write(replace(self.answer, status=status), f"Mark as {status}")
 
     def done_and_next(self) -> None:
         if self.item is None:
@@ -81,7 +82,10 @@ class Session(Place):
 
     def undo(self) -> None:
         self.leaving.emit()
-        self._travel(self.project.undo, "Undone", "There is nothing to undo.")
+        nothing = "There is nothing to undo."
+        if unfinished_steps(self.project.path):
+            nothing = "There is no edit to undo. The run can be undone once it has ended, or you stop it."
+        self._travel(self.project.undo, "Undone", nothing)
 
     def redo(self) -> None:
         self._travel(self.project.redo, "Redone", "There is nothing to redo.")
@@ -93,14 +97,14 @@ class Session(Place):
             return "The Dashboard has the scores."
         return "You can now export your work, or import a system's answers to score them."
 
-    def _write(self, answer: Answer, description: str, join: bool) -> bool:
+    def _write(self, answer: Answer, description: str) -> bool:
         basis, item = self.answer, self.item
         if item is None or not self.claim_layer():
             return False
         now = time.monotonic()
         answer = replace(answer, seconds=basis.seconds + round(min(now - self._since, _LONGEST_PAUSE), 3))
         try:
-            with self.project.step(description, join=join):
+            with self.project.step(description):
                 if not (refusal := self._refusal(item, basis)):
                     self.project.put_answer(self.dataset_name, self.layer, item.id, answer, description)
                     self._writing = True

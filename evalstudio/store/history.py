@@ -2,23 +2,34 @@
 
 Triggers keep the first image of every row that a step touches. Undoing puts those images back, while the
 same triggers keep the images that redo will need. So any edit can be undone without code of its own.
+
+A long step takes its place in the history when it begins, and its batches join it there, beneath any edits
+made meanwhile. Undo passes over it until it is closed. Steps change places only if they share no row.
 """
 
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
+from pathlib import Path
 
 from evalstudio.core.changes import Change
 from evalstudio.core.errors import ProjectError
 from evalstudio.store import schema
 from evalstudio.store.backups import Backup
-from evalstudio.store.file import ProjectFile
+from evalstudio.store.file import ProjectFile, Row
 from evalstudio.store.ids import fresh_ids
+from evalstudio.store.long_steps import LongStep, unfinished_steps
 
 _LISTED = 2000
 """The most answers that a notice lists."""
+_RECENT_STEPS = 1000
+"""A batch avoids the row ids that undoing or redoing this many steps would bring back."""
+
+before_commit: ContextVar[Callable[[Path], None] | None] = ContextVar("before_commit", default=None)
+"""Told the project's path just before a step, other than a batch, reaches the disk."""
 
 
 def _triggers(table: str, columns: list[str]) -> Iterator[str]:
@@ -41,7 +52,8 @@ class History(ProjectFile):
     """A project file whose every edit can be undone, also after a restart."""
 
     _listeners: tuple[Callable[[Change], None], ...] = ()
-    _stepping = False
+    _long_steps: tuple[LongStep, ...] = ()
+    _stepping = _batching = False
     _changed_elsewhere = False
 
     def listen(self, callback: Callable[[Change], None]) -> None:
@@ -69,14 +81,42 @@ class History(ProjectFile):
                 self._sql.execute("DELETE FROM recording")
                 return
             if not joining:
-                self._drop_redo()
-                now = datetime.now(UTC).isoformat(timespec="seconds")
-                self._insert("steps", [(number, description, now, merging, False)])
+                self._add_step(number, description, merging)
             change = self._finish(description, merging)
+            if announce := before_commit.get():
+                announce(self.path)
+        self._notify(change)
+
+    @contextmanager
+    def batch(self, work: LongStep) -> Iterator[None]:
+        """Save the edits inside, all or nothing, as part of a long step. The first batch may be empty."""
+        if self._stepping:
+            yield
+            return
+        with self._editing():
+            query = "SELECT 1 FROM steps WHERE id = ? AND description = ? AND NOT undone"
+            if work.number and not self._value(query, work.number, work.description):
+                raise ProjectError(f"“{work.description}” was undone, so it has stopped.")
+            number = self._value("SELECT coalesce(max(id), 0) + 1 FROM steps")
+            self._record(2 * number, False)
+            self._batching = True
+            yield
+            change = self._finish(work.description, False)
+            if work.number and not self._overlaps(2 * number, after=work.number):
+                self._sql.execute(
+                    "UPDATE OR IGNORE step_rows SET side = ? WHERE side = ?", (2 * work.number, 2 * number)
+                )
+                self._sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * number,))
+                number = work.number
+            else:
+                self._add_step(number, work.description, False)
+        if number != work.number:
+            work.hold(self.path, number)
+            self._long_steps = (*self._long_steps, work)
         self._notify(change)
 
     def undo(self) -> Change | None:
-        """Undo the last step, if there is one."""
+        """Undo the last step, if there is one. A run that is still going is passed over."""
         return self._flip(undone=False)
 
     def redo(self) -> Change | None:
@@ -106,6 +146,11 @@ class History(ProjectFile):
     def restore(self, backup: Backup) -> None:
         super().restore(backup)
         self._notify(Change("Restore a backup", structure=True))
+
+    def close(self) -> None:
+        for work in self._long_steps:
+            work.close()
+        super().close()
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -158,38 +203,73 @@ class History(ProjectFile):
             self._forget()
             raise
         finally:
-            self._stepping = False
+            self._stepping = self._batching = False
 
     def _record(self, side: int, merging: bool) -> None:
         """Keep row images under `side`: twice the step's number for undo, and one more for redo."""
         self._sql.execute("INSERT INTO recording VALUES (?, ?, 0)", (side, merging))
 
-    def _drop_redo(self) -> None:
-        for (number,) in self._rows("SELECT id FROM steps WHERE undone = 1"):
-            self._sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * number + 1,))
+    def _add_step(self, number: int, description: str, merging: bool) -> None:
+        """What was undone can then not be redone."""
+        for (undone,) in self._rows("SELECT id FROM steps WHERE undone = 1"):
+            self._sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * undone + 1,))
         self._sql.execute("DELETE FROM steps WHERE undone = 1")
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        self._insert("steps", [(number, description, now, merging, False)])
+
+    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+        if self._batching and table in self._columns and rows and rows[0][0] is None:
+            # SQLite would reuse the id of a row that an edit has just deleted, and the two would overlap.
+            highest = self._value(
+                f"""SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM {table} UNION ALL
+                SELECT (SELECT max(row) FROM step_rows WHERE side = 2 * id + undone AND tbl = ?)
+                FROM (SELECT id, undone FROM steps ORDER BY id DESC LIMIT ?))""",
+                table,
+                _RECENT_STEPS,
+            )
+            rows = [(number, *row[1:]) for number, row in enumerate(rows, highest + 1)]
+        super()._insert(table, rows)
+
+    def _overlaps(self, side: int, after: int, undone_too: bool = True) -> bool:
+        """Whether a row kept under `side` belongs to a later step than `after`, or to one that is undone."""
+        steps = "SELECT 2 * id FROM steps WHERE id > ? AND NOT undone"
+        steps += " UNION ALL SELECT 2 * id + 1 FROM steps WHERE undone = 1" * undone_too
+        query = f"""SELECT 1 FROM step_rows theirs CROSS JOIN step_rows ours USING (tbl, row)
+            WHERE ours.side = ? AND theirs.side IN ({steps}) LIMIT 1"""
+        return bool(self._value(query, side, after))
 
     def _next(self, undone: bool) -> tuple[int, str, bool]:
         order = "ASC" if undone else "DESC"
-        query = f"SELECT id, description, merging FROM steps WHERE undone = ? ORDER BY id {order} LIMIT 1"
+        running = ",".join(map(str, unfinished_steps(self.path)))
+        query = f"""SELECT id, description, merging FROM steps
+            WHERE undone = ? AND id NOT IN ({running}) ORDER BY id {order} LIMIT 1"""
         number, description, merging = (self._rows(query, undone) or [(0, "", False)])[0]
         return number, description, merging
 
     def _flip(self, undone: bool) -> Change | None:
         if self._stepping:
             raise ProjectError("Nothing can be undone or redone inside a step.")
+        misfit = "That step no longer fits: a run has built on it, or the tables were edited with SQL since."
         try:
             with self._editing():
                 number, description, merging = self._next(undone)
                 if not number:
                     return None
+                query = "SELECT description FROM steps WHERE id > ? AND NOT undone LIMIT 1"
+                if run := self._value(query, number):
+                    misfit = (
+                        f"“{description}” cannot be {'redone' if undone else 'undone'}, because “{run}” "
+                        "builds on the project as it is. Stop that run and undo it first."
+                    )
+                    if self._overlaps(2 * number + undone, after=number, undone_too=False):
+                        raise ProjectError(misfit)
                 self._record(2 * number + (not undone), merging)
                 self._put_back(2 * number + undone)
                 self._sql.execute("UPDATE steps SET undone = ? WHERE id = ?", (not undone, number))
                 self._forget()
                 change = self._finish(description, merging)
         except sqlite3.IntegrityError as error:
-            raise ProjectError("That step no longer fits: the tables were edited with SQL since.") from error
+            raise ProjectError(misfit) from error
         return self._notify(change)
 
     def _put_back(self, side: int) -> None:

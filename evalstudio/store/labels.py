@@ -85,6 +85,26 @@ class Labels(Datasets):
                 check_name("attribute", new.name, any(old.name == new.name for old in attributes[:position]))
                 self._insert("attributes", [(None, owner, position, new.name, pack(new.values), new.key)])
 
+    def _put_back(self, side: int) -> None:
+        """A run may have used a label, or made another of its name, since the step that is taken back."""
+        restored = self._rows("SELECT row FROM step_rows WHERE side = ? AND tbl = 'labels'", side)
+        super()._put_back(side)
+        if not restored:
+            return
+        slots = "".join(f", c{n}" for n in range(len(self._columns["labels"])))
+        self._sql.execute(
+            f"""INSERT INTO labels SELECT row{slots} FROM step_rows
+            WHERE side = (SELECT side FROM recording) AND tbl = 'labels' AND existed
+            AND row NOT IN (SELECT id FROM labels) AND EXISTS (SELECT 1 FROM spans WHERE label = row)"""
+        )
+        for twin, label in self._rows(
+            """SELECT twin.id, labels.id FROM labels JOIN labels twin USING (dataset, name)
+            WHERE coalesce(twin.merged_into, labels.merged_into) IS NULL"""
+        ):
+            if (label,) in restored and (twin,) not in restored:
+                self._sql.execute("UPDATE spans SET label = ? WHERE label = ?", (label, twin))
+                self._sql.execute("DELETE FROM labels WHERE id = ?", (twin,))
+
     def _finish(self, description: str, merging: bool) -> Change:
         ((side, structure),) = self._rows("SELECT side, structure FROM recording")
         if structure and not merging:

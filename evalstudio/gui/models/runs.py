@@ -13,6 +13,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.workers import model_work
 from evalstudio.project.running.runs import Run, begin_run, keep_answers
 from evalstudio.runners.runner import Runner
+from evalstudio.store.long_steps import LongStep
 
 _PATIENCE = 20.0
 """Seconds for which a stopped batch may go on, before its process is killed and the model with it."""
@@ -37,6 +38,7 @@ class Runs(QObject):
         self._session = session
         self._notes: Counter[str] = Counter()
         self._job: Job | None = None
+        self._step = LongStep("")
         self._batches: Iterator[list[Item]] = iter(())
 
     @classmethod
@@ -82,6 +84,7 @@ class Runs(QObject):
             self._fail(error)
             return
         self._notes.clear()
+        self._step = self._run.step
         self._batches = self._runner.batches(self._run.pending, provenance)
         self._show(
             self._run.total - len(self._run.pending), self._run.total, f"Running {self._run.layer.name}"
@@ -123,4 +126,5 @@ class Runs(QObject):
 
     def _end(self) -> None:
         self._job = None
+        self._step.close()
         self.changed.emit()

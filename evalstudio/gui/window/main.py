@@ -31,6 +31,7 @@ from evalstudio.gui.window.workspace import Workspace
 from evalstudio.gui.workers import work
 from evalstudio.project.project import Project
 from evalstudio.project.user import home, user_name
+from evalstudio.store.long_steps import unfinished_steps
 
 _PATIENCE = 1.5
 """Seconds to wait for another program's lock. The window is still meanwhile, so it is short."""
@@ -96,6 +97,7 @@ class Window(QMainWindow):
         session.dataset_changed.connect(self._show_state)
         session.changed.connect(self._follow)
         session.blind_changed.connect(self._show_history)
+        session.polled.connect(self._show_history)
         self.workspace.rearranged.connect(self.menus.refresh)
         self._stack.addWidget(self.workspace)
         self._stack.setCurrentWidget(self.workspace)
@@ -303,10 +305,11 @@ class Window(QMainWindow):
     def _show_history(self) -> None:
         assert self.session is not None
         project = self.session.project
+        running = unfinished_steps(project.path)
         for name, step in (("undo", project.undo_description()), ("redo", project.redo_description())):
             said = self.session.masked(step)[:60]
             self.commands[name].set_title(f"{name.capitalize()}: {said}" if step else name.capitalize())
-            self.commands[name].setEnabled(bool(step))
+            self.commands[name].setEnabled(bool(step or (name == "undo" and running)))
 
     def _new_project(self, name: str = "", then: Callable[[], object] = lambda: None) -> None:
         dialog = NewProjectDialog(self, name)

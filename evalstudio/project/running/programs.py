@@ -15,6 +15,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics.cores import core_count
 from evalstudio.project.scores.lineup import names
 from evalstudio.runners.sandbox import Limits, Sandbox
+from evalstudio.store.long_steps import LongStep
 from evalstudio.store.store import Store
 
 _SAVE_EVERY = 1.0
@@ -104,9 +105,10 @@ def run_tests(
                 remedy="Use the same ones, or run everything again.",
             )
     unsaved: list[tuple[_Waiting, Answer]] = []
+    step = LongStep("Run tests")
 
-    def save(join: bool) -> None:
-        with store.step("Run tests", join=join):
+    def save() -> None:
+        with store.batch(step):
             for one, answer in unsaved:
                 place = (dataset, one.layer.layer.name, corpus.items[one.index].id)
                 # Another program may have replaced or removed the samples meanwhile.
@@ -114,18 +116,18 @@ def run_tests(
                     store.put_answer(*place, replace(stored, trials=answer.trials))
         unsaved.clear()
 
-    with store.step("Run tests"):
+    with store.batch(step):
         # Old results go first, or a stopped run would leave a mixture of two settings.
         unsaved += [(one, replace(one.layer.answers[one.index], trials=())) for one in waiting]
-        save(join=False)
+        save()
         for layer in chosen.values():
             store.update_layer(dataset, layer.name, _signed(layer, sandbox))
     saved = time.monotonic()
-    with closing(_run(sandbox, corpus, waiting, progress)) as results:
+    with closing(step), closing(_run(sandbox, corpus, waiting, progress)) as results:
         for result in results:
             unsaved.append(result)
             if time.monotonic() - saved > _SAVE_EVERY:
-                save(join=True)
+                save()
                 saved = time.monotonic()
-    save(join=True)
+        save()
     return sum(len(one.layer.answers[one.index].texts) for one in waiting)

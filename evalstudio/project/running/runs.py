@@ -1,6 +1,7 @@
 """A run of a model is a layer: it fills as the results come, and can be taken up where it stopped."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from evalstudio.core.answers import Answer, Status
@@ -9,6 +10,7 @@ from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.runners.runner import Runner, signature
+from evalstudio.store.long_steps import LongStep
 from evalstudio.store.store import Store
 
 
@@ -20,10 +22,8 @@ class Run:
     layer: Layer
     pending: Sequence[Item]
     total: int
-
-    @property
-    def description(self) -> str:
-        return f"Run {self.layer.name}"
+    step: LongStep
+    """Close it when the run ends or stops. Until then, undo passes over the run."""
 
 
 def begin_run(
@@ -40,19 +40,19 @@ def begin_run(
             "so this run cannot continue it. Give the run a name of its own."
         )
     name = layer or next(iter(same), "") or unused_name(runner.model.short_name, layers)
-    if name not in layers:
-        with store.step(f"Run {name}"):
-            layers[name] = store.add_layer(
-                dataset, Layer(name, Role.SYSTEM, {**provenance, "signature": signed})
-            )
     done = {item for item, status in store.statuses(dataset, name).items() if status is Status.DONE}
     items = store.items(dataset)
-    return Run(store.dataset(dataset).id, layers[name], [i for i in items if i.id not in done], len(items))
+    pending, step = [item for item in items if item.id not in done], LongStep(f"Run {name}")
+    if pending or name not in layers:
+        with store.batch(step):
+            new = Layer(name, Role.SYSTEM, {**provenance, "signature": signed})
+            layers[name] = layers.get(name) or store.add_layer(dataset, new)
+    return Run(store.dataset(dataset).id, layers[name], pending, len(items), step)
 
 
 def keep_answers(store: Store, run: Run, items: Sequence[Item], answers: Sequence[Answer]) -> None:
-    """Store a batch. A run that nothing interrupts is one undo step."""
-    with store.step(run.description, join=True):
+    """Store a batch. All that a run stores, until it ends or stops, is one undo step."""
+    with store.batch(run.step):
         dataset = next((found.name for found in store.datasets() if found.id == run.dataset_id), "")
         layers = store.layers(dataset) if dataset else []
         layer = next((found.name for found in layers if found.id == run.layer.id), "")
@@ -71,10 +71,11 @@ def run_model(
     provenance = runner.prepare(progress)
     run = begin_run(store, dataset, runner, provenance, layer)
     done = run.total - len(run.pending)
-    for batch in runner.batches(run.pending, provenance):
-        progress(done, run.total, f"Running {run.layer.name}")
-        keep_answers(store, run, batch, runner.answer(batch))
-        done += len(batch)
+    with closing(run.step):
+        for batch in runner.batches(run.pending, provenance):
+            progress(done, run.total, f"Running {run.layer.name}")
+            keep_answers(store, run, batch, runner.answer(batch))
+            done += len(batch)
     return run.layer.name
 
 

@@ -1,0 +1,58 @@
+"""Steps that grow for minutes, such as a model's run, and how any process can tell that one is unfinished.
+
+The process at work holds a lock on an empty file. The system frees it however that process ends.
+"""
+
+import hashlib
+import os
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from evalstudio.home import home
+
+
+class LongStep:
+    """Work that is saved in batches and undone as a whole. Give it to `History.batch`, and `close` it."""
+
+    def __init__(self, description: str) -> None:
+        self.description = description
+        self.number = 0
+        """The step that holds its batches, once there is one."""
+        self._locks: dict[Path, sqlite3.Connection] = {}
+
+    def hold(self, project: Path, number: int) -> None:
+        self.number = number
+        file = _folder() / f"{_prefix(project)}{number}"
+        # Without the lock the step can be undone while it grows, and its next batch then fails.
+        with suppress(OSError, sqlite3.Error):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            self._locks[file] = sqlite3.connect(file, check_same_thread=False)
+            self._locks[file].executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+
+    def close(self) -> None:
+        while self._locks:
+            file, lock = self._locks.popitem()
+            lock.close()
+            with suppress(OSError):
+                file.unlink()
+
+
+def unfinished_steps(project: Path) -> list[int]:
+    """The numbers of the project's steps that a process is still adding to."""
+    numbers, prefix = [], _prefix(project)
+    for file in _folder().glob(f"{prefix}*[0-9]"):
+        try:
+            with closing(sqlite3.connect(file, timeout=0)) as lock:
+                lock.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            numbers.append(int(file.name.removeprefix(prefix)))
+    return numbers
+
+
+def _folder() -> Path:
+    return home() / "running"
+
+
+def _prefix(project: Path) -> str:
+    return f"{hashlib.sha256(os.fsencode(project.resolve())).hexdigest()[:16]}-"
