@@ -20,7 +20,7 @@ import multiprocessing.util
 import pickle
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
@@ -57,17 +57,24 @@ class Job(QObject):
         self.running = True
         self._line = line
         self._number = number
+        self._stopped = False
 
     def cancel(self, patience: float | None = 3.0) -> None:
         """Stop at the work's next report. If it makes none in `patience` seconds, its process is killed.
 
-        With None it is never killed, so that a worker's state survives. Either way no result is delivered.
+        With None it is never killed, so that a worker's state survives. Either way no result is delivered,
+        unless the work has committed an edit: then it goes on to its end, and finishes or fails as usual.
         """
         if self.running:
             line, number = self._line, self._number
             line.cancel(number)
             if patience is not None:
-                QTimer.singleShot(round(patience * 1000), lambda: line.kill(number))
+                QTimer.singleShot(round(patience * 1000), lambda: line.kill_unless_committed([number]))
+
+    def stop(self) -> None:
+        """The user's Stop. Work that ends before it hears of it, and may have written a file, finishes."""
+        self._stopped = True
+        self.cancel()
 
     def _deliver(self, kind: str, value: Any) -> None:
         if kind == "progress":
@@ -76,7 +83,7 @@ class Job(QObject):
             self.partial.emit(value)
         else:
             self.running = False
-            if kind == "cancelled" or self._number in self._line.unwanted:
+            if kind == "cancelled" or (self._number in self._line.unwanted and not self._stopped):
                 self.cancelled.emit()
             else:
                 (self.finished if kind == "finished" else self.failed).emit(value)
@@ -109,6 +116,13 @@ class Worker(QObject):
         job = self._jobs[self._count] = Job(self._line, self._count)
         self._line.submit(self._count, (work, args, keywords))
         return job
+
+    def abandon(self) -> bool:
+        """Close, unless a job has committed an edit and has yet to say so. Returns whether it closed."""
+        if not self._line.kill_unless_committed(self._jobs):
+            return False
+        self.close()
+        return True
 
     def close(self) -> None:
         """End the process at once. Its jobs say nothing more. A later job starts another process."""
@@ -148,6 +162,7 @@ class _Line:
 
     def __init__(self, tell: Callable[[object], None]) -> None:
         self.unwanted: set[int] = set()
+        self._committed = self._killed = 0
         self._tell = tell
         self._requests: SimpleQueue[tuple[int, object] | None] = SimpleQueue()
         self._thread: threading.Thread | None = None
@@ -167,6 +182,8 @@ class _Line:
 
     def cancel(self, number: int) -> None:
         with self._lock, suppress(OSError):
+            if number == self._committed:
+                return
             self.unwanted.add(number)
             if number == self._current and self._process is not None:
                 self._control.send(number)
@@ -174,7 +191,16 @@ class _Line:
     def kill(self, number: int) -> None:
         with self._lock:
             if number == self._current and self._process is not None:
+                self._killed = number
                 self._process.kill()
+
+    def kill_unless_committed(self, numbers: Collection[int]) -> bool:
+        with self._lock:
+            if self._committed in numbers:
+                return False
+            for number in numbers:
+                self.kill(number)
+            return True
 
     def close(self) -> None:
         if self._thread is None:
@@ -222,9 +248,20 @@ class _Line:
                 if not self._process.is_alive() and not self._pipe.poll():
                     raise EOFError
             kind, value = self._pipe.recv()
-            if kind not in ("progress", "partial"):
+            if kind == "committing":
+                self._allow_commit(number)
+            elif kind in ("progress", "partial"):
+                self._say(number, kind, value)
+            else:
                 return kind, value
-            self._say(number, kind, value)
+
+    def _allow_commit(self, number: int) -> None:
+        with self._lock:
+            if number == self._killed:
+                raise EOFError
+            self._committed = number
+            self.unwanted.discard(number)
+            self._pipe.send(None)
 
     def _say(self, number: int, kind: str, value: object) -> None:
         if not self._closing:

@@ -3,7 +3,9 @@
 import os
 import time
 
+from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import InputError
+from evalstudio.store.store import Store
 
 
 def count(context, step):
@@ -31,3 +33,19 @@ def go_on(context, listening):
         time.sleep(0.01)
         if listening:
             context.check()
+
+
+def commit_then_linger(context, path, gate):
+    """Saves a dataset, and goes on reporting until the file `gate` appears."""
+    with Store(path) as store:
+        store.add_dataset(Dataset("saved", "ner"))
+    context.send("committed")
+    while not gate.exists():
+        time.sleep(0.01)
+        context.progress(0, 0, "Tidying up")
+    return "all done"
+
+
+def write_file(context, path):
+    path.write_text("written")
+    return path.name

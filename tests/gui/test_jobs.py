@@ -1,11 +1,14 @@
 import multiprocessing
+import time
 
 import pytest
 from PySide6.QtCore import QObject
 
 from evalstudio.gui import jobs
+from evalstudio.gui.dialogs.working import WorkingDialog
+from evalstudio.gui.widgets import JobProgress
 from tests.gui import job_work
-from tests.gui.driving import settle, wait_until
+from tests.gui.driving import click, settle, wait_until
 
 
 @pytest.fixture
@@ -64,3 +67,37 @@ def test_work_ends_with_its_parent(qapp):
     parent.deleteLater()
     settle()
     assert pid not in [each.pid for each in multiprocessing.active_children()]
+
+
+def test_a_job_that_committed_is_neither_cancelled_nor_killed(worker, small_project, tmp_path):
+    job = worker.submit(job_work.commit_then_linger, small_project, tmp_path / "gate")
+    heard = listen(job)
+    wait_until(lambda: heard)
+    job.cancel(0)
+    settle()
+    (tmp_path / "gate").touch()
+    wait_until(lambda: not job.running)
+    assert heard[-1] == ("finished", "all done")
+
+
+def test_a_stop_that_comes_too_late_leaves_the_result_to_be_reported(worker, tmp_path):
+    job, progress = worker.submit(job_work.write_file, tmp_path / "out.csv"), JobProgress()
+    progress.follow(job)
+    while not (tmp_path / "out.csv").exists():
+        time.sleep(0.01)
+    progress.stop.click()
+    assert outcome(job) == [("finished", "out.csv")]
+
+
+def test_a_dialog_whose_work_committed_cannot_be_cancelled(open_window, small_project, tmp_path):
+    session, results = open_window(small_project).session, []
+    asking = WorkingDialog(session, "Work", "Go")
+    asking.open()
+    asking.work("Working", results.append, job_work.commit_then_linger, tmp_path / "gate")
+    wait_until(lambda: session.poll() or len(session.project.datasets()) == 3)
+    closed = []
+    asking.rejected.connect(lambda: closed.append(True))
+    click(asking.cancel)
+    assert not closed
+    (tmp_path / "gate").touch()
+    assert wait_until(lambda: results) == ["all done"]

@@ -57,8 +57,7 @@ class ImportDialog(Dialog):
         self._session = session
         self._usual = ReadOptions(role=role)
         self._guessing = role is None
-        self._wanted = self._importing = self._written = False
-        session.changed.connect(self._notice_writing)
+        self._wanted = self._importing = False
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
@@ -295,16 +294,8 @@ class ImportDialog(Dialog):
             widget.setEnabled(not importing)
 
     def _stopped(self) -> None:
-        self._session.poll()
-        if self._written:
-            self._imported()
-        else:
-            self._set_importing(False)
-            self._soon()
-
-    def _notice_writing(self) -> None:
-        """Stop can come too late: then the import is on disk, and the user is told so."""
-        self._written = self._importing
+        self._set_importing(False)
+        self._soon()
 
     def _failed(self, error: Exception) -> None:
         self._wanted = False

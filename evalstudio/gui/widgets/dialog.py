@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.gui.jobs import Worker
 from evalstudio.gui.widgets.buttons import button
 from evalstudio.gui.widgets.layout import column, order_tabs, row
 from evalstudio.gui.widgets.text import Text
@@ -67,6 +68,11 @@ class Dialog(QDialog):
     def submit(self) -> bool | None:
         """Do the work. An `EvalStudioError` is shown in the dialog, which stays open, as it does on False."""
         return True
+
+    def reject(self) -> None:
+        """Too late once the dialog's work has committed: it then stays, to report what was done."""
+        if all(worker.abandon() for worker in self.findChildren(Worker) if worker.busy):
+            super().reject()
 
     def accept(self) -> None:
         self.problem.hide()

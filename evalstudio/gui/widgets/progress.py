@@ -39,7 +39,7 @@ class JobProgress(QWidget):
     def cancel(self) -> None:
         if self._job is not None:
             self.stop.setEnabled(False)
-            self._job.cancel()
+            self._job.stop()
 
     def _show(self, done: int, total: int, doing: str) -> None:
         self.doing.setText(f"{doing}: {done:,} of {total:,}" if total > 1 else f"{doing}…")

@@ -6,9 +6,11 @@ import signal
 import threading
 import time
 import traceback
+from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.store.history import before_commit
 
 _PROGRESS_INTERVAL = 0.05
 
@@ -31,10 +33,11 @@ class Context:
         self._number = number
         self._unwanted = unwanted
         self._reported = (0.0, "")
+        self._committed = False
 
     @property
     def cancelled(self) -> bool:
-        return self._number in self._unwanted
+        return self._number in self._unwanted and not self._committed
 
     def check(self) -> None:
         if self.cancelled:
@@ -53,6 +56,14 @@ class Context:
         self._pipe.send(("partial", partial))
         self.check()
 
+    def commit(self, project: Path) -> None:
+        """Work that changes a project goes on to its end. Waits until the window has heard so."""
+        # A project that is being built under a scratch name leaves no trace if it is stopped.
+        if not self._committed and project.suffix != ".part":
+            self._committed = True
+            self._pipe.send(("committing", None))
+            self._pipe.recv()
+
 
 def serve(pipe: Any, control: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -66,7 +77,9 @@ def serve(pipe: Any, control: Any) -> None:
             return
         try:
             work, args, keywords = pickle.loads(request)
-            pipe.send(("finished", work(Context(pipe, number, unwanted, state), *args, **keywords)))
+            context = Context(pipe, number, unwanted, state)
+            before_commit.set(context.commit)
+            pipe.send(("finished", work(context, *args, **keywords)))
         except Cancelled:
             pipe.send(("cancelled", None))
         except EvalStudioError as error:
