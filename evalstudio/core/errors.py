@@ -26,6 +26,16 @@ class InputError(EvalStudioError, ValueError):
         return f"{message.rstrip('.')}. {self.remedy}" if self.remedy else message
 
 
+class OverwriteError(InputError):
+    """An output would replace a file that is worth keeping, and the user has not said that it may."""
+
+    def __init__(
+        self, cause: str, file: str | PathLike[str] = "", line: int | None = None, remedy: str = ""
+    ) -> None:
+        usual = "Choose another name, or replace it with --overwrite (in Python, overwrite=True)."
+        super().__init__(cause, file, line, remedy or usual)
+
+
 class ProjectError(EvalStudioError):
     """The project cannot be opened, or does not hold what was asked for."""
 

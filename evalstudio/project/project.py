@@ -12,6 +12,7 @@ from evalstudio.core.results import Results
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
 from evalstudio.project.judgments import rules
+from evalstudio.project.overwriting import check_copy
 from evalstudio.project.running import predicting, probing
 from evalstudio.project.teamwork import adjudicating, choosing, team
 from evalstudio.store.store import Store
@@ -110,6 +111,13 @@ class Project(Store):
         from evalstudio.project.exports.reporting import report
 
         return _told(report(self, path, dataset, **choices))
+
+    def save_copy(self, path: Location, *, overwrite: bool = False) -> None:
+        """Write the whole project to another file. This works even if the original has been removed."""
+        path = Path(path).expanduser()
+        if not overwrite:
+            check_copy(path, self)
+        self.write_copy(path)
 
     def rank(self, dataset: str | None = None, **choices: Any) -> "DataFrame":
         """Result rows from human judgments. Takes `by`, `baseline`, `settings` and `resampling`."""

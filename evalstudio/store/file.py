@@ -27,6 +27,7 @@ Row = tuple[Any, ...]
 _ROWS_AT_ONCE = 100
 _ROOM = 256_000
 """Bytes. With less than this free, an ordinary edit and its journal may not fit."""
+_AS_COPIED = "as copied"
 _FULL = "the disk is full"
 _LOCKED = "another program has locked the file"
 _REMOVED = "the file was moved, replaced or removed while it was open"
@@ -64,6 +65,8 @@ def _when_complete(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        # SQLite would roll the journal of an earlier file of this name into the new one.
+        Path(f"{path}-journal").unlink(missing_ok=True)
         scratch.replace(path)
     except sqlite3.Error as error:
         raise SaveError(f"{path} could not be written: {_cause(error) or error}.") from error
@@ -159,23 +162,49 @@ class ProjectFile:
             return _LOCKED if _cause(error) == _LOCKED else ""
         return ""
 
-    def save_copy(self, path: str | os.PathLike[str]) -> None:
-        """Write the whole project to another file. This works even if the original has been removed."""
-        path = Path(path)
+    def write_copy(self, path: Path) -> None:
+        """Write the whole project over any file but its own, with permissions that are no wider."""
         if path.exists() and os.path.samestat(path.stat(), self._identity):
             raise SaveError(f"{path} is the open project. Choose another name for the copy.")
         with _when_complete(path) as scratch:
-            self._sql.execute("VACUUM INTO ?", (str(scratch),))
+            self._copy_into(scratch)
+            with ProjectFile(scratch) as copy:
+                copy.set_property(_AS_COPIED, copy._state(path))
+
+    def is_unedited_copy(self, path: Path) -> bool:
+        """Whether `write_copy` wrote that file from this project, and nobody has worked in it since."""
+        with suppress(ProjectError), ProjectFile(path, patience=0) as other:
+            ours = all(other.get_property(name) == self.get_property(name) for name in ("id", "annotator"))
+            return ours and other.get_property(_AS_COPIED) == other._state(path)
+        return False
+
+    def _state(self, path: Path) -> str:
+        return f"{self.get_property('edited')} {path.name!a}"
+
+    def _copy_into(self, scratch: Path) -> None:
+        mode = (self.path.stat() if self._in_place() else self._identity).st_mode
+        scratch.touch(mode=0o600, exist_ok=False)
+        # Some drives have no permissions to set.
+        with suppress(OSError):
+            scratch.chmod(mode & 0o666 | 0o600)
+        self._sql.execute("VACUUM INTO ?", (str(scratch),))
 
     def back_up(self, reason: str = "automatic") -> Path:
         try:
             folder = self._backup_folder()
             folder.mkdir(parents=True, exist_ok=True)
+            # A project may be private only by the folder that it lies in, or by its group.
+            with suppress(PermissionError):
+                folder.chmod(0o700)
         except OSError as error:
             raise SaveError(f"No backup could be made in {error.filename}: {error.strerror}.") from error
         path = backups.backup_path(folder, reason)
-        with self._explained(SaveError, "could not be backed up"), self._frozen():
-            self.save_copy(path)
+        with (
+            self._explained(SaveError, "could not be backed up"),
+            self._frozen(),
+            _when_complete(path) as scratch,
+        ):
+            self._copy_into(scratch)
         backups.thin(folder, datetime.now(UTC))
         return path
 
@@ -284,7 +313,7 @@ class ProjectFile:
     def _prepare(self) -> None:
         # A large import stays in memory until it commits, so that readers are not locked out meanwhile.
         self._sql.executescript(
-            """PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+            """PRAGMA journal_mode = DELETE; PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON;
             PRAGMA recursive_triggers = ON; PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -16000; PRAGMA cache_spill = 40000;"""
         )

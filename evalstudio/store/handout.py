@@ -5,7 +5,6 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role, Settings
@@ -41,16 +40,13 @@ def blind_id(store: Store, layer: int) -> int:
 def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: Path) -> None:
     """The annotator must have a layer in each dataset. Their own earlier answers go with them."""
     with (
-        TemporaryDirectory() as folder,
-        Store.create(Path(folder, "draft"), project_id=store.get_property("id")) as draft,
+        Store.building(path, project_id=store.get_property("id")) as draft,
+        draft.step("Hand out", merging=True),
     ):
-        with draft.step("Hand out", merging=True):
-            blinded = [number for share in shares for number in _copy(store, draft, annotator, share)]
-            draft.set_property("name", store.get_property("name"))
-            draft.set_property(ANNOTATOR, annotator)
-            draft.set_property(BLINDED, json.dumps(blinded))
-        Replica(draft).forget_history()
-        draft.save_copy(path)
+        blinded = [number for share in shares for number in _copy(store, draft, annotator, share)]
+        draft.set_property("name", store.get_property("name"))
+        draft.set_property(ANNOTATOR, annotator)
+        draft.set_property(BLINDED, json.dumps(blinded))
 
 
 def record_shares(store: Store, annotator: str, shares: Sequence[Share]) -> None:

@@ -55,9 +55,6 @@ class Replica:
         query = "SELECT 1 FROM step_rows WHERE side IN (SELECT 2 * id FROM steps) AND tbl = ? LIMIT 1"
         return bool(self.value(query, table))
 
-    def forget_history(self) -> None:
-        self.store._sql.executescript("DELETE FROM steps; DELETE FROM step_rows;")
-
     def clear_answers(self, layer: int, items: Collection[int]) -> None:
         """Make way for answers that are copied in as rows."""
         self.store._before_changing(layer, items)

@@ -25,7 +25,7 @@ def test_hand_out_merge_and_agree(cli, tmp_path):
     with (tmp_path / "agreement.csv").open(encoding="utf-8-sig", newline="") as file:
         row = next(csv.DictReader(file))
     assert (row["system"], row["metric"], float(row["value"])) == ("ana vs ben", "f1", 2 / 3)
-    assert "would replace the input" in cli("agree", project, "-o", project, code=1).stderr
+    assert "would overwrite a project" in cli("agree", project, "-o", project, code=1).stderr
     with Project(project) as merged:
         assert work(merged, "ben") == {"1": ["Lyon/LOC"]}
 

@@ -1,3 +1,4 @@
+import html
 import json
 import shlex
 from html.parser import HTMLParser
@@ -10,6 +11,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.figures import Bar, Dot, Histogram, Intervals, Line, Listing, Mark, Scatter
 from evalstudio.core.tables import Table
 from evalstudio.project.exports.provenance import inputs
+from evalstudio.project.sample import build_sample
 from evalstudio.report.markup import latex, markdown
 from evalstudio.report.svg import svg
 from tests.judged import build
@@ -38,7 +40,7 @@ def path(tmp_path):
 
 
 def test_the_report_is_self_contained_and_users_text_stays_text(cli, path, tmp_path):
-    cli("report", path, "-o", tmp_path / "r.html", "--by", "domain")
+    cli("report", path, "-o", tmp_path / "r.html", "--by", "domain", "--examples")
     page = Page(tmp_path / "r.html")
     assert not {tag for tag, _ in page.tags} & {"script", "img", "b", "link", "iframe"}
     assert not {name for _, attributes in page.tags for name in attributes} & {"src", "href", "onerror"}
@@ -47,6 +49,22 @@ def test_the_report_is_self_contained_and_users_text_stays_text(cli, path, tmp_p
     assert any("match:exact" in text and "seed:12345" in text for text in page.texts["td"])
     assert "<b>chat</b> (1)" in page.texts["text"]
     assert "numpy" in page.texts["p"][-1]
+
+
+def test_a_report_quotes_no_text_unless_asked(cli, tmp_path):
+    with evalstudio.open(build_sample(tmp_path / "s.evalstudio")) as project:
+        project.report(tmp_path / "r.html")
+        project.report(tmp_path / "quoting.html", examples=True)
+        corpora = [project.corpus(dataset.name) for dataset in project.datasets()]
+    texts = [item.text for corpus in corpora for item in corpus.items]
+    texts += [a.text for corpus in corpora for layer in corpus.layers for a in layer.answers]
+
+    def quoted(name):
+        page = html.unescape((tmp_path / name).read_text("utf-8").replace("<wbr>", ""))
+        return [text for text in texts if len(text) > 20 and text[:20] in page]
+
+    assert quoted("r.html") == []
+    assert quoted("quoting.html")
 
 
 def test_the_reports_command_gives_its_numbers(cli, path, tmp_path, monkeypatch):

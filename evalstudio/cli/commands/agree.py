@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from evalstudio.cli import options
+from evalstudio.cli.overwriting import checks_outputs
 
 
 @click.command("agree")
@@ -19,6 +20,7 @@ from evalstudio.cli import options
 @click.option("--seed", type=click.IntRange(0), help="The seed for resampling.")
 @click.option("-o", "--output", type=options.PATH, help="Also write the rows to a CSV, TSV or Excel file.")
 @options.json_option
+@checks_outputs("output")
 def command(
     source: Path,
     dataset: str | None,
@@ -34,15 +36,12 @@ def command(
     from evalstudio.cli.output import print_results, progress_bar
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.metrics.resampling import Resampling
-    from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.paths import is_project
     from evalstudio.project.teamwork.agreement import agree
     from evalstudio.project.teamwork.file_agreement import agree_file
     from evalstudio.store.store import Store
 
     resampling = Resampling(**{name: value for name, value in given.items() if value is not None})
-    if output:
-        refuse_overwriting(output, [source])
     if is_project(source):
         if scale:
             raise click.UsageError("--scale is for a FILE: a project knows its own scales.")

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from evalstudio.cli import options
+from evalstudio.cli.overwriting import checks_outputs
 
 
 @click.command("evaluate", cls=options.TaskCommand)
@@ -20,6 +21,7 @@ from evalstudio.cli import options
 @options.reading_options
 @options.sandbox_options
 @options.json_option
+@checks_outputs("output")
 def command(
     task: str,
     golds: tuple[Path, ...],

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from evalstudio.cli import options
+from evalstudio.cli.overwriting import overwrite_option
 
 
 @click.command("export", cls=options.TaskCommand)
@@ -16,6 +17,7 @@ from evalstudio.cli import options
     "--format", "format_name", metavar="NAME", help="The format, if the file's ending does not say."
 )
 @options.verbatim_option
+@overwrite_option
 @options.layer_options
 @options.scoring_options
 def command(
@@ -26,6 +28,7 @@ def command(
     layer: str | None,
     format_name: str | None,
     verbatim: bool,
+    overwrite: bool,
     **given: Any,
 ) -> None:
     """Write scores, items or answers to a file."""
@@ -42,6 +45,7 @@ def command(
             layer=layer,
             format=format_name,
             verbatim=verbatim,
+            overwrite=overwrite,
             progress=progress,
             **options.keywords(options.choices(given)),
         )

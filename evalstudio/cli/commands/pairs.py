@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from evalstudio.cli.options import PATH
+from evalstudio.cli.overwriting import checks_outputs
 
 
 @click.command("pairs")
@@ -19,6 +20,7 @@ from evalstudio.cli.options import PATH
     "--skipped", type=PATH, metavar="FILE", help="List the matches with no pair here, not on screen."
 )
 @click.option("--encoding", default="", metavar="NAME", help="The text encoding, if it is not recognised.")
+@checks_outputs("output", "skipped")
 def command(
     treebank: Path,
     query: str,
@@ -35,7 +37,6 @@ def command(
     from evalstudio.core.errors import InputError
     from evalstudio.core.results import counted
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.treebank.foils import Alteration, candidate_table
     from evalstudio.project.treebank.making import PairMaker, write_pairs
 
@@ -43,8 +44,6 @@ def command(
         raise InputError(
             "There is nothing to write without a change", remedy="Add --change Number=Plur, say."
         )
-    for path in filter(None, (output, skipped)):
-        refuse_overwriting(path, [treebank])
     alteration = Alteration.parse(change) if change else None
     maker = PairMaker(treebank, encoding)
     found = maker.find(query, target, alteration, most=0 if count and not change else None)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from evalstudio.cli import model_options, options
+from evalstudio.cli.overwriting import checks_outputs
 
 
 @click.command("perplexity")
@@ -19,6 +20,7 @@ from evalstudio.cli import model_options, options
     "-o", "--output", type=options.PATH, metavar="TEXTS.csv", help="Also write each text's perplexity."
 )
 @options.json_option
+@checks_outputs("output")
 def command(
     paths: tuple[Path, ...], dataset: str | None, output: Path | None, as_json: bool, **given: Any
 ) -> None:
@@ -29,12 +31,9 @@ def command(
     from evalstudio.core.scores import ALL, Score
     from evalstudio.core.tables import Cell, Table
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.running.probing import perplexity, read_texts
     from evalstudio.store.store import Store
 
-    if output:
-        refuse_overwriting(output, paths)
     if project := model_options.project_among(paths):
         if not dataset:
             raise click.UsageError("With a project, choose a --dataset.")

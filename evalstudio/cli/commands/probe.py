@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalstudio.cli import model_options, options
+from evalstudio.cli.overwriting import checks_outputs
 
 if TYPE_CHECKING:
     from evalstudio.core.progress import Progress
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 @options.scoring_options
 @options.reading_options
 @options.json_option
+@checks_outputs("output")
 def command(
     paths: tuple[Path, ...], output: Path | None, verbatim: bool, as_json: bool, **given: Any
 ) -> None:
@@ -35,10 +37,8 @@ def command(
     In a project the run is kept as a layer, and the same command resumes it.
     """
     from evalstudio.cli.output import print_results, progress_bar
-    from evalstudio.core.errors import InputError
     from evalstudio.core.results import Results, joined
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.exports.tables import item_table
 
     project = model_options.project_among(paths)
@@ -46,13 +46,6 @@ def command(
         raise click.UsageError("--layer names the run of one model.")
     if not project and (given["layer"] or given["dataset"]):
         raise click.UsageError("--dataset and --layer are for a project.")
-    if output:
-        # A run can take hours, so a place that cannot be written is refused first.
-        refuse_overwriting(output, paths)
-        if not output.absolute().parent.is_dir():
-            raise InputError(
-                "Its folder does not exist", output, remedy="Make the folder, or choose another."
-            )
     given["settings"] = {"identical": given["identical"]} if given["identical"] else {}
     with progress_bar() as progress:
         scored = (

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalstudio.cli import options
+from evalstudio.cli.overwriting import checks_outputs
 
 if TYPE_CHECKING:
     from evalstudio.core.tables import Table
@@ -30,20 +31,18 @@ if TYPE_CHECKING:
 @options.verbatim_option
 @options.reading_options
 @options.json_option
+@checks_outputs("output")
 def command(source: Path, dataset: str | None, table: str | None, output: Path | None, **given: Any) -> None:
     """Rank systems from human judgments: a project's, or those in an MQM, ESA or preference file."""
     from evalstudio.cli.output import print_results, tell
     from evalstudio.core.errors import InputError
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.metrics.resampling import Resampling
-    from evalstudio.project.exports.exporting import refuse_overwriting
     from evalstudio.project.judgments import ranking
     from evalstudio.project.paths import is_project
     from evalstudio.store.store import Store
     from evalstudio.tasks.ranking import rank_corpus
 
-    if output:
-        refuse_overwriting(output, [source])
     settings = {
         name: given[key] for name, key in (("mqm_weights", "weights"), ("lang", "lang")) if given[key]
     }

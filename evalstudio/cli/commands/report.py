@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from evalstudio.cli import options
+from evalstudio.cli.overwriting import overwrite_option
 
 
 @click.command("report", cls=options.TaskCommand)
@@ -12,14 +13,26 @@ from evalstudio.cli import options
     "-o", "--output", type=options.PATH, required=True, metavar="FILE.html", help="The file to write."
 )
 @click.option("--dataset", metavar="NAME", help="Report on this dataset only.")
+@click.option("--examples", is_flag=True, help="Quote the texts on which the first two systems differ most.")
+@overwrite_option
 @options.layer_options
 @options.scoring_options
-def command(project: Path, output: Path, dataset: str | None, **given: Any) -> None:
+def command(
+    project: Path, output: Path, dataset: str | None, examples: bool, overwrite: bool, **given: Any
+) -> None:
     """Write one HTML page with scores, plots and how they were made."""
     from evalstudio.cli.output import progress_bar, tell
-    from evalstudio.project.exports.reporting import write_report
+    from evalstudio.project.exports.reporting import report
     from evalstudio.store.store import Store
 
     with Store(project) as store, progress_bar() as progress:
-        notes = write_report(store, output, dataset, options.choices(given), progress)
+        notes = report(
+            store,
+            output,
+            dataset,
+            examples=examples,
+            overwrite=overwrite,
+            progress=progress,
+            **options.keywords(options.choices(given)),
+        )
     tell([*notes, f"Wrote {output}."])

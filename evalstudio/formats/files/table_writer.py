@@ -98,11 +98,11 @@ def _replace(path: Path, data: bytes) -> None:
     partial = path.with_name(f".evalstudio-{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
+            with suppress(OSError):
+                shutil.copymode(path, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(OSError):
-            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         with suppress(OSError):

@@ -1,16 +1,17 @@
 """Writing the HTML report from the window."""
 
+from dataclasses import fields
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox
 
+from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
-from evalstudio.gui.files import choose_target
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice
-from evalstudio.gui.workers import scorekeeper
+from evalstudio.gui.workers import work
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.scores.slices import describe
 
@@ -23,19 +24,23 @@ class ReportDialog(WorkingDialog):
         where = describe(session.choices.where)
         this = f"{session.dataset_name}, as on the dashboard" + (f" ({where})" if where else "")
         self.scope = Choice("Datasets", {"this": this, "all": "Every dataset, with its usual settings"})
+        self.examples = QCheckBox("Quote texts on which the first two systems differ")
         self.browse = QCheckBox("Open it in the browser")
         self.browse.setChecked(True)
         self.add_field("Report on", self.scope)
+        self.body.addWidget(self.examples)
         self.body.addWidget(self.browse)
         self.body.addWidget(self.progress)
 
     def submit(self) -> bool:
         session, whole = self.session, self.scope.value == "all"
         name = session.project.path.stem if whole else session.dataset_name
-        if target := choose_target(self, "Write the report", f"{name}.html", "Web pages (*.html)"):
+        if target := choose_output(self, "Write the report", f"{name}.html", "Web pages (*.html)"):
             self._target = target
             dataset, choices = (None, Choices()) if whole else (session.dataset_name, session.choices)
-            self.work("Writing the report", self._finish, scorekeeper.write_report, dataset, target, choices)
+            chosen = {field.name: getattr(choices, field.name) for field in fields(choices)}
+            chosen["examples"] = self.examples.isChecked()
+            self.work("Writing the report", self._finish, work.write_report, dataset, target, **chosen)
         return False
 
     def _finish(self, passed: list[str]) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from evalstudio.core.datasets import Role
-from evalstudio.gui import files
 from evalstudio.gui.alerts import Written
+from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
@@ -70,9 +70,7 @@ class ExportDialog(WorkingDialog):
         suffix = self._formats[chosen].suffixes[0] if what == "layer" else f".{chosen}"
         table = "" if what == "layer" else _WHAT[what][0].lower()
         name = " ".join(filter(None, [session.dataset_name, layer, table]))
-        target = files.choose_target(
-            self, "Export", name + suffix, f"{self.format.currentText()} (*{suffix})"
-        )
+        target = choose_output(self, "Export", name + suffix, f"{self.format.currentText()} (*{suffix})")
         if target is not None:
             self._target: Path = target
             self.work(

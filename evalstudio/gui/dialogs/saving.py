@@ -1,21 +1,75 @@
-"""Asking where a table should go, and writing it there."""
+"""Asking where an output should go, and before it replaces a file that is worth keeping."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QWidget
 
+from evalstudio.core.errors import InputError, OverwriteError
 from evalstudio.core.tables import Table
 from evalstudio.gui import files
 from evalstudio.gui.session import Session
+from evalstudio.gui.widgets import Dialog, Text
 from evalstudio.project.exports.saving import save_table
+from evalstudio.project.overwriting import check_copy, check_output
+from evalstudio.project.project import Project
 
 TABLES = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv)"
 
 
-def ask_to_save_table(session: Session, name: str, table: Callable[[], Table]) -> None:
+class ReplaceDialog(Dialog):
+    """Enter keeps the file, since the key may still be down from the file picker."""
+
+    def __init__(self, parent: QWidget, error: InputError) -> None:
+        file = Path(error.file)
+        super().__init__(parent, f"Replace {file.name}?", "Replace it", f"It is in {file.parent}")
+        self.body.addWidget(Text(f"{error.cause}. That cannot be undone.", wrap=True))
+        self.cancel.setText("Keep it")
+        self.ok.setAutoDefault(False)
+        self.ok.setDefault(False)
+        self.cancel.setDefault(True)
+        self.cancel.setFocus()
+
+
+def choose_output(
+    parent: QWidget, title: str, name: str, kinds: str = "", inputs: Iterable[Path] = ()
+) -> Path | None:
+    """As `files.choose_target`, but the path may be overwritten. Raises `InputError` for a project."""
+    path = files.choose_target(parent, title, name, kinds)
+    return path and _confirmed(parent, path, lambda: check_output(path, _open_project(parent), inputs))
+
+
+def choose_copy(parent: QWidget, project: Project) -> Path | None:
+    """Where a copy of the project goes. The path may be overwritten."""
+    name = f"{project.path.stem} copy{files.SUFFIX}"
+    path = files.choose_target(parent, "Save a copy", name, files.PROJECTS)
+    return path and _confirmed(parent, path, lambda: check_copy(path, project))
+
+
+def ask_to_save_table(
+    session: Session, name: str, table: Callable[[], Table], inputs: Iterable[Path] = ()
+) -> None:
     """`name` is suggested for the file, without an ending. The table is made only once a file is chosen."""
     parent = QApplication.activeModalWidget() or session.window
-    if path := files.choose_target(parent, "Save the table", f"{name}.csv", TABLES):
-        with session.guard():
+    with session.guard():
+        if path := choose_output(parent, "Save the table", f"{name}.csv", TABLES, inputs):
             save_table(table(), path)
             session.notify(f"Wrote {path}")
+
+
+def _confirmed(parent: QWidget, path: Path, check: Callable[[], None]) -> Path | None:
+    try:
+        check()
+    except OverwriteError as error:
+        return path if ReplaceDialog(parent, error).exec() else None
+    return path
+
+
+def _open_project(widget: QObject | None) -> Project | None:
+    """That of the window which the widget belongs to."""
+    while widget is not None:
+        if isinstance(session := getattr(widget, "session", None), Session):
+            return session.project
+        widget = widget.parent()
+    return None

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QToolTip
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.figures import Figure
 from evalstudio.gui import theme
-from evalstudio.gui.files import choose_target
+from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.plots.drawing import TITLE, Drawn, Spot, draw
 from evalstudio.gui.widgets import button, tooltip
 from evalstudio.project.exports.saving import save_picture
@@ -145,12 +145,12 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def ask_to_save(self) -> None:
         name = re.sub(r"\W+", "-", self.accessibleName()).strip("-").lower()[:60] or "plot"
-        path = choose_target(self, "Save the plot", f"{name}.png", "PNG image (*.png);;SVG drawing (*.svg)")
-        if path:
-            try:
+        kinds = "PNG image (*.png);;SVG drawing (*.svg)"
+        try:
+            if path := choose_output(self, "Save the plot", f"{name}.png", kinds):
                 self.save(path)
-            except EvalStudioError as error:
-                self.failed.emit(error)
+        except EvalStudioError as error:
+            self.failed.emit(error)
 
     def _render(self, painter: QPainter, density: float) -> None:
         self._draw(density)

@@ -10,13 +10,12 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.scores import ALL
 from evalstudio.core.team.agreement import Agreement
 from evalstudio.gui import files, jobs, theme
-from evalstudio.gui.dialogs.saving import TABLES
+from evalstudio.gui.dialogs.saving import TABLES, choose_output
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.people import Ticks
 from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
 from evalstudio.gui.workers import teamwork
-from evalstudio.project.exports.exporting import refuse_overwriting
 from evalstudio.project.exports.saving import save_table
 from evalstudio.project.teamwork.coefficients import EVERYONE
 from evalstudio.project.views.team import heat_map, score_listing
@@ -73,8 +72,9 @@ class RatingsDialog(Dialog):
 
     def submit(self) -> bool:
         name = f"{self._path.stem} agreement.csv"
-        if self.agreement and (target := files.choose_target(self, "Export the agreement", name, TABLES)):
-            refuse_overwriting(target, [self._path])
+        if self.agreement and (
+            target := choose_output(self, "Export the agreement", name, TABLES, [self._path])
+        ):
             save_table(self.agreement.results.table(), target)
             self.hint.say(f"Wrote {target}")
         return False

@@ -238,7 +238,8 @@ class QueryDialog(WorkingDialog):
         self.table.set_table(Table(("Target", "Foil", "Sentence"), rows))
 
     def _save_list(self) -> None:
-        ask_to_save_table(self.session, "matches", lambda: candidate_table(self._listed()))
+        inputs = [self._origin.path] if self._origin else []
+        ask_to_save_table(self.session, "matches", lambda: candidate_table(self._listed()), inputs)
 
     def _dataset(self) -> str:
         return self.name.text().strip() or self.name.placeholderText()

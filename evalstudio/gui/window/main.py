@@ -19,6 +19,7 @@ from evalstudio.gui.dialogs.keys import KeysDialog
 from evalstudio.gui.dialogs.layers import LayersDialog
 from evalstudio.gui.dialogs.palette import Palette
 from evalstudio.gui.dialogs.projects import CopyDialog, NameDialog, NewProjectDialog, RestoreDialog
+from evalstudio.gui.dialogs.saving import choose_copy
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
@@ -179,9 +180,7 @@ class Window(QMainWindow):
     def save_copy(self, go_there: bool = False) -> None:
         assert self.session is not None
         project, dataset = self.session.project, self.session.dataset_name
-        target = files.choose_target(
-            self, "Save a copy", f"{project.path.stem} copy{files.SUFFIX}", files.PROJECTS
-        )
+        target = choose_copy(self, project)
         if target is None:
             return
         saved = partial(self.notice.announce, f"Saved a copy as {target}.")
@@ -192,7 +191,7 @@ class Window(QMainWindow):
             return
         # The file may be gone, and then only this process can still read it.
         try:
-            project.save_copy(target)
+            project.save_copy(target, overwrite=True)
         except EvalStudioError as error:
             alerts.Message(self, "The copy was not saved", str(error)).open()
             return

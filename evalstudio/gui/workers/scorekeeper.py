@@ -51,12 +51,3 @@ def _board(context: Context, path: Path, dataset: str) -> Board:
             gc.enable()
     board: Board = context.state["board"]
     return board
-
-
-def write_report(
-    context: Context, path: Path, dataset: str | None, target: Path, choices: Choices
-) -> list[str]:
-    from evalstudio.project.exports.reporting import write_report
-
-    with Store(path) as store:
-        return write_report(store, target, dataset, choices, context.progress)

@@ -15,7 +15,7 @@ def back_up(context: Context, path: Path) -> None:
 
 def save_copy(context: Context, path: Path, target: Path) -> None:
     with Project(path) as project:
-        project.save_copy(target)
+        project.save_copy(target, overwrite=True)
 
 
 def restore(context: Context, path: Path, backup: Backup) -> None:
@@ -38,4 +38,13 @@ def write_export(context: Context, path: Path, dataset: str, target: Path, **cho
     from evalstudio.project.exports.exporting import export
 
     with Project(path) as project:
-        return export(project, dataset, target, progress=context.progress, **choices)
+        return export(project, dataset, target, overwrite=True, progress=context.progress, **choices)
+
+
+def write_report(
+    context: Context, path: Path, dataset: str | None, target: Path, **choices: Any
+) -> list[str]:
+    from evalstudio.project.exports.reporting import report
+
+    with Project(path) as project:
+        return report(project, target, dataset, overwrite=True, progress=context.progress, **choices)

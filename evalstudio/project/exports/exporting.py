@@ -16,7 +16,7 @@ from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import TABLE_FORMATS, for_spreadsheets, write_table, write_written
 from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
-from evalstudio.project.paths import is_project
+from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.counting import Keeper
 from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
 from evalstudio.project.scores.scoring import Choices, score_corpus
@@ -97,6 +97,7 @@ def export(
     layer: str | None = None,
     format: str | None = None,
     verbatim: bool = False,
+    overwrite: bool = False,
     progress: Progress = silent,
     **choices: Any,
 ) -> list[str]:
@@ -106,7 +107,7 @@ def export(
     the answers if a `layer` is named. The other choices are those of `score`.
     """
     path = Path(path).expanduser()
-    refuse_project(path, store.path)
+    check_output(path, store, overwrite=overwrite)
     task, corpus = get_task(store.dataset(dataset).task), store.corpus(dataset)
     kind, chosen = _format(task, path, format, table), Choices(**choices)
     if isinstance(kind, Format):
@@ -117,20 +118,6 @@ def export(
     content, too_long = for_spreadsheets(content, kind)
     write_table(content, path, kind, verbatim=verbatim)
     return [*notes, *too_long]
-
-
-def refuse_project(path: Path, project: Path | None = None) -> None:
-    """An export never takes the place of a project, whatever name or link leads to it."""
-    same = project is not None and path.exists() and project.exists() and path.samefile(project)
-    if same or is_project(path.resolve()):
-        raise InputError("This would overwrite a project", path, remedy="Choose another file name.")
-
-
-def refuse_overwriting(output: Path, inputs: Sequence[Path]) -> None:
-    """A command's output takes the place of neither a file that it reads nor a project."""
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError("The output would replace the input", output, remedy="Choose another name.")
-    refuse_project(output)
 
 
 def _format(task: Task, path: Path, name: str | None, table: str | None) -> Format | str:

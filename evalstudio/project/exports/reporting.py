@@ -14,7 +14,7 @@ from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.table_writer import write_file
 from evalstudio.project.exports import provenance
-from evalstudio.project.exports.exporting import refuse_project
+from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.lineup import names, settings_for
@@ -40,20 +40,17 @@ def report(
     path: str | PathLike[str],
     dataset: str | None = None,
     *,
+    examples: bool = False,
+    overwrite: bool = False,
     progress: Progress = silent,
     **choices: Any,
 ) -> list[str]:
     """Write one HTML file on a dataset, or on all that can be scored. The choices are those of `score`.
 
-    Returns why any dataset was passed over.
+    It quotes texts only with `examples`. Returns why any dataset was passed over.
     """
-    return write_report(store, Path(path).expanduser(), dataset, Choices(**choices), progress)
-
-
-def write_report(
-    store: Store, path: Path, dataset: str | None, choices: Choices, progress: Progress = silent
-) -> list[str]:
-    refuse_project(path, store.path)
+    path = Path(path).expanduser()
+    check_output(path, store, overwrite=overwrite)
     if path.suffix.lower() not in (".html", ".htm", ""):
         raise InputError("A report is a web page", path, remedy="End the name in .html, or export a table.")
     chapters: list[Chapter] = []
@@ -63,15 +60,19 @@ def write_report(
             f"{scored.task.title}, {counted(len(scored.corpus.items), scored.task.noun(scored.corpus.items))}"
         )
         command = provenance.command(store.path.name, scored)
-        chapters.append(Chapter(scored.dataset, subtitle, list(_sections(scored, progress)), command))
+        chapters.append(
+            Chapter(scored.dataset, subtitle, list(_sections(scored, examples, progress)), command)
+        )
 
-    passed = each_scored(store, dataset, choices, take, progress)
+    passed = each_scored(store, dataset, Choices(**choices), take, progress)
     write_file(path, page(store.path.stem, chapters, passed, provenance.versions()))
     return passed
 
 
-def _sections(scored: Scored, progress: Progress) -> Iterator[Section]:
-    automatic = list(_automatic(scored.comparison, scored.choices, progress)) if scored.comparison else []
+def _sections(scored: Scored, examples: bool, progress: Progress) -> Iterator[Section]:
+    automatic = (
+        list(_automatic(scored.comparison, scored.choices, examples, progress)) if scored.comparison else []
+    )
     # People's ranking belongs beside the leaderboard, above the long examples.
     yield from automatic[:1]
     if scored.judged.rows:
@@ -83,7 +84,9 @@ def _sections(scored: Scored, progress: Progress) -> Iterator[Section]:
     yield Section("How the numbers were made", [_signatures(results), provenance.inputs(scored.corpus)])
 
 
-def _automatic(comparison: Comparison, choices: Choices, progress: Progress) -> Iterator[Section]:
+def _automatic(
+    comparison: Comparison, choices: Choices, examples: bool, progress: Progress
+) -> Iterator[Section]:
     findings, task = Findings(comparison), comparison.task
 
     def scene(**chosen: Any) -> Scene:
@@ -103,9 +106,10 @@ def _automatic(comparison: Comparison, choices: Choices, progress: Progress) -> 
         yield Section(f"From {comparison.noun} to {comparison.noun}", spreads)
     if len(comparison.systems) > 1:
         # Without its sentence: the leaderboard's is corrected for all systems, and is the one to quote.
-        yield Section(
-            "The first two, head to head", [_brief(block) for block in head_to_head(scene()).blocks[1:]]
-        )
+        compared = head_to_head(scene()).blocks[1:]
+        # Its only listing holds texts, which may be private or a test set's secret.
+        kept = [_brief(block) for block in compared if examples or not isinstance(block, Listing)]
+        yield Section("The first two, head to head", kept)
 
 
 def _brief(block: Block) -> Block:

@@ -1,18 +1,18 @@
-"""Saving what is on screen, never in a project's place."""
+"""Saving what is on screen to a path that `check_output` or the user has allowed."""
 
 from pathlib import Path
 
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import write_file, write_table
-from evalstudio.project.exports.exporting import refuse_project
+from evalstudio.project.overwriting import check_output
 
 
 def save_table(table: Table, path: Path) -> None:
     """As CSV, TSV or an Excel workbook, by the name's ending."""
-    refuse_project(path)
+    check_output(path, overwrite=True)
     write_table(table, path)
 
 
 def save_picture(content: bytes, path: Path) -> None:
-    refuse_project(path)
+    check_output(path, overwrite=True)
     write_file(path, content)

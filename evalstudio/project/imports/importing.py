@@ -15,6 +15,7 @@ from evalstudio.core.results import counted
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.gathering import Gathering
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
+from evalstudio.project.overwriting import record_imported
 from evalstudio.project.teamwork.adjudicating import would_flag
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
@@ -163,3 +164,5 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
             progress(done, len(corpus.layers) + 1, "Saving")
             by_id = {ids[index]: answer for index, answer in answers.items()}
             store.put_answers(name, layer_name, by_id)
+        hashes = " ".join(answers.layer.meta.get("sha256", "") for answers in corpus.layers).split()
+        record_imported(store, [Path(report.file) for report in plan.files], hashes)

@@ -11,7 +11,6 @@ from evalstudio.core.results import Results, joined
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
 from evalstudio.formats.format import ReadOptions
-from evalstudio.project.exports.exporting import refuse_overwriting
 from evalstudio.project.exports.tables import item_table
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.running.programs import run_corpus
@@ -38,8 +37,6 @@ def evaluate_files(
     files = [*golds, *systems]
     if not files:
         raise InputError("There is nothing to score", remedy="Name a gold file and a system's file.")
-    if items:
-        refuse_overwriting(items, files)
     corpus = gather(get_task(task), golds, systems, replace(options, settings=choices.settings or {}))
     corpus = run_corpus(corpus, limits or Limits(), progress)
     try:

@@ -17,7 +17,6 @@ from evalstudio.formats.files.table_writer import write_written
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
 from evalstudio.formats.treebanks.grew import parse_request
 from evalstudio.formats.treebanks.parses import PARSES
-from evalstudio.project.exports.exporting import refuse_project
 from evalstudio.project.treebank.columns import Treebank
 from evalstudio.project.treebank.foils import Alteration, Candidate, Lexicon
 from evalstudio.project.treebank.matching import find_matches
@@ -92,7 +91,6 @@ def gold_trees(store: Store, dataset: str) -> Source:
 
 def write_pairs(pairs: Sequence[Item], path: str | PathLike[str]) -> Sequence[str]:
     """Write pairs as Grew-TSE CSV, and return what it could not hold."""
-    refuse_project(Path(path))
     assert GREW_TSE.write
     written = GREW_TSE.write(Corpus(with_keys(pairs)))
     write_written(Path(path), written)

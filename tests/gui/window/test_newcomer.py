@@ -18,7 +18,6 @@ from evalstudio.gui.window import sidebar
 from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out
-from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, drop, open_dialogs, press, type_text, wait_until
 from tests.treebank import write_treebank
 
@@ -121,12 +120,11 @@ def test_a_large_dataset_is_searched_in_another_process(open_window, small_proje
 
 def test_a_copy_is_saved_by_another_process(open_window, small_project, pick, tmp_path, monkeypatch):
     window = open_window(small_project)
-    monkeypatch.setattr(Project, "save_copy", None)
+    monkeypatch.setattr(Project, "write_copy", None)
     press("Return")
     pick(tmp_path / "copy.evalstudio")
     press("Ctrl+Shift+S")
     wait_until(lambda: "Saved a copy" in window.notice.text())
-    monkeypatch.setattr(Project, "save_copy", Store.save_copy)
     with Project(tmp_path / "copy.evalstudio") as copy:
         assert copy.status_counts("news", "tester")[Status.DONE] == 1
 
