@@ -10,6 +10,7 @@ import numpy as np
 from evalstudio.core.answers import Answer
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
+from evalstudio.core.text.unicode_forms import in_form
 from evalstudio.core.words import Word
 from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
 
@@ -172,7 +173,8 @@ def verdicts(gold: Node) -> dict[str, bool]:
     las = uas and gold.relation == node.relation
     clas = las and gold.relation in CONTENT_RELATIONS
     upos, xpos = ours.upos == theirs.upos, ours.xpos == theirs.xpos
-    ufeats, lemma = _universal(ours.feats) == _universal(theirs.feats), ours.lemma in ("_", theirs.lemma)
+    ufeats = _universal(ours.feats) == _universal(theirs.feats)
+    lemma = ours.lemma in ("_", theirs.lemma) or in_form(ours.lemma) == in_form(theirs.lemma)
     mlas = (
         clas
         and upos
@@ -207,7 +209,7 @@ def _sentences(answer: Answer, nodes: Sequence[Node]) -> list[Extent]:
 class DependencyMeasure(Measure):
     """As in the UD scorer, a zero denominator gives 0."""
 
-    signature = "scorer:conll18|punctuation:yes|subtypes:no"
+    signature = "scorer:conll18|punctuation:yes|subtypes:no|unicode:NFC"
 
     def __init__(self, relations: Sequence[str] = (), with_parts: bool = False) -> None:
         """LAS is also given for each of `relations`."""

@@ -1,7 +1,9 @@
 """Scores for labelled spans: exact matches as conlleval counts them, and SemEval 2013's looser schemes."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
@@ -50,8 +52,21 @@ SEMEVAL_METRICS = tuple(
 _identity = attrgetter("start", "end", "label", "fragments")
 
 
-def scored_spans(spans: Sequence[Span], strict: bool) -> Sequence[Span]:
-    return [span for span in spans if not span.malformed] if strict else spans
+def scored_spans(
+    gold: Sequence[Span], answer: Sequence[Span], strict: bool
+) -> tuple[Sequence[Span], Sequence[Span]]:
+    """The spans of each side that count. One that the gold repeats counts once on both."""
+    if strict:
+        gold, answer = ([span for span in side if not span.malformed] for side in (gold, answer))
+    if len(gold) > 1 and len(set(map(_identity, gold))) < len(gold):
+        repeated = {identity for identity, copies in Counter(map(_identity, gold)).items() if copies > 1}
+        return _once(gold, repeated), _once(answer, repeated)
+    return gold, answer
+
+
+def _once(spans: Sequence[Span], repeated: Container[object]) -> list[Span]:
+    keys = (_identity(span) if _identity(span) in repeated else place for place, span in enumerate(spans))
+    return list(dict(zip(keys, spans, strict=True)).values())
 
 
 def _reading(strict: bool) -> str:
@@ -76,19 +91,17 @@ class ExactSpans(Measure):
         column = {label: 3 * index for index, label in enumerate(self.labels)}
         cells: list[int] = []
         for row, case in zip(range(0, len(cases) * self.width, self.width), cases, strict=True):
-            gold, answer = case.golds[0].spans, case.answer.spans
-            if not (gold or answer):
+            if not (case.golds[0].spans or case.answer.spans):
                 continue
-            unclaimed: dict[object, int] = {}
-            for span in scored_spans(gold, self.strict):
+            gold, answer = scored_spans(case.golds[0].spans, case.answer.spans, self.strict)
+            unclaimed = set(map(_identity, gold))
+            for span in gold:
                 cells.append(row + column[span.label])
-                identity = _identity(span)
-                unclaimed[identity] = unclaimed.get(identity, 0) + 1
-            for span in scored_spans(answer, self.strict):
+            for span in answer:
                 cell = row + column[span.label]
                 cells.append(cell + 1)
-                if unclaimed.get(identity := _identity(span)):
-                    unclaimed[identity] -= 1
+                if (identity := _identity(span)) in unclaimed:
+                    unclaimed.remove(identity)
                     cells.append(cell + 2)
         counts = np.zeros(len(cases) * self.width)
         np.add.at(counts, np.array(cells, dtype=np.intp), 1.0)
@@ -131,7 +144,7 @@ class SemEvalSpans(Measure):
 
     def __init__(self, strict: bool = False) -> None:
         self.strict = strict
-        self.signature = f"match:semeval|overlap:1%|{_reading(strict)}"
+        self.signature = f"match:semeval|overlap:1%|order:exact-first|{_reading(strict)}"
 
     def count(self, cases: Sequence[Case]) -> Array:
         counts = np.zeros((len(cases), self.width))
@@ -139,7 +152,7 @@ class SemEvalSpans(Measure):
         for row, case in enumerate(cases):
             gold, answer = case.golds[0].spans, case.answer.spans
             if gold or answer:
-                wanted, found = scored_spans(gold, self.strict), scored_spans(answer, self.strict)
+                wanted, found = scored_spans(gold, answer, self.strict)
                 rows.append(row)
                 values.append((len(wanted), len(found), *_credits(wanted, found, case.item.tokens)))
         if rows:
@@ -165,7 +178,12 @@ def _credits(gold: Sequence[Span], answer: Sequence[Span], tokens: Sequence[Exte
     edges = overlaps = labels = 0
     claimed: set[int] = set()
     claimed_by_label: set[int] = set()
-    for span, near in zip(answers, neighbours([(s.start, s.end) for s in golds], answers), strict=True):
+    turns = list(zip(answers, neighbours([(s.start, s.end) for s in golds], answers), strict=True))
+    if any(later.start < earlier.end for earlier, later in pairwise(answers)):
+        # A span that merely overlaps must not take a gold span from the one that matches it.
+        identities, places = set(map(_identity, golds)), {span.pieces for span in golds}
+        turns.sort(key=lambda turn: (_identity(turn[0]) not in identities, turn[0].pieces not in places))
+    for span, near in turns:
         touched = [index for index in near if _overlaps(golds[index], span, tokens)]
         if free := [index for index in touched if index not in claimed]:
             same = [index for index in free if golds[index].pieces == span.pieces]

@@ -11,41 +11,63 @@ import regex
 
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.languages import UNSPACED_LETTERS
+from evalstudio.core.text.unicode_forms import NFC, in_form
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 
 PLAIN, SQUAD = "plain", "squad"
 
 _THOUSANDS = regex.compile(r"(?<=\b\d{1,3}(?:,\d{3})*),(?=\d{3}\b)")
-# Punctuation inside or before a number is part of it: 3.5 is not 35, and -5 is not 5.
-_NUMERIC = r"(?<=\d)[.,:/](?=\d)|(?<!\w)[-.](?=\d)"
-_PUNCTUATION = regex.compile(rf"({_NUMERIC}|[#%&@])|([\p{{Pd}}/_])|[\p{{P}}\p{{Cf}}`]")
+# NFKC would run these into the digits before them: 10² is not 102, and 1½ is not 11/2.
+_RAISED = regex.compile(r"[⁰¹²³⁴-⁾ⁱⁿ]+")
+_BESIDE_DIGIT = regex.compile(r"(?<=\d)(?=\p{No})")
+_DASH = regex.compile(r"[\p{Pd}\u2212]")
+_MARKDOWN = regex.compile(r"(?<![\w)*])(\*{1,3}|`+)(?=[^\s*])(.{1,500}?)(?<=\S)\1(?![\w(*])|^[-*•] (?!\d)")
 _UNSPACED = f"[{UNSPACED_LETTERS}]"
+_WORD = regex.compile(rf"(?:\p{{L}}\p{{M}}*){{2}}|{_UNSPACED}")
+# Punctuation that is part of a number or a name: 3.5 is not 35, -5 is not 5, and Rh- is not Rh.
+_SIGN = r"(?<=\d)[.,:/](?=\d)|(?<![\w.])\.(?=\d)|(?<![\w-])-(?=[\w.])|(?<=\w)-(?![\w-])|[#%‰&@*′]"
+_PUNCTUATION = regex.compile(rf"({_SIGN})|([-/_])|[\p{{P}}`]")
 _TOKEN = regex.compile(rf"{_UNSPACED}\p{{M}}*|(?:(?!{_UNSPACED})\S)+")
+_AROUND_FORMULA = regex.compile(r"""["'“‘„«](.+)["'”’“»]|[(\[]?(\w+)[)\]:]|(.+?)[.。,;]+""")
+_IN_FORMULA = regex.compile(r"(?<=\p{L})\.|(?<=\p{L}),|,(?= ?\p{L})")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def answer_tokens(text: str, rules: str = PLAIN) -> list[str]:
-    """The words of an answer once case, punctuation, spaces and Unicode form are set aside."""
+    """The words of an answer, without case, Unicode form and the punctuation that carries no meaning."""
     if rules == SQUAD:
         return re.sub(r"\b(?:a|an|the)\b", " ", text.lower().translate(_ASCII_PUNCTUATION)).split()
+    text = _BESIDE_DIGIT.sub(" ", _RAISED.sub(r"^\g<0>", regex.sub(r"\p{Cf}", "", text)))
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    folded = _THOUSANDS.sub("", folded.replace("\u2212", "-").replace("\u2044", "/"))
-    bare = _PUNCTUATION.sub(lambda found: found[1] or (" " if found[2] else ""), folded)
-    # An answer that is all punctuation must not equal every other such answer.
-    return _TOKEN.findall(bare) or folded.split()
+    folded = _THOUSANDS.sub("", _DASH.sub("-", folded).replace("\u2044", "/"))
+    folded = _MARKDOWN.sub(lambda marked: marked[2] or "", " ".join(folded.split()))
+    if not _WORD.search(folded):
+        return _formula_tokens(folded)
+    return _TOKEN.findall(_PUNCTUATION.sub(lambda mark: mark[1] or (" " if mark[2] else ""), folded))
+
+
+def _formula_tokens(text: str) -> list[str]:
+    """Where there are only numbers and single letters, as in `x*y` or `[0, 1)`, every sign counts."""
+    while wrapped := _AROUND_FORMULA.fullmatch(text):
+        text = "".join(wrapped.groups("")).strip()
+    # `U.S.A` is the one word `usa`.
+    return _IN_FORMULA.sub("", text).split()
 
 
 def _token_f1(expected: list[str], given: list[str]) -> float:
     return 2 * (Counter(expected) & Counter(given)).total() / (len(expected) + len(given))
 
 
-def compare_answer(accepted: Sequence[str], given: str, rules: str = PLAIN) -> tuple[bool, bool, float]:
+def compare_answer(
+    accepted: Sequence[str], given: str, rules: str = PLAIN, form: str = NFC
+) -> tuple[bool, bool, float]:
     """Exact match, normalised match and token F1, each against the accepted answer that suits it best."""
 
     def spelling(words: list[str]) -> str:
         return " ".join(words) if rules == SQUAD else _SPACE.sub("", " ".join(words))
 
+    accepted, given = [in_form(text, form) for text in accepted], in_form(given, form)
     ours, theirs = answer_tokens(given, rules), [answer_tokens(text, rules) for text in accepted]
     if spelling(ours) in map(spelling, theirs):
         return given in accepted, True, 1.0
@@ -65,7 +87,7 @@ class AnswerMatch(Measure):
             "normalised_match",
             "Normalised match",
             "The share of answers equal to an accepted one, apart from case, punctuation, spaces and "
-            "Unicode form.",
+            "Unicode form. Signs that carry meaning, as in A- or x*y, count.",
         ),
         Metric("exact_match", "Exact match", "The share of answers equal to an accepted one as they stand."),
         Metric(
@@ -75,9 +97,9 @@ class AnswerMatch(Measure):
         ),
     )
 
-    def __init__(self, rules: str = PLAIN) -> None:
-        self._rules = rules
-        self.signature = f"normalise:{rules}"
+    def __init__(self, rules: str = PLAIN, form: str = NFC) -> None:
+        self._rules, self._form = rules, form
+        self.signature = f"normalise:{rules}|signs:{'dropped' if rules == SQUAD else 'kept'}|unicode:{form}"
 
     def count(self, cases: Sequence[Case]) -> Array:
         counts = np.zeros((len(cases), self.width))
@@ -85,7 +107,7 @@ class AnswerMatch(Measure):
             if accepted := accepted_answers(case):
                 row[0] = 1
                 if case.answer.texts:
-                    row[1:] = compare_answer(accepted, case.answer.text, self._rules)
+                    row[1:] = compare_answer(accepted, case.answer.text, self._rules, self._form)
         return counts
 
     def score(self, totals: Array) -> Mapping[str, Array]:

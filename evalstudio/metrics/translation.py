@@ -5,15 +5,18 @@ again over arrays, for speed; the tests hold both to sacrebleu's results, column
 """
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from functools import cache
 
 import numpy as np
+import regex
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.scores import Metric
-from evalstudio.core.text.languages import UNSPACED_SCRIPTS, language_code, script_of_language
+from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
+from evalstudio.core.text.unicode_forms import NFC, in_form
 from evalstudio.metrics.cores import core_count, in_processes
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 from evalstudio.metrics.ngrams import character_counts, word_counts
@@ -21,6 +24,13 @@ from evalstudio.metrics.sacre import Sacre, Segment
 
 TOKENIZERS = ("13a", "zh", "char", "intl", "none")
 """Those of sacrebleu that need no download and no further package."""
+BY_SCRIPT = "by-script"
+"""Stands for a tokenizer and a script where the references mix languages: each segment gets its own."""
+
+_SAMPLE = 500
+_SECOND_SCRIPT = 0.05
+"""The share of sentences in another kind of script from which references count as mixed."""
+_UNSPACED_BY_TER = regex.compile(r"(?=[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])\X")
 
 BLEU = Metric(
     "bleu",
@@ -49,10 +59,25 @@ EXACT_MATCH = Metric(
 )
 
 
-def tokenizer_for(language: str) -> str:
-    if language_code(language) == "zh":
-        return "zh"
-    return "char" if script_of_language(language) in UNSPACED_SCRIPTS else "13a"
+def target_script(references: Sequence[str], language: str = "") -> str:
+    """The references' script, or `BY_SCRIPT`. The language, which may be wrong, settles only what is open."""
+    sample, stated = references[:: 1 + len(references) // _SAMPLE], script_of_language(language)
+    script = main_script(sample) or stated
+    # A name or an address in Latin letters, alone in its segment, is no sign of a second language.
+    kinds = Counter(
+        tokenizer_for(own) if own not in ("CJK", "KANA") else "zh"
+        for text in sample
+        if (own := main_script([text])) in UNSPACED_SCRIPTS or (own and len(text.split()) > 3)
+    )
+    if sum(count >= _SECOND_SCRIPT * kinds.total() for count in kinds.values()) > 1:
+        return stated if stated == script and stated in UNSPACED_SCRIPTS else BY_SCRIPT
+    return "KANA" if (script, stated) == ("CJK", "KANA") else script  # Japanese need have no kana.
+
+
+def tokenizer_for(script: str) -> str:
+    if script == BY_SCRIPT:
+        return BY_SCRIPT
+    return "zh" if script == "CJK" else "char" if script in UNSPACED_SCRIPTS else "13a"
 
 
 def references_of(golds: Sequence[Answer]) -> tuple[str, ...]:
@@ -66,13 +91,20 @@ class _SegmentMeasure(Measure):
     costly = True
     batch_size = 400
 
+    def __init__(self, signature: str, form: str) -> None:
+        self._form = form
+        self.signature = f"{signature}|unicode:{form}"
+
+    def _prepared(self, text: str) -> str:
+        return in_form(text, self._form)
+
     def count(self, cases: Sequence[Case]) -> Array:
         if not cases:
             return np.zeros((0, self.width))
         # The cases of one item share their golds.
         golds = {id(case.golds): case.golds for case in cases}
-        references = {key: references_of(found) for key, found in golds.items()}
-        segments = [(case.answer.text, references[id(case.golds)]) for case in cases]
+        references = {key: tuple(map(self._prepared, references_of(own))) for key, own in golds.items()}
+        segments = [(self._prepared(case.answer.text), references[id(case.golds)]) for case in cases]
         # Sorted, so that a batch prepares each of its references once.
         distinct = sorted(set(segments), key=lambda segment: segment[1])
         batches = [distinct[at : at + self.batch_size] for at in range(0, len(distinct), self.batch_size)]
@@ -90,9 +122,14 @@ class Bleu(_SegmentMeasure):
     metrics = (BLEU,)
     width = 10
 
-    def __init__(self, tokenizer: str = "13a", lowercase: bool = False, references: int | None = 1) -> None:
-        self._sacre = Sacre("BLEU", tokenize=tokenizer, lowercase=lowercase)
-        self.signature = self._sacre.signature(references)
+    def __init__(
+        self, tokenizer: str = "13a", lowercase: bool = False, references: int | None = 1, form: str = NFC
+    ) -> None:
+        used = ("13a", "zh", "char") if tokenizer == BY_SCRIPT else (tokenizer,)
+        self._tokenizer = tokenizer
+        self._sacres = {name: Sacre("BLEU", tokenize=name, lowercase=lowercase) for name in used}
+        signature = self._sacres[used[0]].signature(references)
+        super().__init__(signature.replace(f"tok:{used[0]}", f"tok:{tokenizer}"), form)
         self._batches_for_a_process = 40 if tokenizer == "13a" else 10
         """About as much work as it takes to start one."""
 
@@ -104,8 +141,14 @@ class Bleu(_SegmentMeasure):
         most = max(len(references) for _, references in segments)
         # Repeating a reference changes no count.
         texts = [(text, *(references * most)[:most]) for text, references in segments]
-        tokens = {text: self._sacre.tokens(text) for text in set(chain.from_iterable(texts))}
-        groups = [[tokens[text] for text in group] for group in texts]
+        tokenizers = [
+            tokenizer_for(main_script(references)) if self._tokenizer == BY_SCRIPT else self._tokenizer
+            for _, references in segments
+        ]
+        tokens = cache(lambda tokenizer, text: self._sacres[tokenizer].tokens(text))
+        groups = [
+            [tokens(name, text) for text in group] for name, group in zip(tokenizers, texts, strict=True)
+        ]
         counts = word_counts(groups, 4)
         lengths = np.array([[len(words) for words in group] for group in groups])
         own, others = lengths[:, :1], np.sort(lengths[:, 1:])
@@ -135,13 +178,15 @@ def _bleu(totals: Array, effective_order: bool) -> Array:
 class Chrf(_SegmentMeasure):
     """Counts, for each order: the translation's n-grams, the reference's, and those shared."""
 
-    def __init__(self, words: bool = False, lowercase: bool = False, references: int | None = 1) -> None:
+    def __init__(
+        self, words: bool = False, lowercase: bool = False, references: int | None = 1, form: str = NFC
+    ) -> None:
         self._word_order = 2 if words else 0
         self._lowercase = lowercase
         self._sacre = Sacre("CHRF", word_order=self._word_order, lowercase=lowercase)
         self.metrics = (CHRF_PLUS if words else CHRF,)
         self.width = 3 * (6 + self._word_order)
-        self.signature = self._sacre.signature(references)
+        super().__init__(self._sacre.signature(references), form)
 
     def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
         # Threads suffice, since numpy works without the interpreter's lock.
@@ -185,9 +230,16 @@ class Ter(_SegmentMeasure):
     width = 2
     batch_size = 20
 
-    def __init__(self, asian: bool = False, references: int | None = 1) -> None:
+    def __init__(self, script: str = "", references: int | None = 1, form: str = NFC) -> None:
+        asian = script in ("CJK", "KANA", BY_SCRIPT)
         self._sacre = Sacre("TER", normalized=asian, asian_support=asian)
-        self.signature = self._sacre.signature(references)
+        # sacrebleu would take a whole phrase of Thai or Khmer for one word.
+        self._split = script in {*UNSPACED_SCRIPTS, BY_SCRIPT} - {"CJK", "KANA"}
+        super().__init__(self._sacre.signature(references) + "|split:graphemes" * self._split, form)
+
+    def _prepared(self, text: str) -> str:
+        text = super()._prepared(text)
+        return _UNSPACED_BY_TER.sub(r" \g<0> ", text) if self._split else text
 
     def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
         rows = in_processes(self._sacre.statistics, batches, min(core_count(), 1 + len(batches) // 10))
@@ -202,12 +254,13 @@ class ExactMatch(Measure):
     metrics = (EXACT_MATCH,)
     width = 2
 
-    def __init__(self, lowercase: bool = False, references: int | None = 1) -> None:
-        self._lowercase = lowercase
-        self.signature = f"nrefs:{references or 'var'}|case:{'lc' if lowercase else 'mixed'}|strip:yes"
+    def __init__(self, lowercase: bool = False, references: int | None = 1, form: str = NFC) -> None:
+        self._lowercase, self._form = lowercase, form
+        case = "lc" if lowercase else "mixed"
+        self.signature = f"nrefs:{references or 'var'}|case:{case}|strip:yes|unicode:{form}"
 
     def matches(self, case: Case) -> bool:
-        texts = [text.strip() for text in (case.answer.text, *references_of(case.golds))]
+        texts = [in_form(text.strip(), self._form) for text in (case.answer.text, *references_of(case.golds))]
         translation, *references = [text.lower() for text in texts] if self._lowercase else texts
         return bool(case.answer.texts) and translation in references
 

@@ -13,7 +13,7 @@ from evalstudio.formats.questions import ANSWER_LINES, QUESTION_RECORDS, QUESTIO
 from evalstudio.metrics import short_answers
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.short_answers import AnswerMatch, accepted_answers, compare_answer
-from evalstudio.tasks.task import Contest, Option
+from evalstudio.tasks.task import UNICODE, Contest, Option
 from evalstudio.tasks.writing import WritingTask
 
 
@@ -32,11 +32,12 @@ class Answers(WritingTask):
             short_answers.PLAIN,
             (short_answers.PLAIN, short_answers.SQUAD),
         ),
+        UNICODE,
     )
     headline = "normalised_match"
 
     def measures(self, contest: Contest) -> Sequence[Measure]:
-        return [AnswerMatch(contest.settings["normalise"])]
+        return [AnswerMatch(contest.settings["normalise"], contest.settings[UNICODE.name])]
 
     def warnings(self, contest: Contest) -> list[str]:
         bare = sum(answer.done and not answer.texts for gold in contest.golds for answer in gold.answers)
@@ -45,7 +46,9 @@ class Answers(WritingTask):
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
         if not (accepted := accepted_answers(case)):
             return []
-        _, same, overlap = compare_answer(accepted, case.answer.text, settings["normalise"])
+        _, same, overlap = compare_answer(
+            accepted, case.answer.text, settings["normalise"], settings[UNICODE.name]
+        )
         kind = MATCH if same else "partly right" if overlap else "wrong"
         gold = self.show(case.item, case.gold)
         return [Finding(kind if case.answer.texts else "unanswered", gold=gold, answer=case.answer.text)]

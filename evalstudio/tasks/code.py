@@ -8,6 +8,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.fenced_code import AS_GIVEN, EXTRACT, FENCED
 from evalstudio.core.items import Item
 from evalstudio.core.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
 from evalstudio.core.results import counted
@@ -45,7 +46,17 @@ class Code(Task):
     description = "Run generated Python programs against tests, in a sandbox."
     item_noun = "problem"
     formats = (PROBLEMS, SAMPLES)
-    options = (Option("k", "k for pass@k", "The values of k for pass@k, with commas.", _USUAL_KS),)
+    options = (
+        Option("k", "k for pass@k", "The values of k for pass@k, with commas.", _USUAL_KS),
+        Option(
+            EXTRACT,
+            "Extract code",
+            "Whether code is taken out of a reply's Markdown fences when tests are run. "
+            "With none, samples run as they are, as in HumanEval's harness.",
+            FENCED,
+            (FENCED, AS_GIVEN),
+        ),
+    )
     headline = "all_pass_rate"
     needs_gold = False
 
@@ -57,10 +68,13 @@ class Code(Task):
         left_out = [] if contest.settings["k"] == _USUAL_KS else _ks(contest)[1]
         notes = [f"pass@{k} is left out: it needs {k} samples for every problem." for k in left_out]
         for found in contest.systems:
-            if fenced := sum("```" in text for answer in found.answers for text in answer.texts):
+            # Results from elsewhere have no signature.
+            signature, wanted = found.layer.meta.get("signature", ""), contest.settings[EXTRACT]
+            used = FENCED if f"{EXTRACT}:{FENCED}" in signature else AS_GIVEN
+            if signature and used != wanted and any("```" in text for a in found.answers for text in a.texts):
                 notes.append(
-                    f"{found.layer.name} has Markdown fences in {counted(fenced, 'sample')}. Samples run "
-                    "as they are, so take the code out of its fences before importing."
+                    f"{found.layer.name} has Markdown fences, and was run with {EXTRACT} set to {used}. For "
+                    f"{wanted}, keep that in the dataset's settings, and run the tests again (--again)."
                 )
         return notes
 

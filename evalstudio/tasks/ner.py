@@ -1,5 +1,6 @@
 """Named entities: labelled spans, which may nest, overlap or have several fragments."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -84,13 +85,6 @@ class Entities(Task):
                 f"Strict reading drops {dropped:,} of the gold's own entities. "
                 "If its tags are IOB1, where an entity may start with I-, turn strict reading off."
             )
-        places = (
-            [(span.pieces, span.label) for span in answer.spans] for answer in gold.answers if answer.spans
-        )
-        if repeats := sum(len(spans) - len(set(spans)) for spans in places):
-            warnings.append(
-                f"The gold repeats {repeats:,} of its spans, and each copy counts towards recall."
-            )
         return warnings
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
@@ -159,8 +153,7 @@ def _labels(layer: LayerAnswers) -> set[str]:
 def _verdicts(gold: Answer, answer: Answer, settings: Settings) -> list[Verdict]:
     if not (gold.spans or answer.spans):
         return []
-    strict = _is_strict(settings)
-    return compare_spans(scored_spans(gold.spans, strict), scored_spans(answer.spans, strict))
+    return compare_spans(*scored_spans(gold.spans, answer.spans, _is_strict(settings)))
 
 
 def _rows(contest: Contest, layer: LayerAnswers, index: int) -> list[Verdict]:
@@ -174,8 +167,8 @@ def _rows(contest: Contest, layer: LayerAnswers, index: int) -> list[Verdict]:
         and layer.is_scored_on(index)
     ):
         verdicts = _verdicts(gold.answers[index], answer, contest.settings)
-        if _is_strict(contest.settings):
-            verdicts += [Verdict("not scored", None, span) for span in answer.spans if span.malformed]
+        rest = Counter(answer.spans) - Counter(verdict.answer for verdict in verdicts if verdict.answer)
+        verdicts += [Verdict("not scored", None, span) for span in rest.elements()]
     else:
         verdicts = [Verdict("", None, span) for span in answer.spans]
     return verdicts or ([] if answer.status is Status.NOT_STARTED else [Verdict("no entities", None, None)])

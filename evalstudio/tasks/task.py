@@ -11,6 +11,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import Results
 from evalstudio.core.scores import Finding, Metric
 from evalstudio.core.tables import Cell, Table
+from evalstudio.core.text.unicode_forms import AS_GIVEN, NFC
 from evalstudio.formats.format import Format
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.resampling import USUAL, Resampling
@@ -29,6 +30,16 @@ class Option:
     default: str = ""
     choices: tuple[str, ...] = ()
     """`SWITCH` for a switch, or empty for free text."""
+
+
+UNICODE = Option(
+    "unicode",
+    "Unicode form",
+    "NFC takes an accented letter for the same whether it is stored as one character or as two. "
+    "With none, texts are compared as they are stored, as in sacrebleu and SQuAD's scorer.",
+    NFC,
+    (NFC, AS_GIVEN),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +109,10 @@ class Task(ABC):
     def answered(self, answer: Answer) -> bool:
         """Whether this answers the item, unlike an answer that only holds judgments of others."""
         return answer.status is not Status.NOT_STARTED and (not answer.judgments or bool(answer.texts))
+
+    def can_be_gold(self, answer: Answer) -> bool:
+        """Whether a finished answer gives something to score against."""
+        return self.answered(answer)
 
     def judged(
         self,

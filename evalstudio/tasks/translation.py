@@ -9,11 +9,13 @@ from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
+from evalstudio.core.text.languages import UNSPACED_SCRIPTS, script_of_language
+from evalstudio.core.text.unicode_forms import in_form
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.parallel import DOCUMENTS, LINES, SEGMENT_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.translation import (
+    BY_SCRIPT,
     TER,
     TOKENIZERS,
     Bleu,
@@ -21,18 +23,21 @@ from evalstudio.metrics.translation import (
     ExactMatch,
     Ter,
     references_of,
+    target_script,
     tokenizer_for,
 )
-from evalstudio.tasks.task import SWITCH, Contest, Option, TestSet
+from evalstudio.tasks.task import SWITCH, UNICODE, Contest, Option, TestSet
 from evalstudio.tasks.writing import JUDGMENT_FORMATS, WritingTask
 
 _PARALLEL = re.compile(r"\.(?!(?:md|py|sh|xz)$)(txt|src|ref|hyp|[a-z]{2})$")
 """Files of lines end in .txt, their part or their language."""
 
 
-def _tokenizer(settings: Settings) -> str:
+def _splitting(references: Sequence[Sequence[str]], settings: Settings) -> tuple[str, str]:
+    """The references' script, and BLEU's tokenizer."""
+    script = target_script([first for first, *_ in references], settings.get("lang", ""))
     chosen = settings.get("tokenize", "auto")
-    return chosen if chosen in TOKENIZERS else tokenizer_for(settings.get("lang", ""))
+    return script, chosen if chosen in TOKENIZERS else tokenizer_for(script)
 
 
 def _references(contest: Contest) -> list[tuple[str, ...]]:
@@ -53,11 +58,12 @@ class Translation(WritingTask):
         Option(
             "tokenize",
             "Tokenizer",
-            "How BLEU splits words. By default it follows the target language.",
+            "How BLEU splits words. By default it follows the references' script.",
             "auto",
             ("auto", *TOKENIZERS),
         ),
         Option("lowercase", "Ignore case", "Compare in lower case. TER always does.", "no", SWITCH),
+        UNICODE,
     )
     headline = "bleu"
     several_golds = True
@@ -81,39 +87,49 @@ class Translation(WritingTask):
         outputs = {name for name in targets if named_role(name) is not Role.GOLD}
         return TestSet(outputs, {"lang": languages.pop()} if agreed else {})
 
+    def can_be_gold(self, answer: Answer) -> bool:
+        """A blank reference is a missing one. Against it, any translation would be wrong."""
+        return bool(answer.text.strip())
+
     def measures(self, contest: Contest) -> Sequence[Measure]:
-        numbers = set(map(len, _references(contest))) or {1}
-        references = numbers.pop() if len(numbers) == 1 else None
-        tokenizer, lowercase = _tokenizer(contest.settings), contest.settings.get("lowercase") == "yes"
+        references = _references(contest)
+        numbers = set(map(len, references)) or {1}
+        number = numbers.pop() if len(numbers) == 1 else None
+        script, tokenizer = _splitting(references, contest.settings)
+        lowercase, form = contest.settings.get("lowercase") == "yes", contest.settings[UNICODE.name]
         measures: list[Measure] = [
-            Bleu(tokenizer, lowercase, references),
-            Chrf(False, lowercase, references),
-            Chrf(True, lowercase, references),
-            ExactMatch(lowercase, references),
+            Bleu(tokenizer, lowercase, number, form),
+            Chrf(False, lowercase, number, form),
+            Chrf(True, lowercase, number, form),
+            ExactMatch(lowercase, number, form),
         ]
         if TER.name in contest.metrics:
-            script = script_of_language(contest.settings.get("lang", ""))
-            measures.append(Ter(script in ("CJK", "KANA") or tokenizer == "zh", references))
+            # With `none`, the user has put spaces between the words.
+            measures.append(Ter({"zh": "CJK", "none": ""}.get(tokenizer, script), number, form))
         return measures
 
     def warnings(self, contest: Contest) -> list[str]:
         references, lang = _references(contest), contest.settings.get("lang", "")
-        script, tokenizer = main_script(found[0] for found in references[:500]), _tokenizer(contest.settings)
+        script, tokenizer = _splitting(references, contest.settings)
         warnings = []
-        if script in UNSPACED_SCRIPTS and tokenizer not in ("zh", "char"):
-            cause = f"the tokenizer is {tokenizer}" if lang else "no target language is given"
+        if script in UNSPACED_SCRIPTS and tokenizer in ("13a", "intl"):
             warnings.append(
-                f"The references are written without spaces between words, but {cause}, so BLEU and TER "
-                "take whole phrases for words. Set the target language (--lang), such as zh or ja."
+                f"The references are written without spaces between words, so the tokenizer {tokenizer} "
+                "takes whole phrases for words. Set it to auto (--tokenize)."
             )
-        elif script and script_of_language(lang) not in ("", script):
+        elif tokenizer == BY_SCRIPT:
+            warnings.append("The references mix scripts, so each segment has the tokenizer of its own.")
+        elif script not in ("", BY_SCRIPT) and script_of_language(lang) not in ("", script):
             warnings.append(
-                f"The references are not in the usual script of {lang}. Check the target language."
+                f"The references are not in the usual script of {lang}, so that language was not used. "
+                f"The tokenizer is {tokenizer}."
             )
-        if TER.name in contest.metrics and script in UNSPACED_SCRIPTS - {"CJK", "KANA"}:
-            warnings.append("TER cannot split words in this script, and means little here. Prefer chrF.")
-        if blank := references.count(("",)):
-            warnings.append(f"The reference is blank for {counted(blank, 'segment')}, scored all the same.")
+        texts = [answer.text for layer in (*contest.golds, *contest.systems) for answer in layer.answers]
+        if changed := sum(in_form(text, contest.settings[UNICODE.name]) != text for text in texts):
+            warnings.append(
+                f"Put in Unicode's form NFC for scoring: {counted(changed, 'text')}. "
+                "For sacrebleu's figures, set the Unicode form to none (--unicode)."
+            )
         for found in contest.systems:
             texts = [answer.text for answer in found.answers if answer.texts]
             if empty := sum(not text.strip() for text in texts):
@@ -125,7 +141,7 @@ class Translation(WritingTask):
         return warnings
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
-        same = ExactMatch(settings.get("lowercase") == "yes").matches(case)
+        same = ExactMatch(settings.get("lowercase") == "yes", form=settings[UNICODE.name]).matches(case)
         kind = MATCH if same else "different" if case.answer.text.strip() else "missing"
         return [Finding(kind, gold=references_of(case.golds)[0], answer=case.answer.text)]
 

@@ -28,7 +28,10 @@ def test_the_samples_pass_and_fail_as_under_the_reference_harness(data, expected
     own = expected["own"]
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.import_files(
-            [data / "code" / own[name] for name in ("problems", "samples")], task="code", dataset="d"
+            [data / "code" / own[name] for name in ("problems", "samples")],
+            task="code",
+            dataset="d",
+            settings={"extract": "none"},
         )
         project.run_tests("d", timeout=own["timeout"])
         scores = project.score("d", settings={"k": ",".join(map(str, own["k_requested"]))})

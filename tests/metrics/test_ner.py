@@ -74,6 +74,24 @@ def test_a_repeated_span_is_right_once():
     assert scores(GOLD[:1], GOLD[:1] * 2)["precision"] == 0.5
 
 
+def test_a_span_that_the_gold_repeats_counts_once():
+    for answer in (GOLD[:1], GOLD[:1] * 2):
+        assert set(scores(GOLD[:1] * 2, answer).values()) == {1}
+
+
+def test_a_nested_span_does_not_take_the_gold_from_the_one_that_matches():
+    gold = [Span(4, 8, "LOC")]
+    values = scores(gold, [Span(0, 8, "ORG"), *gold])
+    assert [values[name] for name in ("f1", "boundary_f1", "partial_f1", "type_f1")] == [2 / 3] * 4
+
+
+@given(spans, spans)
+def test_a_more_lenient_score_is_never_lower(gold, answer):
+    if gold or answer:
+        values = scores(gold, answer)
+        assert values["f1"] <= min(values["type_f1"], values["boundary_f1"])
+
+
 def test_verdicts():
     assert [(verdict.kind, verdict.span.start) for verdict in compare_spans(GOLD, FOUND)] == [
         ("match", 0),
@@ -87,6 +105,7 @@ def test_verdicts():
 
 @given(spans, spans)
 def test_each_span_has_one_verdict_and_matches_are_what_f1_counts(gold, answer):
+    gold = list(dict.fromkeys(gold))
     verdicts = compare_spans(gold, answer)
     assert Counter(verdict.gold for verdict in verdicts if verdict.gold) == Counter(gold)
     assert Counter(verdict.answer for verdict in verdicts if verdict.answer) == Counter(answer)

@@ -14,7 +14,7 @@ from evalstudio.core.items import Item
 from evalstudio.metrics.cores import in_processes
 from evalstudio.metrics.measure import Case
 from evalstudio.metrics.sacre import Sacre
-from evalstudio.metrics.translation import Bleu, Chrf, ExactMatch, Ter, tokenizer_for
+from evalstudio.metrics.translation import Bleu, Chrf, ExactMatch, Ter, target_script, tokenizer_for
 
 
 def case(translation, *references):
@@ -41,7 +41,7 @@ corpora = st.lists(st.tuples(texts, filled, *[st.none() | filled] * 2), min_size
         (Chrf(), sacrebleu.CHRF()),
         (Chrf(words=True, lowercase=True), sacrebleu.CHRF(word_order=2, lowercase=True)),
         (Ter(), sacrebleu.TER()),
-        (Ter(asian=True), sacrebleu.TER(normalized=True, asian_support=True)),
+        (Ter("CJK"), sacrebleu.TER(normalized=True, asian_support=True)),
     ],
 )
 @given(corpus=corpora)
@@ -79,8 +79,11 @@ def test_chrf_with_an_alphabet_too_large_to_pack():
 )
 def test_signatures_are_sacrebleus(ours, theirs):
     varying = theirs(references=[["a", "b"], ["a", None]])
-    assert pickle.loads(pickle.dumps(ours(references=None))).signature == str(varying.get_signature())
-    assert ours().signature == str(theirs(references=[["a"]]).get_signature())
+    assert (
+        pickle.loads(pickle.dumps(ours(references=None))).signature
+        == f"{varying.get_signature()}|unicode:NFC"
+    )
+    assert ours().signature == f"{theirs(references=[['a']]).get_signature()}|unicode:NFC"
 
 
 def test_a_blank_second_reference_does_not_waive_the_brevity_penalty():
@@ -103,8 +106,8 @@ def test_a_missing_translation_is_an_empty_one_and_never_a_match():
         ("13a", ",de,de-DE,zh-en,ja-de,en-MY,ko,sw,zh-sw,ja-nl"),
     ],
 )
-def test_the_tokenizer_follows_the_language(tokenizer, spellings):
-    assert {s: tokenizer_for(s) for s in spellings.split(",")} == dict.fromkeys(
+def test_the_tokenizer_follows_the_language_where_there_are_no_letters(tokenizer, spellings):
+    assert {s: tokenizer_for(target_script([], s)) for s in spellings.split(",")} == dict.fromkeys(
         spellings.split(","), tokenizer
     )
 

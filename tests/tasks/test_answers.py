@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import pytest
 
@@ -14,7 +15,7 @@ from evalstudio.metrics.short_answers import compare_answer
         (["Paris"], "Paris ", (False, True, 1)),
         (["U.S.A."], "“usa”", (False, True, 1)),
         (["Straße"], "STRASSE!", (False, True, 1)),
-        (["café"], "cafe\u0301", (False, True, 1)),
+        (["café"], "cafe\u0301", (True, True, 1)),
         (["café"], "cafe", (False, False, 0)),
         (["well-known"], "well  known", (False, True, 1)),
         (["1,000,000"], "１000000.", (False, True, 1)),
@@ -32,6 +33,74 @@ from evalstudio.metrics.short_answers import compare_answer
 )
 def test_worked_comparisons(accepted, given, expected):
     assert compare_answer(accepted, given) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "different",
+    [
+        "10²|102",
+        "10⁻³|10-3",
+        "1½|11/2",
+        "10₂|102",
+        "A-|A",
+        "A+|A-|A*",
+        "Rh-|Rh",
+        "x*y|x/y|x-y|xy",
+        "width*height|width/height",
+        "-x|x",
+        "–5|5",
+        "5!|5",
+        "(a+b)*c|a+b*c",
+        "[0,1)|(0,1)",
+        "f'(x)|f(x)",
+        "5'|5\"|5",
+        "3-2|3/2|3:2|3*2|32",
+        "1/x|1x",
+        "5‰|5",
+        "C++|C",
+        "<|>|-",
+        "x**2|x*2",
+        "a*b*c|abc",
+    ],
+)
+def test_signs_that_carry_meaning_count(different):
+    for one, other in permutations(different.split("|"), 2):
+        assert not compare_answer([one], other)[1], (one, other)
+
+
+@pytest.mark.parametrize(
+    "same",
+    [
+        "10²|10^2",
+        "H₂O|h2o",
+        "1½|1 1/2",
+        "A|(A)|a.|A)|**A**|“A”|A:",
+        "A-|a−|A-.",
+        "x*y|x * y|`x*y`",
+        "1914-1918|1914 – 1918",
+        "J. K. Rowling|JK Rowling|*J.K. Rowling*|- JK Rowling|JK Rowling...",
+        "42|42.|**42**|(42)",
+        "A, B|A B|a,b",
+        "AC/DC|ac-dc|ACDC",
+        "COVID-19|covid 19",
+        "北京|「北京」。",
+    ],
+)
+def test_mere_punctuation_does_not(same):
+    for one, other in permutations(same.split("|"), 2):
+        assert compare_answer([one], other)[1], (one, other)
+
+
+def test_the_signature_names_the_rules_and_squads_stay_within_reach(cli, tmp_path):
+    path = tmp_path / "signs.csv"
+    path.write_text("question,answer,prediction\nSquare?,10²,102\nGrade?,B-,B\nProduct?,x*y,x/y\n", "utf-8")
+    for flags, value, rules in (
+        ([], 0, "plain|signs:kept"),
+        (["--normalise=squad"], 2 / 3, "squad|signs:dropped"),
+    ):
+        row = json.loads(cli("evaluate", "answers", "--gold", path, *flags, "--json").stdout)[0]
+        assert row["value"] == value
+        assert row["signature"].startswith(f"normalise:{rules}|unicode:NFC|")
 
 
 def test_squad_rules_drop_articles_and_all_ascii_punctuation():

@@ -107,3 +107,53 @@ def test_bad_results_name_their_line(cli, tmp_path, problems, record, message):
     error = cli("evaluate", "code", "--gold", problems, "--system", results, code=1).stderr
     assert "results.jsonl, line 1" in error
     assert message in error
+
+
+ADD = "def add(a, b):\n    return a + b\n"
+REPLIES = [
+    f"Here it is:\n```python\n{ADD}```\nThat adds them.",
+    f"```\n{ADD}```",
+    f"Sure: ```Python\n{ADD}".replace("\n", "\r\n"),
+    f"```sh\npip install add\n```\nthen\n```py\n{ADD}```\nUse:\n```python\nfrom sums import add\n```",
+    "```python\nimport operator\n```\nand\n```python\ndef add(a, b):\n    return operator.add(a, b)\n```",
+    f"```python\n{ADD.replace('+', '-')}```\nNo, rather:\n```python\n{ADD}```",
+    "1. Write this:\n   ```python\n   def add(a, b):\n       return a + b\n   ```",
+    f"<think>\n```python\ndef add(a, b): return 0\n</think>\n```python\n{ADD}```",
+    f"{ADD}```\nThe request opened that fence.",
+    f'{ADD}NOTE = """\n```python\nraise ValueError\n```\n"""',
+]
+BODIES = ["```python\n    return a + b\n```", "```python\nreturn a + b\n```", "    return a + b\n```\nDone."]
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    "prompt", ["def add(a, b):\n", 'def add(a, b):\n    """Add them."""\n', "Add two numbers."]
+)
+def test_code_is_taken_out_of_a_chat_reply(cli, tmp_path, prompt):
+    replies = REPLIES + (BODIES if prompt.startswith("def") else [])
+    wrong = [
+        f"```python\n{ADD.replace('+', '-')}```",
+        "I cannot help with that.",
+        "```python\ndef add(a, b:\n```",
+    ]
+    problem = {"task_id": "add", "prompt": prompt, "test": "assert add(1, 2) == 3"}
+    problems = write(
+        tmp_path / "p.jsonl", problem | ({"entry_point": "add"} if prompt.startswith("def") else {})
+    )
+    records = (
+        {"task_id": "add", "completion": text, "system": f"s{n}"} for n, text in enumerate(replies + wrong)
+    )
+    files = ["--gold", problems, "--system", write(tmp_path / "s.jsonl", *records)]
+    rows = json.loads(cli("evaluate", "code", *files, "--metric=pass@1", "--json").stdout)
+    assert [row["value"] for row in rows] == [1] * len(replies) + [0] * len(wrong)
+    assert "|extract:fenced-code|" in rows[0]["signature"]
+
+
+@needs_linux
+def test_a_fenced_function_keeps_the_prompts_imports(cli, tmp_path):
+    prompt = "from math import sqrt\n\ndef root(n):\n"
+    problem = {"task_id": "r", "prompt": prompt, "entry_point": "root", "test": "assert root(9) == 3"}
+    sample = {"task_id": "r", "completion": "```python\ndef root(n):\n    return sqrt(n)\n```"}
+    files = ["--gold", write(tmp_path / "p.jsonl", problem), "--system", write(tmp_path / "s.jsonl", sample)]
+    assert values(cli("evaluate", "code", *files, "--json"))["pass@1"] == 1
+    assert values(cli("evaluate", "code", *files, "--extract=none", "--json"))["pass@1"] == 0

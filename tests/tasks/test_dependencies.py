@@ -33,6 +33,11 @@ def test_a_worked_example():
     assert [scores(system, part=f"label={name}")["las"] for name in ("nsubj", "det")] == [1, 0]
 
 
+def test_a_lemma_in_another_unicode_form_is_right():
+    row = "1\tging\t{}\tVERB\t_\t_\t0\troot\t_\t_\n\n"
+    assert scores(row.format("ho\u0308ren"), row.format("h\xf6ren"))["lemmas"] == 1
+
+
 def test_sentences_that_a_parser_joined():
     found = scores(parses("The/2/det cat/3/nsubj slept/0/root ./3/punct Dogs/6/nsubj bark/3/conj"))
     assert (found["sentences"], found["tokens"], found["las"]) == pytest.approx((0, 1, 5 / 6))

@@ -1,5 +1,6 @@
 import csv
 import json
+import unicodedata
 
 import pytest
 import sacrebleu
@@ -152,19 +153,94 @@ def test_a_system_never_differs_from_itself(cli, write, test):
     assert {row["p_value"] for row in json.loads(result.stdout) if row["system"] == "b"} == {1}
 
 
-def test_unspaced_script_needs_its_language(cli, write):
-    arguments = [
-        "evaluate",
-        "translation",
-        "--gold",
-        write("r", "今天天气很好\n"),
-        "--system",
-        write("m", "今天天气很差\n"),
-    ]
-    assert "--lang" in cli(*arguments).stderr
-    told = cli(*arguments, "--lang=zh-CN", "--json")
-    assert "--lang" not in told.stderr
-    assert scores(told, "bleu")["m"] == pytest.approx(100 * (5 / 6 * 4 / 5 * 3 / 4 * 2 / 3) ** 0.25)
+TEXTS = {
+    "zh": (
+        ["今天天气很好，我们去公园散步。", "他昨天买了一本新书。"],
+        ["今天天气很好，我们去公园走走。", "他昨天买了一本书。"],
+    ),
+    "ja": (["今日は天気がとても良いです。"], ["今日は天気がかなり良いです。"]),
+    "th": (["วันนี้อากาศดีมาก เราไปสวน"], ["วันนี้อากาศดี เราไปสวน"]),
+    "ko": (
+        ["오늘은 날씨가 아주 좋아서 우리는 공원에 간다."],
+        ["오늘은 날씨가 아주 좋아서 우리는 산에 간다."],
+    ),
+    "de": (
+        ["Die Brücke wird für zwölf Tage gesperrt.", "Wir hören schöne Töne."],
+        ["Die Brücke wird für elf Tage gesperrt.", "Wir hören Töne."],
+    ),
+}
+
+
+@pytest.fixture
+def evaluate(cli, write):
+    def evaluate_(references, outputs, *flags):
+        files = [write(name, "\n".join(lines) + "\n") for name, lines in (("r", references), ("m", outputs))]
+        printed = cli("evaluate", "translation", "--gold", files[0], "--system", files[1], *flags, "--json")
+        return {row["metric"]: row for row in json.loads(printed.stdout)}
+
+    return evaluate_
+
+
+@pytest.mark.parametrize("stated", ["", "en", "zh", "th"])
+@pytest.mark.parametrize(
+    ("language", "tokenizer"), [("zh", "zh"), ("ja", "char"), ("th", "char"), ("ko", "13a"), ("de", "13a")]
+)
+def test_the_references_settle_the_tokenizer(evaluate, language, tokenizer, stated):
+    references, outputs = TEXTS[language]
+    bleu = evaluate(references, outputs, f"--lang={stated}")["bleu"]
+    assert bleu["value"] == pytest.approx(
+        sacrebleu.corpus_bleu(outputs, [references], tokenize=tokenizer).score
+    )
+    assert f"|tok:{tokenizer}|" in bleu["signature"]
+
+
+def test_japanese_without_kana_needs_its_language(evaluate):
+    assert "|tok:char|" in evaluate(["東京都知事選挙"], ["東京都議会選挙"], "--lang=ja")["bleu"]["signature"]
+
+
+def test_references_in_several_scripts_each_get_their_tokenizer(evaluate):
+    split = {"de": "13a", "zh": "zh", "th": "char"}
+
+    def tokens(side):
+        return [
+            sacrebleu.BLEU(tokenize=split[name]).tokenizer(text)
+            for name in split
+            for text in TEXTS[name][side]
+        ]
+
+    bleu = evaluate(*([text for name in split for text in TEXTS[name][side]] for side in (0, 1)))["bleu"]
+    assert bleu["value"] == pytest.approx(
+        sacrebleu.corpus_bleu(tokens(1), [tokens(0)], tokenize="none").score
+    )
+    assert "|tok:by-script|" in bleu["signature"]
+
+
+@pytest.mark.parametrize(("reference", "output"), [("今天天气很好", "今天天气很差"), ("กขคงจดี", "กขคงจดู")])
+def test_ter_splits_unspaced_scripts(evaluate, reference, output):
+    """One of six characters is wrong; a Thai vowel sign goes with its consonant."""
+    assert evaluate([reference], [output], "--metric=ter")["ter"]["value"] == pytest.approx(100 / 6)
+
+
+@pytest.mark.parametrize("language", ["de", "ko", "ja"])
+def test_the_same_text_in_another_unicode_form_scores_in_full(evaluate, language):
+    composed = TEXTS[language][0]
+    decomposed = [unicodedata.normalize("NFD", text) for text in composed]
+    full = {"bleu": 100, "chrf": 100, "chrf++": 100, "exact_match": 1, "ter": 0}
+    for sides in ((composed, decomposed), (decomposed, composed)):
+        rows = evaluate(*sides, *(f"--metric={name}" for name in full))
+        assert {name: row["value"] for name, row in rows.items()} == pytest.approx(full)
+        assert all("|unicode:NFC|" in row["signature"] for row in rows.values())
+    chrf = evaluate(composed, decomposed, "--unicode=none")["chrf"]["value"]
+    assert chrf == pytest.approx(sacrebleu.corpus_chrf(decomposed, [composed]).score)
+
+
+def test_a_segment_with_no_reference_is_not_scored(evaluate):
+    rows = evaluate(["Wir gehen heute nach Hause", " ", ""], ["Wir gehen heute nach Hause", "Guten Tag", ""])
+    assert (rows["bleu"]["value"], rows["exact_match"]["value"], rows["bleu"]["n"]) == (
+        pytest.approx(100),
+        1,
+        1,
+    )
 
 
 MQM = MQM_HEADER + (

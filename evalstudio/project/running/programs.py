@@ -10,6 +10,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.fenced_code import EXTRACT, FENCED, program_in
 from evalstudio.core.problems import TEST, trials_by_sample
 from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics.cores import core_count
@@ -42,14 +43,15 @@ def _run(
     sandbox: Sandbox, corpus: Corpus, waiting: Sequence[_Waiting], progress: Progress
 ) -> Generator[tuple[_Waiting, Answer], None, None]:
     """Each waiting answer with its trials, in order. The samples run on all cores."""
-    pool = ThreadPoolExecutor(core_count())
+    pool, extracting = ThreadPoolExecutor(core_count()), corpus.settings.get(EXTRACT, FENCED) == FENCED
     try:
         started = [
             [
-                pool.submit(sandbox.run, corpus.items[one.index], program, sample)
-                for sample, program in enumerate(one.layer.answers[one.index].texts)
+                pool.submit(sandbox.run, item, program_in(item, text) if extracting else text, sample)
+                for sample, text in enumerate(one.layer.answers[one.index].texts)
             ]
             for one in waiting
+            for item in [corpus.items[one.index]]
         ]
         for done, (one, samples) in enumerate(zip(waiting, started, strict=True)):
             progress(done, len(waiting), "Running tests")
@@ -61,8 +63,12 @@ def _run(
         pool.shutdown()
 
 
-def _signed(layer: Layer, sandbox: Sandbox) -> Layer:
-    return replace(layer, meta={**layer.meta, "signature": sandbox.signature})
+def _signature(sandbox: Sandbox, corpus: Corpus) -> str:
+    return f"{sandbox.signature}|{EXTRACT}:{corpus.settings.get(EXTRACT, FENCED)}"
+
+
+def _signed(layer: Layer, signature: str) -> Layer:
+    return replace(layer, meta={**layer.meta, "signature": signature})
 
 
 def run_corpus(corpus: Corpus, limits: Limits, progress: Progress = silent) -> Corpus:
@@ -73,7 +79,7 @@ def run_corpus(corpus: Corpus, limits: Limits, progress: Progress = silent) -> C
     answers = {found.layer.name: list(found.answers) for found in corpus.layers}
     for one, answer in _run(sandbox, corpus, waiting, progress):
         answers[one.layer.layer.name][one.index] = answer
-    signed = {one.layer.layer.name: _signed(one.layer.layer, sandbox) for one in waiting}
+    signed = {one.layer.layer.name: _signed(one.layer.layer, _signature(sandbox, corpus)) for one in waiting}
     layers = [LayerAnswers(signed.get(f.layer.name, f.layer), answers[f.layer.name]) for f in corpus.layers]
     return replace(corpus, layers=layers)
 
@@ -98,8 +104,9 @@ def run_tests(
         return 0
     sandbox = Sandbox(limits or Limits())
     chosen = {one.layer.layer.name: one.layer.layer for one in waiting}
+    signature = _signature(sandbox, corpus)
     for layer in chosen.values():
-        if not again and (before := layer.meta.get("signature", sandbox.signature)) != sandbox.signature:
+        if not again and (before := layer.meta.get("signature", signature)) != signature:
             raise InputError(
                 f"Part of {layer.name} was run with other settings ({before})",
                 remedy="Use the same ones, or run everything again.",
@@ -121,7 +128,7 @@ def run_tests(
         unsaved += [(one, replace(one.layer.answers[one.index], trials=())) for one in waiting]
         save()
         for layer in chosen.values():
-            store.update_layer(dataset, layer.name, _signed(layer, sandbox))
+            store.update_layer(dataset, layer.name, _signed(layer, signature))
     saved = time.monotonic()
     with closing(step), closing(_run(sandbox, corpus, waiting, progress)) as results:
         for result in results:

@@ -118,7 +118,7 @@ def system_colours(corpus: Corpus) -> dict[str, int]:
 
 def as_gold(task: Task, answer: Answer) -> Answer:
     """Only finished work counts as gold."""
-    return answer if answer.done and task.answered(answer) else NO_ANSWER
+    return answer if answer.done and task.can_be_gold(answer) else NO_ANSWER
 
 
 def favoured(contest: Contest) -> list[str]:

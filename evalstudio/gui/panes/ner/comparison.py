@@ -46,8 +46,8 @@ class Comparison:
                     span.pieces, span.label, "muted", Style.DASHED, Compared("", None, span), tip, True
                 )
             return
-        own, other = scored_spans(own, self.strict), scored_spans(other, self.strict)
-        for verdict in compare_spans(other, own) if self.other_judges else compare_spans(own, other):
+        gold, answer = (other, own) if self.other_judges else (own, other)
+        for verdict in compare_spans(*scored_spans(gold, answer, self.strict)):
             mine, theirs = (
                 (verdict.answer, verdict.gold) if self.other_judges else (verdict.gold, verdict.answer)
             )
