@@ -40,18 +40,48 @@ verbatim_option = click.option(
     "--verbatim", is_flag=True, help="Do not guard text that a spreadsheet would run as a formula."
 )
 
-reading_options = all_of(
-    click.option("--format", "format_name", metavar="NAME", help="The format, if it is not recognised."),
-    click.option("--encoding", metavar="NAME", help="The text encoding, if it is not recognised."),
+
+class FileChoice(click.Choice[str]):
+    """One of a few values, perhaps after the name of the one file that it is for and a colon."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        file, colon, choice = str(value).rpartition(":")
+        return file + colon + super().convert(choice, param, ctx)
+
+
+table_options = all_of(
+    click.option(
+        "--encoding", metavar="NAME", multiple=True, help="For files that are not UTF-8, as cp1252."
+    ),
     click.option(
         "--column",
         "columns",
         metavar="WHAT=HEADER",
         multiple=True,
         callback=_pairs,
-        help="Which column of a table holds what, as in text=Sentence.",
+        help="Which column holds what, by header or number, as in text=Sentence.",
     ),
-    click.option("--offsets", type=click.Choice(["codepoints", "utf-16"]), help="What span offsets count."),
+    click.option(
+        "--header",
+        type=FileChoice(["yes", "no"]),
+        multiple=True,
+        help="Whether a table starts with a header.",
+    ),
+    click.option("--sheet", metavar="NAME", multiple=True, help="Which sheet of a workbook to read."),
+)
+
+reading_options = all_of(
+    click.option(
+        "--format",
+        "format_name",
+        metavar="NAME",
+        multiple=True,
+        help="The format, if it is not recognised. Write FILE:NAME for one file, here and below.",
+    ),
+    table_options,
+    click.option(
+        "--offsets", type=FileChoice(["codepoints", "utf-16"]), multiple=True, help="What span offsets count."
+    ),
 )
 
 layer_options = all_of(
@@ -99,12 +129,9 @@ def read_options(given: dict[str, Any]) -> "ReadOptions":
     """The values of `reading_options`, with the task's settings."""
     from evalstudio.formats.format import ReadOptions
 
-    return ReadOptions(
-        format=given["format_name"] or "",
-        encoding=given["encoding"] or "",
-        columns=dict(given["columns"]),
-        offsets=given["offsets"] or "",
-        settings=given.get("settings", {}),
+    plain = {name: given.get(name) for name in ("role", "encoding", "header", "sheet", "offsets")}
+    return ReadOptions.of(
+        dict(given["columns"]), given.get("settings"), format=given.get("format_name"), **plain
     )
 
 

@@ -1,6 +1,11 @@
 """Errors that the user can mend. Any other exception is a bug of ours."""
 
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
+
+_REPLIES_SHOWN = 8
 
 
 class EvalStudioError(Exception):
@@ -23,7 +28,41 @@ class InputError(EvalStudioError, ValueError):
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
         message = f"{place}: {self.cause}" if place else self.cause
-        return f"{message.rstrip('.')}. {self.remedy}" if self.remedy else message
+        if not self.remedy:
+            return message
+        return (
+            f"{message} {self.remedy}" if message.endswith("?") else f"{message.rstrip('.')}. {self.remedy}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """One way to settle a question: `Reply("Characters", "offsets", "codepoints")`."""
+
+    title: str
+    option: str
+    """The name of a reading option or of a task's setting, as on the command line."""
+    value: str
+    file: str = ""
+    """The one file that it is meant for, where a command has several."""
+
+    @property
+    def flag(self) -> str:
+        return shlex.join([f"--{self.option}", f"{self.file}:{self.value}" if self.file else self.value])
+
+
+class Question(InputError):
+    """What a file cannot settle. The command line names the options to add, and the window offers them."""
+
+    def __init__(
+        self, cause: str, file: str | PathLike[str], line: int | None, replies: Sequence[Reply]
+    ) -> None:
+        ways = [f"{reply.flag} ({reply.title})" for reply in replies[:_REPLIES_SHOWN]]
+        ways += ["and so on"] * (len(replies) > _REPLIES_SHOWN)
+        remedy = f"Add {' or '.join(ways)}." if len(ways) < 3 else "\n  ".join(["Add one of:", *ways])
+        super().__init__(cause, file, line, remedy)
+        self.args = (cause, file, line, replies)
+        self.replies = tuple(replies)
 
 
 class OverwriteError(InputError):

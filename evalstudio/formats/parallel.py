@@ -7,9 +7,12 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.shapes import is_plain_text, is_table
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, Sheet, peek_headers, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
 JUDGING = {"protocol": "preference", "judging_seed": "12345"}
 """The settings with which a dataset of segments starts."""
@@ -78,15 +81,15 @@ def _names(line: str) -> list[str]:
     return [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
 
 
-def _sniff_documents(source: Source) -> float:
+def _documents_evidence(source: Source) -> Evidence:
     rows = [tuple(_names(line)) for line in source.head_lines if line.strip()]
     if not rows or plain_name(rows[0][0]) in ("domain", "document", "id"):
-        return 0.0
+        return Evidence.NONE
     if any(len(row) > 2 or re.search(r"[\s,]", "".join(row)) for row in rows):
-        return 0.0
+        return Evidence.NONE
     # A sentence of Chinese has no spaces either.
     signs = [2 * len(set(rows)) <= len(rows), "doc" in source.name.lower()]
-    return 0.4 * (any(signs) if source.head.isascii() else all(signs))
+    return Evidence.PARTIAL if (any(signs) if source.head.isascii() else all(signs)) else Evidence.NONE
 
 
 def _read_documents(source: Source, options: ReadOptions) -> Corpus:
@@ -106,20 +109,19 @@ def _read_documents(source: Source, options: ReadOptions) -> Corpus:
     return Corpus(items, lines=range(1, len(items) + 1))
 
 
-def _sniff_table(source: Source) -> float:
+def _table_evidence(source: Source) -> Evidence:
     headers = peek_headers(source, COLUMNS)
     names = {plain_name(name) for aliases in COLUMNS.values() for name in aliases}
     known = sum(
         plain_name(header) in names or (is_reference(header) and len(header) < 20) for header in headers
     )
-    structured = source.is_workbook or re.match(r'\s*\[?\s*\{\s*"', source.head)
-    if structured or (source.suffix in TABLE_SUFFIXES and len(headers) > 1):
+    if is_table(source):
         paired = any(map(is_reference, headers)) and known > 1
-        return 0.65 if paired else 0.45 if known else 0.2
+        return Evidence.FITTING if paired else Evidence.PARTIAL if known else Evidence.TABLE
     # Any sentence with a comma splits into cells, so a file not named as a table must begin with its header.
     first = next(iter(source.head_lines), "")
     plain = len(headers) > 1 and all(header in first for header in headers)
-    return 0.5 if plain and (known > 1 or (known and ("\t" in first or " " not in first))) else 0.0
+    return Evidence.PARTIAL if plain and (known > 1 or (known and " " not in first)) else Evidence.NONE
 
 
 def _is_metadata(header: str, cells: Sequence[str]) -> bool:
@@ -239,16 +241,28 @@ def _segments(sheet: Sheet) -> list[list[Row]]:
 
 
 LINES = Format(
-    "lines", "One segment on each line", (".txt",), lambda source: 0.1, _read_lines, _write_lines, bare=True
+    "lines",
+    "One segment on each line",
+    (".txt",),
+    lambda source: Evidence.PLAIN if is_plain_text(source) else Evidence.NONE,
+    _read_lines,
+    _write_lines,
+    bare=True,
+    plain=True,
 )
 DOCUMENTS = Format(
-    "documents", "Each segment's domain and document", (".tsv",), _sniff_documents, _read_documents, bare=True
+    "documents",
+    "Each segment's domain and document",
+    (".tsv",),
+    _documents_evidence,
+    _read_documents,
+    bare=True,
 )
 SEGMENT_TABLE = Format(
     "table",
     "Table of segments (CSV, TSV, Excel, JSON Lines)",
     (*TABLE_SUFFIXES, ".jsonl"),
-    _sniff_table,
+    _table_evidence,
     _read_table,
     columns=(*COLUMNS, *_LISTS),
 )

@@ -9,10 +9,13 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.shapes import is_table
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, Sheet, has_columns, plain_name, read_table
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import text_list
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.parallel import JUDGING, LINES, refuse_ratings, unfinished_note
 
 _COLUMNS = {
@@ -100,7 +103,7 @@ def _questions(sheet: Sheet) -> list[list[Row]]:
 
 
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS)
+    sheet = read_table(source, options, _COLUMNS, optional=_FURTHER_ANSWER)
     refuse_ratings(sheet)
     golds, systems = _columns(sheet, options)
     if not sheet.has("question") and not (golds or systems):
@@ -167,26 +170,26 @@ def _write_lines(corpus: Corpus) -> Written:
     return replace(written, notes=[*written.notes, *notes])
 
 
-def _sniff_table(source: Source) -> float:
+def _table_evidence(source: Source) -> Evidence:
     def has(*keys: str) -> bool:
         return has_columns(source, _COLUMNS, keys)
 
     if has_columns(source, {"question": ()}, ["question"]):
-        return 0.8 if has("answer") or has("prediction") else 0.55
+        return Evidence.FITTING
     if has("answer") or has("prediction"):
-        return 0.35 if has("question") or has("id") or source.suffix in TABLE_SUFFIXES else 0.0
-    return 0.15 if source.suffix in TABLE_SUFFIXES or source.head_records else 0.0
+        return Evidence.PARTIAL if has("question") or has("id") or is_table(source) else Evidence.NONE
+    return Evidence.TABLE if is_table(source) else Evidence.NONE
 
 
-def _sniff_squad(source: Source) -> float:
+def _squad_evidence(source: Source) -> Evidence:
     if not re.match(r'\s*\{\s*"', source.head) or len(source.head_records) != 1:
-        return 0.0
+        return Evidence.NONE
     ((_, record),) = source.head_records
     if '"qas"' in source.head:
-        return 0.95
+        return Evidence.FORMAT
     columns = {plain_name(name) for names in _COLUMNS.values() for name in names}
     by_id = all(isinstance(text, str) and plain_name(key) not in columns for key, text in record.items())
-    return 0.3 if by_id else 0.0
+    return Evidence.PARTIAL if by_id else Evidence.NONE
 
 
 def _read_squad(source: Source, options: ReadOptions) -> Corpus:
@@ -217,12 +220,17 @@ QUESTION_TABLE = Format(
     "table",
     "Table of questions and answers (CSV, TSV, Excel, JSON Lines)",
     (*TABLE_SUFFIXES, ".jsonl"),
-    _sniff_table,
+    _table_evidence,
     _read_table,
     columns=(*_COLUMNS, "systems"),
 )
 QUESTION_RECORDS = replace(
-    QUESTION_TABLE, name="jsonl", title="JSON Lines", suffixes=(".jsonl",), sniff=None, write=_write_records
+    QUESTION_TABLE,
+    name="jsonl",
+    title="JSON Lines",
+    suffixes=(".jsonl",),
+    evidence=None,
+    write=_write_records,
 )
 ANSWER_LINES = replace(LINES, write=_write_lines)
-SQUAD = Format("squad", "SQuAD questions or predictions", (".json",), _sniff_squad, _read_squad)
+SQUAD = Format("squad", "SQuAD questions or predictions", (".json",), _squad_evidence, _read_squad)

@@ -6,8 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalstudio.core.datasets import Role, as_settings
-from evalstudio.core.errors import InputError
+from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
 from evalstudio.formats.format import ReadOptions
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
@@ -67,15 +66,15 @@ class Project(Store):
         encoding: str = "",
         columns: Mapping[str, str] | None = None,
         offsets: str = "",
+        header: bool | str | None = None,
+        sheet: str = "",
         settings: Mapping[str, object] | None = None,
     ) -> list[str]:
         """Import texts or answers, all or nothing. Returns notes on what did not line up or was left out."""
         from evalstudio.project.imports.importing import apply_import, plan_import
 
-        if role and role not in list(Role):
-            raise InputError(f"There is no role {role!r}", remedy=f"Choose from {', '.join(Role)}.")
-        chosen = Role(role) if role else None
-        options = ReadOptions(format, encoding, columns or {}, offsets, chosen, as_settings(settings))
+        given = {"format": format, "encoding": encoding, "offsets": offsets, "header": header, "sheet": sheet}
+        options = ReadOptions.of(columns, as_settings(settings), role=role, **given)
         plan = plan_import(self, _paths(files), dataset=dataset, task=task, layer=layer, options=options)
         apply_import(self, plan)
         return _told(plan.notes)
@@ -200,6 +199,8 @@ def evaluate(
     encoding: str = "",
     columns: Mapping[str, str] | None = None,
     offsets: str = "",
+    header: bool | str | None = None,
+    sheet: str = "",
     settings: Mapping[str, object] | None = None,
     **choices: Any,
 ) -> "DataFrame":
@@ -208,7 +209,9 @@ def evaluate(
     from evalstudio.project.scores.scoring import Choices
 
     chosen = Choices(settings=as_settings(settings), **choices)
-    options = ReadOptions(format, encoding, columns or {}, offsets)
+    options = ReadOptions.of(
+        columns, format=format, encoding=encoding, offsets=offsets, header=header, sheet=sheet
+    )
     return _frame(evaluate_files(task, _paths(gold), _paths(systems), chosen, options))
 
 

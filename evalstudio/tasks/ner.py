@@ -11,7 +11,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.scores import Finding
 from evalstudio.core.spans import Span
 from evalstudio.core.tables import Cell, Table
-from evalstudio.formats.files.table import plain_name
+from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.spans import span_table
 from evalstudio.formats.spans.brat import BRAT
 from evalstudio.formats.spans.conll_tags import CONLL_TAGS

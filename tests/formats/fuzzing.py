@@ -28,7 +28,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.format import Evidence, ReadOptions
 from evalstudio.formats.human.ratings import read_ratings
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table
@@ -176,7 +176,7 @@ def collect_seeds(name: str, folder: Path, reference: bool = False) -> dict[str,
         if corpus and corpus.layers and DATA not in path.parents:
             gathering = Gathering(task)
             with suppress(EvalStudioError):
-                gathering.add(Incoming(folder / "seed" / path.name))
+                gathering.add([Incoming(folder / "seed" / path.name)])
                 for exported in _exports(task, gathering.corpus(), folder):
                     add(exported)
     return seeds
@@ -253,7 +253,7 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
         with suppress(EvalStudioError):
             read_source(task, source, ReadOptions(seed.format, role=rng.choice([None, *Role])))
         return
-    assert all(0 <= format.sniff(source) <= 1 for format in task.formats if format.sniff)
+    assert all(isinstance(format.evidence(source), Evidence) for format in task.formats if format.evidence)
     for format in (format for format in task.formats if format.name == seed.format and format.column_choices):
         format.column_choices(source, rng.choice(format.columns or [""]))
     role = rng.choice([None, Role.GOLD, Role.SYSTEM, Role.SYSTEM])
@@ -262,8 +262,8 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
     with suppress(EvalStudioError):
         gathering = Gathering(task)
         if role is Role.SYSTEM:
-            gathering.add(Incoming(seed.save(folder / "original", seed.data)))
-        gathering.add(Incoming(source, options=ReadOptions(format, role=role)))
+            gathering.add([Incoming(seed.save(folder / "original", seed.data))])
+        gathering.add([Incoming(source, options=ReadOptions(format, role=role))])
         corpus = gathering.corpus()
         for found in corpus.layers:
             for item, answer in zip(corpus.items, found.answers, strict=True):

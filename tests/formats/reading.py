@@ -4,20 +4,21 @@ from pathlib import Path
 
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
+from evalstudio.project.imports import recognising
 from evalstudio.tasks import get_task
 
 
 def recognise(source, task="ner"):
-    formats = [format for format in get_task(task).formats if format.sniff and format.read]
-    return max(formats, key=lambda format: format.sniff(source))
+    return recognising.recognise(get_task(task), source)
 
 
 def read(content, task="ner", **options):
     """Read a path or a text, in the format that is named or else recognised."""
-    source = Source(content) if isinstance(content, Path) else Source(Path("file.txt"), pasted=content)
-    source.check()
-    named = [format for format in get_task(task).formats if format.name == options.get("format")]
-    return (named[0] if named else recognise(source, task)).read(source, ReadOptions(**options))
+    encoding = options.get("encoding", "")
+    source = (
+        Source(content, encoding) if isinstance(content, Path) else Source(Path("file.txt"), pasted=content)
+    )
+    return recognising.read_source(get_task(task), source, ReadOptions(**options))[1]
 
 
 def marked(corpus, layer=0):

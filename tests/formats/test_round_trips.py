@@ -37,7 +37,7 @@ def again(task, items, answers, format):
         else:
             [writer] = (each for each in get_task(task).formats if each.name == format)
             write_written(path := Path(folder, f"t{writer.suffixes[0]}"), writer.write(corpus))
-        back = read(path, task, role=Role.SYSTEM)
+        back = read(path, task, role=Role.SYSTEM, format=format if format == "lines" else "")
     return back.items, back.layers[0].answers
 
 

@@ -35,7 +35,7 @@ def variations(seed):
     yield "UTF-16", text.encode("utf-16")
     yield "gzip", gzip.compress(seed.data)
     if text.encode("cp1252", "ignore").decode("cp1252") == text:
-        yield "Windows-1252", text.encode("cp1252")
+        yield "cp1252", text.encode("cp1252")
     is_table = seed.name.endswith((".csv", ".tsv")) and seed.format not in ("webanno", "lines")
     # A plain document, and a cell of several lines, keep their own line ends.
     if seed.format != "text":
@@ -59,8 +59,9 @@ def variations(seed):
         yield "workbook", workbook([header, *rows])
 
 
-def content(seed, data, folder):
-    format, corpus = read_source(get_task(seed.task), Source(seed.save(folder, data)), ReadOptions())
+def content(seed, data, folder, encoding=""):
+    source = Source(seed.save(folder, data), encoding)
+    format, corpus = read_source(get_task(seed.task), source, ReadOptions())
     items = [
         replace(item, meta={name.lower(): value for name, value in item.meta.items()})
         for item in corpus.items
@@ -76,6 +77,6 @@ def test_variation_changes_nothing(task, tmp_path):
         for seed in [seed for seed in seeds if not seed.name.endswith(".xlsx")][:3]:
             clean = content(seed, seed.data, tmp_path / "clean")
             for name, data in variations(seed):
-                if content(seed, data, tmp_path / "Données d'été") != clean:
+                if content(seed, data, tmp_path / "Données d'été", name if name == "cp1252" else "") != clean:
                     differing.append((seed.format, seed.name, name))
     assert differing == []

@@ -88,7 +88,7 @@ def test_more_gold_adds_a_repeated_sentence_that_has_its_own_id():
     gathering = Gathering(TASK)
     more = "# sent_id = a\n" + parses("Dogs/2/nsubj bark/0/root") + "# sent_id = b\n" + parses("Hi/0/root")
     for text in (GOLD, more):
-        gathering.add(Incoming(source(text), options=ReadOptions(role=Role.GOLD)))
+        gathering.add([Incoming(source(text), options=ReadOptions(role=Role.GOLD))])
     assert [item.text for item in gathering.items[1:]] == ["Dogs bark", "Dogs bark", "Hi"]
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from evalstudio.cli.options import PATH, TaskCommand, read_options, reading_options
+from evalstudio.cli.options import PATH, FileChoice, TaskCommand, read_options, reading_options
 
 
 @click.command("import", cls=TaskCommand)
@@ -12,7 +12,9 @@ from evalstudio.cli.options import PATH, TaskCommand, read_options, reading_opti
 @click.option("--task", default="", metavar="TASK", help="The task of a new dataset, such as ner.")
 @click.option("--dataset", required=True, metavar="NAME", help="The dataset to add to or to make.")
 @click.option("--layer", default="", metavar="NAME", help="The layer, if not named after the file.")
-@click.option("--role", type=click.Choice(["gold", "annotator", "system"]), help="Whose answers they are.")
+@click.option(
+    "--role", type=FileChoice(["gold", "annotator", "system"]), multiple=True, help="Whose answers they are."
+)
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @reading_options
 def command(
@@ -21,7 +23,6 @@ def command(
     task: str,
     dataset: str,
     layer: str,
-    role: str | None,
     dry_run: bool,
     **given: Any,
 ) -> None:
@@ -32,7 +33,6 @@ def command(
     from contextlib import ExitStack
 
     from evalstudio.cli.output import progress_bar, tell
-    from evalstudio.core.datasets import Role
     from evalstudio.project.imports.importing import apply_import, plan_import
     from evalstudio.store.store import Store
 
@@ -45,7 +45,6 @@ def command(
             task=task,
             dataset=dataset,
             layer=layer,
-            role=Role(role) if role else None,
             options=read_options(given),
             progress=progress,
         )

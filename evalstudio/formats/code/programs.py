@@ -11,10 +11,12 @@ from evalstudio.core.items import Item, Part
 from evalstudio.core.problems import ALL_TESTS, SETUP, continues_prompt, passes, trials_by_sample
 from evalstudio.core.trials import Result, Trial
 from evalstudio.formats.code.python_tests import BadTests, split_tests
+from evalstudio.formats.files.shapes import is_table
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import text_list
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
 COMPLETIONS = "completions"
 """In the `meta` of an answer just read: its texts continue the prompt, where that starts a function."""
@@ -153,26 +155,30 @@ def _write_samples(corpus: Corpus) -> Written:
     return Written("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), notes)
 
 
-def _sniff_samples(source: Source) -> float:
+def _samples_evidence(source: Source) -> Evidence:
     kinds = ("completion", "program", "passed", "result")
     if has_columns(source, _SAMPLE, ["id", "test_number", "result"]):
-        return 0.9
+        return Evidence.TASK
     if has_columns(source, _SAMPLE, ["id", "completion"]):
-        return 0.7
-    return 0.3 if any(has_columns(source, _SAMPLE, ["id", kind]) for kind in kinds) else 0.0
+        return Evidence.FITTING
+    return (
+        Evidence.PARTIAL
+        if any(has_columns(source, _SAMPLE, ["id", kind]) for kind in kinds)
+        else Evidence.NONE
+    )
 
 
-def _sniff_problems(source: Source) -> float:
+def _problems_evidence(source: Source) -> Evidence:
     if has_columns(source, _PROBLEM, ["prompt", "tests"]):
-        return 0.85
-    return 0.05 if source.head or source.is_workbook else 0.0
+        return Evidence.FORMAT
+    return Evidence.TABLE if is_table(source) else Evidence.NONE
 
 
 PROBLEMS = Format(
     "problems",
     "Problems with tests (HumanEval, MBPP or a table)",
     (".jsonl", ".json", *TABLE_SUFFIXES),
-    _sniff_problems,
+    _problems_evidence,
     _read_problems,
     columns=tuple(_PROBLEM),
 )
@@ -180,7 +186,7 @@ SAMPLES = Format(
     "samples",
     "Samples, with or without results",
     (".jsonl", *TABLE_SUFFIXES),
-    _sniff_samples,
+    _samples_evidence,
     _read_samples,
     _write_samples,
     tuple(_SAMPLE),

@@ -23,7 +23,7 @@ from evalstudio.formats.coref.documents import (
     spell_out,
 )
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
 _MARKER = re.compile(r"#\s*(begin|end)\s+document\b(.*)", re.IGNORECASE)
 _BEGINNING = re.compile(r"^#\s*begin\s+document\b", re.IGNORECASE | re.MULTILINE)
@@ -38,13 +38,13 @@ _SAMPLE_LINES = 30
 _OTHER_COLUMNS = "Left out: the columns between the word and its mentions, such as tags, parses and speakers."
 
 
-def _sniff(source: Source) -> float:
+def _evidence(source: Source) -> Evidence:
     if _BEGINNING.search(source.head):
-        return 0.97
+        return Evidence.FORMAT
     rows = [line.split() for line in source.head_lines if line.strip() and line[0] != "#"]
     marked = [row[-1] for row in rows if row[-1] not in _BLANK]
     numbered = all(re.fullmatch(r"[\d()|]+", cell) and not cell.isdecimal() for cell in marked)
-    return 0.6 if marked and numbered and min(map(len, rows)) > 1 else 0.0
+    return Evidence.FITTING if marked and numbered and min(map(len, rows)) > 1 else Evidence.NONE
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -210,4 +210,4 @@ def _write(corpus: Corpus) -> Written:
     return Written("\n".join([*lines, ""]), losses.notes())
 
 
-CONLL2012 = Format("conll2012", "CoNLL-2012", (".conll",), _sniff, _read, _write)
+CONLL2012 = Format("conll2012", "CoNLL-2012", (".conll",), _evidence, _read, _write)

@@ -17,7 +17,7 @@ from evalstudio.core.trees import Trees
 from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Bracket, Grid, Losses, bracket_cells, documents, refuse_repeats
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.treebanks.conllu import (
     Passage,
     comment_value,
@@ -37,8 +37,10 @@ _RESERVED = re.compile(r"[-()|\s]")
 _RESERVED_IN_OTHER = re.compile(r"[-()|\s,:%=]")
 
 
-def _sniff(source: Source) -> float:
-    return (0.98 if re.search(r"\bEntity ?=", source.head) else 0.9) if is_conllu(source) else 0.0
+def _evidence(source: Source) -> Evidence:
+    if not is_conllu(source):
+        return Evidence.NONE
+    return Evidence.TASK if re.search(r"\bEntity ?=", source.head) else Evidence.FITTING
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -360,4 +362,4 @@ def _noting(word: Word, entry: str) -> Word:
     return replace(word, misc="|".join([*entries[:place], entry, *entries[place:]]))
 
 
-COREFUD = Format("corefud", "CorefUD CoNLL-U", (".conllu",), _sniff, _read, _write)
+COREFUD = Format("corefud", "CorefUD CoNLL-U", (".conllu",), _evidence, _read, _write)

@@ -21,7 +21,7 @@ from evalstudio.formats.coref.documents import (
     spell_out,
 )
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
 _GOLD, _PREDICTED = "clusters", "predicted_clusters"
 _READ = {_GOLD, _PREDICTED, "doc_key", "doc_id", "id", "sentences", "tokens", "document"}
@@ -29,9 +29,11 @@ _READ |= {"subtoken_map", "sentence_map"}
 _SPECIAL_PIECES = ("[CLS]", "[SEP]")
 
 
-def _sniff(source: Source) -> float:
+def _evidence(source: Source) -> Evidence:
     record = source.head_records[0][1] if source.head_records else None
-    return 0.95 if isinstance(record, dict) and record.keys() & {_GOLD, _PREDICTED} else 0.0
+    return (
+        Evidence.FORMAT if isinstance(record, dict) and record.keys() & {_GOLD, _PREDICTED} else Evidence.NONE
+    )
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -141,4 +143,4 @@ def _write(corpus: Corpus) -> Written:
     return Written("".join(lines), losses.notes())
 
 
-JSONLINES = Format("jsonlines", "Coreference jsonlines", (".jsonlines", ".jsonl"), _sniff, _read, _write)
+JSONLINES = Format("jsonlines", "Coreference jsonlines", (".jsonlines", ".jsonl"), _evidence, _read, _write)

@@ -14,10 +14,11 @@ from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.coref.documents import Losses, documents
 from evalstudio.formats.files import limits
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Format, ReadOptions, Written, role_named
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written, role_named
 
 MENTION_COLUMNS = ("chain", "chain_name", "type", "antecedents", "start", "end", "fragments", "mention")
 
@@ -53,8 +54,8 @@ def mention_cells(item: Item, answer: Answer) -> Iterator[tuple[Span, list[Cell]
             yield span, [*chain, span.start, span.end, fragments, span.text(item.text, _GAP)]
 
 
-def _sniff(source: Source) -> float:
-    return 0.7 if has_columns(source, _COLUMNS, _REQUIRED) else 0.0
+def _evidence(source: Source) -> Evidence:
+    return Evidence.FITTING if has_columns(source, _COLUMNS, _REQUIRED) else Evidence.NONE
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -162,4 +163,4 @@ def _write(corpus: Corpus) -> Written:
     return Written(table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), losses.notes())
 
 
-MENTION_TABLE = Format("csv", "Table of mentions", TABLE_SUFFIXES, _sniff, _read, _write, tuple(_COLUMNS))
+MENTION_TABLE = Format("csv", "Table of mentions", TABLE_SUFFIXES, _evidence, _read, _write, tuple(_COLUMNS))

@@ -1,6 +1,7 @@
 """Keeping a spreadsheet from running text as a formula, in a way that can be undone."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 # Text that already starts with apostrophes gets one more, so that removing one is always right.
@@ -13,9 +14,17 @@ def guarded(text: str) -> str:
 
 
 def unguard(rows: Sequence[list[str]]) -> None:
-    """Remove the guards in place, unless a bare formula shows that the table was written without them."""
+    """Remove the guards in place. They stay only where bare formulas show that the table has none.
+
+    Someone who edits an export types a few cells without a guard, so it takes more bare ones than guarded,
+    both in the column and in the whole table.
+    """
     risky = [(row, index) for row in rows for index, cell in enumerate(row) if _FORMULA.match(cell)]
     risky = [(row, index) for row, index in risky if not _NEGATIVE_NUMBER.fullmatch(row[index])]
-    if all(row[index].startswith("'") for row, index in risky):
-        for row, index in risky:
+    balance: Counter[int] = Counter()
+    for row, index in risky:
+        balance[index] += 1 if row[index].startswith("'") else -1
+    whole = balance.total()
+    for row, index in risky:
+        if row[index].startswith("'") and max(balance[index], whole) >= 0:
             row[index] = row[index][1:]

@@ -17,9 +17,17 @@ def named_role(name: str) -> Role | None:
     """A system's word wins: a system taken for the gold spoils every score, and the reverse spoils none."""
     if any(map(_SYSTEM.fullmatch, _words(name))):
         return Role.SYSTEM
+    return Role.GOLD if _is_named_gold(name) else None
+
+
+def names_both_roles(name: str) -> bool:
+    return named_role(name) is Role.SYSTEM and _is_named_gold(name)
+
+
+def _is_named_gold(name: str) -> bool:
     # Not anywhere in the name, since `parser-gold-tokens` is a system.
     ends = [*_words(name)[:1], *(word for part in name.split(".") for word in _words(part)[-1:])]
-    return Role.GOLD if any(map(_GOLD.fullmatch, ends)) else None
+    return any(map(_GOLD.fullmatch, ends))
 
 
 def is_named_source(name: str) -> bool:

@@ -1,20 +1,23 @@
 """A file on its way in: the one place where bytes become text."""
 
+import copy
 import gzip
 import io
 import os
 import re
 import stat
 import zlib
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, wraps
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from evalstudio.core.errors import InputError
-from evalstudio.formats.files import limits
+from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.formats.files import limits, parquet
+from evalstudio.formats.files.columns import ColumnUses
 from evalstudio.formats.files.decoding import decode, is_garbled, storable
 from evalstudio.formats.files.records import Record, RecordParser
 
@@ -30,12 +33,12 @@ def _refused_once(read: Callable[["Source"], _Part]) -> Callable[["Source"], _Pa
     @wraps(read)
     def once(source: "Source") -> _Part:
         if refusal := source._refusals.get(read.__name__):
-            raise InputError(*refusal)
+            raise copy.copy(refusal)
         try:
             return read(source)
         except InputError as error:
             # Not the error itself, whose traceback holds all that was read.
-            source._refusals[read.__name__] = error.cause, error.file, error.line, error.remedy
+            source._refusals[read.__name__] = copy.copy(error)
             raise
 
     return once
@@ -52,9 +55,12 @@ class Source:
         self.path = path
         self.encoding = encoding
         self.notes: list[str] = []
-        """What had to be assumed or mended in decoding. The importer shows them."""
+        """What was odd or had to be mended. The importer shows them."""
+        self.left_out: Counter[str] = Counter()
+        self.columns: ColumnUses | None = None
+        """Set by the reader of a table or of columns, before it asks anything. The preview shows it."""
         self._pasted = pasted
-        self._refusals: dict[str, tuple[str, str, int | None, str]] = {}
+        self._refusals: dict[str, InputError] = {}
 
     @property
     def is_pasted(self) -> bool:
@@ -97,12 +103,13 @@ class Source:
     @cached_property
     @_refused_once
     def text(self) -> str:
-        """The content without a BOM, with its line ends as they are."""
+        """The content without a BOM, with its line ends as they are. Parquet gives JSON Lines."""
         if self._pasted is not None:
             text = storable(self._pasted).lstrip("\ufeff")
+        elif parquet.is_parquet(self.data):
+            text = parquet.json_lines(self.data, self.path, self.left_out)
         else:
-            text, note = decode(self.data, self.path, self.encoding)
-            self.note(note)
+            text = decode(self.data, self.path, self.encoding)
         if is_garbled(text):
             self.note("Its accents look garbled, as in Ã© for é: it was once saved in a wrong encoding.")
         return text
@@ -182,6 +189,13 @@ class Source:
         if sentence and sentence not in self.notes:
             self.notes.append(sentence)
 
+    def leave_out(self, what: str, count: int = 1) -> None:
+        """Count something, named in the plural, that the file has and the dataset will not."""
+        self.left_out[what] += count
+
+    def ask(self, cause: str, replies: Sequence[Reply], line: int | None = None) -> Question:
+        return Question(cause, self.path, line, replies)
+
     def error(self, cause: str, line: int | None = None, remedy: str = "") -> InputError:
         return InputError(cause, self.path, line, remedy)
 
@@ -231,8 +245,7 @@ class Source:
 
     def check_unpacked_size(self, size: int) -> None:
         if size > limits.UNPACKED_BYTES:
-            cause = f"The file unpacks to more than {limits.UNPACKED_BYTES // limits.MEGABYTE:,} MB"
-            raise self.error(cause, remedy="Split it into smaller files.")
+            raise limits.unpacks_too_far(self.path)
 
 
 def _split_lines(text: str) -> list[str]:

@@ -8,9 +8,10 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.core.text.languages import language_code
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import Row, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.human.ledger import Ledger, filled
 
 LINE = "line"
@@ -33,8 +34,8 @@ _HEADERS = (
 _ROW = re.compile(r'(?:[^,;\t]*[,;\t]){2} ?"?[\d.]+"?[,;\t] ?"?(?:TGT|BAD)"?[,;\t]')
 
 
-def _sniff(source: Source) -> float:
-    return 0.95 if any(_ROW.match(line) for line in source.head_lines[:5]) else 0.0
+def _evidence(source: Source) -> Evidence:
+    return Evidence.FORMAT if any(_ROW.match(line) for line in source.head_lines[:5]) else Evidence.NONE
 
 
 def _left_out(row: Row) -> str:
@@ -110,4 +111,4 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     return ledger.corpus({"protocol": "errors"})
 
 
-ESA_CSV = Format("esa", "Error Span Annotation (Appraise CSV)", (".csv",), _sniff, _read)
+ESA_CSV = Format("esa", "Error Span Annotation (Appraise CSV)", (".csv",), _evidence, _read)

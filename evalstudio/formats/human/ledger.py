@@ -7,7 +7,7 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment
-from evalstudio.formats.files.table import Row
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.parallel import JUDGING, is_reference
 
 

@@ -6,9 +6,10 @@ from collections import defaultdict
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import ErrorSpan, Judgment, Protocol
+from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import has_columns, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.human.ledger import Ledger, filled
 
 _COLUMNS = {
@@ -29,6 +30,11 @@ _TAG = re.compile("</?v>")
 def _quoted(source: Source) -> bool:
     """Published files have no quoting, and many texts that open with a quotation mark."""
     return source.head.startswith('"')
+
+
+def _evidence(source: Source) -> Evidence:
+    fits = has_columns(source, _COLUMNS, _REQUIRED, quoted=_quoted(source))
+    return Evidence.FORMAT if fits else Evidence.NONE
 
 
 def _untag(marked: str) -> tuple[str, tuple[int, int] | None]:
@@ -90,7 +96,7 @@ MQM_TSV = Format(
     "mqm",
     "MQM ratings (TSV)",
     (".tsv",),
-    lambda source: 0.95 * has_columns(source, _COLUMNS, _REQUIRED, quoted=_quoted(source)),
+    _evidence,
     _read,
     columns=tuple(_COLUMNS),
 )

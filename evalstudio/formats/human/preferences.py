@@ -7,9 +7,11 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.text.languages import language_code
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.human.ledger import Ledger, filled
 
 
@@ -43,9 +45,10 @@ _SIDES = {
 }
 
 
-def _sniff(source: Source) -> float:
+def _evidence(source: Source) -> Evidence:
     columns = ("winner",), ("left_rank", "right_rank")
-    return 0.9 * any(has_columns(source, _COLUMNS, ("left", "right", *verdict)) for verdict in columns)
+    fits = any(has_columns(source, _COLUMNS, ("left", "right", *verdict)) for verdict in columns)
+    return Evidence.FORMAT if fits else Evidence.NONE
 
 
 def _winners(row: Row, by_name: bool) -> Iterator[tuple[str, str, Outcome]]:
@@ -115,7 +118,7 @@ PREFERENCES = Format(
     "preferences",
     "Table of pairs with a winner or ranks",
     TABLE_SUFFIXES,
-    _sniff,
+    _evidence,
     _read,
     columns=tuple(_COLUMNS),
 )

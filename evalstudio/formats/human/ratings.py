@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.team.ratings import Rating, RatingTable, Scale
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import Row, Sheet, plain_name, read_table
+from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import ReadOptions
 
 _COLUMNS = {

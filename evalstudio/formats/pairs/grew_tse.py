@@ -9,10 +9,11 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.pairs import Sentence, pair_sentences
 from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_LETTERS
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import Row, peek_headers, read_table
+from evalstudio.formats.files.table import peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.pairs.rows import SHARED_COLUMNS, PairRow, other_cells, pair_corpus
 
 _COLUMNS = {
@@ -28,9 +29,9 @@ _TAKES_NO_SPACE = regex.compile(rf"[{UNSPACED_LETTERS}\p{{Ps}}\p{{Pi}}ー、。,
 _UNUSED = ("Index", "original_text", "column 1", "entropy_norm")
 
 
-def _sniff(source: Source) -> float:
+def _evidence(source: Source) -> Evidence:
     sides = {bool(form[1]) for form in map(_FORM.fullmatch, peek_headers(source, _COLUMNS)) if form}
-    return 0.95 if len(sides) == 2 else 0.0
+    return Evidence.FORMAT if len(sides) == 2 else Evidence.NONE
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -111,4 +112,4 @@ def _write(corpus: Corpus) -> Written:
     return Written(table_text(Table.of_records(records)), notes)
 
 
-GREW_TSE = Format("grew-tse", "Grew-TSE CSV", (".csv",), _sniff, _read, _write, ("masked", "prompt"))
+GREW_TSE = Format("grew-tse", "Grew-TSE CSV", (".csv",), _evidence, _read, _write, ("masked", "prompt"))

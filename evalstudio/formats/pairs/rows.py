@@ -11,7 +11,8 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, is_identical, make_pair
 from evalstudio.core.readings import Reading
-from evalstudio.formats.files.table import Row, Sheet, plain_name
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.format import ReadOptions
 
 GOOD = ("grammatical", "good", "acceptable", "correct")

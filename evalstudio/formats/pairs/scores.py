@@ -12,7 +12,7 @@ from evalstudio.core.pairs import TARGET, Sentence, make_pair, pair_sentences
 from evalstudio.core.readings import Reading
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
 _SHAPE = (
     'Write each pair as {"sentences": [{"text": "...", "surprisal": 41.5}, ...]}, the grammatical one first.'
@@ -30,8 +30,8 @@ def _is_pair(value: Any) -> bool:
     )
 
 
-def _sniff(source: Source) -> float:
-    return 0.9 if any(_is_pair(value) for _, value in source.head_records) else 0.0
+def _evidence(source: Source) -> Evidence:
+    return Evidence.FORMAT if any(_is_pair(value) for _, value in source.head_records) else Evidence.NONE
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -120,5 +120,5 @@ def _write(corpus: Corpus) -> Written:
 
 
 PAIR_SCORES = Format(
-    "pair-scores", "Pairs with token scores (JSON Lines)", (".jsonl",), _sniff, _read, _write
+    "pair-scores", "Pairs with token scores (JSON Lines)", (".jsonl",), _evidence, _read, _write
 )

@@ -8,17 +8,13 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import TARGET, Sentence, pair_texts
 from evalstudio.core.tables import Cell, Table
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.shapes import is_table
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import (
-    TABLE_SUFFIXES,
-    Row,
-    has_columns,
-    peek_headers,
-    plain_name,
-    read_table,
-)
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.pairs.rows import (
     BAD,
     GOOD,
@@ -42,6 +38,7 @@ _COLUMNS = {
     **SHARED_COLUMNS,
 }
 _FURTHER_FOIL = re.compile(rf"(?:{'|'.join(map(plain_name, _spellings(BAD)))})(\d*)")
+_LATER_FOIL = re.compile(rf"{_FURTHER_FOIL.pattern}[2-9]")
 _MARK = re.compile(r"[*∗＊?#%]+\s*+(?=.)")
 _BLIMP = {
     **_COLUMNS,
@@ -52,6 +49,7 @@ _BLIMP = {
     **{f"two_{name}": (f"two_prefix_{name}",) for name in ("prefix_good", "prefix_bad", "word")},
 }
 _BLIMP_FLAGS = ("simple_LM_method", "one_prefix_method", "two_prefix_method", "lexically_identical")
+_MULTIBLIMP = {"sen": (), "wrong_sen": ()}
 _MULTIBLIMP_META = (
     *("lang", "grammatical_feature", "ungrammatical_feature", "wo", "inflect_item"),
     *("distance", "num_attractors", "has_attractors"),
@@ -63,16 +61,18 @@ def _holds_scores(source: Source) -> bool:
     return all(any(name in headers for _, name in score_names(sides)) for sides in (GOOD, BAD))
 
 
-def _sniff_table(source: Source) -> float:
-    if has_columns(source, _COLUMNS, ("good", "bad")):
-        return 0.7
-    return 0.6 if _holds_scores(source) else 0.05 if len(peek_headers(source)) > 1 else 0.0
+def _table_evidence(source: Source) -> Evidence:
+    if has_columns(source, _COLUMNS, ("good", "bad")) or _holds_scores(source):
+        return Evidence.FITTING
+    return Evidence.TABLE if is_table(source) else Evidence.NONE
 
 
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
     scores_alone = _holds_scores(source) and not has_columns(source, _COLUMNS, ("bad",))
     scores_alone = scores_alone and "bad" not in options.columns
-    sheet = read_table(source, options, _COLUMNS, () if scores_alone else ("good", "bad"))
+    sheet = read_table(
+        source, options, _COLUMNS, () if scores_alone else ("good", "bad"), optional=_LATER_FOIL
+    )
     foils = {} if scores_alone else {sheet.found["bad"]: ""}
     for header, index in (*sheet.others.items(), *((sheet.headers[index], index) for index in foils)):
         if "bad" not in options.columns and (further := _FURTHER_FOIL.fullmatch(plain_name(header))):
@@ -169,7 +169,7 @@ PAIR_TABLE = Format(
     "pairs",
     "Table of minimal pairs",
     TABLE_SUFFIXES,
-    _sniff_table,
+    _table_evidence,
     _read_table,
     _write_table,
     ("good", "bad", "id", "phenomenon"),
@@ -178,13 +178,15 @@ BLIMP = Format(
     "blimp",
     "BLiMP JSON Lines",
     (".jsonl",),
-    lambda source: 0.95 * has_columns(source, _BLIMP, ("good", "bad", "paradigm")),
+    lambda source: (
+        Evidence.FORMAT if has_columns(source, _BLIMP, ("good", "bad", "paradigm")) else Evidence.NONE
+    ),
     _read_blimp,
 )
 MULTIBLIMP = Format(
     "multiblimp",
     "MultiBLiMP TSV",
     (".tsv",),
-    lambda source: 0.95 * has_columns(source, {"sen": (), "wrong_sen": ()}, ("sen", "wrong_sen")),
+    lambda source: Evidence.FORMAT if has_columns(source, _MULTIBLIMP, _MULTIBLIMP) else Evidence.NONE,
     _read_multiblimp,
 )

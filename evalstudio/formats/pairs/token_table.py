@@ -9,9 +9,10 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.core.readings import Reading
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.pairs.rows import surprisal_in
 
 TOKEN_COLUMNS = (
@@ -67,6 +68,6 @@ TOKEN_TABLE = Format(
     "tokens",
     "Table with a row for each token",
     TABLE_SUFFIXES,
-    lambda source: 0.9 * has_columns(source, _COLUMNS, _REQUIRED),
+    lambda source: Evidence.FORMAT if has_columns(source, _COLUMNS, _REQUIRED) else Evidence.NONE,
     _read,
 )

@@ -11,7 +11,7 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.brat_writer import MENTION, UNSURE, write_brat
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedText, MarkedTexts, span_over
@@ -25,18 +25,18 @@ _LINK = re.compile(r"^(?:\*|R\S*)\t(\S+)", re.MULTILINE)
 _BY_LABEL = "label"
 
 
-def _sniff(source: Source, chains: bool) -> float:
+def _evidence(source: Source, chains: bool) -> Evidence:
     heads = [file.head for file in source.head_files([".ann"])]
     starts = (line for head in heads for line in head.split("\n")[:500])
     # Without the id and its tab, "Three sisters 1 3" would pass for a span.
     lines = [found for line in starts if re.match(r"T\d+\t", line) and (found := _SPAN.match(line))]
     if not (lines or (heads and (source.is_folder or source.suffix == ".ann"))):
-        return 0.0
+        return Evidence.NONE
     kinds = (kind for head in heads for kind in _LINK.findall(head))
     has_chains = any(joins_mentions(kind, ReadOptions()) for kind in kinds) or any(
         _CHAIN_LABEL.fullmatch(line[2]) for line in lines
     )
-    return 0.95 if has_chains == chains else 0.9
+    return Evidence.TASK if has_chains == chains else Evidence.FORMAT
 
 
 def _link_choices(source: Source, key: str) -> dict[str, str]:
@@ -206,7 +206,7 @@ def _format(chains: bool) -> Format:
         "brat",
         "brat standoff",
         (".ann",),
-        partial(_sniff, chains=chains),
+        partial(_evidence, chains=chains),
         partial(_read, chains=chains),
         partial(write_brat, chains=chains),
         (LINKS,) if chains else (),

@@ -9,7 +9,7 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.spans import Span
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.conll_columns import Columns, sample_columns, sentences
 from evalstudio.formats.spans.conll_tags_writer import write_tags
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
@@ -37,11 +37,11 @@ def _tag_columns(columns: Sequence[Sequence[str]]) -> list[int]:
     return prefixed if any_marked else sorted(prefixed + bare)
 
 
-def sniff(source: Source) -> float:
+def evidence(source: Source) -> Evidence:
     columns, regularity = sample_columns(list(sentences(source.head_lines)))
     if len(columns) <= 30 and regularity >= 0.5 and _tag_columns(columns):
-        return 0.8
-    return 0.2 if source.suffix in (".conll", ".iob", ".iob2", ".bio") else 0.0
+        return Evidence.FITTING
+    return Evidence.TABLE if source.suffix in (".conll", ".iob", ".iob2", ".bio") else Evidence.NONE
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
@@ -165,7 +165,7 @@ CONLL_TAGS = Format(
     "conll",
     "CoNLL tags",
     (".conll", ".iob", ".bio", ".txt", ".tsv"),
-    sniff,
+    evidence,
     read,
     write_tags,
     columns=("token", "tags", "predicted"),

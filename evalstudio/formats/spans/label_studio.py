@@ -12,7 +12,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.spans import Span
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_units import Mark
@@ -22,15 +22,15 @@ from evalstudio.formats.spans.span_records import offset_of
 _Object = Mapping[str, Any]
 
 
-def _sniff(source: Source, chains: bool) -> float:
+def _evidence(source: Source, chains: bool) -> Evidence:
     tasks = [task for _, task in source.head_records if isinstance(task, dict)]
     if not any(isinstance(task.get("data"), dict) for task in tasks):
-        return 0.0
+        return Evidence.NONE
     results = (
         result for task in tasks for _, work in _works(task) for result in _objects(work.get("result"))
     )
     has_chains = any(_is_link(result, ReadOptions()) for result in results)
-    return 0.9 if has_chains == chains else 0.85
+    return Evidence.TASK if has_chains == chains else Evidence.FORMAT
 
 
 def _column_choices(source: Source, key: str) -> dict[str, str]:
@@ -161,7 +161,7 @@ def _format(chains: bool) -> Format:
         "label-studio",
         "Label Studio JSON",
         (".json",),
-        partial(_sniff, chains=chains),
+        partial(_evidence, chains=chains),
         partial(_read, chains=chains),
         columns=("text", LINKS) if chains else ("text",),
         column_choices=_column_choices,

@@ -50,7 +50,7 @@ class MarkedTexts:
         self.source, self.options = source, options
         self.texts: list[MarkedText] = []
         self.notes: list[str] = []
-        self._left_out: Counter[str] = Counter()
+        self.leave_out = source.leave_out
 
     def add(self, item: Item, line: int = 0, file: Path | None = None) -> MarkedText:
         if len(item.text) > limits.DOCUMENT_CHARACTERS:
@@ -58,14 +58,10 @@ class MarkedTexts:
         self.texts.append(MarkedText(item, line, file=file))
         return self.texts[-1]
 
-    def leave_out(self, what: str, count: int = 1) -> None:
-        """Count something, named in the plural, that the file has and the corpus will not."""
-        self._left_out[what] += count
-
     def corpus(self, *, keep_names: bool = False) -> Corpus:
         """Unless `keep_names`, a lone annotator's work is what the user says it is, or else gold."""
         if not self.texts:
-            reason = left_out_note(self._left_out)
+            reason = left_out_note(self.source.left_out)
             raise self.source.error(
                 "There are no texts in it", remedy=" ".join(reason) or "Choose another file."
             )
@@ -85,7 +81,7 @@ class MarkedTexts:
             layers,
             [Label(name) for name in sorted({span.label for span in spans} - {""})],
             _attributes(spans),
-            notes=[*self.notes, *left_out_note(self._left_out)],
+            notes=self.notes,
             file=str(self.source.path),
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )

@@ -7,10 +7,12 @@ from pathlib import Path
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
+from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.decoding import storable
+from evalstudio.formats.files.shapes import is_plain_text, is_table
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import MarkedTexts
 
 TEXT_NAMES = ("text", "sentence", "content", "body", "tweet", "utterance", "paragraph", "passage", "document")
@@ -25,6 +27,14 @@ def document_key(folder: Source, file: Source) -> str:
     """A file's path within the folder that was chosen, without its ending."""
     within = file.path.parent.relative_to(folder.path) if folder.is_folder else Path()
     return storable((within / file.stem).as_posix())
+
+
+def plain_evidence(source: Source) -> Evidence:
+    """For a folder, most of its first few texts decide."""
+    files = (
+        [file for file in source.head_files(_TEXT_SUFFIXES) if file.head] if source.is_folder else [source]
+    )
+    return Evidence.PLAIN if 2 * sum(map(is_plain_text, files)) >= len(files) else Evidence.NONE
 
 
 def _inputs(source: Source, options: ReadOptions) -> MarkedTexts:
@@ -72,14 +82,14 @@ def _read_lines(source: Source, options: ReadOptions) -> Corpus:
     return texts.corpus()
 
 
-def _sniff_table(source: Source) -> float:
-    tabular = source.is_workbook or source.suffix in TABLE_SUFFIXES
+def _table_evidence(source: Source) -> Evidence:
+    tabular = is_table(source)
     if has_columns(source, _COLUMNS, ["text"]):
         headers = peek_headers(source, _COLUMNS)
         # Prose may well have the word "text" between two commas.
         if tabular or (len(headers) > 1 and all(len(header.split()) < 3 for header in headers)):
-            return 0.4
-    return 0.15 if tabular else 0.0
+            return Evidence.PARTIAL
+    return Evidence.TABLE if tabular else Evidence.NONE
 
 
 def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
@@ -104,16 +114,17 @@ TEXT = Format(
     "text",
     "Plain text, a document in each file",
     (".txt", ".md"),
-    lambda source: 0.1,
+    plain_evidence,
     _read_documents,
     folders=True,
+    plain=True,
 )
-TEXT_LINES = Format("lines", "Plain text, a document on each line", (".txt",), None, _read_lines)
+TEXT_LINES = Format("lines", "Plain text, a document on each line", (".txt",), None, _read_lines, plain=True)
 TEXT_TABLE = Format(
     "table",
     "Table with a text column",
     TABLE_SUFFIXES,
-    _sniff_table,
+    _table_evidence,
     _read_text_column,
     columns=tuple(_COLUMNS),
 )

@@ -11,7 +11,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import (
     UNNAMED,
     Author,
@@ -61,13 +61,13 @@ def _objects(records: list[Record]) -> Iterator[Record]:
             yield Record(line, value)
 
 
-def sniff(source: Source) -> float:
+def evidence(source: Source) -> Evidence:
     kind = opening(source.head)
     if not (kind == "object" or (kind and source.head_records)):
-        return 0.2 if source.suffix in (".json", ".jsonl") else 0.0
+        return Evidence.TABLE if source.suffix in (".json", ".jsonl") else Evidence.NONE
     records = (value for _, value in _objects(source.head_records) if isinstance(value, dict))
     names = {name.lower() for record in records for name in record if isinstance(record[name], list | dict)}
-    return 0.6 if names & {*_NAMES["spans"], *_NAMES["tags"]} else 0.45
+    return Evidence.FITTING if names & {*_NAMES["spans"], *_NAMES["tags"]} else Evidence.PARTIAL
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
@@ -331,7 +331,7 @@ SPAN_RECORDS = Format(
     "jsonl",
     "JSON Lines with spans (doccano, Prodigy, spaCy)",
     (".jsonl", ".json"),
-    sniff,
+    evidence,
     read,
     write_records,
     tuple(_NAMES),

@@ -7,9 +7,11 @@ from evalstudio.core.answers import Answer, Status
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, plain_name, read_table
-from evalstudio.formats.format import Format, ReadOptions, role_named
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions, role_named
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.plain_text import ID_NAMES
@@ -53,10 +55,15 @@ def fragments_text(span: Span) -> str:
     return "; ".join(f"{start} {end}" for start, end in span.fragments)
 
 
-def sniff(source: Source) -> float:
+def evidence(source: Source) -> Evidence:
     if not has_columns(source, _COLUMNS, _REQUIRED):
-        return 0.0
-    return 0.5 if source.head_records else 0.7
+        return Evidence.NONE
+    return Evidence.PARTIAL if _has_span_lists(source) else Evidence.FITTING
+
+
+def _has_span_lists(source: Source) -> bool:
+    records = (value for _, value in source.head_records if isinstance(value, dict))
+    return any(isinstance(field, list) for record in records for field in record.values())
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
@@ -141,7 +148,7 @@ SPAN_TABLE = Format(
     "spans",
     "Table with a row for each span",
     TABLE_SUFFIXES,
-    sniff,
+    evidence,
     read,
     columns=("id", "item_text", "start", "end", "label", "text", "layer"),
     offsets=True,

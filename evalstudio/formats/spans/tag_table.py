@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, Sheet, has_columns, read_table
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
 from evalstudio.formats.spans.tags import TagScheme, not_a_tag, odd_tags, sentence_item
 
@@ -19,13 +20,13 @@ _COLUMNS = {
 }
 
 
-def sniff(source: Source) -> float:
+def evidence(source: Source) -> Evidence:
     if source.head_records or not any(
         has_columns(source, _COLUMNS, ["token", key]) for key in ("tags", "predicted")
     ):
-        return 0.0
+        return Evidence.NONE
     # With tabs and blank lines it is a CoNLL file, whose quotation marks are tokens.
-    return 0.85 if has_columns(source, _COLUMNS, ["sentence"]) else 0.65
+    return Evidence.FORMAT if has_columns(source, _COLUMNS, ["sentence"]) else Evidence.PARTIAL
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
@@ -75,5 +76,5 @@ def _sentences(sheet: Sheet) -> Iterator[list[Row]]:
 
 
 TAG_TABLE = Format(
-    "tags", "Table with a row for each token", TABLE_SUFFIXES, sniff, read, columns=tuple(_COLUMNS)
+    "tags", "Table with a row for each token", TABLE_SUFFIXES, evidence, read, columns=tuple(_COLUMNS)
 )

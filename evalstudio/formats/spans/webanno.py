@@ -13,7 +13,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.spans import Span
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
@@ -31,11 +31,11 @@ def _is_webanno(source: Source) -> bool:
     return source.head.lstrip().startswith("#FORMAT=WebAnno TSV 3")
 
 
-def _sniff(source: Source, chains: bool) -> float:
+def _evidence(source: Source, chains: bool) -> Evidence:
     heads = [file.head for file in source.head_files([".tsv"]) if _is_webanno(file)]
     if not heads:
-        return 0.0
-    return 0.99 if any(map(_COREFERENCE.search, heads)) == chains else 0.95
+        return Evidence.NONE
+    return Evidence.TASK if any(map(_COREFERENCE.search, heads)) == chains else Evidence.FORMAT
 
 
 def _column_choices(source: Source, key: str) -> dict[str, str]:
@@ -212,7 +212,7 @@ def _format(chains: bool) -> Format:
         "webanno",
         "WebAnno TSV 3 (INCEpTION)",
         (".tsv",),
-        partial(_sniff, chains=chains),
+        partial(_evidence, chains=chains),
         partial(_read, chains=chains),
         columns=("layer", LINKS) if chains else ("layer",),
         column_choices=_column_choices,

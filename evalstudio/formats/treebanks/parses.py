@@ -8,14 +8,14 @@ from evalstudio.core.datasets import Layer
 from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.treebanks.conllu import Sentence, is_conllu, lay_out, read_documents, write_words
 
 _HEAD = 6
 
 
-def _sniff(source: Source) -> float:
-    return 0.95 if is_conllu(source) else 0.0
+def _evidence(source: Source) -> Evidence:
+    return Evidence.FORMAT if is_conllu(source) else Evidence.NONE
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
@@ -82,4 +82,4 @@ def _write(corpus: Corpus) -> Written:
     return Written(write_words(rows), losses.notes())
 
 
-PARSES = Format("conllu", "CoNLL-U", (".conllu", ".conll"), _sniff, _read, _write)
+PARSES = Format("conllu", "CoNLL-U", (".conllu", ".conll"), _evidence, _read, _write)

@@ -10,9 +10,10 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Extent, Item
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import TABLE_SUFFIXES, Row, has_columns, read_table
-from evalstudio.formats.format import Format, ReadOptions, role_named
+from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions, role_named
 from evalstudio.formats.treebanks.conllu import Passage, Sentence, checked, lay_out
 from evalstudio.formats.treebanks.parses import check_tree
 
@@ -94,7 +95,7 @@ WORD_TABLE = Format(
     "words",
     "Table with a row for each word",
     TABLE_SUFFIXES,
-    lambda source: 0.8 * has_columns(source, _COLUMNS, _REQUIRED),
+    lambda source: Evidence.FORMAT if has_columns(source, _COLUMNS, _REQUIRED) else Evidence.NONE,
     _read,
     columns=("sentence", *WORD_COLUMNS),
 )

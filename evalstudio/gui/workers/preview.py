@@ -14,7 +14,7 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_headers
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.format import Evidence, ReadOptions
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.imports.batches import fit
 from evalstudio.project.imports.folders import files_in, unfolded
@@ -28,7 +28,6 @@ from evalstudio.tasks.task import Task
 _ROWS = 40
 _LAYERS = 4
 _CELL = 300
-_PLAINLY = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +125,8 @@ def carry_out(context: Context, path: Path) -> None:
 def _guess(target: Target, sources: Sequence[Source], apart: str) -> Target:
     fits = {name: fit(get_task(name), sources) for name in task_names()}
     task = max(fits, key=fits.__getitem__)
-    if fits[task] < _PLAINLY or fits[task] - fits[target.task] < (0.01 if target.new else 0.15):
+    suits = fits[target.task] >= (fits[task] if target.new else min(fits[task], Evidence.FITTING))
+    if suits or fits[task] < Evidence.FITTING:
         # Almost any table fits several tasks, so what is on screen stays if it can read the files at all.
         return target if not target.new or fits[target.task] else replace(target, task=task)
     return Target(target.dataset if target.new else apart, task, True)

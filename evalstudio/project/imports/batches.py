@@ -10,7 +10,8 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.sequences import shared_length
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.source import Source
-from evalstudio.project.imports.folders import SNIFFED, files_in
+from evalstudio.formats.format import Evidence
+from evalstudio.project.imports.folders import SAMPLED_FILES, files_in
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.recognising import likeliest
 from evalstudio.tasks.task import Task, TestSet
@@ -35,14 +36,14 @@ class Batch:
 
 
 def fit(task: Task, sources: Sequence[Source]) -> float:
-    """How much these files look like the task's, from 0 to 1."""
+    """How much these files look like the task's, as the mean `Evidence`."""
     try:
         files = [file for source in sources for file in files_in(task, source) or [source]]
     except InputError:
-        return 0.0
+        return Evidence.NONE
     if task.test_set([file.name for file in files]):
-        return 1.0
-    return fmean(likeliest(task, file)[0] for file in files[:SNIFFED])
+        return Evidence.TASK
+    return fmean(likeliest(task, file)[0] for file in files[:SAMPLED_FILES])
 
 
 def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:

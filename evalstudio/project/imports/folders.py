@@ -12,14 +12,14 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.plain_text import notes_of_files
 from evalstudio.project.imports.incoming import Incoming
-from evalstudio.project.imports.recognising import likeliest, read_source, recognise
+from evalstudio.project.imports.recognising import Unfitting, claims, likeliest, read_source, recognise
 from evalstudio.project.scores.lineup import listed
 from evalstudio.tasks.task import Task
 
-SNIFFED = 8
+SAMPLED_FILES = 8
 _NOT_DATA = re.compile(r"(?i)^(?:readme|licen[cs]e)\b|\.(?:md|py|sh|log|pdf|docx?|zip|evalstudio)$")
 
 
@@ -28,16 +28,16 @@ def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
     if not source.is_folder or (format and recognise(task, source, format).folders):
         return []
     files = [file for file in source.files() if not _NOT_DATA.search(file.name)]
-    whole = max((each.sniff(source) for each in task.formats if each.folders and each.sniff), default=-1)
-    if not files and whole < 0:
+    whole = next(iter(claims([each for each in task.formats if each.folders], source)), (Evidence.NONE,))[0]
+    if not files and not whole:
         raise source.error("The folder holds no files of data", remedy="Choose another.")
     if format or not files:
         return files
     usual = mode(file.suffix for file in files)
-    sample = [file for file in files if file.suffix == usual][:SNIFFED]
-    if median_low(likeliest(task, file)[0] for file in sample) <= whole:
+    sample = [file for file in files if file.suffix == usual][:SAMPLED_FILES]
+    if whole and median_low(likeliest(task, file)[0] for file in sample) <= whole:
         return []
-    return [file for file in files if file.suffix == usual or likeliest(task, file)[0] > max(whole, 0)]
+    return [file for file in files if file.suffix == usual or likeliest(task, file)[0] > whole]
 
 
 def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[Incoming]:
@@ -55,7 +55,10 @@ def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[In
             cause = "Its subfolders do not make up one corpus"
             raise source.error(cause, remedy="Choose the subfolders themselves, or their files.")
         else:
-            found += [replace(incoming, file=file.path, folder=source.name) for file in files]
+            found += [
+                Incoming(file.path, incoming.layer, incoming.options.for_file(file.path), source.name)
+                for file in files
+            ]
     return found
 
 
@@ -67,7 +70,7 @@ def _are_parts(task: Task, files: Sequence[Source], incoming: Incoming) -> bool:
     owners: dict[str | tuple[int, ...], int] = {}
     sizes, repeating = [], set[int]()
     for number, file in enumerate(files):
-        format, corpus = read_source(task, file, incoming.options)
+        format, corpus = read_source(task, file, incoming.options.for_file(file.path), unfitting={})
         formats.add(format.name)
         own = _texts(corpus)
         if format.bare or len(formats) > 1 or not own:
@@ -91,13 +94,20 @@ def _texts(corpus: Corpus) -> set[str]:
 
 
 def read_whole(
-    task: Task, source: Source, options: ReadOptions, suggested: Role | None
+    task: Task, source: Source, options: ReadOptions, suggested: Role | None, unfitting: Unfitting | None
 ) -> tuple[Format, Corpus]:
     """A file, or a folder that is one corpus."""
     if not (files := files_in(task, source, options.format)):
-        return read_source(task, source, options, suggested)
-    format = recognise(task, files[0], options.format)
-    parts = [read_source(task, file, replace(options, format=format.name))[1] for file in files]
+        return read_source(task, source, options, suggested, unfitting)
+    format = recognise(task, files[0], options.format, options.columns)
+    options, parts = replace(options, format=format.name), []
+    try:
+        for file in files:
+            parts.append(read_source(task, file, options, None, unfitting)[1])
+            # What the first part settles holds for the others.
+            options = replace(options, settings={**parts[-1].settings, **options.settings})
+    finally:
+        source.columns = files[0].columns
     items: list[Item] = []
     layers: dict[tuple[str, Role | None], tuple[Layer, dict[int, Answer]]] = {}
     for file, part in zip(files, parts, strict=True):

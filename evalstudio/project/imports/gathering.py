@@ -1,6 +1,7 @@
 """Gathering files into one corpus in memory. Importing and `evaluate` share it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,10 +10,11 @@ from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role, Settings
+from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.core.items import Item, with_keys
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.format import Format, ReadOptions, is_named
 from evalstudio.project.imports.batches import Member, make_batch
 from evalstudio.project.imports.extending import (
     all_new,
@@ -23,6 +25,7 @@ from evalstudio.project.imports.extending import (
 from evalstudio.project.imports.folders import read_whole, unfolded
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
 from evalstudio.project.imports.layers import Fetch, Layers
+from evalstudio.project.imports.recognising import Unfitting
 from evalstudio.project.imports.roles import Roles, is_subject
 from evalstudio.project.scores.lineup import settings_for
 from evalstudio.tasks.aligning.alignment import Alignment
@@ -46,29 +49,70 @@ class Gathering:
         self.reports: list[FileReport] = []
         self._roles = Roles(task, self.layers)
         self._notes: list[str] = []
+        self._several = False
+        self._unfitting: Unfitting = {}
+        self._fitting: set[str] = set()
+        """The keys of the chosen columns that some file has."""
 
-    def add(self, *files: Incoming, progress: Progress = silent) -> None:
-        """Add files so that the gold comes before predictions. The reports keep the order given."""
-        batch = make_batch(self.task, unfolded(self.task, files, self._notes))
+    def add(self, *groups: Sequence[Incoming], progress: Progress = silent) -> None:
+        """Add each group of files so that its gold comes before predictions. Reports keep the order given."""
+        given = [file for files in groups for file in files]
+        self._several = len(given) > 1
+        for files in groups:
+            with self._asking_about(files):
+                own = [replace(file, options=file.options.for_file(file.path)) for file in files]
+                self._add_group(unfolded(self.task, own, self._notes), progress)
+        if unused := [error for key, error in self._unfitting.items() if key not in self._fitting]:
+            raise unused[0]
+        paths = [*(file.path for file in given), *(Path(report.file) for report in self.reports)]
+        for name, _, _ in (choice for file in given for choice in file.options.per_file):
+            if not any(is_named(path, name) for path in paths):
+                raise InputError(f"An option is meant for {name!r}, which is not among the files")
+        self.layers.refuse_parts()
+
+    def _add_group(self, files: Sequence[Incoming], progress: Progress) -> None:
+        batch = make_batch(self.task, files)
         members = batch.members
+        self._several |= len(members) > 1
         self._settle({k: v for file in files for k, v in file.options.settings.items()}, batch.settings)
         queue = sorted(range(len(members)), key=lambda place: members[place].turn)
         reports: dict[int, FileReport] = {}
         for turn, place in enumerate(queue):
             progress(len(reports), len(members), "Reading")
-            if report := self._add(members[place], may_wait=turn < len(members) > 1):
+            with self._asking_about([members[place].incoming]):
+                report = self._add(members[place], may_wait=turn < len(members) > 1)
+            if report:
                 reports[place] = report
             else:
                 queue.append(place)
         self.reports += [reports[place] for place in range(len(members))]
+
+    @contextmanager
+    def _asking_about(self, files: Sequence[Incoming]) -> Iterator[None]:
+        """Among several files, a reply that could mislead about the others is for the one that asks."""
+        try:
+            yield
+        except Question as question:
+            asking = next(
+                (file for file in files if question.file and Path(question.file).is_relative_to(file.path)),
+                None,
+            )
+            if not (self._several and asking):
+                raise
+            replies = [
+                replace(reply, file=str(asking.path)) if _is_private(reply, asking.options) else reply
+                for reply in question.replies
+            ]
+            raise Question(question.cause, question.file, question.line, replies) from None
 
     def corpus(self, *, with_stored: bool = False) -> Corpus:
         """The items, with the answers that the files gave."""
         layers = self.layers.gathered(len(self.items), with_stored)
         notes = [f"{Path(report.file).name}: {note}" for report in self.reports for note in report.notes]
         scheme = list(self.labels.values()), list(self.attributes.values())
-        general = [*self._roles.notes(), *self.layers.notes(), *self._notes]
-        return Corpus(self.items, layers, *scheme, self.settings, [*general, *notes])
+        return Corpus(
+            self.items, layers, *scheme, self.settings, [*notes, *self._roles.notes(), *self._notes]
+        )
 
     def _settle(self, chosen: Settings, implied: Settings) -> None:
         settings_for(self.task, Corpus(), chosen)  # Refuses a name or a value that no option has.
@@ -84,8 +128,16 @@ class Gathering:
         incoming = member.incoming
         source, options = incoming.source(), replace(incoming.options, settings=dict(self.settings))
         known = self.layers.known.get(incoming.layer) if incoming.layer else self.layers.holder(source)
-        chosen, corpus = read_whole(self.task, source, options, known.role if known else member.suggested)
+        unfitting: Unfitting = {}
+        suggested = known.role if known else member.suggested
+        chosen, corpus = read_whole(
+            self.task, source, options, suggested, unfitting if self._several else None
+        )
+        self._unfitting = unfitting | self._unfitting
+        self._fitting |= options.columns.keys() - unfitting.keys()
         brought = [answer for found in corpus.layers for answer in found.answers]
+        if (options.role or incoming.layer) and all(answer is NO_ANSWER for answer in brought):
+            self._refuse_no_answers(source, chosen, options.role)
         judged = any(answer.judgments for answer in brought)
         predicted = {found.layer.role for found in corpus.layers} == {Role.SYSTEM}
         lacks_items = predicted and not (self.items or options.role or any(i.text for i in corpus.items))
@@ -95,7 +147,7 @@ class Gathering:
             corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
         asked = [incoming.layer if is_subject(f.layer, corpus, incoming) else "" for f in corpus.layers]
         corpus, alignment = self._align(source, self._roles.stated(source, member, corpus))
-        notes = [*corpus.notes, *alignment.notes]
+        notes = [*alignment.notes, *corpus.notes]
         roles = [found.layer.role for found in corpus.layers]
         if alignment.items:
             self.items = list(alignment.items)
@@ -117,11 +169,23 @@ class Gathering:
             if role is Role.SYSTEM and options.role is Role.GOLD:
                 self.layers.beside_gold.add(name)
             layers.append((self.layers.known[name], len(answers)))
+        if options.role is Role.SYSTEM and corpus.layers and not layers:
+            self._refuse_no_answers(source, chosen, options.role)
         self._add_scheme(corpus)
         counts, noun = (len(corpus.items), len(places)), self.task.noun(corpus.items)
         return FileReport(
             str(source.path), chosen.name, *counts, alignment.method, tuple(layers), tuple(notes), noun
         )
+
+    def _refuse_no_answers(self, source: Source, format: Format, role: Role | None) -> None:
+        # Pairs and problems say themselves what is right.
+        if self.task.needs_gold or role is Role.SYSTEM:
+            whose = {Role.GOLD: "gold ", Role.SYSTEM: "system's "}.get(role or Role.ANNOTATOR, "")
+            raise source.error(
+                f"Read as {format.name}, it holds no {whose}answers",
+                remedy="Choose its format (--format) or its columns (--column). "
+                "To import only its texts, give neither a role nor a layer.",
+            )
 
     def _name(self, source: Source, member: Member, read: Layer, notes: list[str]) -> str:
         if not read.name and read.role is Role.GOLD and not self.task.several_golds:
@@ -190,11 +254,26 @@ class Gathering:
             self.attributes[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
 
 
+def _is_private(reply: Reply, options: ReadOptions) -> bool:
+    """Whether a reply is about one file. A header's name, a language or an encoding may serve them all."""
+    if reply.file:
+        return False
+    if reply.option == "column":
+        key, _, columns = reply.value.partition("=")
+        return key in options.columns or columns.replace(",", "").isdecimal()
+    return reply.option in ("format", "role", "header", "sheet", "offsets") or (
+        reply.option == "encoding" and bool(options.encoding)
+    )
+
+
 def gather(
     task: Task, golds: Sequence[File], systems: Sequence[File], options: ReadOptions | None = None
 ) -> Corpus:
     """Gold and system files as one corpus, ready to score without a project."""
     gathering = Gathering(task)
-    for role, files in ((Role.GOLD, golds), (Role.SYSTEM, systems)):
-        gathering.add(*(Incoming(f, options=replace(options or ReadOptions(), role=role)) for f in files))
+    options = options or ReadOptions()
+    roles = {Role.GOLD: golds, Role.SYSTEM: systems}
+    gathering.add(
+        *([Incoming(f, options=replace(options, role=role)) for f in roles[role]] for role in roles)
+    )
     return gathering.corpus()

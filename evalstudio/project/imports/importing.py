@@ -73,7 +73,7 @@ def plan_import(
     options = options or ReadOptions()
     options = replace(options, role=role or options.role)
     incoming = (f if isinstance(f, Incoming) else Incoming(f, layer, options) for f in files)
-    gathering.add(*incoming, progress=progress)
+    gathering.add(list(incoming), progress=progress)
     pairs = zip(old, gathering.items, strict=False)
     corpus = gathering.corpus()
     if store and known and (flags := _flags(store, known, corpus, gathering.layers.answers)):

@@ -22,6 +22,10 @@ class Incoming:
     folder: str = ""
     """The name of the folder that the user chose, if this is one of its files."""
 
+    @property
+    def path(self) -> Path:
+        return self.file.path if isinstance(self.file, Source) else Path(self.file)
+
     def source(self) -> Source:
         return self.file if isinstance(self.file, Source) else Source(Path(self.file), self.options.encoding)
 

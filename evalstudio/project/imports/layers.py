@@ -7,6 +7,7 @@ from itertools import count
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
@@ -24,6 +25,7 @@ class Layers:
         """For each layer that a file went into, its new answers by the index of their item."""
         self.beside_gold: set[str] = set()
         """Systems that came in the gold's file, which may be given again as a system's."""
+        self._after_files: list[str] = []
         self._stored = dict(self.known)
         self._fetch = fetch
 
@@ -52,18 +54,22 @@ class Layers:
                 layers.append(LayerAnswers(layer, [answers.get(place, NO_ANSWER) for place in range(size)]))
         return layers
 
-    def notes(self) -> list[str]:
+    def refuse_parts(self) -> None:
         """A system with a file for each document would be scored as many, each missing most of its items."""
-        own = {name: set(new) for name, new in self.answers.items() if self.known[name].role is Role.SYSTEM}
+        own = {
+            name: set(self.answers[name])
+            for name in self._after_files
+            if self.known[name].role is Role.SYSTEM
+        }
         answered = len(set().union(*own.values()))
         parts = {name: places for name, places in own.items() if 0 < len(places) < answered}
         least = min(parts.values(), key=len, default=set())
-        if not any(least.isdisjoint(places) for places in parts.values()):
-            return []
-        return [
-            f"These became separate systems, though they answer different items: {listed(list(parts), 4)}. "
-            "If they are parts of one, choose their folder, or give them one layer name (--layer)."
-        ]
+        if any(least.isdisjoint(places) for places in parts.values()):
+            raise InputError(
+                f"These files answer different items: {listed(list(parts), 4)}",
+                remedy="If they are parts of one system, choose their folder, or give them one layer name "
+                "(--layer). If they are different systems, import them one at a time.",
+            )
 
     def name_after(self, source: Source, title: str, read: Layer, notes: list[str]) -> str:
         """Files that merely share a name must not overwrite each other."""
@@ -71,6 +77,7 @@ class Layers:
         name = next(name for name in _names(source, title, twin) if self._is_free(name, read, source))
         if name != title and title in self._stored:
             notes.append(f"It is named {name}, since {title} exists. Give that name to replace it.")
+        self._after_files.append(name)
         return name
 
     def _is_free(self, name: str, read: Layer, source: Source) -> bool:

@@ -1,84 +1,122 @@
 """Recognising a file's format by its content, and reading it."""
 
 import hashlib
-import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.formats.files import limits
+from evalstudio.formats.files.columns import IGNORE, METADATA, MissingColumn
+from evalstudio.formats.files.shapes import COLUMNS, shape
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.spans.marked_texts import left_out_note
 from evalstudio.tasks.task import Task
 
-_ANY_TEXT = 0.1
+Unfitting = dict[str, MissingColumn]
+"""By key, the chosen columns that a file lacks, and was read without."""
 
 
 def readable_formats(task: Task) -> list[Format]:
     return [candidate for candidate in task.formats if candidate.read]
 
 
-def likeliest(task: Task, source: Source) -> tuple[float, Format | None]:
-    scored = [(candidate.sniff(source), candidate) for candidate in readable_formats(task) if candidate.sniff]
-    return max(scored, key=lambda pair: pair[0], default=(0.0, None))
+def claims(formats: Sequence[Format], source: Source) -> list[tuple[Evidence, Format]]:
+    """The formats that have evidence for the file, the strongest first."""
+    weighed = [(each.evidence(source), each) for each in formats if each.evidence]
+    return sorted((claim for claim in weighed if claim[0]), key=lambda claim: -claim[0])
 
 
-def recognise(task: Task, source: Source, name: str = "") -> Format:
-    """The format of that name, or else the task's format that the content most looks like."""
+def likeliest(task: Task, source: Source) -> tuple[Evidence, Format | None]:
+    return next(iter(claims(task.formats, source)), (Evidence.NONE, None))
+
+
+def recognise(task: Task, source: Source, name: str = "", keys: Collection[str] = ()) -> Format:
+    """The format of that name, or else the task's format that has the strongest evidence.
+
+    `keys` are those of the columns that the user chose, which count for the formats that have them.
+    """
     formats = {candidate.name: candidate for candidate in readable_formats(task)}
-    choices = f"The formats for {task.name} are {', '.join(formats)}."
     if name and name not in formats:
+        choices = f"The formats for {task.name} are {', '.join(formats)}."
         raise InputError(f"There is no format named {name!r}", remedy=choices)
-    source.check()
     if name:
         return formats[name]
-    sureness, found = likeliest(task, source)
-    if found is None or sureness <= 0:
-        raise source.error(
-            "The format was not recognised", remedy=f"{choices} Choose one to see what is wrong."
-        )
-    return found
+    claiming = claims(task.formats, source)
+    if not claiming:
+        source.check()
+        seen = "no files" if source.is_folder else shape(source)
+        cause = f"It holds {seen} that no format for {task.name} recognises"
+        if forced := _forced(task):
+            raise source.ask(cause, forced)
+        remedy = f"Choose from {', '.join(formats)} (--format) to see what that format needs."
+        raise source.error(cause, remedy=remedy)
+    if claiming[0][0] < Evidence.FORMAT and (wanted := set(keys) - {METADATA, IGNORE}):
+        claiming = [claim for claim in claiming if wanted <= set(claim[1].columns)] or claiming
+    rivals = [each for evidence, each in claiming if evidence == claiming[0][0]]
+    if len(rivals) > 1 and claiming[0][0] >= Evidence.FITTING:
+        replies = [Reply(each.title, "format", each.name) for each in rivals]
+        raise source.ask("It fits several formats. Which is it?", replies)
+    return rivals[0]
+
+
+def _forced(task: Task) -> list[Reply]:
+    return [Reply(each.title, "format", each.name) for each in task.formats if each.plain]
 
 
 def read_source(
-    task: Task, source: Source, options: ReadOptions, suggested: Role | None = None
+    task: Task,
+    source: Source,
+    options: ReadOptions,
+    suggested: Role | None = None,
+    unfitting: Unfitting | None = None,
 ) -> tuple[Format, Corpus]:
-    """`suggested` is the role that the file's name, or the layer that it goes into, suggests."""
-    chosen = recognise(task, source, options.format)
-    if chosen.bare:
-        options = replace(options, role=options.role or suggested)
-    if unknown := sorted(options.columns.keys() - set(chosen.columns)):
-        known = f"Its columns are {', '.join(chosen.columns)}." if chosen.columns else "It is not a table."
-        raise source.error(f"The format {chosen.name} has no column {unknown[0]!r}", remedy=known)
-    assert chosen.read is not None
-    corpus = chosen.read(source, options)
+    """`suggested` is the role that the file's name, or the layer that it goes into, suggests.
+
+    Where a command has several files, a chosen column may be meant for another: it goes into `unfitting`.
+    """
+    chosen = recognise(task, source, options.format, options.columns)
+    before = source.left_out.copy()
+    try:
+        corpus = _read(
+            chosen, source, replace(options, role=options.role or suggested) if chosen.bare else options
+        )
+        left_out = left_out_note(source.left_out)
+    except MissingColumn as missing:
+        if unfitting is None or missing.key not in options.columns:
+            raise
+        unfitting[missing.key], corpus = missing, None
+    except Question as question:
+        # Sentences may hold tabs, and then the file is no table at all.
+        unsure = not (options.format or options.columns) and likeliest(task, source)[0] <= Evidence.TABLE
+        if unsure and shape(source) == COLUMNS:
+            raise source.ask(question.cause, [*question.replies[:6], *_forced(task)], question.line) from None
+        raise
+    finally:
+        # The same source may be read again.
+        source.left_out = before
+    if corpus is None:
+        fitting = {key: name for key, name in options.columns.items() if key not in (unfitting or {})}
+        return read_source(task, source, replace(options, columns=fitting), suggested, unfitting)
     if not corpus.items:
-        raise source.error(f"Read as {chosen.title}, it holds no items", remedy=" ".join(corpus.notes))
+        remedy = " ".join([*corpus.notes, *left_out])
+        raise source.error(f"Read as {chosen.title}, it holds no items", remedy=remedy)
     for index, item in enumerate(corpus.items):
         if len(item.text) > limits.DOCUMENT_CHARACTERS:
             raise limits.too_long(source.path, corpus.line(index))
-    if (
-        not options.format
-        and chosen.sniff
-        and chosen.sniff(source) <= _ANY_TEXT
-        and (shape := _shape(source))
-    ):
-        source.note(
-            f"No format was recognised, so it was read as plain text, though it seems to hold {shape}."
-        )
-    notes = list(dict.fromkeys([*source.notes, *corpus.notes]))
+    notes = list(dict.fromkeys([*left_out, *corpus.notes, *source.notes]))
     return chosen, replace(corpus, file=corpus.file or str(source.path), notes=notes)
 
 
-def _shape(source: Source) -> str:
-    """What shows that a file is more than plain text."""
-    lines = [line.strip() for line in source.head_lines if line.strip()]
-    if re.match(r"\s*<(?:\?xml|!|[a-z]+set\b)", source.head) or re.search(
-        r"<(\w+)\b[^<>]*>[^<>]*</\1>", source.head
-    ):
-        return "XML tags"
-    return "columns" if 2 * sum("\t" in line for line in lines) > len(lines) else ""
+def _read(format: Format, source: Source, options: ReadOptions) -> Corpus:
+    generic = (METADATA, IGNORE) if format.columns and not format.column_choices else ()
+    for key in sorted(options.columns.keys() - {*format.columns, *generic}):
+        known = f"Its columns are {', '.join(format.columns)}." if format.columns else "It is not a table."
+        raise MissingColumn(f"The format {format.name} has no column {key!r}", source.path, None, known, key)
+    assert format.read is not None
+    return format.read(source, options)
 
 
 def provenance(source: Source) -> dict[str, str]:

@@ -19,7 +19,7 @@ from evalstudio.formats.format import ReadOptions
 from evalstudio.metrics.human.correlation import Correlation, correlate_gaps, correlate_scores
 from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import USUAL, Resampling
-from evalstudio.project.imports.recognising import read_source
+from evalstudio.project.imports.recognising import claims, read_source
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import Names, NothingToScore, names
 from evalstudio.project.scores.scoring import compare
@@ -33,6 +33,7 @@ from evalstudio.tasks.writing import JUDGMENT_FORMATS
 def read_judgments(file: Path, options: ReadOptions | None = None) -> Corpus:
     """An MQM file, an ESA file or a table of preferences."""
     options = options or ReadOptions()
+    options = options.for_file(file)
     source = Source(file, options.encoding)
     source.check()
     formats = {found.name: found for found in JUDGMENT_FORMATS}
@@ -41,7 +42,7 @@ def read_judgments(file: Path, options: ReadOptions | None = None) -> Corpus:
             f"There is no format named {options.format!r}", remedy=f"Choose from {', '.join(formats)}."
         )
     # Whatever is not recognised is tried as a table of preferences, whose errors say which column is missing.
-    recognised = (name for name, found in formats.items() if found.sniff and found.sniff(source))
+    recognised = (format.name for _, format in claims(JUDGMENT_FORMATS, source))
     name = options.format or next(recognised, "preferences")
     return read_source(TASK, source, replace(options, format=name))[1]
 

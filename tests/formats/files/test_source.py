@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 
@@ -18,29 +18,32 @@ def source(tmp_path):
     return make
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-def test_unicode_encodings_are_recognised_without_remark(source, encoding):
-    file = source("Zoë in 北京 😀\r\n".encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("chosen", ["", "cp1250"])
+def test_a_byte_order_mark_decides(source, encoding, chosen):
+    file = source("\ufeffZoë in 北京 😀\r\n".encode(encoding), encoding=chosen)
     assert (file.text, file.notes) == ("Zoë in 北京 😀\r\n", [])
 
 
-def test_windows_1252_is_assumed_and_said(source):
-    file = source("“Zoë” paid 5 €".encode("cp1252"))
-    assert file.text == "“Zoë” paid 5 €"
-    assert "Windows-1252" in file.notes[0]
-
-
-def test_another_code_page_must_be_chosen(source):
-    content = "ok\nМосква стоит на реке".encode("cp1251")
-    with pytest.raises(InputError, match=r"line 2.*--encoding"):
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [("cp1252", "“Zoë” paid 5 €"), ("cp1250", "Łódź"), ("cp1251", "Москва"), ("utf-16-le", "Zoë")],
+)
+def test_any_other_encoding_is_asked_for(source, encoding, line):
+    content = f"ok\n{line}".encode(encoding)
+    with pytest.raises(Question, match=rf"(?s)line 2.*--encoding {encoding}"):
         source(content).check()
-    assert source(content, encoding="cp1251").lines[1] == "Москва стоит на реке"
+    assert source(content, encoding=encoding).lines == ["ok", line]
+
+
+def test_an_encoding_chosen_for_another_file_does_not_garble_utf_8(source):
+    assert source("Łódź", encoding="cp1250").text == "Łódź"
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Zoë é\n".encode() + b"caf\xe9\n", "line 2.*bytes that are not"),
+        ("Zoë é\n".encode() + b"caf\xe9\n", "line 2.*not valid UTF-8"),
         (b"a line\n" * 20 + b"\0", "line 21.*NUL"),
         (b"%PDF-1.7", "PDF"),
         (b"", "empty"),

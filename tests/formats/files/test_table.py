@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, peek_headers, read_table
@@ -33,7 +33,7 @@ def table(text, required=("text",), columns=None, **keywords):
         "id;text;score\r\n007;Yes, NA;3,5\r\nNA;null;",
         "sep=;\nid;text;score\n007;Yes, NA;3,5\nNA;null;n/a\n",
         "Score\t Sentence \tID\n3,5\tYes, NA\t007\n\n\t\t\n\tnull\tNA\n",
-        'My study,,\nExported:,today,\n,,\nid,text,score\n007,"Yes, NA","3,5"\nNA,null\n',
+        'My study,,\nExported:,today,\n,,\nid,text,score\n007,"Yes, NA","3,5"\nNA,null,\n',
         '```csv\nid, text, score\n007,"Yes, NA", ３.５\nNA, null, \n```\n',
         'id, text, score\n007, "Yes, NA", 3.5\nNA, null, \n',
         'id,text,score,\n007,"Yes, NA",3.5,\nid,text,score,\nNA,null,,\n',
@@ -86,7 +86,8 @@ def test_the_user_chooses_columns():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("id,words\n1,a\n", "line 1.*no column named 'text' among 'id', 'words'.*--column"),
+        ("id,words\n1,a\n", "line 1.*No column is named 'text'.*--column text=words"),
+        ("id,text,score\n1,a,2\n2,3\n", "line 3.*2 cells, but the header has 3"),
         ("id,text\n1,a\n2,b, c\n", "line 3.*3 cells"),
         ('id,text\n1,a\n2,"b\n3,c\n', "line 3.*quotation mark"),
         ("text,text\na,b\n", "Two columns"),
@@ -118,23 +119,32 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     assert has_columns(source, COLUMNS, ["text"])
     (row,) = read_table(source, None, COLUMNS).rows
     assert (row.line, row.cells) == (4, ["007", "NA", "2", "2024-02-01"])
-    assert "Only the sheet 'Data'" in source.notes[0]
+    assert +source.left_out == {"rows of the sheet 'Sheet'": 1, "rows above the header": 1}
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "header"),
-    [((2, 1), (5, 4), "second"), ((4, 2), (30, 4), "second"), ((30, 3), (3000, 6), "first")],
-)
-def test_where_no_column_decides_only_a_cover_is_passed_over(tmp_path, first, second, header):
+def two_sheets(tmp_path, first, second):
     workbook = openpyxl.Workbook(write_only=True)
     for name, (rows, width) in {"first": first, "second": second}.items():
         sheet = workbook.create_sheet(name)
-        for row in range(rows):
-            sheet.append([f"{name} {row}.{column}" for column in range(width)])
+        sheet.append([f"{name} {column}" for column in range(width)])
+        for row in range(rows - 1):
+            sheet.append([row] * width)
     workbook.save(tmp_path / "t.xlsx")
-    source = Source(tmp_path / "t.xlsx")
-    assert peek_headers(source)[0] == read_table(source).headers[0] == f"{header} 0.0"
-    assert f"Only the sheet {header!r} was read" in source.notes[0]
+    return Source(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(("first", "second"), [((2, 1), (5, 4)), ((4, 2), (30, 4))])
+def test_where_no_column_decides_a_cover_is_passed_over(tmp_path, first, second):
+    source = two_sheets(tmp_path, first, second)
+    assert peek_headers(source)[0] == read_table(source).headers[0] == "second 0"
+    assert +source.left_out == {"rows of the sheet 'first'": first[0]}
+
+
+def test_of_two_sheets_with_a_table_the_user_chooses(tmp_path):
+    source = two_sheets(tmp_path, (30, 3), (3000, 6))
+    with pytest.raises(Question, match=r"--sheet first \(30 rows\) or --sheet second \(3,000 rows\)"):
+        read_table(source)
+    assert len(read_table(source, ReadOptions(sheet="second")).rows) == 2999
 
 
 def merged(tmp_path, rows, *areas):
@@ -196,7 +206,7 @@ def test_formulas_stay_text(tmp_path):
 
 
 def test_a_verbatim_table_keeps_its_apostrophes():
-    assert [row["text"] for row in table("id,text\n1,'=a\n2,=b\n").rows] == ["'=a", "=b"]
+    assert [row["text"] for row in table("id,text\n1,'=a\n2,=b\n3,@c\n").rows] == ["'=a", "=b", "@c"]
 
 
 def test_pandas_reads_our_csv_unrounded(tmp_path):

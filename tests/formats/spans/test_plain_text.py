@@ -12,13 +12,12 @@ def test_a_folder_of_texts(tmp_path):
     (tmp_path / "a.txt").write_text("First, text, and more.")
     (tmp_path / "empty.txt").write_text("")
     (tmp_path / "scan.pdf").write_text("")
-    corpus = read(tmp_path)
+    corpus = read(tmp_path, encoding="cp1252")
     assert [(item.key, item.text, item.meta) for item in corpus.items] == [
         ("a", "First, text, and more.", {}),
         ("news/007", "Zoë\r\nleft.", {"folder": "news"}),
     ]
-    assert "007.txt: The file is not UTF-8" in corpus.notes[0]
-    assert corpus.notes[1] == "Left out: .pdf files (1), empty files (1)."
+    assert corpus.notes[0] == "Left out: .pdf files (1), empty files (1)."
 
 
 @pytest.mark.parametrize(

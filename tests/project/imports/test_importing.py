@@ -32,7 +32,8 @@ def test_the_file_named_gold_is_the_gold_wherever_a_glob_puts_it(project, file):
 def test_a_layer_with_no_answers_does_not_make_the_gold_a_system(project, file):
     project.import_files(file("t.csv", "text\nThanks\nAda ran home\nBob sat down\n"), task="ner", dataset="d")
     project.add_layer("d", Layer("ana"))
-    project.import_files([file("test.conll", GOLD), file("crf.conll", SYSTEM)], dataset="d")
+    project.import_files(file("test.conll", GOLD), dataset="d")
+    project.import_files(file("crf.conll", SYSTEM), dataset="d")
     assert scores(project, "recall") == {"crf": (1 / 2, 3)}
 
 

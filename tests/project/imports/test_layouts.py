@@ -1,4 +1,4 @@
-"""However people lay out and choose their files, an import is right, or refused, or says what it did."""
+"""However people lay out and choose their files, an import is right, or asks, or is refused."""
 
 import json
 import random
@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 
 GOLD_NAMES = ["gold", "test", "news_gold", "corpus"]
 SYSTEM_NAMES = ["pred", "crf", "bert_output", "run2", "a"]
@@ -63,9 +63,12 @@ def test_nobody_s_answers_are_fused_lost_or_silently_made_gold(project, tmp_path
     for files in choose(tmp_path / "study", authors, rng):
         try:
             notes += project.import_files(files, task="ner", dataset="d")
+        except Question as question:
+            assert "gold" in question.cause
+            assert "gold" not in authors[0] or len(files) == 1
+            return
         except InputError as error:
-            assert files == [tmp_path / "study"]
-            assert "subfolders" in error.cause
+            assert "subfolders" in error.cause or "parts of one system" in error.remedy
             assert not project.datasets()
             return
     corpus = project.corpus("d")
@@ -74,6 +77,6 @@ def test_nobody_s_answers_are_fused_lost_or_silently_made_gold(project, tmp_path
     told = " ".join(notes).lower()
     assert all(len(authored) == 1 for authored in held), told
     assert sum(held, Counter()) == dict.fromkeys(authors, size), told
-    assert len(held) == len(authors) or "became separate systems" in told, told
+    assert len(held) == len(authors), told
     golds = [own for each, own in zip(corpus.layers, held, strict=True) if each.layer.role == "gold"]
-    assert golds == [{authors[0]: size}] or "if that is wrong, choose the role" in told, told
+    assert golds == [{authors[0]: size}], told

@@ -1,9 +1,9 @@
-"""Whose answers a file holds, what its layer is called, and that every guess is told."""
+"""Whose answers a file holds, what its layer is called, and that the user is asked where nothing says."""
 
 import pytest
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files.names import named_role
 from evalstudio.tasks import get_task
 from tests.project.imports.test_importing import GOLD, SYSTEM, scores
@@ -27,19 +27,37 @@ def test_what_a_name_says(role, names):
 
 
 def test_predictions_that_come_first_do_not_become_the_gold(project, file):
-    assert project.import_files(file("crf_pred.conll", SYSTEM), task="ner", dataset="d") == [
-        "Taken as a system's, by name: crf_pred.conll."
-    ]
-    project.import_files(file("test.conll", GOLD), dataset="d")
+    project.import_files(file("crf_pred.conll", SYSTEM), task="ner", dataset="d")
+    with pytest.raises(Question, match=r"Whose answers are these.*--role gold.*--role system"):
+        project.import_files(file("test.conll", GOLD), dataset="d")
+    project.import_files(file("test.conll", GOLD), dataset="d", role="gold")
     assert scores(project, "recall") == {"crf_pred": (1 / 2, 3)}
 
 
-def test_a_guess_from_the_order_is_told_and_a_given_role_is_not(project, file):
-    files = [file("a.conll", GOLD), file("b.conll", SYSTEM)]
-    first, second = project.import_files(files, task="ner", dataset="d")
-    assert first.startswith("No file is named as the gold") and "a.conll" in first
-    assert second.startswith("Taken as a system's") and "b.conll" in second
-    assert project.import_files(file("c.conll", SYSTEM), dataset="d", role="system") == []
+def test_the_order_of_files_does_not_make_one_the_gold(project, file):
+    files = [file("a.conll", SYSTEM), file("b.conll", GOLD)]
+    with pytest.raises(Question, match=r"Which is the gold\?[^*]*b.conll:gold"):
+        project.import_files(files, task="ner", dataset="d")
+    assert project.import_files(files, task="ner", dataset="d", role="b.conll:gold") == []
+    assert project.import_files(file("c.conll", GOLD), dataset="d") == []
+    assert scores(project, "recall") == {"a": (1 / 2, 3), "c": (1, 3)}
+
+
+def test_a_name_that_says_both_roles_is_asked_about(project, file):
+    with pytest.raises(Question, match="gold's or a system's"):
+        project.import_files(file("gold_responses.conll", GOLD), task="ner", dataset="d")
+
+
+def test_an_option_for_a_file_that_is_not_there_is_refused(project, file):
+    with pytest.raises(InputError, match=r"meant for 'b.conll'"):
+        project.import_files(file("a.conll", GOLD), task="ner", dataset="d", role="b.conll:system")
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.txt", "Ada ran."), ("a.csv", "id,text\n1,Ada ran.\n")])
+@pytest.mark.parametrize("choice", [{"role": "gold"}, {"role": "annotator"}, {"layer": "ana"}])
+def test_an_import_that_was_to_bring_answers_and_brings_none_is_refused(project, file, name, text, choice):
+    with pytest.raises(InputError, match=r"holds no (gold )?answers"):
+        project.import_files(file(name, text), task="ner", dataset="d", **choice)
 
 
 def test_a_file_named_gold_never_becomes_a_system_nor_replaces_the_gold_unasked(project, file):
@@ -59,9 +77,9 @@ def test_a_name_does_not_hide_the_gold_column_of_a_file_with_both(project, file)
     assert scores(project, "recall") == {"output": (1 / 2, 2)}
 
 
-def test_a_table_named_like_predictions_but_read_as_gold_is_told(project, file):
-    notes = project.import_files(file("pred.csv", "question,answer\nA?,x\n"), task="answers", dataset="d")
-    assert notes[0].startswith("Read as gold, though named like a system's: pred.csv.")
+def test_a_table_named_like_predictions_but_laid_out_like_gold_is_asked_about(project, file):
+    with pytest.raises(Question, match="named like a system's"):
+        project.import_files(file("pred.csv", "question,answer\nA?,x\n"), task="answers", dataset="d")
 
 
 def test_files_that_share_a_name_are_told_apart_alike(project, file):
@@ -108,7 +126,7 @@ def test_a_folder_with_a_file_for_each_document_is_one_layer(project, file, tmp_
     for folder, text in (("test", GOLD), ("crf", SYSTEM)):
         for name, part in zip(("key_west", "solar_system", "z/more"), text.split("\n\n"), strict=True):
             file(f"{folder}/{name}.conll", part)
-    project.import_files([tmp_path / "test", tmp_path / "crf"], task="ner", dataset="d")
+    project.import_files([tmp_path / "test", tmp_path / "crf"], task="ner", dataset="d", role="test:gold")
     assert scores(project, "recall") == {"crf": (1 / 2, 3)}
     with pytest.raises(InputError, match="subfolders do not make up one corpus"):
         project.import_files(tmp_path, task="ner", dataset="both")
@@ -162,8 +180,8 @@ def test_files_of_one_name_go_by_their_folders(project, file, folders):
 
 def test_the_folder_that_everything_lies_in_says_nothing(project, file):
     files = [file("output/test.conll", GOLD), file("output/crf/run.conll", SYSTEM)]
-    project.import_files(files, task="ner", dataset="d")
-    assert roles(project) == {"gold": "gold", "run": "system"}
+    with pytest.raises(Question, match="Which is the gold"):
+        project.import_files(files, task="ner", dataset="d")
 
 
 def test_a_folder_s_name_does_not_make_references_of_sources(project, file):

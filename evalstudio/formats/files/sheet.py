@@ -1,0 +1,136 @@
+"""A table that has been read, and its rows. Every cell stays text until a number is asked for."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
+from evalstudio.formats.files.grids import Grid
+from evalstudio.formats.files.headers import MISSING
+from evalstudio.formats.files.source import Source
+
+_PLAIN_DIGITS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
+_AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+class Structure(str):
+    """A cell that holds a record's list or object, written as JSON."""
+
+    __slots__ = ()
+
+
+class Sheet:
+    """A table that has been read. Its columns go by the reader's keys."""
+
+    def __init__(
+        self, source: Source, columns: ColumnUses, grid: Grid, found: Mapping[str, int], delimiter: str
+    ) -> None:
+        self.source = source
+        self.columns = columns
+        """A reader that makes more of a column than `found` says records that in its `uses`."""
+        self.headers = tuple(columns.headers)
+        self.found = found
+        """The index of each key's column, for those that the table has."""
+        self.delimiter = delimiter
+        self.rows = [Row(self, line, cells) for line, cells in grid]
+        self.set_aside = {index for index, use in columns.uses.items() if use in (METADATA, IGNORE)}
+        """The columns that the user wants as metadata or not at all, whatever their names."""
+        self._decimal_commas: dict[int, bool] = {}
+
+    def has(self, key: str) -> bool:
+        return key in self.found
+
+    @cached_property
+    def spare(self) -> dict[str, int]:
+        """The header and index of each column that no key claimed, and that is not ignored."""
+        claimed = {*self.found.values(), *(i for i in self.set_aside if self.columns.uses[i] == IGNORE)}
+        return {header: index for index, header in enumerate(self.headers) if header and index not in claimed}
+
+    @cached_property
+    def others(self) -> dict[str, int]:
+        """The spare columns that a reader may still find a use for."""
+        return {header: index for header, index in self.spare.items() if index not in self.set_aside}
+
+    def ask(self, cause: str, key: str, *further: Reply) -> Question:
+        """Ask which column holds something."""
+        replies = [*self.columns.replies(key), *further] or self.columns.replies(
+            key, range(len(self.headers))
+        )
+        return self.source.ask(cause, replies, self.columns.line)
+
+    def has_decimal_commas(self, index: int) -> bool:
+        if index not in self._decimal_commas:
+            cells = (row.cells[index].strip() for row in self.rows)
+            self._decimal_commas[index] = self.delimiter == ";" or any(
+                "," in cell and _NUMBER.fullmatch(cell) and not _AMBIGUOUS.fullmatch(cell) for cell in cells
+            )
+        return self._decimal_commas[index]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Row:
+    """A row's cells go by key or by index. A column that the table lacks is empty."""
+
+    sheet: Sheet
+    line: int
+    cells: Sequence[str]
+
+    def __getitem__(self, column: str | int) -> str:
+        index = self._index(column)
+        return "" if index is None else self.cells[index]
+
+    @property
+    def meta(self) -> dict[str, str]:
+        """The filled cells of the columns that no key claimed, by header."""
+        cells = self.cells
+        return {
+            header.removeprefix("meta.").removeprefix("metadata."): cells[index].strip()
+            for header, index in self.sheet.spare.items()
+            if cells[index].strip()
+        }
+
+    def text(self, column: str | int) -> str:
+        """A cell that is to be scored as a text, which a JSON record's list or object is not."""
+        if isinstance(cell := self[column], Structure):
+            fault = "is a list or an object, not a text"
+            raise self._bad_cell(self._index(column) or 0, fault, "Give the field one text in each record.")
+        return cell
+
+    def number(self, column: str | int) -> float | None:
+        """A finite number, with a decimal point or comma; None for an empty cell, a dash or NA."""
+        index = self._index(column)
+        cell = self[column].strip().translate(_PLAIN_DIGITS)
+        if index is None or cell.lower() in MISSING:
+            return None
+        if _AMBIGUOUS.fullmatch(cell) and not self.sheet.has_decimal_commas(index):
+            remedy = f"Write {cell.replace(',', '.')} or {cell.replace(',', '')}."
+            raise self._bad_cell(index, "has a comma that could mark decimals or thousands", remedy)
+        if not _NUMBER.fullmatch(cell) and (grouped := _GROUPED.fullmatch(cell)):
+            cell = cell.replace(grouped[1], "")
+        if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
+            raise self._bad_cell(index, "is not a number", "Write a number, or leave the cell empty.")
+        return value
+
+    def integer(self, column: str | int) -> int | None:
+        value, index = self.number(column), self._index(column)
+        if value is None or index is None:
+            return None
+        if not value.is_integer() or abs(value) >= 2**53:
+            raise self._bad_cell(index, "is not a whole number", "Correct the cell.")
+        return int(value)
+
+    def error(self, cause: str, remedy: str = "") -> InputError:
+        return self.sheet.source.error(cause, self.line, remedy)
+
+    def _index(self, column: str | int) -> int | None:
+        return self.sheet.found.get(column) if isinstance(column, str) else column
+
+    def _bad_cell(self, index: int, fault: str, remedy: str) -> InputError:
+        return self.error(
+            f"{self.cells[index][:40]!r} in the column {self.sheet.headers[index]!r} {fault}", remedy
+        )
