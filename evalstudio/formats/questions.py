@@ -16,7 +16,9 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import text_list
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
-from evalstudio.formats.parallel import JUDGING, LINES, refuse_ratings, unfinished_note
+from evalstudio.formats.translation.lines import LINES, unfinished_note
+from evalstudio.formats.translation.segments import JUDGING
+from evalstudio.formats.translation.table import refuse_ratings
 
 _COLUMNS = {
     "id": ("id", "question id", "qid", "key"),

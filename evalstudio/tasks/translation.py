@@ -12,7 +12,8 @@ from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, script_of_language
 from evalstudio.core.text.unicode_forms import in_form
 from evalstudio.formats.files.names import is_named_source, named_role
-from evalstudio.formats.parallel import DOCUMENTS, LINES, SEGMENT_TABLE
+from evalstudio.formats.translation.lines import DOCUMENTS, LINES
+from evalstudio.formats.translation.table import SEGMENT_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.translation import (
     BY_SCRIPT,

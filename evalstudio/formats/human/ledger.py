@@ -8,7 +8,7 @@ from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment
 from evalstudio.formats.files.sheet import Row
-from evalstudio.formats.parallel import JUDGING, is_reference
+from evalstudio.formats.translation.segments import JUDGING, is_reference
 
 
 class Ledger:

@@ -1,4 +1,4 @@
-"""Segments and their translations: files of parallel lines, lists of documents, and tables."""
+"""Tables of segments: a column for each translation, or a row for each segment and system."""
 
 import re
 from collections.abc import Sequence
@@ -8,14 +8,12 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import plain_name
-from evalstudio.formats.files.shapes import is_plain_text, is_table
+from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
-
-JUDGING = {"protocol": "preference", "judging_seed": "12345"}
-"""The settings with which a dataset of segments starts."""
+from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.translation.segments import JUDGING, is_reference
 
 COLUMNS = {
     "id": ("id", "segment id", "seg id", "sentence id", "key"),
@@ -38,75 +36,11 @@ COLUMNS = {
 }
 _LISTS = ("references", "systems", "metadata")
 """Choices that name several columns, with commas between them."""
-_REFERENCE = re.compile(r"(?i)(?:^|[\W_])(?:references?|refs?)(?:[\W_]|\d|[a-d]?$)")
 _METADATA = re.compile(
     r"(?:src|tgt|trg|source|target)?lang(?:uages?|pair)?|lp|genre|topic|category|split|speaker|author|url|date"
     r"|notes?|remarks?|comments?|tags?|context|dataset|index|line|no|meta.+|column1"
     r"|reviewer|annotator|judge|rater|translator|error(?:s|type|category)?|severity|status"
 )
-
-
-def is_reference(name: str) -> bool:
-    """Whether a column or a system is called like a reference: `ref`, `refB`, `reference 2`, `ref-A`."""
-    return _REFERENCE.search(name) is not None
-
-
-def _read_lines(source: Source, options: ReadOptions) -> Corpus:
-    lines, numbers = source.lines, range(1, len(source.lines) + 1)
-    if options.role is None:
-        return Corpus([Item(line) for line in lines], settings=JUDGING, lines=numbers)
-    layer = LayerAnswers(Layer(), [Answer(texts=(line,)) for line in lines])
-    return Corpus([Item("")] * len(lines), [layer], lines=numbers)
-
-
-def unfinished_note(answers: Sequence[Answer]) -> list[str]:
-    """For a format of texts, which holds no status."""
-    count = sum(bool(answer.texts) and not answer.done for answer in answers)
-    return [f"Unfinished answers, which will read as done: {count:,}."] if count else []
-
-
-def _write_lines(corpus: Corpus) -> Written:
-    answers = corpus.layers[0].answers if corpus.layers else None
-    texts = [answer.text for answer in answers] if answers else [item.text for item in corpus.items]
-    notes = []
-    if broken := sum("\n" in text for text in texts):
-        notes.append(f"Line breaks became spaces in {broken:,} of the segments.")
-    if missing := sum(not answer.texts for answer in answers or ()):
-        notes.append(f"{missing:,} of the segments have no translation, and are blank lines.")
-    notes += unfinished_note(answers or ())
-    return Written("".join(re.sub(r"\r?\n", " ", text) + "\n" for text in texts), notes)
-
-
-def _names(line: str) -> list[str]:
-    return [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
-
-
-def _documents_evidence(source: Source) -> Evidence:
-    rows = [tuple(_names(line)) for line in source.head_lines if line.strip()]
-    if not rows or plain_name(rows[0][0]) in ("domain", "document", "id"):
-        return Evidence.NONE
-    if any(len(row) > 2 or re.search(r"[\s,]", "".join(row)) for row in rows):
-        return Evidence.NONE
-    # A sentence of Chinese has no spaces either.
-    signs = [2 * len(set(rows)) <= len(rows), "doc" in source.name.lower()]
-    return Evidence.PARTIAL if (any(signs) if source.head.isascii() else all(signs)) else Evidence.NONE
-
-
-def _read_documents(source: Source, options: ReadOptions) -> Corpus:
-    """A line for each segment: its document, after its domain if there are two columns."""
-    if options.role is not None and not options.format:
-        return _read_lines(source, options)
-    items = []
-    last = max((number for number, line in enumerate(source.lines, 1) if line.strip()), default=0)
-    for number, line in enumerate(source.lines[:last], 1):
-        cells = _names(line)
-        if len(cells) > 2:
-            raise source.error(
-                f"This line has {len(cells)} cells", number, "Give a document, or a domain and one."
-            )
-        meta = zip(("document", "domain"), reversed(cells), strict=False)
-        items.append(Item("", meta={name: cell for name, cell in meta if cell}))
-    return Corpus(items, lines=range(1, len(items) + 1))
 
 
 def _table_evidence(source: Source) -> Evidence:
@@ -240,24 +174,6 @@ def _segments(sheet: Sheet) -> list[list[Row]]:
     return list(segments.values())
 
 
-LINES = Format(
-    "lines",
-    "One segment on each line",
-    (".txt",),
-    lambda source: Evidence.PLAIN if is_plain_text(source) else Evidence.NONE,
-    _read_lines,
-    _write_lines,
-    bare=True,
-    plain=True,
-)
-DOCUMENTS = Format(
-    "documents",
-    "Each segment's domain and document",
-    (".tsv",),
-    _documents_evidence,
-    _read_documents,
-    bare=True,
-)
 SEGMENT_TABLE = Format(
     "table",
     "Table of segments (CSV, TSV, Excel, JSON Lines)",
