@@ -35,7 +35,10 @@ reading_conventions = all_of(
     click.option(
         "--preset", default="default", metavar="default|minicons|lm-eval", help="Score as this tool does."
     ),
-    click.option("--start", metavar="yes|no|tokenizer", help="Whether a causal model sees a start token."),
+    click.option(
+        "--start", metavar="yes|no|tokenizer|bos", help="Whether a causal model sees a start token."
+    ),
+    click.option("--start-token", metavar="TOKEN", help="Which; by default, as in the model's training."),
     click.option("--space", metavar="no|yes", help="Whether a causal model sees a space before the text."),
     click.option("--masking", metavar="within-word|original", help="A masked model's pseudo-likelihood."),
 )
@@ -49,9 +52,9 @@ def models(given: dict[str, Any]) -> list["Model"]:
 
 
 def convention_settings(given: dict[str, Any]) -> dict[str, str]:
-    from evalstudio.core.pairs import CHOICES
+    from evalstudio.core.pairs import SETTINGS
 
-    return {name: str(given[name]) for name in (*CHOICES, "top") if given.get(name) is not None}
+    return {name: str(given[name]) for name in SETTINGS if given.get(name) is not None}
 
 
 def project_among(paths: tuple[Path, ...]) -> Path | None:

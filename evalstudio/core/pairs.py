@@ -5,7 +5,7 @@ pair names its targets, a `target` part gives the grammatical one and each foil'
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
@@ -84,17 +84,18 @@ def differing_words(texts: Sequence[str]) -> list[Extent | None]:
 
 CHOICES = {
     "method": ("sentence", "target"),
-    "start": ("yes", "no", "tokenizer"),
+    "start": ("yes", "no", "tokenizer", "bos"),
     "space": ("no", "yes"),
     "reduction": ("sum", "mean"),
     "masking": ("within-word", "original"),
     "ties": ("wrong", "correct"),
 }
+SETTINGS = (*CHOICES, "start_token", "top")
 
 PRESETS: Mapping[str, Settings] = {
     "default": {},
     "minicons": {"start": "tokenizer", "reduction": "mean", "masking": "original"},
-    "lm-eval": {"space": "yes", "ties": "correct"},
+    "lm-eval": {"start": "bos", "space": "yes", "ties": "correct"},
 }
 
 
@@ -105,7 +106,10 @@ class Convention:
     method: str = "sentence"
     """Whether the whole sentence is scored, or the target in its context."""
     start: str = "yes"
-    """Whether a causal model sees a start token. Without one, the first token has no score."""
+    """Whether a causal model sees a start token. Without one, the first token has no score.
+    `yes` is the token that began its texts in training; `bos` is the one that its tokenizer calls so."""
+    start_token: str = ""
+    """The start token by name, instead of the one that `start` would choose."""
     space: str = "no"
     """Whether a causal model sees a space before the sentence."""
     reduction: str = "sum"
@@ -119,6 +123,9 @@ class Convention:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} cannot be {value!r}", remedy=f"Choose from {', '.join(choices)}.")
+        if self.start_token and self.start in ("no", "tokenizer"):
+            remedy = "Set start to yes, or name no token."
+            raise InputError(f"A start token is named, but start is {self.start!r}", remedy=remedy)
         if self.top < 0:
             raise InputError(f"top cannot be {self.top}", remedy="Give a number of tokens, or 0 for all.")
 
@@ -131,11 +138,11 @@ class Convention:
         top = chosen.get("top", "100")
         if not top.isdecimal():
             raise InputError(f"top cannot be {top!r}", remedy="Give a number of tokens, or 0 for all.")
-        return replace(cls(top=int(top)), **{name: chosen[name] for name in CHOICES if name in chosen})  # type: ignore[arg-type]
+        named = (*CHOICES, "start_token")
+        return cls(top=int(top), **{name: chosen[name] for name in named if name in chosen})
 
     def settings(self, *, masked: bool) -> dict[str, str]:
         """The choices that matter to a causal or a masked model."""
-        idle = ("start", "space") if masked else ("masking",)
-        return {
-            field.name: str(getattr(self, field.name)) for field in fields(self) if field.name not in idle
-        }
+        idle = ("start", "start_token", "space") if masked else ("masking",)
+        values = {field.name: str(getattr(self, field.name)) for field in fields(self)}
+        return {name: value for name, value in values.items() if value and name not in idle}

@@ -18,6 +18,8 @@ ROWS = 1024
 """Tokens in one forward pass: enough for matrix products to reach their speed."""
 SLICE = 1024
 """Words of the vocabulary whose logits are held at once."""
+DEEPEST_TREE = 256
+"""Tokens in the longest sentence that goes into a prefix tree."""
 _WINDOWS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
@@ -36,12 +38,13 @@ class FastPath:
         self.network = network
         ways = ["last layer where masked" if masked else "prefix trees"] if share else []
         self.name = ", ".join([*ways, "no padding", "sliced output layer", *(["oneDNN"] if onednn else [])])
-        windows = [getattr(network.config, name, None) for name in _WINDOWS]
+        config = network.config.get_text_config()
+        windows = [getattr(config, name, None) for name in _WINDOWS]
         # A tree has no sliding window, so it takes only sentences that fit inside one.
-        self._deepest = min([256, *filter(None, windows)]) if share and not masked else 0
+        self._deepest = min([DEEPEST_TREE, *filter(None, windows)]) if share and not masked else 0
         self._narrows = network.base_model.encoder.layer[-1].attention.output if share and masked else None
         self._options = {} if masked else {"use_cache": False}
-        self._softcap = getattr(network.config, "final_logit_softcapping", None)
+        self._softcap = getattr(config, "final_logit_softcapping", None)
 
         product = onednn_product if onednn else default_product
         head = network.get_output_embeddings()

@@ -19,12 +19,15 @@ from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.readings import Reading
 from evalstudio.core.sequences import shared_length
-from evalstudio.runners.fast import FastPath
+from evalstudio.core.text.tokens import tokenize
+from evalstudio.runners.fast import DEEPEST_TREE, FastPath
 from evalstudio.runners.loading import Checkpoint, running
 from evalstudio.runners.products import onednn_pays
 from evalstudio.runners.queries import Query, answer_plainly
 from evalstudio.runners.runner import signature
 from evalstudio.runners.shelf import ModelError
+from evalstudio.runners.start_tokens import StartTokens
+from evalstudio.runners.words import word_numbers
 
 TOLERANCE = 0.0005
 """How far, in nats, the fast path may be from a plain pass on any token of the check."""
@@ -37,6 +40,7 @@ class _Tokens:
     ids: tuple[int, ...]
     extents: Sequence[Extent]
     words: Sequence[int | None]
+    """A number for each token. A masked token is hidden together with the later ones of its number."""
     own: Sequence[int]
     """The indices of the text's own tokens, as against those put around it."""
 
@@ -52,19 +56,21 @@ class LanguageModel:
             raise ModelError(f"The tokenizer of {checkpoint.name} has no mask token.")
         auto_class = AutoModelForMaskedLM if self.masked else AutoModelForCausalLM
         self.network = checkpoint.network(auto_class, "a language model")
-        self.context = checkpoint.context(self.tokenizer)
+        if not self.masked:
+            checkpoint.require_causal(self.network, self.tokenizer)
+        self.context = checkpoint.context(self.tokenizer, self.network)
         self._provenance = checkpoint.provenance()
-        starts = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.cls_token_id)
-        self._start = next((token for token in starts if token is not None), None)
-        self._vocabulary = self.network.get_input_embeddings().num_embeddings
+        self._starts = StartTokens(checkpoint.name, self.tokenizer, config.get_text_config())
+        self._vocabulary = len(self.network.get_input_embeddings().weight)
         self.fast = self._checked_fast_path() if checkpoint.precision == "float32" else None
 
     def provenance(self, convention: Convention) -> dict[str, str]:
         """Everything that scores under this convention depend on."""
-        if self._start is None and convention.start == "yes":
-            convention = replace(convention, start="no")
-        kind = "masked" if self.masked else "causal"
-        return {**self._provenance, "kind": kind, **convention.settings(masked=self.masked)}
+        if self.masked:
+            words = {"words": "rule"} if convention.masking == "within-word" else {}
+            return {**self._provenance, "kind": "masked", **convention.settings(masked=True), **words}
+        convention = replace(convention, start_token=self._starts.spelling(convention))
+        return {**self._provenance, "kind": "causal", **convention.settings(masked=False)}
 
     def read(self, pairs: Sequence[Sequence[Sentence]], convention: Convention) -> list[tuple[Reading, ...]]:
         """For each pair, a reading of each of its sentences."""
@@ -81,7 +87,7 @@ class LanguageModel:
         for tokens in encoded:
             if problem := self._too_long(tokens):
                 raise InputError(f"This text cannot be inspected: {problem}")
-        asked = [self._queries(tokens, tokens.own, convention) for tokens in encoded]
+        asked = [self._queries(tokens, tokens.own) for tokens in encoded]
         queries = [query for found in asked for query in found.values()]
         for query in queries:
             query.wants_spread = True
@@ -122,7 +128,7 @@ class LanguageModel:
         total = sum(len(tokens.own) for tokens in encoded)
         for index, tokens in enumerate(encoded):
             for part, indices in self._windows(tokens, window, stride):
-                waiting += [(index, query) for query in self._queries(part, indices, convention).values()]
+                waiting += [(index, query) for query in self._queries(part, indices).values()]
                 if len(waiting) > (200 if self.masked else 2000):
                     progress(sum(counts), total, "Predicting tokens")
                     settle()
@@ -135,18 +141,21 @@ class LanguageModel:
         if length <= window:
             yield tokens, tokens.own
             return
-        # A masked model keeps its special tokens in every window, and has context on both sides.
-        first, last = (tokens.own[0], tokens.own[-1] + 1) if self.masked else (0, length)
-        room = window - (length - (last - first))
+        # Every window has the special tokens that the model was never trained without.
+        first = tokens.own[0] if self.masked or self._starts.added else 0
+        last = tokens.own[-1] + 1
+        closing = range(last, length) if self.masked else ()
+        room = window - first - len(closing)
         step = min(stride, room)
         done = tokens.own[0]
         while done < last:
+            # A masked model has context on both sides.
             ahead = (room - step) // 2 if self.masked else 0
             end = min(last, max(done + step + ahead, first + room))
             upto = last if end == last else end - ahead
-            kept = [*range(first), *range(end - room, end), *range(last, length)]
+            kept = [*range(first), *range(max(first, end - room), end), *closing]
             part = _Tokens(tuple(tokens.ids[i] for i in kept), (), [tokens.words[i] for i in kept], ())
-            shift = end - room - first
+            shift = max(0, end - room - first)
             yield part, range(done - shift, upto - shift)
             done = upto
 
@@ -160,19 +169,20 @@ class LanguageModel:
             # Whatever looks like a special token in the user's text is only text.
             split_special_tokens=True,
         )
-        starts = convention.start == "yes" and not self.masked and self._start is not None
-        lead: list[Any] = [self._start] if starts else []
+        lead = () if self.masked else self._starts.ids(convention)
+        by_word = self.masked and convention.masking == "within-word"
         encoded = []
-        for encoding in batch.encodings:
+        for text, encoding in zip(texts, batch.encodings, strict=True):
             extents = [
                 (max(0, start - len(space)), max(0, end - len(space))) for start, end in encoding.offsets
             ]
             own = [index for index, part in enumerate(encoding.sequence_ids, len(lead)) if part is not None]
-            words = [None] * len(lead) + encoding.word_ids
-            encoded.append(_Tokens((*lead, *encoding.ids), [(0, 0)] * len(lead) + extents, words, own))
+            ids = (*lead, *encoding.ids)
+            words = word_numbers(text, tokenize(text), encoding) if by_word else range(len(ids))
+            encoded.append(_Tokens(ids, [(0, 0)] * len(lead) + extents, words, own))
         return encoded
 
-    def _queries(self, tokens: _Tokens, indices: Sequence[int], convention: Convention) -> dict[int, Query]:
+    def _queries(self, tokens: _Tokens, indices: Sequence[int]) -> dict[int, Query]:
         """A query for each of these tokens that can be predicted."""
         ids = tokens.ids
         if not self.masked:
@@ -181,9 +191,7 @@ class LanguageModel:
         queries = {}
         for index in indices:
             end = index + 1
-            while convention.masking == "within-word" and tokens.words[end : end + 1] == [
-                tokens.words[index]
-            ]:
+            while end < len(ids) and tokens.words[end] == tokens.words[index]:
                 end += 1
             hidden = (*ids[:index], *[self.tokenizer.mask_token_id] * (end - index), *ids[end:])
             queries[index] = Query(hidden, index, ids[index])
@@ -208,7 +216,7 @@ class LanguageModel:
                 continue
             # A causal model has read the context anyway, and its surprisal there is worth showing.
             shown = counted if self.masked else range(tokens.own[0], counted[-1] + 1)
-            plans.append(_Plan(tokens, self._queries(tokens, shown, convention), counted))
+            plans.append(_Plan(tokens, self._queries(tokens, shown), counted))
         for plan in plans:
             index = plan.counted[0] if convention.method == "target" and plan.counted else parting
             if index in plan.queries:
@@ -276,18 +284,18 @@ class LanguageModel:
         return None
 
     def _check_queries(self) -> list[Query]:
-        """Inputs that branch and differ in length, some short enough for the narrowest window."""
+        """Inputs that branch and differ in length: some short enough for the narrowest attention window,
+        and one as long as a tree takes, which shows any window that the configuration does not name."""
         ordinary = sorted(set(range(min(self._vocabulary, 3000))) - set(self.tokenizer.all_special_ids))
         draw = random.Random(0).choices
         stem = draw(ordinary, k=3)
-        lengths = (4, 4, 9) if self.masked else (4, 4, 6, 19, min(self.context, 44))
+        lengths = (4, 4, 9) if self.masked else (4, 4, 6, 19, DEEPEST_TREE)
         inputs = [
-            (*stem[: 1 + number % 3], *draw(ordinary, k=44))[:length] for number, length in enumerate(lengths)
+            (*stem[: 1 + number % 3], *draw(ordinary, k=length))[: min(length, self.context)]
+            for number, length in enumerate(lengths)
         ]
         return [
-            Query(ids[: self.context], position, ids[position - 1])
-            for ids in inputs
-            for position in range(1, min(len(ids), self.context))
+            Query(ids, position, ids[position - 1]) for ids in inputs for position in range(1, len(ids))[-40:]
         ]
 
 

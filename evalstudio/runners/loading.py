@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.runners.shelf import ModelError, revision_of, weight_files
+from evalstudio.runners.shelf import ModelError, model_files, revision_of
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class Checkpoint:
     precision: str
 
     def is_masked(self) -> bool:
-        kind, config = type(self.config), self.config
+        kind, config = type(self.config), self.config.get_text_config()
         # BERT's kin can be built either way, and see only the past when made as decoders.
         decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
         causal = decodes and kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
@@ -55,7 +55,7 @@ class Checkpoint:
     def network(self, auto_class: Any, purpose: str) -> Any:
         # The attention is always named, since a config file may name a kernel to be fetched and run.
         for attention in ("sdpa", "eager"):
-            if attention == "sdpa" and getattr(self.config, "attn_logit_softcapping", None):
+            if attention == "sdpa" and getattr(self.config.get_text_config(), "attn_logit_softcapping", None):
                 continue
             try:
                 network, found = auto_class.from_pretrained(
@@ -77,17 +77,37 @@ class Checkpoint:
             )
         return network.to(self.device).eval().requires_grad_(False)
 
-    def context(self, tokenizer: Any) -> int:
-        """The most tokens that the model takes at once."""
-        limits = [getattr(self.config, "max_position_embeddings", None), tokenizer.model_max_length]
-        limit = min((limit for limit in limits if isinstance(limit, int) and 0 < limit < 10**8), default=2048)
-        # RoBERTa's kin number their positions from 2.
-        offset = "roberta" in self.config.model_type or self.config.model_type in (
-            "camembert",
-            "mpnet",
-            "xmod",
-        )
-        return min(limit, self.config.max_position_embeddings - 2) if offset else limit
+    def context(self, tokenizer: Any, network: Any, side: str = "decoder") -> int:
+        """The most tokens that the model takes at once; for an encoder-decoder, on that side."""
+        config = getattr(self.config, side) if side in self.config.sub_configs else self.config
+        names = ("max_position_embeddings", f"max_{side}_position_embeddings", "max_seq_len")
+        limits = [tokenizer.model_max_length, *(getattr(config.get_text_config(), n, None) for n in names)]
+        # RoBERTa and its many kin number their positions from after that of the padding.
+        limits += [
+            len(table.weight) - table.padding_idx - 1
+            for name, table in network.named_modules()
+            if name.endswith(".position_embeddings") and getattr(table, "padding_idx", None) is not None
+        ]
+        return min((limit for limit in limits if isinstance(limit, int) and 0 < limit < 10**8), default=2048)
+
+    def require_causal(self, network: Any, tokenizer: Any) -> None:
+        """Refuse a model whose predictions depend on later tokens. Each family has its own setting for
+        that, or none, so the model is tried on two inputs that begin alike."""
+        ordinary = [token for token in range(60) if token not in tokenizer.all_special_ids][-6:]
+        with running():
+            one, other = (
+                network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[0].float()
+                for ending in (ordinary[2:4], ordinary[4:])
+                for ids in [torch.tensor([ordinary[:2] + ending], device=network.device)]
+            )
+            change = (one - other).nan_to_num().abs()
+        # A mixture of experts rounds differently when later tokens go to other experts.
+        rounding = max(1e-4, 8 * torch.finfo(network.dtype).eps)
+        if change[:2].max() > rounding * change[2:].max():
+            raise ModelError(
+                f"{self.name} is bidirectional: it sees the words that it is to predict, so it cannot be "
+                "run as a causal model. Choose a causal or a masked model."
+            )
 
 
 def _device(wanted: str) -> str:
@@ -106,7 +126,7 @@ def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str,
     """What `build` makes of a model, kept for the next call."""
     device = _device(device)
     name = str(folder) if Path(name).expanduser().is_dir() else name
-    changed = max(path.lstat().st_mtime_ns for path in weight_files(folder))
+    changed = max(path.lstat().st_mtime_ns for path in model_files(folder))
     key = (build, name, folder, changed, device, precision)
     if key not in _kept:
         while len(_kept) >= KEPT:
@@ -116,7 +136,7 @@ def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str,
         transformers.logging.disable_progress_bar()
         with _explained(name), _within_memory():
             config = transformers.AutoConfig.from_pretrained(folder, **_OURS)
-            if getattr(config, "quantization_config", None):
+            if any(getattr(part, "quantization_config", None) for part in (config, config.get_text_config())):
                 raise ModelError(f"{name} is quantised. Choose the model that it was made from.")
             _kept[key] = build(Checkpoint(name, folder, config, device, precision))
     _kept[key] = _kept.pop(key)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evalstudio.runners.writing import TextModel
 
 AGGREGATIONS = ("first", "simple")
+AUTOMATIC = "auto"
 _FIELD = re.compile(r"\{(\w[\w .-]*)\}")
 
 
@@ -46,6 +47,7 @@ class Tagger:
         settings = {
             "kind": "tagger",
             "aggregation": self.aggregation,
+            **({"words": "file or rule"} if self.aggregation == "first" else {}),
             **({"labels": labels} if labels else {}),
         }
         return classifier.provenance | settings
@@ -56,7 +58,7 @@ class Tagger:
     def answer(self, items: Sequence[Item]) -> list[Answer]:
         renaming = self._renaming()
         answers = []
-        for spans in self._load().spans([item.text for item in items], by_word=self.aggregation == "first"):
+        for spans in self._load().spans(items, by_word=self.aggregation == "first"):
             renamed = (replace(span, label=renaming.get(span.label, span.label)) for span in spans)
             answers.append(Answer(spans=ordered(span for span in renamed if span.label)))
         return answers
@@ -83,7 +85,8 @@ class Writer:
     """`{text}` stands for the item's text, and any other name in braces for its metadata.
     Empty asks a translation model for its own prompt into `language`."""
     language: str = ""
-    max_tokens: int = 256
+    max_tokens: int | None = None
+    """None lets the limit grow with the prompt."""
     beams: int = 1
 
     def __post_init__(self) -> None:
@@ -94,8 +97,9 @@ class Writer:
         model = self._load(progress)
         settings = {
             "prompt": self._prompt(model),
-            "max_tokens": str(self.max_tokens),
+            "max_tokens": str(self.max_tokens or AUTOMATIC),
             "beams": str(self.beams),
+            "penalties": "none",
         }
         return {**model.provenance, "kind": model.kind, **settings}
 

@@ -16,7 +16,8 @@ ADD_MODELS = (
     "(or, if you start it with the launcher: python3 packaging/launch.py add-models)"
 )
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
-_DESCRIPTIONS = (".json", ".txt", ".model", ".jinja", ".spm", ".codes")
+_DESCRIPTIONS = (".json", ".txt", ".model", ".jinja", ".spm", ".codes", ".tokenizer")
+"""How the files end that hold a model's settings, vocabulary and chat template."""
 
 
 class ModelError(EvalStudioError):
@@ -85,20 +86,24 @@ def cached_models() -> dict[str, str]:
 
 
 def revision_of(folder: Path) -> str:
-    """The commit of a cached model, or a digest of a folder's weights, settings and vocabulary."""
-    if folder.parent.name == "snapshots":
+    """The commit of a cached model, or a digest of a folder's weights, settings, vocabulary and template."""
+    if folder.parent.name == "snapshots" and folder.parents[1].name.startswith("models--"):
         return folder.name
     digest = hashlib.sha256()
-    described = [
-        path for path in folder.iterdir() if path.name.startswith(("config.", "generation", "token", "vocab"))
-    ]
-    for path in sorted([*filter(Path.is_file, described), *weight_files(folder)]):
+    for path in model_files(folder):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"sha256-{digest.hexdigest()[:16]}"
 
 
-def weight_files(folder: Path) -> list[Path]:
+def model_files(folder: Path) -> list[Path]:
+    """Every file that loading the model may read."""
+    # A file manager leaves hidden files of its own beside a model that was copied.
+    described = [p for p in folder.iterdir() if p.name.endswith(_DESCRIPTIONS) and not p.name.startswith(".")]
+    return sorted([*filter(Path.is_file, described), *_weight_files(folder)])
+
+
+def _weight_files(folder: Path) -> list[Path]:
     for name in _WEIGHTS:
         if (folder / name).is_file():
             return [folder / name]
@@ -111,7 +116,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def _is_whole(folder: Path) -> bool:
-    weights = weight_files(folder)
+    weights = _weight_files(folder)
     return bool(weights) and all(path.is_file() for path in [folder / "config.json", *weights])
 
 

@@ -7,9 +7,11 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification
 
+from evalstudio.core.items import Item
 from evalstudio.core.spans import Span
-from evalstudio.core.text.tokens import trim
+from evalstudio.core.text.tokens import Tokens, trim
 from evalstudio.runners.loading import Checkpoint, running
+from evalstudio.runners.words import word_numbers
 
 OUTSIDE = ("O", "")
 _ROWS = 2048
@@ -29,24 +31,26 @@ class TokenClassifier:
         self.tokenizer = checkpoint.tokenizer()
         self.network = checkpoint.network(AutoModelForTokenClassification, "a token classifier")
         self.provenance = checkpoint.provenance()
-        self.window = checkpoint.context(self.tokenizer)
+        self.window = checkpoint.context(self.tokenizer, self.network)
         self._tags = {int(number): _split(tag) for number, tag in checkpoint.config.id2label.items()}
         self.labels = {label for _, label in self._tags.values() if label}
 
-    def spans(self, texts: Sequence[str], *, by_word: bool) -> list[list[Span]]:
+    def spans(self, items: Sequence[Item], *, by_word: bool) -> list[list[Span]]:
         """Every token gets one tag before any span is made, so that no span ends at a window's edge."""
-        encodings = self.tokenizer(list(texts), split_special_tokens=True).encodings
+        encodings = self.tokenizer([item.text for item in items], split_special_tokens=True).encodings
         owns = [[i for i, part in enumerate(found.sequence_ids) if part is not None] for found in encodings]
         windows = [list(self._windows(found.ids, own)) for found, own in zip(encodings, owns, strict=True)]
         tagged = self._tag({ids for some in windows for _, _, ids in some})
         spans = []
-        for text, encoding, own, some in zip(texts, encodings, owns, windows, strict=True):
+        for item, encoding, own, some in zip(items, encodings, owns, windows, strict=True):
             tags: list[tuple[str, str]] = []
             for start, end, ids in some:
                 _stitch(tags, start, tagged[ids][own[0] : own[0] + end - start])
-            offsets, words = encoding.offsets, encoding.word_ids
-            tokens = [(offsets[i][0], offsets[i][1], words[i] if by_word else i) for i in own]
-            spans.append(_entities(text, tokens, tags))
+            offsets = encoding.offsets
+            tokens = (
+                _in_words(item, encoding) if by_word else [(offsets[i][0], offsets[i][1], i) for i in own]
+            )
+            spans.append(_entities(item.text, tokens, tags))
         return spans
 
     def _windows(self, ids: list[int], own: list[int]) -> Iterator[tuple[int, int, tuple[int, ...]]]:
@@ -73,6 +77,15 @@ class TokenClassifier:
                     ids: [self._tags[n] for n in row] for ids, row in zip(batch, best.tolist(), strict=True)
                 }
         return tagged
+
+
+def _in_words(item: Item, encoding: Any) -> list[tuple[int, int, int]]:
+    """The text's own tokens, each with its word: as the item's file gave them, or else as found by rule."""
+    words = Tokens(item.text, item.tokens)
+    numbers = word_numbers(item.text, words.within(0, len(item.text)), encoding)
+    # A tokenizer may drop part of a word, such as its accents.
+    extents = [words.snap(*extent) or extent for extent in encoding.offsets]
+    return [(start, end, n) for (start, end), n in zip(extents, numbers, strict=True) if n is not None]
 
 
 def _stitch(tags: list[tuple[str, str]], start: int, more: Sequence[tuple[str, str]]) -> None:

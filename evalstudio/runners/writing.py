@@ -1,14 +1,24 @@
 """Sequence-to-sequence and causal models that continue a prompt."""
 
+import re
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, StoppingCriteriaList
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig, StoppingCriteriaList
 
 from evalstudio.core.answers import Answer
+from evalstudio.core.text.languages import language_code
 from evalstudio.runners.loading import Checkpoint, running
 from evalstudio.runners.shelf import ModelError
+
+_USUAL_LIMIT = 256
+_GROWTH = 3
+"""An automatic limit doubles until it is this many times the prompt's length, if the model has room."""
+_TEMPLATE_DATE = date(2025, 1, 1)
+"""For chat templates that tell the model the date, whose outputs would otherwise change from day to day."""
+_ASKS_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class TextModel:
@@ -25,19 +35,43 @@ class TextModel:
             )
         auto_class = AutoModelForCausalLM if self.causal else AutoModelForSeq2SeqLM
         self.network = checkpoint.network(auto_class, "a model that writes text")
+        if self.causal:
+            checkpoint.require_causal(self.network, self.tokenizer)
         self.provenance = checkpoint.provenance()
-        self.context = checkpoint.context(self.tokenizer)
+        self._longest_input = checkpoint.context(self.tokenizer, self.network, "encoder")
+        self._longest_output = checkpoint.context(self.tokenizer, self.network, "decoder")
         chats = self.causal and bool(self.tokenizer.chat_template)
         self.kind = "chat" if chats else "completion" if self.causal else "seq2seq"
         ends = self.network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
         if self.tokenizer.pad_token is None:
             self.tokenizer.pad_token = self.tokenizer.eos_token
+        self.network.generation_config = self._plain_decoding(self.network.generation_config)
+
+    def _plain_decoding(self, given: Any) -> Any:
+        """Of a model's own settings, only how its outputs begin and end. `generate` would inherit all
+        the rest: penalties, banned words, least lengths, and an end forced on what was cut short."""
+        padding = [given.pad_token_id]
+        return GenerationConfig(
+            bos_token_id=given.bos_token_id,
+            decoder_start_token_id=given.decoder_start_token_id,
+            forced_bos_token_id=given.forced_bos_token_id,
+            eos_token_id=sorted(self._ends) or None,
+            pad_token_id=self.tokenizer.pad_token_id,
+            # Marian's padding was added after training, and has a score that means nothing.
+            bad_words_ids=[padding] if padding in (given.bad_words_ids or ()) else None,
+        )
 
     def own_prompt(self, language: str) -> str:
         """How a translation model expects to be asked for a language, if its configuration says."""
         if self._config.model_type == "marian":
-            return "{text}"
+            # A model for several languages picks one by itself unless the text begins with a code.
+            codes = self.tokenizer.supported_language_codes
+            if len(codes) < 2:
+                return "{text}"
+            named = [code for code in codes if code == f">>{language}<<"]
+            named = named or [code for code in codes if language_code(code) == language]
+            return f"{named[0]} {{text}}" if len(named) == 1 else ""
         known = getattr(self._config, "task_specific_params", None) or {}
         fitting = [
             task["prefix"]
@@ -46,26 +80,42 @@ class TextModel:
         ]
         return f"{fitting[0]}{{text}}" if len(fitting) == 1 else ""
 
-    def write(self, prompts: Sequence[str], max_tokens: int, beams: int) -> list[Answer]:
+    def write(self, prompts: Sequence[str], max_tokens: int | None, beams: int) -> list[Answer]:
         """A prompt is never cut to fit: one that is too long gets an empty answer, with a note."""
         encoded = [self._encode(prompt) for prompt in prompts]
-        most = min(max_tokens, self.context // 2 if self.causal else self.context)
-        room = self.context - most if self.causal else self.context
-        fitting = [ids for ids in encoded if len(ids) <= room]
-        written = iter(self._generate(fitting, most, beams) if fitting else ())
-        return [
-            next(written)
+        most = min(max_tokens or _USUAL_LIMIT, self._longest_output // (2 if self.causal else 1))
+        room = self._longest_input - (most if self.causal else 0)
+        limits = {
+            index: most if max_tokens else self._grown(most, len(ids))
+            for index, ids in enumerate(encoded)
             if len(ids) <= room
-            else Answer(texts=("",), note=f"Not answered: the prompt is longer than {room:,} tokens.")
-            for ids in encoded
-        ]
+        }
+        written: dict[int, Answer] = {}
+        for limit in set(limits.values()):
+            alike = [index for index in limits if limits[index] == limit]
+            written |= zip(alike, self._generate([encoded[i] for i in alike], limit, beams), strict=True)
+        too_long = Answer(texts=("",), note=f"Not answered: the prompt is longer than {room:,} tokens.")
+        return [written.get(index, too_long) for index in range(len(prompts))]
+
+    def _grown(self, limit: int, prompt_length: int) -> int:
+        while limit < _GROWTH * prompt_length:
+            limit *= 2
+        return min(limit, self._longest_output - (prompt_length if self.causal else 0))
 
     def _encode(self, prompt: str) -> list[int]:
         if self.kind != "chat":
             return list(self.tokenizer(prompt, split_special_tokens=True).input_ids)
-        asked = [{"role": "user", "content": prompt}]
-        text = self.tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=True)
-        return list(self.tokenizer(text, add_special_tokens=False).input_ids)
+        template = self.tokenizer.get_chat_template()
+        encoded = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": prompt}],
+            chat_template=_ASKS_DATE.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), template),
+            add_generation_prompt=True,
+            # Whatever looks like a special token in the user's text is only text.
+            sanitize_control_tokens=True,
+            # A model's thinking aloud would be scored as its answer.
+            enable_thinking=False,
+        )
+        return list(encoded.input_ids)
 
     def _decode(self, ids: Any) -> str:
         return str(self.tokenizer.decode(ids, skip_special_tokens=True)).lstrip()
@@ -85,9 +135,6 @@ class TextModel:
                 **batch.to(self.network.device),
                 max_new_tokens=most,
                 num_beams=beams,
-                num_return_sequences=1,
-                do_sample=False,
-                pad_token_id=self.tokenizer.pad_token_id,
                 stopping_criteria=StoppingCriteriaList([line_ended] if one_line else []),
             )
         answers = []

@@ -58,6 +58,9 @@ class Pairs(Task):
         differing = [
             name for name in (*CHOICES, "top") if len({run[name] for run in runs if name in run}) > 1
         ]
+        # Each model has a start token of its own.
+        starts = {(run.get("model"), run["start_token"]) for run in runs if "start_token" in run}
+        differing += ["start_token"] if len(starts) > len(dict(starts)) else []
         warnings = [f"These runs differ in convention ({', '.join(differing)}), which alone changes scores."]
         warnings = warnings if differing else []
         if len({run["kind"] for run in runs if "kind" in run}) > 1:

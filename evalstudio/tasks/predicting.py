@@ -7,7 +7,7 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import language_code
-from evalstudio.runners.predictors import AGGREGATIONS, Tagger, Writer, check_prompt, fields_of
+from evalstudio.runners.predictors import AGGREGATIONS, AUTOMATIC, Tagger, Writer, check_prompt, fields_of
 from evalstudio.runners.runner import Model, Runner
 from evalstudio.tasks.task import Option
 
@@ -31,13 +31,15 @@ def _writer(model: Model, settings: Settings, items: Sequence[Item]) -> Runner:
     # A field of one line has no other way to hold a line break.
     prompt = settings["prompt"].replace("\\n", "\n")
     check_prompt(prompt, items)
-    for name in ("max_tokens", "beams"):
-        if not settings[name].isdecimal() or not int(settings[name]):
-            raise InputError(
-                f"{name} cannot be {settings[name]!r}", remedy="Give a whole number of 1 or more."
-            )
+    max_tokens = None if settings["max_tokens"] == AUTOMATIC else _count(settings, "max_tokens")
     language = language_code(settings.get("lang", ""))
-    return Writer(model, prompt, language, int(settings["max_tokens"]), int(settings["beams"]))
+    return Writer(model, prompt, language, max_tokens, _count(settings, "beams"))
+
+
+def _count(settings: Settings, name: str) -> int:
+    if not settings[name].isdecimal() or not int(settings[name]):
+        raise InputError(f"{name} cannot be {settings[name]!r}", remedy="Give a whole number of 1 or more.")
+    return int(settings[name])
 
 
 def _answerer(model: Model, settings: Settings, items: Sequence[Item]) -> Runner:
@@ -45,10 +47,15 @@ def _answerer(model: Model, settings: Settings, items: Sequence[Item]) -> Runner
     return _writer(model, {**settings, "prompt": settings["prompt"] or usual}, items)
 
 
-def _writing_options(example: str) -> tuple[Option, ...]:
+def _writing_options(example: str, max_tokens: str) -> tuple[Option, ...]:
     return (
         Option("prompt", "Prompt", example),
-        Option("max_tokens", "Most tokens", "The longest that an output may be.", "256"),
+        Option(
+            "max_tokens",
+            "Most tokens",
+            f"The longest that an output may be; {AUTOMATIC} allows for the length of its prompt.",
+            max_tokens,
+        ),
         Option("beams", "Beams", "1 is greedy decoding; more is beam search, which is slower.", "1"),
     )
 
@@ -72,13 +79,13 @@ PREDICTORS: Mapping[str, Predictor] = {
         {"dslim/bert-base-NER": "English: PER, ORG, LOC and MISC, 430 MB."},
     ),
     "translation": Predictor(
-        _writing_options("translate English to German: {text}"),
+        _writing_options("translate English to German: {text}", AUTOMATIC),
         _writer,
         _WRITERS,
         {"google-t5/t5-small": "From English into German, French or Romanian, 240 MB."},
     ),
     "answers": Predictor(
-        _writing_options("Answer briefly: {text}"),
+        _writing_options("Answer briefly: {text}", "256"),
         _answerer,
         _WRITERS,
         {"google/flan-t5-base": "Follows instructions in English, 990 MB."},

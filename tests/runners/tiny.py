@@ -50,9 +50,13 @@ FAMILIES = {
     "modernbert": {**_SIZES, "local_attention": 8, "cls_token_id": 0, "sep_token_id": 2},
 }
 MASKED = ("bert", "roberta", "distilbert", "modernbert")
+CHATML = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 
 
-def save_tokenizer(folder, *, wraps):
+def save_tokenizer(folder, *, wraps, special_tokens=()):
     """Byte-level, so that it can spell anything. With `wraps`, it puts special tokens around a text."""
     transformers = pytest.importorskip("transformers")
     from tokenizers import ByteLevelBPETokenizer, processors
@@ -60,7 +64,7 @@ def save_tokenizer(folder, *, wraps):
     special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "mask_token": "<mask>"}
     trained = ByteLevelBPETokenizer()
     trained.train_from_iterator(
-        TEXTS, vocab_size=330, special_tokens=list(special.values()), show_progress=False
+        TEXTS, vocab_size=330, special_tokens=[*special.values(), *special_tokens], show_progress=False
     )
     if wraps:
         trained.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
@@ -69,12 +73,14 @@ def save_tokenizer(folder, *, wraps):
     return tokenizer
 
 
-def save_tiny(folder, family="gpt2", head="", seed=0, **changes):
+def save_tiny(folder, family="gpt2", head="", seed=0, special_tokens=(), **changes):
     """The weights are large enough that a wrong mask or position changes the scores."""
     torch = pytest.importorskip("torch")
     import transformers
 
-    tokenizer = save_tokenizer(folder, wraps=family in MASKED)
+    tokenizer = save_tokenizer(
+        folder, wraps=family in MASKED or head == "MaskedLM", special_tokens=special_tokens
+    )
     settings = {"initializer_range": 0.3, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     settings |= FAMILIES.get(family, {}) | changes
     config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), **settings)

@@ -18,7 +18,9 @@ _SETTINGS = ("prompt", "max_tokens", "beams", "labels", "aggregation")
 @click.option(
     "--prompt", metavar="TEMPLATE", help="For texts: {text} stands for the item, {FIELD} for metadata."
 )
-@click.option("--max-tokens", type=click.IntRange(1), help="For texts: the longest output (256).")
+@click.option(
+    "--max-tokens", metavar="N|auto", help="The longest output: auto for translations, 256 for answers."
+)
 @click.option("--beams", type=click.IntRange(1), help="For texts: the width of beam search (1).")
 @click.option("--labels", metavar="OLD=NEW,...", help="For entities: rename the model's labels.")
 @click.option("--aggregation", metavar="first|simple", help="For entities: how a word in pieces is tagged.")

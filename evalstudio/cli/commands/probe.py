@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @click.option("--dataset", metavar="NAME", help="In a project, run only this dataset.")
 @click.option("--layer", default="", metavar="NAME", help="In a project, the name of the run's layer.")
 @click.option("-o", "--output", type=options.PATH, metavar="ITEMS.csv", help="Also write each pair's scores.")
-@click.option("--method", metavar="sentence|target", help="Score whole sentences, or targets in context.")
+@click.option(
+    "--method", metavar="sentence|target", help="Score whole sentences (the default), or targets alone."
+)
 @model_options.reading_conventions
 @click.option("--reduction", metavar="sum|mean", help="How a sentence's tokens are combined.")
 @click.option("--ties", metavar="wrong|correct", help="How a tie counts.")
@@ -64,7 +66,7 @@ def _files(paths: tuple[Path, ...], given: dict[str, Any], progress: "Progress")
     from evalstudio.tasks import get_task
 
     corpus, models = read_pairs(paths, options.read_options(given)), model_options.models(given)
-    convention = convention_for(corpus.settings, given["preset"], model_options.convention_settings(given))
+    convention = convention_for(given["preset"], model_options.convention_settings(given))
     for model in models:
         model.fetch(progress)
     for model in models:

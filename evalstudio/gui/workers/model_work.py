@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalstudio.core.answers import Answer
+from evalstudio.core.datasets import Settings
 from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Item
 from evalstudio.gui.workers.process import Context
@@ -29,12 +30,17 @@ def inspect(context: Context, probe: Probe, texts: Sequence[str]) -> tuple[str, 
 
 
 def measure(
-    context: Context, model: Model, texts: Sequence[str], files: Sequence[Path], whole: bool
+    context: Context,
+    model: Model,
+    texts: Sequence[str],
+    files: Sequence[Path],
+    whole: bool,
+    settings: Settings,
 ) -> tuple[list[str], Perplexity, list[Perplexity]]:
     from evalstudio.project.running.probing import perplexity, read_texts
 
     read = [*texts, *read_texts(files, whole=whole)]
-    return read, *perplexity(read, model, progress=context.progress)
+    return read, *perplexity(read, model, settings=settings, progress=context.progress)
 
 
 def read_standings(context: Context, project: Path, dataset: str, layers: Sequence[str]) -> list[Standing]:

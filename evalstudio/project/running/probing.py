@@ -10,7 +10,7 @@ from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.inspection import Perplexity
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import CHOICES, PHENOMENON, PRESETS, Convention, Sentence, make_pair, pair_texts
+from evalstudio.core.pairs import PHENOMENON, SETTINGS, Convention, Sentence, make_pair, pair_texts
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
@@ -24,12 +24,12 @@ from evalstudio.tasks import get_task
 TASK = "pairs"
 
 
-def convention_for(defaults: Settings, preset: str = "default", chosen: Settings | None = None) -> Convention:
-    """A dataset's own settings, overlaid by a preset, overlaid by the user's choices."""
-    if unknown := sorted(set(chosen or {}) - {*CHOICES, "top"}):
-        remedy = f"Choose from {', '.join(CHOICES)}, top."
+def convention_for(preset: str = "default", chosen: Settings | None = None) -> Convention:
+    """A preset, overlaid by the user's choices. Where the pairs came from has no say."""
+    if unknown := sorted(set(chosen or {}) - set(SETTINGS)):
+        remedy = f"Choose from {', '.join(SETTINGS)}."
         raise InputError(f"A convention has no setting {unknown[0]!r}", remedy=remedy)
-    return Convention.of({**defaults, **PRESETS.get(preset, {}), **(chosen or {})}, preset)
+    return Convention.of(chosen or {}, preset)
 
 
 def pair_datasets(store: Store, dataset: str | None = None) -> list[str]:
@@ -54,7 +54,7 @@ def probe(
 ) -> str:
     """Score a dataset's pairs with a model, and return the layer's name. An unfinished run is resumed."""
     pair_datasets(store, dataset)
-    convention = convention_for(store.dataset(dataset).settings, preset, settings)
+    convention = convention_for(preset, settings)
     runner = Probe(Model(model) if isinstance(model, str) else model, convention)
     return run_model(store, dataset, runner, layer, progress)
 
@@ -132,6 +132,6 @@ def perplexity(
     texts = [texts] if isinstance(texts, str) else texts
     if not any(text.strip() for text in texts):
         raise InputError("There is no text to measure")
-    runner = Probe(Model(model) if isinstance(model, str) else model, convention_for({}, preset, settings))
+    runner = Probe(Model(model) if isinstance(model, str) else model, convention_for(preset, settings))
     each = runner.load(progress).perplexities(texts, runner.convention, window, stride, progress)
     return Perplexity(sum(one.bits for one in each), sum(one.tokens for one in each), each[0].signature), each

@@ -1,13 +1,18 @@
 import csv
 import json
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 
 import evalstudio
+from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import ProjectError
+from evalstudio.core.pairs import pair_texts
 from evalstudio.project.running.probing import perplexity, probe, put_pair
 from evalstudio.project.running.runs import begin_run, keep_answers
+from evalstudio.project.treebank.foils import Alteration
+from evalstudio.project.treebank.making import PairMaker, keep_pairs
 from evalstudio.resources import resource
 from evalstudio.runners.probe import Probe
 from evalstudio.runners.runner import Model
@@ -53,6 +58,8 @@ def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project,
     assert seen == [20, 30, 40]
     assert len(project.answers("d", "tiny")) == 48
     project.undo()
+    assert len(project.answers("d", "tiny")) == 20
+    project.undo()
     assert project.layers("d") == []
 
 
@@ -82,6 +89,39 @@ def test_a_run_survives_edits_and_renaming_but_not_the_removal_of_its_layer(proj
     with pytest.raises(ProjectError, match="was removed"):
         keep_answers(project, run, batch, runner.answer(batch))
     assert project.layers("d") == []
+
+
+def test_other_start_tokens_for_one_model_make_other_layers_and_a_warning(project, tiny):
+    probe(project, "d", tiny)
+    assert probe(project, "d", tiny, settings={"start_token": "<s>"}) == "tiny"
+    assert probe(project, "d", tiny, settings={"start_token": "</s>"}) == "tiny (2)"
+    assert any("convention (start_token)" in note for note in project.score("d").attrs["notes"])
+
+
+def test_treebank_pairs_are_scored_whole_however_they_arrive(cli, tiny, tmp_path):
+    """What makes a form wrong may come after it, where a causal model does not look from the target."""
+    treebank, file = resource("sample", "dependencies", "gold.conllu"), tmp_path / "pairs.csv"
+    query, change = "pattern { V [VerbForm=Fin, Person=3] }", "Number=Sing|Plur"
+    cli("pairs", treebank, "--query", query, "--change", change, "-o", file)
+    alteration = Alteration.parse([change])
+    candidates = PairMaker(treebank).find(query, "V", alteration).candidates
+    with evalstudio.create(tmp_path / "t.evalstudio") as project:
+        keep_pairs(project, "window", [one.pair(alteration, "") for one in candidates if one.foils])
+        project.import_files(file, dataset="imported", task="pairs")
+        project.add_dataset(Dataset("released", "pairs", {"method": "target"}))
+        project.import_files(file, dataset="released")
+        rows = [json.loads(cli("probe", file, "--model", tiny, "--json").stdout)[1]]
+        for dataset in ("window", "imported", "released"):
+            probe(project, dataset, tiny)
+            rows.append(project.score(dataset).iloc[1])
+        pairs = [pair_texts(item) for item in project.items("window")]
+    differences = [perplexity(bad, tiny)[0].bits - perplexity(good, tiny)[0].bits for good, bad in pairs]
+    for row in rows:
+        assert (row["metric"], row["value"]) == (
+            "surprisal_difference",
+            pytest.approx(fmean(differences), abs=1e-3),
+        )
+        assert "method:sentence" in row["signature"]
 
 
 def test_lm_eval_counts_a_tie_as_correct(cli, tiny, tmp_path):

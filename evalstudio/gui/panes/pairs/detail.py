@@ -10,6 +10,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Position
 from evalstudio.core.pairs import pair_texts
+from evalstudio.core.signatures import signature_parts
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.panes.pairs.expectations import Expectation
 from evalstudio.gui.panes.pairs.inspector import Inspection, Inspector
@@ -154,7 +155,7 @@ class Detail(QWidget):
             self.expectations[0].say(hint if self._can_run else ADD_MODELS)
         for panel, layer, inspection in zip(self.expectations, self._layers, found, strict=False):
             panel.name.say(layer.name)
-            panel.name.setToolTip(tooltip(layer.meta.get("signature", "").replace("|", "\n")))
+            panel.name.setToolTip(tooltip("\n".join(signature_parts(layer.meta.get("signature", "")))))
             position = None
             if chosen and inspection.positions:
                 position = next(

@@ -3,18 +3,30 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QSpinBox
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import PERPLEXITY, Perplexity
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import PHENOMENON, Convention, pair_texts
+from evalstudio.core.signatures import signature_parts
 from evalstudio.core.tables import Table
 from evalstudio.gui.files import choose_files
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models.choosing import ModelField
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Segmented, TableView, Text, counted, tooltip
+from evalstudio.gui.widgets import (
+    Choice,
+    Dialog,
+    JobProgress,
+    Segmented,
+    TableView,
+    Text,
+    counted,
+    row,
+    tooltip,
+)
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.workers import model_work
 from evalstudio.project.running.probing import convention_for, put_pair
@@ -28,7 +40,6 @@ _SUGGESTED = {
 }
 _PRESETS = {"default": "EvalStudio", "minicons": "minicons", "lm-eval": "lm-eval", "custom": "Custom"}
 _SETTINGS = {
-    "start": ("Start token", {"yes": "Add one", "no": "None", "tokenizer": "As the tokenizer does"}),
     "space": ("Leading space", {"no": "None", "yes": "Add one"}),
     "reduction": ("Tokens are", {"sum": "Summed", "mean": "Averaged"}),
     "masking": (
@@ -45,20 +56,56 @@ _PRECISIONS = {
 _ARCHITECTURES = ("LM", "LMHeadModel", "ForPreTraining")
 
 
+class StartField(QWidget):
+    """What a causal model reads before a text: one of the conventions, or a token that the user names."""
+
+    _NAMED = "named"
+    _STARTS = {  # noqa: RUF012
+        "yes": "As in the model's training",
+        _NAMED: "This token:",
+        "bos": "The tokenizer's BOS, or else EOS",
+        "tokenizer": "Only what the tokenizer adds",
+        "no": "None",
+    }
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.start = Choice("Start token", self._STARTS)
+        self.token = QLineEdit(placeholderText="Such as <|endoftext|> or \\n")
+        self.token.hide()
+        self.token.setAccessibleName("Name of the start token")
+        self.setLayout(row(self.start, self.token))
+        self.setFocusProxy(self.start)
+        self.setToolTip(tooltip("What a causal model reads before the first word. It changes scores."))
+        self.start.currentIndexChanged.connect(self._follow)
+
+    def settings(self) -> dict[str, str]:
+        if self.start.value != self._NAMED:
+            return {"start": self.start.value}
+        if not self.token.text().strip():
+            raise InputError("Type the start token, or choose another start.")
+        return {"start": "yes", "start_token": self.token.text().strip()}
+
+    def _follow(self) -> None:
+        self.token.setVisible(self.start.value == self._NAMED)
+
+
 class RunDialog(Dialog):
     def __init__(self, session: Session) -> None:
         hint = "The run is kept as a layer as it goes. You can stop it, and resume it later."
         super().__init__(session.window, "Run a language model", "Run", hint)
         assert session.dataset is not None
         self._session = session
-        self._defaults = session.dataset.settings
         self.model = ModelField(self, "pairs", _ARCHITECTURES, _SUGGESTED)
-        methods = {"sentence": "The whole sentence", "target": "The target in its context"}
-        self.method = Segmented("What to score", methods, convention_for(self._defaults).method)
+        methods = {"sentence": "The whole sentence", "target": "The target alone"}
+        self.method = Segmented("What to score", methods, Convention().method)
+        self.method.setToolTip(tooltip("For the target alone, a causal model sees nothing that follows it."))
         self.add_field("Score", self.method)
         self.preset = Segmented("Convention", _PRESETS)
         self.preset.setToolTip(tooltip("Score as that tool does. Custom shows each choice."))
         self.add_field("Convention", self.preset)
+        self.start = StartField()
+        self.add_field("Start token", self.start)
         self.settings = {name: Choice(title, options) for name, (title, options) in _SETTINGS.items()}
         for name, choice in self.settings.items():
             self.add_field(_SETTINGS[name][0], choice)
@@ -71,15 +118,16 @@ class RunDialog(Dialog):
         self._fill("default")
 
     def submit(self) -> None:
-        chosen = {name: choice.value for name, choice in self.settings.items()}
+        chosen = {name: choice.value for name, choice in self.settings.items()} | self.start.settings()
         convention = Convention.of({**chosen, "method": self.method.value, "top": str(self.top.value())})
         Runs.of(self._session).start(Probe(self.model.model(self.precision.value), convention))
 
     def _fill(self, preset: str) -> None:
-        for field in (*self.settings.values(), self.top, self.precision):
+        for field in (self.start, *self.settings.values(), self.top, self.precision):
             self.form.setRowVisible(field, preset == "custom")
         if preset != "custom":
-            convention = convention_for(self._defaults, preset)
+            convention = convention_for(preset)
+            self.start.start.set_value(convention.start)
             for name, choice in self.settings.items():
                 choice.set_value(getattr(convention, name))
             self.top.setValue(convention.top)
@@ -130,6 +178,8 @@ class PerplexityDialog(Dialog):
         datasets = {found.name: f"The dataset {found.name}" for found in session.project.datasets()}
         self.texts = Choice("Texts", datasets | self._FILES, session.dataset_name)
         self.add_field("Texts", self.texts)
+        self.start = StartField()
+        self.add_field("Start token", self.start)
         self.progress = JobProgress()
         self.figure = Text("", "title", selectable=True)
         self.signature = Text("", "muted", wrap=True, selectable=True)
@@ -142,14 +192,14 @@ class PerplexityDialog(Dialog):
         self.finished.connect(self._abandon)
 
     def submit(self) -> bool:
-        model, source = self.model.model(), self.texts.value
+        model, source, settings = self.model.model(), self.texts.value, self.start.settings()
         files: list[Path] = choose_files(self, "Choose text files") if source in self._FILES else []
         if source in self._FILES and not files:
             return False
         texts = [] if files else [item.text for item in self._session.project.items(source)]
         self._abandon()
         worker = Runs.of(self._session).worker
-        self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole")
+        self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole", settings)
         self._job.finished.connect(self._show)
         self._job.failed.connect(self._session.report)
         self.progress.follow(self._job, f"Loading {model.short_name}")
@@ -160,7 +210,7 @@ class PerplexityDialog(Dialog):
         value = "–" if whole.value is None else f"{whole.value:,.2f}"
         name = "Pseudo-perplexity" if "kind:masked" in whole.signature else "Perplexity"
         self.figure.say(f"{name} {value}, over {counted(whole.tokens, 'token')}")
-        self.signature.say(whole.signature.replace("|", " | "))
+        self.signature.say(" | ".join(signature_parts(whole.signature)))
         self.each.set_table(
             Table(
                 ("Text", "Tokens", name),
