@@ -8,6 +8,9 @@ from itertools import chain, count
 Settings = Mapping[str, str]
 """Named choices, always as text; a switch is `yes` or `no`."""
 
+SHUFFLED = "shuffled"
+"""A setting of a hand-out's minimal pairs: an item's first sentence may as well be a foil."""
+
 
 class Role(StrEnum):
     GOLD = "gold"

@@ -67,12 +67,26 @@ class Answers(Items):
             }
             if unread := [item for item in rows if item not in old]:
                 old |= self._load_answers(number, unread)
+            reworded = [item for item, was in old.items() if was.texts and was.text != answers[item].text]
+            if judged := self._judged_items(number, reworded):
+                raise ProjectError(
+                    f"The text of {layer} for the item {self.item(min(judged)).key!r} has been judged, so it "
+                    "cannot change. Put the new text in another layer, or remove the judgments first."
+                )
             self._write_answers(number, answers, old, rows, self._name_ids(dataset, owner))
             for key in [key for key in self._remembered if key[0] == number and key[1] in answers]:
                 del self._remembered[key]
             if len(answers) == 1:
                 ((item, answer),) = answers.items()
                 self._remember((number, item), answer)
+
+    def _judged_items(self, layer: int, items: Collection[int]) -> set[int]:
+        """A judgment names a layer and not its text, so it would pass to whatever took that text's place."""
+        if not items:
+            return set()
+        query = f"""SELECT item FROM answers CROSS JOIN judgments ON answer = answers.id
+            WHERE item {_SOME_ITEMS} AND ? IN (first, second) AND NOT skipped"""
+        return {item for (item,) in self._rows(query, pack(list(items)), layer)}
 
     def _before_changing(self, layer: int, items: Collection[int]) -> None:
         """One layer's answers to these items are about to be replaced."""

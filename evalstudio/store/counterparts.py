@@ -7,10 +7,11 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from evalstudio.core.datasets import Dataset, Layer, Role, unused_name
+from evalstudio.core.answers import NO_ANSWER
+from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
-from evalstudio.store.handout import BLINDED, blind_id
+from evalstudio.store.handout import BLINDED, SHUFFLED_KEY, blind_id
 from evalstudio.store.namesakes import Namesakes
 from evalstudio.store.replica import SOME, Replica
 
@@ -41,7 +42,8 @@ class Counterparts:
     def dataset(self) -> Dataset:
         if self._dataset is None:
             name = unused_name(self.source.name, [found.name for found in self._ours.store.datasets()])
-            self._dataset = self._ours.store.add_dataset(replace(self.source, name=name))
+            settings = {key: value for key, value in self.source.settings.items() if key != SHUFFLED}
+            self._dataset = self._ours.store.add_dataset(replace(self.source, name=name, settings=settings))
             self._ours.store.put_attributes(name, self._theirs.store.attributes(self.source.name))
             self.notes.append(f"The dataset {name} is added.")
         return self._dataset
@@ -62,6 +64,10 @@ class Counterparts:
         removed_there = self._theirs.removed("items")
         for key, item in theirs.items():
             if item in self.items:
+                continue
+            if SHUFFLED in self.source.settings and key.startswith(SHUFFLED_KEY):
+                # Edited or removed on either side. Its first sentence must not pass for grammatical.
+                self.notes.append(f"{key} is not in this project as it was handed out, and is left out.")
                 continue
             if (twin := ours.get(key)) and twin not in self.items:
                 old, new = self._theirs.store.item(item), self._ours.store.item(twin)
@@ -137,8 +143,25 @@ class Counterparts:
             self.notes.append(f"Its {layer.name} is another run than the one here, and is left out.")
         return differs
 
-    def remark_on_outputs(self, judge: Layer, items: Collection[int]) -> None:
-        """Warn if what a judge saw in these items is not what this project now has."""
+    def judged_here(self, layer: Layer, items: Collection[int]) -> set[int]:
+        """Those of their answers that would change a text that has been judged here. If any, says so."""
+        if not (twin := self.find_layer(layer)):
+            return set()
+        judged = self._ours.judged_items(twin.id, [self.items[item] for item in items])
+        if not (items := [item for item in items if self.items[item] in judged]):
+            return set()
+        ours = self._ours.store.answers(self.dataset.name, twin.name, list(judged))
+        theirs = self._theirs.store.answers(self.source.name, layer.name, items)
+        texts = {item: ours.get(self.items[item], NO_ANSWER).text for item in items}
+        kept = {item for item, text in texts.items() if text not in ("", theirs.get(item, NO_ANSWER).text)}
+        if kept:
+            self.notes.append(
+                f"It changes {len(kept):,} of {twin.name}'s texts that were judged here. They stay."
+            )
+        return kept
+
+    def replaced_outputs(self, judge: Layer, items: Collection[int]) -> dict[int, dict[str, str]]:
+        """By item, the layers whose text has changed since the judge saw it, and whom to credit instead."""
         seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
         for layer, item, text in self._theirs.rows(
             f"""SELECT output.layer, output.item, text FROM answers own
@@ -149,15 +172,21 @@ class Counterparts:
             judge.id,
             json.dumps(list(items)),
         ):
-            seen[layer][self.items[item]] = text
-        for layer in (found for found in self._theirs.store.layers(self.source.name) if found.id in seen):
+            seen[layer][item] = text
+        credited: defaultdict[int, dict[str, str]] = defaultdict(dict)
+        for layer in (one for one in self._theirs.store.layers(self.source.name) if one.id in seen):
             name, texts = self.layer(layer).name, seen[layer.id]
-            ours = self._ours.store.answers(self.dataset.name, name, list(texts))
-            if changed := sum(answer.text != texts[item] for item, answer in ours.items()):
+            ours = self._ours.store.answers(self.dataset.name, name, [self.items[item] for item in texts])
+            now = {item: ours[self.items[item]].text for item in texts if self.items[item] in ours}
+            if changed := [item for item, text in now.items() if text != texts[item]]:
+                earlier = f"{name} (earlier)"
+                for item in changed:
+                    credited[item][layer.name] = earlier
                 self.notes.append(
-                    f"{judge.name} judged {changed:,} of {name}'s outputs before they were replaced here. "
-                    "Those judgments will count for the new texts."
+                    f"{judge.name} judged {len(changed):,} of {name}'s outputs before they were replaced "
+                    f"here. Those judgments count for {earlier}."
                 )
+        return dict(credited)
 
     def add_attributes(self) -> None:
         """Take over the attributes and values that they added, used or not, and any that their spans need."""

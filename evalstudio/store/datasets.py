@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evalstudio.core.datasets import Dataset, Layer, Role
+from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.store import schema
 from evalstudio.store.cells import pack_map, unpack_map
@@ -72,6 +72,11 @@ class Datasets(History):
         with self.step(f"Add the layer {layer.name}"):
             owner = self._dataset_id(dataset)
             check_name("layer", layer.name, self._find_layer(owner, layer.name))
+            if role is Role.SYSTEM and SHUFFLED in self.dataset(dataset).settings:
+                raise ProjectError(
+                    f"This hand-out hides which sentences of {dataset} are grammatical, so no model can be "
+                    "scored on them. Ask for a hand-out that shows it."
+                )
             # A system's id must not follow from its name, or a blind judge could work the name out.
             wanted = layer.id or (0 if role is Role.SYSTEM else named_id(owner, layer.name))
             number = self._free_id("layers", wanted)

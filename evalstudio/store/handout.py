@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalstudio.core.answers import Answer
-from evalstudio.core.datasets import Dataset, Layer, Role, Settings
+from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.store.ids import named_id
 from evalstudio.store.replica import Replica
@@ -18,6 +18,8 @@ ANNOTATOR = "annotator"
 """The property that names whom a hand-out is for."""
 BLINDED = "blinded layers"
 """The property that lists the ids of a hand-out's anonymous layers."""
+SHUFFLED_KEY = "Shuffled pair "
+"""How the key of such a pair starts, where the dataset has the setting `SHUFFLED`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,27 +51,12 @@ def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: P
         draft.set_property(BLINDED, json.dumps(blinded))
 
 
-def record_shares(store: Store, annotator: str, shares: Sequence[Share]) -> None:
-    """Remember which items someone has been given, beside those given before."""
-    for share in shares:
-        name = f"share of {Replica(store).layer_id(share.dataset.name, annotator)}"
-        earlier = json.loads(store.get_property(name) or "[]")
-        store.set_property(name, json.dumps(sorted({*earlier, *(item.id for item in share.items)})))
-
-
-def share_size(store: Store, layer: int) -> int:
-    """How many items a layer's author was given or has answered; 0 if they never had a hand-out."""
-    if not (share := store.get_property(f"share of {layer}")):
-        return 0
-    query = """SELECT count(*) FROM items WHERE id IN
-        (SELECT value FROM json_each(?) UNION SELECT item FROM answers WHERE layer = ?)"""
-    return int(Replica(store).value(query, share, layer))
-
-
 def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]:
     name, ids = share.dataset.name, [item.id for item in share.items]
     layers = {layer.name: layer.id for layer in store.layers(name)}
     own = store.answers(name, annotator, ids)
+    if SHUFFLED in share.dataset.settings:
+        own = {item: replace(answer, readings=()) for item, answer in own.items()}
     judged = {side for answer in own.values() for j in answer.judgments for side in (j.first, j.second)}
     hidden = sorted(
         (blind_id(store, layers[real]), real) for real in {*share.judged, *judged} - {"", annotator}

@@ -133,6 +133,8 @@ class _Merge:
         self.notes: list[str] = []
         self._sources: dict[tuple[int, int], str] = {}
         """By layer and item, the file whose answer this merge has put in use."""
+        self._credited: dict[int, dict[str, str]] = {}
+        """For the layer being taken, `Counterparts.replaced_outputs`."""
 
     def take(self, path: Path) -> None:
         with Store(path) as other:
@@ -213,6 +215,14 @@ class _Merge:
                 tangled[item] = clock
         if (plain or tangled) and match.is_another_run(layer):
             return False
+        for item in match.judged_here(layer, [*plain, *tangled]):
+            if plain.pop(item, None) is not None:
+                tally["updated"] -= 1
+            tangled.pop(item, None)
+        self._credited = match.replaced_outputs(layer, [*plain, *tangled])
+        for item in self._credited.keys() & plain.keys():
+            tangled[item] = plain.pop(item)
+            tally["updated" if item in held.rows else "added"] -= 1
         if plain or tangled:
             match.remark_on_name(layer)
             target = match.layer(layer)
@@ -220,7 +230,6 @@ class _Merge:
             self._ours.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
             self._sources.update(((target.id, item), self._theirs.store.path.name) for item in plain)
             tally.update(self._weigh(layer, target, tangled, offered, held))
-            match.remark_on_outputs(layer, [*plain, *tangled])
             if target.role is Role.GOLD:
                 self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:
@@ -282,7 +291,7 @@ class _Merge:
         answer = renamed(
             answer,
             {name: match.labels.name_for(name) for name in sorted(used)},
-            {layer.name: match.layer(layer).name for layer in layers},
+            {layer.name: match.layer(layer).name for layer in layers} | self._credited.get(item, {}),
         )
         return match.rewordings[item].answer(answer) if item in match.rewordings else answer
 

@@ -27,6 +27,7 @@ class Replica:
         self.rows, self.value, self.insert = store._rows, store._value, store._insert
         self.columns, self.reading = store._columns, store._reading
         self.dataset_id, self.layer_id = store._dataset_id, store._layer_id
+        self.judged_items = store._judged_items
         self.next_position, self.flag_settled = store._next_position, store._flag_settled
 
     @property

@@ -2,11 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.team.record import flag_change, with_source_renamed
+from evalstudio.core.team.record import (
+    SOURCE,
+    flag_change,
+    flag_departure,
+    is_adjudicated,
+    takes_part,
+    with_source_renamed,
+)
 from evalstudio.store.answers import Answers
 from evalstudio.store.cells import pack
 
@@ -20,12 +28,37 @@ class Settled(Answers):
 
     def update_layer(self, dataset: str, name: str, layer: Layer) -> None:
         with self.step(f"Change the layer {name}"):
+            old = next((one for one in self.layers(dataset) if one.name == name), layer)
             super().update_layer(dataset, name, layer)
             for gold in self.layers(dataset) if layer.name != name else ():
                 if gold.role is Role.GOLD:
                     answers = self.answers(dataset, gold.name).items()
                     renamed = {item: with_source_renamed(one, name, layer.name) for item, one in answers}
                     self.put_answers(dataset, gold.name, renamed)
+            new = replace(layer, role=layer.role or old.role)
+            if takes_part(old) != takes_part(new):
+                self._flag_team_change(dataset, new.name, takes_part(new))
+
+    def remove_layer(self, dataset: str, name: str) -> None:
+        with self.step(f"Remove the layer {name}"):
+            counted = any(one.name == name and takes_part(one) for one in self.layers(dataset))
+            super().remove_layer(dataset, name)
+            if counted:
+                self._flag_team_change(dataset, name, joins=False)
+
+    def _flag_team_change(self, dataset: str, name: str, joins: bool) -> None:
+        """Flag the gold that may be settled otherwise, now that someone's work counts or has ceased to."""
+        layers = self.layers(dataset)
+        for gold in (layer.name for layer in layers if layer.role is Role.GOLD):
+            settled = {item: one for item, one in self.answers(dataset, gold).items() if is_adjudicated(one)}
+            team = {p.name: self.answers(dataset, p.name, list(settled)) for p in layers if takes_part(p)}
+            for item, answer in settled.items():
+                given = {person: answers.get(item, NO_ANSWER) for person, answers in team.items()}
+                if not joins:
+                    settled[item] = flag_departure(answer, name, given.values())
+                elif SOURCE + name not in answer.meta:
+                    settled[item] = flag_change(answer, Layer(name, Role.ANNOTATOR), NO_ANSWER, given[name])
+            self.put_answers(dataset, gold, settled)
 
     def _record(self, side: int, merging: bool) -> None:
         super()._record(side, merging)

@@ -16,6 +16,7 @@ from evalstudio.store.cells import pack, pack_map
 from evalstudio.store.datasets import check_name
 from evalstudio.store.replica import Replica
 from evalstudio.store.settled import Settled
+from evalstudio.store.shares import follow_item
 
 _KEYS_AT_ONCE = 900
 
@@ -98,6 +99,7 @@ class Store(Settled):
                 item = replace(item, tokens=(), sentences=())
             self._delete_items("id = ?", item_id)
             (stored,) = self._insert_items(owner, position, [replace(item, id=0)])
+            follow_item(self, item_id, stored.id)
             # An answer that was taken back must stay so when an older copy is merged.
             self._sql.execute(
                 """INSERT INTO versions (layer, item, clock) SELECT layer, ?, clock FROM versions

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,6 +16,9 @@ from evalstudio.cli import options
 @click.option("--share", metavar="N/OF", help="For one annotator, which of several shares, as in 2/3.")
 @click.option("--overlap", metavar="PROPORTION", help="What everyone gets, as in 0.2 or 20%. [default: all]")
 @click.option("--together", metavar="FIELD", default="", help="Keep items with equal metadata in one share.")
+@click.option("--unassigned", is_flag=True, help="Hand out only the items that nobody has been given.")
+@click.option("--metadata", metavar="FIELD", multiple=True, help="Send this field. Judges get no others.")
+@click.option("--show-grammatical", is_flag=True, help="Let pairs show which sentence is grammatical.")
 @click.option("--no-suggestions", is_flag=True, help="Turn suggested spans off in the file.")
 def command(
     project: Path,
@@ -24,12 +28,16 @@ def command(
     share: str | None,
     overlap: str | None,
     together: str,
+    unassigned: bool,
+    metadata: tuple[str, ...],
+    show_grammatical: bool,
     no_suggestions: bool,
 ) -> None:
     """Write a project file for an annotator: their share, with no gold and nobody else's answers."""
-    from evalstudio.cli.output import printable
+    from evalstudio.cli.output import printable, tell
     from evalstudio.core.results import counted
-    from evalstudio.project.teamwork.team import divide, hand_out, hand_out_shares
+    from evalstudio.project.teamwork import team
+    from evalstudio.project.teamwork.dividing import Split
     from evalstudio.store.store import Store
 
     common = _proportion(overlap) if overlap else 0.0 if share else 1.0
@@ -37,25 +45,26 @@ def command(
         raise click.UsageError("--share is for one annotator; several get a share each without it.")
     if overlap and not share and len(people) == 1:
         raise click.UsageError("--overlap needs several annotators, or --share.")
+    if share and unassigned:
+        raise click.UsageError("--unassigned divides what is left among those named, so it takes no --share.")
+    content: dict[str, Any] = {
+        "suggestions": not no_suggestions,
+        "metadata": metadata or None,
+        "show_grammatical": show_grammatical,
+    }
     with Store(project) as store:
         if len(people) > 1 or (output.is_dir() and not share):
-            written = hand_out_shares(
-                store,
-                people,
-                output,
-                datasets,
-                overlap=common,
-                together=together,
-                suggestions=not no_suggestions,
-            )
+            how: dict[str, Any] = {"overlap": common, "together": together, "only_unassigned": unassigned}
+            written = team.hand_out_shares(store, people, output, datasets, **how, **content)
+        elif share:
+            number, shares = _share(share)
+            split = Split(shares, common, together)
+            written = [team.hand_out_share(store, people[0], output, datasets, split, number - 1, **content)]
         else:
-            number, shares = _share(share or "1/1")
-            chosen = datasets or [found.name for found in store.datasets()]
-            divided = (divide(store.items(name), shares, common, together) for name in chosen)
-            items = [item.id for parts in divided for item in parts[number - 1]]
-            written = [
-                hand_out(store, people[0], output, datasets, items=items, suggestions=not no_suggestions)
-            ]
+            chosen = datasets or [dataset.name for dataset in store.datasets()]
+            items = [item.id for name in chosen for item in team.items_to_divide(store, name, unassigned)]
+            written = [team.hand_out(store, people[0], output, datasets, items=items, **content)]
+        tell(team.unassigned_notes(store, datasets))
     for one in written:
         click.echo(printable(f"{one.path}: {counted(one.items, 'item')} for {one.annotator}"))
 

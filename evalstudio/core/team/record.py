@@ -5,6 +5,7 @@ in `rejected`, and `meta` holds the decisions on links and whose answers the ite
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 
@@ -64,6 +65,15 @@ def flag_change(gold: Answer, person: Layer, before: Answer, after: Answer) -> A
     if stands:
         return gold
     return replace(gold, status=Status.FLAGGED, meta={**gold.meta, CHANGED + person.name: "yes"})
+
+
+def flag_departure(gold: Answer, name: str, remaining: Iterable[Answer]) -> Answer:
+    """Flag an item that was settled from someone who no longer counts, unless all the others bear it out."""
+    others = [answer for answer in remaining if answer.done]
+    borne_out = others and all(same_marks(answer, gold) for answer in others)
+    if borne_out or SOURCE + name not in gold.meta or not (gold.done or changed_by(gold)):
+        return gold
+    return replace(gold, status=Status.FLAGGED, meta={**gold.meta, CHANGED + name: "yes"})
 
 
 def with_source_renamed(gold: Answer, old: str, new: str) -> Answer:

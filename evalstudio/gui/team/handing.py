@@ -4,14 +4,18 @@ import re
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
+from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.gui import files
+from evalstudio.gui.dashboard.controls import CheckList
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Text, row
 from evalstudio.gui.workers import teamwork
-from evalstudio.project.teamwork.team import Handout, divide, is_judged
+from evalstudio.project.teamwork.blinding import holds_pairs, is_blind, is_judged, optional_fields
+from evalstudio.project.teamwork.dividing import Split
+from evalstudio.project.teamwork.team import Handout, items_to_divide
 
 _HINT = (
     "Each person gets a file with their share, the labels and the guidelines. It holds no gold and nobody "
@@ -28,6 +32,9 @@ class HandOutDialog(WorkingDialog):
         self.setMinimumWidth(560)
         project = session.project
         self._items = {session.dataset_name: project.items(session.dataset_name)}
+        self._left = {
+            session.dataset_name: items_to_divide(project, session.dataset_name, only_unassigned=True)
+        }
         self.names = QLineEdit()
         self.names.setPlaceholderText("Names, with commas between them")
         everything = {"": "All datasets"} if len(project.datasets()) > 1 else {}
@@ -42,6 +49,10 @@ class HandOutDialog(WorkingDialog):
         )
         self.suggestions = QCheckBox("Let them turn on suggestions from their own earlier labels")
         self.suggestions.setChecked(True)
+        self.unassigned = QCheckBox()
+        self.metadata = CheckList("Metadata to send", 5)
+        self._sent: list[str] = []
+        self.grammatical = QCheckBox("Show which sentence of a pair is grammatical")
         self.outcome = Text("", "strong", wrap=True)
 
         self.add_field("Judges" if judged else "Annotators", self.names)
@@ -51,17 +62,24 @@ class HandOutDialog(WorkingDialog):
         )
         if fields:
             self.add_field("Keep together", self.together)
-        if not judged:
+        self.add_field("", self.unassigned)
+        self.add_field("Send metadata", self.metadata)
+        self.add_field("", self.grammatical)
+        if not is_blind(session.dataset):
             self.add_field("", self.suggestions)
         self.body.addWidget(self.outcome)
         self.body.addWidget(self.progress)
+        self.dataset.chosen.connect(self._offer)
+        self.metadata.chosen.connect(self._send)
         for signal in (
+            self.unassigned.toggled,
             self.names.textChanged,
             self.overlap.valueChanged,
             self.dataset.chosen,
             self.together.chosen,
         ):
             signal.connect(self._describe)
+        self._offer()
         self._describe()
         self.names.setFocus()
 
@@ -82,7 +100,10 @@ class HandOutDialog(WorkingDialog):
                 dataset=self.dataset.value or None,
                 overlap=self.overlap.value() / 100,
                 together=self._together,
+                only_unassigned=self.unassigned.isChecked(),
                 suggestions=self.suggestions.isChecked(),
+                metadata=self._sent,
+                show_grammatical=self.grammatical.isChecked(),
             )
         return False
 
@@ -90,18 +111,44 @@ class HandOutDialog(WorkingDialog):
     def _together(self) -> str:
         return self.together.value if self.dataset.value else ""
 
+    @property
+    def _datasets(self) -> list[Dataset]:
+        return [one for one in self.session.project.datasets() if self.dataset.value in ("", one.name)]
+
+    def _offer(self) -> None:
+        """Show the choices that the chosen datasets call for. Nothing of a blind one starts ticked."""
+        project, datasets = self.session.project, self._datasets
+        for name in {one.name for one in datasets} - self._items.keys():
+            self._items[name] = project.items(name)
+            self._left[name] = items_to_divide(project, name, only_unassigned=True)
+        fields = {one.name: optional_fields(one, self._items[one.name]) for one in datasets}
+        offered = sorted(set().union(*fields.values()))
+        withheld = {field for one in datasets if is_blind(one) for field in fields[one.name]}
+        self._send([field for field in offered if field not in withheld])
+        self.metadata.show_values(offered, self._sent)
+        left, total = (sum(len(each[one.name]) for one in datasets) for each in (self._left, self._items))
+        self.unassigned.setText(f"Only what nobody has been given yet ({left:,} of {total:,})")
+        self.unassigned.setChecked(False)
+        self.form.setRowVisible(self.unassigned, 0 < left < total)
+        self.form.setRowVisible(self.metadata, bool(offered))
+        self.form.setRowVisible(self.grammatical, any(map(holds_pairs, datasets)))
+
+    def _send(self, fields: list[str]) -> None:
+        self._sent = fields
+
     def _describe(self) -> None:
         project, people = self.session.project, len(self.people)
         self.together.setEnabled(bool(self.dataset.value))
         sizes, common, total = [0] * people, 0, 0
-        for name in [self.dataset.value] if self.dataset.value else [one.name for one in project.datasets()]:
-            if name not in self._items:
-                self._items[name] = project.items(name)
-            total += len(self._items[name])
+        for name in (one.name for one in self._datasets):
+            items = (self._left if self.unassigned.isChecked() else self._items)[name]
+            total += len(items)
             if people:
-                shares = divide(self._items[name], people, self.overlap.value() / 100, self._together)
+                together = self._together if any(self._together in item.meta for item in items) else ""
+                split = Split(people, self.overlap.value() / 100, together)
+                shares = split.shares(project, name, items, range(people)).items
                 sizes = [size + len(share) for size, share in zip(sizes, shares, strict=True)]
-                common += len(set.intersection(*({item.id for item in share} for share in shares)))
+                common += len(set.intersection(*map(set, shares)))
         whole = counted(total, self.session.task.item_noun if self.dataset.value else "item")
         if people < 2 or common == total:
             text = f"{self.people[0] if people == 1 else 'Everyone'} gets all {whole}."

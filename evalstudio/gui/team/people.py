@@ -50,7 +50,7 @@ class PeopleDialog(Dialog):
     def __init__(self, session: Session, people: list[Workload]) -> None:
         hint = (
             "Only the people ticked count in agreement and adjudication. The others' work stays in the "
-            "project, and so does gold that is already settled."
+            "project. Settled gold that may come out otherwise is flagged."
         )
         super().__init__(session.window, "Whose work counts", "Count these", hint)
         self._session, self.people = session, Ticks("People")

@@ -5,14 +5,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
+from evalstudio.core.answers import Status
 from evalstudio.core.changes import Change
+from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.team.record import changed_by
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ElidedText, Text, button, row
+from evalstudio.gui.widgets import ElidedText, Text, button, counted, row
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.project.project import Project
+
+_TEAM_CHANGES = ("Remove the layer", "Choose whose work counts")
 
 
 class HandoutBar(QFrame):
@@ -31,7 +35,15 @@ class HandoutBar(QFrame):
 
 def tell_of_flag(session: Session, change: Change) -> None:
     """An edit to an annotator's answer flags the gold that was settled from it, which is out of sight."""
-    if len(change.answers) > 1 and session.item:
+    if change.description.startswith(_TEAM_CHANGES) and session.dataset is not None:
+        golds = [layer.name for layer in session.layers() if layer.role is Role.GOLD]
+        counts = (session.project.status_counts(session.dataset_name, gold) for gold in golds)
+        if flagged := sum(count[Status.FLAGGED] for count in counts):
+            session.notify(
+                f"Flagged in the gold, and not scored until you confirm: {counted(flagged, 'item')}. "
+                "Undo takes the change back."
+            )
+    elif len(change.answers) > 1 and session.item:
         dataset, item = session.dataset_name, session.item.id
         layers = {layer for where, layer, which in change.answers if (where, which) == (dataset, item)}
         for gold in layers - {session.layer} if session.layer in layers else ():

@@ -52,7 +52,7 @@ def annotators(store: Store, dataset: str) -> list[str]:
 
 
 def choose_annotators(store: Store, dataset: str, names: Collection[str]) -> None:
-    """Count only these annotators in agreement and adjudication. Items already settled stay as they are."""
+    """Count only these annotators in agreement and adjudication."""
     layers = {layer.name: layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR}
     wanted = {names} if isinstance(names, str) else set(names)
     if unknown := sorted(wanted - layers.keys()):

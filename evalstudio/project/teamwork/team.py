@@ -1,28 +1,30 @@
 """Handing work out, merging what comes back, and seeing how far everyone has got."""
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from evalstudio.core.answers import Status
-from evalstudio.core.datasets import Dataset, Layer, Role
+from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
+from evalstudio.core.results import counted
 from evalstudio.core.team.merges import MergeReport
 from evalstudio.core.team.record import takes_part
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
-from evalstudio.project.scores.lineup import Names, names
+from evalstudio.project.scores.lineup import Names, listed, names
+from evalstudio.project.teamwork.blinding import holds_pairs, is_judged, shuffled_pairs, with_metadata
+from evalstudio.project.teamwork.dividing import Split
 from evalstudio.store import handout
 from evalstudio.store.merge import check_origin, merge_files
+from evalstudio.store.shares import record_share, share_size, unassigned
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import effort
-from evalstudio.tasks import get_task
-from evalstudio.tasks.task import Task
 
 PathName = str | os.PathLike[str]
 
@@ -51,33 +53,6 @@ class Workload:
     """Whether their work counts in agreement and adjudication."""
 
 
-def divide(items: Sequence[Item], people: int, overlap: float, together: str = "") -> list[list[Item]]:
-    """A share for each person. Everyone gets the proportion `overlap`, and the rest is split among them.
-
-    The common items are a sample from the whole dataset, the same on every call. Items with the same value
-    of the metadata field `together` stay in one share.
-    """
-    if not 0 <= overlap <= 1:
-        raise InputError(f"The overlap is {overlap:g}", remedy="Give a proportion from 0 to 1, such as 0.2.")
-    if together and not any(together in item.meta for item in items):
-        known = ", ".join(sorted({field for item in items for field in item.meta})) or "none"
-        raise InputError(f"The items have no field {together!r}", remedy=f"Their fields are: {known}.")
-    groups: dict[str | int, list[Item]] = {}
-    for item in items:
-        groups.setdefault(item.meta.get(together, item.id), []).append(item)
-    common: set[int] = set()
-    for group in sorted(groups.values(), key=lambda group: hashlib.sha256(b"%d" % group[0].id).digest()):
-        if len(common) >= max(round(overlap * len(items)), overlap > 0):
-            break
-        common.update(item.id for item in group)
-    owners: dict[int, int] = {}
-    for group in groups.values():
-        if group[0].id not in common:
-            owner = int((len(owners) + len(group) / 2) * people / (len(items) - len(common)))
-            owners.update((item.id, owner) for item in group)
-    return [[item for item in items if owners.get(item.id, person) == person] for person in range(people)]
-
-
 def hand_out(
     store: Store,
     annotator: str,
@@ -86,20 +61,34 @@ def hand_out(
     *,
     items: Collection[int] | None = None,
     suggestions: bool = True,
+    metadata: Collection[str] | None = None,
+    show_grammatical: bool = False,
 ) -> Handout:
     """Write a project file for one person, with these datasets or all, and the items with these ids or all.
 
-    It holds no gold and no other person's answers. Texts to be judged go in without their systems' names.
+    It holds no gold and no other person's answers. Texts to be judged go in without their systems' names,
+    and pairs in a shuffled order. `metadata` names the fields that go along: by default none to judges.
     """
     annotator, path = annotator.strip(), Path(path)
-    datasets = _datasets(store, dataset)
-    _check(store, annotator, path, datasets)
+    datasets = {name: store.items(name) for name in _datasets(store, dataset)}
+    _check(store, annotator, path, list(datasets))
+    chosen = None if metadata is None else names(metadata if isinstance(metadata, str) else list(metadata))
+    known = sorted({field for every in datasets.values() for item in every for field in item.meta})
+    if unknown := [field for field in chosen or () if field not in known]:
+        raise InputError(
+            f"The items have no field {unknown[0]!r}", remedy=f"Their fields are: {listed(known)}."
+        )
     wanted, shares = None if items is None else set(items), []
-    for name in datasets:
-        found = store.dataset(name)
-        if own := [item for item in store.items(name) if wanted is None or item.id in wanted]:
-            settings = {**found.settings, **({} if suggestions else {"suggestions": "no"})}
-            shares.append(handout.Share(replace(found, settings=settings), own, judged_layers(store, found)))
+    for name, every in datasets.items():
+        source = store.dataset(name)
+        settings = {**source.settings, **({} if suggestions else {"suggestions": "no"})}
+        sent = with_metadata(source, every, chosen)
+        if holds_pairs(source) and not show_grammatical:
+            sent, settings[SHUFFLED] = shuffled_pairs(store, sent), "yes"
+        if own := [item for item in sent if wanted is None or item.id in wanted]:
+            shares.append(
+                handout.Share(replace(source, settings=settings), own, judged_layers(store, source))
+            )
     if not shares:
         raise ProjectError(f"There are no items to hand out to {annotator}. Import some first.")
     with store.step(f"Hand out to {annotator}"):
@@ -107,8 +96,31 @@ def hand_out(
             if all(layer.name != annotator for layer in store.layers(name)):
                 store.add_layer(name, Layer(annotator))
         handout.write_handout(store, annotator, shares, path)
-    handout.record_shares(store, annotator, shares)
+    for share in shares:
+        record_share(store, share.dataset.name, annotator, (item.id for item in share.items))
     return Handout(annotator, path, sum(len(share.items) for share in shares))
+
+
+def hand_out_share(
+    store: Store, annotator: str, path: PathName, dataset: Names, split: Split, number: int, **content: Any
+) -> Handout:
+    """Write one share of several, counted from 0. `content` is as for `hand_out`."""
+    divided = [split.shares(store, name, store.items(name), [number]) for name in _datasets(store, dataset)]
+    items = [item for shares in divided for item in shares.items[number]]
+    written = hand_out(store, annotator, path, dataset, items=items, **content)
+    for shares in divided:
+        shares.remember(store)
+    return written
+
+
+def items_to_divide(store: Store, dataset: str, only_unassigned: bool) -> list[Item]:
+    wanted = set(unassigned(store, dataset)) if only_unassigned else None
+    return [item for item in store.items(dataset) if wanted is None or item.id in wanted]
+
+
+def unassigned_notes(store: Store, dataset: Names = None) -> list[str]:
+    counts = {name: len(unassigned(store, name)) for name in _datasets(store, dataset)}
+    return [f"Nobody has been given {counted(n, 'item')} of {name} yet." for name, n in counts.items() if n]
 
 
 def hand_out_shares(
@@ -119,7 +131,10 @@ def hand_out_shares(
     *,
     overlap: float = 1.0,
     together: str = "",
+    only_unassigned: bool = False,
     suggestions: bool = True,
+    metadata: Collection[str] | None = None,
+    show_grammatical: bool = False,
     progress: Progress = silent,
 ) -> list[Handout]:
     """Divide the items among several people, and write a file for each into a folder."""
@@ -129,8 +144,12 @@ def hand_out_shares(
         raise InputError(
             "Each annotator needs a name of their own", remedy="Tell them apart by more than case."
         )
-    divided = [divide(store.items(name), len(people), overlap, together) for name in datasets]
-    shares = [{item.id for parts in divided for item in parts[index]} for index in range(len(people))]
+    split, everyone = Split(len(people), overlap, together), range(len(people))
+    divided = [
+        split.shares(store, name, items_to_divide(store, name, only_unassigned), everyone)
+        for name in datasets
+    ]
+    shares = [{item for parts in divided for item in parts.items[index]} for index in everyone]
     for person, path, share in zip(people, paths, shares, strict=True):
         _check(store, person, path, datasets)
         if not share:
@@ -146,7 +165,20 @@ def hand_out_shares(
     written: list[Handout] = []
     for person, path, share in zip(people, paths, shares, strict=True):
         progress(len(written), len(people), f"Writing {path.name}")
-        written.append(hand_out(store, person, path, datasets, items=share, suggestions=suggestions))
+        written.append(
+            hand_out(
+                store,
+                person,
+                path,
+                datasets,
+                items=share,
+                suggestions=suggestions,
+                metadata=metadata,
+                show_grammatical=show_grammatical,
+            )
+        )
+    for parts in divided:
+        parts.remember(store)
     return written
 
 
@@ -181,7 +213,7 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
             if layer.role is Role.ANNOTATOR:
                 counts = store.status_counts(name, layer.name)
                 started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
-                size = handout.share_size(store, layer.id) or store.item_count(name)
+                size = share_size(store, layer.id) or store.item_count(name)
                 spent = effort(store, layer.id)
                 found.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer)))
     return found
@@ -204,11 +236,6 @@ def _check(store: Store, annotator: str, path: Path, datasets: Sequence[str]) ->
             if layer.name == annotator and layer.role is not Role.ANNOTATOR:
                 cause = f"{annotator!r} is the name of a {layer.role} layer in {dataset}"
                 raise InputError(cause, remedy="Give the annotator another name.")
-
-
-def is_judged(dataset: Dataset) -> bool:
-    """Whether people judge other layers' answers here, instead of giving their own."""
-    return type(get_task(dataset.task)).judged is not Task.judged
 
 
 def judged_layers(store: Store, dataset: Dataset) -> list[str]:

@@ -10,7 +10,8 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.project.project import Project
-from evalstudio.project.teamwork.team import Workload, divide, hand_out, hand_out_shares, merge, workloads
+from evalstudio.project.teamwork.dividing import divide
+from evalstudio.project.teamwork.team import Workload, hand_out, hand_out_shares, merge, workloads
 from tests.team import SYSTEMS, TEXTS, annotate, ids, marked, news, translations, work
 
 
@@ -70,7 +71,7 @@ def test_nothing_in_a_judges_file_names_a_system(mt, tmp_path):
     mt.replace_item(item.id, replace(item, meta={"best": SYSTEMS[0], SYSTEMS[1]: "0.7", "domain": "news"}))
     earlier = Judgment(Protocol.PREFERENCE, SYSTEMS[0], SYSTEMS[1], Outcome.FIRST)
     mt.put_answer("mt", "ana", item.id, Answer(judgments=(earlier,)))
-    path = hand_out(mt, "ana", tmp_path / "ana.evalstudio").path
+    path = hand_out(mt, "ana", tmp_path / "ana.evalstudio", metadata=mt.item(item.id).meta).path
     for secret in (*SYSTEMS, "Goldene"):
         assert secret.encode() not in path.read_bytes()
     with Project(path) as copy:

@@ -513,7 +513,7 @@ def test_an_answer_edited_while_accepting_runs_is_not_settled_from_its_old_state
     assert work(project, "gold") == {"1": ["Mira Osei/PER", "Lyon/LOC"]}
 
 
-def test_judgments_of_an_output_that_was_replaced_meanwhile_bring_a_warning(tmp_path):
+def test_judgments_of_an_output_that_was_replaced_meanwhile_do_not_count_for_the_new_text(tmp_path):
     with translations(tmp_path / "mt.evalstudio", 2, ("quickbrook", "slowriver")) as project:
         path = hand_out(project, "ana", tmp_path / "ana.evalstudio").path
         annotate(path, "ana", dict.fromkeys((1, 2), Answer(judgments=(prefers(1, 2),))), "mt")
@@ -521,6 +521,10 @@ def test_judgments_of_an_output_that_was_replaced_meanwhile_bring_a_warning(tmp_
         project.put_answer("mt", "slowriver", ids(project, "mt")[0], Answer(texts=("Neu",)))
         (note,) = merge(project, path).notes
         assert "ana judged 1 of slowriver's outputs before they were replaced" in note
+        answers = project.answers("mt", "ana")
+        judged = [{j.first, j.second} for item in ids(project, "mt") for j in answers[item].judgments]
+        assert judged == [{"quickbrook", "slowriver (earlier)"}, {"quickbrook", "slowriver"}]
+        assert not merge(project, path).changed
 
 
 def test_scores_and_agreement_say_when_they_rest_on_an_unchosen_version(project, ana):

@@ -16,6 +16,7 @@ from evalstudio.gui.panes.pairs.expectations import Expectation
 from evalstudio.gui.panes.pairs.inspector import Inspection, Inspector
 from evalstudio.gui.panes.pairs.lines import Line
 from evalstudio.gui.panes.pairs.sentences import Sentences
+from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
 from evalstudio.metrics.pairs import preference
@@ -106,7 +107,8 @@ class Detail(QWidget):
         for panel, (_, colour) in zip(self.expectations, models, strict=False):
             panel.bars.colour = colour
         before = [line.text for line in self.sentences.lines]
-        self.sentences.show_lines(lines, models, words=self._words, labelled=not self._scratch)
+        labelled = not (self._scratch or is_shuffled(self._session))
+        self.sentences.show_lines(lines, models, words=self._words, labelled=labelled)
         if before != [line.text for line in lines]:
             # The scroll bar learns its new range only when the layout has run.
             QTimer.singleShot(30, self, self._reveal)

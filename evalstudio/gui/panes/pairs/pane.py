@@ -12,7 +12,7 @@ from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.pairs.detail import Detail, probe_of
 from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
-from evalstudio.gui.panes.pairs.table import PairTable
+from evalstudio.gui.panes.pairs.table import PairTable, is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.treebank import make_pairs
 from evalstudio.gui.widgets import (
@@ -181,6 +181,8 @@ class PairsPane(Pane):
     def _summarise(self) -> None:
         tallies = self.table.tallies()
         parts = [counted(len(self.table.standings), "pair")]
+        if is_shuffled(self.session):
+            parts.append("each in a random order: this hand-out hides which sentence is grammatical")
         for name, tally in tallies.items():
             if verdicts := ", ".join(
                 f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict]
@@ -193,7 +195,7 @@ class PairsPane(Pane):
         )
         self._resume.setEnabled(resumable and not self.runs.running)
         self.resume.setVisible(self._resume.isEnabled())
-        self._run.setEnabled(not self.runs.running)
+        self._run.setEnabled(not (self.runs.running or is_shuffled(self.session)))
 
     def _table_loaded(self) -> None:
         self._summarise()
@@ -271,7 +273,7 @@ class PairsPane(Pane):
         PairDialog(self.session, self._scratch_lines if self._scratching else ()).open()
 
     def _edit(self) -> None:
-        if self.session.item is not None:
+        if self.session.item is not None and not is_shuffled(self.session):
             PairDialog(self.session, item=self.session.item).open()
 
     def _remove(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 
+from evalstudio.core.datasets import SHUFFLED
 from evalstudio.core.tables import Cell, Table
 from evalstudio.gui.jobs import Job, start
 from evalstudio.gui.session import Session
@@ -21,6 +22,10 @@ _DIFFERENCE = (
     "The strongest foil's surprisal minus the grammatical sentence's, in bits. "
     "Below 0, the model prefers a foil."
 )
+
+
+def is_shuffled(session: Session) -> bool:
+    return session.dataset is not None and SHUFFLED in session.dataset.settings
 
 
 def _signed(cell: Cell) -> str:
@@ -129,11 +134,14 @@ class PairTable(TableView):
             )
             for one in self.standings
         ]
-        header = [*scores, "Grammatical sentence", "Foil", *(["Phenomenon"] if named else [])]
+        sides = (
+            ("One sentence", "The other") if is_shuffled(self._session) else ("Grammatical sentence", "Foil")
+        )
+        header = [*scores, *sides, *(["Phenomenon"] if named else [])]
         scrolled = self.verticalScrollBar().value() if tuple(header) == tuple(self.table.columns) else None
         self.set_table(
             Table(header, rows),
-            {"Foil": _brief, **dict.fromkeys(differences, _signed)},
+            {sides[1]: _brief, **dict.fromkeys(differences, _signed)},
             dict.fromkeys(differences, _DIFFERENCE),
         )
         self.follow_item()

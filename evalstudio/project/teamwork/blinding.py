@@ -1,0 +1,73 @@
+"""What a hand-out withholds about its items: their metadata, and which sentence of a pair is grammatical."""
+
+import hmac
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from evalstudio.core.datasets import Dataset
+from evalstudio.core.items import Item
+from evalstudio.core.pairs import Sentence, make_pair, pair_texts
+from evalstudio.store.handout import SHUFFLED_KEY
+from evalstudio.store.store import Store
+from evalstudio.tasks import get_task
+from evalstudio.tasks.task import Task
+
+_DOCUMENT = "document"
+
+
+def is_judged(dataset: Dataset) -> bool:
+    """Whether people judge other layers' answers here, instead of giving their own."""
+    return type(get_task(dataset.task)).judged is not Task.judged
+
+
+def holds_pairs(dataset: Dataset) -> bool:
+    return dataset.task == "pairs"
+
+
+def is_blind(dataset: Dataset) -> bool:
+    """Whether its hand-outs hold no metadata unless the lead chooses some."""
+    return is_judged(dataset) or holds_pairs(dataset)
+
+
+def optional_fields(dataset: Dataset, items: Sequence[Item]) -> list[str]:
+    """The metadata that the lead may send or withhold."""
+    return sorted({field for item in items for field in item.meta} - _needed(dataset))
+
+
+def with_metadata(dataset: Dataset, items: Sequence[Item], chosen: Collection[str] | None) -> list[Item]:
+    """The items with only the fields chosen; by default none for judges, and all for annotators."""
+    if chosen is None and not is_blind(dataset):
+        return list(items)
+    sent = {*(chosen or ()), *_needed(dataset)}
+    documents: dict[str, str] = {}
+
+    def kept(item: Item) -> dict[str, str]:
+        meta = {field: value for field, value in item.meta.items() if field in sent}
+        if is_judged(dataset) and _DOCUMENT in item.meta.keys() - sent:
+            # Judges see a segment's neighbours within its document, which a number marks as well as a name.
+            meta[_DOCUMENT] = documents.setdefault(item.meta[_DOCUMENT], str(len(documents) + 1))
+        return meta
+
+    return [replace(item, meta=kept(item)) for item in items]
+
+
+def shuffled_pairs(store: Store, items: Sequence[Item]) -> list[Item]:
+    """Each pair's sentences in an order that only the project's secret explains.
+
+    Targets, the foils' names and the key go too: a treebank's pairs have the foil's feature in their keys.
+    """
+    secret = store.get_property("secret").encode()
+
+    def shuffled(number: int, item: Item) -> Item:
+        texts = sorted(
+            pair_texts(item), key=lambda t: hmac.digest(secret, f"{item.id} {t}".encode(), "sha256")
+        )
+        pair = make_pair([Sentence(text) for text in texts], f"{SHUFFLED_KEY}{number}", item.meta)
+        return replace(pair, id=item.id)
+
+    return [shuffled(number, item) for number, item in enumerate(items, 1)]
+
+
+def _needed(dataset: Dataset) -> set[str]:
+    """A question's passage is kept as metadata, but no answer can be judged without it."""
+    return {"context"} if dataset.task == "answers" else set()
