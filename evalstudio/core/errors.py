@@ -45,6 +45,8 @@ class Reply:
     value: str
     file: str = ""
     """The one file that it is meant for, where a command has several."""
+    label: str = ""
+    """What the window shows, where the title makes sense only beside the option."""
 
     @property
     def flag(self) -> str:

@@ -8,13 +8,14 @@ from typing import Any
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.shapes import is_table
-from evalstudio.formats.files.sheet import Row, Sheet
+from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.files.text_lists import text_list
+from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.translation.lines import LINES, unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
@@ -28,6 +29,9 @@ _COLUMNS = {
         "answer",
         "expected",
         "expected answer",
+        "golden answers",
+        "gold answers",
+        "correct answer",
         "accepted answers",
         "gold",
         "reference",
@@ -53,42 +57,65 @@ _COLUMNS = {
     ),
     "system": ("system", "model"),
 }
-_FURTHER_ANSWER = re.compile(r"(?:answers?|expected|accepted|gold|reference)\d+|aliases|answeraliases")
-_NAMED_SYSTEM = re.compile(
-    r"(?i)(?:prediction|output|response|system)[\W_]++(?!(?:prompt|tokens|time|length|id|score)$)(.+)"
+_FURTHER_ANSWER = re.compile(
+    r"(?:answers?|expected|accepted|gold|reference)\d+|(?:answer)?aliases|(?:alternative|other)answers"
 )
+_NAMED_SYSTEM = re.compile(
+    r"(?i)(?:prediction|output|response|system)[_ -]++(?!(?:prompt|tokens|time|length|id|score)$)(.+)"
+)
+_NAMES = {key: set(map(plain_name, names)) for key, names in _COLUMNS.items()}
 _ANYONES = ("answer", "answers")
 """The headers that a system's file may use as well as the gold's."""
 _EXPECTED = ("expected", "expectedanswer", "gold", "goldanswer", "groundtruth")
+_ALTERNATIVES = "alternatives"
+"""The key of a column of accepted answers with | between them."""
+
+
+def _inner(sheet: Sheet, key: str) -> list[int]:
+    """The columns of texts inside an object, such as `answer.value` and `answer.aliases`."""
+    parts = {index: header.partition(".") for header, index in sheet.others.items()}
+    return [
+        index
+        for index, (outer, _, field) in parts.items()
+        if plain_name(outer) in _NAMES[key] and TEXT_FIELD.fullmatch(plain_name(field))
+    ]
 
 
 def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, int]]:
     """The columns of accepted answers, and each system's column."""
-    golds = [sheet.found["answer"]] if sheet.has("answer") else []
-    expected = [index for header, index in sheet.others.items() if plain_name(header) in _EXPECTED]
-    systems = {"": sheet.found["prediction"]} if sheet.has("prediction") else {}
-    chosen = "answer" in options.columns
-    if expected and golds and not (chosen or systems) and plain_name(sheet.headers[golds[0]]) == "answer":
+    layout = sheet.columns
+    chosen = [index for key in ("answer", _ALTERNATIVES) for index in layout.chosen(options.columns, key)]
+    named = layout.chosen(options.columns, "systems")
+    others = {header: index for header, index in sheet.others.items() if index not in (*chosen, *named)}
+    predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _inner(sheet, "prediction")[:1]
+    golds = chosen or [*([sheet.found["answer"]] if sheet.has("answer") else []), *_inner(sheet, "answer")]
+    rivals = [index for header, index in others.items() if plain_name(header) in _NAMES["answer"]]
+    if rivals and not chosen and golds and plain_name(sheet.headers[golds[0]]) == "answer":
+        expected = [index for index in rivals if plain_name(sheet.headers[index]) in _EXPECTED]
+        if not expected:
+            cause = "Several columns could hold the accepted answers. Which one does?"
+            raise sheet.source.ask(cause, layout.replies("answer", [golds[0], *rivals]), layout.line)
         # Beside a column that is plainly the gold's, `answer` is what was answered.
-        golds, systems = expected, {"": golds[0]}
-    golds += [
-        index for header, index in sheet.others.items() if _FURTHER_ANSWER.fullmatch(plain_name(header))
-    ]
-    systems |= {
-        m[1]: index for header, index in sheet.others.items() if (m := _NAMED_SYSTEM.fullmatch(header))
-    }
-    for header in filter(None, map(str.strip, options.columns.get("systems", "").split(","))):
-        if header not in sheet.others:
-            raise sheet.source.error(
-                f"There is no spare column named {header!r}", remedy="Check its spelling."
-            )
-        systems[header] = sheet.others[header]
+        golds, predicted = expected, predicted or golds[:1]
+    rivals = [index for header, index in others.items() if plain_name(header) in _NAMES["prediction"]]
+    if rivals and "prediction" not in options.columns and "pred" not in sheet.headers[predicted[0]].lower():
+        cause = "Several columns could hold the system's answers. Which one does?"
+        raise sheet.source.ask(cause, layout.replies("prediction", [*predicted, *rivals]), layout.line)
+    if len(chosen) < 2:
+        golds += [
+            i for name, i in others.items() if i not in golds and _FURTHER_ANSWER.fullmatch(plain_name(name))
+        ]
+    systems = {"": predicted[0]} if predicted else {}
+    for header, index in sheet.others.items():
+        if index in named or (index not in golds and not named and _NAMED_SYSTEM.fullmatch(header)):
+            systems[match[1] if (match := _NAMED_SYSTEM.fullmatch(header)) else header] = index
     if options.role is Role.SYSTEM and not systems:
         # Scoring a copy of the expected answers would give a perfect score.
-        if not golds or not (chosen or plain_name(sheet.headers[golds[0]]) in _ANYONES):
-            remedy = "Name a column prediction, or choose one (--column prediction=HEADER)."
-            raise sheet.source.error("No column holds the system's answers", remedy=remedy)
-        return [], {"": golds[0]}
+        if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _ANYONES):
+            raise sheet.ask("Which column holds the system's answers?", "prediction")
+        golds, systems = [], {"": golds[0]}
+    layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != _ALTERNATIVES}
+    layout.uses |= {index: "systems" if name else "prediction" for name, index in systems.items()}
     return golds, systems
 
 
@@ -109,41 +136,81 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
     refuse_ratings(sheet)
     golds, systems = _columns(sheet, options)
     if not sheet.has("question") and not (golds or systems):
-        remedy = "Name a column question, or choose one (--column question=HEADER)."
-        raise source.error("No column holds the questions", remedy=remedy)
-    questions, real_lists = _questions(sheet), not (sheet.delimiter or source.is_workbook)
+        raise sheet.ask("Which column holds the questions?", "question")
+    if not golds and (options.role is Role.GOLD or _unread_answers(sheet)):
+        raise sheet.ask("Which column holds the accepted answers?", "answer")
+    if "answer" not in options.columns:
+        _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != _ALTERNATIVES])
+    questions = _questions(sheet)
     used = {"verdict"} | {sheet.headers[index] for index in (*golds, *systems.values())}
     items, accepted = [], []
     given: dict[str, list[Answer]] = {}
     for place, rows in enumerate(questions):
         meta = {name: value for name, value in rows[0].meta.items() if name not in used}
-        items.append(Item(rows[0]["question"], rows[0]["id"].strip(), meta))
-        cells = [row[index] for row in rows for index in golds]
-        texts = dict.fromkeys(text for cell in cells for text in _accepted(cell, real_lists))
+        items.append(Item(rows[0].text("question"), rows[0]["id"].strip(), meta))
+        texts = dict.fromkeys(text for row in rows for index in golds for text in _accepted(row, index))
         accepted.append(Answer(texts=tuple(texts)) if texts else NO_ANSWER)
         for row in rows:
             for name, index in systems.items():
                 answers = given.setdefault(name or row["system"].strip(), [NO_ANSWER] * len(questions))
-                if answers[place].texts not in ((), (row[index],)):
+                text = _given(row, index)
+                if answers[place].texts not in ((), (text,)):
                     raise row.error("The same system answers this question twice", "Remove one of the rows.")
-                answers[place] = Answer(texts=(row[index],))
+                answers[place] = Answer(texts=(text,))
     layers = [LayerAnswers(Layer(name, Role.SYSTEM), answers) for name, answers in given.items()]
     if any(answer.texts for answer in accepted):
         layers.insert(0, LayerAnswers(Layer(role=Role.GOLD), accepted))
-    spare = [header for header in sheet.others if header not in used]
-    notes = [f"Read as metadata, not as answers: {', '.join(spare)}."] if spare else []
-    if barred := [n for n, answer in enumerate(accepted) if any("|" in text for text in answer.texts)]:
-        notes.append(
-            f"Accepted answers with a | count as one answer: {len(barred):,} (the first on line "
-            f"{questions[barred[0]][0].line}). Put further answers in the columns answer_2, answer_3."
-        )
-    return Corpus(items, layers, settings=JUDGING, notes=notes, lines=[rows[0].line for rows in questions])
+    return Corpus(items, layers, settings=JUDGING, lines=[rows[0].line for rows in questions])
 
 
-def _accepted(cell: str, real_lists: bool) -> list[str]:
-    texts = text_list(cell, numbers=real_lists)
+def _unread_answers(sheet: Sheet) -> bool:
+    """Whether the answers are objects in which no field is known to hold the text."""
+    return any("." in name and plain_name(name.partition(".")[0]) in _ANYONES for name in sheet.others)
+
+
+def _ask_about_bars(sheet: Sheet, golds: list[int]) -> None:
+    for index in golds:
+        for row in sheet.rows:
+            if "|" in row[index] and listed_texts(row[index]) is None:
+                titles = {
+                    _ALTERNATIVES: "It separates accepted answers",
+                    "answer": "It is part of the answer",
+                }
+                name = sheet.columns.name(index)
+                replies = [Reply(title, "column", f"{key}={name}") for key, title in titles.items()]
+                raise sheet.source.ask(f"What does the | in {row[index][:40]!r} mean?", replies, row.line)
+
+
+def _accepted(row: Row, index: int) -> list[str]:
+    cell, layout = row[index], row.sheet.columns
+    # A record can hold a real list, so its text is one answer, unless the field's name says otherwise.
+    literal = (
+        layout.has_header is None and not isinstance(cell, Structure) and layout.headers[index][-1] != "s"
+    )
+    texts = None if literal else listed_texts(cell)
+    if texts is None:
+        text = row.text(index)
+        parts = map(str.strip, text.split("|")) if layout.uses[index] == _ALTERNATIVES else [text]
+        return [part for part in parts if part.strip()]
     # In SQuAD 2, a question with an empty list of texts is rightly answered by nothing.
-    return texts or ([""] if cell.lstrip().startswith("{") else [])
+    return texts or [""] * (cell.lstrip().startswith("{") or layout.headers[index].endswith(".text"))
+
+
+def _given(row: Row, index: int) -> str:
+    """A system's answer. In a column that could be the gold's, it is read by the gold's rule."""
+    like_gold = plain_name(row.sheet.headers[index].partition(".")[0]) in _ANYONES
+    if not (like_gold or isinstance(row[index], Structure)):
+        return row[index]
+    texts = _accepted(row, index)
+    if len(texts) > 1:
+        raise row.error(f"The system gives {len(texts)} answers to this question", "Keep one of them.")
+    return texts[0] if texts else ""
+
+
+def accepted_cell(text: str) -> str:
+    """An accepted answer as a table's cell that reads back as this one answer."""
+    plain = text.strip() and "|" not in text and listed_texts(text) is None
+    return text if plain else json.dumps([text], ensure_ascii=False)
 
 
 def _write_records(corpus: Corpus) -> Written:
@@ -224,7 +291,7 @@ QUESTION_TABLE = Format(
     (*TABLE_SUFFIXES, ".jsonl"),
     _table_evidence,
     _read_table,
-    columns=(*_COLUMNS, "systems"),
+    columns=(*_COLUMNS, _ALTERNATIVES, "systems"),
 )
 QUESTION_RECORDS = replace(
     QUESTION_TABLE,

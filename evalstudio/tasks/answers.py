@@ -9,7 +9,7 @@ from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.human.preferences import PREFERENCES
-from evalstudio.formats.questions import ANSWER_LINES, QUESTION_RECORDS, QUESTION_TABLE, SQUAD
+from evalstudio.formats.questions import ANSWER_LINES, QUESTION_RECORDS, QUESTION_TABLE, SQUAD, accepted_cell
 from evalstudio.metrics import short_answers
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.short_answers import AnswerMatch, accepted_answers, compare_answer
@@ -66,8 +66,7 @@ class Answers(WritingTask):
         rows: list[tuple[Cell, ...]] = []
         for index, item in enumerate(contest.corpus.items):
             golds = tuple(gold.answers[index] for gold in contest.golds)
-            # An empty cell would read back as no accepted answer, not as an accepted silence.
-            texts = [text or '[""]' for text in golds[0].texts] if golds else []
+            texts = list(map(accepted_cell, golds[0].texts)) if golds else []
             expected = (*texts, *[None] * most)[:most]
             if not writers:
                 rows.append((item.key, item.text, *expected))

@@ -15,6 +15,7 @@ from evalstudio.core.readings import Reading
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
+from evalstudio.formats.pairs.lines import PAIR_LINES
 from evalstudio.formats.pairs.scores import PAIR_SCORES
 from evalstudio.formats.pairs.table import BLIMP, MULTIBLIMP, PAIR_TABLE, foil_cells
 from evalstudio.formats.pairs.token_table import TOKEN_COLUMNS, TOKEN_TABLE
@@ -30,7 +31,7 @@ class Pairs(Task):
     icon = "scale-balance"
     description = "See where a language model prefers an ungrammatical sentence, word by word."
     item_noun = "pair"
-    formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES, TOKEN_TABLE)
+    formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES, TOKEN_TABLE, PAIR_LINES)
     options = (
         Option(
             "identical",

@@ -33,7 +33,6 @@ def spans(text, *extents):
         ("ner", "a.csv", "Sentence,Entity,Type\nAda ran,Ada,PER\n", "spans need offsets: Entity."),
         ("translation", "a.csv", "source,ref\nsize,GrÃ¶ÃŸe\n", "accents look garbled"),
         ("translation", "a.csv", "source,ref\n- Hi,#NAME?\n", "1 (#NAME? on line 2)"),
-        ("answers", "a.csv", "question,answer\nWho?,Ada | Lovelace\n", "with a | count as one"),
     ],
 )
 def test_the_user_is_warned(task, name, text, note):

@@ -187,7 +187,7 @@ def test_squad_s_own_files_follow_its_rules(tmp_path):
             "id,question,prediction\n1,Who?,x\n1,Who?,y\n",
             "line 3: The same system answers this question twice",
         ),
-        ("a,b\n1,2\n", "No column holds the questions"),
+        ("a,b\n1,2\n", "Which column holds the questions"),
     ],
 )
 def test_bad_tables_name_their_line(cli, tmp_path, text, message):
@@ -209,7 +209,7 @@ def test_a_system_s_copy_of_the_gold_is_not_scored_as_its_answers(tmp_path, head
     (tmp_path / "m.csv").write_text(f"question,{header},system_prompt\nA?,x,x,Be brief\nB?,y,z,Be brief\n")
     assert exact(gold=tmp_path / "q.csv", systems=tmp_path / "m.csv") == {"m": 1 / 2}
     (tmp_path / "m.csv").write_text("question,expected,llama\nA?,x,x\nB?,y,z\n")
-    with pytest.raises(evalstudio.InputError, match="No column holds the system's answers"):
+    with pytest.raises(evalstudio.InputError, match="Which column holds the system's answers"):
         exact(gold=tmp_path / "q.csv", systems=tmp_path / "m.csv")
 
 

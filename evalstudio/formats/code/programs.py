@@ -66,12 +66,11 @@ def _read_problems(source: Source, options: ReadOptions) -> Corpus:
             solutions.append(Answer(texts=(whole_program(item, row["completion"]),)))
         else:
             solutions.append(Answer(texts=(row["solution"],)) if row["solution"].strip() else NO_ANSWER)
-    notes = []
-    if any(text_list(row["challenge"]) for row in sheet.rows):
-        notes.append("The challenge tests were left out, as they are in MBPP's usual scores.")
+    challenges = sum(len(text_list(row["challenge"])) for row in sheet.rows)
+    source.leave_out("challenge tests, as in MBPP's usual scores", challenges)
     solved = any(solution is not NO_ANSWER for solution in solutions)
     layers = [LayerAnswers(Layer(role=Role.GOLD), solutions)] if solved else []
-    return Corpus(items, layers, notes=notes, lines=[row.line for row in sheet.rows])
+    return Corpus(items, layers, lines=[row.line for row in sheet.rows])
 
 
 def whole_program(item: Item, completion: str) -> str:
@@ -88,10 +87,7 @@ def _read_samples(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _SAMPLE, ["id"])
     column = "program" if sheet.has("program") else "completion"
     if not any(map(sheet.has, (column, "passed", "result"))):
-        raise source.error(
-            "There is no column of completions, programs or results",
-            remedy="Rename a column, or choose one (--column program=HEADER).",
-        )
+        raise sheet.ask("Which column holds the programs?", "program")
     lines: dict[str, int] = {}
     found: dict[str, dict[str, dict[object, _Sample]]] = defaultdict(lambda: defaultdict(dict))
     for row in sheet.rows:
@@ -101,7 +97,7 @@ def _read_samples(source: Source, options: ReadOptions) -> Corpus:
         samples = found[row["system"].strip()][key]
         # Rows are tests of one sample only where they are numbered as such.
         name = row["sample"].strip() if row["test_number"].strip() else len(samples)
-        sample = samples.setdefault(name, _Sample(row[column]))
+        sample = samples.setdefault(name, _Sample(row.text(column)))
         if trial := _trial(row):
             if trial.test in sample.trials:
                 raise row.error("This test of this sample has a result already", "Number the samples.")

@@ -12,7 +12,9 @@ from evalstudio.core.errors import InputError, Reply
 
 METADATA, IGNORE = "metadata", "ignore"
 """Keys that any table takes."""
-SEVERAL = frozenset({METADATA, IGNORE, "references", "systems", "tags", "predicted", "raters"})
+SEVERAL = frozenset(
+    {METADATA, IGNORE, "references", "systems", "tags", "predicted", "raters", "answer", "bad"}
+)
 """The keys that may name several columns, with commas between them."""
 SHOWN_ROWS = 40
 
@@ -68,7 +70,21 @@ class ColumnUses:
             among = (
                 i for i, name in enumerate(self.headers) if name and self.uses.get(i) in (None, METADATA)
             )
-        return [Reply(self.example(index), "column", f"{key}={self.name(index)}") for index in among]
+        examples = {index: self.example(index) for index in among}
+        return [
+            Reply(example, "column", f"{key}={self.name(index)}", label=f"{self.headers[index]}: {example}")
+            for index, example in examples.items()
+        ]
+
+    def with_use(self, choices: Mapping[str, str], index: int, key: str) -> dict[str, str]:
+        """The user's choices, after they have said what one more column is read as."""
+        uses = {i: use for i, use in self.uses.items() if use != key or key in SEVERAL} | {index: key}
+        changed = {key, self.uses.get(index, key)}
+        chosen = {name: value for name, value in choices.items() if name not in changed}
+        for name in changed & {key, *choices, *SEVERAL}:
+            if names := [self.name(i) for i in sorted(uses) if uses[i] == name]:
+                chosen[name] = join_names(names) if name in SEVERAL else names[0]
+        return chosen
 
     def example(self, index: int, besides: Collection[str] = ()) -> str:
         """The first few different cells of a column."""

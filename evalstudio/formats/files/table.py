@@ -50,7 +50,7 @@ def read_table(
     headed = False if headers else options.header
     delimiter, sheets = "", list[str]()
     if _holds_records(source):
-        grid, names = _record_grid(source, source.records)
+        grid, names = _record_grid(source, _unwrapped(source.records, known))
         layout = source.columns = ColumnUses(str(source.path), names, None, _top(grid))
     else:
         if source.is_workbook:
@@ -84,7 +84,7 @@ def peek_rows(source: Source, columns: Columns | None = None, *, quoted: bool = 
     known = KnownNames(columns or {})
     try:
         if _holds_records(source):
-            grid, names = _record_grid(source, source.head_records)
+            grid, names = _record_grid(source, _unwrapped(source.head_records, known)[: grids.SAMPLE_ROWS])
             return [names, *_top(grid)]
         if source.is_workbook:
             if source not in _samples:
@@ -117,7 +117,7 @@ def _place(source: Source, layout: ColumnUses, columns: Columns, chosen: Mapping
     for key, index in places.items():
         header = layout.headers[index]
         if twins := [i for i, name in enumerate(layout.headers) if name == f"{header} (2)"]:
-            replies = [Reply(layout.example(i), "column", f"{key}={i + 1}") for i in (index, *twins)]
+            replies = layout.replies(key, (index, *twins))
             if twins[0] not in layout.uses:
                 raise source.ask(f"Two columns are named {header!r}. Which one counts?", replies, layout.line)
     layout.uses |= {index: key for key, index in places.items()}
@@ -248,6 +248,14 @@ def _distinct(headers: Sequence[str]) -> list[str]:
 
 def _holds_records(source: Source) -> bool:
     return opening(source.head) == "object"
+
+
+def _unwrapped(records: Sequence[Record], known: KnownNames) -> Sequence[Record]:
+    """The rows of a file that is one object round one list, as in `{"version": 1, "data": [...]}`."""
+    if len(records) != 1 or not isinstance(whole := records[0].value, dict) or known.count(list(whole)):
+        return records
+    lists = [rows for rows in whole.values() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+    return [Record(records[0].line, row) for row in lists[0]] if len(lists) == 1 else records
 
 
 def _record_grid(source: Source, records: Sequence[Record]) -> tuple[Grid, list[str]]:

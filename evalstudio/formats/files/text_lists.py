@@ -5,7 +5,13 @@ import json
 import re
 import warnings
 
+from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.decoding import storable
+from evalstudio.formats.files.records import as_text
+from evalstudio.formats.files.sheet import Structure
+
+TEXT_FIELD = re.compile(r"(?:normali[sz]ed)?(?:texts?|values?|answers?|alias(?:es)?)|humananswers")
+"""The plain names of an object's fields that hold a text or its other spellings."""
 
 # numpy prints lists without commas, which Python would read as one joined text, and wraps inner ones.
 _NUMPY = re.compile(
@@ -14,19 +20,31 @@ _NUMPY = re.compile(
 )
 
 
-def text_list(cell: str, *, numbers: bool = False) -> list[str]:
-    """The texts of a JSON list, of a Python list as pandas or numpy writes it, or of SQuAD's `text` field.
+def text_list(cell: str) -> list[str]:
+    """The texts of a list as JSON, pandas or numpy writes it, or of an object with a text and its aliases.
 
-    Any other filled cell is one text. So is a list of numbers, unless `numbers` says that it was a real list.
+    Any other filled cell is one text. So is a list of numbers, unless it is a real list in a JSON record.
     """
+    texts = listed_texts(cell)
+    return texts if texts is not None else [cell] if cell.strip() else []
+
+
+def listed_texts(cell: str) -> list[str] | None:
+    """None where the cell is no such list or object."""
     value = _parsed(cell.strip()) if cell.lstrip().startswith(("[", "{")) else None
+    return _texts(value, isinstance(cell, Structure)) if isinstance(value, list | dict) else None
+
+
+def _texts(value: object, numbers: bool) -> list[str] | None:
     if isinstance(value, dict):
-        value = value.get("text")
+        fields = [inner for name, inner in value.items() if TEXT_FIELD.fullmatch(plain_name(str(name)))]
+        return _texts(fields, numbers) if fields else None
     if isinstance(value, list):
-        texts = [entry.get("text") if isinstance(entry, dict) else entry for entry in value]
-        if all(isinstance(text, (str, int, float) if numbers else str) for text in texts):
-            return [storable(str(text)) for text in texts]
-    return [cell] if cell.strip() else []
+        parts = [_texts(entry, numbers) for entry in value]
+        return None if None in parts else [text for part in parts for text in part or ()]
+    if isinstance(value, str) or (numbers and isinstance(value, int | float)):
+        return [storable(as_text(value))]
+    return None
 
 
 def _parsed(cell: str) -> object:

@@ -1,6 +1,7 @@
 """What every table of minimal pairs shares: ids, metadata and the scores of a model run elsewhere."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +18,8 @@ from evalstudio.formats.format import ReadOptions
 
 GOOD = ("grammatical", "good", "acceptable", "correct")
 BAD = ("ungrammatical", "bad", "unacceptable", "incorrect", "wrong", "foil")
+MARK = re.compile(r"[*∗＊?#%]+\s*+(?=.)")
+"""A linguist's mark before a foil."""
 
 SHARED_COLUMNS = {
     "id": ("id", "pair_id", "item", "item_id"),
@@ -115,22 +118,21 @@ def pair_corpus(
         remedy = "Give it the columns surprisal_grammatical and surprisal_ungrammatical, in bits."
         raise source.error("The table holds no model's scores", remedy=remedy)
     identical = [line for item, line in zip(items, lines, strict=True) if item.text and is_identical(item)]
+    source.leave_out("rows with no foil", len(lonely))
+    if layers and not with_entropy:
+        source.leave_out(
+            "columns of Grew-TSE's own entropy or certainty", sheet.has("certainty") + sheet.has("entropy")
+        )
     notes = [
-        *_note("Rows with no foil were left out", lonely),
-        *_note("Pairs whose sentences are identical", identical),
+        f"Pairs whose sentences are identical: {len(identical):,} (the first on line {line})."
+        for line in identical[:1]
     ]
-    if layers and not with_entropy and (sheet.has("certainty") or sheet.has("entropy")):
-        notes.append("Entropy and certainty were left out, since Grew-TSE defines them differently.")
     return Corpus(items, layers, settings=settings or {}, notes=notes, file=str(source.path), lines=lines)
 
 
 def other_cells(row: Row, without: Collection[str]) -> dict[str, str]:
     unwanted = set(map(_plain, without))
     return {header: value for header, value in row.meta.items() if _plain(header) not in unwanted}
-
-
-def _note(what: str, lines: Sequence[int]) -> list[str]:
-    return [f"{what}: {len(lines):,} (the first on line {lines[0]})."] if lines else []
 
 
 def _answer(found: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:

@@ -18,6 +18,7 @@ from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.pairs.rows import (
     BAD,
     GOOD,
+    MARK,
     SHARED_COLUMNS,
     PairRow,
     ScoreColumns,
@@ -39,7 +40,6 @@ _COLUMNS = {
 }
 _FURTHER_FOIL = re.compile(rf"(?:{'|'.join(map(plain_name, _spellings(BAD)))})(\d*)")
 _LATER_FOIL = re.compile(rf"{_FURTHER_FOIL.pattern}[2-9]")
-_MARK = re.compile(r"[*∗＊?#%]+\s*+(?=.)")
 _BLIMP = {
     **_COLUMNS,
     "phenomenon": ("phenomenon", "linguistics_term"),
@@ -73,10 +73,13 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(
         source, options, _COLUMNS, () if scores_alone else ("good", "bad"), optional=_LATER_FOIL
     )
+    chosen = sheet.columns.chosen(options.columns, "bad")
     foils = {} if scores_alone else {sheet.found["bad"]: ""}
+    foils |= {index: str(number) for number, index in enumerate(chosen, 1) if len(chosen) > 1}
     for header, index in (*sheet.others.items(), *((sheet.headers[index], index) for index in foils)):
         if "bad" not in options.columns and (further := _FURTHER_FOIL.fullmatch(plain_name(header))):
             foils[index] = further[1]
+    sheet.columns.uses |= dict.fromkeys(foils, "bad")
     foil_headers = {sheet.headers[index] for index in foils}
     scores = ScoreColumns(sheet)
     numbered = [str(number) for number in range(1, 100) if scores_alone and scores.find(False, str(number))]
@@ -95,7 +98,7 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
 def _unmarked(row: Row, index: int) -> str:
     """A foil without a linguist's mark, which would surprise any model and win it the pair."""
     foil = row[index].strip()
-    if (mark := _MARK.match(foil)) and not _MARK.match(row["good"].strip()):
+    if (mark := MARK.match(foil)) and not MARK.match(row["good"].strip()):
         row.sheet.source.note("Marks such as * and ? before a foil were removed.")
         return foil[mark.end() :]
     return foil

@@ -11,6 +11,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.spans.marked_texts import left_out_note
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 
@@ -65,3 +66,10 @@ def with_metadata(items: Sequence[Item], incoming: Sequence[Item], notes: list[s
             revised[place] = replace(items[place], meta=meta)
     notes += [f"It changes the {name} of {counted(number, 'item')}." for name, number in changed.items()]
     return revised
+
+
+def unkept_metadata(items: Sequence[Item], incoming: Sequence[Item]) -> list[str]:
+    """Only gold and plain texts describe the items, so a system's further columns are left out."""
+    fields = Counter(name for item in incoming for name in item.meta if name != "file")
+    kept = {name for item in items for name in item.meta} if fields else set()
+    return left_out_note({f"values of {name!r}": n for name, n in fields.items() if name not in kept})

@@ -20,6 +20,7 @@ from evalstudio.project.imports.extending import (
     all_new,
     apart_from_namesakes,
     refuse_late_gold,
+    unkept_metadata,
     with_metadata,
 )
 from evalstudio.project.imports.folders import read_whole, unfolded
@@ -153,6 +154,8 @@ class Gathering:
             self.items = list(alignment.items)
         if set(roles) <= {Role.GOLD}:
             self.items = with_metadata(self.items, corpus.items, notes)
+        elif not alignment.unmatched:
+            notes += unkept_metadata(self.items, corpus.items)
         places = self._add_items(source, corpus, alignment, notes)
         layers = []
         for read, aligned, given in zip(corpus.layers, alignment.layers, asked, strict=True):
