@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -9,12 +10,14 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.errors import EvalStudioError, Question, Reply
 from evalstudio.core.tables import Table
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.format import ReadOptions, is_named
 from evalstudio.gui import files, jobs, theme
+from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.destination import Destination
 from evalstudio.gui.dialogs.inputs import InputList
+from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
 from evalstudio.gui.preferences import remember
 from evalstudio.gui.session import Session
@@ -57,6 +60,7 @@ class ImportDialog(Dialog):
         self._session = session
         self._usual = ReadOptions(role=role)
         self._guessing = role is None
+        self._asked: Question | None = None
         self._wanted = self._importing = False
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None
@@ -67,13 +71,14 @@ class ImportDialog(Dialog):
         self._view = self._make_view(pasted)
         self.body.addLayout(row(self._choices, self._view, spacing=16, grow=self._view))
         self.progress = JobProgress()
-        self.progress.setMinimumWidth(360)
+        self.progress.setMinimumWidth(260)
         self.buttons.insertWidget(0, self.progress)
         self.make_pairs = button("Make minimal pairs from this treebank…", self._make_pairs, "scale-balance")
         self.buttons.insertWidget(0, self.make_pairs)
+        self.buttons.insertWidget(0, self._more)
         self.make_pairs.hide()
         window = session.window
-        self.resize(min(1080, window.width() - 40), min(650, window.height() - 40))
+        self.resize(min(1200, window.width() - 40), min(700, window.height() - 30))
         if pasted is None:
             self.add(paths)
         else:
@@ -139,6 +144,13 @@ class ImportDialog(Dialog):
         self.text = TextEditor("Text to import", pasted or "")
         self.text.setPlaceholderText("Type or paste a text, or rows from a spreadsheet.")
         self.text.textChanged.connect(self._take_text)
+        self.question = QuestionBox()
+        self.question.replied.connect(self._reply)
+        self.columns = ColumnChooser()
+        self.columns.columns_chosen.connect(
+            lambda chosen: self._change_alike(partial(replace, columns=chosen))
+        )
+        self.columns.option_chosen.connect(self._choose_layout)
         self.table = TableView("Preview")
         self.notes = theme.styled(QPlainTextEdit(readOnly=True), "warning")
         self.notes.setAccessibleName("What did not line up, or was assumed")
@@ -155,12 +167,16 @@ class ImportDialog(Dialog):
             button("Add files…", self._choose_files, "plus", "flat"),
             button("Add a folder…", self._choose_folder, "plus", "flat"),
         )
-        self._more.setLayout(row(*adding, button("Leave out", self._leave_out, "minus", "flat"), spacing=0))
+        self._more.setLayout(
+            row(*adding, button("Remove the selected", self._leave_out, "minus", "flat"), spacing=0)
+        )
         view = QWidget()
         layout = column(
             self.text,
             self.files,
-            row(self._summary, self._more, grow=self._summary),
+            self.question,
+            self.columns,
+            self._summary,
             self.table,
             self.notes,
             self._start,
@@ -213,9 +229,47 @@ class ImportDialog(Dialog):
         if not self._pasting:
             self._look()
 
-    def _edit(self, change: Callable[[Input], Input]) -> None:
-        self.files.change(self.files.in_scope(), change)
-        self._insist()
+    def _edit(self, change: Callable[[Input], Input], places: Sequence[int] | None = None) -> None:
+        self.files.change(self.files.in_scope() if places is None else places, change)
+        # An encoding or a role says nothing of the task, and may be what shows it.
+        if any(each.options.format or each.options.columns for each in self.files.inputs):
+            self._guessing = False
+        self._soon()
+
+    def _change(self, places: Sequence[int], change: Callable[[ReadOptions], ReadOptions]) -> None:
+        self._edit(lambda old: replace(old, options=change(old.options)), places)
+
+    def _change_alike(self, change: Callable[[ReadOptions], ReadOptions]) -> None:
+        """Files with the same header are read by one rule, unless the user has set some apart."""
+        shown = self.files.readings[place := self._shown_place()].layout
+        layouts = {each: self.files.readings[each].layout for each in self.files.in_scope()}
+        alike = [
+            p
+            for p, own in layouts.items()
+            if own and shown and own.has_header is not False and own.headers == shown.headers
+        ]
+        self._change(sorted({place, *alike}), change)
+
+    def _choose_layout(self, option: str, value: str) -> None:
+        # Columns were chosen by names or numbers that may now mean others.
+        self._change_alike(lambda old: replace(old, columns={}).with_option(option, value))
+
+    def _reply(self, reply: Reply) -> None:
+        if reply.option in self.into.options.fields:
+            self.into.options.fields[reply.option].set_value(reply.value)
+            self._insist()
+            return
+        paths = [each.path for each in self.files.inputs]
+        places = [place for place, path in enumerate(paths) if not reply.file or is_named(path, reply.file)]
+        self._change(places, lambda old: old.with_option(reply.option, reply.value))
+
+    def _shown_place(self) -> int:
+        """The input whose columns are shown: a selected one, the one asked about, or the first table."""
+        asked, readings = self._asked.file if self._asked else "", self.files.readings
+        order = {
+            p: (str(readings[p].given.path) != asked, not readings[p].layout) for p in self.files.in_scope()
+        }
+        return min(order, key=order.__getitem__)
 
     def _insist(self) -> None:
         """The user has made a choice for this task, so the task is guessed no more."""
@@ -254,12 +308,13 @@ class ImportDialog(Dialog):
             self.progress.follow(self._job, "Reading")
 
     def _show_preview(self, found: Preview) -> None:
-        self.preview = found
+        self.preview, self._asked = found, found.question
         self.into.follow(found.target)
         self.files.show_readings(found.readings)
         self._show_choices()
         self._show_result(found.table, "" if found.problem else _outcome(found), found.notes)
-        self.problem.say(found.problem)
+        self.question.ask(found.question)
+        self.problem.say("" if found.question else found.problem)
         self.ok.setEnabled(not found.problem)
         if self._wanted:
             self._wanted = False
@@ -274,6 +329,7 @@ class ImportDialog(Dialog):
         self.notes.setFixedHeight(58 if sum(len(note) // 90 + 1 for note in notes) < 3 else 110)
         self.notes.setVisible(bool(notes))
         self.problem.hide()
+        self.question.hide()
 
     def _show_choices(self) -> None:
         places = self.files.in_scope()
@@ -281,6 +337,11 @@ class ImportDialog(Dialog):
         if places:
             readings = [self.files.readings[place] for place in places]
             self.reading.show_input(get_task(self.into.task.value), readings)
+            shown = self.files.readings[self._shown_place()]
+            title = f"Columns of {shown.given.path.name}" if len(self.files.inputs) > 1 else "Columns"
+            self.columns.show_columns(title, shown.layout, shown.keys, shown.given.options.columns)
+        else:
+            self.columns.hide()
         if len(self.files.inputs) < 2:
             self._scope.setText("Read as")
         elif len(places) == len(self.files.inputs):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.formats.files.decoding import ENCODINGS
+from evalstudio.gui.dialogs.columns import key_title
 from evalstudio.gui.dialogs.layers import ROLES
 from evalstudio.gui.widgets import Choice, Text, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
@@ -30,12 +31,12 @@ class ReadingForm(QWidget):
         self.layer = QLineEdit(placeholderText="Automatic")
         self.layer.setAccessibleName("Layer")
         self.format = Choice("Format", _AUTOMATIC)
-        self.encoding = Choice("Encoding", {**_AUTOMATIC, **ENCODINGS})
+        self.encoding = Choice("Encoding", {"": "Unicode (UTF-8)", **ENCODINGS})
         self.offsets = Choice("Offsets", {**_AUTOMATIC, **_OFFSETS})
         self.offsets.setToolTip(
             tooltip("If spans after an emoji are shifted in the preview, choose the other.")
         )
-        self._heading = Text("Columns and fields", "heading")
+        self._heading = Text("Fields", "heading")
         self.columns: dict[str, Choice] = {}
         self._offered: Mapping[str, Mapping[str, str]] = {}
         self._form = QFormLayout(self)
@@ -85,7 +86,7 @@ class ReadingForm(QWidget):
                 )
 
     def _column(self, key: str, values: Mapping[str, str]) -> Choice:
-        title = key.replace("_", " ").capitalize()
+        title = key_title(key)
         choice = Choice(title, {**_AUTOMATIC, **values})
         # Some formats take several names with commas between them.
         typed = QLineEdit(placeholderText="Automatic")

@@ -5,15 +5,17 @@ The plan stays in that process, so only a few rows cross to the window. No Qt he
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.datasets import Settings
-from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.errors import EvalStudioError, InputError, Question
+from evalstudio.core.items import Item
 from evalstudio.core.tables import Table
+from evalstudio.formats.files.columns import METADATA, ColumnUses
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.table import peek_headers
 from evalstudio.formats.format import Evidence, ReadOptions
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.imports.batches import fit
@@ -60,7 +62,11 @@ class Reading:
     given: Input
     format: str = ""
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For each column that the format lets the user choose, the values on offer with their titles."""
+    """For a format that is no table, each field that the user can choose, with the values on offer."""
+    layout: ColumnUses | None = None
+    """For a table or a column file, its first rows and what each column is read as."""
+    keys: Sequence[str] = ()
+    """What its columns can be read as."""
     report: FileReport | None = None
 
 
@@ -73,6 +79,8 @@ class Preview:
     notes: Sequence[str] = ()
     problem: str = ""
     added: int = 0
+    question: Question | None = None
+    """The problem, if a choice of the user's will settle it."""
 
 
 def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, guess: bool) -> Preview:
@@ -90,13 +98,17 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
             target = _guess(target, [each.source() for each in given], apart)
         task = get_task(target.task)
         try:
-            given = unfolded(task, given, notes)
+            # Each file's one `Source` keeps what its reader made of the columns.
+            given = [replace(each, file=each.source()) for each in unfolded(task, given, notes)]
             plan = plan_import(
                 project, given, dataset=target.dataset, task=target.task, progress=context.progress
             )
         except EvalStudioError as error:
             readings = [_reading(task, each) for each in given]
-            return Preview(target, readings, Table((), ()), problem=_without_flags(str(error)))
+            question = error if isinstance(error, Question) else None
+            file = error.file if isinstance(error, InputError) else ""
+            problem = _without_flags(str(error).replace(file, Path(file).name, 1))
+            return Preview(target, readings, _first_lines(given, file), problem=problem, question=question)
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
         found = look(context, path, inputs, Target(apart, target.task, True), False)
@@ -106,7 +118,7 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
     return Preview(
         replace(target, settings=plan.dataset.settings),
         [
-            replace(_reading(task, each), report=report)
+            replace(_reading(task, each, plan.corpus.items), report=report)
             for each, report in zip(given, plan.files, strict=True)
         ],
         _table(plan),
@@ -126,7 +138,7 @@ def _guess(target: Target, sources: Sequence[Source], apart: str) -> Target:
     fits = {name: fit(get_task(name), sources) for name in task_names()}
     task = max(fits, key=fits.__getitem__)
     suits = fits[target.task] >= (fits[task] if target.new else min(fits[task], Evidence.FITTING))
-    if suits or fits[task] < Evidence.FITTING:
+    if suits or fits[task] <= Evidence.PARTIAL:
         # Almost any table fits several tasks, so what is on screen stays if it can read the files at all.
         return target if not target.new or fits[target.task] else replace(target, task=task)
     return Target(target.dataset if target.new else apart, task, True)
@@ -153,20 +165,37 @@ def _answers_old_items(plan: ImportPlan) -> bool:
     return any(place < plan.old_items for answers in plan.answers.values() for place in answers)
 
 
-def _reading(task: Task, incoming: Incoming) -> Reading:
+def _reading(task: Task, incoming: Incoming, items: Sequence[Item] = ()) -> Reading:
     source, options = incoming.source(), replace(incoming.options, settings={})
     pasted = source.text if source.is_pasted else None
-    given = Input(source.path, pasted, incoming.layer, options, incoming.folder)
+    given, layout = Input(source.path, pasted, incoming.layer, options, incoming.folder), source.columns
     try:
         source = next(iter(files_in(task, source, options.format)), source)
-        found = recognise(task, source, options.format)
+        format = recognise(task, source, options.format, options.columns)
     except EvalStudioError:
         return Reading(given)
-    if found.column_choices:
-        columns = {key: dict(found.column_choices(source, key)) for key in found.columns}
-        return Reading(given, found.name, columns)
-    headers = {header: header for header in peek_headers(source) if header} if found.columns else {}
-    return Reading(given, found.name, dict.fromkeys(found.columns, headers))
+    if layout:
+        kept = {name for item in items[-_ROWS:] for name in item.meta}
+        metadata = {index: METADATA for index, header in enumerate(layout.headers) if header in kept}
+        rows = [[str(cell[:_CELL]) for cell in cells] for cells in layout.rows]
+        return Reading(
+            given, format.name, {}, replace(layout, rows=rows, uses=metadata | layout.uses), format.columns
+        )
+    choices = format.column_choices
+    return Reading(
+        given, format.name, {key: dict(choices(source, key)) for key in format.columns} if choices else {}
+    )
+
+
+def _first_lines(given: Sequence[Incoming], file: str) -> Table:
+    """The start of a file that could not be read, unless its columns are shown."""
+    for source in (each.source() for each in given):
+        if str(source.path) == file and not (source.columns or source.is_folder):
+            with suppress(EvalStudioError):
+                text = source.head or source.data[: _ROWS * _CELL].decode("utf-8", "replace")
+                lines = [] if "\0" in text else text.splitlines()[:_ROWS]
+                return Table((source.name,), [[line[:_CELL]] for line in lines])
+    return Table((), ())
 
 
 def _table(plan: ImportPlan) -> Table:

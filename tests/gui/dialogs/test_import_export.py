@@ -9,7 +9,17 @@ from evalstudio.core.datasets import Role
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog
 from evalstudio.gui.dialogs.projects import NewProjectDialog
-from tests.gui.driving import click, click_row, dialog, drop, open_dialogs, press, type_text, wait_until
+from tests.gui.driving import (
+    click,
+    click_row,
+    dialog,
+    drop,
+    find_button,
+    open_dialogs,
+    press,
+    type_text,
+    wait_until,
+)
 
 GOLD = "Ada B-PER\nmet O\nGrace B-PER\n\nOslo B-LOC\nsleeps O\n"
 GUESS = "Ada B-PER\nmet O\nGrace O\n\nOslo B-LOC\nsleeps O\n"
@@ -87,11 +97,38 @@ def test_the_preview_follows_the_choice_of_column_and_encoding(open_window, smal
     window = open_window(small_project)
     drop(window, write(tmp_path / "t.csv", "id;text;russian\n007;Hello;Привет\n", "koi8-r"))
     importing = previewed()
+    assert "t.csv, line 2: The file is not valid UTF-8" in importing.question.text.text()
+    assert not importing.ok.isEnabled()
+    importing.reading.encoding.choose("cp1251")
+    assert previewed().columns.grid.item(1, 2).text() == "рТЙЧЕФ"
     importing.reading.encoding.choose("koi8-r")
     assert previewed().table.table.rows[0][1] == "Hello"
-    importing.reading.columns["text"].choose("russian")
+    assert [choice.currentText() for choice in importing.columns.choices] == ["Id", "Text", "Metadata"]
+    importing.columns.choices[2].choose("text")
     finish(importing)
     assert (window.session.item.key, window.session.item.text) == ("007", "Привет")
+
+
+def test_choosing_a_column_of_a_table_without_a_header_keeps_its_first_row(
+    open_window, small_project, tmp_path
+):
+    window = open_window(small_project)
+    drop(window, write(tmp_path / "t.csv", "Ada,Oslo\nBob,Rome\n"))
+    click(find_button(previewed().question, "It is data"))
+    click(find_button(previewed().question, "column 2: Oslo, Rome"))
+    assert not previewed().question.isVisible()
+    finish(previewed())
+    assert [item.text for item in window.session.project.items("news")[3:]] == ["Oslo", "Rome"]
+
+
+def test_the_preview_asks_which_file_is_the_gold(open_window, small_project, tmp_path):
+    window = open_window(small_project)
+    drop(window, write(tmp_path / "a.conll", GUESS), write(tmp_path / "b.conll", GOLD))
+    previewed().into.dataset.choose("")
+    click(find_button(previewed().question, "b.conll is the gold"))
+    finish(previewed())
+    layers = window.session.project.layers(window.session.dataset_name)
+    assert [(each.role, each.meta["file"]) for each in layers] == [("gold", "b.conll"), ("system", "a.conll")]
 
 
 def test_what_does_not_line_up_is_reported_and_a_bad_file_cannot_be_imported(
