@@ -45,9 +45,9 @@ def figure(
     name: str, value: float, unit: str, *, at_most: float | None = None, at_least: float | None = None
 ) -> None:
     """Print one figure, beside its target if it has one."""
-    verdict = ""
-    if at_most is not None:
-        verdict = f"target at most {at_most:g}: {'met' if value <= at_most else 'MISSED'}"
-    if at_least is not None:
-        verdict = f"target at least {at_least:g}: {'met' if value >= at_least else 'MISSED'}"
+    limits = [
+        f"at {end} {limit:g}" for end, limit in (("least", at_least), ("most", at_most)) if limit is not None
+    ]
+    met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+    verdict = f"target {' and '.join(limits)}: {'met' if met else 'MISSED'}" if limits else ""
     print(f"{name:<72}{value:>10,.2f} {unit:<8}{verdict}", flush=True)

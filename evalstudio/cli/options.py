@@ -89,6 +89,12 @@ layer_options = all_of(
     click.option("--system", "systems", metavar="LAYER", multiple=True, help="Score only these layers."),
 )
 
+unit_option = click.option(
+    "--unit",
+    type=click.Choice(["document", "item"]),
+    help="What intervals and tests resample. By default whole documents, where items share them.",
+)
+
 scoring_options = all_of(
     click.option("--metric", "metrics", metavar="NAME", multiple=True, help="Give only these metrics."),
     click.option("--by", metavar="FIELD", multiple=True, help="Slice by a metadata field, or by length."),
@@ -102,6 +108,7 @@ scoring_options = all_of(
         default="bootstrap",
         help="The paired test.",
     ),
+    unit_option,
     click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples."),
     click.option("--trials", type=click.IntRange(1), help="How many randomisation trials."),
     click.option("--seed", type=click.IntRange(0), help="The seed for resampling."),
@@ -143,7 +150,9 @@ def choices(given: dict[str, Any]) -> "Choices":
     where: dict[str, list[str]] = {}
     for field, value in given["where"]:
         where.setdefault(field, []).append(value)
-    resampling = {name: given[name] for name in ("resamples", "trials", "seed") if given[name] is not None}
+    resampling = {
+        name: given[name] for name in ("resamples", "trials", "seed", "unit") if given[name] is not None
+    }
     return Choices(
         gold=given.get("gold") or None,
         systems=given.get("systems") or None,

@@ -1,20 +1,19 @@
 """Result rows together with what a reader needs to understand them."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evalstudio.core.scores import ALL, Metric, Score, score_table
+from evalstudio.core.scores import Metric, Score, score_table
 from evalstudio.core.tables import Cell, Table
 
 DASH = "–"
 """Stands for an undefined value."""
-NO_WIDTH = "no width"
-"""Stands for an interval whose ends are the same, which would otherwise read as certainty."""
-NO_BOUND = (
-    "Every resample gave the same value, as when all answers are right or all are wrong. That is no bound "
-    "on the true value."
+FEW_DOCUMENTS = 5
+FEW_DOCUMENTS_NOTE = (
+    f"Intervals are wide with fewer than {FEW_DOCUMENTS} documents. "
+    "For those that describe only these documents, choose the unit “item”."
 )
+ONE_ITEM_NOTE = "A single item gives no intervals or tests."
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +31,13 @@ class Results:
 
 
 def joined(parts: Iterable[Results]) -> Results:
+    """Notes on the data keep their order, and the one on intervals follows them, once."""
     parts = list(parts)
+    notes = [note for part in parts for note in part.notes]
+    on_intervals = [note for note in notes if note.endswith((FEW_DOCUMENTS_NOTE, ONE_ITEM_NOTE))]
     return Results(
         [row for part in parts for row in part.rows],
-        [note for part in parts for note in part.notes],
+        [note for note in notes if note not in on_intervals] + on_intervals[:1],
         {name: metric for part in parts for name, metric in part.metrics.items()},
         [verdict for part in parts for verdict in part.verdicts],
     )
@@ -58,26 +60,22 @@ def shown(value: float | None, metric: Metric, *, signed: bool = False, like: fl
 def shown_interval(low: float | None, high: float | None, metric: Metric, like: float | None = None) -> str:
     if low is None or high is None:
         return ""
-    if has_no_width(low, high):
-        return NO_WIDTH
     like = max(abs(low), abs(high)) if like is None else like
     return f"{shown(low, metric, like=like)} to {shown(high, metric, like=like)}"
 
 
-def has_no_width(low: float | None, high: float | None) -> bool:
-    return low is not None and high is not None and math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12)
+def interval_notes(documents: int, items: int | None = None) -> list[str]:
+    """All that is said about intervals. `documents` is how many are resampled, or 0 if items are."""
+    if items == 1:
+        return [ONE_ITEM_NOTE]
+    return [FEW_DOCUMENTS_NOTE] if 0 < documents < FEW_DOCUMENTS else []
 
 
-def width_notes(rows: Iterable[Score], metrics: Mapping[str, Metric]) -> list[str]:
-    """A warning, if any of these rows has an interval of no width."""
-    flat = [row for row in rows if has_no_width(row.ci_low, row.ci_high)]
-    which = [
-        f"{metrics[row.metric].title} of {row.system}" + f" ({row.slice})" * (row.slice != ALL)
-        for row in flat[:2]
-    ]
-    if len(flat) > 2:
-        which = [", ".join(which), counted(len(flat) - 2, "other score")]
-    return [f"The interval has no width for {' and '.join(which)}. {NO_BOUND}"] if flat else []
+def counted_in(items: int, noun: str, documents: int) -> str:
+    """`40 segments`, or where documents are resampled `40 segments in 3 documents`."""
+    if not documents:
+        return counted(items, noun)
+    return f"{counted(items, 'part' if noun == 'document' else noun)} in {counted(documents, 'document')}"
 
 
 def shown_p(p: float | None) -> str:

@@ -38,6 +38,12 @@ class Metric:
     undefined: str = "there is nothing to count"
     """Why the value can be missing."""
     chance: float | None = None
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    """The least and the most that a value can be, if it is no proportion."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return (0, 1) if self.proportion else self.limits
 
     @property
     def sign(self) -> int:

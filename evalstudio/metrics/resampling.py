@@ -1,7 +1,8 @@
-"""Bootstrap intervals and paired tests, as matrix products over counts that add up.
+"""The bootstrap and paired tests, as matrix products over counts that add up.
 
-`counts` always has the shape `(items, systems, width)`. The draws depend only on the seed and the
-number of items, so a system's interval is the same whichever systems are scored beside it.
+`counts` always has the shape `(units, systems, width)`, with a row for each document or item. The draws
+depend only on the seed and the number of units, so a system's interval is the same whichever systems are
+scored beside it.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,17 +14,16 @@ from numpy.typing import NDArray
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.metrics.measure import Array
+from evalstudio.metrics.measure import Array, ratio
+from evalstudio.metrics.units import DOCUMENT, UNITS, Units
 
 Counts = NDArray[np.floating[Any]]
 Statistic = Callable[[Array], Array]
 """From sums of counts, `(..., width)`, to values, `(..., values)`; NaN where undefined."""
 
 TESTS = ("bootstrap", "randomization")
-CONFIDENCE = 0.95
-SIGNIFICANCE = 0.05
-FEW_ITEMS = 30
-"""Below this, the bootstrap's intervals are too narrow and its p-values too low."""
+FEW_DIFFERENCES = 30
+"""Where two systems differ on fewer items, the difference is too lumpy for the t distribution."""
 
 _TIE = 1e-12
 _CELLS = 2_000_000
@@ -36,16 +36,19 @@ class Resampling:
     trials: int = 10_000
     """For approximate randomisation."""
     seed: int = 12345
+    unit: str = DOCUMENT
+    """`item` resamples single items even where they share a document."""
 
     def __post_init__(self) -> None:
         if min(self.resamples, self.trials) < 100:
             raise InputError("Too few resamples or trials for a 95% interval", remedy="Use 100 or more.")
         if self.seed < 0:
             raise InputError("The seed is negative", remedy="Use 0 or more.")
+        if self.unit not in UNITS:
+            raise InputError(f"There is no unit named {self.unit!r}", remedy=f"Choose {' or '.join(UNITS)}.")
 
-    @property
-    def signature(self) -> str:
-        return f"ci:percentile95|resamples:{self.resamples}|seed:{self.seed}"
+    def signature(self, units: Units) -> str:
+        return f"ci:t95|unit:{units.name}|resamples:{self.resamples}|seed:{self.seed}"
 
     def test_signature(self, test: str) -> str:
         return f"test:{test}" + (f"|trials:{self.trials}" if test == "randomization" else "")
@@ -55,34 +58,34 @@ USUAL = Resampling()
 
 
 def resample_weights(
-    items: int, resampling: Resampling = USUAL, columns: int = 1
+    units: int, resampling: Resampling = USUAL, columns: int = 1
 ) -> Iterator[NDArray[np.int64]]:
-    """How often each item is drawn: a row for each resample, in chunks of rows.
+    """How often each unit is drawn: a row for each resample, in chunks of rows.
 
-    Measures that do not add up, such as alpha, can weight their items with these.
+    Measures that do not add up, such as alpha, can weight their units with these.
     """
     generator = np.random.default_rng(resampling.seed)
-    step = max(1, _CELLS // max(items, columns))
+    step = max(1, _CELLS // max(units, columns))
     for start in range(0, resampling.resamples, step):
         rows = min(step, resampling.resamples - start)
-        if items > 1000:
+        if units > 1000:
             # One row's tallies stay in the processor's cache; a whole chunk's would not.
             yield np.stack(
-                [np.bincount(generator.integers(items, size=items), minlength=items) for _ in range(rows)]
+                [np.bincount(generator.integers(units, size=units), minlength=units) for _ in range(rows)]
             )
         else:
-            draws = generator.integers(items, size=(rows, items)) + items * np.arange(rows)[:, None]
-            yield np.bincount(draws.ravel(), minlength=rows * items).reshape(rows, items)
+            draws = generator.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
+            yield np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units)
 
 
 def bootstrap(
     counts: Counts, statistic: Statistic, resampling: Resampling = USUAL, progress: Progress = silent
 ) -> Array:
-    """The statistic on each resample of the items: `(resamples, systems, values)`."""
-    items, systems, width = counts.shape
-    flat = _fastest_exact(counts.reshape(items, -1))
+    """The statistic on each resample of the units: `(resamples, systems, values)`."""
+    units, systems, width = counts.shape
+    flat = _fastest_exact(counts.reshape(units, -1))
     chunks, done = [], 0
-    for weights in resample_weights(items, resampling, systems * width):
+    for weights in resample_weights(units, resampling, systems * width):
         progress(done, resampling.resamples, "Resampling")
         totals = (weights.astype(flat.dtype) @ flat).astype(np.float64)
         chunks.append(statistic(totals.reshape(-1, systems, width)))
@@ -90,58 +93,52 @@ def bootstrap(
     return np.concatenate(chunks)
 
 
-def interval(samples: Array) -> tuple[Array, Array]:
-    """The central 95% along the first axis, leaving out resamples on which the value is undefined."""
-    ordered = np.sort(samples, axis=0)  # NaN sorts last, and numpy's nanquantile is a Python loop.
-    last = np.maximum((~np.isnan(samples)).sum(axis=0) - 1, 0)
+def effective_units(counts: Counts, statistic: Statistic) -> Array:
+    """How many units of equal weight each value rests on: `(systems, values)`.
 
-    def quantile(share: float) -> Array:
-        position = last * share
-        below, above = (
-            np.take_along_axis(ordered, np.asarray(rounded(position), dtype=np.intp)[None], axis=0)[0]
-            for rounded in (np.floor, np.ceil)
-        )
-        return np.asarray(below + (above - below) * (position - np.floor(position)))
-
-    return quantile((1 - CONFIDENCE) / 2), quantile((1 + CONFIDENCE) / 2)
-
-
-def bootstrap_p(difference: Array, samples: Array) -> Array:
-    """Two-sided: twice the share of resampled differences on the rarer side of 0, or at it.
-
-    So it is below 0.05 when the interval of the difference leaves 0 out.
+    That is Kish's number for the most evenly spread of the counts that the value depends on, or for their
+    sum. So a rare label rests on the few units that have it, and a precision on those with predictions.
     """
-    rarer = np.minimum((samples <= _TIE).sum(axis=0), (samples >= -_TIE).sum(axis=0))
-    p = np.minimum((2 * rarer + 1) / ((~np.isnan(samples)).sum(axis=0) + 1), 1)
-    return np.where(np.isnan(difference), np.nan, np.where(np.abs(difference) <= _TIE, 1, p))
+    width = counts.shape[2]
+    # A value depends on a count if it moves with it, from totals at which nothing cancels by coincidence.
+    probed = statistic(np.sqrt(np.arange(width) + np.pi) + np.eye(width + 1, width, -1))
+    used = (probed[1:] != probed[0]).astype(np.float64)
+    used[:, ~used.any(axis=0)] = 1
+    effective = []
+    for system in range(counts.shape[1]):
+        own = counts[:, system].astype(np.float64)
+        totals, products = own.sum(axis=0), own.T @ own
+        each = ratio(totals**2, products.diagonal(), 0.0)[:, None] * used
+        together = ratio((totals @ used) ** 2, (products @ used * used).sum(axis=0), 0.0)
+        effective.append(np.maximum(each.max(axis=0), together))
+    return np.array(effective)
 
 
-def paired_bootstrap(
-    counts: Counts,
+def guarded(
+    p: Array,
+    item_counts: Counts,
+    units: Units,
     statistic: Statistic,
-    samples: Array,
     baseline: int,
     resampling: Resampling = USUAL,
     progress: Progress = silent,
 ) -> Array:
-    """Each system's p-value against the baseline, `(systems, values)`, from `bootstrap`'s samples.
+    """The bootstrap's p-values against the baseline, `(systems, values)`, made safe where few items differ.
 
-    Three items that favour one system do so in nearly every resample, so the bootstrap finds too much
-    where few items differ. There the p-value is no lower than that of randomisation, which is exact.
+    Three items that favour one system do so in nearly every resample, so the bootstrap finds too much.
+    There the p-value is no lower than that of randomisation, which is exact.
     """
-    values = statistic(counts.sum(axis=0, dtype=np.float64))
-    p = bootstrap_p(values - values[baseline], samples - samples[:, baseline : baseline + 1])
     differing, doubtful = np.zeros(p.shape), p < 1
-    for start in range(0, len(counts), 256):
-        progress(start, len(counts), "Testing")
-        each = np.nan_to_num(statistic(counts[start : start + 256].astype(np.float64)))
+    for start in range(0, len(item_counts), 256):
+        progress(start, len(item_counts), "Testing")
+        each = np.nan_to_num(statistic(item_counts[start : start + 256].astype(np.float64)))
         differing += (each != each[:, baseline : baseline + 1]).sum(axis=0)
-        doubtful &= differing < FEW_ITEMS
+        doubtful &= differing < FEW_DIFFERENCES
         if not doubtful.any():
             return p
-    exact = randomization(
-        counts, statistic, baseline, replace(resampling, trials=resampling.resamples), progress
-    )
+    # With too few trials, no p-value could stay below 0.05 through Holm's correction for many systems.
+    brief = replace(resampling, trials=max(resampling.resamples, 50 * len(p)))
+    exact = randomization(units.sums(item_counts), statistic, baseline, brief, progress)
     return np.where(doubtful, np.maximum(p, exact), p)
 
 
@@ -153,19 +150,19 @@ def randomization(
     progress: Progress = silent,
 ) -> Array:
     """Approximate randomisation: each system's two-sided p-value against the baseline."""
-    items, systems, width = counts.shape
+    units, systems, width = counts.shape
     totals = counts.sum(axis=0, dtype=np.float64)
     values = statistic(totals)
     observed = np.abs(values - values[baseline])
-    gaps = _fastest_exact((_fastest_exact(counts) - counts[:, baseline : baseline + 1]).reshape(items, -1))
+    gaps = _fastest_exact((_fastest_exact(counts) - counts[:, baseline : baseline + 1]).reshape(units, -1))
     generator = np.random.default_rng(resampling.seed)
     extreme, defined = np.zeros(observed.shape), np.zeros(observed.shape)
-    step = max(1, _CELLS // max(items, systems * width))
+    step = max(1, _CELLS // max(units, systems * width))
     for start in range(0, resampling.trials, step):
         progress(start, resampling.trials, "Testing")
         rows = min(step, resampling.trials - start)
-        bits = generator.integers(2**64, size=(rows, -(-items // 64)), dtype=np.uint64).astype("<u8")
-        swaps = np.unpackbits(bits.view(np.uint8), axis=1, count=items).astype(gaps.dtype)
+        bits = generator.integers(2**64, size=(rows, -(-units // 64)), dtype=np.uint64).astype("<u8")
+        swaps = np.unpackbits(bits.view(np.uint8), axis=1, count=units).astype(gaps.dtype)
         moved = (swaps @ gaps).reshape(rows, systems, width)
         shuffled = np.abs(statistic(totals - moved) - statistic(totals[baseline] + moved))
         extreme += _at_least(shuffled, observed).sum(axis=0)

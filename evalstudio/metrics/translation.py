@@ -37,15 +37,21 @@ BLEU = Metric(
     "BLEU",
     "Runs of one to four words shared with the references, with a penalty for brevity. From 0 to 100.",
     proportion=False,
+    limits=(0, 100),
 )
 CHRF = Metric(
     "chrf",
     "chrF",
     "Runs of one to six characters shared with the closest reference, favouring recall. From 0 to 100.",
     proportion=False,
+    limits=(0, 100),
 )
 CHRF_PLUS = Metric(
-    "chrf++", "chrF++", "chrF with words and pairs of words added. From 0 to 100.", proportion=False
+    "chrf++",
+    "chrF++",
+    "chrF with words and pairs of words added. From 0 to 100.",
+    proportion=False,
+    limits=(0, 100),
 )
 TER = Metric(
     "ter",
@@ -53,6 +59,7 @@ TER = Metric(
     "Edits and shifts needed to reach the closest reference, for each 100 of its words. Lower is better.",
     higher_is_better=False,
     proportion=False,
+    limits=(0, np.inf),
 )
 EXACT_MATCH = Metric(
     "exact_match", "Exact match", "The share of translations that are the same as a reference."

@@ -11,11 +11,13 @@ from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.results import Results, counted, width_notes
+from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.human.preferences import preference_standings
 from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
-from evalstudio.metrics.resampling import SIGNIFICANCE, USUAL, Resampling, holm
+from evalstudio.metrics.intervals import SIGNIFICANCE
+from evalstudio.metrics.resampling import USUAL, Resampling, holm
+from evalstudio.metrics.units import Codes, documents_of
 from evalstudio.tasks.judged import Judged
 
 CATEGORY = "category"
@@ -48,13 +50,14 @@ def rank_corpus(
     judged = Judged(corpus, settings)
     if not judged.counted:
         return Ranking(judged, {}, Results())
-    slices = {ALL: _standings(judged, resampling)}
+    documents = documents_of(corpus.items)
+    slices = {ALL: _standings(judged, resampling, documents)}
     systems = list(dict.fromkeys(name for found in slices[ALL].values() for name in found.systems))
     if baseline and baseline not in systems:
         raise InputError(f"{baseline!r} was not judged", remedy=f"Choose from {', '.join(systems)}.")
     pooled = len({corpus.items[entry.segment].meta.get(LANGUAGES) for entry in judged.counted}) > 1
     for field in dict.fromkeys([*[LANGUAGES] * pooled, *by]):
-        slices |= _slices(judged, field, settings, resampling)
+        slices |= _slices(judged, field, settings, resampling, documents)
 
     rows = [
         row
@@ -73,13 +76,13 @@ def rank_corpus(
     else:
         verdicts = [verdict(next(iter(slices[ALL].values())))]
     metrics = {name: found.metric for name, found in slices[ALL].items()}
-    notes += width_notes(rows, metrics)
+    notes += interval_notes(next(iter(slices[ALL].values())).units.documents)
     return Ranking(judged, slices, Results(rows, notes, metrics, verdicts))
 
 
-def _standings(judged: Judged, resampling: Resampling) -> dict[str, Standings]:
-    found = preference_standings(judged.preferences, resampling) if judged.preferences else []
-    found += [ratings.standings(resampling) for ratings in judged.ratings.values()]
+def _standings(judged: Judged, resampling: Resampling, documents: Codes) -> dict[str, Standings]:
+    found = preference_standings(judged.preferences, resampling, documents) if judged.preferences else []
+    found += [ratings.standings(resampling, documents) for ratings in judged.ratings.values()]
     # A few trial judgments under another protocol must not take the headline.
     most = max((int(standings.segments.sum()) for standings in found), default=0)
     found.sort(key=lambda standings: 2 * int(standings.segments.sum()) < most)
@@ -87,12 +90,13 @@ def _standings(judged: Judged, resampling: Resampling) -> dict[str, Standings]:
 
 
 def _slices(
-    judged: Judged, field: str, settings: Settings | None, resampling: Resampling
+    judged: Judged, field: str, settings: Settings | None, resampling: Resampling, documents: Codes
 ) -> dict[str, dict[str, Standings]]:
     corpus = judged.corpus
     if field == CATEGORY and "mqm" in judged.ratings:
         return {
-            f"{field}={name}": {"mqm": r.standings(resampling)} for name, r in judged.categories().items()
+            f"{field}={name}": {"mqm": r.standings(resampling, documents)}
+            for name, r in judged.categories().items()
         }
     fields = sorted({name for item in corpus.items for name in item.meta})
     if field not in fields:
@@ -109,7 +113,9 @@ def _slices(
             )
             for found in corpus.layers
         ]
-        slices[f"{field}={value}"] = _standings(Judged(replace(corpus, layers=layers), settings), resampling)
+        slices[f"{field}={value}"] = _standings(
+            Judged(replace(corpus, layers=layers), settings), resampling, documents
+        )
     return slices
 
 
@@ -117,9 +123,7 @@ def _signature(standings: Standings, judged: Judged, resampling: Resampling) -> 
     name = standings.metric.name
     own = "ties:half" if name in ("bradley_terry", "win_rate") else "mean:judges,segments"
     weights = f"|weights:{judged.weights}" if name == "mqm" else ""
-    return (
-        f"{own}{weights}|ci:expanded95|unit:segment|resamples:{resampling.resamples}|seed:{resampling.seed}"
-    )
+    return f"{own}{weights}|{resampling.signature(standings.units)}"
 
 
 def _rows(standings: Standings, dataset: str, part: str, baseline: str | None, signature: str) -> list[Score]:
@@ -158,9 +162,11 @@ def verdict(standings: Standings) -> str:
             f"and one has {fewest}."
         )
     rivals = " or ".join(names[index] for index in close) if len(close) < 4 else f"{len(close)} other systems"
+    documents = standings.units.documents
+    judgments = f"judgments on {counted(documents, 'document')}" if documents else "the judgments"
     return (
         f"Cannot tell yet which system is preferred: {names[best]} is first by {title}, "
-        f"but the judgments do not tell it apart from {rivals}."
+        f"but {judgments} do not tell it apart from {rivals}."
     )
 
 

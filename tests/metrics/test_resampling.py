@@ -4,16 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from evalstudio.core.scores import Metric
+from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import harmonic_mean, ratio
-from evalstudio.metrics.resampling import (
-    Resampling,
-    bootstrap,
-    holm,
-    interval,
-    paired_bootstrap,
-    randomization,
-    resample_weights,
-)
+from evalstudio.metrics.resampling import USUAL, Resampling, bootstrap, holm, resample_weights
+from evalstudio.project.scores.inference import Inference
 
 
 def mean(totals):
@@ -30,11 +25,17 @@ def as_counts(*systems):
     return np.stack([values, np.ones_like(values)], axis=-1)
 
 
+def infer(counts, statistic, resampling, test=None, proportion=False):
+    items, metric = np.arange(len(counts)), Metric("", "", "", proportion=proportion)
+    return Inference(resampling, items, test=test).run(items, counts, statistic, [metric])
+
+
+def interval(counts, statistic, resampling=USUAL, proportion=False):
+    return tuple(infer(counts, statistic, resampling, proportion=proportion)[:2, 0, 0])
+
+
 def p_value(test, counts, statistic, resampling):
-    if test == "randomization":
-        return randomization(counts, statistic, 0, resampling)[1, 0]
-    samples = bootstrap(counts, statistic, resampling)
-    return paired_bootstrap(counts, statistic, samples, 0, resampling)[1, 0]
+    return infer(counts, statistic, resampling, test)[2, 1, 0]
 
 
 def tagger(generator, entities):
@@ -46,16 +47,29 @@ def tagger(generator, entities):
 TESTS = pytest.mark.parametrize("test", ["bootstrap", "randomization"])
 
 
-@pytest.mark.parametrize("items", [150, 1100])
-def test_interval_agrees_with_scipy_on_a_mean(items):
+@pytest.mark.parametrize("items", [3, 12, 150, 1100])
+def test_the_interval_of_a_mean_is_students(items):
     values = np.random.default_rng(1).exponential(size=items)
-    low, high = interval(bootstrap(as_counts(values), mean, Resampling(resamples=20_000)))
-    theirs = stats.bootstrap(
-        [values], np.mean, n_resamples=20_000, batch=1000, method="percentile", random_state=2
-    )
-    assert (low[0, 0], high[0, 0]) == pytest.approx(
-        tuple(theirs.confidence_interval), abs=0.1 * stats.sem(values)
-    )
+    theirs = tuple(stats.ttest_1samp(values, 0).confidence_interval())
+    ours = interval(as_counts(values), mean, Resampling(resamples=20_000))
+    assert ours == pytest.approx(theirs, abs=0.1 * stats.sem(values))
+
+
+@pytest.mark.parametrize(("right", "items"), [(100, 200), (199, 200), (2, 200), (997, 1000)])
+def test_the_interval_of_a_proportion_is_wilsons(right, items):
+    low, high = stats.binomtest(right, items).proportion_ci(method="wilson")
+    ours = interval(as_counts(np.arange(items) < right), mean, Resampling(20_000), proportion=True)
+    assert ours == pytest.approx((low, high), abs=0.02 * (high - low))
+
+
+@pytest.mark.parametrize(("right", "items"), [(20, 20), (0, 20), (2, 2), (1500, 1500)])
+def test_all_or_none_right_gets_the_exact_interval(right, items):
+    theirs = tuple(stats.binomtest(right, items).proportion_ci(method="exact"))
+    assert interval(as_counts(np.arange(items) < right), mean, proportion=True) == pytest.approx(theirs)
+
+
+def test_a_constant_with_no_bounds_has_no_interval():
+    assert np.isnan(interval(as_counts([7.3] * 20), mean)).all()
 
 
 @TESTS
@@ -95,8 +109,8 @@ def test_intervals_cover_the_true_value_95_times_in_100(kind):
         else:
             counts = tagger(generator, generator.poisson(2, 150))[:, None].astype(float)
             statistic, truth = f1, 2.8 / 3.8
-        low, high = interval(bootstrap(counts, statistic, Resampling(seed=seed)))
-        covered += low[0, 0] <= truth <= high[0, 0]
+        low, high = interval(counts, statistic, Resampling(seed=seed), kind == "f1")
+        covered += low <= truth <= high
     assert 0.925 <= covered / 600 <= 0.975
 
 
@@ -149,9 +163,10 @@ def test_large_counts_are_summed_without_rounding():
 
 
 def test_interval_skips_undefined_resamples():
-    samples = np.column_stack([[np.nan, *range(201)], np.full(202, np.nan)])
-    low, high = interval(samples)
-    assert (low[0], high[0]) == pytest.approx((5, 195))
+    samples = np.column_stack([[np.nan, 4, 6], np.full(3, np.nan)])
+    low, high = Resampled(np.full(2, 5.0), samples, np.full(2, 2.0), (-np.inf, np.inf)).interval()
+    # A standard deviation of 1, times the root of 2/1, times 12.706 for one degree of freedom.
+    assert (low[0], high[0]) == pytest.approx((5 - 17.969, 5 + 17.969), abs=1e-3)
     assert np.isnan([low[1], high[1]]).all()
 
 

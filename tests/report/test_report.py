@@ -142,13 +142,10 @@ def test_markdown_and_latex():
     ]
 
 
-def test_an_interval_of_no_width_is_called_so_on_the_command_line_and_in_the_report(cli, tmp_path):
+def test_a_perfect_score_has_an_interval_on_the_command_line_and_in_the_report(cli, tmp_path):
     path = build(tmp_path / "p.evalstudio", systems=["alpha"])  # alpha writes the reference's words
+    exact = f"{100 * 0.025 ** (1 / 12):.2f} to 100.00"
     printed = cli("score", path, "--metric", "bleu")
-    assert "no width for BLEU of alpha" in printed.stderr
-    assert "(95% interval: no width)" in printed.stdout
-    assert "100.00 to 100.00" not in printed.stdout
+    assert (f"(95% interval: {exact})" in printed.stdout, printed.stderr) == (True, "")
     cli("report", path, "--metric", "bleu", "-o", tmp_path / "r.html")
-    page = Page(tmp_path / "r.html")
-    assert "no width" in page.texts["td"]
-    assert any("no bound on the true value" in text for text in page.texts["p"])
+    assert exact in Page(tmp_path / "r.html").texts["td"]

@@ -16,6 +16,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option("--scale", default="", help="For a FILE, the ratings allowed: 1-6, or bad,fair,good.")
 @click.option("--metric", "metrics", metavar="NAME", multiple=True, help="Give only these metrics.")
 @click.option("--encoding", metavar="NAME", default="", help="The text encoding, if it is not recognised.")
+@options.unit_option
 @click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples.")
 @click.option("--seed", type=click.IntRange(0), help="The seed for resampling.")
 @click.option("-o", "--output", type=options.PATH, help="Also write the rows to a CSV, TSV or Excel file.")

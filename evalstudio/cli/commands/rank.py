@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     help="Instead of the ranking: wins and losses, the judges, metrics against people, or every judgment.",
 )
 @click.option("-o", "--output", type=options.PATH, metavar="FILE.csv", help="Also write the rows to a file.")
+@options.unit_option
 @click.option("--resamples", type=click.IntRange(1), default=1000, help="How many bootstrap resamples.")
 @click.option("--seed", type=click.IntRange(0), default=12345, help="The seed for resampling.")
 @options.verbatim_option
@@ -49,7 +50,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     how = {
         "by": given["by"],
         "baseline": given["baseline"],
-        "resampling": Resampling(given["resamples"], seed=given["seed"]),
+        "resampling": Resampling(given["resamples"], seed=given["seed"], unit=given["unit"] or "document"),
     }
     rows = None
     if is_project(source):

@@ -1,7 +1,7 @@
 """A table of ratings: a row for each thing rated, and a column for each rater."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 Rating = float | str
 
@@ -16,6 +16,8 @@ class RatingTable:
     notes: Sequence[str] = ()
     candidates: Sequence[str] = ()
     """Every name in the file that could be chosen as a rater."""
+    documents: Mapping[str, str] = field(default_factory=dict)
+    """The document of each item that has one."""
 
 
 @dataclass(frozen=True, slots=True)

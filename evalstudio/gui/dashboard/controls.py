@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QWidget
 from evalstudio.core.datasets import Role
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
+from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.options import Switch, option_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
@@ -72,13 +73,16 @@ class Controls(QScrollArea):
         self._session = session
         self._outline: Outline | None = None
         self.gold, self.baseline, self.test = Choice("Gold"), Choice("Baseline"), Choice("Test", _TESTS)
+        self.unit = UnitChoice(session)
+        self.unit.chosen.connect(self.changed)
+        self._unit_field = _field("Resample", self.unit)
         self.field = Choice("Field to filter by")
         self.values, self.systems = CheckList("Values to keep", 6), CheckList("Systems", 8)
         self._filter = Text("", "muted", wrap=True)
         self._unfilter = ActionButton(unfilter, "Clear", "flat")
         self.baseline.setToolTip(tooltip("The system that each of the others is tested against."))
         self.test.setToolTip(
-            tooltip("Both are paired and two-sided. Randomisation is slower, and safer with few items.")
+            tooltip("Both are paired and two-sided. Randomisation is exact, but needs six documents or more.")
         )
         self.gold.chosen.connect(self._choose_gold)
         self.baseline.chosen.connect(lambda name: self.choose(baseline=name))
@@ -96,7 +100,8 @@ class Controls(QScrollArea):
         self._gold_field = _field("Gold", self.gold)
         self._scored = _group(
             row(Text("Filter", "heading"), None, self._unfilter), self.field, self.values, self._filter, 6,
-            Text("Tests", "heading"), _field("Baseline", self.baseline), _field("Test", self.test), 6,
+            Text("Tests", "heading"), _field("Baseline", self.baseline), _field("Test", self.test),
+            self._unit_field, 6,
         )  # fmt: skip
         options: list[QWidget | int] = [Text("Options", "heading"), *fields, 6] if fields else []
         page = theme.styled(QWidget(), "panel")
@@ -150,6 +155,8 @@ class Controls(QScrollArea):
             where = conditions(choices.where)
             self.baseline.set_options(outline.systems, choices.baseline or "")
             self.test.set_value(choices.test)
+            self.unit.follow()
+            self._unit_field.setVisible(outline.has_documents)
             first = next(name for name in outline.slices if name in outline.filters)
             self.field.set_options(outline.filters.keys(), self.field.value or first)
             self.values.show_values(outline.filters[self.field.value], where.get(self.field.value, ()))

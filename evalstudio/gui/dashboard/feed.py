@@ -42,7 +42,7 @@ class Feed(QObject):
         session, worker = self._session, self._worker
         if self._showing is not None:
             self._showing.cancel(None)
-        counted = replace(query.choices, by=(), where=None, baseline=None, test="bootstrap")
+        counted = replace(query.choices, by=(), where=None, baseline=None, test="bootstrap", resampling=None)
         edited = self._edits is None or bool(self._edits)
         if self._preparing is not None and (counted != self._prepared or self._edits is None):
             self._preparing.cancel(None)

@@ -103,7 +103,7 @@ class Dashboard(Page):
 
     def entered(self) -> None:
         self._active = True
-        if self._outdated:
+        if self.controls.unit.follow() or self._outdated:
             self._ask()
 
     def leaving(self) -> None:

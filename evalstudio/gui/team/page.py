@@ -13,6 +13,7 @@ from evalstudio.core.tables import Table
 from evalstudio.core.team.agreement import Agreement, Disputed
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.actions import Action, bind
+from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.pane import Page
 from evalstudio.gui.plots.blocks import Blocks
@@ -31,6 +32,7 @@ from evalstudio.gui.widgets import (
     row,
 )
 from evalstudio.gui.workers import teamwork
+from evalstudio.metrics.units import DOCUMENT
 from evalstudio.project.teamwork.adjudicating import can_adjudicate
 from evalstudio.project.teamwork.choosing import conflicts
 from evalstudio.project.teamwork.coefficients import EVERYONE
@@ -59,6 +61,8 @@ class TeamPage(Page):
         self.measure, self.part, self.pair = Choice("Measure"), Choice("Label or protocol"), Choice("Pair")
         for choice in (self.measure, self.part, self.pair):
             choice.chosen.connect(self._show)
+        self.unit = UnitChoice(session)
+        self.unit.chosen.connect(self._refresh)
         self.progress = JobProgress()
         self.conflicts = button("", lambda: choose_versions(session), "source-branch", "primary")
         header = theme.styled(QFrame(), "top-bar")
@@ -68,7 +72,14 @@ class TeamPage(Page):
             ActionButton(people, "", "flat"),
             self.conflicts,
         )
-        right = (self.progress, self.measure, self.part, self.pair, ActionButton(self._export, "", "flat"))
+        right = (
+            self.progress,
+            self.measure,
+            self.part,
+            self.pair,
+            self.unit,
+            ActionButton(self._export, "", "flat"),
+        )
         header.setLayout(row(*left, None, *right, margins=(14, 6, 12, 7)))
         header.setMinimumHeight(48)
 
@@ -106,7 +117,7 @@ class TeamPage(Page):
         session.changed.connect(self._follow)
 
     def entered(self) -> None:
-        if self._stale:
+        if self.unit.follow() or self._stale:
             self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -138,7 +149,7 @@ class TeamPage(Page):
         # Figures from before the change would be wrong, however briefly.
         self.agreement, self._reason = None, ""
         if sum(bool(one.done or one.judgments) for one in self._people if one.counted) > 1:
-            self._job = self._worker.submit(teamwork.agree, project.path, dataset)
+            self._job = self._worker.submit(teamwork.agree, project.path, dataset, self.unit.resampling)
             self._job.finished.connect(self._measured)
             self._job.failed.connect(self._failed)
             self.progress.follow(self._job, "Measuring agreement")
@@ -180,6 +191,9 @@ class TeamPage(Page):
         self.blocks.show_blocks(blocks)
         self._export.setEnabled(agreement is not None)
         self._right.setVisible(agreement is not None)
+        # The choice stays while it has an effect, so that it can be taken back.
+        signed = agreement.results.rows[0].signature if agreement else ""
+        self.unit.setVisible(f"unit:{DOCUMENT}" in signed or self.unit.resampling.unit != DOCUMENT)
         for choice, fewest in ((self.measure, 2), (self.part, 2), (self.pair, 3)):
             choice.setVisible(agreement is not None and choice.count() >= fewest)
 

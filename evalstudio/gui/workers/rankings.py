@@ -6,6 +6,8 @@ from pathlib import Path
 
 from evalstudio.core.figures import Block, Sentence
 from evalstudio.gui.workers.process import Context
+from evalstudio.metrics.resampling import USUAL, Resampling
+from evalstudio.metrics.units import Units, documents_of
 from evalstudio.project.judgments.ranking import match
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
@@ -30,6 +32,7 @@ class Request:
     metric: str
     part: str
     behind: views.Behind
+    resampling: Resampling = USUAL
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +44,12 @@ class Reply:
     metrics: Mapping[str, str] = field(default_factory=dict)
     parts: Sequence[str] = ()
     """The language pairs, if there are several."""
+    has_documents: bool = False
+    """Whether segments share documents, so that there is a unit to choose."""
 
 
 def build_view(context: Context, request: Request) -> Reply:
-    kept, key = context.state, (request.dataset, request.version, request.part)
+    kept, key = context.state, (request.dataset, request.version, request.part, request.resampling)
     if kept.get("key") != key:
         kept.clear()
         with Store(request.path) as store:
@@ -54,7 +59,9 @@ def build_view(context: Context, request: Request) -> Reply:
         )
         if len(parts) > 1:
             corpus = filtered(corpus, {LANGUAGES: request.part if request.part in parts else parts[0]})
-        kept.update(ranking=rank_corpus(corpus, request.dataset), parts=parts, key=key)
+        kept.update(
+            ranking=rank_corpus(corpus, request.dataset, resampling=request.resampling), parts=parts, key=key
+        )
     ranking: Ranking = kept["ranking"]
     if not ranking.standings:
         advice = (
@@ -66,7 +73,8 @@ def build_view(context: Context, request: Request) -> Reply:
     view = request.view if request.view in offered else "ranking"
     humans = {name: standings.metric.title for name, standings in ranking.standings.items()}
     human = request.human if request.human in humans else next(iter(humans))
-    reply = Reply((), view, offered, humans, parts=kept["parts"])
+    grouped = bool(Units.of(documents_of(ranking.judged.corpus.items)).documents)
+    reply = Reply((), view, offered, humans, parts=kept["parts"], has_documents=grouped)
     if view == "metrics":
         return _against_people(context, request, ranking, human, reply)
     build = {

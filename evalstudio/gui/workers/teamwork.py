@@ -7,6 +7,7 @@ from typing import Any
 from evalstudio.core.team.agreement import Agreement
 from evalstudio.core.team.merges import MergeReport
 from evalstudio.gui.workers.process import Context
+from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.teamwork import adjudicating, team
 from evalstudio.project.teamwork.agreement import compare_annotators
 from evalstudio.project.teamwork.file_agreement import compare_raters
@@ -23,9 +24,9 @@ def merge(context: Context, path: Path, files: Sequence[Path], preview: bool) ->
         return team.merge(store, files, preview=preview, progress=context.progress)
 
 
-def agree(context: Context, path: Path, dataset: str) -> Agreement:
+def agree(context: Context, path: Path, dataset: str, resampling: Resampling) -> Agreement:
     with Store(path) as store:
-        return compare_annotators(store, dataset, progress=context.progress)
+        return compare_annotators(store, dataset, resampling=resampling, progress=context.progress)
 
 
 def agree_file(

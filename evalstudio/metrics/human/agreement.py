@@ -1,6 +1,6 @@
 """Agreement beyond chance: Cohen's and Fleiss' kappa and Krippendorff's alpha.
 
-Every function takes `weights`, with a row for each resample that says how often each item was drawn, and
+Every function takes `weights`, with a row for each resample that says how often each unit was drawn, and
 returns a value for each row, NaN where it is undefined. A row of ones gives the estimate itself.
 """
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, ratio
+from evalstudio.metrics.units import effective_number
 
 Codes = NDArray[np.int64]
 MISSING = -1
@@ -22,7 +23,9 @@ _ONE_LABEL = "only one label was used, so chance alone explains all agreement"
 
 def _coefficient(name: str, title: str, description: str) -> Metric:
     scale = " 1 is perfect agreement, and 0 is what chance would give."
-    return Metric(name, title, description + scale, proportion=False, undefined=_ONE_LABEL, chance=0.0)
+    return Metric(
+        name, title, description + scale, proportion=False, undefined=_ONE_LABEL, chance=0.0, limits=(-1, 1)
+    )
 
 
 COEFFICIENTS = {
@@ -55,8 +58,8 @@ class Ratings:
     """A row for each thing rated and a column for each rater: the index of a category, or `MISSING`."""
     positions: Array
     """Where each category lies on the scale, in rising order."""
-    items: Codes
-    """For each row, the item that it belongs to. Items are resampled whole."""
+    units: Codes
+    """For each row, the document or item with which it is resampled."""
     copies: Array | None = None
     """For each row, how many identical things it stands for, if not one."""
 
@@ -78,6 +81,19 @@ class Ratings:
     def balanced(self) -> bool:
         """Whether all that was rated twice or more was rated equally often, as Fleiss' kappa requires."""
         return len(np.unique(self.counts[self.counts > 1])) <= 1
+
+    def effective_units(self, used: NDArray[np.bool_]) -> float:
+        """How many units a coefficient over these rows rests on.
+
+        Agreement on the commonest category says little, so where the others are rare it rests on twice the
+        units that have them: as many as an even split of two categories would take.
+        """
+        copies = np.ones(len(used)) if self.copies is None else self.copies
+        codes, given = self.codes[used], self.codes[used] != MISSING
+        commonest = np.bincount(codes[given], (given * copies[used, None])[given], 1).argmax()
+        telling = (given & (codes != commonest)).any(axis=1)
+        every, rare = (np.bincount(self.units[used], copies[used] * rows) for rows in (1, telling))
+        return float(min(effective_number(every), 2 * effective_number(rare)))
 
 
 def cohen_disagreement(ratings: Ratings, pair: Sequence[int], weights: Array, power: int = 0) -> Array:
@@ -148,16 +164,16 @@ def _coincidences(ratings: Ratings, weights: Array) -> tuple[Codes, Codes, Array
 def _sums(
     ratings: Ratings, weights: Array, rows: Codes, columns: Codes, amounts: Array | float, width: int
 ) -> Array:
-    """Add amounts into columns for each item, then items into each resample."""
+    """Add amounts into columns for each unit, then units into each resample."""
     copies = np.ones(len(rows)) if ratings.copies is None else ratings.copies[rows]
-    items = weights.shape[1]
-    if width * items > 4_000_000:
+    units = weights.shape[1]
+    if width * units > 4_000_000:
         from scipy.sparse import coo_array
 
-        table = coo_array((copies * amounts, (ratings.items[rows], columns)), shape=(items, width)).tocsr()
+        table = coo_array((copies * amounts, (ratings.units[rows], columns)), shape=(units, width)).tocsr()
     else:
-        table = np.bincount(ratings.items[rows] * width + columns, copies * amounts, items * width)
-        table = table.reshape(items, width)
+        table = np.bincount(ratings.units[rows] * width + columns, copies * amounts, units * width)
+        table = table.reshape(units, width)
     sums: Array = weights @ table
     return sums
 

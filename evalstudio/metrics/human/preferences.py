@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 from evalstudio.core.judgments import Outcome
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.human.standings import Standings, standings
+from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
+from evalstudio.metrics.units import Codes, Units, effective_number
 
 BRADLEY_TERRY = Metric(
     "bradley_terry",
     "Bradley-Terry",
     "Strengths that sum to 1. A system twice as strong as another is preferred to it two times in three.",
     proportion=False,
+    limits=(0, 1),
 )
 WIN_RATE = Metric(
     "win_rate", "Win rate", "The share of its comparisons that a system won, a tie counting as half."
@@ -114,46 +117,58 @@ def _fit(systems: Sequence[str], points: Array, reach: NDArray[np.bool_]) -> tup
     return values, "no chain of wins or ties links the leading systems with each other"
 
 
-def preference_standings(preferences: Preferences, resampling: Resampling = USUAL) -> list[Standings]:
-    """Bradley-Terry and the win rate. Segments are resampled, each with all its judgments."""
+def preference_standings(
+    preferences: Preferences, resampling: Resampling = USUAL, documents: Codes | None = None
+) -> list[Standings]:
+    """Bradley-Terry and the win rate. A document or segment is resampled with all its judgments.
+
+    `documents` gives the document of the segment at each position, where segments share them.
+    """
     systems, size = preferences.systems, len(preferences.systems)
     points = preferences.points()
     distinct, segment = np.unique(preferences.segment, return_inverse=True)
-    judged = np.zeros((len(distinct), size), dtype=np.bool_)
-    judged[segment, preferences.first] = judged[segment, preferences.second] = True
-    segments, sizes = judged.sum(axis=0), (points + points.T).sum(axis=1).astype(np.int64)
+    units = Units.of(distinct if documents is None else documents[distinct], resampling.unit)
+    met, decided = np.zeros((2, len(distinct), size))
+    for side in (preferences.first, preferences.second):
+        np.add.at(met, (segment, side), 1)
+        np.maximum.at(decided, (segment, side), preferences.share != 0.5)
+    segments, sizes = (met > 0).sum(axis=0), met.sum(axis=0).astype(np.int64)
+    differing = (len(distinct) - (1 - decided).T @ (1 - decided)).astype(np.int64)
+    effective = effective_number(units.sums(met))
 
     trace = _TRACE / size * (1 - np.eye(size))
     merit = log_strengths(points + trace)
-    merits, rates = [], []
-    for chunk in resample_weights(len(distinct), resampling, 8 * size * size):
-        tables = np.stack([preferences.points(weights[segment]) for weights in chunk])
+    merits, rates, unit = [], [], units.codes[segment]
+    for chunk in resample_weights(units.count, resampling, 8 * size * size):
+        tables = np.stack([preferences.points(weights[unit]) for weights in chunk])
         merits.append(log_strengths(tables + trace, merit))
         rates.append(_win_rates(tables))
     resampled = np.concatenate(merits)
     reach = _reaches(points)
     values, reason = _fit(systems, points, reach)
+
+    def against(rival: int) -> Resampled:
+        """The chance of beating the rival less that of losing, which stays finite for an unbeaten system."""
+        lead, leads = (np.tanh((each - each[..., rival, None]) / 2) for each in (merit, resampled))
+        return Resampled(lead, leads, np.minimum(effective, effective[rival]), (-1, 1))
+
+    strengths = Resampled(values, _shares(resampled), effective, BRADLEY_TERRY.bounds)
+    win_rates = Resampled(_win_rates(points), np.concatenate(rates), effective, WIN_RATE.bounds)
     return [
         standings(
             BRADLEY_TERRY,
             systems,
-            values,
-            _shares(resampled),
+            strengths,
+            units,
             segments,
+            differing,
             sizes=sizes,
-            merits=(merit, resampled),
+            merits=merit,
+            against=against,
             comparable=reach,
             reason=reason if np.isnan(values).any() else "",
         ),
-        standings(
-            WIN_RATE,
-            systems,
-            _win_rates(points),
-            np.concatenate(rates),
-            segments,
-            sizes=sizes,
-            comparable=reach,
-        ),
+        standings(WIN_RATE, systems, win_rates, units, segments, differing, sizes=sizes, comparable=reach),
     ]
 
 

@@ -11,18 +11,27 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.judgments import ErrorSpan
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.human.standings import Standings, standings
+from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
+from evalstudio.metrics.units import Codes, Units, effective_number
 
-LIKERT = Metric("likert", "Likert", "The mean rating, from 1 to 5.", proportion=False)
-RATING = Metric("rating", "Rating", "The mean rating, from 0 to 100.", proportion=False)
-ESA = Metric("esa", "ESA", "The mean score, from 0 to 100, given after marking errors.", proportion=False)
+LIKERT = Metric("likert", "Likert", "The mean rating, from 1 to 5.", proportion=False, limits=(1, 5))
+RATING = Metric("rating", "Rating", "The mean rating, from 0 to 100.", proportion=False, limits=(0, 100))
+ESA = Metric(
+    "esa",
+    "ESA",
+    "The mean score, from 0 to 100, given after marking errors.",
+    proportion=False,
+    limits=(0, 100),
+)
 MQM = Metric(
     "mqm",
     "MQM",
     "The mean weight of the errors in a segment. Lower is better.",
     higher_is_better=False,
     proportion=False,
+    limits=(0, math.inf),
 )
 
 MQM_WEIGHTS = (
@@ -91,10 +100,17 @@ class Ratings:
         np.add.at(counts, cells, 1)
         return cls(metric, list(index), segments.tolist(), ratio(sums, counts))
 
-    def standings(self, resampling: Resampling = USUAL) -> Standings:
+    def standings(self, resampling: Resampling = USUAL, documents: Codes | None = None) -> Standings:
+        """`documents` gives the document of the segment at each position, where segments share them."""
+        segments = np.array(self.segments)
+        units = Units.of(segments if documents is None else documents[segments], resampling.unit)
         rated = ~np.isnan(self.means)
-        sums, counts = np.nan_to_num(self.means), rated.astype(np.float64)
-        chunks = resample_weights(len(self.segments), resampling)
+        sums, counts = units.sums(np.nan_to_num(self.means)), units.sums(rated.astype(np.float64))
+        chunks = resample_weights(units.count, resampling)
         samples = np.concatenate([ratio(weights @ sums, weights @ counts) for weights in chunks])
         values = ratio(sums.sum(axis=0), counts.sum(axis=0))
-        return standings(self.metric, self.systems, values, samples, rated.sum(axis=0))
+        scores = Resampled(values, samples, effective_number(counts), self.metric.bounds)
+        differing = np.stack([((self.means != own[:, None]) & rated).sum(axis=0) for own in self.means.T])
+        return standings(
+            self.metric, self.systems, scores, units, rated.sum(axis=0), np.maximum(differing, differing.T)
+        )

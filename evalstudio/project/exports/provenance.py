@@ -11,6 +11,7 @@ from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Cell, Table
+from evalstudio.metrics.resampling import USUAL
 from evalstudio.project.scores.lineup import names, settings_for
 from evalstudio.project.scores.scoring import Scored
 from evalstudio.project.scores.slices import conditions
@@ -84,6 +85,6 @@ def command(project: str, scored: Scored) -> str:
         add("system", comparison.systems)
         add("baseline", names(choices.baseline))
         add("test", [choices.test])
-        for name in ("resamples", "seed", *(["trials"] if choices.test == "randomization" else [])):
-            add(name, [getattr(comparison.resampling, name)])
+    for name in ("unit", "resamples", "seed", *(["trials"] if choices.test == "randomization" else [])):
+        add(name, [getattr(choices.resampling or USUAL, name)])
     return shlex.join(words)

@@ -9,7 +9,7 @@ from typing import Any
 from evalstudio.core.errors import InputError
 from evalstudio.core.figures import Block, Listing, Sentence
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results, counted, shown, shown_interval, shown_p, width_notes
+from evalstudio.core.results import Results, counted, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.table_writer import write_file
@@ -79,8 +79,7 @@ def _sections(scored: Scored, examples: bool, progress: Progress) -> Iterator[Se
         yield Section("Human judgments", _judged(scored))
     yield from automatic[1:]
     results = scored.results
-    flat = [Sentence(note, "warning") for note in width_notes(results.rows, results.metrics)]
-    yield Section("Every score, with its interval", [*flat, _every_score(results)], folded=True)
+    yield Section("Every score, with its interval", [_every_score(results)], folded=True)
     yield Section("How the numbers were made", [_signatures(results), provenance.inputs(scored.corpus)])
 
 

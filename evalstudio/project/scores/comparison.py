@@ -7,11 +7,12 @@ import numpy as np
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results, width_notes
+from evalstudio.core.results import Results
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import TESTS
-from evalstudio.project.scores.counting import Estimates, Inference
+from evalstudio.project.scores.counting import Estimates
+from evalstudio.project.scores.inference import Inference
 from evalstudio.project.scores.ledger import Ledger
 from evalstudio.project.scores.lineup import (
     Names,
@@ -67,7 +68,7 @@ class Comparison(Ledger):
             if field != ALL and not (field == LABEL and labels)
             for value, group in self.fields.groups(field, indices).items()
         }
-        inference = self._inference(baseline, test, progress)
+        inference = self.inference(baseline, test, progress)
         how = (names(metrics) or list(self.metrics), where, inference, intervals)
         rows = (
             self._rows(ALL, indices, *how, whole=ALL in fields, labels=labels)
@@ -93,15 +94,16 @@ class Comparison(Ledger):
         how = (
             names(metrics) or list(self.metrics),
             where,
-            self._inference(baseline, test, progress),
+            self.inference(baseline, test, progress),
             intervals,
         )
         return [row for name, group in groups.items() for row in self._rows(name, group, *how)]
 
-    def _inference(self, baseline: str | None, test: str | None, progress: Progress) -> Inference:
+    def inference(self, baseline: str | None, test: str | None, progress: Progress) -> Inference:
         if test is not None and test not in TESTS:
             raise InputError(f"There is no test named {test!r}", remedy=f"Choose from {', '.join(TESTS)}.")
-        return Inference(self.resampling, self.position(baseline) if baseline else 0, test, progress)
+        position = self.position(baseline) if baseline else 0
+        return Inference(self.resampling, self.fields.documents, position, test, progress)
 
     def _rows(
         self,
@@ -115,13 +117,18 @@ class Comparison(Ledger):
         labels: bool = False,
     ) -> list[Score]:
         shared = [f"gold:{','.join(self.golds)}" if self.golds else ""]
-        shared += [f"where:{describe(where)}" if where else "", self.resampling.signature]
+        shared += [f"where:{describe(where)}" if where else ""]
+        tested = []
         if inference.test and len(self.systems) > 1:
-            shared += [
+            tested = [
                 self.resampling.test_signature(inference.test),
                 f"baseline:{self.systems[inference.baseline]}",
             ]
-        sizes = [len(self.shared([system], indices)) for system in self.systems]
+        done = [self.shared([system], indices) for system in self.systems]
+        sizes, units = list(map(len, done)), self.units(indices)
+        resampled = [
+            self.resampling.signature(self.units(d) if len(d) < len(indices) else units) for d in done
+        ]
         partial = [f"partial:{size}/{len(indices)}" * (size < len(indices)) for size in sizes]
         found: dict[str | None, dict[str, tuple[Estimates, int, list[str]]]] = {}
         for tally in dict.fromkeys(map(self.tally, metrics)):
@@ -132,9 +139,19 @@ class Comparison(Ledger):
             # A model's layer records the settings with which it was run.
             signed = [
                 "|".join(
-                    filter(None, [tally.measure.signature, system.layer.meta.get("signature"), part, *shared])
+                    filter(
+                        None,
+                        [
+                            tally.measure.signature,
+                            system.layer.meta.get("signature"),
+                            part,
+                            *shared,
+                            how,
+                            *tested,
+                        ],
+                    )
                 )
-                for system, part in zip(self.contest.systems, partial, strict=True)
+                for system, part, how in zip(self.contest.systems, partial, resampled, strict=True)
             ]
             for column, (label, metric) in enumerate(estimates.columns):
                 found.setdefault(label, {})[metric] = estimates, column, signed
@@ -182,8 +199,7 @@ class Comparison(Ledger):
             raise NothingToScore(f"{self.coverage(where)} Only items whose gold is done are scored.")
         rows = self.rows(by, where, baseline, test, progress=progress)
         sentence = self.verdict(None, where, test, known=rows, progress=progress)
-        notes = [*self.notes(where), *width_notes(rows, self.metrics)]
-        return Results(rows, notes, dict(self.metrics), [sentence] if sentence else [])
+        return Results(rows, self.notes(where), dict(self.metrics), [sentence] if sentence else [])
 
     def verdict(
         self,
@@ -213,13 +229,14 @@ class Comparison(Ledger):
         rows = [row for row in known if row.slice == ALL and row.metric == meaning.name]
         rows = ranked(rows or scores(None, intervals and len(self.systems) == 1), meaning)
         if len(rows) > 1 and any(row.partial for row in rows):
-            inference = self._inference(None, test, progress) if intervals else None
+            inference = self.inference(None, test, progress) if intervals else None
             return partial_verdict(self, rows, meaning, self.selected(where), inference)
         tested = known and rows[0].signature.endswith(f"|baseline:{rows[0].system}")
         if intervals and test and len(rows) > 1 and not tested:
             # The leader is picked after seeing the scores, so its test is corrected for all the others.
             rows = ranked(scores(rows[0].system, True), meaning)
-        return verdict(rows, meaning, self.noun)
+        units = self.units(self.shared([rows[0].system], self.selected(where)))
+        return verdict(rows, meaning, self.noun, units.documents)
 
     def difference(
         self,
@@ -236,7 +253,7 @@ class Comparison(Ledger):
         e = self.tally(metric).estimate(
             self.selected(where),
             [metric],
-            self._inference(None, test, progress) if intervals else None,
+            self.inference(None, test, progress) if intervals else None,
             systems=[self.position(second), self.position(first)],
         )
         numbers = (e.values[1, 0] - e.values[0, 0], e.gap_low[1, 0], e.gap_high[1, 0], e.p[1, 0])

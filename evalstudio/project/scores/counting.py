@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics import resampling as resample
 from evalstudio.metrics.measure import Array, Case, Measure
-from evalstudio.metrics.resampling import Counts, Resampling, Statistic
+from evalstudio.metrics.resampling import Counts, Statistic
+from evalstudio.project.scores.inference import Inference
 from evalstudio.project.scores.slices import Indices
 
 _CASES_AT_ONCE = 50_000
@@ -25,16 +26,6 @@ class Keeper(Protocol):
     def kept_counts(self, keys: list[bytes], /) -> Mapping[bytes, bytes]: ...
 
     def keep_counts(self, counts: dict[bytes, bytes], /) -> None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Inference:
-    """How to get intervals and p-values."""
-
-    resampling: Resampling
-    baseline: int = 0
-    test: str | None = None
-    progress: Progress = silent
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,21 +173,10 @@ class Tally:
             values[:] = np.nan
         low, high, p, gap_low, gap_high = np.full((5, *values.shape), np.nan)
         if inference and len(indices) > 1:
-            counts, base = self.of(indices)[:, chosen], inference.baseline
-            samples = resample.bootstrap(counts, statistic, inference.resampling, inference.progress)
-            low, high = resample.interval(samples)
-            if inference.test and len(totals) > 1:
-                if len(totals) == 2:
-                    gap_low, gap_high = resample.interval(samples - samples[:, base : base + 1])
-                if inference.test == "bootstrap":
-                    p = resample.paired_bootstrap(
-                        counts, statistic, samples, base, inference.resampling, inference.progress
-                    )
-                else:
-                    p = resample.randomization(
-                        counts, statistic, base, inference.resampling, inference.progress
-                    )
-                p[base] = np.nan
+            meanings = {metric.name: metric for metric in self.measure.metrics}
+            low, high, p, gap_low, gap_high = inference.run(
+                indices, self.of(indices)[:, chosen], statistic, [meanings[name] for _, name in columns]
+            )
             for array in (low, high, p, gap_low, gap_high):
                 array[(n < 2) | np.isnan(values)] = np.nan
         return Estimates(columns, values, n, low, high, p, resample.holm(p), gap_low, gap_high)

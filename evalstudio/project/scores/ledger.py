@@ -1,6 +1,5 @@
 """The counts of a dataset's items, kept current through edits, and the record of what was left out."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,11 +10,12 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import counted
+from evalstudio.core.results import counted, interval_notes
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.goodness import GoodnessMeasure, goodness_for, load_entry_points
 from evalstudio.metrics.measure import Case, Measure
-from evalstudio.metrics.resampling import FEW_ITEMS, Resampling
+from evalstudio.metrics.resampling import USUAL, Resampling
+from evalstudio.metrics.units import Units
 from evalstudio.project.scores.counting import Keeper, Tally
 from evalstudio.project.scores.lineup import (
     NO_GOLD,
@@ -67,8 +67,7 @@ class Ledger:
             raise NothingToScore("There is no system to score. Import a system's answers, or run a model.")
         self.golds = [found.layer.name for found in lineup.golds]
         self.systems = [found.layer.name for found in lineup.systems]
-        # With 1,000 resamples no p-value is below 0.001, which Holm's correction for many systems uses up.
-        self.resampling = resampling or Resampling(1000 * math.ceil(len(self.systems) / 20))
+        self.resampling = resampling or USUAL
         self._lineup_notes, self._store = lineup.notes, store
         self._layers = {found.layer.name: list(found.answers) for found in corpus.layers}
         self._gold = [[as_gold(task, answer) for answer in found.answers] for found in lineup.golds]
@@ -226,6 +225,10 @@ class Ledger:
         positions = [self.position(system) for system in systems]
         return np.compress(self._done[:, positions][indices].all(axis=1), indices)
 
+    def units(self, indices: Indices) -> Units:
+        """What is resampled for the intervals and tests of these items."""
+        return Units.of(self.fields.documents[indices], self.resampling.unit)
+
     def left_out(self, where: Where | None = None) -> dict[str, list[int]]:
         """The positions of the items that are not scored, by the status of their gold."""
         reasons: dict[str, list[int]] = {}
@@ -267,7 +270,7 @@ class Ledger:
                 *map(Note, [*load_entry_points(), *self._clashes]),
             ]
             self._unchecked = False
-        indices, noun = self.selected(where), self.noun
+        indices = self.selected(where)
         notes = list(map(Note, self._lineup_notes))
         if len(indices) < len(self.items):
             notes.append(Note(self.coverage(where)))
@@ -277,11 +280,8 @@ class Ledger:
             if type(tally.measure).remarks is not Measure.remarks:
                 for system, totals in zip(self.systems, tally.totals(indices), strict=True):
                     notes += [Note(f"{system}: {remark}") for remark in tally.measure.remarks(totals)]
-        if len(indices) == 1:
-            notes.append(Note(f"A single {noun} gives no intervals or tests."))
-        elif 1 < len(indices) < FEW_ITEMS:
-            notes.append(Note(f"Intervals from only {counted(len(indices), noun)} tend to be too narrow."))
-        return list(dict.fromkeys([*notes, *(self._warnings or ())]))
+        notes = sorted(dict.fromkeys([*notes, *(self._warnings or ())]), key=lambda note: not note.urgent)
+        return [*notes, *map(Note, interval_notes(self.units(indices).documents, len(indices)))]
 
     def _gaps(self, where: Where | None) -> Iterator[str]:
         indices = self.selected(where)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL, Metric, Score, defined
-from evalstudio.project.scores.counting import Inference
+from evalstudio.project.scores.inference import Inference
 from evalstudio.project.scores.ledger import Ledger
 from evalstudio.project.scores.slices import Indices
 from evalstudio.project.scores.verdict import ranked, verdict
@@ -51,11 +51,15 @@ def partial_verdict(
             for value, low, high, p, adjusted in [[defined(column[place, 0]) for column in columns]]
         ]
 
+    def said_of(scores: Sequence[Score]) -> str:
+        units = ledger.units(ledger.shared([score.system for score in scores], indices))
+        return verdict(scores, metric, ledger.noun, units.documents)
+
     leaders = on_shared(main)
-    leader, sentences = leaders[0].system, [verdict(leaders, metric, ledger.noun)]
+    leader, sentences = leaders[0].system, [said_of(leaders)]
     for system in others[:_MOST_NAMED]:
         if shared := len(ledger.shared([leader, system], indices)):
-            if said := verdict(on_shared([leader, system]), metric, ledger.noun):
+            if said := said_of(on_shared([leader, system])):
                 sentences.append(f"On the {counted(shared, ledger.noun)} that both have done, {said}")
         else:
             sentences.append(f"{leader} and {system} have no {ledger.noun} in common.")

@@ -15,6 +15,7 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import UNSPACED_LETTERS
+from evalstudio.metrics.units import Codes, documents_of
 from evalstudio.project.scores.lineup import listed, names
 
 Indices = NDArray[np.intp]
@@ -56,6 +57,10 @@ class Fields:
     @cached_property
     def metadata(self) -> list[str]:
         return list(dict.fromkeys(name for item in self._items for name in item.meta))
+
+    @cached_property
+    def documents(self) -> Codes:
+        return documents_of(self._items)
 
     @property
     def names(self) -> list[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from evalstudio.core.results import counted, shown, shown_interval, shown_p
+from evalstudio.core.results import counted_in, shown, shown_interval, shown_p
 from evalstudio.core.scores import Metric, Score
-from evalstudio.metrics.resampling import SIGNIFICANCE
+from evalstudio.metrics.intervals import SIGNIFICANCE
 
 
 def ranked(rows: Iterable[Score], metric: Metric) -> list[Score]:
@@ -20,12 +20,15 @@ def _unit(metric: Metric) -> str:
     return ("points of " if metric.proportion else "in ") + metric.title[0].lower() + metric.title[1:]
 
 
-def verdict(rows: Sequence[Score], metric: Metric, noun: str) -> str:
-    """`rows` are ranked, and any p-values in them compare with the first."""
+def verdict(rows: Sequence[Score], metric: Metric, noun: str, documents: int = 0) -> str:
+    """`rows` are ranked, and any p-values in them compare with the first.
+
+    `documents` is how many were resampled, or 0 if items were.
+    """
     rows = [row for row in rows if row.value is not None]
     if not rows:
         return ""
-    best, items = rows[0], counted(rows[0].n, noun)
+    best, items = rows[0], counted_in(rows[0].n, noun, documents)
     if len(rows) == 1:
         interval = shown_interval(best.ci_low, best.ci_high, metric)
         within = f" (95% interval: {interval})" if interval else ""

@@ -7,12 +7,13 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results, counted, joined, width_notes
+from evalstudio.core.results import Results, counted, interval_notes, joined
 from evalstudio.core.team.agreement import Agreement, most_disputed
 from evalstudio.core.team.record import takes_part
 from evalstudio.metrics.resampling import USUAL, Resampling
+from evalstudio.metrics.units import Units, documents_of
 from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names
-from evalstudio.project.teamwork.coefficients import few_items, pair_name
+from evalstudio.project.teamwork.coefficients import pair_name
 from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement
 from evalstudio.store.store import Store
@@ -71,8 +72,7 @@ def compare_annotators(
     if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):
         notes.append(f"{dataset}: not counted, as chosen in the project: {', '.join(others)}.")
     notes += [f"{dataset}: {note}" for note in corpus.undecided_notes(corpus.layers)]
-    notes += width_notes(found.results.rows, found.results.metrics)
-    return replace(found, results=replace(found.results, notes=[*found.results.notes, *notes]))
+    return replace(found, results=joined([Results(notes=notes), found.results]))
 
 
 def _among_annotators(
@@ -91,13 +91,14 @@ def _among_annotators(
     note = f"{dataset}: each pair is compared on the items that both have finished."
     if alone := finished.count(1):
         note += f" Left out: {counted(alone, task.item_noun)} that only one person has."
+    units = Units.of(documents_of(corpus.items), resampling.unit)
     parts = [
-        Results(notes=[note, *few_items(len(shared), task.item_noun)]),
-        task_agreement(task, corpus, dataset, resampling, progress),
+        Results(notes=[note, *interval_notes(units.documents)]),
+        task_agreement(task, corpus, dataset, resampling, units, progress),
     ]
     spans = [span for person in corpus.layers for answer in person.answers for span in answer.spans]
     if spans and all(span.chain is None for span in spans):
-        parts.append(token_agreement(corpus, dataset, resampling))
+        parts.append(token_agreement(corpus, dataset, resampling, units))
     gaps = [
         {
             pair_name(a.layer.name, b.layer.name): float(differences(a.answers[index], b.answers[index]))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstudio.core.errors import InputError
-from evalstudio.core.results import Results, counted
-from evalstudio.core.scores import ALL, Score
+from evalstudio.core.results import Results, counted, interval_notes
+from evalstudio.core.scores import ALL, Metric, Score, defined
 from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.metrics.human.agreement import (
     COEFFICIENTS,
@@ -20,8 +20,10 @@ from evalstudio.metrics.human.agreement import (
     fleiss_kappa,
     krippendorff_alpha,
 )
+from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import Array
-from evalstudio.metrics.resampling import FEW_ITEMS, USUAL, Resampling, interval, resample_weights
+from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
+from evalstudio.metrics.units import Units, document_codes
 
 EVERYONE = "all"
 """The `system` of a row that is about all raters together."""
@@ -37,34 +39,32 @@ def pair_name(first: str, second: str) -> str:
     return f"{first} vs {second}"
 
 
-def few_items(count: int, noun: str) -> list[str]:
-    note = f"Intervals from only {counted(count, noun)} tend to be too narrow."
-    return [note] if 1 < count < FEW_ITEMS else []
+def resampled(statistic: Callable[[Array], Array], units: int, resampling: Resampling) -> Array:
+    """Along the last axis, a statistic of the units' weights, and then its value on each resample."""
+    draws = (weights.astype(np.float64) for weights in resample_weights(units, resampling))
+    return np.concatenate([statistic(np.ones((1, units))), *map(statistic, draws)], axis=-1)
 
 
-def resampled(statistic: Callable[[Array], Array], items: int, resampling: Resampling) -> Array:
-    """Along the last axis, a statistic of the items' weights, and then its value on each resample."""
-    draws = (weights.astype(np.float64) for weights in resample_weights(items, resampling))
-    return np.concatenate([statistic(np.ones((1, items))), *map(statistic, draws)], axis=-1)
+def estimated(row: Score, metric: Metric, values: Array, units: float, reason: str) -> Score:
+    """The row with the value and interval that `resampled` gave, or the reason that there is none.
 
-
-def estimated(row: Score, values: Array, items: int, reason: str) -> Score:
-    """The row with the value and interval that `resampled` gave, or the reason that there is none."""
+    `units` is the effective number that the value rests on.
+    """
     if np.isnan(values[0]):
         return replace(row, reason=reason)
-    low, high = interval(values[1:])
-    row = replace(row, value=float(values[0]))
-    return row if items < 2 or np.isnan(low) else replace(row, ci_low=float(low), ci_high=float(high))
+    low, high = Resampled(values[:1], values[1:, None], np.array([units]), metric.bounds).interval()
+    return replace(row, value=float(values[0]), ci_low=defined(low[0]), ci_high=defined(high[0]))
 
 
 @dataclass(frozen=True, slots=True)
 class Estimator:
-    """Makes rows like `template` from the ratings of these raters, by resampling items."""
+    """Makes rows like `template` from the ratings of these raters."""
 
     ratings: Ratings
     raters: Sequence[str]
     template: Score
     resampling: Resampling
+    units: Units
 
     def kappas(self, power: int = 0) -> list[Score]:
         """Cohen's kappa for each pair and, with several pairs, over all of them."""
@@ -86,15 +86,17 @@ class Estimator:
         return self._row(EVERYONE, values, self.ratings.counts > 1)
 
     def _resampled(self, statistic: Callable[[Array], Array]) -> Array:
-        return resampled(statistic, int(self.ratings.items.max(initial=0)) + 1, self.resampling)
+        return resampled(statistic, self.units.count, self.resampling)
 
     def _row(self, system: str, values: Array, used: NDArray[np.bool_]) -> Score:
         ratings = self.ratings
         n = int(used.sum() if ratings.copies is None else ratings.copies[used].sum())
-        signature = f"{self.template.signature}|{self.resampling.signature}"
+        signature = f"{self.template.signature}|{self.resampling.signature(self.units)}"
         row = replace(self.template, system=system, n=n, signature=signature)
-        reason = COEFFICIENTS[row.metric].undefined if n else NOTHING_SHARED
-        return estimated(row, values, len(np.unique(ratings.items[used])), reason)
+        if not n:
+            return replace(row, reason=NOTHING_SHARED)
+        metric = COEFFICIENTS[row.metric]
+        return estimated(row, metric, values, ratings.effective_units(used), metric.undefined)
 
 
 def rating_agreement(
@@ -116,17 +118,17 @@ def rating_agreement(
     seen = sorted({rating for _, row in kept for rating in row if rating is not None})
     steps = _steps(seen, scale, dataset)
     code = {rating: index for index, rating in enumerate(steps)} | {None: MISSING}
-    numbers: dict[str, int] = {}
-    ranked = Ratings(
-        np.array([[code[rating] for rating in row] for _, row in kept]),
-        np.arange(len(steps), dtype=np.float64),
-        np.array([numbers.setdefault(item, len(numbers)) for item, _ in kept]),
-    )
-    notes += few_items(len(numbers), "item")
+    # An item's rows stay together, whatever the unit.
+    places = {item: place for place, item in enumerate(dict.fromkeys(item for item, _ in kept))}
+    units = Units.of(document_codes(table.documents.get(item, "") for item in places), resampling.unit)
     numeric = not isinstance(steps[0], str)
-    measured = replace(ranked, positions=np.array(steps, dtype=np.float64)) if numeric else ranked
+    ratings = Ratings(
+        np.array([[code[rating] for rating in row] for _, row in kept]),
+        np.array(steps if numeric else range(len(steps)), dtype=np.float64),
+        units.codes[[places[item] for item, _ in kept]],
+    )
     usual = _FOR_SCALES if numeric or scale else _FOR_LABELS
-    allowed = (*usual, "alpha_ratio") if numeric and measured.positions[0] >= 0 else usual
+    allowed = (*usual, "alpha_ratio") if numeric and ratings.positions[0] >= 0 else usual
     for name in metrics:
         if name not in allowed:
             hint = "" if numeric or scale else " For the others, give the labels' order as the scale."
@@ -134,25 +136,17 @@ def rating_agreement(
                 f"These ratings have no {name!r}", remedy=f"Choose from {', '.join(allowed)}.{hint}"
             )
     wanted = list(dict.fromkeys(metrics)) or list(usual)
-    shown = ",".join(map(written, steps)) if len(steps) <= 12 else f"{len(steps)} values"
-    if scale is None and len(steps) > 2 and any(_POWERS.get(name) for name in wanted):
-        notes.append(
-            f"No scale was declared, so weighted kappa takes the values seen ({shown}) as equal steps. "
-            "Declare the scale if it has others."
-        )
-
     rows = []
     for name in wanted:
-        how = f"scale:{scale or f'seen {shown}'}" if name not in _FOR_LABELS else "scale:nominal"
-        by_value = name not in _POWERS or (scale is not None and not scale.steps)
+        how = f"scale:{scale or Scale()}" if name not in _FOR_LABELS else "scale:nominal"
         template = Score(dataset, "", name, part, None, signature=how)
-        estimator = Estimator(measured if by_value else ranked, table.raters, template, resampling)
+        estimator = Estimator(ratings, table.raters, template, resampling, units)
         if name in _POWERS:
             rows += estimator.kappas(_POWERS[name])
         elif name == "fleiss_kappa":
             row = estimator.overall(fleiss_kappa)
             uneven = "some items have more ratings than others, which only alpha allows"
-            rows.append(row if ranked.balanced else replace(row, reason=uneven))
+            rows.append(row if ratings.balanced else replace(row, reason=uneven))
         else:
             rows.append(estimator.overall(partial(krippendorff_alpha, level=name.removeprefix("alpha_"))))
     sizes = [row.n for row in rows if row.system != EVERYONE and row.n]
@@ -160,6 +154,7 @@ def rating_agreement(
         notes.append(
             "Most pairs share only a few ratings, which pulls Cohen's kappa towards 0. Report alpha."
         )
+    notes += interval_notes(units.documents)
     return Results(rows, notes, {name: COEFFICIENTS[name] for name in wanted})
 
 

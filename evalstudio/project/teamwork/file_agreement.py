@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from evalstudio.core.errors import InputError
-from evalstudio.core.results import Results, width_notes
+from evalstudio.core.results import Results
 from evalstudio.core.team.agreement import Agreement
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
@@ -48,5 +47,4 @@ def compare_raters(
         )
     except InputError as error:
         raise source.error(error.cause, remedy=error.remedy) from error
-    results = replace(results, notes=[*results.notes, *width_notes(results.rows, results.metrics)])
     return Agreement(results, table.raters, (), "cohen_kappa"), table.candidates

@@ -14,6 +14,7 @@ from evalstudio.core.team.agreement import Agreement, most_disputed
 from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.metrics.human.ratings import Weights
 from evalstudio.metrics.resampling import Resampling
+from evalstudio.metrics.units import document_names
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
 from evalstudio.tasks.judged import Judged
@@ -35,12 +36,13 @@ def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resamplin
     if not shared:
         raise NothingToScore(f"Nothing in {dataset} has been judged by two people yet.")
     parts = []
+    documents = {str(place): name for place, name in enumerate(document_names(corpus.items))}
     said: defaultdict[int, list[str]] = defaultdict(list)
     gaps: list[dict[str, float]] = [defaultdict(float) for _ in corpus.items]
     for kind, units in sorted(shared.items()):
         keys, scale = sorted(units), _PREFERENCES if kind == Protocol.PREFERENCE else Scale()
         rows = [[units[key].get(judge) for judge in judges] for key in keys]
-        table = RatingTable(judges, [corpus.items[key[0]].key for key in keys], rows)
+        table = RatingTable(judges, [str(key[0]) for key in keys], rows, documents=documents)
         rate = partial(rating_agreement, table, dataset, scale, resampling=resampling)
         part = f"protocol={kind}" if len(shared) > 1 else ALL
         found = [rate(part=part)]

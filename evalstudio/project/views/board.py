@@ -9,6 +9,8 @@ from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric
+from evalstudio.metrics.resampling import USUAL
+from evalstudio.metrics.units import Units
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.lineup import NothingToScore, line_up, names
@@ -51,6 +53,8 @@ class Outline:
     filters: Mapping[str, Sequence[str]]
     """Each field's values."""
     settings: Settings
+    has_documents: bool
+    """Whether items share documents, so that there is a unit to choose."""
 
 
 class Board:
@@ -91,9 +95,7 @@ class Board:
 
     def prepare(self, choices: Choices, progress: Progress = silent) -> Findings:
         """Count, unless the counts for these choices are at hand."""
-        wanted = Choices(
-            choices.gold, choices.systems, settings=choices.settings, resampling=choices.resampling
-        )
+        wanted = Choices(choices.gold, choices.systems, settings=choices.settings)
         if self._findings is None or wanted != self._choices:
             self._findings = None
             try:
@@ -104,6 +106,7 @@ class Board:
                 raise
             self._findings, self._choices = Findings(comparison), wanted
             self._offered = comparison.available_metrics()
+        self._findings.comparison.resampling = choices.resampling or USUAL
         self._findings.comparison.choose_metrics(names(choices.metrics), progress)
         return self._findings
 
@@ -120,6 +123,7 @@ class Board:
             sliceable(Scene(comparison, findings, Query())),
             {name: fields.values(name)[:_MOST_VALUES] for name in fields.names},
             comparison.settings,
+            bool(Units.of(fields.documents).documents),
         )
 
     def is_slow(self, query: Query) -> bool:

@@ -6,10 +6,9 @@ import numpy as np
 
 from evalstudio.core.figures import Block, Intervals, Line, Listing, Mark, Sentence
 from evalstudio.core.items import item_name
-from evalstudio.core.results import NO_BOUND, counted, has_no_width, shown, shown_interval, shown_p
+from evalstudio.core.results import counted, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.core.tables import Cell, Table
-from evalstudio.project.scores.counting import Inference
 from evalstudio.project.scores.slices import LABEL, Indices
 from evalstudio.project.scores.verdict import ranked, verdict
 from evalstudio.project.views.items import answer_text, gold_text
@@ -26,9 +25,7 @@ def head_to_head(scene: Scene) -> Panel:
     others = [system for system in scene.ranking if system != first]
     second = query.rival if query.rival in others else others[0]
     tally, pair = comparison.tally(metric.name), [comparison.position(second), comparison.position(first)]
-    inference = (
-        Inference(comparison.resampling, 0, query.choices.test, scene.progress) if scene.intervals else None
-    )
+    inference = comparison.inference(None, query.choices.test, scene.progress) if scene.intervals else None
     shared = comparison.shared([first, second], scene.indices)
     completed = replace(query, metric=metric.name, system=first, rival=second)
     if not len(shared):
@@ -71,12 +68,11 @@ def head_to_head(scene: Scene) -> Panel:
             )  # fmt: skip
             names.append(f"{part.partition('=')[2] or f'all {scene.noun}s'} ({n:,})")
     axis, zero = f"Difference in {axis_name(metric)}", Line(0, "no difference")
-    flat = has_no_width(marks[0].low, marks[0].high)
+    documents = comparison.units(shared).documents
     blocks: list[Block] = [
-        Sentence(verdict(ranked(overall, metric), metric, scene.noun), "verdict"),
+        Sentence(verdict(ranked(overall, metric), metric, scene.noun, documents), "verdict"),
         *([Sentence(partial, "warning")] if len(shared) < len(scene.indices) else []),
         Intervals(f"{first} minus {second}, with its 95% interval", axis, names[:1], marks[:1], line=zero),
-        *([Sentence(f"The difference's interval has no width. {NO_BOUND}", "warning")] if flat else []),
         *_wins(scene, first, second, shared),
     ]
     if len(marks) > 1:

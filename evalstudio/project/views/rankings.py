@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalstudio.core.figures import Block, Dot, HeatMap, Intervals, Listing, Mark, Scatter, Sentence, Tile
-from evalstudio.core.results import DASH, NO_BOUND, NO_WIDTH, counted, p_cell, shown, shown_interval
+from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval
 from evalstudio.core.scores import defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
@@ -64,7 +64,6 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
         interval = "" if low is None else shown_interval(figures[1], figures[2], metric, like)
         facts = [
             f"95% interval: {interval}" * bool(interval),
-            NO_BOUND * (interval == NO_WIDTH),
             standings.reason * (value is None),
         ]
         tip = "\n".join(
@@ -78,14 +77,13 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
         "Rank": "The best and the worst place that the significant differences leave open. Each pair is "
         "tested alone, so among many systems a few differ by chance.",
         metric.title: metric.description,
-        "95% interval": "From resampling the segments, each with all its judgments.",
+        "95% interval": f"From resampling the {'documents' if standings.units.documents else 'segments'}, "
+        f"each with all its judgments. A system judged on fewer than {FEWEST_SEGMENTS} segments has none.",
     }
     blocks: list[Block] = [Sentence(verdict(standings), "verdict")]
     if any(mark.value is not None for mark in marks):
         title = metric.title + ", with 95% intervals" * any(mark.low is not None for mark in marks)
         blocks.append(Intervals(title, axis_name(metric), names, marks))
-    if any(mark.low is None and mark.value is not None for mark in marks):
-        blocks.append(Sentence(f"A system judged on fewer than {FEWEST_SEGMENTS} segments has no interval."))
     formats = {metric.title: cell_format(metric, like)}
     blocks.append(Listing("Ranks", table, formats, tips, targets=[Behind((name,)) for name in names]))
     return [*blocks, *map(Sentence, ranking.results.notes)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Mark, Tile
-from evalstudio.core.results import DASH, NO_BOUND, NO_WIDTH, counted, p_cell, shown, shown_interval, shown_p
+from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.verdict import ranked
@@ -17,7 +17,8 @@ P = "p"
 P_ADJUSTED = "p (Holm)"
 _TIPS = {
     INTERVAL: "Where the score would probably lie on other items of the same kind. It comes from resampling "
-    "the items. Two systems whose intervals overlap may still differ: see the p-value.",
+    "whole documents, or items where they share none. Two systems whose intervals overlap may still differ: "
+    "see the p-value.",
     P: "How often a difference from the baseline as large as this would arise between equal systems.",
     P_ADJUSTED: "The p-value, corrected for testing several systems against the baseline. Below 0.05, "
     "the difference is unlikely to be chance.",
@@ -61,8 +62,6 @@ def explain(score: Score, metric: Metric) -> str:
         interval = shown_interval(score.ci_low, score.ci_high, metric)
         within = f" ({INTERVAL}: {interval})" if interval else ""
         lines.append(f"{metric.title} {shown(score.value, metric)}{within}, n = {score.n:,}")
-        if interval == NO_WIDTH:
-            lines.append(NO_BOUND)
     if score.p_value is not None:
         lines.append(
             f"Against the baseline: p {shown_p(score.p_value)}, corrected {shown_p(score.p_adjusted)}"

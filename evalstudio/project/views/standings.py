@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import accumulate
 
 from evalstudio.core.figures import Block, HeatMap, Sentence, Tile
-from evalstudio.core.results import width_notes
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.project.scores.findings import NOTHING, confusion_cell
 from evalstudio.project.scores.slices import LABEL
@@ -36,10 +35,6 @@ def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
     )  # fmt: skip
 
 
-def _width_notes(rows: Sequence[Score], metric: Metric) -> list[str]:
-    return width_notes((row for row in rows if row.metric == metric.name), {metric.name: metric})
-
-
 def leaderboard(scene: Scene) -> Panel:
     comparison, choices, metric = scene.comparison, scene.query.choices, scene.metric
     where, rows = choices.where, _rows(scene, ALL)
@@ -48,8 +43,7 @@ def leaderboard(scene: Scene) -> Panel:
     )
     coverage = comparison.coverage(where)
     weighed = comparison.weighed_notes(where, thorough=scene.intervals, progress=scene.progress)
-    flat = _width_notes(rows, metric)
-    notes = [*(note.text for note in weighed if note.text != coverage), *flat]
+    notes = [note.text for note in weighed if note.text != coverage]
 
     def target(score: Score) -> Drill:
         return Drill(score.system, score.metric)
@@ -64,7 +58,7 @@ def leaderboard(scene: Scene) -> Panel:
         if notes[1:]
         else " See the note below."
     )
-    urgent = [note.text for note in weighed if note.urgent][:3] + flat
+    urgent = [note.text for note in weighed if note.urgent][:3]
     across = _across(comparison.metrics, metric, comparison.systems)
     turned = len(across) < len(comparison.metrics)
     blocks: list[Block] = [
@@ -140,7 +134,6 @@ def slices(scene: Scene) -> Panel:
         slices_map(rows, metric, field, target)
         if plot == "heat"
         else slices_plot(rows, metric, field, scene.colours, target),
-        *(Sentence(note, "warning") for note in _width_notes(rows, metric)),
         slices_listing(rows, metric, comparison.metrics, field, target),
     ]
     return Panel(blocks, replace(query, metric=metric.name, by=field, plot=plot))
@@ -176,7 +169,6 @@ def _by_label(scene: Scene, confusion: bool) -> Panel:
         if plot == "heat"
         else slices_plot(own, metric, LABEL, scene.colours, target),
         *([confusion_map(scene, scene.system)] if confusion else []),
-        *(Sentence(note, "warning") for note in _width_notes(rows, metric)),
         slices_listing(rows, metric, comparison.metrics, LABEL, target),
     ]
     return Panel(blocks, replace(query, metric=scene.metric.name, system=scene.system, by=LABEL, plot=plot))

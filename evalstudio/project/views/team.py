@@ -48,7 +48,7 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
     for row in rows:
         if (row.metric, row.slice) == (metric, part):
             interval = shown_interval(row.ci_low, row.ci_high, meaning)
-            lacking = row.reason or "an interval needs more than one item."
+            lacking = row.reason or "an interval needs more than one item, or document."
             who = pair or ("Overall" if len(people) > 2 else everyone)
             scope = "" if part == ALL else f" for {part.partition('=')[2]}"
             blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))

@@ -50,7 +50,7 @@ def test_the_baseline_has_no_p_value_and_the_signature_names_the_test(comparison
     assert two.p_value is None
     assert one.p_value == one.p_adjusted == pytest.approx(0.5, abs=0.02)  # two items differ
     assert one.signature == (
-        "caseless:False|gold:gold|ci:percentile95|resamples:1000|seed:12345"
+        "caseless:False|gold:gold|ci:t95|unit:item|resamples:1000|seed:12345"
         "|test:randomization|trials:10000|baseline:two"
     )
 
@@ -126,14 +126,14 @@ def test_the_verdict_says_whether_the_items_can_tell():
     clear = riddles(layer("gold", "a" * 100, Role.GOLD), layer("weak", "ab" * 50), layer("strong", "a" * 100))
     assert Comparison(Guessing(), clear).results().verdicts == [
         "strong is ahead of weak by 50.00 points of accuracy, "
-        "and 100 riddles are enough to tell them apart (p = 0.001)."
+        "and 100 riddles are enough to tell them apart (p < 0.001)."
     ]
 
 
 def test_head_to_head(comparison):
     difference = comparison.difference("one", "two")
     assert difference.value == pytest.approx(2 / 6)
-    assert 0 == difference.ci_low < difference.value < difference.ci_high
+    assert -1 < difference.ci_low < 0 < difference.value < difference.ci_high < 1
     influence = comparison.influence("one", "two", "accuracy", comparison.selected())
     assert influence == pytest.approx([0, 0, 1 / 6, 1 / 6, 0, 0])
 

@@ -40,14 +40,13 @@ def test_a_worked_example_with_labels(table):
     )
 
 
-def test_weights_use_the_declared_scale_or_warn(table):
+def test_weights_are_distances_between_the_values(table):
     text = "item,a,b\n1,1,2\n2,2,2\n3,5,5\n"
     seen, declared = table(text), table(text, scale="1-5")
-    # One miss of one step. The nine chance pairings are 7 steps apart in all, or 15 on the full scale.
-    assert values(seen)["a vs b", "cohen_kappa_linear", "all"] == pytest.approx(1 - 3 / 7)
-    assert values(declared)["a vs b", "cohen_kappa_linear", "all"] == pytest.approx(1 - 3 / 15)
-    assert declared.notes == ["Intervals from only 3 items tend to be too narrow."]
-    assert "No scale was declared" in seen.notes[1]
+    # One miss of 1. The nine chance pairings are 15 apart in all, though nobody chose 3 or 4.
+    for results in (seen, declared, table(text, scale="1,2,5")):
+        assert values(results)["a vs b", "cohen_kappa_linear", "all"] == pytest.approx(1 - 3 / 15)
+        assert not results.notes
     words = text.replace(",1", ",bad").replace(",2", ",poor").replace(",5", ",best")
     assert values(table(words, scale="bad,poor,fair,good,best")) == pytest.approx(values(declared))
     with pytest.raises(InputError, match=r"ratings\.csv: The rating '5' is not on the scale 1\.\.4"):

@@ -165,7 +165,13 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
 
 
 @pytest.mark.parametrize("view", ["leaderboard", "slices", "duel"])
-def test_every_view_with_an_interval_warns_if_it_has_no_width(tmp_path, view):
+def test_all_right_and_all_wrong_get_intervals_and_no_warning(tmp_path, view):
     with evalstudio.open(build(tmp_path / "de.evalstudio")) as project:
-        said = blocks(Board(project, "de"), Sentence, view=view, metric="exact_match")
-    assert [block.kind for block in said if "no bound on the true value" in block.text] == ["warning"]
+        shown = Board(project, "de").panel(Query(view=view, metric="exact_match")).blocks
+    assert not [block for block in shown if isinstance(block, Sentence) and block.kind == "warning"]
+    plot = next(block for block in shown if isinstance(block, Intervals))
+    # The exact bound for none in 12. A difference runs from -100 to 100.
+    unseen = 100 * (1 - 0.025 ** (1 / 12)) * (2 if view == "duel" else 1)
+    assert [mark.high - mark.low for mark in plot.marks] == pytest.approx(
+        [unseen] * (1 if view == "duel" else 3)
+    )

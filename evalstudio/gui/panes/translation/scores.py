@@ -7,6 +7,7 @@ from evalstudio.core.figures import Sentence
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.dashboard import report_button
+from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.jobs import Job, Worker
 from evalstudio.gui.pane import Page
@@ -33,9 +34,9 @@ class HumanScores(Page):
         for view, action in self._views.items():
             self.views.buttons[view].setToolTip(action.toolTip())
         self.human, self.automatic = Choice("Human score"), Choice("Automatic metric")
-        self.part = Choice("Language pair")
+        self.part, self.unit = Choice("Language pair"), UnitChoice(session)
         self.views.chosen.connect(self._choose_view)
-        for choice in (self.human, self.automatic, self.part):
+        for choice in (self.human, self.automatic, self.part, self.unit):
             choice.chosen.connect(self.refresh)
         self.weights = ActionButton(bind(self, "judging.weights", self._edit_weights), "", "flat")
         export = ActionButton(bind(self, "judging.export", self._export), "", "flat")
@@ -47,6 +48,7 @@ class HumanScores(Page):
             self.part,
             self.human,
             self.automatic,
+            self.unit,
             None,
             self.weights,
             export,
@@ -57,7 +59,7 @@ class HumanScores(Page):
             column(bar, self.blocks, row(self.progress, margins=(14, 0, 14, 0)), spacing=0, grow=self.blocks)
         )
         self.setFocusProxy(self.blocks)
-        for widget in (self.human, self.automatic, self.part, self.weights):
+        for widget in (self.human, self.automatic, self.part, self.unit, self.weights):
             widget.hide()
         session.changed.connect(self._changed)
 
@@ -70,7 +72,10 @@ class HumanScores(Page):
 
     def refresh(self) -> None:
         session = self.session
-        request = Request(session.project.path, session.dataset_name, self._version, *self._choices())
+        self.unit.follow()
+        request = Request(
+            session.project.path, session.dataset_name, self._version, *self._choices(), self.unit.resampling
+        )
         if self._job is None and request != self._asked:
             self._asked = request
             self._job = self._worker.submit(build_view, request)
@@ -97,7 +102,9 @@ class HumanScores(Page):
         assert asked is not None
         if self._choices() == (asked.view, asked.human, asked.metric, asked.part, asked.behind):
             self._offer(reply)
-            self._asked = Request(asked.path, asked.dataset, asked.version, *self._choices())
+            self._asked = Request(
+                asked.path, asked.dataset, asked.version, *self._choices(), asked.resampling
+            )
         if self.isVisible():
             self.refresh()
 
@@ -117,6 +124,7 @@ class HumanScores(Page):
             if options:
                 choice.set_options(options)
             choice.setVisible(len(options) > 1 and reply.view in views)
+        self.unit.setVisible(reply.has_documents and reply.view == "ranking")
         self.weights.setVisible("errors" in reply.views)
         self.blocks.show_blocks(reply.blocks)
 
