@@ -272,7 +272,7 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
             with suppress(EvalStudioError):
                 writer.write(replace(corpus, layers=corpus.layers[-1:]))
         answer_table(task, corpus)
-        Comparison(task, corpus, resampling=Resampling(2, 2)).results()
+        Comparison(task, corpus, resampling=Resampling(100, 100)).results()
 
 
 def _try_file(seeds: list[Seed], folder: Path, damage, rng: random.Random) -> None:

@@ -78,6 +78,46 @@ def test_a_table_without_a_header():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("1,The ferry left.\n2,It rained.\n", 2),
+        ("Nr,Satz\n1,The ferry left.\n2,It rained.\n", 2),
+        ("pos,A fine film.\nneg,Dull.\npos,Lovely.\n", 3),
+        ("Art,Wort\nNomen,Haus\nVerb,gehen\nNomen,Baum\nVerb,sein\n", 4),
+    ],
+)
+def test_a_header_that_shows_at_a_glance_needs_no_question(text, rows):
+    assert len(table(text, columns={"text": "2"}).rows) == rows
+
+
+def test_any_other_is_asked_about_and_no_row_is_lost():
+    source = Source(Path("t.csv"), pasted="Haus,house\nBaum,tree\n")
+    with pytest.raises(Question, match=r"'Haus', 'house' a header.*--header yes.*--header no"):
+        read_table(source, ReadOptions(columns={"text": "2"}), COLUMNS)
+    for header, texts in ((True, ["tree"]), (False, ["house", "tree"])):
+        sheet = read_table(source, ReadOptions(columns={"text": "2"}, header=header), COLUMNS)
+        assert [row["text"] for row in sheet.rows] == texts
+
+
+def test_naming_a_column_by_its_first_sentence_does_not_lose_that_row():
+    with pytest.raises(Question, match="a header, or is it data"):
+        table("1,The ferry left.\n2,It rained.\n", columns={"text": "The ferry left."})
+
+
+def test_columns_can_be_set_aside_whatever_their_names():
+    (row,) = table("id,text,score\n1,a,2\n", columns={"metadata": "score", "ignore": "id"}).rows
+    assert (row["id"], row["score"], row.meta) == ("", "", {"score": "2"})
+
+
+def test_a_record_s_object_is_columns_and_its_list_is_no_text():
+    first, second = table('{"text": {"en": "Hi"}, "meta": {"topic": "x"}}\n{"text": ["a"]}').rows
+    assert first.meta == {"text.en": "Hi", "topic": "x"}
+    for row in (first, second):
+        with pytest.raises(InputError, match="a list or an object, not a text"):
+            row.text("text")
+
+
 def test_the_user_chooses_columns():
     row = table("text,Satz\na,b\n", columns={"text": "satz"}).rows[0]
     assert (row["text"], row.meta) == ("b", {"text": "a"})

@@ -1,5 +1,7 @@
 """Each task's table of answers, imported again."""
 
+from pathlib import Path
+
 import openpyxl
 import pytest
 
@@ -76,3 +78,17 @@ def test_a_long_text_is_whole_in_csv_and_left_out_of_a_workbook_with_a_note(proj
     assert texts(project, "b") == {"1": text}
     assert "item_text with over 32,767" in project.export("a", tmp_path / "t.xlsx", layer="gold")[0]
     assert next(openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_rows(2, values_only=True))[6] == "Ada"
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "texts"),
+    [
+        ("guards-after-edit.csv", "translation", ["- Hello there, my friend.", "Good night"]),
+        ("guards-after-note.csv", "ner", ["@ada left Kent", "@bob saw Rome"]),
+    ],
+)
+def test_one_edited_cell_does_not_leave_the_others_their_apostrophes(tmp_path, name, task, texts):
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        project.import_files(Path(__file__).parents[2] / "cases" / name, task=task, dataset="d")
+        assert [item.text for item in project.items("d")] == texts
+        assert not any(a.text.startswith("'") for f in project.corpus("d").layers for a in f.answers)
