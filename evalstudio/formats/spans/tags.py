@@ -1,8 +1,8 @@
-"""Tag sequences as spans: IOB1, IOB2, IOE, BIOES, BILOU, BMES, and labels with no prefix."""
+"""Tag sequences as spans: IOB1, IOB2, IOE, BIOES, BILOU, BMES, as prefixes or suffixes, and bare labels."""
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from operator import add
 
 from evalstudio.core.errors import InputError
@@ -13,20 +13,25 @@ from evalstudio.formats.files.source import Source
 OUTSIDE = frozenset({"O", "o", "_", "-"})
 
 _PREFIXED = re.compile(r"([BIESLUM])(?:[-_](.+))?|([bieslum])-(.+)")
-_SUFFIXED = re.compile(r"(.+)-([BIES])")
+_SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
 _POSITIONS = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 
 
 def split_tag(tag: str) -> tuple[str, str] | None:
     """A tag's position (B, I, E or S) and label, or None if it names no position."""
-    if found := _PREFIXED.fullmatch(tag):
-        return _POSITIONS[found[1] or found[3].upper()], found[2] or found[4] or ""
-    found = _SUFFIXED.fullmatch(tag)
-    return (found[2], found[1]) if found else None
+    if parts := _PREFIXED.fullmatch(tag):
+        return _POSITIONS[parts[1] or parts[3].upper()], parts[2] or parts[4] or ""
+    parts = _SUFFIXED.fullmatch(tag)
+    return (_POSITIONS[parts[2]], parts[1]) if parts else None
 
 
 def is_tag(cell: str) -> bool:
     return cell == "O" or split_tag(cell) is not None
+
+
+def is_full_tag(cell: str) -> bool:
+    """Whether it has both a position and a label, as hardly any word has."""
+    return len(cell) > 2 and split_tag(cell) is not None
 
 
 def odd_tags(tags: set[str]) -> set[str]:
@@ -43,7 +48,12 @@ class TagScheme:
     """How a file's tags are read, which depends on all the tags that it has."""
 
     def __init__(self, tags: Iterable[str]) -> None:
-        self._parts = {tag: split_tag(tag) or ("I", tag) for tag in set(tags) - OUTSIDE}
+        tags = set(tags)
+        stacks = ((tag, tag.split("|")) for tag in tags if "|" in tag)
+        self._stacks = {tag: levels for tag, levels in stacks if all(map(is_tag, levels))}
+        """Nested entities in one cell, the outermost first: `B-ORG|B-LOC`."""
+        tags = tags.difference(self._stacks).union(*self._stacks.values())
+        self._parts = {tag: split_tag(tag) or ("I", tag) for tag in tags - OUTSIDE}
         positions = {position for tag, (position, _) in self._parts.items() if split_tag(tag)}
         bare = not positions
         only_ends = "E" in positions and positions <= {"I", "E"}
@@ -54,6 +64,9 @@ class TagScheme:
         """One sentence's entities, as conlleval reads them. Those that the scheme forbids are marked."""
         if tags.count("O") == len(tags):
             return ()
+        if self._stacks and not self._stacks.keys().isdisjoint(tags):
+            levels = zip_longest(*(self._stacks.get(tag, [tag]) for tag in tags), fillvalue="O")
+            return tuple(span for level in levels for span in self.spans(level, tokens))
         parts = self._parts
         spans = []
         first = last = -2

@@ -54,6 +54,11 @@ def comment_value(comments: Iterable[str], name: str) -> str | None:
     return None
 
 
+def has_space_after(misc: str) -> bool:
+    """`CorrectSpaceAfter=No` says how the text should have been, and so does not count."""
+    return "SpaceAfter=No" not in misc or "SpaceAfter=No" not in misc.split("|")
+
+
 def is_conllu(source: Source) -> bool:
     """Whether the first row of the file has the shape of a CoNLL-U row."""
     rows = (line for line in source.head_lines if line.strip() and not line.startswith("#"))
@@ -163,7 +168,7 @@ def lay_out(sentences: Sequence[Sentence], key: str = "") -> Passage:
                 start = length + len(gap)
                 end = length = start + len(form)
                 pieces.append(gap + form)
-                gap = "" if "SpaceAfter=No" in misc else " "
+                gap = " " if has_space_after(misc) else ""
                 if "-" in number:
                     inside = _shares(start, end, _forms_within(sentence.rows, position))
             if number.isdigit():

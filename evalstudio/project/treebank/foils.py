@@ -98,7 +98,7 @@ def _tokens(sentence: conllu.Sentence) -> Iterator[_Token]:
     for row in rows:
         first, _, last = row[ID].partition("-")
         words = [next(rows) for _ in range(int(last) - int(first) + 1)] if last else [row]
-        yield _Token(row[FORM], words, "SpaceAfter=No" not in row[MISC])
+        yield _Token(row[FORM], words, conllu.has_space_after(row[MISC]))
 
 
 def _written(sentence: conllu.Sentence, tokens: Sequence[_Token]) -> tuple[str, list[Extent]]:

@@ -200,7 +200,6 @@ def test_a_bad_webanno_row_is_named(old, new, message):
 @pytest.mark.parametrize(
     ("task", "name", "key", "choices"),
     [
-        ("ner", "columns.conll", "tags", ["1", "2", "3", "4", "3, 4"]),
         ("ner", "relations.tsv", "layer", ["POS", "NamedEntity"]),
         ("coref", "relations.tsv", "links", ["ana"]),
         ("coref", "standoff.ann", "links", ["Alias", "Coreference", "label"]),

@@ -24,6 +24,8 @@ def tagged(*columns, words="Ada Byron King Anne in Kent"):
         ("B-PER M-PER E-PER S-PER O S-LOC", 0),
         ("I-PER I-PER E-PER E-PER O E-LOC", 0),
         ("PER-B PER-I PER-I PER-B O LOC-B", 0),
+        ("PER_B PER_I PER_I PER_B - LOC_B", 0),
+        ("PER_B PER_I PER_L PER_U O LOC_U", 0),
         ("B-PER I-PER I-PER S-PER O E-LOC", 2),
     ],
 )
@@ -51,7 +53,7 @@ def test_awkward_tokens_comments_and_separators():
 def test_conll_2003_chunks_are_not_entities():
     corpus = read(tagged("NNP NNP NNP NNP IN NNP", "B-NP I-NP I-NP I-NP B-PP B-NP", "O O O O O B-LOC"))
     assert (len(corpus.layers), marked(corpus)) == (1, [[("Kent", "LOC")]])
-    assert corpus.notes == ["Left out, as holding no entities: columns 2, 3."]
+    assert corpus.notes == ["Left out: other columns (2)."]
 
 
 def test_a_filler_column_is_not_gold():
@@ -71,7 +73,6 @@ def test_gold_and_predicted_columns():
 def test_nested_columns_after_token_numbers():
     corpus = read("# source\t[2009]\n1\tBayern\tB-ORG\tB-LOC\n2\tMünchen\tI-ORG\tB-LOC\n")
     assert marked(corpus) == [[("Bayern München", "ORG"), ("Bayern", "LOC"), ("München", "LOC")]]
-    assert "nested" in corpus.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_unrelated_answers_join_a_dataset_only_when_asked(open_window, small_pro
 
 def test_a_tag_column_is_chosen_by_number(open_window, small_project, tmp_path):
     drop(open_window(small_project), write(tmp_path / "two.conll", "Ada B-PER B-ORG\nsleeps O O\n"))
-    previewed().reading.columns["tags"].choose("3")
+    click(find_button(previewed().question, "Only column 3: B-ORG"))
     assert previewed().table.table.rows[0][2] == "Ada [ORG]"
 
 

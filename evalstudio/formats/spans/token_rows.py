@@ -1,0 +1,142 @@
+"""Rows of tokens and tags as sentences with entities, whether they came as CoNLL or as a table."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from evalstudio.core.answers import Answer
+from evalstudio.core.corpus import Corpus
+from evalstudio.core.datasets import Role
+from evalstudio.core.items import Item
+from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
+from evalstudio.formats.files.headers import KnownNames
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
+from evalstudio.formats.spans.tag_columns import NAMES, Cells, Reading, TagColumns, tag_columns, token_column
+from evalstudio.formats.spans.tags import OUTSIDE, TagScheme, not_a_tag, odd_tags, sentence_item
+
+_NO_ENTITIES = Answer()
+
+
+class Opening(NamedTuple):
+    """What a file says above a sentence."""
+
+    key: str = ""
+    document: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class TokenRows:
+    layout: ColumnUses
+    cells: Cells
+    openings: dict[int, Opening]
+    """By the index of each row that starts a sentence. A column of sentences' ids may start more."""
+    line: Callable[[int], int]
+    """The line of the row at an index."""
+    unspaced: Collection[int] = ()
+    """The rows after whose token the text has no space."""
+
+
+def read_rows(source: Source, options: ReadOptions, rows: TokenRows) -> Corpus:
+    layout, cells = rows.layout, rows.cells
+    source.columns = layout
+    layout.uses = {index: key for key in options.columns for index in layout.chosen(options.columns, key)}
+    if (token := token_column(layout, cells, options)) is not None:
+        layout.uses[token] = "token"
+    wanted = {key: NAMES[key] for key in ("sentence", "document") if not options.columns.get(key)}
+    named = KnownNames(wanted).find(layout.headers, list(layout.uses))
+    layout.uses |= {index: key for key, index in named.items()}
+    choice = TagColumns(source, layout, cells, options)
+    reading = choice.reading()
+    authors = _authors(source, layout, reading, options)
+    schemes = {author: _scheme(source, rows, author, levels) for author, levels in authors.items()}
+    _leave_out_others(source, rows, choice.candidates)
+    texts = MarkedTexts(source, options)
+    words = ["_"] * len(cells[0]) if token is None else cells[token]
+    # Where a space is a token among single characters, the tokens spell the text.
+    spelt = (" " in words or "" in words) and all(len(word) < 2 for word in set(words))
+    words = [word or (" " if spelt else "_") for word in words] if "" in words else words
+    unspaced = range(len(words)) if spelt else rows.unspaced
+    openings = _openings(rows)
+    kept = {layout.headers[index]: cells[index] for index, use in layout.uses.items() if use == METADATA}
+    for start, end in pairwise([*openings, len(words)]):
+        key, document = openings[start]
+        meta = {name: cell for name, own in kept.items() if (cell := next(filter(None, own[start:end]), ""))}
+        meta |= {"document": document} if document else {}
+        item = _item(words, range(start, end), unspaced, key, meta)
+        text = texts.add(item, rows.line(start))
+        for author, levels in authors.items():
+            scheme = schemes[author]
+            spans = sum((scheme.spans(cells[index][start:end], item.tokens) for index in levels), ())
+            text.answers[author] = Answer(spans=spans) if spans else _NO_ENTITIES
+    return replace(texts.corpus(), settings=choice.settings(reading))
+
+
+def _scheme(source: Source, rows: TokenRows, author: Author, levels: Sequence[int]) -> TagScheme:
+    tags: set[str] = set()
+    for column in (rows.cells[level] for level in levels):
+        if odd := odd_tags(own := set(column)):
+            index, tag = next(place for place in enumerate(column) if place[1] in odd)
+            raise not_a_tag(source, tag, rows.line(index))
+        tags |= own
+    if author[1] is Role.SYSTEM:
+        # A system is held to the scheme of the gold beside it.
+        tags.update(*(rows.cells[index] for index in tag_columns(rows.cells)[:1]))
+    return TagScheme(tags)
+
+
+def _authors(
+    source: Source, layout: ColumnUses, reading: Reading, options: ReadOptions
+) -> dict[Author, Sequence[int]]:
+    """Whose answers each column holds. A role picks its own, unless the user named both."""
+    tags, predicted = reading
+    if tags and predicted and options.role and not options.columns.get("tags"):
+        tags, predicted = ((), predicted) if options.role is Role.SYSTEM else (tags, ())
+    layout.uses = {index: use for index, use in layout.uses.items() if use not in Reading._fields}
+    layout.uses |= dict.fromkeys(tags, "tags") | dict.fromkeys(predicted, "predicted")
+    authors: dict[Author, Sequence[int]] = {("", Role.GOLD) if predicted else UNNAMED: tags} if tags else {}
+    for index in predicted:
+        name = layout.headers[index] if layout.has_header else f"{source.stem} column {index + 1}"
+        authors[name if len(predicted) > 1 else "", Role.SYSTEM] = [index]
+    return authors
+
+
+def _leave_out_others(source: Source, rows: TokenRows, tagged: Sequence[int]) -> None:
+    layout = rows.layout
+    for index, column in enumerate(rows.cells):
+        if layout.uses.setdefault(index, IGNORE) != IGNORE:
+            continue
+        if index in tagged:
+            source.leave_out(f"tags in {layout.headers[index]}", sum(tag not in OUTSIDE for tag in column))
+        elif set(column) - OUTSIDE - {""} and not (index == 0 and all(map(str.isdecimal, set(column)))):
+            source.leave_out("other columns")
+
+
+def _openings(rows: TokenRows) -> dict[int, Opening]:
+    """A new id of a sentence or a document starts a sentence too. Its other rows may leave the id out."""
+    columns = {use: rows.cells[i] for i, use in rows.layout.uses.items() if use in ("sentence", "document")}
+    if not columns:
+        return rows.openings
+    openings, current = {}, dict.fromkeys(columns, "")
+    for index in range(len(rows.cells[0])):
+        new = {
+            use: column[index] for use, column in columns.items() if column[index] not in ("", current[use])
+        }
+        current |= new
+        if new or index in rows.openings:
+            key, document = rows.openings.get(index, Opening())
+            openings[index] = Opening(key, current.get("document", document))
+    return openings
+
+
+def _item(
+    words: Sequence[str], own: range, unspaced: Collection[int], key: str, meta: dict[str, str]
+) -> Item:
+    if not unspaced:
+        return sentence_item(words[own.start : own.stop], key, meta)
+    pieces = [words[index] + " " * (index not in unspaced and index != own[-1]) for index in own]
+    starts = accumulate(map(len, pieces), initial=0)
+    tokens = tuple((start, start + len(words[index])) for start, index in zip(starts, own, strict=False))
+    return Item("".join(pieces), key, meta, tokens, (0,))
