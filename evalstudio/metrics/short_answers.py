@@ -20,6 +20,7 @@ _THOUSANDS = regex.compile(r"(?<=\b\d{1,3}(?:,\d{3})*),(?=\d{3}\b)")
 # NFKC would run these into the digits before them: 10² is not 102, and 1½ is not 11/2.
 _RAISED = regex.compile(r"[⁰¹²³⁴-⁾ⁱⁿ]+")
 _BESIDE_DIGIT = regex.compile(r"(?<=\d)(?=\p{No})")
+_INVISIBLE = regex.compile(r"\p{Cf}")
 _DASH = regex.compile(r"[\p{Pd}\u2212]")
 _MARKDOWN = regex.compile(r"(?<![\w)*])(\*{1,3}|`+)(?=[^\s*])(.{1,500}?)(?<=\S)\1(?![\w(*])|^[-*•] (?!\d)")
 _UNSPACED = f"[{UNSPACED_LETTERS}]"
@@ -38,7 +39,8 @@ def answer_tokens(text: str, rules: str = PLAIN) -> list[str]:
     """The words of an answer, without case, Unicode form and the punctuation that carries no meaning."""
     if rules == SQUAD:
         return re.sub(r"\b(?:a|an|the)\b", " ", text.lower().translate(_ASCII_PUNCTUATION)).split()
-    text = _BESIDE_DIGIT.sub(" ", _RAISED.sub(r"^\g<0>", regex.sub(r"\p{Cf}", "", text)))
+    if not text.isascii():
+        text = _BESIDE_DIGIT.sub(" ", _RAISED.sub(r"^\g<0>", _INVISIBLE.sub("", text)))
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     folded = _THOUSANDS.sub("", _DASH.sub("-", folded).replace("\u2044", "/"))
     folded = _MARKDOWN.sub(lambda marked: marked[2] or "", " ".join(folded.split()))

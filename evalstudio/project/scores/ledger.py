@@ -288,10 +288,7 @@ class Ledger:
         of = f"of the {counted(len(indices), 'scored ' + self.noun)}"
         for system, answers in zip(self.systems, self._answers, strict=True):
             if (done := len(self.shared([system], indices))) < len(indices):
-                yield (
-                    f"{system} is partial: it is scored on the {done:,} {of} that it has finished, and "
-                    "compared with others on those that they share."
-                )
+                yield f"{system} is partial: it has finished {done:,} {of}, and is scored on those."
                 continue
             gaps = self.unfinished(system, where).tolist()
             missing = sum(not self.task.answered(answers[index]) for index in gaps)

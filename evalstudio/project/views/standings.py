@@ -8,6 +8,7 @@ from itertools import accumulate
 from evalstudio.core.figures import Block, HeatMap, Sentence, Tile
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.project.scores.findings import NOTHING, confusion_cell
+from evalstudio.project.scores.lineup import names
 from evalstudio.project.scores.slices import LABEL
 from evalstudio.project.views.scene import Drill, Panel, Scene
 from evalstudio.project.views.scores import (
@@ -59,7 +60,7 @@ def leaderboard(scene: Scene) -> Panel:
         else " See the note below."
     )
     urgent = [note.text for note in weighed if note.urgent][:3]
-    across = _across(comparison.metrics, metric, comparison.systems)
+    across = _across(comparison.metrics, metric, names([row.marked_system for row in rows]))
     turned = len(across) < len(comparison.metrics)
     blocks: list[Block] = [
         Sentence(verdict or f"{metric.title} is undefined: {metric.undefined}.", "verdict"),

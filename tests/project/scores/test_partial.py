@@ -72,7 +72,7 @@ def test_the_comparison_is_on_shared_items_where_the_run_is_behind(project, cli)
     assert (difference.value, difference.n) == (-1 / 4, 4)
     said = cli("score", project.path, "--metric", "recall").output
     assert "On the 4 documents that both have done, finished is ahead of tagger (partial) by 25.00" in said
-    assert "tagger is partial: it is scored on the 4 of the 10" in said
+    assert "tagger is partial: it has finished 4 of the 10" in said
 
 
 def test_a_resumed_run_is_whole(project):
