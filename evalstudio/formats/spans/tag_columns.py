@@ -156,9 +156,9 @@ class TagColumns:
         raise self._ask("Several columns hold tags. Which are to be read?")
 
     def settings(self, reading: Reading) -> Settings:
-        blank = any(set(column[:_SAMPLE]) <= OUTSIDE for column in self._cells[1:])
+        blank = len(self._cells) > 2 and any(set(column[:_SAMPLE]) <= OUTSIDE for column in self._cells[1:])
         several = len(tag_columns([column[:_SAMPLE] for column in self._cells], self._names)) > 1
-        if not reading.tags or not (several or (blank and len(self._cells) > 2)):
+        if not reading.tags or self._predicts_nothing(reading) or not (several or blank):
             return {}
         return {SETTING: json.dumps(_Earlier(self._names, *reading, several)._asdict())}
 
@@ -220,9 +220,9 @@ class TagColumns:
         if not (before := self._placed(earlier)):
             if own and self._is_other_level(own, earlier):
                 raise self._ask("It lacks the column that the dataset's tags came from. Which is to be read?")
-            # The gold beside a system that found little looks like levels with little nesting.
-            doubtful = own and len(own.tags) > 1 and not sure and self._options.role is Role.SYSTEM
-            return None if doubtful else own
+            # The gold beside a system that found nothing looks just like levels with no nesting.
+            doubtful = own and ((len(own.tags) > 1 and not sure) or self._predicts_nothing(own))
+            return None if doubtful and self._options.role is Role.SYSTEM else own
         if own and (own == before or (own.predicted == before.tags and not before.predicted)):
             return own
         if sure or not (earlier.several or self._names[before.tags[0]]):
@@ -230,6 +230,12 @@ class TagColumns:
                 "Its columns are like an earlier file's, but its tags are not. Which are to be read?"
             )
         return before
+
+    def _predicts_nothing(self, reading: Reading) -> bool:
+        if not reading.predicted or self._options.columns.get("predicted"):
+            return False
+        gold, *systems = (set(self._cells[i]) - OUTSIDE for i in (*reading.tags[:1], *reading.predicted))
+        return bool(gold and systems and not any(systems))
 
     def _placed(self, earlier: _Earlier) -> Reading | None:
         """The earlier reading among these columns: by name, or by number where a file has no header."""

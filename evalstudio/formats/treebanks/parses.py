@@ -20,7 +20,9 @@ def _evidence(source: Source) -> Evidence:
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
     items, answers, lines = [], [], []
-    for document, sentences in read_documents(source):
+    documents = list(read_documents(source))
+    for number, (name, sentences) in enumerate(documents, 1):
+        document = name or (f"{source.stem} {number}" if len(documents) > 1 else "")
         meta = {"document": document} if document else {}
         for sentence in sentences:
             check_tree(sentence, source)

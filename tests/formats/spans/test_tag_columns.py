@@ -149,6 +149,7 @@ def test_a_later_import_follows_the_first(cli, tmp_path, gold, system, choice):
         ("word ner fine\n" + tagged(COARSE, FINE), "word fine\n" + tagged(FINE)),
         ("word ner fine\n" + tagged(COARSE, FINE), "word ner fine bert\n" + tagged(COARSE, FINE, WORSE)),
         (tagged(COARSE), tagged(COARSE, NOTHING, NOTHING)),
+        (tagged(COARSE, NOTHING), tagged(COARSE, NOTHING)),
     ],
 )
 def test_a_system_that_may_be_laid_out_otherwise_is_asked_about(tmp_path, gold, system):

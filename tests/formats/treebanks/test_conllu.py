@@ -8,6 +8,7 @@ from evalstudio.formats.treebanks.conllu import (
     read_sentences,
     write_words,
 )
+from tests.formats.reading import read
 from tests.formats.treebanks.samples import SPANISH, conllu, source
 
 
@@ -56,6 +57,11 @@ def test_documents():
     text = conllu("1 a 0\n\n# newdoc id = x = y\n1 b 0\n\n1 c 0\n\n# newdoc\n1 d 0")
     found = [(name, len(rows), rows[0].line) for name, rows in read_documents(source(text))]
     assert found == [("", 1, 1), ("x = y", 2, 3), ("", 1, 8)]
+
+
+def test_documents_without_ids_are_numbered():
+    corpus = read(conllu("# newdoc\n1 a 0\n\n1 b 0\n\n# newdoc\n1 c 0"), "dependencies")
+    assert [item.meta["document"] for item in corpus.items] == ["file 1", "file 1", "file 2"]
 
 
 @pytest.mark.parametrize(
