@@ -31,6 +31,8 @@ from evalstudio.runners.words import word_numbers
 
 TOLERANCE = 0.0005
 """How far, in nats, the fast path may be from a plain pass on any token of the check."""
+_SHORT = 44
+"""Tokens in the longest input of the check at loading. A longer check waits until a longer text comes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,8 @@ class LanguageModel:
         self._provenance = checkpoint.provenance()
         self._starts = StartTokens(checkpoint.name, self.tokenizer, config.get_text_config())
         self._vocabulary = len(self.network.get_input_embeddings().weight)
-        self.fast = self._checked_fast_path() if checkpoint.precision == "float32" else None
+        self.fast = self._checked_fast_path(_SHORT) if checkpoint.precision == "float32" else None
+        self._checked_long = self.masked
 
     def provenance(self, convention: Convention) -> dict[str, str]:
         """Everything that scores under this convention depend on."""
@@ -112,6 +115,11 @@ class LanguageModel:
             remedy = f"Choose a window of 4 to {self.context} tokens, and a stride below it."
             raise InputError(f"A window of {window} cannot move by {stride}", remedy=remedy)
         settings = {**self.provenance(convention), "window": str(window), "stride": str(stride)}
+        encoded = self._encode(texts, convention)
+        # The unknown token is easy to predict, so a model would seem best at the script that it cannot read.
+        unknown = self.tokenizer.unk_token_id
+        if skipped := sum(tokens.ids[index] == unknown for tokens in encoded for index in tokens.own):
+            settings["unknown_tokens"] = f"{skipped} left out"
         idle = ("method", "reduction", "ties", "top")
         signed = signature({name: value for name, value in settings.items() if name not in idle})
         bits, counts = [0.0] * len(texts), [0] * len(texts)
@@ -124,11 +132,11 @@ class LanguageModel:
                 counts[index] += 1
             waiting.clear()
 
-        encoded = self._encode(texts, convention)
         total = sum(len(tokens.own) for tokens in encoded)
         for index, tokens in enumerate(encoded):
             for part, indices in self._windows(tokens, window, stride):
-                waiting += [(index, query) for query in self._queries(part, indices).values()]
+                queries = self._queries(part, indices).values()
+                waiting += [(index, query) for query in queries if query.token != unknown]
                 if len(waiting) > (200 if self.masked else 2000):
                     progress(sum(counts), total, "Predicting tokens")
                     settle()
@@ -258,20 +266,24 @@ class LanguageModel:
         return f"‹part of a character: {name}›" if "\ufffd" in text else text or name
 
     def _answer(self, queries: Sequence[Query], top: int) -> None:
+        if self.fast and not self._checked_long and any(len(query.ids) > _SHORT for query in queries):
+            # This shows an attention window that the configuration does not name.
+            self.fast = None  # Frees its copy of the weights.
+            self.fast, self._checked_long = self._checked_fast_path(DEEPEST_TREE), True
         with running():
             if self.fast:
                 self.fast.answer(queries, top)
             else:
                 answer_plainly(self.network, queries, top)
 
-    def _checked_fast_path(self) -> FastPath | None:
+    def _checked_fast_path(self, longest: int) -> FastPath | None:
         """The fastest way that gives what a plain forward pass gives."""
-        expected = self._check_queries()
+        expected = self._check_queries(longest)
         with running():
             answer_plainly(self.network, expected, 0)
             for share in (True, False):
                 for onednn in (True, False) if onednn_pays(self.network) else (False,):
-                    queries = self._check_queries()
+                    queries = self._check_queries(longest)
                     try:
                         fast = FastPath(self.network, masked=self.masked, share=share, onednn=onednn)
                         fast.answer(queries, 0)
@@ -283,19 +295,20 @@ class LanguageModel:
                         return fast
         return None
 
-    def _check_queries(self) -> list[Query]:
-        """Inputs that branch and differ in length: some short enough for the narrowest attention window,
-        and one as long as a tree takes, which shows any window that the configuration does not name."""
+    def _check_queries(self, longest: int) -> list[Query]:
+        """Inputs that branch and differ in length, some short enough for the narrowest window."""
         ordinary = sorted(set(range(min(self._vocabulary, 3000))) - set(self.tokenizer.all_special_ids))
         draw = random.Random(0).choices
         stem = draw(ordinary, k=3)
-        lengths = (4, 4, 9) if self.masked else (4, 4, 6, 19, DEEPEST_TREE)
+        lengths = (4, 4, 9) if self.masked else (4, 4, 6, 19, longest)
         inputs = [
             (*stem[: 1 + number % 3], *draw(ordinary, k=length))[: min(length, self.context)]
             for number, length in enumerate(lengths)
         ]
         return [
-            Query(ids, position, ids[position - 1]) for ids in inputs for position in range(1, len(ids))[-40:]
+            Query(ids, position, ids[position - 1])
+            for ids in inputs
+            for position in range(1, len(ids))[-_SHORT:]
         ]
 
 

@@ -102,3 +102,14 @@ def test_masking_hides_the_rest_of_the_word_and_no_more(tmp_path, text, token, s
     row = model.network(input_ids=torch.tensor([ids])).logits[0, token + 1].log_softmax(-1)
     expected = -float(row[model.tokenizer(text).input_ids[token + 1]]) / math.log(2)
     assert model.inspect([text], Convention())[0][token].surprisal == pytest.approx(expected, abs=1e-4)
+
+
+def test_what_the_vocabulary_cannot_spell_is_left_out_of_perplexity(tmp_path):
+    save_tiny(tmp_path, "bert")
+    spaces_only().save_pretrained(tmp_path)
+    model = loaded(str(tmp_path))
+    assert model.tokenizer.tokenize("In ძაღლი") == ["▁In", "▁", "ძაღლი"]
+    known = model.inspect(["In ძაღლი"], Convention())[0][:2]
+    (measured,) = model.perplexities(["In ძაღლი"], Convention())
+    assert (measured.tokens, measured.bits) == pytest.approx((2, sum(one.surprisal for one in known)))
+    assert measured.signature.endswith("|unknown_tokens:1 left out")

@@ -106,7 +106,8 @@ def loaded(model):
 def both_ways(model, pairs, convention=None):
     """Every reading by the fast path, beside the same by plain forward passes."""
     convention = convention or Convention()
-    fast, quick = model.fast, model.read(pairs, convention)
+    quick = model.read(pairs, convention)
+    fast = model.fast
     try:
         model.fast = None
         plain = model.read(pairs, convention)

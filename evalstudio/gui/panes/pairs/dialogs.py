@@ -115,6 +115,7 @@ class RunDialog(Dialog):
         self.precision = Choice("Precision", _PRECISIONS)
         self.add_field("Precision", self.precision)
         self.preset.chosen.connect(self._fill)
+        self.setMinimumWidth(640)
         self._fill("default")
 
     def submit(self) -> None:
