@@ -166,7 +166,7 @@ def test_grew_tse_forms_get_exactly_one_space(file, header, context, form, expec
         [file("g.csv", f"{header},form_grammatical,form_ungrammatical\n{context},{form},x\n")]
     )
     assert (corpus.items[0].text, forms(corpus.items[0])) == (expected, [form.strip(), "x"])
-    assert corpus.settings == {"method": "target"}
+    assert corpus.settings == {}
 
 
 def test_blimp_names_its_targets(file):

@@ -58,7 +58,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         key = "-".join(filter(None, (row["sentence"].strip(), row["match"].strip())))
         return PairRow(row, sentences, row["id"].strip() or key, other_cells(row, unused))
 
-    return pair_corpus(sheet, options, parse, with_entropy=False, settings={"method": "target"})
+    return pair_corpus(sheet, options, parse, with_entropy=False)
 
 
 def _context(row: Row, spaced: bool) -> tuple[str, str]:

@@ -77,7 +77,6 @@ def pair_corpus(
     parse: Callable[[Row], PairRow],
     *,
     with_entropy: bool = True,
-    settings: dict[str, str] | None = None,
 ) -> Corpus:
     """The pairs that `parse` finds in each row, with a layer for each system that the table has scores of."""
     source, scores = sheet.source, ScoreColumns(sheet)
@@ -127,7 +126,7 @@ def pair_corpus(
         f"Pairs whose sentences are identical: {len(identical):,} (the first on line {line})."
         for line in identical[:1]
     ]
-    return Corpus(items, layers, settings=settings or {}, notes=notes, file=str(source.path), lines=lines)
+    return Corpus(items, layers, notes=notes, file=str(source.path), lines=lines)
 
 
 def other_cells(row: Row, without: Collection[str]) -> dict[str, str]:

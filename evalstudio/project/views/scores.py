@@ -6,6 +6,7 @@ from functools import partial
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Mark, Tile
 from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Metric, Score
+from evalstudio.core.signatures import signature_parts
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.verdict import ranked
 from evalstudio.project.views.scene import chance
@@ -66,7 +67,7 @@ def explain(score: Score, metric: Metric) -> str:
         lines.append(
             f"Against the baseline: p {shown_p(score.p_value)}, corrected {shown_p(score.p_adjusted)}"
         )
-    return "\n".join([*lines, "", meaning(metric), score.signature.replace("|", " | ")]).strip()
+    return "\n".join([*lines, "", meaning(metric), " | ".join(signature_parts(score.signature))]).strip()
 
 
 def _mark(row: int, score: Score, metric: Metric, colour: int, target: Target, like: float) -> Mark:
