@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from evalstudio.core.text.counts import COUNTS
+
 if TYPE_CHECKING:
     from evalstudio.formats.format import ReadOptions
     from evalstudio.project.scores.scoring import Choices
@@ -80,7 +82,11 @@ reading_options = all_of(
     ),
     table_options,
     click.option(
-        "--offsets", type=FileChoice(["codepoints", "utf-16"]), multiple=True, help="What span offsets count."
+        "--offsets",
+        type=FileChoice(list(COUNTS)),
+        metavar="COUNT",
+        multiple=True,
+        help="What span offsets count, such as codepoints, utf-16 or tokens.",
     ),
 )
 

@@ -9,9 +9,10 @@ from typing import Any
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.text.counts import COUNTS
 from evalstudio.formats.files.source import Source
 
-_CHOICES = {"role": tuple(Role), "header": ("yes", "no"), "offsets": ("codepoints", "utf-16")}
+_CHOICES = {"role": tuple(Role), "header": ("yes", "no"), "offsets": tuple(COUNTS)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table, which column holds what, by header or by number: `{"text": "Sentence", "id": "1"}`."""
     offsets: str = ""
-    """`codepoints` or `utf-16`."""
+    """What offsets count: one of `COUNTS`."""
     role: Role | None = None
     """Whose answers the file holds. A file of bare lines with no role holds inputs."""
     settings: Settings = field(default_factory=dict)

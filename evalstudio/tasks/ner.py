@@ -17,6 +17,7 @@ from evalstudio.formats.spans.brat import BRAT
 from evalstudio.formats.spans.conll_tags import CONLL_TAGS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO
 from evalstudio.formats.spans.plain_text import TEXT_FORMATS
+from evalstudio.formats.spans.span_lists import SPAN_LISTS
 from evalstudio.formats.spans.span_records import SPAN_RECORDS
 from evalstudio.formats.spans.tag_table import TAG_TABLE
 from evalstudio.formats.spans.webanno import WEBANNO
@@ -25,6 +26,7 @@ from evalstudio.metrics.ner import NO_LABEL, ExactSpans, SemEvalSpans, scored_sp
 from evalstudio.metrics.span_matching import Verdict, compare_spans
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.aligning.regrouping import regrouped
+from evalstudio.tasks.aligning.textless import with_checked_offsets
 from evalstudio.tasks.task import SWITCH, Contest, Option, Task
 
 _CONTEXT = 40
@@ -44,6 +46,7 @@ class Entities(Task):
         LABEL_STUDIO,
         WEBANNO,
         span_table.SPAN_TABLE,
+        SPAN_LISTS,
         TAG_TABLE,
         *TEXT_FORMATS,
     )
@@ -88,6 +91,7 @@ class Entities(Task):
         return warnings
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
+        incoming = with_checked_offsets(items, incoming)
         alignment = super().align(items, incoming)
         if not (alignment.unmatched and incoming.layers):
             return alignment

@@ -15,7 +15,6 @@ SPANS = {
         ("Peter Blackburn", "PERSON"),
         ("Obama", "PERSON"),
     ],
-    "doccano/import_overlapping.jsonl": [("e", "LOC")] * 2,
     "label_studio/ner_annotations.json": [("February 22", "Date")],
     "label_studio/ner_tasks.json": [("February 22", "Date")],
     "webanno_tsv/inception_testSentenceWithEmoji.tsv": [("😊", "")],
@@ -51,7 +50,7 @@ def test_every_file_imports(data, cli, tmp_path):
     assert len(files) == 30
     for file in files:
         task = "coref" if file.parent.name in COREFERENCE_FOLDERS else "ner"
-        code = int(file.name == "import_missing_text.jsonl")
+        code = int(file.name in ("import_missing_text.jsonl", "import_overlapping.jsonl"))
         result = cli(
             "import", tmp_path / "p.evalstudio", file, "--task", task, "--dataset", file.name, code=code
         )
@@ -61,6 +60,13 @@ def test_every_file_imports(data, cli, tmp_path):
 @pytest.mark.parametrize("name", SPANS)
 def test_spans(data, name):
     assert all_spans(data / "formats" / name) == SPANS[name]
+
+
+def test_spans_that_all_cut_a_word_are_read_once_confirmed(data):
+    path = data / "formats/doccano/import_overlapping.jsonl"
+    with pytest.raises(InputError, match="--offsets codepoints"):
+        read(path)
+    assert marked(read(path, offsets="codepoints")) == [[("e", "LOC")] * 2]
 
 
 def test_the_record_without_a_text_is_named(data):

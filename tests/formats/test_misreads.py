@@ -26,10 +26,6 @@ def spans(text, *extents):
 @pytest.mark.parametrize(
     ("task", "name", "text", "note"),
     [
-        ("ner", "inclusive.jsonl", spans("Ada met Grace", (0, 2), (8, 12)), "such as 'Ad' on line 1"),
-        ("ner", "bytes.jsonl", spans("Zoë née Müller won it", (0, 4), (10, 17)), "such as 'Zoë '"),
-        ("ner", "a.jsonl", spans("😀😀 Ada met Grace", (5, 8)), "gives 'Ada' rather than 'a m'"),
-        ("ner", "from-1.csv", "sentence,start,end,label\nAda ran,1,3,X\n", "such as 'da' on line 2"),
         ("ner", "a.csv", "Sentence,Entity,Type\nAda ran,Ada,PER\n", "spans need offsets: Entity."),
         ("translation", "a.csv", "source,ref\nsize,GrÃ¶ÃŸe\n", "accents look garbled"),
         ("translation", "a.csv", "source,ref\n- Hi,#NAME?\n", "1 (#NAME? on line 2)"),
@@ -37,6 +33,19 @@ def spans(text, *extents):
 )
 def test_the_user_is_warned(task, name, text, note):
     assert note in " ".join(read(text, task, name).notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reply"),
+    [
+        ("a.jsonl", spans("Ada met Grace", (0, 2), (8, 12)), "--offsets inclusive"),
+        ("a.jsonl", spans("Zoë née Müller won it", (0, 4), (10, 17)), "--offsets bytes"),
+        ("a.csv", "sentence,start,end,label\nAda ran,1,3,X\n", "from 1, end included: 'Ada'"),
+    ],
+)
+def test_shifted_offsets_are_asked_about(name, text, reply):
+    with pytest.raises(InputError, match=reply):
+        read(text, "ner", name)
 
 
 @pytest.mark.parametrize(

@@ -150,5 +150,5 @@ def test_spans_keep_their_letters_through_any_respelling(text, form, space):
 def test_the_words_that_spans_quote_are_checked_even_without_a_text():
     record = '{"id": "a", "spans": [{"start": 0, "end": %d, "label": "PER", "text": "Ada"}]}'
     assert aligned([Item("Ada left", "a")], record % 3)[0] == [[("Ada", "PER")]]
-    with pytest.raises(InputError, match="'Ada' for 'Ad'"):
+    with pytest.raises(InputError, match="should be 'Ada', but the text has 'Ad'"):
         aligned([Item("Ada left", "a")], record % 2)

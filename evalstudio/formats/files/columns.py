@@ -13,7 +13,7 @@ from evalstudio.core.errors import InputError, Reply
 METADATA, IGNORE = "metadata", "ignore"
 """Keys that any table takes."""
 SEVERAL = frozenset(
-    {METADATA, IGNORE, "references", "systems", "tags", "predicted", "raters", "answer", "bad"}
+    {METADATA, IGNORE, "references", "systems", "tags", "spans", "predicted", "raters", "answer", "bad"}
 )
 """The keys that may name several columns, with commas between them."""
 SHOWN_ROWS = 40

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
+from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.files.source import Source
@@ -22,7 +23,8 @@ _OFFSETS = r"[0-9]{1,15} [0-9]{1,15}"
 _SPAN = re.compile(rf"(T\S*)[\t ]+(\S+) ({_OFFSETS}(?:; ?{_OFFSETS})*)(?:[\t ](.*))?")
 _CHAIN_LABEL = re.compile(r"(?:(.*)[-_])?[0-9]+")
 _LINK = re.compile(r"^(?:\*|R\S*)\t(\S+)", re.MULTILINE)
-_BY_LABEL = "label"
+_BY_LABEL, _NO_LINKS = "label", "none"
+_NOT_A_DOCUMENT = re.compile(r"(?i)(?:readme|licen[cs]e)\b")
 
 
 def _evidence(source: Source, chains: bool) -> Evidence:
@@ -46,33 +48,61 @@ def _link_choices(source: Source, key: str) -> dict[str, str]:
 
 def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
     texts = MarkedTexts(source, options)
-    if source.is_folder:
-        pairs = [(file, _beside(file, ".ann")) for file in source.files([".txt"])]
-        for orphan in source.files([".ann"]):
-            _text_beside(orphan)
-    elif source.suffix == ".txt" and (standoff := _beside(source, ".ann")):
-        pairs = [(source, standoff)]
-    else:
-        pairs = [(_text_beside(source), source)]
+    pairs = _pairs(source)
+    first_folders: dict[tuple[str, str], Path] = {}
     for file, standoff in pairs:
         if not file.text:
+            if standoff and standoff.text.strip():
+                raise file.error(f"It is empty, but {standoff.name} marks it", remedy="Copy the text again.")
             texts.leave_out("empty files")
             continue
+        if (first := first_folders.setdefault((file.name, file.text), file.path.parent)) != file.path.parent:
+            cause = f"The folders {first.name} and {file.path.parent.name} both hold {file.name}"
+            remedy = "If each is one person's or system's work, choose those folders. If not, remove a copy."
+            raise source.error(cause, remedy=remedy)
         text = texts.add(Item(file.text, document_key(source, file)), file=(standoff or file).path)
         if standoff:
             text.answers[UNNAMED] = _Standoff(texts, text, standoff, chains).read()
-    if blank := sum(not standoff.text.strip() for _, standoff in pairs if standoff):
+    if blank := sum(not standoff.text.strip() for file, standoff in pairs if standoff and file.text):
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
-    first_folders: dict[tuple[str, str], Path] = {}
-    for file, _ in pairs:
-        if (first := first_folders.setdefault((file.name, file.text), file.path.parent)) != file.path.parent:
-            texts.notes.append(
-                f"The folders {first.name} and {file.path.parent.name} both hold {file.name}, which now "
-                "counts twice. If each is one person's or system's work, import each as a layer of its own."
-            )
-            break
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
-    return _without_line_breaks(texts.corpus())
+    corpus = _without_line_breaks(texts.corpus())
+    if chains and not options.columns.get(LINKS):
+        _ask_about_links(source, corpus)
+    return corpus
+
+
+def _pairs(source: Source) -> list[tuple[Source, Source | None]]:
+    """Each text, with its spans' file if it has one."""
+    if not source.is_folder:
+        standoff = _beside(source, ".ann") if source.suffix == ".txt" else None
+        return [(source, standoff) if standoff else (_text_beside(source), source)]
+    pairs = []
+    for file in source.files():
+        standoff = _beside(file, ".ann") if file.suffix == ".txt" else None
+        if standoff or (file.suffix == ".txt" and not _NOT_A_DOCUMENT.match(file.name)):
+            pairs.append((file, standoff))
+        elif file.suffix == ".ann" and file.text.strip():
+            _text_beside(file)
+        elif file.suffix != ".conf" and not (file.suffix == ".ann" and _beside(file, ".txt")):
+            source.leave_out("files that are not brat's texts")
+    return pairs
+
+
+def _ask_about_links(source: Source, corpus: Corpus) -> None:
+    """Where nothing joins any two mentions, the labels or relations of another name may be meant to."""
+    answers = corpus.first_answers
+    if any(len(one.chains) < len(one.spans) or any(chain.key for chain in one.chains) for one in answers):
+        return
+    labels = ([span.label for span in answer.spans if span.label] for answer in answers)
+    repeated = any(len(set(own)) < len(own) for own in labels)
+    choices = {
+        kind: title for kind, title in _link_choices(source, LINKS).items() if repeated or kind != _BY_LABEL
+    }
+    if choices:
+        choices[_NO_LINKS] = "Nothing: each is on its own"
+        replies = [Reply(title, "column", f"{LINKS}={kind}") for kind, title in choices.items()]
+        raise source.ask("No relation is named like coreference. What puts mentions in one chain?", replies)
 
 
 def _without_line_breaks(corpus: Corpus) -> Corpus:
@@ -192,12 +222,6 @@ class _Standoff:
             self._links.append((firsts.setdefault(label, name), name))
             title = numbered[1] or "" if (numbered := _CHAIN_LABEL.fullmatch(label)) else label
             known[name] = Chain(0, " ".join(title.replace("_", " ").split()), key=label)
-        note = (
-            "Where nothing links a text's mentions, each is a chain of its own. "
-            f"If their labels name their chains, say so (--column {LINKS}={_BY_LABEL})."
-        )
-        if len(spans) > 1 and not self._links and note not in self._texts.notes:
-            self._texts.notes.append(note)
         return linked(spans, (link for link in self._links if link[0] in spans and link[1] in spans), known)
 
 

@@ -17,7 +17,7 @@ from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.plain_text import TEXT_NAMES
-from evalstudio.formats.spans.span_records import offset_of
+from evalstudio.formats.spans.record_values import label_names, offset_of
 
 _Object = Mapping[str, Any]
 
@@ -131,23 +131,25 @@ def _answer(texts: MarkedTexts, text: MarkedText, author: Author, work: _Object,
 
 
 def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_Object]) -> list[Span]:
-    """A span for each of a region's labels. Its choices and comments become attributes."""
+    """A span for each of a region's labels. Without any, its taxonomy gives them; the rest are attributes."""
     value = results[0]["value"]
     start, end = offset_of(value["start"]), offset_of(value.get("end"))
     if start is None or end is None or start > end:
         cause = f"A result runs from {as_text(value['start'])[:40]} to {as_text(value.get('end'))[:40]}"
         remedy = "Only plain text with character offsets can be read, not HTML, paragraphs or audio."
         raise texts.source.error(cause, text.line, remedy)
-    labels: list[str] = []
+    labels = [label for result in results for label in label_names(result["value"].get("labels"))]
+    labelled = bool(labels)
     attributes, quote, note = {}, None, ""
     for result in results:
         value = result["value"]
-        labels += _names(value.get("labels"))
+        paths = label_names(value.get("taxonomy"))
+        labels += [] if labelled else paths
         if isinstance(value.get("text"), str):
             quote = value["text"] or quote
-        if said := _names(
-            value.get("choices") or (isinstance(value.get("text"), list) and value["text"]) or None
-        ):
+        written = value.get("text") if isinstance(value.get("text"), list) else None
+        answered = value.get("choices") or written or value.get("rating", value.get("number"))
+        if said := _names(answered) or (paths if labelled else []):
             attributes[as_text(result.get("from_name")) or "choice"] = ", ".join(said)
         if isinstance(result.get("meta"), dict):
             note = "\n".join(_names(result["meta"].get("text"))) or note

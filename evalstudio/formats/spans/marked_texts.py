@@ -8,20 +8,22 @@ from pathlib import Path
 from evalstudio.core.answers import NO_ANSWER, Answer, Status
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Attribute, Label, Layer, Role
-from evalstudio.core.errors import InputError
 from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.spans import Span, ordered
+from evalstudio.core.text.counts import CODE_POINTS
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
-from evalstudio.formats.spans.offset_units import CODE_POINTS, UTF16, Mark, Offsets, converter, settle_units
+from evalstudio.formats.spans.offset_units import Mark, Offsets, character_counts, converter, token_count
 
 Author = tuple[str, Role | None]
 """A layer's name and role, as far as the file says."""
 UNNAMED: Author = ("", None)
 
-QUOTE = "quote"
+QUOTE, COUNT = "quote", "count"
 
+_TOKEN_OFFSETS = "token_offsets"
+"""The setting that remembers how the dataset's files count tokens."""
 _MOST_VALUES = 20
 """An attribute with more values than this is free text, not a choice."""
 
@@ -35,14 +37,16 @@ class MarkedText:
     """The offsets of the answers' spans, if their unit is in doubt and they are still to be checked."""
     file: Path | None = None
     """Its own file, when a folder is read."""
+    in_tokens: bool = False
+    """True where the file gives tokens and no text, so that its offsets should count tokens."""
 
-    def quoting(self) -> Item:
-        """An item without a text carries what its spans quote, to be checked when it is lined up."""
+    def quoting(self, count: str) -> Item:
+        """An item without a text carries its spans' quotes and the chosen count, for when it is lined up."""
         if self.item.text:
             return self.item
         marks = (mark for marks in self.marks.values() for mark in marks if len(mark.pieces) == 1)
         quotes = tuple(Part(QUOTE, mark.quote, "", *mark.pieces[0]) for mark in marks if mark.quote)
-        return replace(self.item, parts=quotes)
+        return replace(self.item, parts=(*quotes, Part(COUNT, count)) if count and self.marks else quotes)
 
 
 class MarkedTexts:
@@ -51,6 +55,8 @@ class MarkedTexts:
         self.texts: list[MarkedText] = []
         self.notes: list[str] = []
         self.leave_out = source.leave_out
+        self.defined_count = ""
+        """How the file's layout counts tokens, if that is known."""
 
     def add(self, item: Item, line: int = 0, file: Path | None = None) -> MarkedText:
         if len(item.text) > limits.DOCUMENT_CHARACTERS:
@@ -65,7 +71,7 @@ class MarkedTexts:
             raise self.source.error(
                 "There are no texts in it", remedy=" ".join(reason) or "Choose another file."
             )
-        self._convert_offsets()
+        settings = self._convert_offsets()
         authors = dict.fromkeys(author for text in self.texts for author in text.answers)
         people = [author for author in authors if author[1] is Role.ANNOTATOR]
         layers = [
@@ -81,13 +87,14 @@ class MarkedTexts:
             layers,
             [Label(name) for name in sorted({span.label for span in spans} - {""})],
             _attributes(spans),
+            settings,
             notes=self.notes,
             file=str(self.source.path),
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )
 
     def _items(self) -> list[Item]:
-        items = [text.quoting() for text in self.texts]
+        items = [text.quoting(self.options.offsets) for text in self.texts]
         repeated = [key for key, count in Counter(item.key for item in items).items() if key and count > 1]
         if not repeated:
             return items
@@ -99,26 +106,26 @@ class MarkedTexts:
         self.notes.append(f"Ids repeat ({repeated[0]!r}, for one), so they were kept as metadata instead.")
         return [replace(item, key="", meta={**item.meta, "source_id": item.key}) for item in items]
 
-    def _convert_offsets(self) -> None:
-        chosen = self.options.offsets
-        if chosen not in ("", CODE_POINTS, UTF16):
-            raise InputError(f"Offsets cannot count {chosen!r}", remedy=f"Choose {CODE_POINTS} or {UTF16}.")
+    def _convert_offsets(self) -> dict[str, str]:
+        """Returns what later files of the dataset are to follow."""
+        chosen, settings = self.options.offsets, {}
         # One file may hold a browser's offsets beside a model's, so each author's are judged apart.
-        works = [(text, author) for text in self.texts for author, marks in text.marks.items() if marks]
-        if chosen == UTF16 and not all(text.item.text for text, _ in works):
-            raise self.source.error(
-                "UTF-16 offsets cannot be converted without the texts", remedy="Add them."
-            )
-        works = [(text, author) for text, author in works if text.item.text]
-        cases = [
-            Offsets(text.item.text, text.marks[author], text.file or self.source.path)
-            for text, author in works
-        ]
-        units, notes = settle_units(cases, chosen)
-        self.notes += notes
-        for (text, author), unit in zip(works, units, strict=True):
-            if unit != CODE_POINTS:
-                text.answers[author] = _converted(text.answers[author], converter(text.item.text, unit))
+        works: dict[tuple[Author, bool], list[MarkedText]] = {}
+        for text in self.texts:
+            for author in (author for author, marks in text.marks.items() if marks):
+                if text.item.text:
+                    works.setdefault((author, text.in_tokens), []).append(text)
+        for (author, in_tokens), texts in works.items():
+            cases = [Offsets(text.item, text.marks[author], text.file or self.source.path) for text in texts]
+            earlier = self.options.settings.get(_TOKEN_OFFSETS, "")
+            if in_tokens and (count := token_count(cases, chosen, self.defined_count, earlier)):
+                counts, settings = [count] * len(cases), {_TOKEN_OFFSETS: count}
+            else:
+                counts = character_counts(cases, chosen)
+            for text, count in zip(texts, counts, strict=True):
+                if count != CODE_POINTS:
+                    text.answers[author] = converted(text.answers[author], converter(text.item, count))
+        return settings
 
 
 def annotator(name: str) -> Author:
@@ -160,16 +167,12 @@ def _in_order(answer: Answer) -> Answer:
     return replace(answer, spans=ordered(answer.spans)) if len(answer.spans) > 1 else answer
 
 
-def _converted(answer: Answer, convert: Callable[[int], int]) -> Answer:
-    spans = (
-        replace(
-            span,
-            start=convert(span.start),
-            end=convert(span.end),
-            fragments=tuple((convert(start), convert(end)) for start, end in span.fragments),
-        )
-        for span in answer.spans
-    )
+def converted(answer: Answer, convert: Callable[[Extent], Extent]) -> Answer:
+    spans = []
+    for span in answer.spans:
+        pieces = tuple(map(convert, span.pieces))
+        fragments = pieces if span.fragments else ()
+        spans.append(replace(span, start=pieces[0][0], end=pieces[-1][1], fragments=fragments))
     return replace(answer, spans=tuple(spans))
 
 

@@ -1,14 +1,17 @@
 """JSON Lines with spans, as doccano, Prodigy, spaCy and Hugging Face write them, and as we do."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeGuard
+from itertools import accumulate
+from typing import Any
 
 from evalstudio.core.answers import NO_ANSWER, Answer, Status
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
+from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
+from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
@@ -22,28 +25,37 @@ from evalstudio.formats.spans.marked_texts import (
 )
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
+from evalstudio.formats.spans.record_values import (
+    first_of,
+    given_tokens,
+    label_names,
+    offset_of,
+    sentences_of,
+)
+from evalstudio.formats.spans.span_fields import (
+    ENDS,
+    LABELS,
+    SEGMENTS,
+    SPAN_NAMES,
+    STARTS,
+    TAG_NAMES,
+    answer_fields,
+    are_strings,
+    entries,
+    has_spans,
+    is_by_sentence,
+    parsed,
+)
 from evalstudio.formats.spans.span_records_writer import write_records
 from evalstudio.formats.spans.tags import TagScheme, not_a_tag, odd_tags, sentence_item
 
+_DOCUMENT_IDS = ("doc_id", "document_id", "doc_key")
 _NAMES = {
     "text": (*TEXT_NAMES, "data"),
-    "id": ID_NAMES,
-    "spans": ("ents", "spans", "entities", "label", "labels", "annotations", "predictions", "ner"),
-    "tags": ("ner_tags", "tags", "labels", "ner", "predictions"),
+    "id": (*(n for n in ID_NAMES if n not in _DOCUMENT_IDS), *_DOCUMENT_IDS),
 }
-_STARTS = ("start", "start_offset", "start_char", "begin")
-_ENDS = ("end", "end_offset", "end_char")
-_LABELS = ("label", "entity_group", "type", "entity", "tag", "labels")
-_NOT_METADATA = {
-    "answer",
-    "status",
-    "note",
-    "annotator",
-    "annotation_id",
-    "lead_time",
-    "created_at",
-    "updated_at",
-}
+NOT_METADATA = {"answer", "status", "note", "annotator", "annotation_id", "lead_time"}
+NOT_METADATA |= {"created_at", "updated_at", "was_cancelled"}
 _SHAPE = 'Write a span as [0, 4, "PER"] or {"start": 0, "end": 4, "label": "PER"}.'
 
 
@@ -66,61 +78,128 @@ def evidence(source: Source) -> Evidence:
     if not (kind == "object" or (kind and source.head_records)):
         return Evidence.TABLE if source.suffix in (".json", ".jsonl") else Evidence.NONE
     records = (value for _, value in _objects(source.head_records) if isinstance(value, dict))
-    names = {name.lower() for record in records for name in record if isinstance(record[name], list | dict)}
-    return Evidence.FITTING if names & {*_NAMES["spans"], *_NAMES["tags"]} else Evidence.PARTIAL
+    answered = any(
+        (isinstance(value, list | dict) and name.lower() in (*SPAN_NAMES, *TAG_NAMES, "predictions"))
+        or has_spans(value)
+        for record in records
+        for name, value in record.items()
+    )
+    return Evidence.FITTING if answered else Evidence.PARTIAL
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
-    return _Reader(source, options).read()
+    return RecordReader(source, options, list(_objects(source.records))).read()
 
 
-class _Reader:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+class RecordReader:
+    """`textless` is what to raise if no field holds the texts."""
+
+    def __init__(
+        self, source: Source, options: ReadOptions, records: list[Record], textless: InputError | None = None
+    ) -> None:
+        for line, value in records:
+            if not isinstance(value, dict):
+                raise source.error("This record is not a JSON object", line, 'Write {"text": "..."}.')
         self.source, self.options = source, options
         self.texts = MarkedTexts(source, options)
+        self.fields = answer_fields(source, records, options)
+        self.text_field = options.columns.get("text") or self._quoted_field(records)
+        """Empty where the usual names tell."""
+        self._records, self._textless = records, textless
+        self._sides = self._sides_to_read()
         self._copies: dict[tuple[str, str], list[MarkedText]] = {}
-        self._model_field = ""
-        self._tagged: list[tuple[MarkedText, list[str]]] = []
+        self._model_field = _model_field([value for _, value in records])
+        self._tagged: list[tuple[MarkedText, Author, list[str]]] = []
         self._repeating: list[int] = []
         self._line = 0
+        self._within_sentences = False
+
+    def _sides_to_read(self) -> dict[Author, list[str]]:
+        """Systems copy the gold into their output, where it would score 100."""
+        given, predicted = self.fields.given, self.fields.predicted
+        if not (given and predicted):
+            return {UNNAMED: given or predicted}
+        if self.options.role is None:
+            return {("", Role.GOLD): given, ("", Role.SYSTEM): predicted}
+        return {UNNAMED: predicted if self.options.role is Role.SYSTEM else given}
+
+    def _quoted_field(self, records: list[Record]) -> str:
+        """Label Studio's users name the field of texts, so it is known by the words that spans quote."""
+        for _, record in records:
+            spans = (entry for name in self.fields.given for entry in entries(record.get(name)) or ())
+            if span := next(
+                (s for s in spans if isinstance(s, dict) and "labels" in s and s.get("text")), None
+            ):
+                place = slice(offset_of(span.get("start")), offset_of(span.get("end")))
+                names = [n for n, v in record.items() if isinstance(v, str) and v[place] == span["text"]]
+                return names[0] if len(names) == 1 else ""
+        return ""
 
     def read(self) -> Corpus:
-        records = list(_objects(self.source.records))
-        self._model_field = _model_field([value for _, value in records if isinstance(value, dict)])
+        self._find_layout()
         textless = []
-        for self._line, value in records:
-            if not isinstance(value, dict):
-                raise self.source.error(
-                    "This record is not a JSON object", self._line, 'Write {"text": "..."}.'
-                )
-            if not self._add(value):
-                textless.append(self._line)
+        for line, record in self._records:
+            self._line = line
+            if not self._add(record):
+                textless.append((line, record))
         # Answers alone will do for texts that the dataset has, if ids or a system's order say which.
         placed = self.options.role is Role.SYSTEM or all(text.item.key for text in self.texts.texts)
         answers_only = len(textless) == len(self.texts.texts) and any(
             text.answers for text in self.texts.texts
         )
         if textless and not (placed and answers_only):
-            remedy = 'Give it a "text", or say which field holds the text (--column text=NAME).'
-            raise self.source.error("This record has no text", textless[0], remedy)
+            raise self._textless or self._no_text(*textless[0])
         if self._repeating:
             self.texts.notes.append(
                 f"A span is given twice (first on line {self._repeating[0]}). Both copies were kept."
             )
-        every_tag = {tag for _, tags in self._tagged for tag in tags}
+        every_tag = {tag for _, _, tags in self._tagged for tag in tags}
         scheme, odd = TagScheme(every_tag), odd_tags(every_tag)
-        for text, tags in self._tagged:
+        for text, author, tags in self._tagged:
             if slips := odd.intersection(tags):
                 raise not_a_tag(self.source, min(slips), text.line)
-            text.answers[UNNAMED] = Answer(spans=scheme.spans(tags, text.item.tokens))
+            text.answers[author] = Answer(spans=scheme.spans(tags, text.item.tokens))
         return self.texts.corpus()
 
-    def _name(self, record: Mapping[str, Any], key: str, fits: Any) -> str | None:
+    def _no_text(self, line: int, record: Mapping[str, Any]) -> InputError:
+        strings = {n: v for n, v in record.items() if isinstance(v, str) and v and n not in NOT_METADATA}
+        if strings and not any(text.item.text for text in self.texts.texts):
+            replies = [Reply(value[:40], "column", f"text={name}") for name, value in strings.items()]
+            return self.source.ask(
+                "This record has no text by a known name. Which field is it?", replies, line
+            )
+        return self.source.error("This record has no text", line, 'Give it a "text".')
+
+    def _find_layout(self) -> None:
+        """How spans count tokens by the definition of their layout: DyGIE's, CrossRE's or SpERT's."""
+        names = [name for names in self._sides.values() for name in names]
+        keys = self._records[0].value.keys() if self._records else set()
+        if keys >= {"tokens", "entities", "relations"}:
+            self.texts.defined_count = TOKENS
+        elif "doc_key" in keys and keys & {"sentence", "sentences"}:
+            self.texts.defined_count = TOKENS_INCLUSIVE
+        for _, record in self._records if "sentences" in keys else ():
+            for name in names:
+                for first, end, entry in self._in_sentences(record, name):
+                    start, last = (offset_of(edge) for edge in _edges(entry))
+                    self._within_sentences |= start is not None and start < first
+                    if self._within_sentences or last == end:
+                        self.texts.defined_count = ""
+
+    def _in_sentences(self, record: Mapping[str, Any], name: str) -> list[tuple[int, int, Any]]:
+        """Each span with its sentence's range of tokens, where a field has a list for each sentence."""
+        groups, sentences = record.get(name), sentences_of(record)
+        if not (groups and is_by_sentence(groups) and len(groups) == len(sentences)):
+            return []
+        firsts = list(accumulate(map(len, sentences), initial=0))
+        return [(firsts[n], firsts[n + 1], entry) for n, group in enumerate(groups) for entry in group]
+
+    def _name(self, record: Mapping[str, Any], key: str, kinds: tuple[type, ...]) -> str | None:
         """The field that holds something: the first that fits and is filled, or else the first that fits."""
-        wanted = [self.options.columns[key]] if self.options.columns.get(key) else _NAMES[key]
+        chosen = self.text_field if key == "text" else self.options.columns.get(key)
         own = {name.lower(): name for name in record}
-        names = [own[name.lower()] for name in wanted if name.lower() in own]
-        fitting = [name for name in names if fits(record[name])]
+        names = [own[name.lower()] for name in ([chosen] if chosen else _NAMES[key]) if name.lower() in own]
+        fitting = [name for name in names if isinstance(record[name], kinds)]
         return next((name for name in fitting if record[name]), fitting[0] if fitting else None)
 
     def _add(self, record: dict[str, Any]) -> bool:
@@ -128,35 +207,53 @@ class _Reader:
         if record.get("answer") in ("reject", "ignore"):
             self.texts.leave_out("rejected or ignored answers")
             return True
-        text_name = self._name(record, "text", lambda value: isinstance(value, str))
-        id_name = self._name(record, "id", lambda value: isinstance(value, str | int | float))
+        text_name = self._name(record, "text", (str,))
+        id_name = self._name(record, "id", (str, int, float))
         key = as_key(record[id_name]) if id_name else ""
-        meta = self._meta(record, {text_name, id_name, self._model_field})
-        words = record.get("tokens", record.get("words"))
-        if words and _are_strings(words) and (tags_name := self._name(record, "tags", _is_flat)):
-            self._add_tagged(sentence_item([word or "_" for word in words], key, meta), record[tags_name])
-            return True
-        if text_name:
-            item = Item(record[text_name], key, meta, *_tokens(record[text_name], words, record.get("sents")))
+        read = {name for names in self._sides.values() for name in names}
+        meta = self._meta(record, {text_name, id_name, self._model_field, *read})
+        tagged = any(record.get(name) for name in self.fields.tags & read)
+        sentences = sentences_of(record) or ([record[text_name].split()] if tagged and text_name else [])
+        if text_name and not tagged:
+            words = record.get("tokens", record.get("words"))
+            item = Item(
+                record[text_name], key, meta, *given_tokens(record[text_name], words, record.get("sents"))
+            )
         else:
-            item = sentence_item(words if _are_strings(words) else [], key, meta)
-        spans_name = self._name(record, "spans", _are_spans)
-        if text_name and not item.text.strip() and not (spans_name and record[spans_name]):
+            item = sentence_item([word or "_" for sentence in sentences for word in sentence], key, meta)
+            firsts = accumulate(map(len, filter(None, sentences)), initial=0)
+            item = replace(item, sentences=tuple(firsts)[:-1])
+        if text_name and not item.text.strip() and not any(entries(record.get(name)) for name in read):
             self.texts.leave_out("records with an empty text")
             return True
-        self._add_answers(self._marked_text(record, item), record, spans_name, counts_tokens=not text_name)
+        text = self._marked_text(record, item)
+        text.in_tokens = not text_name
+        if record.get("was_cancelled") in (True, "True", "true"):
+            self.texts.leave_out("skipped annotations")
+            return bool(item.text)
+        for side, names in self._sides.items():
+            author = self._author(record) if side == UNNAMED else side
+            if names and names[0] in self.fields.tags:
+                self._add_tags(text, author, record.get(names[0]))
+            else:
+                self._add_spans(text, author, record, names)
         return bool(item.text)
 
-    def _add_tagged(self, item: Item, tags: list[Any]) -> None:
-        if not _are_strings(tags):
-            remedy = "Write each tag by its name, such as B-PER."
+    def _add_tags(self, text: MarkedText, author: Author, tags: Any) -> None:
+        if not tags:
+            return
+        if not are_strings(tags) or all(map(str.isdecimal, tags)):
+            remedy = (
+                "Replace each number with its tag, such as B-PER. "
+                "For a dataset from Hugging Face, import its Parquet file, which names them."
+            )
             raise self.source.error(
                 "The tags are numbers, and the file does not name them", self._line, remedy
             )
-        if len(tags) != len(item.tokens):
-            cause = f"There are {len(item.tokens)} tokens but {len(tags)} tags"
-            raise self.source.error(cause, self._line, "Give each token one tag.")
-        self._tagged.append((self.texts.add(item, self._line), tags))
+        if len(tags) != len(text.item.tokens):
+            cause = f"There are {len(text.item.tokens)} tokens but {len(tags)} tags"
+            raise self.source.error(cause, self._line, 'List the words under "tokens", with a tag for each.')
+        self._tagged.append((text, author, tags))
 
     def _author(self, record: Mapping[str, Any]) -> Author:
         if self._model_field and (model := as_text(record.get(self._model_field))):
@@ -182,83 +279,81 @@ class _Reader:
             if name in ("meta", "metadata") and isinstance(value, dict):
                 meta.update({inner: as_text(element) for inner, element in value.items()})
             elif name in ("relations", "Comments", "comments") and isinstance(value, list):
-                self.texts.leave_out(name.lower(), len(value))
-            elif not (name in used or name in _NOT_METADATA or name.startswith("_")):
+                self.texts.leave_out(name.lower(), len(entries(value) or ()))
+            elif not (name in used or name in NOT_METADATA or name.startswith("_")):
                 if not isinstance(value, list | dict):
                     meta[name] = as_text(value)
-                elif value and name.lower() not in (
-                    *_NAMES["spans"],
-                    *_NAMES["tags"],
-                    "tokens",
-                    "words",
-                    "sents",
-                ):
-                    self.texts.leave_out(f"the field {name!r}")
+                elif name.lower() not in SEGMENTS and entries(value) != []:
+                    self.texts.leave_out(f"values of the field {name!r}")
+        meta.setdefault("document", first_of(meta, _DOCUMENT_IDS))
         return {name: value for name, value in meta.items() if name and value}
 
-    def _add_answers(
-        self, text: MarkedText, record: dict[str, Any], name: str | None, counts_tokens: bool
+    def _add_spans(
+        self, text: MarkedText, usual: Author, record: dict[str, Any], names: Sequence[str]
     ) -> None:
         status = next((status for status in Status if status == record.get("status")), Status.DONE)
-        if status is Status.NOT_STARTED or (name is None and "answer" not in record):
-            for field in _NAMES["spans"]:
-                if isinstance(record.get(field), list | dict) and record[field] and name is None:
-                    self.texts.leave_out(f"the field {field!r}, which holds no offsets")
+        present = [name for name in names if record.get(name) not in (None, "")]
+        # Prodigy and Label Studio leave out the field where someone found nothing to mark.
+        submitted = record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
+        if status is Status.NOT_STARTED or not (present or submitted):
             return
-        entries = record[name] if name else []
-        if isinstance(entries, dict):
-            entries = [entry for group in entries.values() for entry in group]
-        usual = self._author(record)
-        found: dict[Author, list[Span]] = {}
-        for entry in entries:
+        by_author: dict[Author, list[Span]] = {}
+        for first, entry in (pair for name in present for pair in self._entries(record, name)):
             own = as_text(entry.get("user")) if isinstance(entry, dict) else ""
             if isinstance(entry, dict) and entry.get("answer") in ("reject", "ignore"):
                 self.texts.leave_out("rejected or ignored answers")
             else:
                 author = annotator(own) if own else usual
-                span = self._span(text, author, entry, counts_tokens and bool(text.item.tokens))
-                found.setdefault(author, []).append(span)
-        for author, spans in (found or {usual: []}).items():
+                by_author.setdefault(author, []).extend(self._spans(text, author, entry, first))
+        for author, spans in (by_author or {usual: []}).items():
             earlier = text.answers.get(author, NO_ANSWER).spans
             together = (*earlier, *(span for span in spans if span not in earlier))
             text.answers[author] = Answer(status, spans=together, note=as_text(record.get("note")))
             if len(set(spans)) < len(spans):
                 self._repeating.append(self._line)
 
-    def _span(self, text: MarkedText, author: Author, entry: Any, counts_tokens: bool) -> Span:
+    def _entries(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
+        """A field's spans, each with what to add to its offsets."""
+        if self._within_sentences and (grouped := self._in_sentences(record, name)):
+            return [(first, entry) for first, _, entry in grouped]
+        if (listed := entries(record[name])) is None:
+            shown = as_text(parsed(record[name]))[:40]
+            raise self.source.error(f"{shown!r} is not a list of spans", self._line, _SHAPE)
+        return [(0, entry) for entry in listed]
+
+    def _spans(self, text: MarkedText, author: Author, entry: Any, shift: int) -> list[Span]:
+        """One for each of an entry's labels."""
         if isinstance(entry, list):
             entry = dict(zip(("start", "end", "label"), entry, strict=False))
         if not isinstance(entry, dict):
             raise self.source.error(f"{as_text(entry)[:40]!r} is not a span", self._line, _SHAPE)
-        start, end, tokens = _first(entry, _STARTS), _first(entry, _ENDS), text.item.tokens
-        if start is None and "token_start" in entry:
+        (start, end), tokens, quote = _edges(entry), text.item.tokens, entry.get("text")
+        if "token_start" in entry and (start is None or (text.in_tokens and tokens)):
             first, last = self._extent([entry["token_start"], entry.get("token_end")])
             if last >= len(tokens):
                 raise self.source.error(f"There is no token {last}", self._line, "Count tokens from 0.")
-            start, end = tokens[first][0], tokens[last][1]
-        elif counts_tokens:
-            cause = "The record has tokens but no text, so it is unclear what its spans count"
-            raise self.source.error(cause, self._line, "Use token_start and token_end, or give the text.")
+            start, end, text.in_tokens = tokens[first][0], tokens[last][1], False
+            quote = quote or text.item.text[start:end]
         fragments = entry.get("fragments")
         pieces = tuple(
             map(self._extent, fragments if isinstance(fragments, list) and fragments else [[start, end]])
         )
-        quote = entry.get("text")
-        mark = Mark(pieces, quote if isinstance(quote, str) and quote else None, self._line)
-        text.marks.setdefault(author, []).append(mark)
-        label, attributes = _first(entry, _LABELS), entry.get("attributes")
-        span = span_over(
-            pieces,
-            as_text(label[0] if isinstance(label, list) and len(label) == 1 else label).strip(),
-            {name: as_text(value) for name, value in attributes.items()}
-            if isinstance(attributes, dict)
-            else {},
+        if shift:
+            pieces = tuple((start + shift, end + shift) for start, end in pieces)
+        quoted = isinstance(quote, str) and (quote or start == end)
+        text.marks.setdefault(author, []).append(Mark(pieces, quote if quoted else None, self._line))
+        given = entry.get("attributes")
+        attributes = (
+            {name: as_text(value) for name, value in given.items()} if isinstance(given, dict) else {}
         )
+        spans = [
+            span_over(pieces, label, attributes) for label in label_names(first_of(entry, LABELS)) or [""]
+        ]
         if entry.keys().isdisjoint(("note", "unsure", "malformed", "origin")):
-            return span
+            return spans
         unsure, malformed = entry.get("unsure") is True, entry.get("malformed") is True
         note, origin = as_text(entry.get("note")), as_text(entry.get("origin"))
-        return replace(span, note=note, origin=origin, unsure=unsure, malformed=malformed)
+        return [replace(span, note=note, origin=origin, unsure=unsure, malformed=malformed) for span in spans]
 
     def _extent(self, pair: Any) -> Extent:
         offsets = [offset_of(value) for value in pair] if isinstance(pair, list) else []
@@ -273,58 +368,16 @@ def _model_field(records: list[dict[str, Any]]) -> str:
         models: dict[tuple[str, str], str] = {}
         for record in records:
             if isinstance(model := record.get(field), str):
-                same = (as_text(_first(record, ID_NAMES)), as_text(_first(record, TEXT_NAMES)))
+                same = (as_text(first_of(record, ID_NAMES)), as_text(first_of(record, TEXT_NAMES)))
                 if models.setdefault(same, model) != model:
                     return field
     return ""
 
 
-def offset_of(value: Any) -> int | None:
-    """A JSON value as an offset, however it is spelt."""
-    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
-        return int(value)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**53:
-        return None
-    return int(value) if value == int(value) else None
-
-
-def _first(entry: Mapping[str, Any], names: tuple[str, ...]) -> Any:
-    return next((entry[name] for name in names if name in entry), None)
-
-
-def _are_strings(value: Any) -> TypeGuard[list[str]]:
-    return isinstance(value, list) and all(isinstance(element, str) for element in value)
-
-
-def _is_flat(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], str | int)
-
-
-def _are_spans(value: Any) -> bool:
-    if isinstance(value, dict):
-        return all(isinstance(group, list) and _are_spans(group) for group in value.values())
-    return isinstance(value, list) and not (value and _are_strings(value))
-
-
-def _tokens(text: str, tokens: Any, sentences: Any) -> tuple[tuple[Extent, ...], tuple[int, ...]]:
-    """The record's tokens and sentences, or none unless all of them fit its text."""
-    extents: list[Extent] = []
-    reached = 0
-    for token in tokens if isinstance(tokens, list) else ():
-        entry = token if isinstance(token, dict) else {"text": token}
-        word, start, end = entry.get("text"), offset_of(entry.get("start")), offset_of(entry.get("end"))
-        if isinstance(word, str) and (start is None or text[start:end] != word):
-            start = text.find(word, reached)
-            end = start + len(word)
-        if start is None or end is None or not reached <= start <= end <= len(text):
-            return (), ()
-        extents.append((start, reached := end))
-    openings = (
-        {offset_of(s.get("start")) for s in sentences if isinstance(s, dict)}
-        if isinstance(sentences, list)
-        else set()
-    )
-    return tuple(extents), tuple(index for index, (start, _) in enumerate(extents) if start in openings)
+def _edges(entry: Any) -> tuple[Any, Any]:
+    if isinstance(entry, dict):
+        return first_of(entry, STARTS), first_of(entry, ENDS)
+    return (entry[0], entry[1]) if len(entry) > 1 else (None, None)
 
 
 SPAN_RECORDS = Format(
@@ -334,6 +387,6 @@ SPAN_RECORDS = Format(
     evidence,
     read,
     write_records,
-    tuple(_NAMES),
+    (*_NAMES, "spans", "tags"),
     offsets=True,
 )

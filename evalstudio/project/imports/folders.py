@@ -35,7 +35,7 @@ def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
         return files
     usual = mode(file.suffix for file in files)
     sample = [file for file in files if file.suffix == usual][:SAMPLED_FILES]
-    if whole and median_low(likeliest(task, file)[0] for file in sample) <= whole:
+    if whole >= Evidence.FORMAT or (whole and median_low(likeliest(task, f)[0] for f in sample) <= whole):
         return []
     return [file for file in files if file.suffix == usual or likeliest(task, file)[0] > whole]
 

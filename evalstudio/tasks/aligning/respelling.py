@@ -13,8 +13,6 @@ from evalstudio.core.chains import placed
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.tokens import tokenize
-from evalstudio.formats.spans.marked_texts import QUOTE
-from evalstudio.formats.spans.offset_units import is_quoted
 
 Move = Callable[[int, int], Extent]
 
@@ -44,11 +42,6 @@ def carry_spans(answer: Answer, source: Item, target: Item) -> Answer:
     if not source.text:
         if any(span.end > len(target.text) for span in answer.spans):
             raise Misfit(f"a span lies beyond the end of the text, which has {len(target.text)} characters")
-        for quote in source.parts_of(QUOTE):
-            if not is_quoted(found := target.text[quote.start : quote.end], quote.text):
-                raise Misfit(
-                    f"from {quote.start} to {quote.end} it has {_shown(quote.text)} for {_shown(found)}"
-                )
         return answer
     if _folded(source.text) != _folded(target.text):
         return moved(answer, _by_token(source, target))

@@ -209,3 +209,24 @@ def test_a_bad_webanno_row_is_named(old, new, message):
 def test_each_choice_that_is_offered_is_the_files_own(task, name, key, choices):
     source = Source(Path(__file__).parents[1] / "seeds" / name)
     assert list(recognise(source, task).column_choices(source, key)) == choices
+
+
+def test_a_brat_folder_counts_what_is_not_brats(brat, tmp_path):
+    brat(MENTIONS)
+    others = {"README.txt": "About", "annotation.conf": "[entities]", "stray.ann": "", "list.csv": "a,b"}
+    for name, content in {**others, "blank.txt": "", "blank.ann": ""}.items():
+        (tmp_path / name).write_text(content)
+    corpus = read(tmp_path)
+    assert [item.key for item in corpus.items] == ["doc"]
+    assert corpus.notes == ["Left out: files that are not brat's texts (3), empty files (1)."]
+    (tmp_path / "blank.ann").write_text(MENTIONS)
+    with pytest.raises(InputError, match=r"blank\.txt: It is empty"):
+        read(tmp_path)
+
+
+def test_brat_mentions_that_nothing_joins_are_asked_about(brat):
+    path = brat("T1\tAda 0 3\tAda\nT2\tAnne 8 12\tAnne\nT3\tAda 14 17\tShe\nT4\tAnne 24 27\ther\n")
+    with pytest.raises(InputError, match=r"--column links=label.*--column links=none"):
+        read(path, "coref")
+    assert chains(read(path, "coref", columns={"links": "label"})) == CHAINS
+    assert len(chains(read(path, "coref", columns={"links": "none"}))) == 4

@@ -80,14 +80,6 @@ def test_utf16_offsets_are_proved_by_one_record_for_all():
         lines({"text": "😀 Ada", "label": [[3, 6, "P"]]}, {"text": "😀 a b c", "label": [[3, 4, "P"]]})
     )
     assert marked(corpus) == [[("Ada", "P")], [("a", "P")]]
-    assert corpus.notes == ["The offsets count UTF-16 units, and were converted."]
-
-
-def test_doubtful_offsets_are_told_and_can_be_chosen():
-    text = lines({"text": "😀😀 a b c", "label": [[5, 6, "P"]]})
-    assert marked(read(text)) == [[("b", "P")]]
-    assert "--offsets utf-16" in read(text).notes[0]
-    assert marked(read(text, offsets="utf-16")) == [[("a", "P")]]
 
 
 def test_ids_or_a_systems_order_may_stand_for_texts():
@@ -123,10 +115,6 @@ def test_a_bad_record_is_named(record, message):
 def test_fences_and_comments_round_the_records(wrapping):
     corpus = read(wrapping.format(lines({"id": 12.0, "text": TEXT, "label": [[9, 13, "LOC"]]})))
     assert (corpus.items[0].key, marked(corpus)) == ("12", [[("Kent", "LOC")]])
-
-
-def test_a_text_decomposed_after_it_was_marked_is_pointed_out():
-    assert "normal form" in read(lines({"text": "Zoe\u0308 left", "label": [[0, 3, "PER"]]})).notes[0]
 
 
 @pytest.mark.parametrize(("field", "role"), [("model", "system"), ("annotator", "annotator")])

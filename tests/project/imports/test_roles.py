@@ -226,11 +226,11 @@ def test_every_brat_file_of_a_folder_given_at_once_is_one_gold(project, file):
     assert len(project.answers("d", "gold")) == 2
 
 
-def test_two_people_s_brat_folders_in_one_are_told(project, file, tmp_path):
+def test_two_people_s_brat_folders_in_one_are_refused(project, file, tmp_path):
     for name in ("ana", "ben"):
         file(f"all/{name}/a.txt", "Ada ran"), file(f"all/{name}/a.ann", "T1\tPER 0 3\tAda\n")
-    notes = project.import_files(tmp_path / "all", task="ner", dataset="d", role="gold")
-    assert "ana and ben both hold a.txt" in notes[0]
+    with pytest.raises(InputError, match=r"ana and ben both hold a\.txt"):
+        project.import_files(tmp_path / "all", task="ner", dataset="d", role="gold")
 
 
 def test_stray_files_in_a_corpus_folder_are_left_out(project, file):

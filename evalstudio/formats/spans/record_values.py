@@ -1,0 +1,60 @@
+"""Offsets, labels and tokens, as JSON records spell them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from evalstudio.core.items import Extent
+from evalstudio.formats.files.records import as_text
+from evalstudio.formats.spans.span_fields import SEGMENTS, are_strings
+
+
+def offset_of(value: Any) -> int | None:
+    """A JSON value as an offset, however it is spelt."""
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**53:
+        return None
+    return int(value) if value == int(value) else None
+
+
+def first_of(entry: Mapping[str, Any], names: tuple[str, ...]) -> Any:
+    return next((entry[name] for name in names if name in entry), None)
+
+
+def label_names(value: Any) -> list[str]:
+    """One label or several. A path through a taxonomy is one, written `Place/City`."""
+    labels = value if isinstance(value, list) else [value]
+    names = ("/".join(map(as_text, one)) if isinstance(one, list) else as_text(one) for one in labels)
+    return list(dict.fromkeys(filter(None, map(str.strip, names))))
+
+
+def sentences_of(record: Mapping[str, Any]) -> list[list[str]]:
+    """The record's tokens, where it lists them for itself or for each of its sentences."""
+    for name in SEGMENTS:
+        if (value := record.get(name)) and isinstance(value, list):
+            if all(map(are_strings, value)):
+                return value
+            if are_strings(value) and name not in ("sents", "sentences"):
+                return [value]
+    return []
+
+
+def given_tokens(text: str, tokens: Any, sentences: Any) -> tuple[tuple[Extent, ...], tuple[int, ...]]:
+    """The record's tokens and sentences, or none unless all of them fit its text."""
+    extents: list[Extent] = []
+    reached = 0
+    for token in tokens if isinstance(tokens, list) else ():
+        entry = token if isinstance(token, dict) else {"text": token}
+        word, start, end = entry.get("text"), offset_of(entry.get("start")), offset_of(entry.get("end"))
+        if isinstance(word, str) and (start is None or text[start:end] != word):
+            start = text.find(word, reached)
+            end = start + len(word)
+        if start is None or end is None or not reached <= start <= end <= len(text):
+            return (), ()
+        extents.append((start, reached := end))
+    openings = (
+        {offset_of(s.get("start")) for s in sentences if isinstance(s, dict)}
+        if isinstance(sentences, list)
+        else set()
+    )
+    return tuple(extents), tuple(index for index, (start, _) in enumerate(extents) if start in openings)

@@ -1,0 +1,73 @@
+"""A table with a row for each text and its spans in one cell, as Label Studio's CSV and TSV have them."""
+
+from dataclasses import replace
+
+from evalstudio.core.corpus import Corpus
+from evalstudio.formats.files.columns import IGNORE, METADATA, join_names
+from evalstudio.formats.files.records import Record
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
+from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
+from evalstudio.formats.spans.span_fields import has_spans, parsed
+from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
+
+_COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
+_KNOWN = {**_COLUMNS, "annotation_id": (), "label": ("labels", "entities")}
+
+
+def _evidence(source: Source) -> Evidence:
+    if source.head_records or not (source.is_workbook or "[" in source.head or "lead_time" in source.head):
+        return Evidence.NONE
+    headers, *rows = peek_rows(source, _KNOWN) or [[]]
+    listed = len(headers) > 1 and any(has_spans(cell) for row in rows for cell in row)
+    return Evidence.FORMAT if listed or {"annotation_id", "lead_time"} <= set(headers) else Evidence.NONE
+
+
+def _read(source: Source, options: ReadOptions) -> Corpus:
+    sheet = read_table(source, options, _COLUMNS)
+    uses = sheet.columns.uses
+    headers = [name.lower() if name.lower() in NOT_METADATA else name for name in sheet.headers]
+    for key in sheet.found.keys() - {"spans"}:
+        headers[sheet.found[key]] = key
+    kept = [index for index, header in enumerate(headers) if header and uses.get(index) != IGNORE]
+    chosen = {
+        key: join_names([headers[index] for index in indices])
+        for key, indices in (
+            ("spans", sheet.columns.chosen(options.columns, "spans")),
+            (IGNORE, sheet.set_aside),
+        )
+    }
+    reader = RecordReader(
+        source,
+        replace(options, columns=chosen),
+        [
+            Record(row.line, {headers[i]: _value(row[i], uses.get(i, "spans")) for i in kept if row[i]})
+            for row in sheet.rows
+        ],
+        textless=sheet.ask("Which column holds the texts?", "text") if not sheet.has("text") else None,
+    )
+    answering = {*reader.fields.given, *reader.fields.predicted}
+    for index in kept:
+        if headers[index] in answering:
+            uses[index] = "spans"
+        elif headers[index] == reader.text_field:
+            uses[index] = "text"
+        elif uses.get(index, "spans") == "spans":
+            uses[index] = METADATA
+    return reader.read()
+
+
+def _value(cell: str, use: str) -> object:
+    return parsed(cell) if use == "spans" else cell
+
+
+SPAN_LISTS = Format(
+    "span-lists",
+    "Table with lists of spans (Label Studio CSV)",
+    TABLE_SUFFIXES,
+    _evidence,
+    _read,
+    columns=tuple(_COLUMNS),
+    offsets=True,
+)
