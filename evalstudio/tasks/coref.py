@@ -18,6 +18,7 @@ from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import name_and_part
 from evalstudio.formats.coref.jsonlines import JSONLINES
 from evalstudio.formats.coref.mention_table import MENTION_COLUMNS, MENTION_TABLE, MISSED, mention_cells
+from evalstudio.formats.coref.token_columns import has_columns
 from evalstudio.formats.format import Format
 from evalstudio.formats.spans.brat import BRAT_CHAINS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO_CHAINS
@@ -139,7 +140,13 @@ class Coreference(Task):
             target = by_key.get(key)
             outlined = target and not source.tokens and _is_outline(source.text, target.text)
             sources.append(target if target and outlined else replace(source, key=key))
-        return align_items(items, replace(incoming, items=sources), self.carry)
+        alignment = align_items(items, replace(incoming, items=sources), self.carry)
+        if any(map(has_columns, incoming.items)) and not (
+            alignment.unmatched or any(map(has_columns, items))
+        ):
+            note = "Left out: speakers, tags and parses, which only the file that brings a document can give."
+            return replace(alignment, notes=[note, *alignment.notes])
+        return alignment
 
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
         if source.tokens and target.tokens and len(source.tokens) != len(target.tokens):

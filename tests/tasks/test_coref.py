@@ -150,7 +150,8 @@ def test_findings_name_split_and_joined_chains():
 
 def test_the_table_of_answers_has_a_verdict_for_each_mention():
     table = answer_table(TASK, corpus_of(GOLD, jsonlines([[[0, 0], [6, 6], [8, 8]], [[2, 3]]])))
-    assert [row[-4:-1] for row in table.rows] == [
+    shown = [table.columns.index(name) for name in ("mention", "verdict", "gold_chain")]
+    assert [[row[index] for index in shown] for row in table.rows] == [
         ["Ann", "match", 1],
         ["She", "match", 1],
         ["him", "wrongly joined", 2],

@@ -22,6 +22,7 @@ from evalstudio.formats.coref.documents import (
     refuse_repeats,
     spell_out,
 )
+from evalstudio.formats.coref.token_columns import BLANK, NO_COLUMNS, has_columns, token_columns, with_columns
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 
@@ -31,18 +32,17 @@ _BRACKET = re.compile(r"\(([^()|*]+)(\))?|([^()|*]+)\)|([^|])")
 _NUMBERED = re.compile(r"[^*]*(?:\([^*]*\d|\d[^*]*\))[^*]*")
 _HASH_TOKEN = re.compile(r"#\s+(?:[-_]|\S*[()]\S*)\s*")
 _TYPED = re.compile(r"([^\W\d]+)-(\d+)(?:-(.+))?")
-_BLANK = frozenset(("-", "_", "*"))
 _UNMARKED = ("\t-", "\t_\t", "\t_", " -")
 """How most rows end. Passing over them at once halves the time to read a corpus."""
 _SAMPLE_LINES = 30
-_OTHER_COLUMNS = "Left out: the columns between the word and its mentions, such as tags, parses and speakers."
+_ONTONOTES_WORD = 3
 
 
 def _evidence(source: Source) -> Evidence:
     if _BEGINNING.search(source.head):
         return Evidence.FORMAT
     rows = [line.split() for line in source.head_lines if line.strip() and line[0] != "#"]
-    marked = [row[-1] for row in rows if row[-1] not in _BLANK]
+    marked = [row[-1] for row in rows if row[-1] not in BLANK]
     numbered = all(re.fullmatch(r"[\d()|]+", cell) and not cell.isdecimal() for cell in marked)
     return Evidence.FITTING if marked and numbered and min(map(len, rows)) > 1 else Evidence.NONE
 
@@ -115,19 +115,19 @@ class _Document:
         sample = [line for line in lines[:_SAMPLE_LINES] if line.strip() and line[0] != "#"]
         separator = "\t" if sum(line.count("\t") - line.count(" ") for line in sample) > 0 else None
         column = _word_column([line.split(separator) for line in sample])
-        others = {cell.strip() for line in sample for cell in line.split(separator)[column + 1 : -1]}
-        if any(others - _BLANK) and _OTHER_COLUMNS not in self._notes:
-            self._notes.append(_OTHER_COLUMNS)
+        middles: list[str] = []
         words: list[str] = []
         firsts, after = {0}, column + 1
         for number, line in enumerate(lines, first + 1):
             cells = line.split(separator, after)
             if line.endswith(_UNMARKED) and len(cells) > after and line[0] != "#":
                 words.append(cells[column] or "_")
+                middles.append(cells[after][:-1].removesuffix("\t"))
             elif not line or line.isspace():
                 firsts.add(len(words))
             elif line[0] != "#" or (column == 0 and _HASH_TOKEN.fullmatch(line)):
-                word, cell = self._cells(line, number, separator, column)
+                word, middle, cell = self._cells(line, number, separator, column)
+                middles.append(middle)
                 self._brackets(cell, len(words), number)
                 words.append(word)
         if unclosed := [entry for entries in self._open.values() for entry in entries]:
@@ -135,14 +135,20 @@ class _Document:
             cause = f"The mention ({name} in {self._where} is never closed"
             raise self._source.error(cause, number, f"Write {name}) on its last token.")
         item = spell_out(words, sorted(firsts - {len(words)}), self._key, self._meta)
+        tabbed = {row: row if separator else "\t".join(row.split()) for row in set(middles)}
+        fuller = with_columns(item, [tabbed[row] for row in middles])
+        if column == _ONTONOTES_WORD:
+            item = fuller
+        else:
+            self._source.leave_out("documents' columns between words and mentions", has_columns(fuller))
         tokens = item.tokens
         # This is `span_order`, found more quickly.
         mentions = sorted([(a, -b, chain, kind) for a, b, chain, kind in self._mentions])
         spans = [Span(tokens[a][0], tokens[-b][1], kind, chain=chain) for a, b, chain, kind in mentions]
         return item, Answer(spans=tuple(spans), chains=tuple(self._chains.values()))
 
-    def _cells(self, line: str, number: int, separator: str | None, column: int) -> tuple[str, str]:
-        """A row's word, and its brackets."""
+    def _cells(self, line: str, number: int, separator: str | None, column: int) -> tuple[str, str, str]:
+        """A row's word, the cells after it, and its brackets."""
         cells = line.rstrip().split(separator if "\t" in line else None)
         emptied = line[-1] == "\t"
         if len(cells) <= column + (not emptied):
@@ -150,7 +156,8 @@ class _Document:
             raise self._source.error(cause, number, "Give it a word, and - if no mention is on it.")
         # LitBank leaves the last cell empty, and then the last one with anything in it is another column.
         marked = len(cells) > column + 1 and (not emptied or _NUMBERED.fullmatch(cells[-1]))
-        return cells[column] or "_", cells[-1].strip() if marked else "-"
+        middle = "\t".join(cells[column + 1 : -1 if marked else None])
+        return cells[column] or "_", middle, cells[-1].strip() if marked else "-"
 
     @property
     def _where(self) -> str:
@@ -167,7 +174,7 @@ class _Document:
 
     def _brackets(self, cell: str, token: int, line: int) -> None:
         closed = []
-        for opened, at_once, ended, stray in () if cell in _BLANK else _BRACKET.findall(cell):
+        for opened, at_once, ended, stray in () if cell in BLANK else _BRACKET.findall(cell):
             if stray:
                 cause = f"{cell[:40]!r} in {self._where} is not a list of mentions"
                 raise self._source.error(cause, line, "End the row with -, (1, 1) or (1), joined by |.")
@@ -199,12 +206,17 @@ def _write(corpus: Corpus) -> Written:
         covers = ((grid.cover(span, losses), span) for span in answer.spans)
         cells = bracket_cells((Bracket(*cover, str(span.chain)) for cover, span in covers if cover), losses)
         name, part = name_and_part(key)
+        columns = token_columns(item)
+        losses["Documents whose speakers, tags and parses do not fit their edited text"] += (
+            has_columns(item) and not columns
+        )
         lines.append(f"#begin document {heading(item, key)}")
         name = name.replace(" ", "_").lstrip("#") or "_"
         for sentence in grid.sentences:
             for position, token in enumerate(sentence):
                 cell = "|".join(cells.get(token, "-"))
-                lines.append(f"{name}\t{part}\t{position}\t{grid.word(token)}\t-\t*\t-\t-\t-\t-\t*\t{cell}")
+                others = [c.replace(" ", "_") or "-" for c in columns[token]] if columns else NO_COLUMNS
+                lines.append("\t".join([name, str(part), str(position), grid.word(token), *others, cell]))
             lines.append("")
         lines.append("#end document")
     return Written("\n".join([*lines, ""]), losses.notes())

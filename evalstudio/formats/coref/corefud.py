@@ -16,6 +16,7 @@ from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.core.trees import Trees
 from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Bracket, Grid, Losses, bracket_cells, documents, refuse_repeats
+from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.treebanks.conllu import (
@@ -194,10 +195,15 @@ class _Reader:
             name, _, value = entry.partition(":")
             fields[unquote(name)] = unquote(value)
         name = fields.pop("name", "") or _identity_name(fields.get("identity", ""))
+        note, unsure = fields.pop("note", ""), fields.get("unsure") == "yes"
+        if unsure:
+            del fields["unsure"]
         span = Span(
             0,
             0,
             label,
+            note=note,
+            unsure=unsure,
             attributes=tuple(sorted(fields.items())),
             chain=chain,
             words=tuple(nodes),
@@ -224,15 +230,21 @@ def _declaring(words: Sequence[Word], key: str, fields: str) -> tuple[Word, ...]
 
 def _bare_words(item: Item, key: str, spans: Sequence[Span]) -> Iterator[Word]:
     grid = Grid(item, spans)
+    columns = token_columns(item) or [list(NO_COLUMNS)] * len(grid.tokens)
     for index, sentence in enumerate(grid.sentences):
         text = " ".join(item.text[grid.tokens[sentence[0]][0] : grid.tokens[sentence[-1]][1]].split())
         comments = f"# sent_id = {key.replace(' ', '_')}-{index + 1}\n# text = {text}"
+        speakers = dict.fromkeys(cell(columns[token], SPEAKER) for token in sentence)
+        if speaker := ", ".join(filter(None, speakers)):
+            comments = comments.replace("\n", f"\n# speaker = {speaker}\n")
         for number, token in enumerate(sentence, 1):
             start, end = grid.tokens[token]
             misc = "SpaceAfter=No" if item.text[end : end + 1].strip() else "_"
-            yield Word(
-                index, str(number), grid.word(token), misc=misc, start=start, end=end, comments=comments
+            lemma, tag = (cell(columns[token], column) or "_" for column in (LEMMA, TAG))
+            word = Word(
+                index, str(number), grid.word(token), lemma, xpos=tag, misc=misc, start=start, end=end
             )
+            yield replace(word, comments=comments)
             comments = ""
 
 
@@ -244,6 +256,7 @@ def _write(corpus: Corpus) -> Written:
     fresh = (key for key in (f"e{number}" for number in count(1)) if key not in taken)
     texts = []
     for key, item, answer in named:
+        losses.of_columns(item, *(() if answer.words else (SPEAKER, TAG, LEMMA)))
         if words := answer.words or tuple(_bare_words(item, key, answer.spans)):
             # An id from another format is local to its document, and CorefUD's are not.
             keys: dict[int | None, str] = {}
@@ -272,6 +285,7 @@ def _fields_for(answers: Sequence[Answer]) -> list[str]:
         "head": any(span.head is not None for span in spans)
         or (fresh and any(Trees(answer.words).parsed for answer in answers)),
         "other": "other" in declared
+        or any(span.note or span.unsure for span in spans)
         or any(name not in fields for span in spans for name, _ in span.attributes)
         or any(chain.name and chain.name not in identities for chain in chains),
     }
@@ -313,8 +327,8 @@ class _Writer:
                 name = f"{key}[{number}/{len(runs)}]" if len(runs) > 1 else key
                 brackets.append(Bracket(run[0], run[-1], name, details))
         self._drop_loose_bridges(words, starts)
-        for node, cell in bracket_cells(brackets, self.losses).items():
-            words[node] = _noting(words[node], f"Entity={''.join(cell)}")
+        for node, marks in bracket_cells(brackets, self.losses).items():
+            words[node] = _noting(words[node], f"Entity={''.join(marks)}")
         unions: defaultdict[int, list[str]] = defaultdict(list)
         for number, node in firsts.items():
             parts = [part for part in chains[number].antecedents if part in firsts]
@@ -330,6 +344,7 @@ class _Writer:
         other = [(name, value) for name, value in span.attributes if name not in self.fields]
         if first and chain.name != _identity_name(values.get("identity", "")) and chain.name:
             other.append(("name", chain.name))
+        other += [("note", span.note)] * bool(span.note) + [("unsure", "yes")] * span.unsure
         head = span.head if span.head in nodes else self.trees.head(nodes)
         values["etype"] = _escaped(span.label or chain.type)
         values["head"] = str(nodes.index(head) + 1)

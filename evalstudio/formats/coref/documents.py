@@ -13,12 +13,13 @@ from evalstudio.core.chains import chained
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
+from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
+from evalstudio.formats.coref.token_columns import has_others
 from evalstudio.formats.files.source import Source
 
 _HEADING = re.compile(r"\((.*)\)\s*(?:;\s*(?:part\s*([0-9]{1,9}))?)?")
 _PART = re.compile(r"(.*); part ([0-9]{1,9})")
-_SENTENCE_END = re.compile(r"[.!?…]+[\"'’”»)]*(?=\s)|[。!?]+[」』]*|\n")
 
 
 def document_name(heading: str) -> tuple[str, dict[str, str]]:
@@ -76,6 +77,9 @@ def documents(corpus: Corpus, losses: "Losses") -> Iterator[tuple[str, Item, Ans
             losses["Documents left out because they are not started"] += 1
             continue
         losses["Unfinished documents, which will read as done"] += begun and not answer.done
+        losses["Documents whose own note or metadata was left out"] += bool(
+            answer.note or item.meta.keys() - {"part"}
+        )
         yield " ".join(item.key.split()) or f"document_{number}", item, chained(answer)
 
 
@@ -85,7 +89,14 @@ class Losses(Counter[str]):
     def notes(self) -> list[str]:
         return [f"{loss}: {count:,}." for loss, count in self.items() if count]
 
+    def of_columns(self, item: Item, *written: int) -> None:
+        what = "tags or parses" if written else "speakers, tags or parses"
+        self[f"Documents whose {what} were left out"] += has_others(item, written)
+
     def of_bare_chains(self, answer: Answer) -> None:
+        self["Mentions whose note, unsure flag or attributes were left out"] += sum(
+            bool(span.note or span.unsure or span.attributes) for span in answer.spans
+        )
         self["Chains whose name or type was left out"] += sum(bool(c.name or c.type) for c in answer.chains)
         self["Chains whose split antecedents were left out"] += sum(
             bool(c.antecedents) for c in answer.chains
@@ -104,7 +115,7 @@ class Grid:
         self.sentences = [range(*ends) for ends in pairwise([*firsts, len(self.tokens)]) if ends[0] < ends[1]]
 
     def _sentences(self, spans: Sequence[Span]) -> list[int]:
-        firsts = {bisect_left(self._starts, found.end()) for found in _SENTENCE_END.finditer(self.text)}
+        firsts = {bisect_left(self._starts, end) for end in sentence_ends(self.text)}
         for span in spans:
             firsts.difference_update(self._touched(span.start, span.end)[1:])
         return sorted(firsts | {0})

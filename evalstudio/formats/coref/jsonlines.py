@@ -1,7 +1,8 @@
 """The jsonlines of neural resolvers: a record for each document, with `sentences` and `clusters`."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -9,7 +10,6 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
 from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.coref.documents import (
     Grid,
@@ -20,89 +20,126 @@ from evalstudio.formats.coref.documents import (
     refuse_repeats,
     spell_out,
 )
+from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.spans.span_fields import PREDICTED
 
-_GOLD, _PREDICTED = "clusters", "predicted_clusters"
-_READ = {_GOLD, _PREDICTED, "doc_key", "doc_id", "id", "sentences", "tokens", "document"}
-_READ |= {"subtoken_map", "sentence_map"}
+_CLUSTERS = re.compile(r"(?:[a-z]+_)*clusters(?:_pred[a-z]*)?|coref_chains")
+_GOLD = ("clusters", "mention_clusters", "gold_clusters", "coref_chains")
+_READ = {"doc_key", "doc_id", "id", "sentences", "tokens", "document", "subtoken_map", "sentence_map"}
 _SPECIAL_PIECES = ("[CLS]", "[SEP]")
 
 
 def _evidence(source: Source) -> Evidence:
     record = source.head_records[0][1] if source.head_records else None
-    return (
-        Evidence.FORMAT if isinstance(record, dict) and record.keys() & {_GOLD, _PREDICTED} else Evidence.NONE
+    return Evidence.FORMAT if isinstance(record, dict) and _fields(record, None) else Evidence.NONE
+
+
+def _fields(names: Collection[str], role: Role | None) -> dict[str, Role | None]:
+    """The fields to read. Resolvers copy the gold's clusters into their output, which would score 100."""
+    gold = next((name for name in _GOLD if name in names), "")
+    predicted = min(
+        (n for n in names if _CLUSTERS.fullmatch(n) and PREDICTED.fullmatch(n)), key=len, default=""
     )
+    if gold and predicted and role is None:
+        return {gold: Role.GOLD, predicted: Role.SYSTEM}
+    field = (predicted or gold) if role is Role.SYSTEM else (gold or predicted)
+    return {field: None} if field else {}
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
-    items, answers, lines = [], [], []
-    fields = {name for _, record in source.records if isinstance(record, dict) for name in record}
-    # Resolvers copy the gold's clusters into their output, and those would score 100.
-    predicted = _PREDICTED in fields and (options.role is Role.SYSTEM or _GOLD not in fields)
-    field = _PREDICTED if predicted else _GOLD
+    items, lines = [], []
+    names = dict.fromkeys(name for _, record in source.records if isinstance(record, dict) for name in record)
+    fields = _fields(names, options.role) or {_GOLD[0]: None}
+    answers: dict[str, list[Answer]] = {field: [] for field in fields}
     for line, record in source.records:
         try:
-            item, answer = _document(record, field)
+            document = _Document(record)
+            for field in fields:
+                answers[field].append(document.answer(field))
         except InputError as error:
             raise source.error(error.cause, line, error.remedy) from None
-        items.append(item)
-        answers.append(answer)
+        items.append(document.item)
         lines.append(line)
+        for name, value in record.items():
+            if not (name in fields or name in document.read) and _filled(value):
+                source.leave_out(f"values of the field {name!r}")
     refuse_repeats(source, items, lines)
-    notes = []
-    if fields >= {_GOLD, _PREDICTED}:
-        notes.append(f"The file has both {_GOLD} and {_PREDICTED}, and {field} were read.")
-    records = [record for _, record in source.records]
-    if others := [name for name in sorted(fields - _READ) if any(_filled(one.get(name)) for one in records)]:
-        notes.append(f"Left out: {', '.join(f'the field {name!r}' for name in others)}.")
-    layers = [LayerAnswers(Layer(), answers)]
-    return Corpus(
-        items, layers, settings={"scorer": "conll"}, notes=notes, file=str(source.path), lines=lines
-    )
+    layers = [LayerAnswers(Layer(role=role), answers[field]) for field, role in fields.items()]
+    return Corpus(items, layers, settings={"scorer": "conll"}, file=str(source.path), lines=lines)
 
 
 def _filled(value: object) -> bool:
     """Many files, and ours, have a dash or an underscore for each speaker."""
-    return any(map(_filled, value)) if isinstance(value, list) else value not in (None, "", "-", "_")
+    if isinstance(value, list):
+        return any(map(_filled, value))
+    return value not in BLANK if isinstance(value, str) else value is not None
 
 
 def _is_list(value: object, kind: type) -> bool:
     return isinstance(value, list) and all(type(element) is kind for element in value)
 
 
-def _document(record: Any, field: str) -> tuple[Item, Answer]:
-    if not isinstance(record, dict):
-        raise InputError("This record is not a JSON object", remedy="Write one object for each document.")
-    key, meta = document_name(str(record.get("doc_key", record.get("doc_id", record.get("id", "")))))
-    where = f"the document {key!r}" if key else "the document"
-    sentences = record.get("sentences", [record.get("tokens", record.get("document"))])
-    if not (_is_list(sentences, list) and all(_is_list(sentence, str) for sentence in sentences)):
-        raise InputError(f"There are no sentences in {where}", remedy='Give "sentences" as lists of tokens.')
-    words = [word for sentence in sentences for word in sentence]
-    firsts = list(accumulate(map(len, filter(None, sentences)), initial=0))[:-1]
-    word_of: Sequence[int] = range(len(words))
-    if "subtoken_map" in record:
-        words, firsts, word_of = _whole_words(record, words, where)
-    item = spell_out([" ".join(word.split()) or "_" for word in words], firsts, key, meta)
+class _Document:
+    def __init__(self, record: Any) -> None:
+        if not isinstance(record, dict):
+            raise InputError("This record is not a JSON object", remedy="Write one object for each document.")
+        key, meta = document_name(str(record.get("doc_key", record.get("doc_id", record.get("id", "")))))
+        self._record, self._where = record, f"the document {key!r}" if key else "the document"
+        sentences = record.get("sentences", [record.get("tokens", record.get("document"))])
+        if not (_is_list(sentences, list) and all(_is_list(sentence, str) for sentence in sentences)):
+            cause = f"There are no sentences in {self._where}"
+            raise InputError(cause, remedy='Give "sentences" as lists of tokens.')
+        words = [word for sentence in sentences for word in sentence]
+        self._firsts = list(accumulate(map(len, sentences), initial=0))
+        firsts = sorted(set(self._firsts))[:-1]
+        self._word_of: Sequence[int] = range(len(words))
+        if "subtoken_map" in record:
+            words, firsts, self._word_of = _whole_words(record, words, self._where)
+        self.item = spell_out([" ".join(word.split()) or "_" for word in words], firsts, key, meta)
+        self.read = _READ
+        """The fields that the item holds."""
+        speakers: Any = record.get("speakers")
+        if _is_list(speakers, list):
+            speakers = [name for sentence in speakers for name in sentence]
+        if _is_list(speakers, str) and len(speakers) == len(self._word_of):
+            said = {word: name for word, name in zip(self._word_of, speakers, strict=True) if name != "[SPL]"}
+            self.item = with_speakers(self.item, (said.get(word, "") for word in range(len(words))))
+            self.read = _READ | {"speakers"}
 
-    if not _is_list(record.get(field), list):
-        raise InputError(f"There are no {field} in {where}", remedy="Give a list, even if it is empty.")
-    clusters = [cluster for cluster in record[field] if cluster]
-    spans = []
-    for number, cluster in enumerate(clusters, 1):
-        for mention in cluster:
-            if not (
-                _is_list(mention, int) and len(mention) == 2 and 0 <= mention[0] <= mention[1] < len(word_of)
-            ):
-                raise InputError(
-                    f"The mention {str(mention)[:40]} does not lie in the {len(word_of):,} tokens of {where}",
-                    remedy="Give its first and last token, counting from 0 through the whole document.",
-                )
-            first, last = (item.tokens[word_of[index]] for index in mention)
-            spans.append(Span(first[0], last[1], chain=number))
-    return item, Answer(spans=ordered(spans), chains=tuple(map(Chain, range(1, len(clusters) + 1))))
+    def answer(self, field: str) -> Answer:
+        if not _is_list(self._record.get(field), list):
+            cause = f"There are no {field} in {self._where}"
+            raise InputError(cause, remedy="Give a list, even if it is empty.")
+        clusters = [cluster for cluster in self._record[field] if cluster]
+        spans = []
+        for number, cluster in enumerate(clusters, 1):
+            for mention in cluster:
+                first, last = (self.item.tokens[self._word_of[index]] for index in self._ends(mention))
+                spans.append(Span(first[0], last[1], chain=number))
+        return Answer(spans=ordered(spans), chains=tuple(map(Chain, range(1, len(clusters) + 1))))
+
+    def _ends(self, mention: Any) -> Sequence[int]:
+        """A mention's first and last token. PreCo gives a sentence, a start in it and an exclusive end."""
+        size = len(mention) if _is_list(mention, int) else 0
+        if size == 3:
+            sentence, start, end = mention
+            if 0 <= sentence < len(self._firsts) - 1:
+                first, following = self._firsts[sentence : sentence + 2]
+                if 0 <= start < end <= following - first:
+                    return first + start, first + end - 1
+            raise InputError(
+                f"The mention {str(mention)[:40]} does not lie in a sentence of {self._where}",
+                remedy="Give its sentence, its first token and the one after its last, each counted from 0.",
+            )
+        if size == 2 and 0 <= mention[0] <= mention[1] < len(self._word_of):
+            return mention[0], mention[1]
+        tokens = f"the {len(self._word_of):,} tokens of {self._where}"
+        raise InputError(
+            f"The mention {str(mention)[:40]} does not lie in {tokens}",
+            remedy="Give its first and last token, counting from 0 through the whole document.",
+        )
 
 
 def _whole_words(
@@ -129,6 +166,8 @@ def _write(corpus: Corpus) -> Written:
     for key, item, answer in documents(corpus, losses):
         grid = Grid(item, answer.spans)
         losses.of_bare_chains(answer)
+        losses.of_columns(item, SPEAKER)
+        speakers = [cell(row, SPEAKER) or "-" for row in token_columns(item)] or ["-"] * len(grid.tokens)
         clusters: dict[int | None, list[tuple[int, int]]] = {chain.number: [] for chain in answer.chains}
         for span in answer.spans:
             if cover := grid.cover(span, losses):
@@ -136,8 +175,8 @@ def _write(corpus: Corpus) -> Written:
         record = {
             "doc_key": heading(item, key) if "part" in item.meta else key,
             "sentences": [[grid.word(token) for token in sentence] for sentence in grid.sentences],
-            "speakers": [["-"] * len(sentence) for sentence in grid.sentences],
-            _GOLD: [cluster for cluster in clusters.values() if cluster],
+            "speakers": [[speakers[token] for token in sentence] for sentence in grid.sentences],
+            "clusters": [cluster for cluster in clusters.values() if cluster],
         }
         lines.append(json.dumps(record, ensure_ascii=False) + "\n")
     return Written("".join(lines), losses.notes())

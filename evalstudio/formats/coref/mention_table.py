@@ -20,7 +20,18 @@ from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_tab
 from evalstudio.formats.files.table_writer import table_text
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written, role_named
 
-MENTION_COLUMNS = ("chain", "chain_name", "type", "antecedents", "start", "end", "fragments", "mention")
+MENTION_COLUMNS = (
+    "chain",
+    "chain_name",
+    "type",
+    "antecedents",
+    "start",
+    "end",
+    "fragments",
+    "mention",
+    "unsure",
+    "note",
+)
 
 _COLUMNS = {
     "document": ("document", "doc", "doc_key", "doc_id", "item", "id"),
@@ -32,12 +43,15 @@ _COLUMNS = {
     "end": ("end", "end_offset"),
     "fragments": (),
     "mention": ("mention", "span"),
+    "unsure": (),
+    "note": ("note", "notes", "comment"),
     "document_text": ("document_text", "text"),
     "layer": ("layer", "system", "annotator"),
     "role": (),
     "verdict": (),
 }
 _REQUIRED = ("chain", "start", "end")
+_YES = ("yes", "y", "true", "1", "x")
 _GAP = " … "
 MISSED = "missed"
 """The verdict on a row that shows a mention of the gold's, and not of the row's layer."""
@@ -51,7 +65,8 @@ def mention_cells(item: Item, answer: Answer) -> Iterator[tuple[Span, list[Cell]
         for span in entity.mentions:
             fragments = "; ".join(f"{start} {end}" for start, end in span.fragments)
             chain: list[Cell] = [entity.number, entity.chain.name, span.label or entity.type, antecedents]
-            yield span, [*chain, span.start, span.end, fragments, span.text(item.text, _GAP)]
+            place: list[Cell] = [span.start, span.end, fragments, span.text(item.text, _GAP)]
+            yield span, [*chain, *place, "yes" if span.unsure else "", span.note]
 
 
 def _evidence(source: Source) -> Evidence:
@@ -132,7 +147,10 @@ def _answer(text: str, marked: Sequence[tuple[Row, Sequence[Extent]]]) -> Answer
     chains = {key: Chain(number) for key, number in numbers.items()}
     spans = []
     for key, (row, pieces) in zip(keys, marked, strict=True):
-        span = placed(Span(0, 0, row["type"].strip(), chain=numbers[key]), pieces)
+        unsure = row["unsure"].strip().lower() in _YES
+        span = placed(
+            Span(0, 0, row["type"].strip(), note=row["note"], unsure=unsure, chain=numbers[key]), pieces
+        )
         found, given = span.text(text, _GAP), row["mention"]
         if span.end > len(text) or (given.strip() and given.split() != found.split()):
             raise row.error(
@@ -158,6 +176,8 @@ def _write(corpus: Corpus) -> Written:
     rows: list[list[Cell]] = []
     for key, item, answer in documents(corpus, losses):
         losses["Zero mentions written by position alone"] += sum(s.start == s.end for s in answer.spans)
+        losses["Mentions whose attributes were left out"] += sum(bool(s.attributes) for s in answer.spans)
+        losses.of_columns(item)
         mentions = [cells for _, cells in mention_cells(item, answer)] or [[None] * len(MENTION_COLUMNS)]
         rows += [[key, *cells, "" if index else item.text] for index, cells in enumerate(mentions)]
     return Written(table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), losses.notes())

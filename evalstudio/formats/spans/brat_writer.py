@@ -54,6 +54,7 @@ class _Writer:
 
     def lines(self, item: Item, answer: Answer) -> Iterator[str]:
         self.losses["items' metadata and notes"] += bool(item.meta or answer.note)
+        self.losses["documents' speakers, tags and parses"] += bool(item.parts)
         self.losses["the status of unfinished items, which will read as done"] += not answer.done
         self.losses["chains' names and split antecedents"] += sum(
             bool(c.name or c.antecedents) for c in answer.chains

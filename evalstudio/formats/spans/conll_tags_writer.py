@@ -10,6 +10,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
+from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.marked_texts import left_out_note, started
@@ -80,14 +81,14 @@ def _sentences(item: Item, spans: Sequence[Span], losses: Counter[str]) -> Itera
             tags[first] = f"B{label}"
         previous_end, previous_label = last, label
     openings = {item.tokens[index][0] for index in item.sentences if index < len(item.tokens)}
+    if not openings and "\n" in item.text.strip():
+        following = (bisect_left(tokens, (end,)) for end in sentence_ends(item.text))
+        openings = {tokens[index][0] for index in following if index < len(tokens)}
     sentence: list[str] = []
-    reached = 0
     for (start, end), tag in zip(tokens, tags, strict=True):
-        opens = start in openings if openings else "\n" in item.text[reached:start]
-        if opens and sentence and not tag.startswith("I"):
+        if start in openings and sentence and not tag.startswith("I"):
             yield sentence
             sentence = []
         sentence.append(f"{_SPACE.sub(' ', item.text[start:end])}\t{tag}")
-        reached = end
     if sentence:
         yield sentence

@@ -205,11 +205,3 @@ def test_an_absurd_part_number_is_only_a_name():
     assert document_name(f"(a); part {digits}") == (f"(a); part {digits}", {})
     assert heading(Item("", meta={"part": digits}), f"a; part {digits}") == f"(a; part {digits}); part 000"
     assert heading(Item("", meta={"part": "02"}), "a; part 2") == "(a); part 02"
-
-
-@pytest.mark.parametrize(("speaker", "told"), [("Speaker#1", True), ("-", False)])
-def test_an_import_says_when_it_leaves_out_speakers(speaker, told):
-    columns = read(f"#begin document (d)\nd\t0\t0\tI\t{speaker}\t*\t(1)\n#end document\n").notes
-    fields = read(json.dumps({"sentences": [["I"]], "speakers": [[speaker]], "clusters": [[[0, 0]]]})).notes
-    assert ["parses and speakers" in note for note in columns] == [True] * told
-    assert ["Left out: the field 'speakers'." in note for note in fields] == [True] * told
