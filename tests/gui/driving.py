@@ -7,6 +7,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMainWindow
 
+from evalstudio.gui.dialogs.saving import ReplaceDialog
+
 
 def settle():
     """Let pending events run, and give the keyboard to the topmost dialog or window, as a desktop would."""
@@ -106,6 +108,21 @@ def when_asked(window, answer):
             QTimer.singleShot(10, window, look)
 
     look()
+
+
+def answer_next_question(window, replace):
+    """Say whether a file may be replaced. Returns a list that gains the question's title."""
+    asked = []
+
+    def look():
+        if not (questions := open_dialogs(ReplaceDialog)):
+            QTimer.singleShot(10, window, look)
+            return
+        asked.append(questions[0].windowTitle())
+        click(questions[0].ok) if replace else press("Return")
+
+    look()
+    return asked
 
 
 def drop(widget, *paths):

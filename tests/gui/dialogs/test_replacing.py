@@ -1,26 +1,8 @@
 """The window asks before an output replaces a file that is worth keeping."""
 
-from PySide6.QtCore import QTimer
-
 from evalstudio.gui.dialogs.exporting import ExportDialog
-from evalstudio.gui.dialogs.saving import ReplaceDialog
 from evalstudio.project.project import Project
-from tests.gui.driving import click, dialog, open_dialogs, press, wait_until
-
-
-def answer_next_question(window, replace):
-    """Returns a list that gains the question's title."""
-    asked = []
-
-    def look():
-        if not (questions := open_dialogs(ReplaceDialog)):
-            QTimer.singleShot(10, window, look)
-            return
-        asked.append(questions[0].windowTitle())
-        click(questions[0].ok) if replace else press("Return")
-
-    look()
-    return asked
+from tests.gui.driving import answer_next_question, click, dialog, open_dialogs, press, wait_until
 
 
 def test_an_imported_file_is_replaced_only_on_request(open_window, small_project, pick, tmp_path):

@@ -19,7 +19,17 @@ from evalstudio.gui.team.people import PeopleDialog
 from evalstudio.gui.team.ratings import RatingsDialog
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out, merge
-from tests.gui.driving import click, click_row, dialog, drop, open_dialogs, press, type_text, wait_until
+from tests.gui.driving import (
+    answer_next_question,
+    click,
+    click_row,
+    dialog,
+    drop,
+    open_dialogs,
+    press,
+    type_text,
+    wait_until,
+)
 from tests.team import SYSTEMS, TEXTS, annotate, at, chained, chains_of, ids, marked, news, translations, work
 
 STORY = "Mira met Lena . She smiled , and her dog barked . It ran to Mira ."
@@ -337,8 +347,9 @@ def test_a_table_of_ratings_is_measured_without_a_project(open_window, tmp_path,
     ratings.raters.boxes["C"].click()
     wait_until(lambda: ratings.agreement)
     pick(table)
+    asked = answer_next_question(ratings, replace=False)
     click(ratings.ok)
-    assert ratings.problem.text()
+    assert asked == [f"Replace {table.name}?"]
     assert table.read_text().startswith("item,A")
     pick(tmp_path / "agreement.csv")
     click(ratings.ok)
