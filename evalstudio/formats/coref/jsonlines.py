@@ -52,6 +52,11 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     items, lines = [], []
     names = dict.fromkeys(name for _, record in source.records if isinstance(record, dict) for name in record)
     fields = _fields(names, options.role) or {_GOLD[0]: None}
+    if len(fields) > 1 and not any(
+        isinstance(r, dict) and r.get(next(iter(fields))) for _, r in source.records
+    ):
+        # A resolver that ran on unmarked texts copies their empty lists, which are no gold.
+        fields = _fields(names, Role.SYSTEM)
     answers: dict[str, list[Answer]] = {field: [] for field in fields}
     for line, record in source.records:
         try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalstudio.core.items import Extent
 from evalstudio.formats.files.records import as_text
-from evalstudio.formats.spans.span_fields import SEGMENTS, are_strings
+from evalstudio.formats.spans.span_fields import ENDS, LABELS, SEGMENTS, STARTS, are_strings
 
 
 def offset_of(value: Any) -> int | None:
@@ -18,14 +18,32 @@ def offset_of(value: Any) -> int | None:
 
 
 def first_of(entry: Mapping[str, Any], names: tuple[str, ...]) -> Any:
-    return next((entry[name] for name in names if name in entry), None)
+    for name in names:
+        if name in entry:
+            return entry[name]
+    return None
 
 
 def label_names(value: Any) -> list[str]:
     """One label or several. A path through a taxonomy is one, written `Place/City`."""
+    if isinstance(value, str):
+        return [value.strip()] if value.strip() else []
     labels = value if isinstance(value, list) else [value]
     names = ("/".join(map(as_text, one)) if isinstance(one, list) else as_text(one) for one in labels)
     return list(dict.fromkeys(filter(None, map(str.strip, names))))
+
+
+def span_object(entry: list[Any] | dict[str, Any], text: str) -> dict[str, Any]:
+    """A span as an object, with the words that it quotes under `text`, where they could pass for a label."""
+    if isinstance(entry, list):
+        worded = len(entry) > 3 and are_strings(entry[2:4]) and entry[2] in text and entry[3] not in text
+        return dict(zip(("start", "end", *["text"] * worded, "label"), entry, strict=False))
+    words = entry.get("entity")
+    if isinstance(words, str) and "text" not in entry and len(entry.keys() & LABELS) > 1 and words in text:
+        start, end = offset_of(first_of(entry, STARTS)), offset_of(first_of(entry, ENDS))
+        if start is not None and end is not None and end - start in (len(words), len(words) - 1):
+            return {**entry, "text": words}
+    return entry
 
 
 def sentences_of(record: Mapping[str, Any]) -> list[list[str]]:

@@ -17,15 +17,14 @@ from evalstudio.formats.spans.tags import is_tag
 
 SPAN_NAMES = ("ents", "spans", "entities", "label", "labels", "annotations", "ner")
 TAG_NAMES = ("ner_tags", "tags", "labels", "ner")
-STARTS = ("start", "start_offset", "start_char", "begin")
-ENDS = ("end", "end_offset", "end_char")
+STARTS = ("start", "start_offset", "start_char", "start_idx", "begin")
+ENDS = ("end", "end_offset", "end_char", "end_idx")
 LABELS = (
     "label_name",
     "label",
     "entity_group",
     "entity_type",
     "type",
-    "entity",
     "tag",
     "labels",
     "taxonomy",
@@ -34,14 +33,18 @@ LABELS = (
     "label_",
     "category",
     "class",
+    "kind",
+    "entity",
 )
-SEGMENTS = ("tokens", "words", "sents", "sentences", "sentence")
+SEGMENTS = ("tokens", "words", "sents", "sentences", "sentence", "tokenized_text")
 """The fields that give a text's tokens and sentences."""
 
 PREDICTED = re.compile(r"(?i)pred(?:s|ict|icted|ictions?)?(?:_.+)?|.+_pred(?:s|icted|ictions?)?")
 _ANSWERS = re.compile(r"(?i)(?:.+_)?(?:ents|spans|entities|ner)(?:_tags|_labels)?|annotations|predictions")
 _NO_ENTITIES = re.compile(r"(?i).*(?:relation|cluster|event|srl|constituent|pos_|chunk|score|prob).*")
 _SPAN_LIST = re.compile(r"\s*\[\s*(?:\]|[\[({].*[\])}]\s*\])\s*", re.DOTALL)
+_TAG_LINE = re.compile(r"(?:(?:O|[BIESLU]-\S+)(?: |$))+")
+_ENTITY_NAMES = ("ents", "spans", "entities")
 _CHECKED = 200
 
 
@@ -60,8 +63,12 @@ def are_strings(value: Any) -> TypeGuard[list[str]]:
 
 
 def parsed(value: Any) -> Any:
-    """A list of spans that was saved as a string, as JSON or as Python prints it. Anything else stays."""
-    if isinstance(value, str) and _SPAN_LIST.fullmatch(value):
+    """Spans that were saved as a string, in JSON or Python, or tags with spaces between. The rest stays."""
+    if not isinstance(value, str):
+        return value
+    if " " in value and _TAG_LINE.fullmatch(value):
+        return value.split()
+    if _SPAN_LIST.fullmatch(value):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -83,10 +90,17 @@ def entries(value: Any) -> list[Any] | None:
         if value.keys() & STARTS and len(set(map(len, value.values()))) == 1:
             # Hugging Face gives a list of objects as an object of lists.
             return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-        return [entry for group in value.values() for entry in group]
+        return [_labelled(entry, name) for name, group in value.items() for entry in group]
     if is_by_sentence(value):
         return [entry for group in value for entry in group]
     return value if isinstance(value, list) else None
+
+
+def _labelled(entry: Any, group: str) -> Any:
+    """A span without a label of its own has that of its group."""
+    if isinstance(entry, dict) and entry.keys().isdisjoint(LABELS):
+        return {**entry, "label": group}
+    return [*entry, group] if isinstance(entry, list) and len(entry) == 2 else entry
 
 
 def has_spans(value: Any, labelled: bool = True) -> bool:
@@ -115,14 +129,19 @@ def answer_fields(source: Source, records: Sequence[Record], options: ReadOption
     filled: dict[str, list[Any]] = {}
     lines: dict[str, int] = {}
     names: dict[str, None] = {}
+    full = set(ignored)
     for line, record in records:
-        names.update(dict.fromkeys(record))
-        for name, value in record.items():
-            if isinstance(value := parsed(value), list | dict) and name not in ignored:
+        if not record.keys() <= names.keys():
+            names.update(dict.fromkeys(record))
+        for name, given_value in record.items():
+            value = None if name in full else parsed(given_value)
+            if isinstance(value, list | dict) or (value and isinstance(value, str) and name in _ENTITY_NAMES):
                 values = filled.setdefault(name, [])
-                if len(values) < _CHECKED and value and entries(value) != []:
+                if value and entries(value) != []:
                     values.append(value)
                     lines.setdefault(name, line)
+                if len(values) == _CHECKED:
+                    full.add(name)
     has_tokens = any(name in filled for name in SEGMENTS)
     filled = {name: values for name, values in filled.items() if name not in SEGMENTS}
     tags = {name for name, values in filled.items() if values and _are_tags(name, values, has_tokens)}

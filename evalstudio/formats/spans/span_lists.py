@@ -1,10 +1,12 @@
 """A table with a row for each text and its spans in one cell, as Label Studio's CSV and TSV have them."""
 
+import re
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.formats.files.columns import IGNORE, METADATA, join_names
 from evalstudio.formats.files.records import Record
+from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
@@ -14,13 +16,16 @@ from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
 _KNOWN = {**_COLUMNS, "annotation_id": (), "label": ("labels", "entities")}
+_SPAN_CELL = re.compile(r"""[,;\t\n]"?\[(?:[\[(]\d+, ?\d+, ?["']|\{["']+start)""")
 
 
 def _evidence(source: Source) -> Evidence:
-    if source.head_records or not (source.is_workbook or "[" in source.head or "lead_time" in source.head):
+    if source.head_records or not is_table(source):
         return Evidence.NONE
     headers, *rows = peek_rows(source, _KNOWN) or [[]]
-    listed = len(headers) > 1 and any(has_spans(cell) for row in rows for cell in row)
+    # The first rows may not have been marked yet.
+    later = bool(source.head and _SPAN_CELL.search(source.text))
+    listed = len(headers) > 1 and (later or any(has_spans(cell) for row in rows for cell in row))
     return Evidence.FORMAT if listed or {"annotation_id", "lead_time"} <= set(headers) else Evidence.NONE
 
 

@@ -31,6 +31,7 @@ from evalstudio.formats.spans.record_values import (
     label_names,
     offset_of,
     sentences_of,
+    span_object,
 )
 from evalstudio.formats.spans.span_fields import (
     ENDS,
@@ -81,6 +82,7 @@ def evidence(source: Source) -> Evidence:
     answered = any(
         (isinstance(value, list | dict) and name.lower() in (*SPAN_NAMES, *TAG_NAMES, "predictions"))
         or has_spans(value)
+        or (name.lower() in TAG_NAMES and isinstance(parsed(value), list))
         for record in records
         for name, value in record.items()
     )
@@ -125,7 +127,7 @@ class RecordReader:
 
     def _quoted_field(self, records: list[Record]) -> str:
         """Label Studio's users name the field of texts, so it is known by the words that spans quote."""
-        for _, record in records:
+        for _, record in () if records and "text" in records[0].value else records:
             spans = (entry for name in self.fields.given for entry in entries(record.get(name)) or ())
             if span := next(
                 (s for s in spans if isinstance(s, dict) and "labels" in s and s.get("text")), None
@@ -221,8 +223,9 @@ class RecordReader:
             )
         else:
             item = sentence_item([word or "_" for sentence in sentences for word in sentence], key, meta)
-            firsts = accumulate(map(len, filter(None, sentences)), initial=0)
-            item = replace(item, sentences=tuple(firsts)[:-1])
+            if len(sentences) > 1:
+                firsts = accumulate(map(len, filter(None, sentences)), initial=0)
+                item = replace(item, sentences=tuple(firsts)[:-1])
         if text_name and not item.text.strip() and not any(entries(record.get(name)) for name in read):
             self.texts.leave_out("records with an empty text")
             return True
@@ -234,7 +237,7 @@ class RecordReader:
         for side, names in self._sides.items():
             author = self._author(record) if side == UNNAMED else side
             if names and names[0] in self.fields.tags:
-                self._add_tags(text, author, record.get(names[0]))
+                self._add_tags(text, author, parsed(record.get(names[0])))
             else:
                 self._add_spans(text, author, record, names)
         return bool(item.text)
@@ -323,10 +326,19 @@ class RecordReader:
 
     def _spans(self, text: MarkedText, author: Author, entry: Any, shift: int) -> list[Span]:
         """One for each of an entry's labels."""
-        if isinstance(entry, list):
-            entry = dict(zip(("start", "end", "label"), entry, strict=False))
-        if not isinstance(entry, dict):
+        match entry:
+            case [start, end, str(label)] if type(start) is type(end) is int and 0 <= start <= end < 2**53:
+                # The usual spelling, read at once for speed.
+                text.marks.setdefault(author, []).append(
+                    Mark(((start + shift, end + shift),), None, self._line)
+                )
+                return [Span(start + shift, end + shift, label.strip())]
+        if not isinstance(entry, list | dict):
             raise self.source.error(f"{as_text(entry)[:40]!r} is not a span", self._line, _SHAPE)
+        entry = span_object(entry, text.item.text)
+        if "index" in entry and as_text(entry.get("entity")).startswith(("B-", "I-")):
+            remedy = 'Join them into entities: in a transformers pipeline, set aggregation_strategy="simple".'
+            raise self.source.error("The spans are single tokens with their tags", self._line, remedy)
         (start, end), tokens, quote = _edges(entry), text.item.tokens, entry.get("text")
         if "token_start" in entry and (start is None or (text.in_tokens and tokens)):
             first, last = self._extent([entry["token_start"], entry.get("token_end")])

@@ -35,12 +35,16 @@ def replied(content, reply=0):
     [
         {"text": TEXT, "mentions": [{"start": 9, "end": 13, "type": "LOC"}]},
         {"text": TEXT, "label": "[(9, 13, 'LOC')]"},
+        {"text": TEXT, "entities": {"LOC": [[9, 13]]}},
+        {"text": TEXT, "entities": [[9, 13, "Kent", "LOC"]]},
+        {"text": TEXT, "entities": [{"start": 9, "end": 13, "entity": "Kent", "kind": "LOC"}]},
+        {"text": TEXT, "ner_tags": "O O B-LOC"},
         {"text": TEXT, "labels": ["O", "O", "B-LOC"]},
         {"text": TEXT, "label": ["news"], "predictions": [[9, 13, "LOC"]]},
     ],
 )
 def test_answers_are_found_by_their_shape(record):
-    assert marked(read(lines(record))) == [[KENT]]
+    assert marked(read(lines(record), format="jsonl")) == [[KENT]]
 
 
 @pytest.mark.parametrize("value", [["Kent"], {"LOC": ["Kent"]}, [{"text": "Kent", "type": "LOC"}]])
@@ -58,6 +62,23 @@ def test_sentences_of_a_document_with_spans_that_count_its_tokens():
     corpus = read(lines({**record, "entity_mentions": spans}))
     assert (corpus.items[0].key, corpus.items[0].meta["document"]) == ("d-1", "d")
     assert marked(corpus) == [[ADA, KENT]]
+
+
+@pytest.mark.parametrize(
+    ("entities", "cause"),
+    [
+        ("Kent (LOC)", "need a start"),
+        ([{"start": 9, "end": 13, "entity": "B-LOC", "index": 3}], "single tokens"),
+    ],
+)
+def test_what_is_not_a_list_of_entities_is_refused(entities, cause):
+    with pytest.raises(InputError, match=cause):
+        read(lines({"text": TEXT, "entities": entities}))
+
+
+def test_spans_far_down_a_table_are_noticed(tmp_path):
+    rows = [*({"text": f"Text {n}"} for n in range(300)), {"text": TEXT, "label": [[9, 13, "LOC"]]}]
+    assert marked(read(table(tmp_path / "t.csv", rows)))[-1] == [KENT]
 
 
 def test_two_fields_of_entities_are_a_question():
