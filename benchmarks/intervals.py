@@ -20,7 +20,7 @@ from evalstudio.metrics.units import Codes
 from evalstudio.project.scores.inference import Inference
 from evalstudio.project.teamwork.coefficients import rating_agreement
 
-RUNS = 4000
+RUNS = 2000
 
 Outcome = tuple[bool, float]
 """Whether the first system's interval held its true value, and the p-value against an equal system."""

@@ -11,7 +11,7 @@ DASH = "–"
 FEW_DOCUMENTS = 5
 FEW_DOCUMENTS_NOTE = (
     f"Intervals are wide with fewer than {FEW_DOCUMENTS} documents. "
-    "For those that describe only these documents, choose the unit “item”."
+    "To describe only these documents, resample by item (--unit item)."
 )
 ONE_ITEM_NOTE = "A single item gives no intervals or tests."
 

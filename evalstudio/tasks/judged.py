@@ -10,7 +10,7 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import item_name
 from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.core.scores import Metric
+from evalstudio.core.scores import Metric, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.consistency import consistency, winner
 from evalstudio.metrics.human.preferences import Preferences
@@ -68,6 +68,16 @@ class Judged:
             if judgment.protocol is Protocol.ERRORS:
                 rows[MQM].append((entry.segment, judgment.first, self.weights.penalty(judgment.errors)))
         return {m.name: Ratings.of(m, self._names, found) for m, found in rows.items() if found}
+
+    @cached_property
+    def unweighted(self) -> str:
+        """Why there is no MQM, if an error that counts has no weight."""
+        errors = (error for entry in self.counted for error in entry.judgment.errors)
+        lacking = sorted({error.severity for error in errors if self.weights.find(error) is None})
+        if not lacking:
+            return ""
+        listed = " or ".join(map(repr, lacking))
+        return f"the MQM weights have no rule for the severity {listed}; add one, as in {lacking[0]}=1"
 
     def categories(self, depth: int | None = 1) -> dict[str, Ratings]:
         """MQM for each category of error, cut to `depth` levels. The categories add up to the whole."""
@@ -146,7 +156,7 @@ class Judged:
             else:
                 record |= {"system": j.first, "text": self.text(j.first, segment), "score": j.value}
             if j.protocol is Protocol.ERRORS and not j.skipped:
-                record["mqm"] = self.weights.penalty(j.errors)
+                record["mqm"] = defined(self.weights.penalty(j.errors))
                 record["errors"] = "; ".join(self.describe(error, j.first, segment) for error in j.errors)
             record |= {"comment": j.comment, "seconds": j.seconds or None}
             flags = {"skipped": j.skipped, "automatic": j.automatic, "repeat": j.repeat}

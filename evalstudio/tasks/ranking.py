@@ -1,7 +1,7 @@
 """Systems ranked by the judgments in a corpus: result rows, and a verdict in plain words."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.human.preferences import preference_standings
+from evalstudio.metrics.human.ratings import MQM
 from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
 from evalstudio.metrics.intervals import SIGNIFICANCE
 from evalstudio.metrics.resampling import USUAL, Resampling, holm
@@ -86,7 +87,19 @@ def _standings(judged: Judged, resampling: Resampling, documents: Codes) -> dict
     # A few trial judgments under another protocol must not take the headline.
     most = max((int(standings.segments.sum()) for standings in found), default=0)
     found.sort(key=lambda standings: 2 * int(standings.segments.sum()) < most)
-    return {standings.metric.name: standings for standings in found}
+    return {standings.metric.name: _checked(standings, judged) for standings in found}
+
+
+def _checked(standings: Standings, judged: Judged) -> Standings:
+    """Without what the judgments cannot support: MQM that lacks weights, and tests across language pairs."""
+    if standings.metric is MQM and judged.unweighted:
+        return standings.undefined(judged.unweighted)
+    languages: defaultdict[str, set[str | None]] = defaultdict(set)
+    for entry in judged.counted:
+        for system in (entry.judgment.first, entry.judgment.second):
+            languages[system].add(judged.corpus.items[entry.segment].meta.get(LANGUAGES))
+    each = [languages[system] for system in standings.systems]
+    return standings.tested_only(np.array([[one == other for other in each] for one in each]))
 
 
 def _slices(
@@ -95,7 +108,7 @@ def _slices(
     corpus = judged.corpus
     if field == CATEGORY and "mqm" in judged.ratings:
         return {
-            f"{field}={name}": {"mqm": r.standings(resampling, documents)}
+            f"{field}={name}": {"mqm": _checked(r.standings(resampling, documents), judged)}
             for name, r in judged.categories().items()
         }
     fields = sorted({name for item in corpus.items for name in item.meta})
@@ -150,6 +163,8 @@ def verdict(standings: Standings) -> str:
     names, title = standings.systems, standings.metric.title
     if not others:
         return f"Only {names[best]} has been judged, so there is nothing to rank."
+    if standings.metric is MQM and standings.reason:
+        return f"Cannot tell yet: {standings.reason}."
     close = [index for index in others if not standings.ahead[best, index]]
     if not close:
         p = float(standings.p[best, others].max())
@@ -184,9 +199,8 @@ def _notes(judged: Judged, found: Mapping[str, Standings]) -> list[str]:
             notes.append(f"Includes the judgments in {layer.name}. {description}")
     if tied := sum(entry.judgment.automatic for entry in judged.counted):
         notes.append(f"Identical outputs gave {counted(tied, 'judgment')} without anyone being asked.")
-    errors = (error for entry in judged.counted for error in entry.judgment.errors)
-    for severity, number in Counter(e.severity for e in errors if judged.weights.find(e) is None).items():
-        notes.append(f"The severity {severity!r} has no MQM weight: {counted(number, 'error')} cost nothing.")
+    if judged.unweighted:
+        notes.insert(0, f"There is no MQM score: {judged.unweighted}.")
     if len(judges) <= 10:
         for judge, *_, left, p in judged.judge_table().rows:
             # Stricter than usual, since every judge is tested each time the ranking is shown.

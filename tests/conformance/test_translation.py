@@ -1,11 +1,17 @@
 import csv
 import json
+from itertools import combinations
 
+import numpy as np
 import pytest
+from sacrebleu import BLEU
+from scipy import stats
 
 from evalstudio.project.judgments.ranking import read_judgments
+from evalstudio.project.scores.slices import filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.ranking import rank_corpus
 
 
 def scores(result, metric):
@@ -104,3 +110,30 @@ def test_esa_spans_lie_on_the_hindi_words(cli, data, tmp_path):
     assert marked["hyp.Claude-3.5", 413] == ["इन्सुलेशन"]
     # It follows an emoji; counted in code points, the span would run off the end of its text.
     assert "#kdrama" in marked["hyp.ONLINE-B", 184]
+
+
+def test_wmt24_ratings_get_the_cluster_robust_t_test(data):
+    corpus = read_judgments(data / "translation" / "esa" / "esa_generalMT2024_wave2.csv")
+    corpus = filtered(corpus, {"languages": "eng-hin"})
+    ranking = rank_corpus(corpus)
+    ratings, standings = ranking.judged.ratings["esa"], ranking.standings["esa"]
+    documents = np.unique([corpus.items[n].meta["document"] for n in ratings.segments], return_inverse=True)[
+        1
+    ]
+    sizes = np.bincount(documents)
+    k = sizes.sum() ** 2 / (sizes**2).sum()
+    for first, second in combinations(range(len(ratings.systems)), 2):
+        gaps = ratings.means[:, first] - ratings.means[:, second]
+        error = np.linalg.norm(np.bincount(documents, gaps - gaps.mean())) / len(gaps) * np.sqrt(k / (k - 1))
+        theirs = 2 * stats.t.sf(abs(gaps.mean()) / error, k - 1)
+        assert standings.p[first, second] == pytest.approx(theirs, rel=0.1, abs=0.02)
+
+
+def test_by_item_intervals_are_as_wide_as_sacrebleus(cli, data):
+    folder = data / "translation" / "wmt22" / "en-de"
+    files = folder / "ref.A.de", folder / "hyp.Online-A.de"
+    reference, outputs = (path.read_text(encoding="utf-8").split("\n")[:-1] for path in files)
+    theirs = BLEU().corpus_score(outputs, [reference], n_bootstrap=1000)
+    flags = f"--gold={files[0]}", f"--system={files[1]}", "--metric=bleu", "--unit=item", "--json"
+    (row,) = json.loads(cli("evaluate", "translation", *flags).stdout)
+    assert (row["ci_high"] - row["ci_low"]) / 2 == pytest.approx(theirs._ci, rel=0.08)

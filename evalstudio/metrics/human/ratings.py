@@ -35,8 +35,8 @@ MQM = Metric(
 )
 
 MQM_WEIGHTS = (
-    "critical=10, major=5, minor=1, neutral=0, minor/fluency/punctuation=0.1, non-translation=25, "
-    "source error=0, source issue=0"
+    "critical=10, major=5, minor=1, neutral=0, undecided=0, minor/fluency/punctuation=0.1, "
+    "non-translation=25, source error=0, source issue=0"
 )
 
 
@@ -72,7 +72,8 @@ class Weights:
         return next((self.rules[name] for name in (*names, severity) if name in self.rules), None)
 
     def penalty(self, errors: Iterable[ErrorSpan]) -> float:
-        return math.fsum(self.find(error) or 0 for error in errors)
+        """NaN if one of them has no weight."""
+        return math.fsum(math.nan if weight is None else weight for weight in map(self.find, errors))
 
 
 def _plain(name: str) -> str:

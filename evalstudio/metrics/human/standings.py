@@ -43,6 +43,17 @@ class Standings:
         """The best and the worst rank that the significant differences leave open."""
         return 1 + int(self.ahead[:, index].sum()), len(self.systems) - int(self.ahead[index].sum())
 
+    def tested_only(self, pairs: NDArray[np.bool_]) -> "Standings":
+        """Without the tests of other pairs of systems."""
+        return replace(self, p=np.where(pairs, self.p, np.nan), ahead=self.ahead & pairs)
+
+    def undefined(self, reason: str) -> "Standings":
+        """Without values, intervals or tests."""
+        nothing, untested = np.full(len(self.systems), np.nan), self.tested_only(np.zeros_like(self.ahead))
+        return replace(
+            untested, values=nothing, low=nothing, high=nothing, order=range(len(nothing)), reason=reason
+        )
+
 
 def standings(
     metric: Metric,

@@ -13,6 +13,7 @@ from evalstudio.core.results import Results, counted, shown, shown_interval, sho
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.table_writer import write_file
+from evalstudio.metrics.resampling import USUAL
 from evalstudio.project.exports import provenance
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.comparison import Comparison
@@ -127,15 +128,17 @@ def _brief(block: Block) -> Block:
 def _judged(scored: Scored) -> list[Block]:
     choices = scored.choices
     settings = settings_for(scored.task, scored.corpus, choices.settings)
-    ranking = rank_corpus(filtered(scored.corpus, choices.where), scored.dataset, settings)
+    corpus = filtered(scored.corpus, choices.where)
+    ranking = rank_corpus(corpus, scored.dataset, settings, resampling=choices.resampling or USUAL)
     blocks = [
         block
         for name in names([row.metric for row in scored.judged.rows])
         if name in ranking.standings
         for block in ranking_view(ranking, name)
     ]
-    # Each score's view has the same notes, and often the same verdict.
-    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in blocks[:n])]
+    # Each score's view has the same notes, some of them the leaderboard's, and often the same verdict.
+    said = list(map(Sentence, scored.automatic.notes))
+    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in [*said, *blocks[:n]])]
 
 
 def _every_score(results: Results) -> Listing:

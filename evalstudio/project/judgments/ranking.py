@@ -137,6 +137,8 @@ def match(ranking: Ranking, comparison: Comparison, metric: str, human: str) -> 
             values[selected, column] = each[:, comparison.position(name)]
             values[comparison.unfinished(name), column] = np.nan
     if ratings := ranking.judged.ratings.get(human):
+        # A human score that is undefined for a system has no points for its segments either.
+        values[:, np.isnan(standings.values)] = np.nan
         values = values[list(ratings.segments)]
         segments = correlate_scores(sign * values, human_sign * ratings.means)
         points = [

@@ -30,6 +30,7 @@ EVERYONE = "all"
 NOTHING_SHARED = "they have finished no item in common"
 
 _FEW_SHARED = 5
+_CROWD = "most pairs of raters share only a few ratings, which only alpha allows"
 _POWERS = {"cohen_kappa": 0, "cohen_kappa_linear": 1, "cohen_kappa_quadratic": 2}
 _FOR_LABELS = ("cohen_kappa", "fleiss_kappa", "alpha_nominal")
 _FOR_SCALES = (*_POWERS, "fleiss_kappa", "alpha_nominal", "alpha_ordinal", "alpha_interval")
@@ -78,6 +79,10 @@ class Estimator:
             rows.append(self._row(pair_name(self.raters[a], self.raters[b]), found, ratings.shared(a, b)))
         if len(pairs) > 1:
             pooled = self._row(EVERYONE, beyond_chance(each.sum(axis=0)), ratings.counts > 1)
+            sizes = [row.n for row in rows if row.n]
+            if np.median(sizes) < min(_FEW_SHARED, pooled.n):
+                # Chance would be worked out from the very ratings that it is held against.
+                pooled = replace(pooled, value=None, ci_low=None, ci_high=None, reason=_CROWD)
             rows.append(replace(pooled, signature=f"pairs:pooled|{pooled.signature}"))
         return rows
 
@@ -149,11 +154,6 @@ def rating_agreement(
             rows.append(row if ratings.balanced else replace(row, reason=uneven))
         else:
             rows.append(estimator.overall(partial(krippendorff_alpha, level=name.removeprefix("alpha_"))))
-    sizes = [row.n for row in rows if row.system != EVERYONE and row.n]
-    if len(table.raters) > 2 and sizes and np.median(sizes) < _FEW_SHARED:
-        notes.append(
-            "Most pairs share only a few ratings, which pulls Cohen's kappa towards 0. Report alpha."
-        )
     notes += interval_notes(units.documents)
     return Results(rows, notes, {name: COEFFICIENTS[name] for name in wanted})
 

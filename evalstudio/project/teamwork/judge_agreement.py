@@ -30,6 +30,8 @@ def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resamplin
     for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
         first, second = sorted((entry.judgment.first, entry.judgment.second))
         kind, rating = _rating(entry.judgment, judged.weights)
+        if kind == _MQM and judged.unweighted:
+            raise NothingToScore(f"The errors in {dataset} cannot be compared: {judged.unweighted}.")
         if rating is not None:
             verdicts[kind].setdefault((entry.segment, first, second), {})[entry.judge] = rating
     shared = {kind: units for kind, units in verdicts.items() if any(len(one) > 1 for one in units.values())}

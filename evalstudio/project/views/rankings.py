@@ -119,6 +119,8 @@ def pairs_view(ranking: Ranking) -> list[Block]:
 
 def errors_view(ranking: Ranking) -> list[Block]:
     standings = ranking.standings["mqm"]
+    if standings.reason:
+        return [Sentence(verdict(standings), "verdict")]
     names = [standings.systems[index] for index in standings.order]
 
     def means(depth: int | None) -> dict[str, list[float]]:

@@ -25,7 +25,8 @@ def test_the_summary_holds_the_rows_of_score(project, tmp_path, name, read):
     data = read(tmp_path / name)
     assert data[data.slice == "all"].value.tolist() == pytest.approx([6 / 9, 2 / 6])
     pandas.testing.assert_frame_equal(data, project.score("names", metrics="f1"), check_dtype=False)
-    assert "1 whose gold is in progress" in notes[0]
+    assert "shy has no answer" in notes[0]
+    assert "1 whose gold is in progress" in notes[1]
 
 
 def test_items_have_their_own_scores_and_no_formulas(project, tmp_path):

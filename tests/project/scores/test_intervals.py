@@ -1,7 +1,6 @@
 """What is resampled, the ends of a scale, and what is said about intervals."""
 
 import json
-import shlex
 
 import numpy as np
 import pytest
@@ -80,7 +79,9 @@ def test_python_head_to_head_and_the_reports_command_follow_the_unit(cli, path, 
         assert "80 segments are enough" in project.score("de", resampling=by_item).attrs["verdicts"][0]
     assert gaps[0].ci_low < 0 < gaps[1].ci_low
     cli("report", path, "--unit", "item", "-o", tmp_path / "r.html")
-    assert shlex.join(["--unit", "item"]) in (tmp_path / "r.html").read_text(encoding="utf-8")
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "--unit item" in report
+    assert "The judges prefer one" in report
     with pytest.raises(InputError, match="no unit named 'segment'"):
         evalstudio.Resampling(unit="segment")
 
@@ -168,3 +169,13 @@ def test_one_note_on_intervals_follows_the_others(cli, path, tmp_path, command):
     assert notes[-1].startswith("Intervals are wide with fewer than 5 documents.")
     assert len(notes) > (command != "rank")
     assert "nterval" not in cli(command, few, "--unit", "item").stderr
+
+
+def test_a_report_has_the_note_on_intervals_once(cli, tmp_path):
+    cli(
+        "report",
+        in_documents(tmp_path / "p.evalstudio", {"one": (9, 7), "two": (2, 5)}),
+        "-o",
+        tmp_path / "r.html",
+    )
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("Intervals are wide") == 1

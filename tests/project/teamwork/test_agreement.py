@@ -195,7 +195,8 @@ def test_labels_that_look_alike_are_pointed_out(table, slip):
 
 def test_a_crowd_whose_pairs_hardly_meet_is_pointed_to_alpha(table):
     results = table("item,a,b,c,d\ns1,1,1,,\ns2,,2,2,\ns3,,,1,2\n")
-    # With one rating in common, chance predicts exactly what is seen.
-    assert values(results)["all", "cohen_kappa", "all"] == 0
+    # With one rating in common, chance predicts exactly what is seen, and kappa would be 0.
+    (pooled,) = [row for row in results.rows if (row.system, row.metric) == ("all", "cohen_kappa")]
+    assert (pooled.value, "only alpha" in pooled.reason) == (None, True)
     assert values(results)["a vs d", "cohen_kappa", "all"] is None
-    assert any(note.endswith("Report alpha.") for note in results.notes)
+    assert values(results)["all", "alpha_nominal", "all"] == pytest.approx(1 - 5 * 2 / (2 * 3 * 3))
