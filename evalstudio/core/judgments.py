@@ -1,5 +1,7 @@
 """A person's verdicts on the answers in other layers."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -50,3 +52,22 @@ class Judgment:
     """Identical outputs, tied without asking."""
     repeat: bool = False
     """Asked again to measure consistency; left out of scores."""
+
+
+def unmatched_verdicts(judgments: Iterable[Judgment], others: Iterable[Judgment]) -> list[Judgment]:
+    """Those judgments, unless skipped, that the others do not repeat one for one.
+
+    Times, comments and the offsets of errors do not count: files of the same verdicts differ in them.
+    """
+
+    def verdict(j: Judgment) -> tuple[object, ...]:
+        errors = sorted((error.severity, error.category) for error in j.errors)
+        return j.protocol, j.first, j.second, j.outcome, j.value, j.repeat, *errors
+
+    spare = Counter(verdict(judgment) for judgment in others if not judgment.skipped)
+    unmatched = []
+    for judgment in (judgment for judgment in judgments if not judgment.skipped):
+        spare[verdict(judgment)] -= 1
+        if spare[verdict(judgment)] < 0:
+            unmatched.append(judgment)
+    return unmatched

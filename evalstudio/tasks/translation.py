@@ -10,10 +10,15 @@ from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, script_of_language
-from evalstudio.core.text.unicode_forms import in_form
+from evalstudio.core.text.unicode_forms import AS_GIVEN, in_form
 from evalstudio.formats.files.names import is_named_source, named_role
-from evalstudio.formats.translation.lines import DOCUMENTS, LINES
+from evalstudio.formats.translation.lines import DOCUMENTS, LINES, is_named_documents
+from evalstudio.formats.translation.po import PO
 from evalstudio.formats.translation.table import SEGMENT_TABLE
+from evalstudio.formats.translation.tmx import TMX
+from evalstudio.formats.translation.wmt import WMT_SGML, WMT_XML
+from evalstudio.formats.translation.wmt_folder import WMT_FOLDER
+from evalstudio.formats.translation.xliff import XLIFF
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.translation import (
     BY_SCRIPT,
@@ -32,6 +37,17 @@ from evalstudio.tasks.writing import JUDGMENT_FORMATS, WritingTask
 
 _PARALLEL = re.compile(r"\.(?!(?:md|py|sh|xz)$)(txt|src|ref|hyp|[a-z]{2})$")
 """Files of lines end in .txt, their part or their language."""
+_HUMAN = re.compile(r"(?i)(?<![a-z])(?:human|target|tgt|trg)(?![a-z])")
+_OWN_COLUMNS = re.compile(
+    r"(?i)id|dataset|system|source|text|gold.*|reference.*|answer|translation|bleu|chrf\+*|ter|exact_match|mqm|esa|likert|rating|wins|ties|losses|errors|comments"
+)
+
+
+def _imported_columns(answer: Answer) -> dict[str, Cell]:
+    """What a table said about this translation, such as its COMET score. It never hides a column of ours."""
+    return {
+        f"meta_{name}" if _OWN_COLUMNS.fullmatch(name) else name: value for name, value in answer.meta.items()
+    }
 
 
 def _splitting(references: Sequence[Sequence[str]], settings: Settings) -> tuple[str, str]:
@@ -53,7 +69,18 @@ class Translation(WritingTask):
     icon = "translate"
     description = "Judge translations side by side, and score them with BLEU, chrF and TER."
     item_noun = "segment"
-    formats = (LINES, SEGMENT_TABLE, DOCUMENTS, *JUDGMENT_FORMATS)
+    formats = (
+        LINES,
+        SEGMENT_TABLE,
+        DOCUMENTS,
+        WMT_XML,
+        WMT_SGML,
+        WMT_FOLDER,
+        TMX,
+        XLIFF,
+        PO,
+        *JUDGMENT_FORMATS,
+    )
     options = (
         Option("lang", "Target language", "The language of the translations, such as de, zh-CN or Japanese."),
         Option(
@@ -72,21 +99,29 @@ class Translation(WritingTask):
 
     def test_set(self, names: Sequence[str]) -> TestSet | None:
         """One source with its references and outputs, as WMT and its like distribute them."""
-        parallel = {name: found[1] for name in names if (found := _PARALLEL.search(name))}
-        sources = list(filter(is_named_source, parallel))
-        if len(sources) != 1 or not all(name in parallel or "doc" in name.lower() for name in names):
+        endings = {name: ending[1] for name in names if (ending := _PARALLEL.search(name))}
+        sources = list(filter(is_named_source, endings))
+        if len(sources) != 1 or not all(name in endings or is_named_documents(name) for name in names):
             return None
-        source_language = parallel.pop(sources[0])
-        targets = {
-            name: end for name, end in parallel.items() if named_role(name) or "doc" not in name.lower()
-        }
+        source_ending = endings.pop(sources[0])
+        targets = {name: ending for name, ending in endings.items() if not is_named_documents(name)}
         # A system's file is often just its name and language. Any other .txt might be anything.
         if not any(named_role(name) or ending != "txt" for name, ending in targets.items()):
             return None
         languages = set(targets.values())
-        agreed = len(languages) == 1 and not languages & {source_language, "txt", "mt", "ref", "hyp"}
-        outputs = {name for name in targets if named_role(name) is not Role.GOLD}
-        return TestSet(outputs, {"lang": languages.pop()} if agreed else {})
+        agreed = len(languages) == 1 and not languages & {source_ending, "txt", "mt", "ref", "hyp"}
+        of_references = {ending for name, ending in targets.items() if named_role(name) is Role.GOLD}
+        unnamed = [name for name in targets if not named_role(name)]
+
+        def is_output(name: str) -> bool:
+            """Unless it might be a reference, or in another language. The user is asked about those."""
+            if _HUMAN.search(name) or (not of_references and len(unnamed) == 1):
+                return False
+            if targets[name] in ("txt", "mt", *of_references):
+                return True
+            return targets[name] != source_ending and of_references <= {"txt", "ref"}
+
+        return TestSet(set(filter(is_output, unnamed)), {"lang": languages.pop()} if agreed else {})
 
     def can_be_gold(self, answer: Answer) -> bool:
         """A blank reference is a missing one. Against it, any translation would be wrong."""
@@ -126,7 +161,13 @@ class Translation(WritingTask):
                 f"The tokenizer is {tokenizer}."
             )
         texts = [answer.text for layer in (*contest.golds, *contest.systems) for answer in layer.answers]
-        if changed := sum(in_form(text, contest.settings[UNICODE.name]) != text for text in texts):
+        changed = sum(in_form(text) != text for text in texts)
+        if changed and contest.settings[UNICODE.name] == AS_GIVEN:
+            warnings.append(
+                f"Not in Unicode's form NFC, and scored so, as by WMT: {counted(changed, 'text')}. "
+                "For accents to match in any form, set the Unicode form to NFC (--unicode)."
+            )
+        elif changed:
             warnings.append(
                 f"Put in Unicode's form NFC for scoring: {counted(changed, 'text')}. "
                 "For sacrebleu's figures, set the Unicode form to none (--unicode)."
@@ -149,6 +190,9 @@ class Translation(WritingTask):
     def show(self, item: Item, answer: Answer) -> str:
         return answer.text
 
+    def item_columns(self, case: Case) -> dict[str, Cell]:
+        return _imported_columns(case.answer)
+
     def answer_table(self, contest: Contest) -> Table:
         """A row for each segment and system; or, for the layers of judges, a row for each judgment."""
         if not any(answer.texts for found in contest.systems for answer in found.answers):
@@ -159,6 +203,8 @@ class Translation(WritingTask):
         verdicts = list(dict.fromkeys(name for cells in human.values() for name in cells))
         golds = [f"reference_{found.layer.name}" for found in contest.golds]
         references = ["reference"] if len(golds) == 1 else golds
+        answers = (answer for writer in writers for answer in writer.answers if answer.meta)
+        imported = list(dict.fromkeys(name for answer in answers for name in _imported_columns(answer)))
         rows: list[tuple[Cell, ...]] = []
         for index, item in enumerate(corpus.items):
             key, given = item_name(item, index), [gold.answers[index].text or None for gold in contest.golds]
@@ -167,10 +213,11 @@ class Translation(WritingTask):
             for found in writers:
                 text = found.answers[index].text if found.answers[index].texts else None
                 judged = map(human.get((index, found.layer.name), {}).get, verdicts)
-                rows.append((key, found.layer.name, item.text, *given, text, *judged))
+                own = map(_imported_columns(found.answers[index]).get, imported)
+                rows.append((key, found.layer.name, item.text, *given, text, *own, *judged))
         if not writers:
             return Table(("id", "source", *references), rows)
-        return Table(("id", "system", "source", *references, "translation", *verdicts), rows)
+        return Table(("id", "system", "source", *references, "translation", *imported, *verdicts), rows)
 
 
 TASK = Translation()

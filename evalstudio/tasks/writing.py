@@ -6,13 +6,14 @@ from dataclasses import replace
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 from evalstudio.core.items import Item
 from evalstudio.core.results import Results, counted
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.human.esa import ESA_CSV
 from evalstudio.formats.human.mqm import MQM_TSV
 from evalstudio.formats.human.preferences import PREFERENCES
+from evalstudio.formats.translation.lines import WHOSE_LINES
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
 from evalstudio.tasks.aligning.joining import join_judgments
@@ -37,11 +38,8 @@ class WritingTask(Task):
         if (ours and theirs) or (keyed and not theirs and incoming.layers):
             alignment = super().align(items, incoming)
             if not incoming.layers and len(items) == len(incoming.items) < 2 * len(alignment.unmatched):
-                raise InputError(
-                    f"It has a line for each {self.item_noun} of the dataset, but was read as more of them",
-                    incoming.file,
-                    remedy="Say whose lines these are: --role gold for references, or --role system.",
-                )
+                cause = f"It has a line for each {self.item_noun} of the dataset. Whose lines are these?"
+                raise Question(cause, incoming.file, None, WHOSE_LINES[:2])
             if not incoming.layers and alignment.unmatched:
                 note = f"It was read as more {self.item_noun}s. If it holds outputs, give it a role."
                 alignment = replace(alignment, notes=[*alignment.notes, note])

@@ -42,6 +42,21 @@ def test_wmt22_gets_its_published_bleu_and_chrf(cli, data, pair, references, nam
         assert found == pytest.approx({s: published[s, f"{metric}-{name}"] for s in found}, abs=1e-9)
 
 
+@pytest.mark.parametrize("imported", [False, True])
+def test_wmt22_s_xml_gets_its_published_bleu_and_chrf(cli, data, tmp_path, imported):
+    folder = data / "translation" / "wmt22"
+    file, project = folder / "wmttest2022.en-liv.all.xml", tmp_path / "p.evalstudio"
+    if imported:
+        cli("import", project, file, "--task=translation", "--dataset=d")
+    command = ("score", project) if imported else ("evaluate", "translation", "--gold", file)
+    result = cli(*command, "--metric=bleu", "--metric=chrf", "--json")
+    rows = list(csv.DictReader((folder / "en-liv-scores.tsv").read_text().splitlines(), delimiter="\t"))
+    for metric in ("bleu", "chrf"):
+        published = {row["system"]: float(row["score"]) for row in rows if row["metric"] == f"{metric}-A"}
+        assert len(published) == 5
+        assert scores(result, metric) == pytest.approx(published, abs=1e-9)
+
+
 def test_every_mqm_segment_score(data):
     folder = data / "translation" / "mqm"
     rows = [

@@ -305,7 +305,8 @@ def reader_trials(names: list[str], folder: Path, reference: bool = False) -> di
     readers: dict[Callable, list[Seed]] = defaultdict(list)
     for name in names:
         found = collect_seeds(name, folder, reference)
-        for format in readable_formats(get_task(name)):
+        # A format without an ending reads only a folder, of files in other formats.
+        for format in (format for format in readable_formats(get_task(name)) if format.suffixes):
             # A format that only the user can choose starts from the files of the others.
             others = [seed for seeds in found.values() for seed in seeds if not seed.name.endswith(".xlsx")]
             seeds = found.get(format.name) or [

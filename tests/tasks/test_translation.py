@@ -124,7 +124,7 @@ def test_tables(load, write, name, content):
 
 def test_a_table_with_other_headers_asks_for_its_source(load, write):
     table = write("t.csv", "en,de,mine\none,eins,ein\n")
-    assert "--column source=HEADER" in load(table, "--header=yes", code=1)
+    assert "--lang de" in load(table, "--header=yes", code=1)
     corpus = load(table, "--column=source=en", "--column=references=de")
     assert texts(corpus) == {("de", "gold"): ["eins"], ("mine", "system"): ["ein"]}
 
@@ -356,7 +356,7 @@ def test_exported_judgments_rank_the_same(cli, write, tmp_path):
         ("a line\nanother\n", "a header, or is it data"),
         (esa("u", "x", 0, 101), "line 1: The score '101'"),
         (esa("u", "x", 0, 1, "[{'start_i':"), "line 1: The error spans"),
-        (MQM + "x\td\t2\tr2\tYes.\tNein.\tNo-error\tNo-error\n", "line 7: An earlier row"),
+        (MQM + "x\td\t2\tr2\tYes.\tNein.\tNo-error\tNo-error\n", "line 7: Another row"),
     ],
 )
 def test_bad_judgments_name_their_line(cli, write, content, message):

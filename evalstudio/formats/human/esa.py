@@ -43,10 +43,12 @@ def _left_out(row: Row) -> str:
     if kind not in ("TGT", "BAD"):
         raise row.error(f"The kind {kind!r} is neither TGT nor BAD", "Check the order of the columns.")
     if "tutorial" in row["system"] or "-tutorial" in row["document"]:
-        return "tutorial"
+        return "rows of the tutorial"
     if kind == "BAD":
-        return "attention check"
-    return next((mark for mark in ("#incomplete", "#dup", "#bad") if mark in row["document"]), "")
+        return "attention checks"
+    return next(
+        (f"rows marked {mark}" for mark in ("#incomplete", "#dup", "#bad") if mark in row["document"]), ""
+    )
 
 
 def _errors(row: Row) -> tuple[ErrorSpan, ...]:
@@ -80,15 +82,15 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             dropped[reason] += 1
             continue
         if wanted and language_code(row["to"]) != wanted:
-            dropped["other language"] += 1
+            dropped["rows of other languages"] += 1
             continue
         if (line := row.integer("segment")) is None or line < 0:
             raise row.error("This row has no segment number", "Give the segment's line, counted from 0.")
         key = (f"{row['from'].strip()}-{row['to'].strip()}", line, filled(row, "system"), filled(row, "user"))
-        dropped["rated again later"] += key in latest
+        dropped["ratings that were revised later"] += key in latest
         if key not in latest or (row.number("end") or 0) >= (latest[key].number("end") or 0):
             latest[key] = row
-    if not latest and dropped["other language"]:
+    if not latest and dropped["rows of other languages"]:
         present = ", ".join(sorted({row["to"] for row in rows}))
         raise source.error(f"It has no ratings of {options.settings['lang']}", remedy=f"It has: {present}.")
 
@@ -106,8 +108,8 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             user,
             Judgment(Protocol.ERRORS, system, value=score, errors=_errors(row), seconds=seconds),
         )
-    if reasons := [f"{number:,} {reason}" for reason, number in dropped.items() if number]:
-        ledger.notes.append(f"Rows left out: {', '.join(reasons)}.")
+    for reason, number in dropped.items():
+        source.leave_out(reason, number)
     return ledger.corpus({"protocol": "errors"})
 
 

@@ -1,12 +1,14 @@
 """What the readers of other people's judgments share."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment
+from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.translation.segments import JUDGING, is_reference
 
@@ -37,6 +39,7 @@ class Ledger:
 
     def corpus(self, settings: Settings) -> Corpus:
         layers = []
+        alike = [*_alike(self.texts, "systems"), *_alike(self._judgments, "judges")]
         for name, texts in self.texts.items():
             answers = [NO_ANSWER] * len(self.items)
             for segment, text in texts.items():
@@ -53,8 +56,24 @@ class Ledger:
             name = f"{judge} (judge)" if judge in self.texts else judge
             layers.append(LayerAnswers(Layer(name, Role.ANNOTATOR), answers))
         return Corpus(
-            self.items, layers, settings={**JUDGING, **settings}, notes=self.notes, lines=self._lines
+            self.items,
+            layers,
+            settings={**JUDGING, **settings},
+            notes=[*alike, *self.notes],
+            lines=self._lines,
         )
+
+
+def _alike(names: Iterable[str], what: str) -> list[str]:
+    """A note for names that differ only in case, spaces or punctuation."""
+    spellings = defaultdict(list)
+    for name in names:
+        spellings[plain_name(name)].append(name)
+    return [
+        f"{' and '.join(own)} count as different {what}. If they are one, spell them alike in the file."
+        for own in spellings.values()
+        if len(own) > 1
+    ]
 
 
 def filled(row: Row, column: str) -> str:

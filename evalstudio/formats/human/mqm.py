@@ -1,12 +1,14 @@
 """MQM ratings as Google publishes them: a row for each error, marked in its text by `<v>` tags."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from difflib import SequenceMatcher
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
@@ -25,6 +27,9 @@ _COLUMNS = {
 }
 _REQUIRED = ("system", "segment", "target", "severity")
 _TAG = re.compile("</?v>")
+_OPTIONAL = re.compile("comments?|metadata|#.*")
+_NOT_WORDING = re.compile(r"""[\s"'“”„‟‘’‚«»‹›「」]""")
+_QUOTED_CELL = re.compile(r'"(?:[^"]*"")+[^"]*"')
 
 
 def _quoted(source: Source) -> bool:
@@ -39,6 +44,9 @@ def _evidence(source: Source) -> Evidence:
 
 def _untag(marked: str) -> tuple[str, tuple[int, int] | None]:
     """The text, and the stretch from its first tag to its last. An unclosed tag runs to the end."""
+    if _QUOTED_CELL.fullmatch(marked):
+        # A spreadsheet quotes only the cells that hold a quotation mark.
+        marked = marked[1:-1].replace('""', '"')
     text = _TAG.sub("", marked)
     if "<v>" not in marked:
         return text, None
@@ -46,35 +54,47 @@ def _untag(marked: str) -> tuple[str, tuple[int, int] | None]:
     return text, (len(_TAG.sub("", marked[:start])), len(_TAG.sub("", marked[:end]) if end > start else text))
 
 
-def _fit(span: tuple[int, int], text: str, known: str) -> tuple[int, int]:
-    """Rows may space the same text differently; the span goes by the characters between the spaces."""
+def same_wording(text: str, other: str) -> bool:
+    """Rows of one translation differ in spaces and quotation marks, which tools add and strip."""
+    return text == other or _NOT_WORDING.sub("", text) == _NOT_WORDING.sub("", other)
+
+
+def moved_span(span: tuple[int, int], text: str, known: str) -> tuple[int, int]:
+    """Where a span of a text lies in another of the same wording. It is empty if that lacks all of it."""
     if text == known:
         return span
-    places = [place for place, character in enumerate(known) if not character.isspace()]
-    before, through = (len("".join(text[:offset].split())) for offset in span)
-    return (places[before], places[through - 1] + 1) if through > before else (0, 0)
+    blocks = SequenceMatcher(None, text, known, autojunk=False).get_matching_blocks()
+    places = [b + step for a, b, size in blocks for step in range(size) if span[0] <= a + step < span[1]]
+    return (places[0], places[-1] + 1) if places else (0, 0)
+
+
+def _output(row: Row) -> tuple[str, ...]:
+    return tuple(row[key].strip() for key in ("document", "segment", "system"))
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source))
+    sheet = read_table(source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source), optional=_OPTIONAL)
     ledger = Ledger()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}
     by_document = len({number for _, number in numbers}) < len(numbers)
     errors: defaultdict[tuple[int, str, str], list[ErrorSpan]] = defaultdict(list)
-    checks = 0
+    spellings: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for row in sheet.rows:
+        if plain_name(row["severity"]) != "hotwtest":
+            spellings[_output(row)][_untag(row["target"])[0]] += 1
     for row in sheet.rows:
         system, severity = filled(row, "system"), row["severity"].strip().lower()
         if plain_name(severity) == "hotwtest":
-            checks += 1
+            source.leave_out("attention checks")
             continue
         document, number = row["document"].strip(), row["segment"].strip()
         (original, in_source), (text, span) = _untag(row["source"]), _untag(row["target"])
         key = f"{document}:{number}" if by_document else number
         segment = ledger.segment(key, Item(original, key, {"document": document} if document else {}), row)
-        known = ledger.texts[system].setdefault(segment, text)
-        if "".join(known.split()) != "".join(text.split()):
+        known = ledger.texts[system].setdefault(segment, spellings[_output(row)].most_common(1)[0][0])
+        if not same_wording(known, text):
             raise row.error(
-                f"An earlier row gives {system} another translation of the segment {key}",
+                f"Another row gives {system} another translation of the segment {key}",
                 "Give each segment an id of its own, and the same text in all its rows.",
             )
         found = errors[segment, row["rater"].strip() or source.stem, system]
@@ -82,13 +102,12 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             continue
         if not severity:
             raise row.error("This row has no severity", "Write Major, Minor or No-error.")
-        start, end = _fit(span, text, known) if span else in_source or (None, None)
+        in_source = in_source and moved_span(in_source, original, ledger.items[segment].text)
+        start, end = moved_span(span, text, known) if span else in_source or (None, None)
         category, comment = row["category"].strip(), row["comment"].strip()
         found.append(ErrorSpan(start, end, severity, category, bool(in_source and not span), comment))
     for (segment, rater, system), found in errors.items():
         ledger.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(found)))
-    if checks:
-        ledger.notes.append(f"{checks:,} attention checks (HOTW-test) were left out.")
     return ledger.corpus({"protocol": "errors", "categories": "yes"})
 
 

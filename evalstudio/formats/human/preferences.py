@@ -1,14 +1,16 @@
 """Compared systems: a pair with its winner, or up to five with their ranks, as WMT published them."""
 
+import hashlib
 from collections.abc import Iterator
 from itertools import combinations
 
 from evalstudio.core.corpus import Corpus
+from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.text.languages import language_code
 from evalstudio.formats.files.columns import plain_name
-from evalstudio.formats.files.sheet import Row
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
@@ -24,17 +26,21 @@ _COLUMNS = {
     "left": _named("left", "a", 1, "first", "x"),
     "right": _named("right", "b", 2, "second", "y"),
     "winner": ("winner", "preference", "preferred", "outcome", "choice", "result", "better", "verdict"),
+    "winning_system": (),
+    "winning_side": (),
     "left_rank": ("system1rank", "rank1", "rank a", "left rank"),
     "right_rank": ("system2rank", "rank2", "rank b", "right rank"),
     "segment": ("segment", "srcIndex", "segmentId", "seg id", "sentence id",
                 "prompt", "prompt id", "question id", "item", "item id", "id"),
     "judge": ("judge", "judgeId", "worker", "rater", "annotator", "user"),
     "source": ("source", "src"),
+    "document": ("document", "doc", "doc id", "document id"),
 }  # fmt: skip
 _FURTHER = {
     **{f"system{n}{part}": () for n in (3, 4, 5) for part in ("Id", "rank")},
     **dict.fromkeys(("srclang", "trglang", "repeat", "automatic", "protocol"), ()),
 }
+_WINNERS = ("winning_system", "winning_side", "winner")
 _TIES = {
     **dict.fromkeys(("tie", "draw", "equal", "same", "both", "bothgood", "="), Outcome.TIE),
     **dict.fromkeys(("bothbad", "tie(bothbad)", "neither"), Outcome.BOTH_BAD),
@@ -46,18 +52,58 @@ _SIDES = {
 
 
 def _evidence(source: Source) -> Evidence:
-    columns = ("winner",), ("left_rank", "right_rank")
+    columns = *((key,) for key in _WINNERS), ("left_rank", "right_rank")
     fits = any(has_columns(source, _COLUMNS, ("left", "right", *verdict)) for verdict in columns)
     return Evidence.FORMAT if fits else Evidence.NONE
 
 
-def _winners(row: Row, by_name: bool) -> Iterator[tuple[str, str, Outcome]]:
-    if not (cell := row["winner"].strip()):
+def _readings(row: Row, column: str) -> tuple[Outcome | None, Outcome | None]:
+    """The winner, if its cell is a system's name; and if it is a side."""
+    cell, names = row[column].strip(), (row["left"].strip(), row["right"].strip())
+    if cell not in names:
+        cell, names = cell.casefold(), (names[0].casefold(), names[1].casefold())
+    named = (Outcome.FIRST, Outcome.SECOND)[names.index(cell)] if cell and cell in names else None
+    if names[0] == names[1] and row["left"].strip() != row["right"].strip():
+        named = None
+    return named, None if cell.startswith("-") else _SIDES.get(plain_name(cell))
+
+
+def _goes_by_name(sheet: Sheet, column: str) -> bool:
+    """Systems may be called A and B, or 1 and 2, and so may the sides. The whole column has to show which."""
+    if column != "winner":
+        return column == "winning_system"
+    readings = [(row, *_readings(row, column)) for row in sheet.rows]
+    if not (doubtful := [row for row, named, side in readings if named and side and named is not side]):
+        return True
+    only_names = sum(bool(named and not side) for _, named, side in readings)
+    only_sides = sum(bool(side and not named) for _, named, side in readings)
+    # One stray cell must not decide for all the others.
+    if not (only_names and only_sides) and max(only_names, only_sides) >= min(3, len(doubtful)):
+        return only_names > 0
+    spelt_as_names = sum(
+        row[column].strip() in (row["left"].strip(), row["right"].strip()) for row in doubtful
+    )
+    marks = {
+        plain_name(sheet.headers[sheet.found[side]]).removesuffix("id")[-1:] for side in ("left", "right")
+    }
+    as_headers = any(plain_name(row[column]) in marks for row in doubtful)
+    if not (only_sides or as_headers) and 2 * spelt_as_names > len(doubtful):
+        return True
+    header = sheet.columns.name(sheet.found[column])
+    replies = [
+        Reply("The system of that name", "column", f"winning_system={header}"),
+        Reply("The first or second of the row", "column", f"winning_side={header}"),
+    ]
+    cause = f"The winner {doubtful[0][column].strip()!r} could be a system or a side. Which is meant?"
+    raise sheet.source.ask(cause, replies, doubtful[0].line)
+
+
+def _winners(row: Row, column: str, by_name: bool) -> Iterator[tuple[str, str, Outcome]]:
+    if not (cell := row[column].strip()):
         return
     left, right = filled(row, "left"), filled(row, "right")
-    names = {left: Outcome.FIRST, right: Outcome.SECOND}
-    word = plain_name(cell) if not cell.startswith("-") else cell
-    outcome = (names.get(cell) if by_name else _SIDES.get(word)) or _TIES.get(word) or names.get(cell)
+    named, side = _readings(row, column)
+    outcome = ((named or side) if by_name else (side or named)) or _TIES.get(plain_name(cell))
     if outcome is None:
         raise row.error(
             f"The winner {cell[:40]!r} is neither of the two systems",
@@ -80,35 +126,44 @@ def _ranks(row: Row) -> Iterator[tuple[str, str, Outcome]]:
         yield left, right, Outcome.FIRST if a < b else Outcome.SECOND if b < a else Outcome.TIE
 
 
+def _document(row: Row) -> str:
+    """WMT writes -1 for none."""
+    return "" if row["document"].strip() == "-1" else row["document"].strip()
+
+
 def _read(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS | _FURTHER, ("left", "right"))
-    if not sheet.has("winner") and not (sheet.has("left_rank") and sheet.has("right_rank")):
-        raise source.error(
-            "It has neither a winner nor two ranks", remedy="Choose a column (--column winner=HEADER)."
-        )
-    # Systems may be called A and B, or 1 and 2, and so may the sides: the whole column decides.
-    decided = [row for row in sheet.rows if plain_name(row["winner"]) not in ("", *_TIES)]
-    by_name = all(row["winner"].strip() in (row["left"].strip(), row["right"].strip()) for row in decided)
+    winner = next(filter(sheet.has, _WINNERS), "")
+    if not winner and not (sheet.has("left_rank") and sheet.has("right_rank")):
+        raise sheet.ask("No column is named 'winner' or the like. Which one holds that?", "winner")
+    by_name = bool(winner) and _goes_by_name(sheet, winner)
+    # Rows that name no segment get ids from their file, so that importing it again adds nothing.
+    content = [(row["left"], row["right"], row[winner], sorted(row.cells)) for row in sheet.rows]
+    fingerprint = hashlib.sha256(repr(content).encode()).hexdigest()[:6]
+    numbers = {(_document(row), row["trglang"], row["srclang"], row["segment"].strip()) for row in sheet.rows}
+    by_document = len({number[1:] for number in numbers}) < len(numbers)
     wanted = language_code(options.settings.get("lang", ""))
-    ledger, idle = Ledger(), 0
-    for row in sheet.rows:
+    ledger = Ledger()
+    for number, row in enumerate(sheet.rows, 1):
         if wanted and row["trglang"].strip() and language_code(row["trglang"]) != wanted:
+            source.leave_out("rows of other languages")
             continue
-        found = _winners(row, by_name) if sheet.has("winner") else _ranks(row)
-        pairs = [pair for pair in found if pair[0] != pair[1]]
-        idle += not pairs
+        compared = _winners(row, winner, by_name) if winner else _ranks(row)
+        pairs = [pair for pair in compared if pair[0] != pair[1]]
+        source.leave_out("rows without a verdict on two different systems", not pairs)
         languages = "-".join(filter(None, (row["srclang"].strip(), row["trglang"].strip())))
-        key = row["segment"].strip()
-        item = Item(row["source"], key, {"languages": languages} if languages else {})
+        key = row["segment"].strip() or ("" if row["source"] else f"{fingerprint}-{number}")
+        document = _document(row)
+        key = f"{document}:{key}" if by_document and row["segment"].strip() else key
+        meta = {name: cell for name, cell in (("languages", languages), ("document", document)) if cell}
+        item = Item(row["source"], key, meta)
         repeat, automatic = (
             row[flag].strip().lower() in ("yes", "true", "1") for flag in ("repeat", "automatic")
         )
         for left, right, outcome in pairs:
-            segment = ledger.segment((languages, key or item.text or row.line), item, row)
+            segment = ledger.segment((languages, key or item.text), item, row)
             judgment = Judgment(Protocol.PREFERENCE, left, right, outcome, repeat=repeat, automatic=automatic)
             ledger.add(segment, row["judge"].strip() or source.stem, judgment)
-    if idle:
-        ledger.notes.append(f"Rows that give no verdict on two different systems were left out: {idle:,}.")
     if not sheet.has("segment") and not sheet.has("source"):
         ledger.notes.append("No column names the segment, so every row counts as independent of the others.")
     return ledger.corpus({"protocol": "preference"})

@@ -2,21 +2,35 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import Layer
+from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.translation.languages import matching
 from evalstudio.formats.translation.segments import JUDGING
+
+WHOSE_LINES = (
+    Reply("References", "role", Role.GOLD),
+    Reply("A system's", "role", Role.SYSTEM),
+    Reply("Source segments", "format", "lines"),
+)
+_DOCUMENTS = re.compile(r"(?i)(?<![a-z])doc(?:ument)?(?:s|ids?)?(?![a-z])")
 
 
 def _read_lines(source: Source, options: ReadOptions) -> Corpus:
     lines, numbers = source.lines, range(1, len(source.lines) + 1)
     if options.role is None:
+        in_target = matching([source.suffix[1:]], options.settings.get("lang", ""))
+        if in_target and not (options.format or is_named_source(source.name)):
+            raise source.ask("Its name ends in the target language. Whose lines are these?", WHOSE_LINES)
         return Corpus([Item(line) for line in lines], settings=JUDGING, lines=numbers)
     layer = LayerAnswers(Layer(), [Answer(texts=(line,)) for line in lines])
     return Corpus([Item("")] * len(lines), [layer], lines=numbers)
@@ -44,31 +58,43 @@ def _names(line: str) -> list[str]:
     return [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
 
 
+def is_named_documents(name: str) -> bool:
+    return _DOCUMENTS.search(name) is not None and named_role(name) is None
+
+
 def _documents_evidence(source: Source) -> Evidence:
+    """Ids without spaces: in a file named so, or after a domain and in runs of the same one."""
     rows = [tuple(_names(line)) for line in source.head_lines if line.strip()]
     if not rows or plain_name(rows[0][0]) in ("domain", "document", "id"):
         return Evidence.NONE
     if any(len(row) > 2 or re.search(r"[\s,]", "".join(row)) for row in rows):
         return Evidence.NONE
-    # A sentence of Chinese has no spaces either.
-    signs = [2 * len(set(rows)) <= len(rows), "doc" in source.name.lower()]
-    return Evidence.PARTIAL if (any(signs) if source.head.isascii() else all(signs)) else Evidence.NONE
+    runs = [row for row, _ in groupby(rows)]
+    in_runs = len(runs) == len(set(runs)) < len(rows)
+    if is_named_documents(source.name):
+        # A sentence of Chinese has no spaces either.
+        fits = source.head.isascii() or in_runs
+    else:
+        fits = in_runs and 2 * len(runs) <= len(rows) and all(len(row) == 2 for row in rows)
+    return Evidence.PARTIAL if fits else Evidence.NONE
+
+
+def documents_of(source: Source, lines: Sequence[str]) -> list[dict[str, str]]:
+    """The metadata on each line: a segment's document, after its domain if there are two columns."""
+    metas = []
+    for number, line in enumerate(lines, 1):
+        if len(cells := _names(line)) > 2:
+            remedy = "Give a document, or a domain and one."
+            raise source.error(f"This line has {len(cells)} cells", number, remedy)
+        metas.append(
+            {name: cell for name, cell in zip(("document", "domain"), cells[::-1], strict=False) if cell}
+        )
+    return metas
 
 
 def _read_documents(source: Source, options: ReadOptions) -> Corpus:
-    """A line for each segment: its document, after its domain if there are two columns."""
-    if options.role is not None and not options.format:
-        return _read_lines(source, options)
-    items = []
     last = max((number for number, line in enumerate(source.lines, 1) if line.strip()), default=0)
-    for number, line in enumerate(source.lines[:last], 1):
-        cells = _names(line)
-        if len(cells) > 2:
-            raise source.error(
-                f"This line has {len(cells)} cells", number, "Give a document, or a domain and one."
-            )
-        meta = zip(("document", "domain"), reversed(cells), strict=False)
-        items.append(Item("", meta={name: cell for name, cell in meta if cell}))
+    items = [Item("", meta=meta) for meta in documents_of(source, source.lines[:last])]
     return Corpus(items, lines=range(1, len(items) + 1))
 
 

@@ -1,46 +1,35 @@
 """Tables of segments: a column for each translation, or a row for each segment and system."""
 
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.columns import METADATA, plain_name
+from evalstudio.formats.files.names import named_role
 from evalstudio.formats.files.shapes import is_table
-from evalstudio.formats.files.sheet import Row, Sheet
+from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.translation.segments import JUDGING, is_reference
-
-COLUMNS = {
-    "id": ("id", "segment id", "seg id", "sentence id", "key"),
-    "source": ("source", "src", "source text", "source segment", "original", "input", "text", "sentence"),
-    "reference": ("reference", "ref", "gold", "human", "human translation", "gold translation"),
-    "system": ("system", "system name", "model", "engine"),
-    "translation": (
-        "translation",
-        "hypothesis",
-        "hyp",
-        "output",
-        "prediction",
-        "mt",
-        "target",
-        "tgt",
-        "answer",
-    ),
-    "document": ("document", "doc", "doc id", "document id"),
-    "domain": ("domain",),
-}
-_LISTS = ("references", "systems", "metadata")
-"""Choices that name several columns, with commas between them."""
-_METADATA = re.compile(
-    r"(?:src|tgt|trg|source|target)?lang(?:uages?|pair)?|lp|genre|topic|category|split|speaker|author|url|date"
-    r"|notes?|remarks?|comments?|tags?|context|dataset|index|line|no|meta.+|column1"
-    r"|reviewer|annotator|judge|rater|translator|error(?:s|type|category)?|severity|status"
+from evalstudio.formats.translation.languages import settings_with
+from evalstudio.formats.translation.segments import answer_of, is_reference
+from evalstudio.formats.translation.table_columns import (
+    COLUMNS,
+    REFERENCES,
+    SYSTEMS,
+    TRANSLATION,
+    ColumnSorter,
+    header_language,
+    is_target,
 )
+
+_SCORE = re.compile(r"(?i)bleu|chrf|comet|metricx|score|rating|(?<![a-z])(?:h?ter|mqm|esa|da|qe)(?![a-z])")
+_Segments = Sequence[Sequence[Row]]
 
 
 def _table_evidence(source: Source) -> Evidence:
@@ -50,66 +39,14 @@ def _table_evidence(source: Source) -> Evidence:
         plain_name(header) in names or (is_reference(header) and len(header) < 20) for header in headers
     )
     if is_table(source):
+        if len({header_language(header) for header in headers} - {""}) > 1:
+            return Evidence.FITTING
         paired = any(map(is_reference, headers)) and known > 1
         return Evidence.FITTING if paired else Evidence.PARTIAL if known else Evidence.TABLE
     # Any sentence with a comma splits into cells, so a file not named as a table must begin with its header.
     first = next(iter(source.head_lines), "")
     plain = len(headers) > 1 and all(header in first for header in headers)
     return Evidence.PARTIAL if plain and (known > 1 or (known and " " not in first)) else Evidence.NONE
-
-
-def _is_metadata(header: str, cells: Sequence[str]) -> bool:
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    if _METADATA.fullmatch(plain_name(header)):
-        return True
-    if filled and all(re.fullmatch(r"[-+\d.,:/ ]+", cell) for cell in filled):
-        return True
-    return len(filled) >= 6 and 3 * len(set(filled)) <= len(filled) and max(map(len, filled)) <= 20
-
-
-def _sort_columns(sheet: Sheet, options: ReadOptions) -> tuple[dict[int, Layer], dict[str, int], list[str]]:
-    """Which columns are layers and which are metadata, with notes on what was guessed."""
-    named = {key: [h.strip() for h in options.columns.get(key, "").split(",") if h.strip()] for key in _LISTS}
-    for header in (header for headers in named.values() for header in headers):
-        if header not in sheet.headers:
-            raise sheet.source.error(f"There is no column named {header!r}", remedy="Check its spelling.")
-    metadata = {key: sheet.found[key] for key in ("document", "domain") if sheet.has(key)}
-    claimed = {sheet.found[key]: key for key in sheet.found}
-    long = sheet.has("system") and sheet.has("translation")
-    layers, guessed = {}, []
-    for index, header in enumerate(sheet.headers):
-        key, cells = claimed.get(index), [row[index] for row in sheet.rows]
-        if not header or key in ("id", "source", "document", "domain"):
-            continue
-        if long and key in ("system", "translation"):
-            continue
-        if header in named["systems"]:
-            layers[index] = Layer(header, Role.SYSTEM)
-        elif header in named["metadata"]:
-            metadata[header] = index
-        elif (
-            key == "reference"
-            or header in named["references"]
-            or is_reference(header)
-            or header[:5] == "gold_"
-        ):
-            layers[index] = Layer(header, Role.GOLD)
-        elif key != "translation" and (long or named["systems"] or _is_metadata(header, cells)):
-            metadata[header] = index
-            guessed.append(header)
-        else:
-            layers[index] = Layer(header)
-    has_gold = any(layer.role is Role.GOLD for layer in layers.values())
-    for index, layer in layers.items():
-        if layer.role is None:
-            target = plain_name(layer.name) in ("target", "tgt") and options.role is None
-            gold = not has_gold and (target or options.role is Role.GOLD)
-            # `translation` says what a column holds, not whose it is: such a layer is named after its file.
-            nameless = len(layers) - has_gold == 1 and claimed.get(index) == "translation" and not gold
-            role = Role.GOLD if gold else Role.ANNOTATOR if options.role is Role.ANNOTATOR else Role.SYSTEM
-            layers[index] = Layer("" if nameless else layer.name, role)
-    notes = [f"Read as metadata, not as systems: {', '.join(guessed)}."] if guessed else []
-    return layers, metadata, notes
 
 
 def refuse_ratings(sheet: Sheet) -> None:
@@ -122,38 +59,109 @@ def refuse_ratings(sheet: Sheet) -> None:
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, COLUMNS)
     refuse_ratings(sheet)
-    columns, metadata, notes = _sort_columns(sheet, options)
-    long = sheet.has("system") and sheet.has("translation")
-    anchored = sheet.has("source") or sheet.has("id") or any(c.role is Role.GOLD for c in columns.values())
-    if columns and options.role is None and not anchored:
-        raise source.error(
-            f"None of the columns {', '.join(map(repr, sheet.headers[:20]))} is the source",
-            remedy="Choose one (--column source=HEADER), or say whose translations these are (--role).",
-        )
+    ColumnSorter(sheet, options).sort()
+    uses = dict(sorted(sheet.columns.uses.items()))
+    sheet.found = {use: index for index, use in uses.items()}
+    long = sheet.has("system")
     segments = _segments(sheet) if long else [[row] for row in sheet.rows]
-    items = [
-        Item(
-            row["source"],
-            row["id"].strip(),
-            {name: row[index].strip() for name, index in metadata.items() if row[index].strip()},
-        )
-        for row, *_ in segments
-    ]
-    layers = [
-        LayerAnswers(layer, [_answer(rows[0][index], layer) for rows in segments])
-        for index, layer in columns.items()
-    ]
-    for name in dict.fromkeys(row["system"].strip() for row in sheet.rows) if long else ():
-        layer = Layer(name, Role.GOLD if is_reference(name) else Role.SYSTEM)
-        own = [[row["translation"] for row in rows if row["system"].strip() == name] for rows in segments]
-        layers.append(
-            LayerAnswers(layer, [_answer(texts[0], layer) if texts else NO_ANSWER for texts in own])
-        )
-    return Corpus(items, layers, settings=JUDGING, notes=notes, lines=[rows[0].line for rows in segments])
+    written = [index for index, use in uses.items() if use in (REFERENCES, SYSTEMS, TRANSLATION)]
+    outputs = [index for index in written if uses[index] != REFERENCES]
+    fields = {sheet.headers[index]: index for index, use in uses.items() if use == METADATA}
+    of_outputs = {
+        name: index
+        for name, index in fields.items()
+        if len(outputs) == 1 and _is_about_outputs(name, index, segments, long)
+    }
+    of_items = {key: sheet.found[key] for key in ("document", "domain") if sheet.has(key)}
+    of_items |= {name: index for name, index in fields.items() if name not in of_outputs}
+    items = [Item(row.text("source"), row["id"].strip(), _meta(row, of_items)) for row, *_ in segments]
+
+    def answer(row: Row, index: int, role: Role | None) -> Answer:
+        given = answer_of(row.text(index), role)
+        return replace(given, meta=_meta(row, of_outputs)) if of_outputs and given.texts else given
+
+    layers = []
+    for index in written:
+        if uses[index] == REFERENCES:
+            layers += _references(sheet, index, segments)
+        elif not long or uses[index] == SYSTEMS:
+            layer = _layer(sheet, index, options)
+            layers.append(
+                LayerAnswers(layer, [answer(rows[0], index, layer.role or options.role) for rows in segments])
+            )
+    by_system: dict[str, list[Answer]] = {}
+    for place, rows in enumerate(segments if long else ()):
+        for row in rows:
+            if (name := row["system"].strip()) not in by_system:
+                by_system[name] = [NO_ANSWER] * len(segments)
+            by_system[name][place] = answer(row, sheet.found[TRANSLATION], _role_of(name))
+    layers += [LayerAnswers(Layer(name, _role_of(name)), answers) for name, answers in by_system.items()]
+    language = next(filter(None, (header_language(sheet.headers[index]) for index in written)), "")
+    settings = settings_with(source, options, language)
+    return Corpus(items, layers, settings=settings, lines=[rows[0].line for rows in segments])
 
 
-def _answer(text: str, layer: Layer) -> Answer:
-    return NO_ANSWER if layer.role is Role.GOLD and not text.strip() else Answer(texts=(text,))
+def _role_of(system: str) -> Role:
+    return Role.GOLD if is_reference(system) else Role.SYSTEM
+
+
+def _meta(row: Row, fields: dict[str, int]) -> dict[str, str]:
+    return {name: cell for name, index in fields.items() if (cell := row[index].strip())}
+
+
+def _is_about_outputs(name: str, index: int, segments: _Segments, long: bool) -> bool:
+    """Whether a column of metadata is about each system's translation, and not about the segment."""
+    if _SCORE.search(name):
+        return True
+    return long and any(len({row[index].strip() for row in rows}) > 1 for rows in segments)
+
+
+def _name(sheet: Sheet, index: int) -> str:
+    return f"{sheet.source.stem} {index + 1}" if sheet.columns.has_header is False else sheet.headers[index]
+
+
+def _layer(sheet: Sheet, index: int, options: ReadOptions) -> Layer:
+    """For a column that is not known to be a reference. One without a name is named after its file."""
+    header, uses = sheet.headers[index], sheet.columns.uses
+    role = Role.ANNOTATOR if options.role is Role.ANNOTATOR else Role.SYSTEM
+    # `translation` and `German` say what a column holds, not whose it is.
+    side = is_target(header) or bool(header_language(header, options.settings.get("lang", "")))
+    generic = side or plain_name(header) in COLUMNS[TRANSLATION] or sheet.columns.has_header is False
+    alone = sum(use in (SYSTEMS, TRANSLATION) for use in uses.values()) == 1
+    name = "" if generic and alone else _name(sheet, index)
+    if uses[index] == SYSTEMS or sheet.has(REFERENCES):
+        return Layer(name, role)
+    parallel = (
+        side
+        or sheet.columns.has_header is False
+        or (sheet.has("source") and header_language(sheet.headers[sheet.found["source"]]))
+    )
+    # A system that is taken for the reference spoils every score, and the reverse spoils none.
+    undecided = parallel or options.role or named_role(sheet.source.name)
+    return Layer(name, None if undecided else role)
+
+
+def _references(sheet: Sheet, index: int, segments: _Segments) -> list[LayerAnswers]:
+    """A column's layer; or a layer for each place, where records hold lists of references."""
+    own = []
+    for rows in segments:
+        given = [row for row in rows if row[index].strip()] or rows
+        for row in given:
+            if row[index].strip() != given[0][index].strip():
+                cause = f"Line {given[0].line} gives this segment another {sheet.headers[index]}"
+                raise row.error(cause, "Give each segment an id of its own, and each reference a column.")
+        cell = given[0][index]
+        texts = json.loads(cell) if isinstance(cell, Structure) else None
+        listed = isinstance(texts, list) and all(isinstance(text, str) for text in texts)
+        own.append(texts if texts is not None and listed else [given[0].text(index)])
+    most, name = max(map(len, own), default=1), _name(sheet, index)
+    return [
+        LayerAnswers(
+            Layer(name if most == 1 else f"{name} {place + 1}", Role.GOLD),
+            [answer_of(texts[place] if place < len(texts) else None, Role.GOLD) for texts in own],
+        )
+        for place in range(most)
+    ]
 
 
 def _segments(sheet: Sheet) -> list[list[Row]]:
@@ -180,5 +188,5 @@ SEGMENT_TABLE = Format(
     (*TABLE_SUFFIXES, ".jsonl"),
     _table_evidence,
     _read_table,
-    columns=(*COLUMNS, *_LISTS),
+    columns=(*COLUMNS, REFERENCES, SYSTEMS),
 )

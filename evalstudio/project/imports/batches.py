@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from evalstudio.core.datasets import Role, Settings
@@ -10,7 +10,8 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.sequences import shared_length
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence
+from evalstudio.formats.format import Evidence, is_named
+from evalstudio.formats.translation.lines import WHOSE_LINES, is_named_documents
 from evalstudio.project.imports.folders import SAMPLED_FILES, files_in
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.recognising import likeliest
@@ -48,6 +49,7 @@ def fit(task: Task, sources: Sequence[Source]) -> float:
 
 def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:
     sources = [incoming.source() for incoming in files]
+    files = _without_folder_roles(task, files, sources)
     test_set = task.test_set([source.name for source in sources])
     titles = _titles(sources)
     if test_set:
@@ -65,7 +67,44 @@ def make_batch(task: Task, files: Sequence[Incoming]) -> Batch:
             # Files that share a layer are named after their documents, such as `solar_system`.
             named = named_role(incoming.layer) or (named if layers[incoming.layer] == 1 else None)
         members.append(Member(incoming, named, title, _turn(task, incoming, named)))
+    _ask_about_unnamed_lines(task, members, sources)
     return Batch(members, test_set.settings)
+
+
+def _without_folder_roles(task: Task, files: Sequence[Incoming], sources: Sequence[Source]) -> list[Incoming]:
+    """A role for a folder of parallel files makes no reference of its source or of its outputs."""
+    with_gold = {
+        file.folder for file, s in zip(files, sources, strict=True) if named_role(s.name) is Role.GOLD
+    }
+
+    def goes_by_name(file: Incoming, source: Source) -> bool:
+        own = any(option == "role" and is_named(file.path, name) for name, option, _ in file.options.per_file)
+        if own or file.layer or not (file.folder and file.options.role and _is_bare(task, source)):
+            return False
+        no_answers = is_named_source(source.name) or is_named_documents(source.name)
+        return no_answers or (file.options.role is Role.GOLD and file.folder in with_gold)
+
+    return [
+        replace(file, options=replace(file.options, role=None)) if goes_by_name(file, source) else file
+        for file, source in zip(files, sources, strict=True)
+    ]
+
+
+def _ask_about_unnamed_lines(task: Task, members: Sequence[Member], sources: Sequence[Source]) -> None:
+    """Lines without a role are the source; but not beside a source, nor in a reference's language."""
+    has_source = any(is_named_source(source.name) for source in sources)
+    of_answers = {s.suffix for member, s in zip(members, sources, strict=True) if member.suggested} - {
+        ".txt",
+        "",
+    }
+    for member, source in zip(members, sources, strict=True):
+        incoming = member.incoming
+        told = incoming.options.role or incoming.options.format or incoming.layer or member.suggested
+        if told or is_named_source(source.name) or not (has_source or source.suffix in of_answers):
+            continue
+        if _is_bare(task, source) and likeliest(task, source)[0] is Evidence.PLAIN:
+            replies = [replace(reply, file=str(source.path)) for reply in WHOSE_LINES]
+            raise source.ask("Its name does not say whose lines these are. Whose are they?", replies)
 
 
 def _folders(files: Sequence[Incoming], sources: Sequence[Source]) -> list[str]:

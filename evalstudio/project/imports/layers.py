@@ -7,8 +7,9 @@ from itertools import count
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
+from evalstudio.core.judgments import unmatched_verdicts
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import provenance
@@ -96,6 +97,14 @@ class Layers:
     ) -> dict[int, Answer]:
         """People's answers are replaced only on request: a model's file can look just like the gold's."""
         old = self._old(name)
+        lost = [
+            verdict
+            for place, answer in answers.items()
+            for verdict in unmatched_verdicts(old.get(place, answer).judgments, answer.judgments)
+        ]
+        if lost:
+            cause = f"It differs from {counted(len(lost), 'rating')} that {name} has already given"
+            raise source.ask(cause, [Reply("Replace them", "role", Role.ANNOTATOR)])
         changed = {
             place
             for place, answer in answers.items()
@@ -125,7 +134,7 @@ class Layers:
             origin = {key: f"{meta.get(key, '')} {value}" for key, value in origin.items()}
         gathered = self.answers.setdefault(name, {})
         if twice := [
-            place for place in answers if gathered.get(place) not in (None, NO_ANSWER, answers[place])
+            place for place in answers if _contradicts(answers[place], gathered.get(place, NO_ANSWER))
         ]:
             raise source.error(
                 f"An earlier file gave the layer {name!r} another answer to the item {items[twice[0]].key!r}",
@@ -162,6 +171,12 @@ class Layers:
                 f"It would change texts of the layer {name} that have {counted(judged, 'judgment')}",
                 remedy="Import it as a layer of another name.",
             )
+
+
+def _contradicts(new: Answer, earlier: Answer) -> bool:
+    if new.judgments and earlier.judgments:
+        return bool(unmatched_verdicts(earlier.judgments, new.judgments))
+    return earlier not in (NO_ANSWER, new)
 
 
 def _holds(layer: Layer, source: Source) -> bool:

@@ -8,10 +8,11 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.judgments import ErrorSpan, Judgment
+from evalstudio.core.judgments import ErrorSpan, Judgment, unmatched_verdicts
 from evalstudio.core.text.languages import main_script, script_of_language
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.formats.human.esa import LINE
+from evalstudio.formats.human.mqm import moved_span, same_wording
 from evalstudio.tasks.aligning.alignment import align_items
 from evalstudio.tasks.ranking import LANGUAGES
 
@@ -32,7 +33,8 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     def text(layer: str, index: int) -> str:
         return stored[layer].answers[places[index]].text if layer in stored and index in places else ""
 
-    overruns = 0
+    judged_texts = {own.layer.name: own.answers for own in incoming.layers}
+    overruns = again = 0
 
     def moved(judgment: Judgment, index: int) -> Judgment:
         nonlocal overruns
@@ -41,6 +43,9 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
             units = Utf16(judged)
             overruns += sum((error.end or 0) > units.length for error in errors)
             errors = tuple(_in_points(error, units) for error in errors)
+        elif errors and (known := text(first, index)):
+            theirs = judged_texts[judgment.first][index].text
+            errors = tuple(_in_text(error, theirs, known) for error in errors)
         return replace(judgment, first=first, second=names.get(judgment.second, ""), errors=errors)
 
     layers = []
@@ -51,10 +56,19 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
             old = stored[name].answers[places[index]] if name in stored and index in places else NO_ANSWER
             if answer.judgments:
                 new = [moved(judgment, index) for judgment in answer.judgments]
-                others = [j for j in old.judgments if identity(j) not in map(identity, new)]
-                answer = replace(answer, judgments=(*others, *new), texts=old.texts, note=old.note)
+                # Two files of preferences give what they would as one. A rating replaces the last.
+                preferences = [j for j in old.judgments if j.outcome]
+                new = [j for j in new if not j.outcome] + unmatched_verdicts(
+                    (j for j in new if j.outcome), preferences
+                )
+                again += sum(identity(j) in map(identity, preferences) for j in new)
+                others = [j for j in old.judgments if j.outcome or identity(j) not in map(identity, new)]
+                seconds = max(answer.seconds, old.seconds)
+                answer = replace(
+                    answer, judgments=(*others, *new), texts=old.texts, note=old.note, seconds=seconds
+                )
             elif answer.texts and old.texts:
-                if answer.text.rstrip() != old.text.rstrip():
+                if not same_wording(answer.text, old.text):
                     cause = f"The translation that was judged is not the one in the layer {name!r}"
                     remedy = "Import the judgments into a dataset of their own, or rename the layer."
                     raise InputError(cause, incoming.file, incoming.line(index), remedy)
@@ -64,6 +78,10 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
             layers.append(LayerAnswers(stored[name].layer if name in stored else found.layer, answers))
         elif any(answer is not NO_ANSWER for answer in answers):
             layers.append(LayerAnswers(found.layer, answers))
+    if again:
+        notes.append(
+            f"Verdicts on pairs that their judge had compared before: {again:,}. The earlier ones count too."
+        )
     if overruns:
         notes.append(f"Spans that ran past the end of their text were cut short: {overruns:,}.")
     if has_texts and (blank := [f.layer.name for f in layers if _lacks_texts(f, stored)]):
@@ -74,7 +92,7 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
 
 
 def identity(judgment: Judgment) -> tuple[object, ...]:
-    """What a judgment is about. A judge has one judgment of each identity for a segment."""
+    """What a judgment is about. A judge is asked for one of each identity in a segment."""
     return judgment.protocol, frozenset((judgment.first, judgment.second)), judgment.repeat
 
 
@@ -92,6 +110,13 @@ def _in_points(error: ErrorSpan, units: Utf16) -> ErrorSpan:
     # The last unit of the span may be either half of a character.
     start, last = (units.to_points(min(unit, units.length - 1)) for unit in (error.start, error.end - 1))
     return replace(error, start=start, end=last + 1)
+
+
+def _in_text(error: ErrorSpan, judged: str, known: str) -> ErrorSpan:
+    if error.start is None or error.end is None or error.in_source or not judged:
+        return error
+    start, end = moved_span((error.start, error.end), judged, known)
+    return replace(error, start=start, end=end)
 
 
 def _one_language(dataset: Corpus, incoming: Corpus, notes: list[str]) -> list[int]:

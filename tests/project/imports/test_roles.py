@@ -186,7 +186,7 @@ def test_the_folder_that_everything_lies_in_says_nothing(project, file):
 
 def test_a_folder_s_name_does_not_make_references_of_sources(project, file):
     file("gold/test.en", "Yes\nNo")
-    with pytest.raises(InputError, match="Say whose lines these are"):
+    with pytest.raises(InputError, match="Whose lines are these"):
         project.import_files(file("gold/test.de", "Ja\nNein").parent, task="translation", dataset="d")
 
 
@@ -243,7 +243,7 @@ def test_stray_files_in_a_corpus_folder_are_left_out(project, file):
 
 def test_bare_lines_beside_a_table_do_not_become_its_items(project, file):
     files = [file("llama.txt", "x\n"), file("quiz.csv", "question,answer\nA?,x\n")]
-    with pytest.raises(InputError, match="Say whose lines these are"):
+    with pytest.raises(InputError, match="Whose lines are these"):
         project.import_files(files, task="answers", dataset="d")
 
 

@@ -1,0 +1,53 @@
+"""Which of a file's languages is the target, and whether that is the dataset's."""
+
+import re
+from collections.abc import Sequence
+
+from evalstudio.core.datasets import Settings
+from evalstudio.core.errors import Reply
+from evalstudio.core.text.languages import language_code, script_of_language
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.translation.segments import JUDGING
+
+
+def matching(languages: Sequence[str], wanted: str) -> list[str]:
+    """Those that are spelt as wanted, or else are varieties of it: `pt` fits `pt-BR` and `pt-PT`."""
+
+    def spelling(language: str) -> str:
+        return re.sub(r"[\W_]+", "-", language.casefold())
+
+    if not wanted:
+        return []
+    exact = [language for language in languages if spelling(language) == spelling(wanted)]
+    return exact or [language for language in languages if language_code(language) == language_code(wanted)]
+
+
+def choose_target(source: Source, options: ReadOptions, languages: Sequence[str]) -> str:
+    """The only one, or else the one that the setting `lang` names."""
+    wanted = options.settings.get("lang", "")
+    fitting = matching(languages, wanted)
+    if len(fitting or languages) == 1:
+        return (fitting or languages)[0]
+    cause = f"It has texts in {', '.join(languages[:12])}" + (
+        f", but not in {wanted}" * (not fitting)
+    ) * bool(wanted)
+    replies = [Reply(f"Translations into {language}", "lang", language) for language in fitting or languages]
+    raise source.ask(f"{cause}. Which is the target language?", replies)
+
+
+def are_different(one: str, other: str) -> bool:
+    """Whether these are surely two languages. A code that we do not know may be another name for either."""
+    known = script_of_language(one) and script_of_language(other)
+    return bool(known) and language_code(one) != language_code(other)
+
+
+def settings_with(source: Source, options: ReadOptions, declared: str) -> Settings:
+    """A new dataset's settings, given the target language that its file declares."""
+    wanted = options.settings.get("lang", "")
+    if are_different(declared, wanted) and not wanted.casefold().endswith(f"-{declared}".casefold()):
+        raise source.error(
+            f"Its translations are in {declared}, but the target language is {wanted}",
+            remedy="Give each language a dataset of its own, or correct the language that the file declares.",
+        )
+    return {**JUDGING, "lang": declared} if declared else JUDGING
