@@ -144,6 +144,15 @@ def read_documents(source: Source) -> Iterator[tuple[str, list[Sentence]]]:
         yield name, sentences
 
 
+def named_documents(source: Source) -> list[tuple[str, list[Sentence]]]:
+    """The same, with a number for each of several documents that has no id."""
+    documents = list(read_documents(source))
+    return [
+        (name or (f"{source.stem} {number}" if len(documents) > 1 else ""), sentences)
+        for number, (name, sentences) in enumerate(documents, 1)
+    ]
+
+
 def lay_out(sentences: Sequence[Sentence], key: str = "") -> Passage:
     """Spell sentences out from their tokens and `SpaceAfter=No`, and place each row in the text."""
     pieces: list[str] = []

@@ -9,7 +9,7 @@ from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
-from evalstudio.formats.treebanks.conllu import Sentence, is_conllu, lay_out, read_documents, write_words
+from evalstudio.formats.treebanks.conllu import Sentence, is_conllu, lay_out, named_documents, write_words
 
 _HEAD = 6
 
@@ -20,9 +20,7 @@ def _evidence(source: Source) -> Evidence:
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
     items, answers, lines = [], [], []
-    documents = list(read_documents(source))
-    for number, (name, sentences) in enumerate(documents, 1):
-        document = name or (f"{source.stem} {number}" if len(documents) > 1 else "")
+    for document, sentences in named_documents(source):
         meta = {"document": document} if document else {}
         for sentence in sentences:
             check_tree(sentence, source)

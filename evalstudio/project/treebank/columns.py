@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.tree_queries import DEPREL, ValueTest
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.treebanks.conllu import Sentence, read_sentences
+from evalstudio.formats.treebanks.conllu import Sentence, named_documents
 
 Nodes = NDArray[np.intp]
 
@@ -36,12 +36,16 @@ class Treebank:
         whole = path if isinstance(path, Source) else Source(Path(path), encoding)
         self.name = whole.stem
         self.sentences: list[Sentence] = []
+        self.documents: list[str] = []
+        """For each sentence, its document, or nothing if the file marks none."""
         self.rows: list[Sequence[str]] = []
         self.notes: list[str] = []
         heads, starts = [], []
         for source in whole.files([".conllu"]):
             source.check()
-            for sentence in read_sentences(source):
+            documents = named_documents(source)
+            self.documents += [name for name, sentences in documents for _ in sentences]
+            for sentence in (sentence for _, sentences in documents for sentence in sentences):
                 words = [
                     (row, line)
                     for row, line in zip(sentence.rows, sentence.lines, strict=True)

@@ -61,6 +61,7 @@ class Candidate:
     foils: tuple[tuple[str, str], ...] = ()
     """Each one's value of the feature, and its form."""
     reason: str = ""
+    document: str = ""
 
     def key(self, alteration: Alteration) -> str:
         return f"{self.sentence_id}#{self.word}:{alteration}"
@@ -68,7 +69,10 @@ class Candidate:
     def pair(self, alteration: Alteration, phenomenon: str) -> Item:
         forms = [("", self.form), *self.foils]
         sentences = [Sentence.around(self.before, form, self.after, value.lower()) for value, form in forms]
-        return make_pair(sentences, self.key(alteration), {"phenomenon": phenomenon or str(alteration)})
+        meta = {"phenomenon": phenomenon or str(alteration)} | (
+            {"document": self.document} if self.document else {}
+        )
+        return make_pair(sentences, self.key(alteration), meta)
 
 
 def candidate_table(candidates: Iterable[Candidate]) -> Table:
@@ -186,7 +190,8 @@ class Lexicon:
         foils = tuple((value, f.upper() if f.upper() in self._capitals else f) for value, f in foils)
         if again and foils:
             foils, reason = (), "an earlier match has the same target"
-        return Candidate(name, word[ID], text[:start], text[start:end], text[end:], foils, reason)
+        document = self._treebank.documents[index]
+        return Candidate(name, word[ID], text[:start], text[start:end], text[end:], foils, reason, document)
 
     def _foils(
         self, word: Row, token: _Token, alteration: Alteration

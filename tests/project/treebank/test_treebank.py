@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import evalstudio
 from evalstudio import InputError
 from evalstudio.formats.treebanks.grew import parse_request
 from evalstudio.project.treebank.foils import Alteration
@@ -218,3 +219,13 @@ def test_the_capital_of_english_i_neither_spreads_nor_is_lost(tmp_path):
         ("I", "me"),
         ("me", "I"),
     ]
+
+
+def test_pairs_keep_their_sentences_document(cli, path, tmp_path):
+    text = "# newdoc id = kennel\n" + path.read_text().replace("1\tcats", "# newdoc\n1\tcats")
+    (tmp_path / "pets.conllu").write_text(text)
+    query = ("--query", "pattern { V [upos=VERB] }", "--change", "Number=Sing")
+    cli("pairs", tmp_path / "pets.conllu", *query, "-o", tmp_path / "pairs.csv")
+    cli("import", tmp_path / "p.evalstudio", tmp_path / "pairs.csv", "--task", "pairs", "--dataset", "d")
+    with evalstudio.open(tmp_path / "p.evalstudio") as project:
+        assert [item.meta.get("document") for item in project.items("d")] == ["kennel", "pets 2"]
