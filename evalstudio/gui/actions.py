@@ -11,6 +11,7 @@ Each area of the window declares its commands in `resources/keys/<area>.toml`:
     icon = "delete-outline"       # optional, from Material Design Icons
     menu = ""                     # optional, instead of the area's; empty for none
     group = "spans"               # optional: a menu draws a line between groups
+    repeats = true                # optional: it runs again and again while its key is held
 
 and a widget gives one its meaning with `bind(self, "ner.delete", self.delete)`.
 
@@ -18,6 +19,7 @@ A key works while the widget that bound it is on screen, wherever the focus is, 
 Keys without Ctrl or Alt do nothing while the user is typing in a field. Keys that other widgets need
 (arrows, Enter, Space, Tab, Esc, Del and the like) work only while the focus is inside that widget.
 When several enabled actions share a key, the innermost widget's wins, and of one widget's the last bound.
+Only a command that moves something may repeat: a held key must give no verdict or status.
 """
 
 import tomllib
@@ -28,18 +30,10 @@ from html import escape
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QAbstractSpinBox,
-    QApplication,
-    QComboBox,
-    QKeySequenceEdit,
-    QLineEdit,
-    QPlainTextEdit,
-    QTextEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QWidget
 
 from evalstudio.gui import theme
+from evalstudio.gui.keyguard import is_field, key_guard
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.resources import resource
 
@@ -74,6 +68,7 @@ class Command:
     group: str = ""
     section: str = ""
     """The heading under which it is listed."""
+    repeats: bool = False
 
 
 @cache
@@ -93,6 +88,7 @@ def commands() -> Mapping[str, Command]:
                     row.get("menu", area.get("menu", "")),
                     row.get("group", ""),
                     area["title"],
+                    row.get("repeats", False),
                 )
     return found
 
@@ -139,6 +135,7 @@ class Action(QAction):
         self.command = command
         self.keys: tuple[str, ...] = ()
         self._run = run
+        self._guard = key_guard()
         self._shortcuts: dict[str, QShortcut] = {}
         self.setObjectName(command.name)
         self.setIcon(theme.icon(command.icon))
@@ -168,7 +165,7 @@ class Action(QAction):
             shortcut = self._shortcuts[key] = QShortcut(QKeySequence(key), self.owner)
             if _is_local(key):
                 shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            shortcut.activated.connect(self.trigger)
+            shortcut.activated.connect(self._key_pressed)
             shortcut.activatedAmbiguously.connect(self._settle)
         self.set_title(self.command.title)
         self._arm()
@@ -178,6 +175,10 @@ class Action(QAction):
         self._drop_shortcuts()
         self.setParent(None)
         self.deleteLater()
+
+    def _key_pressed(self) -> None:
+        if self._guard.allows(self.command.repeats):
+            self.trigger()
 
     def _call(self) -> None:
         self._run()
@@ -189,7 +190,7 @@ class Action(QAction):
         self._shortcuts = {}
 
     def _arm(self) -> None:
-        typing = _is_field(QApplication.focusWidget())
+        typing = is_field(QApplication.focusWidget())
         for key, shortcut in self._shortcuts.items():
             shortcut.setEnabled(self.isEnabled() and not (typing and _is_typed(key)))
 
@@ -203,7 +204,7 @@ class Action(QAction):
         """Qt hands a shared key to each of its shortcuts in turn; we always want the same one."""
         key = next(key for key, shortcut in self._shortcuts.items() if shortcut is self.sender())
         rivals = [action for action in available(self.owner.window()) if action._hears(key)]
-        max(reversed(rivals), key=lambda action: _depth(action.owner), default=self).trigger()
+        max(reversed(rivals), key=lambda action: _depth(action.owner), default=self)._key_pressed()
 
 
 def bind(owner: QWidget, command: Command | str, run: Callable[[], object]) -> Action:
@@ -228,12 +229,6 @@ def _is_typed(key: str) -> bool:
     last = key.rpartition("+")[2]
     function_key = len(last) > 1 and last[0] == "F"
     return not (function_key or any(held in key for held in ("Ctrl+", "Alt+", "Meta+")))
-
-
-def _is_field(widget: QWidget | None) -> bool:
-    if isinstance(widget, QLineEdit | QPlainTextEdit | QTextEdit | QAbstractSpinBox):
-        return not widget.isReadOnly()
-    return isinstance(widget, QKeySequenceEdit) or (isinstance(widget, QComboBox) and widget.isEditable())
 
 
 def _depth(widget: QWidget) -> int:

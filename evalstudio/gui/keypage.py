@@ -15,7 +15,7 @@ command by name, including those with no key. On macOS, read Cmd for Ctrl.
 
 A key works while its page is on screen. Where a pane and the window share a key, the pane's wins. Keys
 without Ctrl or Alt do nothing while you type in a field. A label's key belongs to its dataset, and is shown
-beside the label.
+beside the label. A held key repeats only if it moves something: the selection, an edge, or from item to item.
 
 This page is made from `resources/keys/` by `python -m evalstudio.gui.keypage > docs/keys.md`.
 """

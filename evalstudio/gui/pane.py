@@ -47,6 +47,10 @@ class Page(QWidget):
     def leaving(self) -> None:
         """The tab is about to be hidden or destroyed, or its item changed: save anything half typed."""
 
+    def is_judging(self) -> bool:
+        """Whether the user is in the midst of blind judging here: they have begun, and more is to come."""
+        return False
+
 
 class Pane(Page):
     """A task's view of one item. The window gives it the focus, so use `setFocusProxy`.
@@ -67,6 +71,8 @@ class Pane(Page):
     """True keeps the pane on screen when the dataset has no items."""
     item_list: ClassVar[bool] = True
     """False hides the window's list of items, for a pane that is itself such a list."""
+    blind: ClassVar[bool] = False
+    """As for a `Tab`."""
 
     def show_item(self) -> None:
         """Show `session.item` afresh: it, the layer or the overlay is another, or the structure changed.
@@ -108,6 +114,8 @@ class Tab:
     """Whether the open dataset has this tab. Asked again whenever the project's structure changes."""
     order: int = 50
     """Lower is further left."""
+    blind: bool = False
+    """True for blind judging. Any other tab may name systems, so the user is asked before it opens."""
 
 
 @dataclass(frozen=True, slots=True)

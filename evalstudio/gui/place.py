@@ -15,13 +15,17 @@ from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import EvalStudioError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.gui.itemlist import Listing
+from evalstudio.gui.preferences import Bookmarks
 from evalstudio.project.project import Project
 from evalstudio.project.user import user_name
+from evalstudio.store.long_steps import unfinished_steps
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
 
 if TYPE_CHECKING:
     from evalstudio.project.scores.scoring import Choices
+
+ITEM_PAGE = "item"
 
 
 class Place(QObject):
@@ -40,8 +44,10 @@ class Place(QObject):
     dataset_leaving = Signal()
     """Another dataset is about to be opened."""
     blind_changed = Signal()
-    polled = Signal()
-    """The file was looked at. What undo would take back changes when a run ends, with no edit."""
+    runs_changed = Signal()
+    """A run, in any process, has begun or ended, which changes what undo would take back."""
+    bookmarking = Signal()
+    """The `bookmarks` are about to be saved."""
     revealed = Signal(int, int)
     noticed = Signal(str)
     reported = Signal(object)
@@ -64,7 +70,10 @@ class Place(QObject):
         self.blind = False
         self.listing = Listing(project, self)
         """The items in the list on the left, which next and previous follow."""
-        self._places: dict[int, tuple[int | None, str, str]] = {}
+        self.bookmarks = Bookmarks(project.get_property("id") + self.annotator)
+        self._layers: dict[int, tuple[str, str]] = {}
+        """The layer and the overlay that each dataset was left with. A restart opens the user's own layer."""
+        self._running: list[int] = []
         self._since = time.monotonic()
         self._writing = self._behind = False
         self._choices: Choices | None = None
@@ -100,6 +109,10 @@ class Place(QObject):
     @choices.setter
     def choices(self, choices: "Choices") -> None:
         self._choices = choices
+
+    def bookmark(self, *name: str) -> str:
+        """What one of the open dataset's `bookmarks` is called."""
+        return "/".join([str(self.dataset.id if self.dataset else 0), *name])
 
     def layers(self) -> list[Layer]:
         """The dataset's layers that may be named on screen: while `blind`, no systems."""
@@ -172,6 +185,10 @@ class Place(QObject):
         """Bring a `Tab`, or `pane`, to the front."""
         self.tab_wanted.emit(name)
 
+    def show_item_page(self) -> None:
+        """Bring the pane to the front, unless a tab for blind judging is there, which follows the item."""
+        self.show_tab(ITEM_PAGE)
+
     def start_import(self, role: Role | None = None) -> None:
         """Open the import dialog for this dataset, as an empty page's button might."""
         self.import_wanted.emit(role)
@@ -184,7 +201,11 @@ class Place(QObject):
         with suppress(ProjectError):
             if self.project.poll() is None and self._behind:
                 self._follow(Change("Changed by another program", structure=True))
-            self.polled.emit()
+            if (running := unfinished_steps(self.project.path)) != self._running:
+                self._running = running
+                self.runs_changed.emit()
+        self.bookmarking.emit()
+        self.bookmarks.save()
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -215,13 +236,14 @@ class Place(QObject):
     def _open_dataset(self, name: str | None) -> None:
         dataset = None if name is None else self.project.dataset(name)
         if self.dataset is not None:
-            self._places[self.dataset.id] = (self.item.id if self.item else None, self.layer, self.overlay)
-        item_id, layer, overlay = self._places.get(dataset.id if dataset else 0, (None, "", ""))
+            self._layers[self.dataset.id] = (self.layer, self.overlay)
+        layer, overlay = self._layers.get(dataset.id if dataset else 0, ("", ""))
         layer = layer or self.own_layer
         self.listing.load(name or "", layer, clear_filter=True)
         self.dataset, self.layer, self.overlay = dataset, layer, ""
         self.item, self.answer, self.overlay_answer = None, NO_ANSWER, NO_ANSWER
         self.blind, self._choices = False, None
+        item_id = self.bookmarks.get(self.bookmark("item"), 0)
         try:
             self._load(
                 item_id if item_id in self.listing else self.listing.first_unfinished(), layer, overlay
@@ -241,6 +263,7 @@ class Place(QObject):
             self._since = time.monotonic()
         if item_id != self._item_id or item != self.item:
             self.item = item
+        self.bookmarks.put(self.bookmark("item"), item_id)
         self.layer, self.overlay = layer, overlay
         self.answer, self.overlay_answer = answers
 
@@ -252,6 +275,7 @@ class Place(QObject):
         return self.project.answer(self.dataset_name, layer, item.id) if item and layer else NO_ANSWER
 
     def _follow(self, change: Change) -> None:
+        self._running = unfinished_steps(self.project.path)
         own, self._writing = self._writing, False
         if change.structure and not own:
             self._behind = True

@@ -12,7 +12,7 @@ from evalstudio.gui import alerts, files, jobs
 from evalstudio.gui.window import Window
 from evalstudio.project.project import Project
 from evalstudio.project.user import set_user_name
-from tests.gui.driving import open_dialogs, settle
+from tests.gui.driving import open_dialogs, pause, settle
 
 
 @pytest.fixture
@@ -27,6 +27,7 @@ def open_window(qtbot):
     def open_(path=None, user="tester"):
         if user:
             set_user_name(user)
+        pause()
         window = Window()
         windows.append(window)
         if path is not None:

@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QMainWindow
 
@@ -51,6 +51,36 @@ def press(*keys):
         combination = QKeySequence(key)[0]
         assert combination.key() != Qt.Key.Key_unknown, f"no such key: {key}"
         QTest.keyClick(_focus(), combination.key(), combination.keyboardModifiers())
+    settle()
+
+
+_clock = 1000
+
+
+def pause():
+    """Let ten seconds go by on the clock of `strike`."""
+    global _clock  # noqa: PLW0603
+    _clock += 10_000
+
+
+def strike(key, after=300, times=1, flagged=False):
+    """A key with a time, `after` so many milliseconds. With `times` it is held, and repeats as under X11.
+
+    Qt has `flagged` the repeats as such, or has missed them, as it does on a busy machine.
+    """
+    global _clock  # noqa: PLW0603
+    combination = QKeySequence(key)[0]
+    _clock += after
+    for repeat in range(times):
+        for kind in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease):
+            settle()
+            text = key.lower() * (len(key) == 1)
+            event = QKeyEvent(
+                kind, combination.key(), combination.keyboardModifiers(), text, flagged and repeat > 0
+            )
+            _clock += 30 * (kind is QEvent.Type.KeyRelease)
+            event.setTimestamp(_clock)
+            QApplication.sendEvent(_focus(), event)
     settle()
 
 

@@ -48,8 +48,10 @@ class SpanPane(Pane):
         super().__init__(session)
         self.view = SpanView()
         self._item: Item | None = None
+        self._bookmark = ""
         self._spans: tuple[Span, ...] = ()
         self._others: list[Mark] = []
+        self._asked_about: tuple[Item | None, str, Answer] | None = None
         self.commands = self._bind_commands()
         self.strip = SpanStrip(self.commands, self.view)
         self.picker = Picker(self.view)
@@ -62,6 +64,7 @@ class SpanPane(Pane):
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._open_menu)
         session.listing.modelReset.connect(self._show_search)
+        session.bookmarking.connect(self._keep_place)
 
     def _bind_commands(self) -> dict[str, Action]:
         runs: dict[str, Callable[[], object]] = {
@@ -135,14 +138,28 @@ class SpanPane(Pane):
         mark = None if current and not is_own(current) else self.view.target(is_own)
         return mark.payload if mark else None
 
+    def _dismiss_outdated_question(self) -> None:
+        """If a model's batch closed it, the rest of the typed answer would act as keys in the text."""
+        if self._asked_about != (self.session.item, self.session.layer, self.session.answer):
+            self.picker.dismiss()
+
     def show_item(self) -> None:
-        self.picker.dismiss()
+        self._dismiss_outdated_question()
         item = self.session.item
-        if item is not None and item is not self._item:
-            self._item = item
+        fresh = item is not None and item is not self._item
+        if item is not None and fresh:
+            self._keep_place()
+            # By the item's name, which outlasts a correction of its text.
+            self._item, self._bookmark = item, self.session.bookmark("place", item.key)
             self.view.set_text(item.text, item.tokens)
             self._show_search()
         self.redraw()
+        if fresh:
+            self.view.return_to(self.session.bookmarks.get(self._bookmark, []))
+
+    def _keep_place(self) -> None:
+        if self._item is not None:
+            self.session.bookmarks.put(self._bookmark, self.view.place)
 
     @in_bulk()
     def redraw(self) -> None:
@@ -152,7 +169,7 @@ class SpanPane(Pane):
         self.selection_changed()
 
     def show_answer(self) -> None:
-        self.picker.dismiss()
+        self._dismiss_outdated_question()
         went, came = difference(self._spans, self.session.answer.spans)
         others = self.changed_other_marks() if len(went) + len(came) <= _FEW else None
         if others is None:
@@ -191,9 +208,11 @@ class SpanPane(Pane):
         self.strip.finish_note()
         pieces = self.view.pieces
         place = self.view.extent_rect(*pieces[0]) if pieces else None
+        self._asked_about = (self.session.item, self.session.layer, self.session.answer)
         self.picker.ask(question, place.toRect() if place else QRect(60, -12, 1, 1))
 
     def leaving(self) -> None:
+        self._keep_place()
         self.picker.dismiss()
         self.strip.finish_note()
 

@@ -57,6 +57,8 @@ class Page:
         self._lengths = np.array([chunk.end - chunk.start for chunk in self.chunks])
         self._first = 0
         self._depth = 0.0
+        self._anchor: int | None = None
+        """The offset that was put at the top. It stays there, whatever the width, until the user scrolls."""
         self._shape(typeface, width)
 
     def _shape(self, typeface: Typeface, width: float) -> None:
@@ -69,11 +71,21 @@ class Page:
 
     def reshape(self, typeface: Typeface, width: float) -> None:
         """Lay out again, keeping the same words at the top."""
-        offset = self.layout(self._first).line_at(self._depth).start
-        at_top = not self.position
+        offset = self.top
         self._shape(typeface, width)
+        self.put_at_top(offset)
+
+    @property
+    def top(self) -> int:
+        """The offset of the first line in sight."""
+        if self._anchor is not None:
+            return self._anchor
+        return self.layout(self._first).line_at(self._depth).start
+
+    def put_at_top(self, offset: int) -> None:
+        self._first, self._anchor = self.chunk_index(offset), offset
         layout = self.layout(self._first)
-        self._depth = 0.0 if at_top else layout.lines[layout.line_index(offset)].top
+        self._depth = layout.lines[layout.line_index(offset)].top
 
     def chunk_index(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset) - 1, 0)
@@ -118,15 +130,18 @@ class Page:
         bottoms = self._heights.cumsum()
         self._first = min(int(bottoms.searchsorted(position, "right")), len(self.chunks) - 1)
         share = 1 - (bottoms[self._first] - position) / self._heights[self._first]
+        self._anchor = None
         self._depth = round(float(share) * self.layout(self._first).height)
         self.scroll_by(0)
 
     def scroll_to_end(self) -> None:
-        self._first = len(self.chunks) - 1
+        self._first, self._anchor = len(self.chunks) - 1, None
         self._depth = self.layout(self._first).height
         self.scroll_by(0)
 
     def scroll_by(self, distance: float) -> None:
+        if distance:
+            self._anchor = None
         self._advance(distance)
         bottom = -self._depth
         for index in range(self._first, len(self.chunks)):
@@ -178,7 +193,7 @@ class Page:
         near = next((row for row in self.rows(2 * context) if row.line is line), None)
         lowest = max(self.height - line.height - context, 0)
         y = min(max(near.y, context) if near else self.height // 3, lowest)
-        self._first, self._depth = index, line.top
+        self._first, self._depth, self._anchor = index, line.top, None
         self.scroll_by(-round(y))
 
     def lines_beyond(self, offset: int, forward: bool) -> Iterator[tuple[ChunkLayout, Line]]:

@@ -185,6 +185,20 @@ class SpanView(Canvas):
     def first_in_sight(self) -> int:
         return self.page.row_at(0).line.start
 
+    @property
+    def place(self) -> list[int]:
+        """The first offset in sight and the edges of the selection, if any. Empty at a fresh start."""
+        selected = self.selection.extent if self.selection else ()
+        return [self.page.top, *selected] if self.page.top or selected else []
+
+    def return_to(self, place: Sequence[int]) -> None:
+        """The selection comes back only if it is in sight, so that no key acts on words unseen."""
+        top, *selected = (min(offset, len(self.text)) for offset in place or [0])
+        self.page.put_at_top(top)
+        self.refresh()
+        if selected and self.in_sight(*selected):
+            self.select(((selected[0], selected[1]),), reveal=False)
+
     def mark_at(self, place: QPointF) -> Mark | None:
         return self._pointer.hit(place).mark
 

@@ -17,6 +17,7 @@ from evalstudio.core.team.links import Link
 from evalstudio.core.team.record import changed_by
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Command, bind
+from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Page
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView
@@ -153,6 +154,8 @@ class AdjudicationPage(Page):
 
     def _recount(self) -> None:
         self._unsettled = adjudicating.unsettled_items(self.session.project, self.session.dataset_name)
+        left = counted(len(self._unsettled), self.session.task.item_noun)
+        self.position.setText(f"  {left} left" if self._unsettled else "  All settled")
 
     def _follow(self, change: Change) -> None:
         if self._front and not self._saving:
@@ -163,8 +166,14 @@ class AdjudicationPage(Page):
 
     def _show_item(self) -> None:
         if self._front and not self._saving:
+            item, work = self._item, self.work
             self._load()
-            self._show(next(iter(self.work.open), None))
+            same = item is self._item and (work.answers, work.gold) == (self.work.answers, self.work.gold)
+            if same and self.current is not None:
+                # The change was to something else, and the next key is meant for the dispute on screen.
+                self.work = work
+            else:
+                self._show(next(iter(self.work.open), None))
 
     def _load(self) -> None:
         session, item = self.session, self.session.item
@@ -196,10 +205,6 @@ class AdjudicationPage(Page):
         changers = " and ".join(changed_by(work.gold))
         self.warning.say(
             changers and f"{changers} changed this after it was settled. Look again, and confirm."
-        )
-        noun = session.task.item_noun
-        self.position.setText(
-            f"  {counted(len(self._unsettled), noun)} left" if self._unsettled else "  All settled"
         )
         self._enable()
 
@@ -293,6 +298,8 @@ class AdjudicationPage(Page):
         same = [d for d in self.work.disputes if reviewing and type(d) is type(was) and d.start == start]
         self._show(next(iter([*later, *self.work.open, *same]), None))
         if gold.done and not reviewing:
+            if was is not None:
+                key_guard().expect_no_enter()
             self._step_item(True)
 
     def _save(self, gold: Answer, description: str) -> bool:

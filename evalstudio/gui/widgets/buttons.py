@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -18,12 +27,11 @@ from PySide6.QtWidgets import (
 
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
+from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.widgets.layout import row
 
 Options = Mapping[str, str] | Iterable[str]
 """Values with their titles, or values that are their own titles."""
-
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class _Button(QPushButton):
@@ -36,7 +44,7 @@ class _Button(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.key() in _ENTER and self._is_meant():
+        if isinstance(event, QKeyEvent) and event.key() in ENTER and self._is_meant():
             if event.type() == QEvent.Type.KeyPress:
                 self.click()
             event.accept()
@@ -98,6 +106,11 @@ class ActionButton(_Button):
                 ink = colours.on_accent if self._primary else colours.muted
                 cap = QRectF(self.width() - room - 3, self.height() / 2 - 9, room - 4, 18)
                 paint_key(painter, cap, self._action.key, ink if self.isEnabled() else colours.faint)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second click would give its verdict on whatever the first one brought."""
+        if self._action.command.repeats:
+            super().mouseDoubleClickEvent(event)
 
     def _cap_room(self) -> int:
         return key_width(self.font(), self._action.key) + 4 if self._action.key and self._keyed else 0
@@ -235,6 +248,15 @@ class Choice(QComboBox):
             painter.setPen(self.palette().text().color())
             style.drawComplexControl(whole, option, painter, self)
             style.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
+
+    def event(self, event: QEvent) -> bool:
+        """Enter opens the list, and does not reach the page, where it would mark the item done."""
+        if isinstance(event, QKeyEvent) and event.key() in ENTER and not isinstance(self.window(), QDialog):
+            if event.type() == QEvent.Type.KeyPress:
+                self.showPopup()
+            event.accept()
+            return True
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling past a choice must not change it."""

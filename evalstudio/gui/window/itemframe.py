@@ -86,6 +86,9 @@ class ItemFrame(Page):
     def leaving(self) -> None:
         self.pane.leaving()
 
+    def is_judging(self) -> bool:
+        return self.pane.is_judging()
+
     def _bind(self, kind: type[Pane]) -> dict[str, Action]:
         session = self.session
         runs: dict[str, Callable[[], object]] = {

@@ -20,6 +20,7 @@ from evalstudio.gui.dialogs.layers import LayersDialog
 from evalstudio.gui.dialogs.palette import Palette
 from evalstudio.gui.dialogs.projects import CopyDialog, NameDialog, NewProjectDialog, RestoreDialog
 from evalstudio.gui.dialogs.saving import choose_copy
+from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
@@ -60,6 +61,7 @@ class Window(QMainWindow):
         middle.setLayout(column(self.banner, self._stack, spacing=0, grow=self._stack))
         self.setCentralWidget(middle)
         self.notice = alerts.Notice(self)
+        key_guard().refused.connect(self.notice.announce)
         self.setAcceptDrops(True)
         self.setWindowIcon(theme.app_icon())
         if not self.restoreGeometry(QByteArray.fromHex(preference("geometry", "").encode())):
@@ -78,7 +80,7 @@ class Window(QMainWindow):
     def tab(self, name: str) -> QWidget:
         """Bring a tab to the front, and return its page."""
         assert self.workspace is not None
-        self.workspace.show_tab(name)
+        self.workspace.open_tab(name)
         return self.workspace.page(name)
 
     def open_project(self, path: Path, dataset: str = "") -> bool:
@@ -98,7 +100,7 @@ class Window(QMainWindow):
         session.dataset_changed.connect(self._show_state)
         session.changed.connect(self._follow)
         session.blind_changed.connect(self._show_history)
-        session.polled.connect(self._show_history)
+        session.runs_changed.connect(self._show_history)
         self.workspace.rearranged.connect(self.menus.refresh)
         self._stack.addWidget(self.workspace)
         self._stack.setCurrentWidget(self.workspace)
@@ -117,6 +119,7 @@ class Window(QMainWindow):
         if session is None or workspace is None or watch is None:
             return
         workspace.leave()
+        session.bookmarks.save()
         places: dict[str, str] = preference("datasets", {})
         places.pop(str(session.project.path), None)
         remember("datasets", dict([*places.items(), (str(session.project.path), session.dataset_name)][-20:]))
@@ -256,10 +259,10 @@ class Window(QMainWindow):
             "side": Workspace.arrange,
         }
         in_dataset: dict[str, Callable[[Workspace], object]] = {
-            "export": self._export,
+            "export": lambda space: space.after_unblinding(partial(self._export, space)),
             "search": self._search,
             "settings": lambda space: DatasetDialog(space.session).open(),
-            "layers": lambda space: LayersDialog(space.session).open(),
+            "layers": lambda space: space.after_unblinding(lambda: LayersDialog(space.session).open()),
             "remove": lambda space: space.session.remove_dataset(),
             "next_dataset": lambda space: space.session.step_dataset(1),
             "previous_dataset": lambda space: space.session.step_dataset(-1),

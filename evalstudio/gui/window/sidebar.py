@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgressBar, QTableView, QWidget
 
 from evalstudio.core.answers import Status
 from evalstudio.core.changes import Change
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action
+from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, SearchField, Text, column, counted, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, Row, RowDelegate, add_row
@@ -31,6 +32,28 @@ class _Items(QTableView):
         """Qt's would ask for every row, and stall on a large dataset."""
 
 
+class _Search(SearchField):
+    """Enter keeps the keyboard here, since in the pane it would mark the match as done."""
+
+    stepped = Signal(int)
+    """To the next match (1) or the previous (-1)."""
+
+    def __init__(self) -> None:
+        super().__init__("Search the texts")
+        self.opened = False
+        """Whether a match has been opened. Esc then keeps the search, and leaves the field."""
+        self.setClearButtonEnabled(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER:
+            self.stepped.emit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        elif event.key() == Qt.Key.Key_Escape and self.opened:
+            self.opened = False
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
+
+
 class Sidebar(QFrame):
     item_chosen = Signal(object)
     settled = Signal()
@@ -47,7 +70,7 @@ class Sidebar(QFrame):
         self._tracks_status = True
         self._searcher = jobs.Worker(self)
         self._searching: jobs.Job | None = None
-        self._open_match = False
+        self._step = 0
 
         self.datasets = theme.styled(QListWidget(), "bare")
         self.datasets.setAccessibleName("Datasets")
@@ -59,11 +82,11 @@ class Sidebar(QFrame):
         self.datasets.clicked.connect(self.settled)
         self.datasets.customContextMenuRequested.connect(self._dataset_menu)
 
-        self.search = SearchField("Search the texts")
+        self.search = _Search()
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._narrow)
         self.search.textChanged.connect(self._typed)
-        self.search.returnPressed.connect(self._open_next_match)
+        self.search.stepped.connect(self._search)
         self.filter = Choice(
             "Status to show", {"": "All", **{each.value: each.capitalize() for each in Status}}
         )
@@ -181,10 +204,11 @@ class Sidebar(QFrame):
 
     def _settle_on(self, index: QModelIndex) -> None:
         if len(self.items.selectionModel().selectedIndexes()) == 1:
-            self._session.show_tab("pane")
+            self._session.show_item_page()
             self.settled.emit()
 
     def _typed(self) -> None:
+        self.search.opened = False
         self._stop_searching()
         self._pause.start(350 if self._session.listing.total > _SEARCHED_HERE else 120)
 
@@ -194,15 +218,15 @@ class Sidebar(QFrame):
             self._searching.cancel(patience=None)
 
     def _narrow(self) -> None:
-        self._search(open_match=False)
+        self._search(step=0)
 
-    def _open_next_match(self) -> None:
-        self._search(open_match=True)
-
-    def _search(self, open_match: bool) -> None:
+    def _search(self, step: int) -> None:
         self._stop_searching()
-        self._open_match = open_match
+        self._step = step
         session, wanted = self._session, self.search.text().strip()
+        if step and self.search.opened:
+            self._open_match()
+            return
         if not wanted or session.listing.total <= _SEARCHED_HERE:
             self._show_found(None)
             return
@@ -218,10 +242,21 @@ class Sidebar(QFrame):
         status = Status(self.filter.value) if self.filter.value else None
         with self._session.guard():
             listing.narrow(self.search.text().strip(), status, found)
-        if self._open_match and listing.rowCount():
-            self.item_chosen.emit(listing.item_id(0))
-            self._session.show_tab("pane")
-            self.settled.emit()
+        if self._step:
+            self._open_match()
+
+    def _open_match(self) -> None:
+        """The first match, and from then on the next or the previous, going round."""
+        listing, item = self._session.listing, self._session.item
+        if not listing.rowCount():
+            return
+        beside = listing.beside(item.id, self._step) if item and self.search.opened else None
+        self.item_chosen.emit(beside or listing.item_id(0 if self._step > 0 else listing.rowCount() - 1))
+        self._session.show_item_page()
+        self.search.setFocus()
+        if not self.search.opened:
+            self._session.notify("Enter goes to the next match. Esc takes the keyboard to the text.")
+        self.search.opened = True
 
     def _count(self) -> None:
         listing = self._session.listing

@@ -13,9 +13,10 @@ from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.models.controls import PredictButton, RunBar
 from evalstudio.gui.pane import Page, Pane, Tab, WindowAction, actions_for, pane_for, tabs_for
+from evalstudio.gui.place import ITEM_PAGE
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, EmptyState, column, row, tooltip
+from evalstudio.gui.widgets import ActionButton, Dialog, EmptyState, column, row, tooltip
 from evalstudio.gui.widgets.layout import order_tabs
 from evalstudio.gui.window.guidelines import Guidelines
 from evalstudio.gui.window.handout import HandoutBar
@@ -99,17 +100,44 @@ class Workspace(QSplitter):
 
     def show_tab(self, name: str) -> None:
         names = [tab.name for tab in self._tabs]
+        if name == ITEM_PAGE:
+            name = self.current if self._is_blind(self.current) else "pane"
+        if name in names and name != self.current:
+            if self.current in names:
+                self.tab_bar.setCurrentIndex(names.index(self.current))
+            self.after_unblinding(partial(self.open_tab, name))
+
+    def after_unblinding(self, run: Callable[[], object]) -> None:
+        """Do something that may name systems. In the midst of blind judging, only if the user insists."""
+        page = self._pages.get(self.current)
+        if not (isinstance(page, Page) and page.is_judging()):
+            run()
+            return
+        hint = "What you are opening can show which system wrote which output. That may sway your verdicts."
+        asking = Dialog(self.window(), "You are judging blind", "Show the systems", hint)
+        asking.cancel.setText("Stay blind")
+        asking.accepted.connect(run)
+        asking.open()
+
+    def open_tab(self, name: str) -> None:
+        """As `show_tab`, without asking."""
+        names = [tab.name for tab in self._tabs]
         if name not in names or name == self.current:
             return
         page = self.page(name)
         self.leave()
         self.current = name
+        # Whoever left in a tab for blind judging must not come back to a pane that names the systems.
+        self.session.bookmarks.put(self.session.bookmark("tab"), name if self._is_blind(name) else "")
         self.tab_bar.setCurrentIndex(names.index(name))
         self._stack.setCurrentWidget(page)
         self.arrange()
         if isinstance(page, Page):
             page.entered()
         self.focus_page()
+
+    def _is_blind(self, name: str) -> bool:
+        return any(tab.name == name and tab.blind for tab in self._tabs)
 
     def show_place(self, place: int) -> None:
         if 0 <= place < len(self._tabs):
@@ -196,7 +224,7 @@ class Workspace(QSplitter):
         if frame is not None and session.dataset is not None:
             pane: Pane = frame.pane
             extra = [tab for tab in tabs_for(session.dataset.task) if tab.applies(session)]
-            self._tabs = [Tab("pane", pane.title, lambda _: frame, pane.icon), *extra]
+            self._tabs = [Tab("pane", pane.title, lambda _: frame, pane.icon, blind=pane.blind), *extra]
         names = [tab.name for tab in self._tabs]
         for name in self._pages.keys() - names:
             self._discard(name)
@@ -218,7 +246,8 @@ class Workspace(QSplitter):
         if not names:
             self._stack.setCurrentWidget(self._blank)
         if names and self.current not in names:
-            self.show_tab("pane")
+            judged_in = session.bookmarks.get(session.bookmark("tab"), "")
+            self.open_tab(judged_in if judged_in in names else "pane")
         else:
             self.arrange()
 

@@ -13,7 +13,6 @@ from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.panes.translation.dialogs import RulesDialog, WeightsDialog
-from evalstudio.gui.panes.translation.scores import HumanScores
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.workers.rankings import Request, build_view
 from evalstudio.project.judgments.ranking import rank
@@ -337,8 +336,7 @@ def test_every_protocol_fits_between_the_side_panels_of_a_small_screen(open_wind
 def test_a_view_of_human_scores_never_stands_under_another_name(open_window, path):
     window = open_window(build(path))
     press("Left")
-    window.session.show_tab("human")
-    page = window.findChild(HumanScores)
+    page = window.tab("human")
     wait_until(lambda: page.blocks.blocks and not page.busy, 60)
     for _ in range(2):
         page.views.buttons["judges"].click()

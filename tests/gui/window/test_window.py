@@ -154,7 +154,7 @@ def test_search_and_filter_narrow_the_list_and_the_way_through_it(window):
     type_text("oslo\n")
     assert listed(window) == ["two", "three"]
     assert window.session.item.key == "two"
-    press("!", ",")
+    press("Esc", "!", ",")
     assert window.session.item.key == "two"
     window.workspace.sidebar.filter.choose("flagged")
     assert listed(window) == ["two"]

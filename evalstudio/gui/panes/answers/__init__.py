@@ -6,4 +6,4 @@ from evalstudio.gui.panes.answers.judging import JudgingTab
 from evalstudio.gui.panes.answers.pane import AnswersPane
 
 PANE = AnswersPane
-TABS = (Tab("judge", "Judge", JudgingTab, icon="scale-balance", order=5), *translation.TABS)
+TABS = (Tab("judge", "Judge", JudgingTab, icon="scale-balance", order=5, blind=True), *translation.TABS)

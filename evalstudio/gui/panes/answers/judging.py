@@ -28,6 +28,9 @@ class JudgingTab(Page):
     def leaving(self) -> None:
         self.pane.leaving()
 
+    def is_judging(self) -> bool:
+        return self.pane.is_judging()
+
     def _follow(self) -> None:
         if self.isVisible():
             self.pane.show_item()

@@ -74,7 +74,7 @@ class ChainReader(SpanPane):
         ]
         self._show_chains()
         if self._loose:
-            self.picker.dismiss()
+            self._dismiss_outdated_question()
             self.redraw()
             return
         super().show_answer()

@@ -1,15 +1,17 @@
 """The controls of each protocol. A desk says what the judge did; the pane saves it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShortcut
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, bind, key_for
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row
@@ -17,6 +19,7 @@ from evalstudio.project.judgments.rules import Rules
 from evalstudio.resources import resource
 
 _ANCHORS = ("0: no meaning left", "33: some meaning", "66: most meaning", "100: perfect")
+_NUMBER = re.compile(r"\d+([.,]\d{0,2})?")
 
 
 class Desk(QWidget):
@@ -46,6 +49,10 @@ class Desk(QWidget):
         """`fresh` is False when the turn is the one already shown."""
         raise NotImplementedError
 
+    def is_typing(self, event: QKeyEvent) -> bool:
+        """Whether a key continues what is being typed, and so is no command."""
+        return False
+
     def take_key(self, event: QKeyEvent) -> bool:
         return False
 
@@ -57,14 +64,7 @@ class Desk(QWidget):
 
     def bind(self, name: str, run: Callable[[], object]) -> Action:
         self.bound[name] = action = bind(self._owner, name if "." in name else f"judging.{name}", run)
-        action.rebound.connect(self._forbid_repeats)
-        self._forbid_repeats()
         return action
-
-    def _forbid_repeats(self) -> None:
-        """A key held a moment too long would judge outputs that nobody has read."""
-        for shortcut in self._owner.findChildren(QShortcut):
-            shortcut.setAutoRepeat(False)
 
 
 class PreferenceDesk(Desk):
@@ -128,8 +128,10 @@ class ScoreDesk(Desk):
     question = "How good is it?"
 
     def build(self) -> None:
-        self.value: int | None = None
+        self.value: float | None = None
         self._typed = ""
+        self._refused = False
+        """Whether what was typed has been refused, so that the next key starts again."""
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, 100)
         self.slider.setMinimumHeight(22)
@@ -139,7 +141,7 @@ class ScoreDesk(Desk):
         self.slider.sliderPressed.connect(self._slid)
         self.figure = Text("", "title")
         self.figure.setAccessibleName("Score")
-        self.figure.setFixedWidth(44)
+        self.figure.setFixedWidth(60)
         self.figure.setAlignment(Qt.AlignmentFlag.AlignCenter)
         anchors = row()
         for index, anchor in enumerate(_ANCHORS):
@@ -155,33 +157,44 @@ class ScoreDesk(Desk):
 
     def show_judgment(self, judgment: Judgment, fresh: bool) -> None:
         if fresh:
-            self._set(None if judgment.value is None else round(judgment.value))
+            self._set(judgment.value)
+
+    def is_typing(self, event: QKeyEvent) -> bool:
+        erases = event.key() == Qt.Key.Key_Backspace
+        return bool(self._typed) and (erases or (event.text() in (".", ",") and not self._refused))
 
     def take_key(self, event: QKeyEvent) -> bool:
         steps = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
-        if event.text().isdecimal():
-            typed = self._typed + event.text()
-            typed = typed if int(typed) <= 100 else event.text()
-            self._set(int(typed))
-            self._typed = typed
+        if event.text().isdecimal() or event.text() in ("-", ".", ","):
+            self._type(("" if self._refused else self._typed) + event.text())
         elif step := steps.get(Qt.Key(event.key())):
             self._set(min(max((50 if self.value is None else self.value) + step, 0), 100))
         elif event.key() == Qt.Key.Key_Backspace:
-            self._set(None)
+            self._type(self._typed[:-1])
         else:
             return False
         return True
 
-    def _set(self, value: int | None) -> None:
-        self.slider.setValue(value or 0)
-        self.value, self._typed = value, ""
-        self.figure.setText("–" if value is None else str(value))
+    def _type(self, typed: str) -> None:
+        """What is not a score stays on screen as it was typed, and has no value."""
+        number = float(typed.replace(",", ".")) if _NUMBER.fullmatch(typed) else None
+        self._set(number if number is not None and number <= 100 else None, typed)
+
+    def _set(self, value: float | None, typed: str = "") -> None:
+        self.slider.setValue(round(value or 0))
+        self.value, self._typed, self._refused = value, typed, False
+        self.figure.setText(typed[-5:] or ("–" if value is None else f"{value:.4g}"))
+        wrong = bool(typed) and value is None
+        self.figure.setStyleSheet(f"color: {theme.colours().bad.name()}" if wrong else "")
 
     def _slid(self) -> None:
         self._set(self.slider.value())
 
     def _confirm(self) -> None:
-        if self.value is None and not self.rules.score_optional:
+        if self.value is None and self._typed:
+            self._refused = True
+            self.refused.emit(f"{self._typed} is not a score from 0 to 100. Type it again.")
+        elif self.value is None and not self.rules.score_optional:
             self.refused.emit("Type a score from 0 to 100 first.")
         else:
             self.rated.emit(self.value)
@@ -245,6 +258,8 @@ class ErrorDesk(ScoreDesk):
         return mark.payload if mark and mark.payload < len(self._errors) else None
 
     def _put(self, index: int | None, error: ErrorSpan, description: str) -> None:
+        if self.value is not None:
+            self._set(self.value)
         index = len(self._errors) if index is None else index
         self.marked.emit((*self._errors[:index], error, *self._errors[index + 1 :]), description)
         self.view.set_current(next((mark for mark in self.view.marks if mark.payload == index), None))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QStackedLayout, QWidget
 
@@ -39,6 +39,7 @@ class JudgingPane(Pane):
     icon = "scale-balance"
     annotates = False
     footer = False
+    blind = True
 
     def __init__(self, session: Session, running_text: bool = True) -> None:
         """In `running_text`, an item is shown between its neighbours."""
@@ -135,6 +136,11 @@ class JudgingPane(Pane):
             self._save_comment()
             self._spent, self._since = self._seconds(), time.monotonic()
 
+    def is_judging(self) -> bool:
+        if self.sitting is None or self.session.overlay:
+            return False
+        return 0 < self.sitting.progress()[0] < self.sitting.total
+
     def _follow(self, change: Change) -> None:
         session = self.session
         if self._busy:
@@ -178,7 +184,9 @@ class JudgingPane(Pane):
         if self.sitting and (self.desk is None or self.desk.rules != self.sitting.rules):
             self._make_desk(self.sitting)
         elif self.sitting and was and was.current and self.sitting.judge == was.judge:
+            # A new system reshuffles the queue, but the sides must not swap under the judge's hand.
             self.sitting.return_to(was.current)
+            self.sitting.take_over(was.current)
 
     def _make_desk(self, sitting: Sitting) -> None:
         if self.desk:
@@ -294,6 +302,14 @@ class JudgingPane(Pane):
         self.sheet.show_aids(turn.texts, references, wanted, self.panel.differences.value)
 
     # Acting
+
+    def event(self, event: QEvent) -> bool:
+        # The comma of "7,5" would go back, and the 5 replace the last verdict.
+        key = event if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride else None
+        if key and self._shown and self.desk and self.desk.is_typing(key):
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.comment.hasFocus() and event.key() == Qt.Key.Key_Escape:
