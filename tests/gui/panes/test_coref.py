@@ -10,7 +10,7 @@ from evalstudio.core.chains import Entity, entities, wording
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.gui.panes.coref.choosing import Recent, likely_chains, matching
+from evalstudio.gui.panes.coref.choosing import likely_chains, matching
 from evalstudio.project.exports.exporting import export
 from evalstudio.project.imports.importing import apply_import, plan_import
 from evalstudio.project.scores.scoring import score
@@ -265,14 +265,39 @@ def test_new_work_scores_against_a_treebank_and_exports_with_its_columns(open_pa
     assert "# sent_id = 2" in text
 
 
-def test_a_key_stays_put_until_its_chain_is_the_one_longest_unused():
-    recent = Recent()
-    for number in [*range(1, 9), 1, 3, 9]:
-        recent.use(number)
-    assert recent.slots == [1, 9, 3, 4, 5, 6, 7, 8]
-    recent.keep({1, 3, 4, 6, 7, 8, 9})
-    recent.use(10)
-    assert recent.slots == [1, 9, 3, 4, 10, 6, 7, 8]
+def keyed(pane):
+    return [key.entity and key.entity.number for key in pane.bar.keys]
+
+
+def with_chains(open_pane, sizes):
+    """Each word is a mention of its own, and the last ten are free."""
+    numbers = [number for number, size in enumerate(sizes, 1) for _ in range(size)]
+    spans = tuple(Span(2 * n, 2 * n + 1, chain=number) for n, number in enumerate(numbers))
+    return open_pane("x " * (len(numbers) + 10), tester=Answer(spans=spans))
+
+
+def mention(pane, from_end, *keys):
+    start = len(pane.view.text) - 2 * from_end
+    pane.view.select(((start, start + 1),))
+    press(*keys)
+
+
+def test_new_chains_take_the_keys_of_singletons_and_keys_stay_on_reopening(open_pane, open_window):
+    pane = with_chains(open_pane, [5, 4, 3, 2, 2, 2, 1, 1])
+    for place in (1, 2, 3):
+        mention(pane, place, "N")
+    assert keyed(pane) == [1, 2, 3, 4, 5, 6, 10, 11]
+    path = pane.session.project.path
+    pane.window().close()
+    assert keyed(open_window(path).pane) == [1, 2, 3, 4, 5, 6, 10, 11]
+
+
+def test_a_chain_takes_a_larger_one_s_key_only_when_asked_to(open_pane):
+    pane = with_chains(open_pane, [3, 3, 2, 3, 3, 3, 3, 3])
+    mention(pane, 1, "N")
+    assert keyed(pane) == [1, 2, 3, 4, 5, 6, 7, 8]
+    press("N")
+    assert keyed(pane) == [1, 2, 9, 4, 5, 6, 7, 8]
 
 
 def test_likely_chains_come_first():

@@ -1,7 +1,7 @@
 """Which chains are offered, and in what order. No widget is involved."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evalstudio.core.chains import Entity, wording
@@ -14,33 +14,43 @@ _MODIFIER = re.compile(r"[,(]| (?:of|in|on|at|from|with|who|which|that) ")
 _REASONS = ("same words", "same head word", "")
 
 
-class Recent:
-    """The chains that have keys. A chain keeps its key until it is the one longest unused."""
+class ChainKeys:
+    """Which chain each key joins. A chain takes a key only from a singleton or from a smaller chain."""
 
-    def __init__(self, entities: Iterable[Entity] = ()) -> None:
-        largest = sorted(entities, key=lambda entity: -len(entity.mentions))[:KEYED_CHAINS]
-        self._by_use = [entity.number for entity in reversed(largest)]
-        self.slots: list[int | None] = [*sorted(self._by_use), *[None] * (KEYED_CHAINS - len(largest))]
+    def __init__(self, saved: Sequence[Sequence[int]] = ()) -> None:
+        slots, by_use = saved or ([0] * KEYED_CHAINS, [])
+        self.slots = list(slots)
+        """The number of each key's chain, or 0."""
+        self._by_use = list(by_use)
+        """The same numbers, the longest unused first."""
+        self._sizes: dict[int, int] = {}
 
-    def use(self, number: int) -> None:
+    @property
+    def saved(self) -> list[list[int]]:
+        return [list(self.slots), list(self._by_use)] if self._by_use else []
+
+    def follow(self, entities: Iterable[Entity]) -> None:
+        """Free the keys of the chains that are gone, and give free keys to the largest that have none."""
+        sizes = self._sizes = {entity.number: len(entity.mentions) for entity in entities}
+        self.slots = [number if number in sizes else 0 for number in self.slots]
+        self._by_use = [number for number in self._by_use if number in sizes]
+        if free := self.slots.count(0):
+            waiting = sorted(sizes.keys() - self.slots, key=lambda number: (-sizes[number], number))
+            for number in sorted(waiting[:free]):
+                self.slots[self.slots.index(0)] = number
+                self._by_use.insert(0, number)
+
+    def use(self, number: int, insist: bool = False) -> None:
+        """With `insist`, the chain gets the smallest one's key whatever their sizes."""
         if number in self.slots:
             self._by_use.remove(number)
         else:
-            self.slots[self.slots.index(None if None in self.slots else self._by_use.pop(0))] = number
+            smallest = min(self._by_use, key=self._sizes.__getitem__)
+            if not insist and self._sizes[smallest] >= max(self._sizes[number], 2):
+                return
+            self._by_use.remove(smallest)
+            self.slots[self.slots.index(smallest)] = number
         self._by_use.append(number)
-
-    def fill(self, numbers: Iterable[int]) -> None:
-        """Give the free keys to chains that have none, as the first to lose them again."""
-        waiting = (number for number in numbers if number not in self.slots)
-        for slot, taken in enumerate(self.slots):
-            if taken is None and (number := next(waiting, None)) is not None:
-                self.slots[slot] = number
-                self._by_use.insert(0, number)
-
-    def keep(self, numbers: Collection[int]) -> None:
-        """Free the keys of the chains that are gone."""
-        self.slots = [number if number in numbers else None for number in self.slots]
-        self._by_use = [number for number in self._by_use if number in numbers]
 
 
 def head_word(span: Span, text: str, trees: Trees | None) -> str:

@@ -13,7 +13,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.chains import Entity, wording
 from evalstudio.core.spans import Span
 from evalstudio.gui.panes.coref import questions
-from evalstudio.gui.panes.coref.choosing import KEYED_CHAINS, Recent
+from evalstudio.gui.panes.coref.choosing import KEYED_CHAINS, ChainKeys
 from evalstudio.gui.panes.coref.panels import KeyBar
 from evalstudio.gui.panes.coref.reading import ChainReader
 from evalstudio.gui.panes.spanpane import is_own
@@ -28,7 +28,8 @@ from evalstudio.project.annotation.mentions import with_treebank
 class CorefPane(ChainReader):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._recents: dict[tuple[int, str], Recent] = {}
+        self.keys = ChainKeys()
+        self._keys_bookmark = ""
         self._bind(
             new=self.start_chain,
             find=self.find_chain,
@@ -50,21 +51,20 @@ class CorefPane(ChainReader):
 
     # Showing
 
-    @property
-    def recent(self) -> Recent:
-        if self._place not in self._recents:
-            self._recents[self._place] = Recent(self.entities.values())
-        return self._recents[self._place]
-
     def _show_chains(self) -> None:
         super()._show_chains()
-        self.recent.keep(self.entities)
-        self.recent.fill(self.entities)
+        session = self.session
+        self._keys_bookmark = session.bookmark(
+            "chains", session.layer, session.item.key if session.item else ""
+        )
+        self.keys = ChainKeys(session.bookmarks.get(self._keys_bookmark, []))
+        self.keys.follow(self.entities.values())
         self._show_keys()
 
     def _show_keys(self) -> None:
-        for key, number in zip(self.bar.keys, self.recent.slots, strict=True):
-            key.show_chain(self.entities.get(number or 0), self._text)
+        self.session.bookmarks.put(self._keys_bookmark, self.keys.saved)
+        for key, number in zip(self.bar.keys, self.keys.slots, strict=True):
+            key.show_chain(self.entities.get(number), self._text)
 
     def hint(self) -> str:
         new, find, back = (self.commands[name].key for name in ("new", "find", "all"))
@@ -106,7 +106,7 @@ class CorefPane(ChainReader):
 
     def _commit(self, answer: Answer, description: str, number: int, mention: Span | None = None) -> None:
         if self.save(answer, description):
-            self.recent.use(number)
+            self.keys.use(number)
             self._show_keys()
             self.chosen = number
             there = (s for s in self.entities[number].mentions if mention and s.pieces == mention.pieces)
@@ -135,14 +135,19 @@ class CorefPane(ChainReader):
         if not mentions:
             self.session.notify("Select the words of a mention first.")
         elif home and len(home.mentions) == len(mentions):
-            self.recent.use(home.number)
+            self.keys.use(home.number, insist=True)
             self._show_keys()
             self.session.notify(f"That is a chain already: number {home.number}, which now has a key.")
         else:
-            self.link(mentions, chains.next_number(self.answer))
+            self.link(mentions, number := chains.next_number(self.answer))
+            if number in self.entities and number not in self.keys.slots:
+                find, new = self.commands["find"].key, self.commands["new"].key
+                self.session.notify(
+                    f"Larger chains have the keys. {find} finds this one; {new} again gives it a key."
+                )
 
     def _use_key(self, slot: int) -> None:
-        if entity := self.entities.get(self.recent.slots[slot] or 0):
+        if entity := self.entities.get(self.keys.slots[slot]):
             self._join_or_show(self._mentions(), entity)
         else:
             self.session.notify(f"No chain has that key yet. {self.commands['new'].key} starts one.")
