@@ -43,6 +43,7 @@ _METADATA = re.compile(
 )
 _ABOUT = re.compile(r"(?i)[\W_](?:id|url|lang|language|notes?|comments?|file|type|name|author)$")
 _HUMAN = re.compile(r"(?:human|gold)(?:translation|standard)?(?:\d+|[a-d])?|groundtruth")
+_PLAIN_REFERENCE = re.compile(r"(?:ref(?:erences?)?|target|tgt|trg)(?:text|translation)?(?:\d+|[a-d])?")
 _ENGINE = re.compile(
     r"(?i)(?<![a-z])(?:n?mt|machine|model|baseline|deepl|google|(?:chat)?gpt|nllb|sys(?:tem)?[a-z]?)(?![a-z])"
 )
@@ -102,6 +103,7 @@ class ColumnSorter:
                 elif self._uses.get(index) == "reference":
                     self._uses[index] = REFERENCES
             self._find_source()
+            self._check_references()
             self._settle_languages()
             self._settle_unknown()
             self._settle_targets()
@@ -120,9 +122,12 @@ class ColumnSorter:
         if key in ("id", "document", "domain") or (self._long and key in ("system", TRANSLATION)):
             return key or ""
         if key == SOURCE:
-            # Beside Hugging Face's `translation`, it says where the texts come from.
-            nested = sum(other.startswith("translation.") for other in self._sheet.headers) > 1
-            return METADATA if nested else SOURCE
+            # Beside two languages, it may only say where the texts come from.
+            sides = [other for other in self._sheet.headers if header_language(other, self._wanted)]
+            origin = len(sides) > 1 and (
+                sides[0].startswith("translation.") or _are_labels(self._cells(index))
+            )
+            return METADATA if origin else SOURCE
         cells = self._cells(index)
         if name in ("segment", "seg") and not self._with("id") and _all_match(_CODE, cells):
             return "id"
@@ -165,6 +170,33 @@ class ColumnSorter:
         named = [i for i in self._with(_UNKNOWN) if is_named_source(self._sheet.headers[i])]
         if len(named) == 1 and not self._with(SOURCE):
             self._uses[named[0]] = SOURCE
+
+    def _check_references(self) -> None:
+        """Beside `reference`, a column such as `reference_origin` or `ref_fr` has to read like one more."""
+        columns, headers = self._sheet.columns, self._sheet.headers
+        named = self._with(REFERENCES, _TARGET)
+        plain = [
+            i
+            for i in named
+            if _PLAIN_REFERENCE.fullmatch(name := plain_name(headers[i])) or _HUMAN.fullmatch(name)
+        ]
+        sure = [index for index in named if index in plain or index in self._chosen]
+        # Our own exports call each of several references after its layer.
+        if not sure and all(headers[index].startswith(("reference_", "gold_")) for index in named):
+            return
+        sure = sure or named[:1]
+        if doubtful := [
+            i for i in named if i not in sure and not any(self._resemble(i, other) for other in sure)
+        ]:
+            replies = []
+            for title, key in (("No, metadata", METADATA), ("Yes", REFERENCES)):
+                all_of_them = [*columns.chosen(self._options.columns, key), *doubtful]
+                replies.append(
+                    Reply(title, "column", f"{key}={join_names(list(map(columns.name, all_of_them)))}")
+                )
+            raise self._ask(
+                f"Are there references in {', '.join(repr(headers[i]) for i in doubtful)} too?", replies
+            )
 
     def _settle_languages(self) -> None:
         headers = self._sheet.headers
@@ -219,7 +251,10 @@ class ColumnSorter:
             wholes = [as_systems] if has_gold else wholes or [as_references, as_systems]
             raise self._ask("Which column is the source?", [*columns.replies(SOURCE, unknown[:5]), *wholes])
         if not has_gold and (role is Role.GOLD or (role is None and not self._named)):
-            replies = [*columns.replies(REFERENCES, unknown[:5]), *[as_references] * (not one)]
+            replies = [
+                *columns.replies(REFERENCES, self._with(_UNKNOWN, TRANSLATION)[:5]),
+                *[as_references] * (not one),
+            ]
             raise self._ask("Which column is the reference?", replies + [as_systems] * (role is None))
         self._uses |= dict.fromkeys(unknown, SYSTEMS)
 

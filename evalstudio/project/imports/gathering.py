@@ -166,7 +166,7 @@ class Gathering:
             pairs = [*enumerate(aligned.answers), *((place, read.answers[index]) for index, place in places)]
             answers = {place: answer for place, answer in pairs if answer is not NO_ANSWER}
             name = given or self._name(source, member, read.layer, notes)
-            if role is not Role.SYSTEM and not (given or options.role):
+            if role is not Role.SYSTEM and not (given or options.role is role):
                 answers = self.layers.sparing(source, name, answers, Role.SYSTEM in roles, notes)
             self.layers.add(source, replace(read.layer, name=name), answers, self.items, notes)
             if role is Role.SYSTEM and options.role is Role.GOLD:
