@@ -218,7 +218,7 @@ def evaluate(
 def agree(path: Location, **choices: Any) -> "DataFrame":
     """Agreement in a table with a row for each item and a column for each rater.
 
-    Takes `scale`, `raters`, `encoding`, `metrics` and `resampling`.
+    Takes `scale`, `raters`, `missing`, `metrics`, `resampling`, and `encoding`, `columns`, `header`, `sheet`.
     """
     from evalstudio.project.teamwork.file_agreement import agree_file
 

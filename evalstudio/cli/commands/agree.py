@@ -15,7 +15,10 @@ from evalstudio.cli.overwriting import checks_outputs
 )
 @click.option("--scale", default="", help="For a FILE, the ratings allowed: 1-6, or bad,fair,good.")
 @click.option("--metric", "metrics", metavar="NAME", multiple=True, help="Give only these metrics.")
-@click.option("--encoding", metavar="NAME", default="", help="The text encoding, if it is not recognised.")
+@click.option(
+    "--missing", default="", metavar="LABELS", help="For a FILE, labels that mean no rating, or none."
+)
+@options.table_options
 @options.unit_option
 @click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples.")
 @click.option("--seed", type=click.IntRange(0), help="The seed for resampling.")
@@ -28,7 +31,6 @@ def command(
     people: tuple[str, ...],
     scale: str,
     metrics: tuple[str, ...],
-    encoding: str,
     output: Path | None,
     as_json: bool,
     **given: Any,
@@ -42,6 +44,8 @@ def command(
     from evalstudio.project.teamwork.file_agreement import agree_file
     from evalstudio.store.store import Store
 
+    reading = {name: given.pop(name) for name in ("encoding", "header", "sheet", "missing")}
+    reading["columns"] = dict(given.pop("columns"))
     resampling = Resampling(**{name: value for name, value in given.items() if value is not None})
     if is_project(source):
         if scale:
@@ -52,7 +56,7 @@ def command(
             )
     else:
         results = agree_file(
-            source, scale=scale, raters=people, metrics=metrics, encoding=encoding, resampling=resampling
+            source, scale=scale, raters=people, metrics=metrics, resampling=resampling, **reading
         )
     if output:
         write_table(results.table(), output)

@@ -72,8 +72,12 @@ class KnownNames:
             return True if True in votes or False not in votes else None
         if not first[0] and below[0] and all(below[0]):
             return True
-        pooled = [cell for cells in below for cell in cells if cell]
-        if False not in votes and 1 < len(set(first)) == len(first) and set(pooled).isdisjoint(first):
+        pooled = [plain_name(cell[:50]) for cells in below for cell in cells if cell]
+        if (
+            False not in votes
+            and 1 < len(set(first)) == len(first)
+            and set(pooled).isdisjoint(map(plain_name, first))
+        ):
             # Columns that draw on the same few values, as raters' do, and a top row that does not.
             votes.append(0 < 3 * len(set(pooled)) <= 2 * len(pooled) or None)
         return None if (True in votes) == (False in votes) else True in votes

@@ -5,64 +5,71 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.team.ratings import Rating, RatingTable, Scale
-from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.columns import METADATA, plain_name, split_names
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.human.raters import SUMMARIES, rater_columns
+from evalstudio.formats.spans.marked_texts import left_out_note
 
 _COLUMNS = {
-    "item": ("item", "item id", "id", "unit", "subject", "segment", "case", "key", "no", "#", "index"),
-    "rater": ("rater", "annotator", "judge", "coder"),
+    "item": ("item", "item id", "id", "unit", "segment", "segment id", "key", "index"),
+    "rater": ("rater", "annotator", "judge", "coder", "rater id", "annotator id", "worker", "worker id"),
     "rating": ("rating", "label", "score", "value", "category"),
+    "document": ("document", "doc", "doc id", "document id"),
 }
-_SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
-_NOT_RATERS = {*map(plain_name, _COLUMNS["item"]), "text", "sentence", "source", "document", "doc"}
-_NOT_RATERS |= {"comment", "comments", "note", "notes", "remark", "remarks", "date", *_SUMMARIES}
+RATING_KEYS = ("raters", *_COLUMNS)
+"""What a column can be read as."""
 _NUMBER = r"[-+]?\d+(?:\.\d+)?"
+_PERHAPS_MISSING = ("na", "n/a", "nan", "-", "?", "null")
 
 _Cell = tuple[Row, int]
+_Ratings = dict[str, dict[int, _Cell]]
+"""For each rater, the cell for each item."""
 
 
 def read_ratings(
-    source: Source, options: ReadOptions | None = None, raters: Sequence[str] = ()
+    source: Source, options: ReadOptions | None = None, raters: Sequence[str] = (), scale: Scale | None = None
 ) -> RatingTable:
-    """Read the ratings of all raters, or of those named. An empty cell is a missing rating."""
-    # The header is not searched for by name, since a rating may well be `no` or `subject`.
-    sheet = read_table(source, options)
-    headers = [plain_name(header) for header in sheet.headers]
-    sheet.found = {
-        key: headers.index(name)
-        for key, aliases in _COLUMNS.items()
-        for name in map(plain_name, reversed(aliases))
-        if name in headers
-    }
-    notes: list[str] = []
-    while sheet.rows and plain_name(sheet.rows[-1][0]) in _SUMMARIES:
-        notes.append(f"Line {sheet.rows.pop().line} sums up the others, and was left out.")
+    """Read the ratings of all raters, or of those named. An empty cell is a missing rating.
+
+    The setting `missing` lists the labels that also mean a missing rating, or is `none`.
+    """
+    options = options or ReadOptions()
+    sheet = read_table(source, options, _COLUMNS)
+    while sheet.rows and plain_name(sheet.rows[-1][0]) in SUMMARIES:
+        source.leave_out("rows that sum up the others")
+        sheet.rows.pop()
     if not sheet.rows:
         raise source.error("The table has no ratings", remedy="Add a row for each item below the names.")
-    long = all(map(sheet.has, _COLUMNS))
-    items, columns = _by_rating(sheet) if long else _by_rater(sheet, bool(raters), notes)
-    for name in raters:
-        if name not in columns:
-            raise source.error(
-                f"There is no rater named {name!r}", remedy=f"Choose from {', '.join(columns)}."
-            )
-    names = list(dict.fromkeys(raters)) or list(columns)
+    chosen = sheet.columns.chosen(options.columns, "raters")
+    if sheet.has("rater") and not chosen and (sheet.has("rating") or _repeats(sheet, "rater")):
+        rows, columns = _by_rating(sheet, "item" in options.columns)
+        usual = list(columns)
+    else:
+        rows, columns = sheet.rows, _by_rater(sheet)
+        usual = list(raters) or [sheet.headers[index] for index in chosen or rater_columns(sheet)]
+        sheet.columns.uses |= {index: "raters" for index, name in enumerate(sheet.headers) if name in usual}
+    names = list(dict.fromkeys(raters)) or usual
+    if unknown := [name for name in names if name not in columns]:
+        raise source.error(
+            f"There is no rater named {unknown[0]!r}", remedy=f"Choose from {', '.join(columns)}."
+        )
     if len(names) < 2:
         raise source.error(
             f"Agreement needs two raters, and this table has {len(names)}",
             remedy="Give it a row for each item and a column for each rater, under a row of names.",
         )
-    if not long and all(re.fullmatch(_NUMBER, name.partition(" (")[0]) for name in names):
-        notes.append(f"The first row was read as the raters' names: {', '.join(names)}.")
-    values = _values([cell for name in names for cell in columns[name].values()], notes)
-    rows = [[values.get(columns[name].get(index)) for name in names] for index in range(len(items))]
-    candidates = columns if long else _by_rater(sheet, True, [])[1]
-    return RatingTable(names, items, rows, [*source.notes, *notes], list(candidates))
+    cells = [cell for name in names for cell in columns[name].values()]
+    values = _values(cells, scale or Scale(), options.settings.get("missing", ""))
+    table = [[values.get(columns[name].get(index)) for name in names] for index in range(len(rows))]
+    items = [row["item"].strip() or f"line {row.line}" for row in rows]
+    documents = {item: row["document"].strip() for item, row in zip(items, rows, strict=True)}
+    notes = [*left_out_note(source.left_out), *source.notes]
+    return RatingTable(names, items, table, notes, list(columns), {k: v for k, v in documents.items() if v})
 
 
 def parse_scale(text: str) -> Scale:
@@ -81,88 +88,85 @@ def parse_scale(text: str) -> Scale:
     )
 
 
-def _by_rater(sheet: Sheet, named: bool, notes: list[str]) -> tuple[list[str], dict[str, dict[int, _Cell]]]:
-    key = sheet.found.get("item")
-    if key is None and _first_names_items(sheet):
-        key = 0
-        notes.append(f"The column {sheet.headers[0]!r} was taken to name the items.")
-    numeric = {i for row in sheet.rows for i, cell in enumerate(row.cells) if _is_number(cell)}
-    filled = {i for row in sheet.rows for i, cell in enumerate(row.cells) if cell.strip()}
-    # Beside two raters who give numbers, a column without any is something else.
-    possible = numeric if len(numeric - {key}) > 1 else filled
-    columns, others = {}, []
-    for index, header in enumerate(sheet.headers):
-        if index == key or not header:
-            continue
-        if not named and (plain_name(header) in _NOT_RATERS or index not in possible):
-            others.append(repr(header))
-        else:
-            columns[header] = {number: (row, index) for number, row in enumerate(sheet.rows)}
-    if others:
-        notes.append(f"Not counted as raters: {', '.join(others)}.")
-    items = [("" if key is None else row[key].strip()) or f"line {row.line}" for row in sheet.rows]
-    return items, columns
+def _repeats(sheet: Sheet, key: str) -> bool:
+    """Whether a column holds a few names over and over, which no other column holds."""
+    names = {row[key].strip() for row in sheet.rows}
+    elsewhere = {row[index].strip() for row in sheet.rows for index in sheet.others.values()}
+    return 2 * len(names) <= len(sheet.rows) and names.isdisjoint(elsewhere)
 
 
-def _first_names_items(sheet: Sheet) -> bool:
-    """Whether the first column counts the rows, or holds distinct values unlike the others' ratings."""
-    first = [row[0].strip() for row in sheet.rows]
-    if len(sheet.headers) < 3 or len(set(first)) < len(first):
-        return False
-    if sheet.headers[0] == "column 1" or any(
-        first == [str(number) for number in range(start, start + len(first))] for start in (0, 1)
-    ):
-        return True
-    rest = {cell.strip() for row in sheet.rows for cell in row.cells[1:]}
-    if all(map(_is_number, first)):
-        return len(first) > 2 * len(rest)
-    return not rest.intersection(first)
+def _by_rater(sheet: Sheet) -> _Ratings:
+    # In this layout, a column named `judge` or `score` may be one of the raters.
+    freed = {index for key, index in sheet.found.items() if key in ("rater", "rating")}
+    sheet.found = {key: index for key, index in sheet.found.items() if index not in freed}
+    for index in freed:
+        del sheet.columns.uses[index]
+    sheet.spare = {name: i for i, name in enumerate(sheet.headers) if i in freed or name in sheet.spare}
+    sheet.others = {name: index for name, index in sheet.spare.items() if index not in sheet.set_aside}
+    return {
+        name: {n: (row, index) for n, row in enumerate(sheet.rows)} for name, index in sheet.others.items()
+    }
 
 
-def _by_rating(sheet: Sheet) -> tuple[list[str], dict[str, dict[int, _Cell]]]:
-    items: dict[str, int] = {}
+def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _Ratings]:
+    """The first row of each item, and the ratings, of a table with a row for each rating."""
+    for key, what in (("rating", "the ratings"), ("item", "what was rated")):
+        if not sheet.has(key):
+            raise sheet.ask(f"Each row seems to be one rating. Which column holds {what}?", key)
+    # An item is rated once for each system, where the table has several.
+    systems = [index for name, index in sheet.others.items() if plain_name(name) in ("system", "model")]
+    sheet.columns.uses |= dict.fromkeys(systems, METADATA)
+    places: dict[tuple[str, ...], int] = {}
+    firsts: list[Row] = []
     columns: defaultdict[str, dict[int, _Cell]] = defaultdict(dict)
     for row in sheet.rows:
         item, rater = row["item"].strip(), _label(row["rater"])
         if not item or not rater:
             raise row.error("This rating lacks its item or its rater", "Fill in both.")
-        index = items.setdefault(item, len(items))
-        if earlier := columns[rater].get(index):
+        place = places.setdefault((item, *(row[index].strip() for index in systems)), len(places))
+        firsts += [row] * (place == len(firsts))
+        if earlier := columns[rater].get(place):
             raise row.error(
                 f"{rater} already rated {item!r} on line {earlier[0].line}", "Remove one of the two."
             )
-        columns[rater][index] = (row, sheet.found["rating"])
-    return list(items), columns
+        columns[rater][place] = (row, sheet.found["rating"])
+    if len(firsts) == len(sheet.rows) and sheet.others and not item_chosen:
+        raise sheet.ask("No id occurs twice. Which column holds what was rated?", "item")
+    return firsts, columns
 
 
-def _values(cells: Sequence[_Cell], notes: list[str]) -> dict[_Cell | None, Rating | None]:
-    """Numbers if every cell is one. Only then do NA and the like mean missing: they could be labels."""
+def _values(cells: Sequence[_Cell], scale: Scale, missing: str) -> dict[_Cell | None, Rating | None]:
+    """Numbers if the cells are. Then NA and the like mean missing, whereas among words they may be labels."""
+    absent = {"", *(_folded(name) for name in split_names(missing) if missing != "none")}
+    cells = [(row, index) for row, index in cells if _folded(row[index]) not in absent]
+    steps = [step for step in scale.steps if isinstance(step, str)]
     numbers: dict[_Cell | None, Rating | None] = {}
     faults = []
-    for row, index in cells:
+    for row, index in cells if not steps else ():
         try:
             numbers[row, index] = None if row[index].strip() in ("*", ".", "?") else row.number(index)
         except InputError as fault:
             faults.append(fault)
-    if not faults:
+    if not (faults or steps):
         return numbers
-    labels: dict[_Cell | None, Rating | None] = {(row, i): _label(row[i]) or None for row, i in cells}
-    if len(faults) < sum(value is not None for value in numbers.values()):
-        first = faults[0]
-        notes.append(f"Line {first.line}: {first.cause}, so all ratings were compared as unordered labels.")
-    spellings = defaultdict(list)
-    for label in sorted({str(label) for label in labels.values() if label}):
-        spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(repr(label))
-    notes += [
-        f"{' and '.join(alike)} count as different labels." for alike in spellings.values() if alike[1:]
-    ]
-    if doubtful := [found[0] for name, found in spellings.items() if name in ("na", "n/a", "nan", "-", "?")]:
-        notes.append(f"{', '.join(doubtful)} counts as a label. Leave a cell empty for a missing rating.")
+    if faults and len(faults) < sum(value is not None for value in numbers.values()):
+        remedy = "Correct it, or list it among the labels (--scale) or as a missing rating (--missing)."
+        raise InputError(faults[0].cause, faults[0].file, faults[0].line, remedy)
+    # `Yes`, `yes` and `yes.` are one label, unless the scale tells them apart.
+    spellings = {_folded(step): step for step in steps}
+    labels: dict[_Cell | None, Rating | None] = {}
+    for row, index in cells:
+        label, folded = _label(row[index]), _folded(row[index])
+        if folded in _PERHAPS_MISSING and folded not in spellings and not missing:
+            replies = [Reply("A missing rating", "missing", label), Reply("A label", "missing", "none")]
+            raise row.sheet.source.ask(f"Is {label!r} a missing rating, or a label?", replies, row.line)
+        labels[row, index] = label if label in steps else spellings.setdefault(folded, label)
     return labels
 
 
-def _is_number(cell: str) -> bool:
-    return re.fullmatch(_NUMBER, cell.strip().replace(",", ".")) is not None
+def _folded(cell: str) -> str:
+    folded = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return folded.rstrip(".") or folded
 
 
 def _label(cell: str) -> str:

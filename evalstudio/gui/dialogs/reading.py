@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from evalstudio.core.datasets import Role
+from evalstudio.core.text.counts import COUNTS
 from evalstudio.formats.files.decoding import ENCODINGS
 from evalstudio.gui.dialogs.columns import key_title
 from evalstudio.gui.dialogs.layers import ROLES
@@ -17,7 +18,6 @@ from evalstudio.project.imports.recognising import readable_formats
 from evalstudio.tasks.task import Task
 
 _AUTOMATIC = {"": "Automatic"}
-_OFFSETS = {"codepoints": "Characters", "utf-16": "UTF-16 units"}
 
 
 class ReadingForm(QWidget):
@@ -32,9 +32,9 @@ class ReadingForm(QWidget):
         self.layer.setAccessibleName("Layer")
         self.format = Choice("Format", _AUTOMATIC)
         self.encoding = Choice("Encoding", {"": "Unicode (UTF-8)", **ENCODINGS})
-        self.offsets = Choice("Offsets", {**_AUTOMATIC, **_OFFSETS})
+        self.offsets = Choice("Offsets", {**_AUTOMATIC, **COUNTS})
         self.offsets.setToolTip(
-            tooltip("If spans after an emoji are shifted in the preview, choose the other.")
+            tooltip("If spans are shifted in the preview, choose what their offsets count.")
         )
         self._heading = Text("Fields", "heading")
         self.columns: dict[str, Choice] = {}

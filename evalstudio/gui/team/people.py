@@ -32,7 +32,7 @@ class Ticks(QScrollArea):
         page.setLayout(column(*self.boxes.values(), None, spacing=6))
         self.setWidget(page)
         self.setFixedHeight(min(page.sizeHint().height() + 4, 220))
-        self.setFocusProxy(next(iter(self.boxes.values())))
+        self.setFocusProxy(next(iter(self.boxes.values()), page))
 
     @property
     def ticked(self) -> list[str]:

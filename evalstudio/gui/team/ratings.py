@@ -1,21 +1,26 @@
 """Agreement in a table of ratings, which needs no project."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
 
-from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.errors import EvalStudioError, Question
 from evalstudio.core.scores import ALL
 from evalstudio.core.team.agreement import Agreement
+from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.human.ratings import RATING_KEYS
 from evalstudio.gui import files, jobs, theme
+from evalstudio.gui.dialogs.columns import ColumnChooser
+from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.saving import TABLES, choose_output
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.people import Ticks
 from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
 from evalstudio.gui.workers import teamwork
+from evalstudio.gui.workers.preview import without_flags
 from evalstudio.project.exports.saving import save_table
 from evalstudio.project.teamwork.coefficients import EVERYONE
 from evalstudio.project.views.team import heat_map, score_listing
@@ -25,7 +30,7 @@ _PAUSE = 500
 
 
 def choose_ratings(window: QWidget) -> None:
-    kinds = "Tables (*.csv *.tsv *.txt *.xlsx *.jsonl);;All files (*)"
+    kinds = "Tables (*.csv *.tsv *.txt *.xlsx *.jsonl *.parquet);;All files (*)"
     if path := files.choose_file(window, "Choose a table with a column for each rater", kinds):
         RatingsDialog(window, path).open()
 
@@ -33,10 +38,11 @@ def choose_ratings(window: QWidget) -> None:
 class RatingsDialog(Dialog):
     def __init__(self, window: QWidget, path: Path) -> None:
         super().__init__(window, f"Agreement in {path.name}", "Export…")
-        self.resize(1000, 660)
+        self.resize(1100, 700)
         self.cancel.setText("Close")
         self.agreement: Agreement | None = None
         self._path, self._pair = path, ""
+        self._options = ReadOptions()
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None
         self._typing = QTimer(self, singleShot=True, interval=_PAUSE)
@@ -58,8 +64,19 @@ class RatingsDialog(Dialog):
         scroll.setAccessibleName("Agreement")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(figures)
-        self.body.addLayout(row(choices, scroll, spacing=16, grow=scroll))
+        self.question, self.columns = QuestionBox(), ColumnChooser()
+        shown = column(self.question, self.columns, scroll, grow=scroll)
+        self.body.addLayout(row(choices, shown, spacing=16, grow=shown))
 
+        self.question.replied.connect(
+            lambda reply: self._reread(self._options.with_option(reply.option, reply.value))
+        )
+        self.columns.columns_chosen.connect(
+            lambda chosen: self._reread(replace(self._options, columns=chosen))
+        )
+        self.columns.option_chosen.connect(
+            lambda name, value: self._reread(replace(self._options, columns={}).with_option(name, value))
+        )
         self.scale.textEdited.connect(self._typed)
         self._typing.timeout.connect(self._measure)
         self.raters.toggled.connect(self._measure)
@@ -84,6 +101,11 @@ class RatingsDialog(Dialog):
         self._worker.close()
         super().done(result)
 
+    def _reread(self, options: ReadOptions) -> None:
+        self._options = options
+        self.raters.offer({}, ())
+        self._measure()
+
     def _typed(self) -> None:
         self._forget()
         self._typing.start()
@@ -102,7 +124,7 @@ class RatingsDialog(Dialog):
             self.problem.say("Tick at least two raters.")
             return
         self._job = self._worker.submit(
-            teamwork.agree_file, self._path, self.scale.text().strip(), self.raters.ticked
+            teamwork.agree_file, self._path, self.scale.text().strip(), self.raters.ticked, self._options
         )
         self._job.finished.connect(self._measured)
         self._job.failed.connect(self._say)
@@ -113,10 +135,16 @@ class RatingsDialog(Dialog):
             raise error
         self.problem.say(str(error))
 
-    def _measured(self, found: tuple[Agreement, Sequence[str]]) -> None:
-        self.agreement, candidates = found
+    def _measured(self, read: teamwork.RatingsPreview) -> None:
+        self.columns.show_columns("Columns", read.columns, RATING_KEYS, self._options.columns)
+        self.question.ask(read.problem if isinstance(read.problem, Question) else None)
+        if read.problem and not isinstance(read.problem, Question):
+            self.problem.say(without_flags(str(read.problem)))
+        if read.agreement is None:
+            return
+        self.agreement = read.agreement
         if not self.raters.boxes:
-            self.raters.offer({name: name for name in candidates}, self.agreement.annotators)
+            self.raters.offer({name: name for name in read.candidates}, self.agreement.annotators)
         results = self.agreement.results
         paired = (row.metric for row in results.rows if row.system != EVERYONE)
         self.measure.set_options({name: results.metrics[name].title for name in paired})

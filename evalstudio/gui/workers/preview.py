@@ -107,7 +107,7 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
             readings = [_reading(task, each) for each in given]
             question = error if isinstance(error, Question) else None
             file = error.file if isinstance(error, InputError) else ""
-            problem = _without_flags(str(error).replace(file, Path(file).name, 1))
+            problem = without_flags(str(error).replace(file, Path(file).name, 1))
             return Preview(target, readings, _first_lines(given, file), problem=problem, question=question)
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
@@ -122,7 +122,7 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
             for each, report in zip(given, plan.files, strict=True)
         ],
         _table(plan),
-        [_without_flags(note) for note in (*notes, *plan.notes)],
+        [without_flags(note) for note in (*notes, *plan.notes)],
         added=len(plan.corpus.items) - plan.old_items,
     )
 
@@ -155,7 +155,7 @@ def free_name(name: str, taken: set[str]) -> str:
     return next(each for each in names if each not in taken)
 
 
-def _without_flags(message: str) -> str:
+def without_flags(message: str) -> str:
     """Messages name the command line's option in brackets; here the control is beside them."""
     message = re.sub(r" \(--[a-z][^()]*\)", "", message)
     return re.sub(r"--role (\w+)", lambda found: f"Role: {found[1].capitalize()}", message)
@@ -204,7 +204,9 @@ def _table(plan: ImportPlan) -> Table:
     places = sorted({*answered, *range(plan.old_items, len(corpus.items))})[:_ROWS]
     layers = list(plan.answers)[:_LAYERS]
     items = [corpus.items[place] for place in places]
-    kinds = list(dict.fromkeys(part.kind for item in items for part in item.parts))[:2]
+    kinds = list(
+        dict.fromkeys(part.kind for item in items for part in item.parts if part.kind != "token columns")
+    )[:2]
     fields = list(dict.fromkeys(name for item in items for name in item.meta))[:4]
     rows = []
     for place, item in zip(places, items, strict=True):

@@ -1,11 +1,16 @@
 """What the team's jobs do."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evalstudio.core.errors import InputError
 from evalstudio.core.team.agreement import Agreement
 from evalstudio.core.team.merges import MergeReport
+from evalstudio.formats.files.columns import ColumnUses
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import ReadOptions
 from evalstudio.gui.workers.process import Context
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.teamwork import adjudicating, team
@@ -29,10 +34,24 @@ def agree(context: Context, path: Path, dataset: str, resampling: Resampling) ->
         return compare_annotators(store, dataset, resampling=resampling, progress=context.progress)
 
 
+@dataclass(frozen=True, slots=True)
+class RatingsPreview:
+    columns: ColumnUses | None
+    agreement: Agreement | None = None
+    candidates: Sequence[str] = ()
+    """Every name that could be chosen as a rater."""
+    problem: InputError | None = None
+
+
 def agree_file(
-    context: Context, path: Path, scale: str, raters: list[str]
-) -> tuple[Agreement, Sequence[str]]:
-    return compare_raters(path, scale, raters)
+    context: Context, path: Path, scale: str, raters: list[str], options: ReadOptions
+) -> RatingsPreview:
+    source = Source(path, options.encoding)
+    try:
+        agreement, candidates = compare_raters(source, scale, raters, options=options)
+    except InputError as error:
+        return RatingsPreview(source.columns, problem=error)
+    return RatingsPreview(source.columns, agreement, candidates)
 
 
 def accept(context: Context, path: Path, dataset: str, by_majority: bool) -> adjudicating.Acceptance:

@@ -1,7 +1,7 @@
 """Agreement in a table of ratings, without a project."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from evalstudio.core.errors import InputError
@@ -22,15 +22,21 @@ def agree_file(
     raters: Names = None,
     metrics: Names = None,
     encoding: str = "",
+    columns: Mapping[str, str] | None = None,
+    header: bool | None = None,
+    sheet: str = "",
+    missing: str = "",
     resampling: Resampling = USUAL,
 ) -> Results:
     """Agreement in a table with a row for each item and a column for each rater."""
-    options = ReadOptions(encoding=encoding)
-    return compare_raters(Path(path), scale, raters, metrics, options, resampling)[0].results
+    options = ReadOptions.of(columns, {"missing": missing}, encoding=encoding, header=header, sheet=sheet)
+    options = options.for_file(Path(path))
+    source = Source(Path(path), options.encoding)
+    return compare_raters(source, scale, raters, metrics, options, resampling)[0].results
 
 
 def compare_raters(
-    path: Path,
+    source: Source,
     scale: str = "",
     raters: Names = None,
     metrics: Names = None,
@@ -38,9 +44,8 @@ def compare_raters(
     resampling: Resampling = USUAL,
 ) -> tuple[Agreement, Sequence[str]]:
     """The agreement, and every name that could be given as a rater."""
-    source = Source(path, options.encoding if options else "")
-    table = read_ratings(source, options, names(raters))
     declared = parse_scale(scale) if scale else None
+    table = read_ratings(source, options, names(raters), declared)
     try:
         results = rating_agreement(
             table, source.stem, declared, metrics=names(metrics), resampling=resampling

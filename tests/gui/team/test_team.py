@@ -25,6 +25,7 @@ from tests.gui.driving import (
     click_row,
     dialog,
     drop,
+    find_button,
     open_dialogs,
     press,
     type_text,
@@ -357,4 +358,18 @@ def test_a_table_of_ratings_is_measured_without_a_project(open_window, tmp_path,
         rows = {(row["system"], row["metric"]): row["value"] for row in csv.DictReader(file)}
     # A and B are 0, 2, 0 and 1 apart. Their 16 chance pairings are 7, 5, 5 and 7 apart in all: 24.
     assert float(rows["A vs B", "cohen_kappa_linear"]) == pytest.approx(1 - (3 / 4) / (24 / 16))
+    press("Esc")
+
+
+def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
+    (table := tmp_path / "ratings.csv").write_text("item,A,B,seconds\ns1,1,1,30\ns2,2,4,95\ns3,4,4,12\n")
+    open_window()
+    pick(table)
+    press("Ctrl+Alt+G")
+    ratings = dialog(RatingsDialog)
+    wait_until(ratings.question.isVisible)
+    click(find_button(ratings.question, "A, B"))
+    assert wait_until(lambda: ratings.agreement).annotators == ["A", "B"]
+    ratings.columns.choices[3].choose("raters")
+    assert wait_until(lambda: ratings.agreement).annotators == ["A", "B", "seconds"]
     press("Esc")

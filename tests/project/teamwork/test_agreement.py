@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,7 +77,9 @@ def test_one_label_is_undefined(table, rating):
         "a,b\nyes,yes\nno,yes\nno,no\nyes,yes\n",
         "Pilot study\n\nitem,a,b\nw,1,1\nx,2,1\ny,2,2\nz,1,1\n",
         "item,rater,rating\nw,a,1\nw,b,1\nx,a,2\nx,b,1\ny,b,2\ny,a,2\nz,a,1\nz,b,1\n",
-        "a,b\nNA,NA\nnone,NA\nnone,none\nNA,NA\nx,\n",
+        "segment_id,system,a,b\n101,x,1,1\n101,y,2,1\n102,x,2,2\n102,y,1,1\n",
+        "Nr.,Satz,a,b\n17,Es regnet.,ja,ja\n18,Wir gehen.,nein,ja\n19,Gut.,nein,nein\n20,Nun?,ja,ja\n",
+        "item,system,judge,score\n1,x,a,1\n1,x,b,1\n1,y,a,2\n1,y,b,1\n2,x,a,2\n2,x,b,2\n2,y,a,1\n2,y,b,1\n",
     ],
 )
 def test_layouts(table, text):
@@ -97,8 +100,38 @@ def test_bad_tables(table, text, message):
         table(text)
 
 
-def test_a_slip_among_numbers_is_pointed_out(table):
-    assert "Line 3: '2x' in the column 'b' is not a number" in table("a,b\n1,1\n2,2x\n3,3\n").notes[0]
+def test_a_slip_among_numbers_is_refused(table):
+    with pytest.raises(InputError, match="line 3: '2x' in the column 'b' is not a number"):
+        table("a,b\n1,1\n2,2x\n3,3\n")
+
+
+@pytest.mark.parametrize("name", ["agree-text-column.csv", "agree-segment-id.csv"])
+def test_a_text_or_an_id_is_no_rater(cli, name):
+    rows = json.loads(cli("agree", Path(__file__).parents[2] / "cases" / name, "--json").stdout)
+    assert {(row["system"], row["value"]) for row in rows} == {("Ana vs Ben", 1), ("all", 1)}
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("item,a,b,seconds\nw,1,1,30\nx,2,1,41\ny,2,2,95\nz,1,1,12\n", "raters=a,b"),
+        ("item,a,b,gold\nw,1,1,1\nx,2,1,2\ny,2,2,2\nz,1,1,1\n", "raters=a,b"),
+        ("a_x,b_x,a_y,b_y\n1,1,2,1\n2,1,1,1\n2,2,1,2\n1,1,2,2\n", "raters=a_x,b_x"),
+    ],
+)
+def test_columns_that_may_or_may_not_be_raters_are_asked_about(cli, tmp_path, text, reply):
+    (path := tmp_path / "ratings.csv").write_text(text)
+    assert f"--column {reply} " in cli("agree", path, code=1).stderr
+    (row,) = json.loads(cli("agree", path, "--column", reply, "--metric=cohen_kappa", "--json").stdout)
+    assert row["value"] == pytest.approx(0.5)
+
+
+def test_na_among_words_is_asked_about(table):
+    text = "item,a,b\n1,NA,NA\n2,yes,NA\n3,yes,yes\n4,NA,NA\n"
+    with pytest.raises(InputError, match=r"line 2.*--missing NA.*--missing none"):
+        table(text)
+    assert values(table(text, missing="none"))["a vs b", "cohen_kappa", "all"] == pytest.approx(0.5)
+    assert {row.n for row in table(text, missing="NA", metrics="cohen_kappa").rows} == {1}
 
 
 def test_the_interval_is_as_wide_as_theory_says(table):
@@ -189,8 +222,8 @@ def test_ratings_and_error_penalties_are_measured_apart(tmp_path, cli):
 
 
 @pytest.mark.parametrize("slip", ["Yes", "yes.", "ｙｅｓ"])
-def test_labels_that_look_alike_are_pointed_out(table, slip):
-    assert "count as different labels" in table(f"a,b\nyes,{slip}\nno,no\n").notes[0]
+def test_labels_that_look_alike_are_one(table, slip):
+    assert values(table(f"a,b\nyes,{slip}\nno,no\n"))["a vs b", "cohen_kappa", "all"] == 1
 
 
 def test_a_crowd_whose_pairs_hardly_meet_is_pointed_to_alpha(table):

@@ -1,0 +1,141 @@
+"""Which columns of a table hold raters' ratings."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+from evalstudio.core.errors import Reply
+from evalstudio.formats.files.columns import join_names, plain_name
+from evalstudio.formats.files.headers import MISSING
+from evalstudio.formats.files.sheet import Sheet
+
+SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
+_DESCRIBING = {
+    *("text", "sentence", "source", "target", "reference", "translation", "output", "word", "token"),
+    *("subject", "case", "no", "nr", "#", "item", "id", "unit", "segment", "key", "index"),
+    *("system", "model", "condition", "list", "block", "trial", "order", "domain", "language", "length"),
+    *("comment", "comments", "note", "notes", "remark", "remarks", "date", "time", "timestamp"),
+    *("sd", "std", "min", "max", "mode", "majority", "agreement", "difference", *SUMMARIES),
+}
+_ID = re.compile(r"(?i:.+[ _.-](?:id|no|nr|number|index))|.*[a-z]I[Dd]")
+_PERHAPS_RATERS = re.compile(r"gold|final|adjudicated|consensus|truth|label|pred")
+_FIGURE = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+
+
+def rater_columns(sheet: Sheet) -> list[int]:
+    """The columns that draw on the same values. Where other columns might be meant, the user is asked."""
+    cells = {
+        index: [cell for row in sheet.rows if (cell := row[index].strip().casefold())]
+        for header, index in sheet.others.items()
+        if plain_name(header) not in _DESCRIBING and not _ID.fullmatch(header)
+    }
+    # Among words, NA may be a label.
+    cells = {i: [cell for cell in own if cell not in MISSING] or own for i, own in cells.items() if own}
+    if sheet.headers[0] == "column 1" and sheet.columns.has_header:
+        # Under no name stands pandas's index.
+        cells.pop(0, None)
+    if len(cells) < 2:
+        return list(cells)
+    groups = _alike_groups(cells)
+    raters = groups[0]
+    # Two raters of numbers, or of a few labels, may disagree throughout.
+    if (
+        len(cells) == 2
+        and not _counts_rows(cells.get(0, ()))
+        and len({_kind(own) for own in cells.values()}) == 1
+    ):
+        raters, groups = list(cells), [list(cells)]
+    numbers = _kind(cells[raters[0]]) == "numbers"
+    doubtful = [
+        index
+        for group in groups[1:]
+        for index in group
+        if len(group) > 1
+        or (numbers and _kind(cells[index]) == "numbers" and not _names_rows(index, cells[index]))
+    ]
+    odd = [
+        index
+        for index in raters
+        if (index == 0 and len(raters) > 2 and _counts_rows(cells[0]))
+        or _PERHAPS_RATERS.fullmatch(plain_name(sheet.headers[index]))
+    ]
+    questions = _by_question(sheet, raters)
+    if len(raters) > 1 and not (doubtful or odd or questions):
+        return raters
+    ways = [
+        *questions,
+        [i for i in raters if i not in odd],
+        *groups,
+        sorted({*raters, *doubtful}),
+        list(cells),
+    ]
+    replies = [_reply(sheet, way) for way in dict.fromkeys(map(tuple, ways)) if len(way) > 1]
+    raise sheet.source.ask(
+        "Which columns are the raters' answers to one question?", replies, sheet.columns.line
+    )
+
+
+def _reply(sheet: Sheet, indices: Sequence[int]) -> Reply:
+    names = join_names([sheet.columns.name(index) for index in indices])
+    label = ", ".join(sheet.headers[index] for index in indices)
+    return Reply(f"{len(indices)} raters", "column", f"raters={names}", label=label)
+
+
+def _kind(cells: Sequence[str]) -> str:
+    if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells):
+        return "numbers"
+    return "texts" if 2 * sum(len(cell.split()) > 4 for cell in cells) > len(cells) else "labels"
+
+
+def _alike_groups(cells: dict[int, list[str]]) -> list[list[int]]:
+    """Columns joined by shared values, the largest group first."""
+    groups: list[tuple[list[int], list[str]]] = []
+    for index, own in cells.items():
+        joined = [group for group in groups if _are_alike(own, group[1])]
+        groups = [group for group in groups if group not in joined]
+        values = {*own, *(value for _, values in joined for value in values)}
+        groups.append((sorted([index, *(i for members, _ in joined for i in members)]), list(values)))
+    return sorted((members for members, _ in groups), key=len, reverse=True)
+
+
+def _are_alike(cells: Sequence[str], values: Sequence[str]) -> bool:
+    """Whether each holds a good part of the other's values. Numbers need only lie in the same range."""
+    if _kind(cells) != _kind(values):
+        return False
+    if _kind(cells) != "numbers":
+        shared = set(cells).intersection(values)
+        return 3 * sum(cell in shared for cell in cells) >= len(cells) or 2 * len(shared) >= len(values)
+    ranges = [_range(cells), _range(values)]
+    lows, highs = zip(*ranges, strict=True)
+    widths = sorted(high - low for low, high in ranges)
+    # A careful rater may use little of the scale, but ids run far beyond it.
+    return max(lows) - min(highs) <= 1 and widths[1] <= max(4 * widths[0], 6)
+
+
+def _range(cells: Sequence[str]) -> tuple[float, float]:
+    numbers = [float(cell.replace(",", ".")) for cell in cells if _FIGURE.fullmatch(cell)]
+    return min(numbers), max(numbers)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return len(cells) > 2 and any(
+        list(cells) == [str(n + start) for n in range(len(cells))] for start in (0, 1)
+    )
+
+
+def _names_rows(index: int, cells: Sequence[str]) -> bool:
+    return index == 0 and len(set(cells)) == len(cells)
+
+
+def _by_question(sheet: Sheet, raters: Sequence[int]) -> list[list[int]]:
+    """For headers such as `fluency Ana`, `adequacy Ana`, `fluency Ben`: the columns that share each word."""
+    words = {index: set(re.findall(r"[^\W_]+", sheet.headers[index].casefold())) for index in raters}
+    counts = Counter(word for own in words.values() for word in own)
+    groups = {
+        tuple(i for i in raters if word in words[i]): None
+        for word, n in sorted(counts.items())
+        if 1 < n < len(raters)
+    }
+    crossed = any(len(set(one).intersection(other)) == 1 for one, other in combinations(groups, 2))
+    return list(map(list, groups)) if crossed else []
