@@ -26,7 +26,6 @@ def spans(text, *extents):
 @pytest.mark.parametrize(
     ("task", "name", "text", "note"),
     [
-        ("ner", "a.csv", "Sentence,Entity,Type\nAda ran,Ada,PER\n", "spans need offsets: Entity."),
         ("translation", "a.csv", "source,ref\nsize,GrÃ¶ÃŸe\n", "accents look garbled"),
         ("translation", "a.csv", "source,ref\n- Hi,#NAME?\n", "1 (#NAME? on line 2)"),
     ],

@@ -74,7 +74,7 @@ def content(seed, data, folder, encoding=""):
 def test_variation_changes_nothing(task, tmp_path):
     differing = []
     for seeds in collect_seeds(task, tmp_path).values():
-        for seed in [seed for seed in seeds if not seed.name.endswith(".xlsx")][:3]:
+        for seed in [seed for seed in seeds if not seed.name.endswith((".xlsx", ".docx", ".pdf"))][:3]:
             clean = content(seed, seed.data, tmp_path / "clean")
             for name, data in variations(seed):
                 if content(seed, data, tmp_path / "Données d'été", name if name == "cp1252" else "") != clean:

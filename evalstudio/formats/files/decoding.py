@@ -29,11 +29,15 @@ ENCODINGS = {
 }
 """The encodings worth offering, with their titles. Any other that Python knows is accepted."""
 
+_TASKS = "Word (.docx) and PDF files are read for entities and coreference."
 _NOT_TEXT = {
-    b"PK\x03\x04": ("a zip archive or an Office document", "Unpack it, or save it as plain text or CSV."),
-    b"%PDF-": ("a PDF document", "Save its text as a plain text file."),
-    b"\xd0\xcf\x11\xe0": ("an old or protected Office document", "Save it as .xlsx, CSV or plain text."),
-    b"{\\rtf": ("a rich text document", "Save it as plain text."),
+    b"PK\x03\x04": ("a zip archive or an Office document", f"Unpack it, or save it as text or CSV. {_TASKS}"),
+    b"%PDF-": ("a PDF document", f"Save its text as a plain text file. {_TASKS}"),
+    b"\xd0\xcf\x11\xe0": (
+        "an old or protected Office document",
+        "Save it as .docx, .xlsx, CSV or plain text.",
+    ),
+    b"{\\rtf": ("a rich text document", "Save it as .docx or plain text."),
     b"SQLite format 3\0": ("a database or a project", "Open a project instead of importing it."),
     b"\x89PNG": ("a picture", "Choose a text file."),
     b"\xff\xd8\xff": ("a picture", "Choose a text file."),

@@ -136,6 +136,8 @@ class _Sentence(NamedTuple):
 
 def read_columns(source: Source, options: ReadOptions) -> TokenRows:
     lines = list(source.lines)
+    if source.head.startswith("```"):
+        lines = ["" if re.fullmatch(r"```\w*", line) else line for line in lines]
     sample = Sample(lines)
     layout = _take_header(source, options, lines, sample)
     if layout.line:

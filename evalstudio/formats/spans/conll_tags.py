@@ -13,6 +13,8 @@ _MOST_COLUMNS = 30
 
 
 def evidence(source: Source) -> Evidence:
+    if any(isinstance(value, dict) and value for _, value in source.head_records):
+        return Evidence.NONE
     sample = Sample(source.head_lines)
     if 0 < len(sample.columns) <= _MOST_COLUMNS and sample.regularity >= 0.5:
         misc = misc_column(sample.columns)

@@ -2,14 +2,22 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
+from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
-from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.documents.elan import is_elan, tier_choices, utterances
+from evalstudio.formats.documents.pdf import is_pdf, pdf_text
+from evalstudio.formats.documents.word import is_word, word_text
+from evalstudio.formats.files.columns import IGNORE, METADATA, join_names, plain_name
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.shapes import is_plain_text, is_table
+from evalstudio.formats.files.sheet import Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
@@ -19,8 +27,16 @@ TEXT_NAMES = ("text", "sentence", "content", "body", "tweet", "utterance", "para
 ID_NAMES = ("id", "key", "doc_id", "document_id", "sentence_id", "sent_id", "text_id", "item_id", "item")
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES}
-_ANSWERS = re.compile(r"(?:ner|bio|iob|word)?(?:labels|tags)|(?:named)?entit(?:y|ies)|spans?|mentions?")
+_ANSWER_NAME = re.compile(
+    r"(?:gold|pred(?:icted)?)?(?:ner(?:tags|labels)?|(?:bio|iob|word)(?:labels|tags)|(?:named)?entit(?:y|ies)"
+    r"|spans?|mentions?|antecedents?)|.*(?:offsets?|coref)"
+)
+_ANSWER_CELL = re.compile(
+    r"""["'](?:start|start_offset)["']\s*:|\bO['", ]+[BI][-_]\w|\b[BI][-_]\w+['", ]+O\b"""
+)
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+_DOCUMENT_SUFFIXES = (".docx", ".pdf", ".eaf")
+_SAMPLE_ROWS = 200
 
 
 def document_key(folder: Source, file: Source) -> str:
@@ -44,22 +60,58 @@ def _inputs(source: Source, options: ReadOptions) -> MarkedTexts:
     return MarkedTexts(source, options)
 
 
-def _read_documents(source: Source, options: ReadOptions) -> Corpus:
+def _documents_evidence(source: Source) -> Evidence:
+    if not source.is_folder:
+        return Evidence.FORMAT if _is_document(source) else Evidence.NONE
+    has_documents = any(map(_is_document, source.head_files(_DOCUMENT_SUFFIXES)))
+    return plain_evidence(source) if has_documents else Evidence.NONE
+
+
+def _is_document(file: Source) -> bool:
+    with suppress(InputError):
+        return is_word(file.data) or is_pdf(file.data) or is_elan(file)
+    return False
+
+
+def _read_files(suffixes: Sequence[str], source: Source, options: ReadOptions) -> Corpus:
     texts = _inputs(source, options)
-    files = source.files(_TEXT_SUFFIXES)
-    others = Counter(file.suffix for file in source.files() if file.suffix not in _TEXT_SUFFIXES)
+    files = source.files(suffixes)
+    others = Counter(file.suffix for file in source.files() if file.suffix not in suffixes)
     for suffix, count in others.items() if source.is_folder else ():
         texts.leave_out(f"{suffix} files", count)
-    for file in files:
-        if not file.text.strip():
-            texts.leave_out("empty files")
-            continue
-        key = "" if file.is_pasted else document_key(source, file)
-        folder = key.rpartition("/")[0]
-        texts.add(Item(file.text, key, {"folder": folder} if folder else {}), file=file.path)
+    keys = ["" if file.is_pasted else document_key(source, file) for file in files]
+    namesakes = {key for key, count in Counter(keys).items() if count > 1}
+    for file, stem in zip(files, keys, strict=True):
+        key = stem + file.suffix * (stem in namesakes)
+        meta = {"folder": folder} if (folder := key.rpartition("/")[0]) else {}
+        if ".eaf" in suffixes and (is_elan(file) or file.suffix == ".eaf"):
+            spoken = utterances(file, options.columns.get("tiers", ""), alone=not source.is_folder)
+            items = [
+                Item(text, f"{key or 'utterance'}-{number}", {**meta, "document": key or file.stem, **own})
+                for number, (text, own) in enumerate(spoken, 1)
+            ]
+        else:
+            text = _text(file) if ".docx" in suffixes else file.text
+            items = [Item(text, key, meta)] if text.strip() else []
+        for item in items:
+            texts.add(item, file=file.path)
+        texts.leave_out("empty files", not items)
+        if source.is_folder:
+            source.left_out.update(file.left_out)
     if source.is_folder:
         texts.notes += notes_of_files(files)
     return texts.corpus()
+
+
+def _text(file: Source) -> str:
+    if is_pdf(file.data):
+        return pdf_text(file)
+    return word_text(file) if is_word(file.data) else file.text
+
+
+def _tier_choices(source: Source, key: str) -> dict[str, str]:
+    transcripts = (file for file in source.head_files([".eaf"]) if is_elan(file))
+    return {names: title for file in transcripts for names, title in tier_choices(file).items()}
 
 
 def notes_of_files(files: list[Source]) -> list[str]:
@@ -95,6 +147,9 @@ def _table_evidence(source: Source) -> Evidence:
 def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS, ["text"])
     texts = _inputs(source, options)
+    # With a role, the importer refuses a file that brings no answers.
+    if options.role is None:
+        _refuse_unread_answers(sheet)
     seen = set()
     for row in sheet.rows:
         key, text = row["id"].strip(), row["text"]
@@ -105,9 +160,31 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
         else:
             seen.add((key, text))
             texts.add(Item(text, key, row.meta), row.line)
-    if unread := [header for header in sheet.others if _ANSWERS.fullmatch(plain_name(header))]:
-        texts.notes.append(f"Read as metadata, since spans need offsets: {', '.join(unread)}.")
     return texts.corpus()
+
+
+def _refuse_unread_answers(sheet: Sheet) -> None:
+    rows = sheet.rows[:_SAMPLE_ROWS]
+    unread = [
+        index
+        for header, index in sheet.others.items()
+        if (_ANSWER_NAME.fullmatch(plain_name(header)) and any(row[index].strip() for row in sheet.rows))
+        or any(_ANSWER_CELL.search(row[index]) for row in rows)
+    ]
+    if not unread:
+        return
+    replies = []
+    for use, title in ((METADATA, "Only the texts, with that as metadata"), (IGNORE, "Only the texts")):
+        indices = [*(index for index in sheet.set_aside if sheet.columns.uses[index] == use), *unread]
+        replies.append(
+            Reply(title, "column", f"{use}={join_names([sheet.columns.name(i) for i in indices])}")
+        )
+    names = ", ".join(repr(sheet.headers[index]) for index in unread[:5])
+    cause = (
+        f"It seems to hold answers ({names}), but they cannot be read: that takes a row for each span, with "
+        "its start, end and label, or for each token, with its tag. Are the texts to be read without them?"
+    )
+    raise sheet.source.ask(cause, replies, sheet.columns.line)
 
 
 TEXT = Format(
@@ -115,9 +192,19 @@ TEXT = Format(
     "Plain text, a document in each file",
     (".txt", ".md"),
     plain_evidence,
-    _read_documents,
+    partial(_read_files, _TEXT_SUFFIXES),
     folders=True,
     plain=True,
+)
+DOCUMENTS = Format(
+    "documents",
+    "Word, PDF or ELAN",
+    _DOCUMENT_SUFFIXES,
+    _documents_evidence,
+    partial(_read_files, (*_TEXT_SUFFIXES, *_DOCUMENT_SUFFIXES)),
+    columns=("tiers",),
+    column_choices=_tier_choices,
+    folders=True,
 )
 TEXT_LINES = Format("lines", "Plain text, a document on each line", (".txt",), None, _read_lines, plain=True)
 TEXT_TABLE = Format(
@@ -128,4 +215,4 @@ TEXT_TABLE = Format(
     _read_text_column,
     columns=tuple(_COLUMNS),
 )
-TEXT_FORMATS = (TEXT_TABLE, TEXT, TEXT_LINES)
+TEXT_FORMATS = (TEXT_TABLE, DOCUMENTS, TEXT, TEXT_LINES)

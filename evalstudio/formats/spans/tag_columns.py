@@ -20,7 +20,7 @@ Cells = Sequence[Sequence[str]]
 
 NAMES = {
     "token": ("token", "word", "form", "tokens", "words", "char", "character"),
-    "tags": ("ner", "ner_tag", "gold", "tag", "label", "entity", "iob", "bio"),
+    "tags": ("ner", "ner_tag", "gold", "tag", "label", "entity", "iob", "bio", "ner_tags", "labels"),
     "predicted": ("predicted", "prediction", "pred"),
     "sentence": ("sentence_id", "sent_id", "sentence #", "sentence_no", "sentence_idx", "sentence"),
     "document": ("document_id", "doc_id", "document", "doc"),
@@ -156,9 +156,11 @@ class TagColumns:
         raise self._ask("Several columns hold tags. Which are to be read?")
 
     def settings(self, reading: Reading) -> Settings:
-        blank = len(self._cells) > 2 and any(set(column[:_SAMPLE]) <= OUTSIDE for column in self._cells[1:])
-        several = len(tag_columns([column[:_SAMPLE] for column in self._cells], self._names)) > 1
-        if not reading.tags or self._predicts_nothing(reading) or not (several or blank):
+        if len(self._cells) < 3 or not reading.tags or self._predicts_nothing(reading):
+            return {}
+        top = [column[:_SAMPLE] for column in self._cells]
+        several = len(tag_columns(top, self._names)) > 1
+        if not (several or any(set(column) <= OUTSIDE for column in top[1:])):
             return {}
         return {SETTING: json.dumps(_Earlier(self._names, *reading, several)._asdict())}
 

@@ -56,7 +56,7 @@ def read_rows(source: Source, options: ReadOptions, rows: TokenRows) -> Corpus:
     texts = MarkedTexts(source, options)
     words = ["_"] * len(cells[0]) if token is None else cells[token]
     # Where a space is a token among single characters, the tokens spell the text.
-    spelt = (" " in words or "" in words) and all(len(word) < 2 for word in set(words))
+    spelt = (" " in words or "" in words) and max(len(word.strip()) for word in set(words)) == 1
     words = [word or (" " if spelt else "_") for word in words] if "" in words else words
     unspaced = range(len(words)) if spelt else rows.unspaced
     openings = _openings(rows)

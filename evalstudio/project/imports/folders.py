@@ -13,14 +13,15 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.spans.plain_text import notes_of_files
+from evalstudio.formats.spans.plain_text import DOCUMENTS, notes_of_files
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.recognising import Unfitting, claims, likeliest, read_source, recognise
 from evalstudio.project.scores.lineup import listed
 from evalstudio.tasks.task import Task
 
 SAMPLED_FILES = 8
-_NOT_DATA = re.compile(r"(?i)^(?:readme|licen[cs]e)\b|\.(?:md|py|sh|log|pdf|docx?|zip|evalstudio)$")
+_NOT_DATA = re.compile(r"(?i)^(?:readme|licen[cs]e)\b|\.(?:md|py|sh|log|pdf|docx?|eaf|zip|evalstudio)$")
+"""Word, PDF and ELAN files are read by a format that takes the whole folder."""
 
 
 def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
@@ -36,6 +37,12 @@ def files_in(task: Task, source: Source, format: str = "") -> list[Source]:
     usual = mode(file.suffix for file in files)
     sample = [file for file in files if file.suffix == usual][:SAMPLED_FILES]
     if whole >= Evidence.FORMAT or (whole and median_low(likeliest(task, f)[0] for f in sample) <= whole):
+        return []
+    # Beside many documents, a table that nothing recognises is about them.
+    documents = source.files(DOCUMENTS.suffixes) if whole and DOCUMENTS in task.formats else []
+    if len(documents) > sum(file.suffix == usual for file in files) and all(
+        likeliest(task, file)[0] <= Evidence.TABLE for file in files
+    ):
         return []
     return [file for file in files if file.suffix == usual or likeliest(task, file)[0] > whole]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import InputError
+from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files import limits
 from tests.formats.reading import marked, read
 
@@ -45,6 +45,15 @@ def test_a_text_column_with_metadata():
         ("007", "Ada left.", {"Domain": "NA"})
     ]
     assert corpus.notes == ["Left out: rows without text (1)."]
+
+
+@pytest.mark.parametrize("header", ["Entity", "A-offset", "ner_tags"])
+def test_answers_that_cannot_be_read_do_not_pass_for_metadata(header):
+    text = f"Sentence,{header},tags\nAda ran.,7,sport\n"
+    with pytest.raises(Question, match=rf"seems to hold answers \('{header}'\)") as asked:
+        read(text)
+    kept, ignored = (read(text, columns=dict([reply.value.split("=")])) for reply in asked.value.replies)
+    assert (kept.items[0].meta, ignored.items[0].meta) == ({header: "7", "tags": "sport"}, {"tags": "sport"})
 
 
 def test_a_table_of_spans_made_by_hand():

@@ -201,6 +201,11 @@ def test_comments_stand_anywhere():
         "Our study\t\n\nWort\tLabel\nAda\tB-PER\nin\tO\nKent\tB-LOC\n",
         "# global.columns = NE FORM\nB-PER\tAda\nO\tin\nB-LOC\tKent\n",
         "Ada,B-PER\nin,O\nKent,B-LOC\n",
+        "id,text,labels\n7,Ada in Kent,B-PER O B-LOC\n",
+        """Sentence #,Sentence,Tag\nSentence: 1,Ada in Kent,"['B-PER', 'O', 'B-LOC']"\n""",
+        "tokens\tner_tags\n['Ada' 'in' 'Kent']\t['B-PER' 'O' 'B-LOC']\n",
+        '"word"\t"tag"\n"Ada"\t"B-PER"\n"in"\t"O"\n"Kent"\t"B-LOC"\n',
+        "```conll\nAda B-PER\nin O\nKent B-LOC\n```\n",
         "text,tag\nAda,B-PER\nin,O\nKent,B-LOC\n",
         '{"word": "Ada", "ner": "B-PER"}\n{"word": "in", "ner": "O"}\n{"word": "Kent", "ner": "B-LOC"}\n',
     ],
@@ -256,3 +261,8 @@ def test_a_tables_documents_and_metadata():
         ("Ada left", {"genre": "news", "document": "a"}),
         ("Kent", {"genre": "web", "document": "b"}),
     ]
+
+
+def test_a_sentence_with_too_few_tags_is_named():
+    with pytest.raises(InputError, match=r"line 3.*2 tokens and 1 tag"):
+        read("text,labels\nAda left,B-PER O\nin Kent,O\n")

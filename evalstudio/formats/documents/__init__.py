@@ -1,0 +1,1 @@
+"""The text of documents that are not plain text."""
