@@ -19,7 +19,7 @@ from evalstudio.formats.spans.tags import OUTSIDE, is_full_tag, is_tag
 from evalstudio.formats.spans.token_rows import Opening, TokenRows
 
 _BLOCK = re.compile(r"(?:^(?!-DOCSTART-)[ \t\r]*+[^\n].*+\n)++|^-DOCSTART-", re.MULTILINE)
-_ID = re.compile(r"#+\s*(?:sent(?:ence)?_)?id(?:\s*[=:]\s*|\s+)([^\t]+)|## ([^\s:=]+)\t")
+_ID = re.compile(r"#+\s*(?:sent(?:ence)?_)?id(?:\s*[=:]\s*|\s+)([^\t]+?)(?:\t| \w+=|$)|## ([^\s:=]+)\t")
 _DOCUMENT = re.compile(r"#+\s*(?:newdoc(?:[ _]id)?|(?:\w+:)?doc(?:ument)?[ _]?id)(?:\s*[=:]\s*|\s+|$)(.*)")
 _COLUMNS = re.compile(r"#\s*(?:global\.)?columns\s*=(.*)")
 _TEXT = re.compile(r"#\s*text\s*=")
@@ -60,9 +60,12 @@ class Sample:
         """Whether no tag has both a position and a label."""
         # A label may have spaces, so the rows outside every entity show the width best.
         outside = [(line, row) for line, row in top if full and "O" in row[1:] and full.isdisjoint(row)]
-        self.width = _usual_width(outside or top, top)
         self._last_tags = min((len(list(takewhile("O".__eq__, row[:0:-1]))) for _, row in outside), default=0)
-        rows = [row for row in (self.mended(line) for line, _ in top) if len(row) == self.width]
+        regular = {}
+        for width in dict.fromkeys(_usual_width(own, top) for own in (outside or top, top)):
+            self.width = width
+            regular[width] = [row for row in (self.mended(line) for line, _ in top) if len(row) == width]
+        self.width, rows = max(regular.items(), key=lambda pair: len(pair[1]))
         self.regularity = len(rows) / max(len(top), 1)
         self.columns = list(zip(*rows, strict=True))
         self.tags = {index: set(self.columns[index]) for index in tag_columns(self.columns)}
@@ -82,7 +85,9 @@ class Sample:
             start = next((index for index in range(end - 1, 0, -1) if is_tag(row[index])), 0)
             if not start or len(row) - (end - start - 1) < width:
                 break
-            if start + 1 < end and is_full_tag(row[start]) and _LABEL_WORD.fullmatch(row[start + 1]):
+            # What follows a tag may also be a score, or the name of what the token refers to.
+            word = row[start + 1] if start + 1 < end else ""
+            if _LABEL_WORD.fullmatch(word) and word != row[0] and is_full_tag(row[start]):
                 row[start:end] = [" ".join(row[start:end])]
             end = start
         return row
@@ -102,6 +107,9 @@ class Sample:
         return not (len(row) == self.width and ("\t" in line or word) and (self.is_bare or is_tag(row[-1])))
 
     def has_tags(self, row: Sequence[str]) -> bool:
+        """A bare label is known by its coming again."""
+        if self.is_bare and any(self.columns[i].count(row[i]) > 1 for i in self.tags if i < len(row)):
+            return not {"token", "tags"} <= _KNOWN.find(row).keys()
         return any(map(is_tag, row[1:])) or any(cell in OUTSIDE or is_full_tag(cell) for cell in row)
 
     def is_header(self, row: Sequence[str]) -> bool:
@@ -197,7 +205,8 @@ def _take_header(source: Source, options: ReadOptions, lines: list[str], sample:
     if not names and untagged:
         index, untagged = untagged[0], []
         row = cells(lines[index])
-        if options.header is None and len(row) == sample.width and not sample.is_bare:
+        telling = not sample.is_bare or (sample.tags and len(sample.columns[0]) > SHOWN_ROWS)
+        if options.header is None and len(row) == sample.width and telling:
             shown = ", ".join(repr(cell[:30]) for cell in row[:5])
             raise source.ask(f"Is the row {shown} a header, or is it data?", _HEADER_OR_NOT, index + 1)
         names = row if options.header else ()

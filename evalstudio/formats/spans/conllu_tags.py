@@ -60,7 +60,7 @@ def with_misc_opened(rows: TokenRows) -> TokenRows:
             kept.append(index)
     cells = [[column[index] for index in kept] for column in cells]
     top = list(zip(*(column[:SHOWN_ROWS] for column in cells), strict=True))
-    layout = replace(layout, headers=[*headers, *added], has_header=True, rows=top)
+    layout = replace(layout, headers=[*headers, *added], has_header=layout.has_header or None, rows=top)
     return TokenRows(layout, cells, openings, lambda index: rows.line(kept[index]), unspaced)
 
 

@@ -98,7 +98,7 @@ def _authors(
     layout.uses |= dict.fromkeys(tags, "tags") | dict.fromkeys(predicted, "predicted")
     authors: dict[Author, Sequence[int]] = {("", Role.GOLD) if predicted else UNNAMED: tags} if tags else {}
     for index in predicted:
-        name = layout.headers[index] if layout.has_header else f"{source.stem} column {index + 1}"
+        name = f"{source.stem} column {index + 1}" if layout.has_header is False else layout.headers[index]
         authors[name if len(predicted) > 1 else "", Role.SYSTEM] = [index]
     return authors
 

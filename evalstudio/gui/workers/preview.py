@@ -182,9 +182,8 @@ def _reading(task: Task, incoming: Incoming, items: Sequence[Item] = ()) -> Read
             given, format.name, {}, replace(layout, rows=rows, uses=metadata | layout.uses), format.columns
         )
     choices = format.column_choices
-    return Reading(
-        given, format.name, {key: dict(choices(source, key)) for key in format.columns} if choices else {}
-    )
+    offered = {key: dict(choices(source, key)) for key in format.columns} if choices else {}
+    return Reading(given, format.name, offered if any(offered.values()) else {})
 
 
 def _first_lines(given: Sequence[Incoming], file: str) -> Table:

@@ -224,9 +224,22 @@ def test_a_first_row_without_a_tag_may_be_a_header_or_a_slip():
         read(text, header=False)
 
 
-def test_a_stray_cell_is_no_word_of_a_label():
+def test_a_first_bare_label_is_known_by_its_coming_again():
+    rest = "Ada person\nleft O\n" * 30
+    assert marked(read(f"Word person\nof O\n{rest}"))[0][0] == ("Word", "person")
+    with pytest.raises(Question, match="a header, or is it data"):
+        read(f"Wort Etikett\n{rest}")
+
+
+@pytest.mark.parametrize("stray", ["0.98", "Kent"])
+def test_a_stray_cell_is_no_word_of_a_label(stray):
     with pytest.raises(InputError, match=r"line 3.*3 columns"):
-        read("Ada B-PER\nin O\nKent B-LOC 0.98\n. O\n")
+        read(f"Ada B-PER\nin O\nKent B-LOC {stray}\n. O\n")
+
+
+def test_a_short_line_outside_the_entities_is_named():
+    with pytest.raises(InputError, match=r"line 3.*2 columns"):
+        read("Ada B-PER B-PER\nKing I-PER I-PER\nleft O\n")
 
 
 def test_nested_tags_in_one_cell():
