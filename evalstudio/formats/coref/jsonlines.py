@@ -23,6 +23,7 @@ from evalstudio.formats.coref.documents import (
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.spans.record_values import offset_of
 from evalstudio.formats.spans.span_fields import PREDICTED
 
 _CLUSTERS = re.compile(r"(?:[a-z]+_)*clusters(?:_pred[a-z]*)?|coref_chains")
@@ -127,6 +128,8 @@ class _Document:
 
     def _ends(self, mention: Any) -> Sequence[int]:
         """A mention's first and last token. PreCo gives a sentence, a start in it and an exclusive end."""
+        if isinstance(mention, list) and not _is_list(mention, int):
+            mention = [each if (index := offset_of(each)) is None else index for each in mention]
         size = len(mention) if _is_list(mention, int) else 0
         if size == 3:
             sentence, start, end = mention

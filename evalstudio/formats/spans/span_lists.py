@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
-from evalstudio.formats.files.columns import IGNORE, METADATA, join_names
+from evalstudio.formats.files.columns import IGNORE, METADATA, join_names, plain_name
 from evalstudio.formats.files.records import Record
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.source import Source
@@ -16,6 +16,7 @@ from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
 _KNOWN = {**_COLUMNS, "annotation_id": (), "label": ("labels", "entities")}
+_TOOL_FIELDS = {plain_name(name): name for name in NOT_METADATA}
 _SPAN_CELL = re.compile(r"""[,;\t\n]"?\[(?:[\[(]\d+, ?\d+, ?["']|\{["']+start)""")
 
 
@@ -32,7 +33,7 @@ def _evidence(source: Source) -> Evidence:
 def _read(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS)
     uses = sheet.columns.uses
-    headers = [name.lower() if name.lower() in NOT_METADATA else name for name in sheet.headers]
+    headers = [_TOOL_FIELDS.get(plain_name(name), name) for name in sheet.headers]
     for key in sheet.found.keys() - {"spans"}:
         headers[sheet.found[key]] = key
     kept = [index for index, header in enumerate(headers) if header and uses.get(index) != IGNORE]

@@ -95,7 +95,7 @@ def test_a_resolvers_copy_of_the_gold_is_not_its_answer():
 
 def test_mentions_by_sentence_leave_out_their_end():
     record = {"sentences": [["Ada", "King", "left"], [" "], ["She", "slept"]]}
-    assert shown(read(json.dumps({**record, "mention_clusters": [[[0, 0, 2], [2, 0, 1]]]}))) == [
+    assert shown(read(json.dumps({**record, "mention_clusters": [[[0, 0, 2], [2.0, "0", 1]]]}))) == [
         "Ada King = She"
     ]
     with pytest.raises(InputError, match="does not lie in a sentence"):
