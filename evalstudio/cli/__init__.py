@@ -12,6 +12,7 @@ import click
 from evalstudio import __version__
 from evalstudio.cli import commands
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.shortages import shortage
 
 
 def _refusal(message: str) -> click.ClickException:
@@ -43,9 +44,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except EvalStudioError as error:
             raise _refusal(str(error)) from error
-        except OSError as error:
+        except Exception as error:
+            if short := shortage(error):
+                raise _refusal(str(short)) from None
             # A path that the system will not even look at, such as one that is too long.
-            if not error.filename:
+            if not (isinstance(error, OSError) and error.filename):
                 raise
             raise _refusal(f"{error.filename}: {error.strerror}. Check the name and the folder.") from error
 

@@ -1,9 +1,18 @@
 """Dated copies of a project, kept in the user's own folder and thinned with age."""
 
-from contextlib import suppress
+import hashlib
+import os
+import sqlite3
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import quote
+
+from evalstudio.home import home
+
+Owner = tuple[str, str]
+"""A file's project id, and its annotator if it is a hand-out."""
 
 _STAMP = "%Y%m%dT%H%M%S%f"
 
@@ -24,6 +33,51 @@ class Backup:
     path: Path
     time: datetime
     reason: str
+
+    @property
+    def file(self) -> str:
+        """What the project's file was called then, without its ending."""
+        return self.path.parent.name.rpartition("-")[0]
+
+
+def folder_for(project_id: str, name: str) -> Path:
+    """Hand-outs and copies share the project's id, so the file's name tells them apart."""
+    identity = f"{project_id}:{name}".encode(errors="replace")
+    return home() / "backups" / f"{Path(name).stem}-{hashlib.sha256(identity).hexdigest()[:12]}"
+
+
+def every_backup(path: Path, owner: Owner | None) -> list[Backup]:
+    """Those made under the file's present name, then under any other, each with the newest first.
+
+    A hand-out's are never the lead's. Without an `owner`, as for a damaged file, the name alone counts.
+    """
+    own: list[Backup] = []
+    others: list[Backup] = []
+    for folder in (home() / "backups").glob("*-*"):
+        stem = folder.name.rpartition("-")[0]
+        if owner is None:
+            own += list_backups(folder) if stem == path.stem else []
+        elif folder in (folder_for(owner[0], stem + suffix) for suffix in (path.suffix, ".evalstudio")):
+            listed = list_backups(folder)
+            if folder == folder_for(owner[0], path.name):
+                own += listed
+            elif listed and read_owner(listed[0].path) == owner:
+                others += listed
+    return [one for group in (own, others) for one in sorted(group, key=lambda one: one.time, reverse=True)]
+
+
+def read_owner(path: Path) -> Owner | None:
+    """None if the file is too damaged to tell."""
+    with suppress(sqlite3.Error, KeyError), closing(read_only(path)) as sql:
+        known = dict(sql.execute("SELECT * FROM properties WHERE name IN ('id', 'annotator')"))
+        return known["id"], known.get("annotator", "")
+    return None
+
+
+def read_only(path: Path) -> sqlite3.Connection:
+    sql = sqlite3.connect(f"file:{quote(os.fsencode(path))}?mode=ro", uri=True)
+    sql.execute("PRAGMA trusted_schema = OFF")
+    return sql
 
 
 def backup_path(folder: Path, reason: str) -> Path:

@@ -1,6 +1,5 @@
 """Opening, checking, creating and copying the SQLite file."""
 
-import hashlib
 import os
 import secrets
 import shutil
@@ -14,9 +13,10 @@ from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from evalstudio.core.errors import InputError, ProjectError, SaveError
-from evalstudio.home import home
-from evalstudio.store import backups, schema
+from evalstudio.core.shortages import TEMPORARY_FOLDER
+from evalstudio.store import backups, damage, schema
 from evalstudio.store.backups import Backup
+from evalstudio.store.damage import DamagedError
 from evalstudio.store.migrations import migrate
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ Row = tuple[Any, ...]
 _ROWS_AT_ONCE = 100
 _ROOM = 256_000
 """Bytes. With less than this free, an ordinary edit and its journal may not fit."""
+_CHECKED_WHOLE = 4_000_000
+"""Bytes. Every page of a smaller file is checked on opening, and of a larger one with its backups."""
 _AS_COPIED = "as copied"
 _FULL = "the disk is full"
 _LOCKED = "another program has locked the file"
@@ -77,6 +79,14 @@ def _when_complete(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def _touch_like(path: Path, original: os.stat_result) -> None:
+    """Make an empty file with another's permissions, which its owner can write."""
+    path.touch(mode=0o600, exist_ok=False)
+    # Some drives have no permissions to set.
+    with suppress(OSError):
+        path.chmod(original.st_mode & 0o666 | 0o600)
+
+
 class ProjectFile:
     """A checked connection to a project file.
 
@@ -85,6 +95,8 @@ class ProjectFile:
     """
 
     _sql: sqlite3.Connection
+    _changed: bool
+    """Whether the transaction has set a property, as every one does that changes the file."""
 
     def __init__(self, path: str | os.PathLike[str], *, patience: float = 10.0) -> None:
         """Open an existing project, waiting up to `patience` seconds whenever another program has it."""
@@ -135,6 +147,7 @@ class ProjectFile:
         """Properties are not edits: undo leaves them alone."""
         with self._writing():
             self._sql.execute("INSERT OR REPLACE INTO properties VALUES (?, ?)", (name, value))
+            self._changed = True
 
     def trouble(self) -> str:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
@@ -182,11 +195,7 @@ class ProjectFile:
         return f"{self.get_property('edited')} {path.name!a}"
 
     def _copy_into(self, scratch: Path) -> None:
-        mode = (self.path.stat() if self._in_place() else self._identity).st_mode
-        scratch.touch(mode=0o600, exist_ok=False)
-        # Some drives have no permissions to set.
-        with suppress(OSError):
-            scratch.chmod(mode & 0o666 | 0o600)
+        _touch_like(scratch, self.path.stat() if self._in_place() else self._identity)
         self._sql.execute("VACUUM INTO ?", (str(scratch),))
 
     def back_up(self, reason: str = "automatic") -> Path:
@@ -204,6 +213,9 @@ class ProjectFile:
             self._frozen(),
             _when_complete(path) as scratch,
         ):
+            if reason == "automatic":
+                # In time, backups of a damaged file would push the good ones out.
+                self.check()
             self._copy_into(scratch)
         backups.thin(folder, datetime.now(UTC))
         return path
@@ -215,12 +227,35 @@ class ProjectFile:
         changed = datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
         return all(
             last.time < changed and datetime.now(UTC) - last.time > backups.INTERVAL
-            for last in self.backups()[:1]
+            for last in backups.list_backups(self._backup_folder())[:1]
         )
 
     def backups(self) -> list[Backup]:
-        """The newest first."""
-        return backups.list_backups(self._backup_folder())
+        """The newest first, and after them any that were made when the file had another name."""
+        return backups.every_backup(self.path, (self.get_property("id"), self.get_property("annotator")))
+
+    def check(self) -> None:
+        """Read every page, and raise `DamagedError` if they do not fit together."""
+        with self._reading():
+            if not damage.is_sound(self._sql):
+                raise self._damaged("its pages do not fit together")
+
+    @classmethod
+    def recover(cls, path: Path, target: Path) -> list[str]:
+        """Make a new project of what can be read in a damaged one. Returns the tables that lost rows."""
+        with _when_complete(target) as scratch:
+            _touch_like(scratch, path.stat())
+            with closing(backups.read_only(path)) as source, closing(sqlite3.connect(scratch)) as sql:
+                sql.executescript(schema.creation_script())
+                gaps = damage.copy_readable(source, sql)
+                sql.commit()
+            with cls(scratch) as project:
+                if not (project.get_property("id") and project._value("SELECT 1 FROM items")):
+                    raise ProjectError(f"Nothing can be recovered from {path}.")
+        return gaps
+
+    def _damaged(self, cause: str) -> DamagedError:
+        return DamagedError(self.path, cause, backups.every_backup(self.path, backups.read_owner(self.path)))
 
     def restore(self, backup: Backup) -> None:
         """Put a backup in the project's place, after backing up what is there now."""
@@ -257,7 +292,12 @@ class ProjectFile:
             with self._transaction("BEGIN"):
                 # The copy would wait for ever on a lock; a query fails in time.
                 self._value("PRAGMA user_version")
-                live.backup(copy)
+                try:
+                    live.backup(copy)
+                except sqlite3.OperationalError as error:
+                    if _cause(error) not in (_FULL, _CAUSES["SQLITE_CANTOPEN"]):
+                        raise
+                    raise SaveError(f"{self.path} cannot be copied aside: {TEMPORARY_FOLDER}.") from error
             self._sql = copy
             try:
                 yield
@@ -265,9 +305,7 @@ class ProjectFile:
                 self._sql = live
 
     def _backup_folder(self) -> Path:
-        # Hand-outs and copies share the project's id, so the file's name tells them apart.
-        identity = f"{self.get_property('id')}:{self.path.name}".encode(errors="replace")
-        return home() / "backups" / f"{self.path.stem}-{hashlib.sha256(identity).hexdigest()[:12]}"
+        return backups.folder_for(self.get_property("id"), self.path.name)
 
     def _connect(self) -> None:
         if not os.path.isfile(self.path):  # noqa: PTH113 (Path raises on a name that is too long)
@@ -302,13 +340,23 @@ class ProjectFile:
                 f"{self.path} holds the SQL trigger {trigger!r}, which would run on edits. "
                 "Drop it, and open the project again."
             )
+        if self._identity.st_size <= _CHECKED_WHOLE:
+            self.check()
         if version < schema.FORMAT:
+            self._check_seal()
             self.back_up("before upgrading")
             with self._writing():
                 migrate(_database(self._sql))
+                self._changed = True
         tables = {name for (name,) in self._rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
         if missing := set(schema.TABLES) - tables:
-            raise ProjectError(f"{self.path} is damaged: it has no table {min(missing)!r}. Restore a backup.")
+            raise self._damaged(f"it has no table {min(missing)!r}")
+        self._check_seal()
+
+    def _check_seal(self) -> None:
+        with self._reading():
+            if damage.is_torn(self._sql):
+                raise self._damaged("it was copied while an edit was being saved")
 
     def _prepare(self) -> None:
         # A large import stays in memory until it commits, so that readers are not locked out meanwhile.
@@ -325,6 +373,8 @@ class ProjectFile:
         except sqlite3.Error as error:
             if (cause := _cause(error)) is None:
                 raise
+            if cause == _CAUSES["SQLITE_CORRUPT"] and kind is not SaveError:
+                raise self._damaged("some of it cannot be read") from error
             raise kind(f"{self.path} {what}: {cause}.") from error
 
     @contextmanager
@@ -334,7 +384,10 @@ class ProjectFile:
             return
         self._sql.execute(begin)
         try:
+            self._changed = False
             yield
+            if self._changed:
+                damage.seal(self._sql)
             self._sql.execute("COMMIT")
         finally:
             self._sql.rollback()

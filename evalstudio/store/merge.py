@@ -63,6 +63,7 @@ def check_origin(store: Store, path: Path) -> None:
     if path.samefile(store.path):
         raise InputError("This is the project itself", path, remedy="Choose the files that came back.")
     with Store(path) as other:
+        other.check()
         if other.get_property("id") != store.get_property("id"):
             theirs, ours = other.get_property("name"), store.get_property("name")
             raise InputError(

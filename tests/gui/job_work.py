@@ -49,3 +49,7 @@ def commit_then_linger(context, path, gate):
 def write_file(context, path):
     path.write_text("written")
     return path.name
+
+
+def fail_with(context, error):
+    raise error

@@ -1,5 +1,6 @@
 """Making, copying and restoring a project, and naming its user."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from getpass import getuser
 from pathlib import Path
@@ -17,6 +18,7 @@ from evalstudio.gui.widgets import Dialog, TableView, button, row
 from evalstudio.gui.workers import work
 from evalstudio.project.project import Project
 from evalstudio.project.user import set_user_name, user_name
+from evalstudio.store.backups import Backup
 
 
 class NewProjectDialog(Dialog):
@@ -88,6 +90,19 @@ class CopyDialog(WorkingDialog):
         self.done(Dialog.DialogCode.Accepted)
 
 
+def backup_table(backups: Sequence[Backup]) -> TableView:
+    """With the first one selected."""
+    table = TableView("Backups")
+    rows = [
+        (f"{one.time.astimezone():%Y-%m-%d %H:%M:%S}", one.file, one.reason, one.path.stat().st_size / 1e6)
+        for one in backups
+    ]
+    table.set_table(Table(("Made", "Of the file", "Why", "Size"), rows), {"Size": "{:,.1f} MB".format})
+    table.setSelectionMode(TableView.SelectionMode.SingleSelection)
+    table.select_row(0)
+    return table
+
+
 class RestoreDialog(WorkingDialog):
     restored = Signal(str)
     """Carries the backup's time. The project must now be opened afresh."""
@@ -100,19 +115,12 @@ class RestoreDialog(WorkingDialog):
             else "There are no backups yet. One is made every ten minutes while you work, and before a merge."
         )
         super().__init__(session, "Restore from a backup", "Restore", hint)
-        self.table = TableView("Backups")
-        rows = [
-            (f"{backup.time.astimezone():%Y-%m-%d %H:%M:%S}", backup.reason, backup.path.stat().st_size / 1e6)
-            for backup in self._backups
-        ]
-        self.table.set_table(Table(("Made", "Why", "Size"), rows), {"Size": "{:,.1f} MB".format})
-        self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
-        self.table.select_row(0)
+        self.table = backup_table(self._backups)
         self.table.row_opened.connect(self.accept)
         self.body.addWidget(self.table)
         self.body.addWidget(self.progress)
-        self.table.setVisible(bool(rows))
-        self.ok.setEnabled(bool(rows))
+        self.table.setVisible(bool(self._backups))
+        self.ok.setEnabled(bool(self._backups))
 
     def submit(self) -> bool:
         if (place := self.table.current_row) is not None and self.ok.isEnabled():

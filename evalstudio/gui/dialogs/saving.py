@@ -47,6 +47,14 @@ def choose_copy(parent: QWidget, project: Project) -> Path | None:
     return path and _confirmed(parent, path, lambda: check_copy(path, project))
 
 
+def choose_new_project(parent: QWidget, name: str) -> Path | None:
+    """A path where there is no file yet. Raises `InputError` for any other."""
+    path = files.choose_target(parent, "Save as a new project", name, files.PROJECTS)
+    if path and path.exists():
+        raise InputError("The file already exists", path, remedy="Choose another name.")
+    return path
+
+
 def ask_to_save_table(
     session: Session, name: str, table: Callable[[], Table], inputs: Iterable[Path] = ()
 ) -> None:

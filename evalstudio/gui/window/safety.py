@@ -10,6 +10,7 @@ from evalstudio.gui import jobs
 from evalstudio.gui.alerts import Banner
 from evalstudio.gui.session import Session
 from evalstudio.gui.workers import work
+from evalstudio.store.damage import DamagedError
 
 _LOOK_MS = 700
 _BACKUP_MS = 60_000
@@ -90,6 +91,10 @@ class Watch(QObject):
         return bool(trouble) and not project.path.exists()
 
     def _not_backed_up(self, error: Exception) -> None:
-        if not self._warned:
+        if isinstance(error, DamagedError):
+            # Once is enough: the check would fail again every minute.
+            self._timers[1].stop()
+            self._session.report(error)
+        elif not self._warned:
             self._warned = True
             self._session.notify(f"No backup could be made. {str(error).strip().splitlines()[-1]}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.shortages import shortage
 from evalstudio.store.history import before_commit
 
 _PROGRESS_INTERVAL = 0.05
@@ -84,10 +85,8 @@ def serve(pipe: Any, control: Any) -> None:
             pipe.send(("cancelled", None))
         except EvalStudioError as error:
             pipe.send(("failed", error))
-        except MemoryError:
-            pipe.send(("failed", EvalStudioError("Memory ran out. The project is safe.")))
-        except Exception:
-            pipe.send(("failed", JobBug(traceback.format_exc())))
+        except Exception as error:
+            pipe.send(("failed", shortage(error) or JobBug(traceback.format_exc())))
 
 
 def _watch(control: Any, unwanted: set[int]) -> None:
