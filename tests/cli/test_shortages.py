@@ -23,13 +23,18 @@ def project(tmp_path):
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap makes the small folder")
 @pytest.mark.parametrize(
     "command",
-    ["export p.evalstudio --dataset d --table items -o items.xlsx", "import p.evalstudio more.csv --dataset d"],
+    [
+        "export p.evalstudio --dataset d --table items -o items.xlsx",
+        "import p.evalstudio more.csv --dataset d",
+    ],
 )
 def test_a_temporary_folder_that_is_really_full(project, tmp_path, command):
     (small := tmp_path / "small").mkdir()
     mount = ["--size", "65536", "--tmpfs", small, "--setenv", "TMPDIR", small, "--chdir", tmp_path]
     program = [sys.executable, "-m", "evalstudio", *command.split()]
-    ended = subprocess.run(["bwrap", "--dev-bind", "/", "/", *mount, *program], capture_output=True, text=True, check=False)
+    ended = subprocess.run(
+        ["bwrap", "--dev-bind", "/", "/", *mount, *program], capture_output=True, text=True, check=False
+    )
     assert ended.returncode == 1
     assert "temporary folder is full" in ended.stderr
     assert "Traceback" not in ended.stderr

@@ -16,6 +16,7 @@ from evalstudio.cli.overwriting import overwrite_option
 @click.option(
     "--format", "format_name", metavar="NAME", help="The format, if the file's ending does not say."
 )
+@click.option("--unfinished", is_flag=True, help="Also write the items whose gold is not done.")
 @options.verbatim_option
 @overwrite_option
 @options.layer_options
@@ -27,6 +28,7 @@ def command(
     table: str | None,
     layer: str | None,
     format_name: str | None,
+    unfinished: bool,
     verbatim: bool,
     overwrite: bool,
     **given: Any,
@@ -44,6 +46,7 @@ def command(
             table=table,
             layer=layer,
             format=format_name,
+            unfinished=unfinished,
             verbatim=verbatim,
             overwrite=overwrite,
             progress=progress,

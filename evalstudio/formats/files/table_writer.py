@@ -13,12 +13,14 @@ from pathlib import Path
 from evalstudio.core.errors import InputError
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.formulas import guarded
+from evalstudio.formats.files.workbooks import continued_header
 from evalstudio.formats.format import Written
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx")
 
 _WORKBOOK_ROWS = 1_048_576
 _WORKBOOK_CELL = 32_767
+_ESCAPE = len("_x0000_")
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -48,24 +50,57 @@ def write_table(table: Table, path: Path, format: str = "", *, verbatim: bool = 
         write_file(path, text.encode("utf-8-sig", "replace"))
 
 
-def for_spreadsheets(table: Table, format: str) -> tuple[Table, list[str]]:
-    """The table as the format can hold it, with a note on any cells that are too long for Excel."""
+def long_cell_notes(table: Table, format: str) -> list[str]:
+    """On any cells that are too long for Excel."""
     long = [
-        name for row in table.rows for name, cell in zip(table.columns, row, strict=False) if _is_long(cell)
+        name
+        for row in table.rows
+        for name, cell in zip(table.columns, row, strict=False)
+        if _pieces(cell)[1:]
     ]
     if not long:
-        return table, []
+        return []
     what = f"Cells of {', '.join(dict.fromkeys(long))} with over {_WORKBOOK_CELL:,} characters"
-    if format != "xlsx":
-        return table, [f"{what}, which are whole in the file but too long for Excel to open: {len(long):,}."]
-    rows = [[None if _is_long(cell) else cell for cell in row] for row in table.rows]
-    return Table(table.columns, rows), [
-        f"{what}, left empty since Excel cannot hold them: {len(long):,}. CSV can."
+    if format == "xlsx":
+        return [
+            f"{what}, which go on in columns at the far right: {len(long):,}. An import joins them again."
+        ]
+    return [
+        f"{what}, which are whole in the file but too long for Excel to open: {len(long):,}. xlsx is not."
     ]
 
 
-def _is_long(cell: Cell) -> bool:
-    return isinstance(cell, str) and len(cell) > _WORKBOOK_CELL
+def _pieces(cell: Cell) -> list[Cell]:
+    """A cell in as many parts as Excel needs, which counts UTF-16 units. openpyxl counts our escapes too."""
+    if not isinstance(cell, str) or len(cell) <= _WORKBOOK_CELL // _ESCAPE:
+        return [cell]
+    pieces: list[Cell] = []
+    while cell:
+        end = _WORKBOOK_CELL
+        while (size := len(_escaped(cell[:end]).encode("utf-16-le", "replace")) // 2) > _WORKBOOK_CELL:
+            end = end * _WORKBOOK_CELL // size
+        pieces.append(cell[:end])
+        cell = cell[end:]
+    return pieces
+
+
+def _escaped(text: str) -> str:
+    return _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+def _fitted(table: Table) -> list[list[Cell]]:
+    """The header and rows, with the rest of each long cell in further columns after all the others."""
+    rows = [list(row) for row in (table.columns, *table.rows)]
+    places: dict[tuple[int, int], int] = {}
+    for row in rows[1:]:
+        for column, cell in enumerate(row[: len(table.columns)]):
+            row[column], *rest = _pieces(cell)
+            for number, piece in enumerate(rest, 1):
+                place = places.setdefault((column, number), len(table.columns) + len(places))
+                row.extend([None] * (place + 1 - len(row)))
+                row[place] = piece
+    rows[0] += [continued_header(table.columns[column], number) for column, number in places]
+    return rows
 
 
 def write_written(path: Path, written: Written) -> None:
@@ -73,6 +108,9 @@ def write_written(path: Path, written: Written) -> None:
     if not written.companions:
         write_file(path, written.text)
         return
+    if strays := sorted(file.name for file in path.glob("*.ann") if file.name not in written.companions):
+        cause = f"The folder holds other annotations, such as {strays[0]}, which would pass for part of these"
+        raise InputError(cause, path, remedy="Choose an empty folder, or remove them.")
     try:
         path.mkdir(exist_ok=True)
     except OSError as error:
@@ -122,24 +160,27 @@ def _workbook(table: Table, path: Path) -> bytes:
 
     def escaped(cell: Cell) -> Cell:
         if isinstance(cell, str):
-            return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", cell)
+            return _escaped(cell)
         return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
-    rows = [[escaped(cell) for cell in row] for row in (table.columns, *table.rows)]
+    rows = [[escaped(cell) for cell in row] for row in _fitted(table)]
     if len(rows) > _WORKBOOK_ROWS:
         raise InputError(f"Excel holds only {_WORKBOOK_ROWS:,} rows", path, remedy="Export CSV instead.")
-    if any(_is_long(cell) for row in rows for cell in row):
-        cause = f"Excel holds only {_WORKBOOK_CELL:,} characters in a cell"
-        raise InputError(cause, path, remedy="Export CSV instead.")
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Table")
     sheet.freeze_panes = "A2"
-    for row in rows:
-        cells = [WriteOnlyCell(sheet, value) for value in row]
-        for cell in cells:
-            if isinstance(cell.value, str):
-                cell.data_type = "s"  # or openpyxl would store "=..." as a formula
-        sheet.append(cells)
+    try:
+        for row in rows:
+            cells = [WriteOnlyCell(sheet, value) for value in row]
+            for cell in cells:
+                if isinstance(cell.value, str):
+                    cell.data_type = "s"  # or openpyxl would store "=..." as a formula
+            sheet.append(cells)
+    except Exception:
+        # The sheet goes to a temporary file. Left open on a full disk, it would fail again when collected.
+        with suppress(Exception):
+            sheet.close()
+        raise
     content = io.BytesIO()
     workbook.save(content)
     return content.getvalue()

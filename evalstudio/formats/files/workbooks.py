@@ -16,6 +16,12 @@ from evalstudio.formats.files.source import Source
 _UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 _WORKBOOK_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}[0-9]{1,7}:[A-Z]{1,3}[0-9]{1,7})"\s*/?>')
+_CONTINUED = re.compile(r"(.*) \(continued [0-9]+\)", re.DOTALL)
+
+
+def continued_header(header: str, number: int) -> str:
+    """For a column that holds a further part of the cells that are too long for Excel."""
+    return f"{header} (continued {number})"
 
 
 class Worksheet:
@@ -100,7 +106,25 @@ def _grid(sheet: Any, rows: int | None) -> Grid:
     sheet.reset_dimensions()
     texts = ([_cell_text(cell) for cell in row] for row in islice(sheet.iter_rows(), 1 << 20))
     filled = ((line, cells) for line, cells in enumerate(texts, 1) if any(map(str.strip, cells)))
-    return list(islice(filled, rows))
+    return _rejoined(list(islice(filled, rows)))
+
+
+def _rejoined(grid: Grid) -> Grid:
+    """Put back together the long cells that an export spread over several columns."""
+    header = grid[0][1] if grid else []
+    matches = {column: _CONTINUED.fullmatch(name) for column, name in enumerate(header)}
+    firsts = {
+        column: header.index(match[1]) for column, match in matches.items() if match and match[1] in header
+    }
+    if not firsts:
+        return grid
+    for _, cells in grid[1:]:
+        cells.extend([""] * (len(header) - len(cells)))
+        for column, first in firsts.items():
+            cells[first] += cells[column]
+    return [
+        (line, [cell for column, cell in enumerate(cells) if column not in firsts]) for line, cells in grid
+    ]
 
 
 def _cell_text(cell: Any) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from evalstudio.core.items import Item
 from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.spans.brat_writer import MENTION, UNSURE, write_brat
+from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
+from evalstudio.formats.spans.brat_writer import MENTION, write_brat
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_units import Mark
@@ -48,7 +49,7 @@ def _link_choices(source: Source, key: str) -> dict[str, str]:
 
 def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
     texts = MarkedTexts(source, options)
-    pairs = _pairs(source)
+    pairs, names_in = _pairs(source), cache(original_names)
     first_folders: dict[tuple[str, str], Path] = {}
     for file, standoff in pairs:
         if not file.text:
@@ -62,7 +63,8 @@ def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
             raise source.error(cause, remedy=remedy)
         text = texts.add(Item(file.text, document_key(source, file)), file=(standoff or file).path)
         if standoff:
-            text.answers[UNNAMED] = _Standoff(texts, text, standoff, chains).read()
+            names = names_in(standoff.path.parent) if not standoff.is_pasted else {}
+            text.answers[UNNAMED] = _Standoff(texts, text, standoff, chains, names).read()
     if blank := sum(not standoff.text.strip() for file, standoff in pairs if standoff and file.text):
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
@@ -143,7 +145,10 @@ def _text_beside(standoff: Source) -> Source:
 
 
 class _Standoff:
-    def __init__(self, texts: MarkedTexts, text: MarkedText, source: Source, chains: bool) -> None:
+    def __init__(
+        self, texts: MarkedTexts, text: MarkedText, source: Source, chains: bool, names: dict[str, str]
+    ) -> None:
+        self._names = names
         self._texts, self._text, self._source, self._chains = texts, text, source, chains
         self._spans: dict[str, Span] = {}
         self._links: list[tuple[str, str]] = []
@@ -168,7 +173,7 @@ class _Standoff:
             raise self._source.error(f"The id {found[1]} is used twice", number, "Give each span its own id.")
         quote = found[4] if found[4] and found[4].strip() else None
         self._text.marks.setdefault(UNNAMED, []).append(Mark(pieces, quote, number))
-        self._spans[found[1]] = span_over(pieces, found[2])
+        self._spans[found[1]] = span_over(pieces, self._names.get(found[2], found[2]))
 
     def _remark(self, number: int, line: str) -> None:
         name, *fields = line.split(None, 1)
@@ -189,7 +194,8 @@ class _Standoff:
         elif kind == UNSURE and len(arguments) == 1:
             self._spans[arguments[0]] = replace(span, unsure=True)
         else:
-            attributes = {**dict(span.attributes), kind: " ".join(arguments[1:]) or "yes"}
+            kind, value = (self._names.get(word, word) for word in (kind, " ".join(arguments[1:]) or "yes"))
+            attributes = {**dict(span.attributes), kind: value}
             self._spans[arguments[0]] = replace(span, attributes=tuple(sorted(attributes.items())))
 
     def _relation(self, number: int, kind: str, names: list[str]) -> None:

@@ -10,20 +10,19 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
 from evalstudio.formats.format import Written
+from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, Scheme
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 MENTION = "Mention"
 """Stands for no label, which brat does not allow."""
-UNSURE = "Unsure"
 
-_COREFERENCE = "Coreference"
 _LINE = re.compile(r"[^\r\n]+")
 _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.~]')
 _LONGEST_NAME = 60
 
 
 def write_brat(corpus: Corpus, chains: bool) -> Written:
-    writer = _Writer(chains)
+    writer = _Writer(chains, Scheme(corpus.labels, corpus.attributes))
     files = {}
     for number, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True), 1):
         name = writer.file_name(item.key or str(number))
@@ -31,17 +30,16 @@ def write_brat(corpus: Corpus, chains: bool) -> Written:
         files[f"{name}.txt"] = re.sub("^\ufeff+", lambda marks: "\u2060" * len(marks[0]), item.text)
         if answer.status is not Status.NOT_STARTED:
             files[f"{name}.ann"] = "".join(f"{line}\n" for line in writer.lines(item, answer))
-    files["annotation.conf"] = writer.configuration()
+    files |= writer.scheme.files(chains)
     return Written("", left_out_note(writer.losses, "brat could not hold"), files)
 
 
 class _Writer:
-    def __init__(self, chains: bool) -> None:
+    def __init__(self, chains: bool, scheme: Scheme) -> None:
+        self.scheme = scheme
         self.losses: Counter[str] = Counter()
         self._chains = chains
         self._names: set[str] = set()
-        self._labels: set[str] = set()
-        self._attributes: dict[str, set[str]] = {}
 
     def file_name(self, key: str) -> str:
         stem = name = _NOT_IN_FILE_NAMES.sub("_", key)[:_LONGEST_NAME]
@@ -67,10 +65,7 @@ class _Writer:
             offsets = ";".join(f"{start} {end}" for start, end in pieces)
             quote = " ".join(item.text[start:end] for start, end in pieces)
             yield f"T{number}\t{self._label(span)} {offsets}\t{quote}"
-            for name, value in (
-                (self._word(name), self._word(value)) for name, value in span.attributes if value
-            ):
-                self._attributes.setdefault(name, set()).add(value)
+            for name, value in (self.scheme.attribute(*pair) for pair in span.attributes if pair[1]):
                 yield f"A{next(attribute_numbers)}\t{name} T{number} {value}"
             if span.unsure:
                 yield f"A{next(attribute_numbers)}\t{UNSURE} T{number}"
@@ -78,29 +73,11 @@ class _Writer:
                 yield f"#{next(note_numbers)}\tAnnotatorNotes T{number}\t{line}"
         for chain, names in members.items():
             if chain is not None and len(names) > 1:
-                yield f"*\t{_COREFERENCE} {' '.join(names)}"
+                yield f"*\t{COREFERENCE} {' '.join(names)}"
 
     def _label(self, span: Span) -> str:
         self.losses[f"the lack of a label, now {MENTION}"] += not (span.label or self._chains)
-        label = self._word(span.label) or MENTION
-        self._labels.add(label)
-        return label
-
-    def _word(self, name: str) -> str:
-        word = re.sub(r"\s", "_", name)
-        self.losses["spaces in labels and attributes, now _"] += word != name
-        return word
-
-    def configuration(self) -> str:
-        relations = ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"]
-        if self._chains:
-            relations.append(f"{_COREFERENCE}\tArg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive")
-        attributes = [
-            f"{name}\tArg:<ENTITY>, Value:{'|'.join(sorted(values))}"
-            for name, values in self._attributes.items()
-        ]
-        lines = ["[entities]", *sorted(self._labels), "[relations]", *relations, "[events]", "[attributes]"]
-        return "\n".join([*lines, f"{UNSURE}\tArg:<ENTITY>", *attributes, ""])
+        return self.scheme.label(span.label or MENTION)
 
 
 def _pieces(text: str, span: Span) -> list[Extent]:

@@ -1,12 +1,14 @@
 """A table with a row for each span: our own export of answers, or one made by hand."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.spans import Span
+from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
@@ -34,6 +36,8 @@ COLUMNS = (
 CLOSING_COLUMNS = ("before", "after", "item_text")
 ATTRIBUTE_PREFIX = "attribute:"
 """Goes before an attribute's name where a column has that name already."""
+META_PREFIX = "meta:"
+"""Goes before the name of an item's metadata."""
 GAP = " … "
 
 _COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*COLUMNS, *CLOSING_COLUMNS, "dataset"), ()) | {
@@ -53,6 +57,14 @@ _YES = ("yes", "true", "1", "x")
 
 def fragments_text(span: Span) -> str:
     return "; ".join(f"{start} {end}" for start, end in span.fragments)
+
+
+def with_metadata(table: Table, items: Sequence[Item]) -> Table:
+    """The export, whose rows start with an item's key, with that item's metadata after its other columns."""
+    fields = list(dict.fromkeys(field for item in items for field in item.meta))
+    cells = {item.key: [item.meta.get(field, "") for field in fields] for item in items}
+    rows = [(*row, *cells[str(row[0])]) for row in table.rows]
+    return Table([*table.columns, *(META_PREFIX + field for field in fields)], rows)
 
 
 def evidence(source: Source) -> Evidence:
@@ -77,6 +89,7 @@ def read(source: Source, options: ReadOptions) -> Corpus:
     known: dict[str, MarkedText] = {}
     spans: dict[tuple[str, Author], list[Span]] = {}
     several = len({row["layer"].strip() for row in sheet.rows}) > 1
+    fields = {h.removeprefix(META_PREFIX): i for h, i in sheet.spare.items() if h.startswith(META_PREFIX)}
     for row in sheet.rows:
         key = row["id"].strip()
         if not (name := key or row[whole]):
@@ -89,7 +102,9 @@ def read(source: Source, options: ReadOptions) -> Corpus:
                 raise row.error(
                     f"The item {key!r} has another text on an earlier line", "Give each its own id."
                 )
-            text.item = Item(row[whole], key)
+            text.item = replace(text.item, text=row[whole])
+        if meta := {field: row.cells[index] for field, index in fields.items() if row.cells[index]}:
+            text.item = replace(text.item, meta={**meta, **text.item.meta})
         author = _author(row) if several else UNNAMED
         status = next((s for s in Status if s == row["status"].strip().lower()), Status.DONE)
         if status is Status.NOT_STARTED:
@@ -134,7 +149,11 @@ def _pieces(row: Row) -> tuple[Extent, ...]:
 
 
 def _span(row: Row, pieces: tuple[Extent, ...]) -> Span:
-    attributes = {name.removeprefix(ATTRIBUTE_PREFIX): value for name, value in row.meta.items()}
+    attributes = {
+        name.removeprefix(ATTRIBUTE_PREFIX): value
+        for name, value in row.meta.items()
+        if not name.startswith(META_PREFIX)
+    }
     return replace(
         span_over(pieces, row["label"].strip(), attributes),
         note=row["note"],

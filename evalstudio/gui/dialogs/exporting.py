@@ -5,13 +5,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
+from evalstudio.core.answers import Status
 from evalstudio.core.datasets import Role
+from evalstudio.core.errors import InputError
 from evalstudio.gui.alerts import Written
 from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
 from evalstudio.gui.workers import work
+from evalstudio.project.exports.exporting import usual_layer
 from evalstudio.project.scores.slices import describe
 
 _WHAT = {
@@ -44,6 +47,7 @@ class ExportDialog(WorkingDialog):
         self._about = Text("", "muted", wrap=True)
         self._about.setMinimumHeight(38)
         self.layer = Choice("Layer")
+        self.unfinished = QCheckBox("Include items whose gold is not done")
         self.format = Choice("Format")
         self.verbatim = QCheckBox("Leave text that starts with =, +, - or @ exactly as it is")
         self.verbatim.setToolTip(
@@ -52,6 +56,7 @@ class ExportDialog(WorkingDialog):
         self.add_field("What", self.what)
         self.add_field("", self._about)
         self.add_field("Layer", self.layer)
+        self.add_field("", self.unfinished)
         self.add_field("Format", self.format)
         self.add_field("", self.verbatim)
         where = session.choices.where
@@ -61,12 +66,15 @@ class ExportDialog(WorkingDialog):
             self.add_field("", self.filtered)
         self.body.addWidget(self.progress)
         self.what.chosen.connect(self._arrange)
+        self.layer.chosen.connect(self._offer_unfinished)
         self._arrange()
         self.what.buttons[self.what.value].setFocus()
 
     def submit(self) -> bool:
         session, what, chosen = self.session, self.what.value, self.format.value
         layer = "" if self.layer.value == _EVERY else self.layer.value
+        if what == "layer" and self._layers and not layer:
+            raise InputError("There is no gold yet, so choose whose answers the file is to hold.")
         suffix = self._formats[chosen].suffixes[0] if what == "layer" else f".{chosen}"
         table = "" if what == "layer" else _WHAT[what][0].lower()
         name = " ".join(filter(None, [session.dataset_name, layer, table]))
@@ -82,6 +90,7 @@ class ExportDialog(WorkingDialog):
                 table=None if what == "layer" else what,
                 layer=layer or None,
                 format=chosen,
+                unfinished=self.unfinished.isChecked(),
                 verbatim=self.verbatim.isChecked(),
                 **self._choices(),
             )
@@ -101,7 +110,9 @@ class ExportDialog(WorkingDialog):
         names = {layer.name: layer.name for layer in self._layers}
         if what == "layer":
             self.format.set_options({name: each.title for name, each in self._formats.items()})
-            self.layer.set_options(names or {"": "None: the texts alone"}, self.session.layer)
+            usual = usual_layer(self.session.task, self._layers)
+            unchosen = {} if usual else {"": "Choose a layer" if names else "None: the texts alone"}
+            self.layer.set_options(unchosen | names, usual.name if usual else "")
         elif what == "answers":
             self.format.set_options(_TABLE_FORMATS)
             systems = {"": "All systems, with verdicts"} if self._scored else {}
@@ -111,6 +122,15 @@ class ExportDialog(WorkingDialog):
             self.layer.set_options({"": "All"})
         self.form.setRowVisible(self.layer, what in ("layer", "answers"))
         self.form.setRowVisible(self.verbatim, what != "layer")
+        self._offer_unfinished()
+
+    def _offer_unfinished(self) -> None:
+        session, count = self.session, 0
+        if any(one.role is Role.GOLD and self.layer.value in (one.name, _EVERY) for one in self._layers):
+            golds = [one.name for one in self._layers if one.role is Role.GOLD]
+            counts = (session.project.status_counts(session.dataset_name, gold) for gold in golds)
+            count = sum(sum(each.values()) - each[Status.DONE] for each in counts)
+        self.form.setRowVisible(self.unfinished, bool(count))
 
     def _written(self, notes: list[str]) -> None:
         self.done(self.DialogCode.Accepted)

@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, SaveError
+from evalstudio.core.shortages import shortage
 from evalstudio.gui import alerts, files, jobs, theme
 from evalstudio.gui.actions import bind
+from evalstudio.gui.dialogs.damaged import DamagedDialog
 from evalstudio.gui.dialogs.datasets import DatasetDialog, NewDatasetDialog
 from evalstudio.gui.dialogs.keys import KeysDialog
 from evalstudio.gui.dialogs.layers import LayersDialog
@@ -33,6 +35,7 @@ from evalstudio.gui.window.workspace import Workspace
 from evalstudio.gui.workers import work
 from evalstudio.project.project import Project
 from evalstudio.project.user import home, user_name
+from evalstudio.store.damage import DamagedError
 from evalstudio.store.long_steps import unfinished_steps
 
 _PATIENCE = 1.5
@@ -86,6 +89,9 @@ class Window(QMainWindow):
     def open_project(self, path: Path, dataset: str = "") -> bool:
         try:
             project = Project(path, patience=_PATIENCE)
+        except DamagedError as error:
+            self.report(error)
+            return False
         except EvalStudioError as error:
             alerts.Message(self, "The project cannot be opened", str(error)).open()
             return False
@@ -142,7 +148,13 @@ class Window(QMainWindow):
     def report(self, error: BaseException) -> None:
         """Tell the user of an error of any kind, and live on."""
         parent = QApplication.activeModalWidget() or self
-        if isinstance(error, SaveError) and self.watch is not None:
+        error = shortage(error) or error
+        if isinstance(error, DamagedError):
+            if not any(each.isVisible() for each in self.findChildren(DamagedDialog)):
+                damaged = DamagedDialog(self, error)
+                damaged.rescued.connect(self.open_project)
+                damaged.open()
+        elif isinstance(error, SaveError) and self.watch is not None:
             self.watch.failed(error)
         elif isinstance(error, EvalStudioError):
             if not any(each.isVisible() for each in self.findChildren(alerts.Message)):

@@ -13,19 +13,20 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
-from evalstudio.formats.files.table_writer import TABLE_FORMATS, for_spreadsheets, write_table, write_written
+from evalstudio.formats.files.table_writer import TABLE_FORMATS, long_cell_notes, write_table, write_written
 from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.counting import Keeper
-from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
+from evalstudio.project.scores.lineup import NothingToScore, as_gold, line_up, listed, names
 from evalstudio.project.scores.scoring import Choices, score_corpus
-from evalstudio.project.scores.slices import Fields, Where, filtered
+from evalstudio.project.scores.slices import Fields, filtered, narrowed
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
 
 TABLES = ("summary", "items", "answers", "errors")
+_UNFINISHED = "To have them too, ask for unfinished items (--unfinished)."
 
 
 def writable_formats(task: Task) -> list[Format]:
@@ -97,6 +98,7 @@ def export(
     layer: str | None = None,
     format: str | None = None,
     verbatim: bool = False,
+    unfinished: bool = False,
     overwrite: bool = False,
     progress: Progress = silent,
     **choices: Any,
@@ -104,20 +106,25 @@ def export(
     """Write a table, or one layer in one of the task's formats. Returns what the file leaves out.
 
     The format is the one that the file's name ends in, unless given. The table is the summary, or
-    the answers if a `layer` is named. The other choices are those of `score`.
+    the answers if a `layer` is named. Gold that is not done is left out of a file with no place for its
+    status, and of any for another tool, unless `unfinished`. The other choices are those of `score`.
     """
     path = Path(path).expanduser()
     check_output(path, store, overwrite=overwrite)
     task, corpus = get_task(store.dataset(dataset).task), store.corpus(dataset)
     kind, chosen = _format(task, path, format, table), Choices(**choices)
     if isinstance(kind, Format):
-        return _export_layer(task, corpus, kind, path, layer, chosen.where)
+        return _export_layer(task, filtered(corpus, chosen.where), kind, path, layer, unfinished)
     chosen = replace(chosen, systems=layer or chosen.systems)
     table = table or ("answers" if layer else "summary")
     content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
-    content, too_long = for_spreadsheets(content, kind)
+    if table == "answers" and "status" not in content.columns and not unfinished:
+        settled, left_out = _without_unfinished_gold(task, corpus, names(chosen.systems))
+        if left_out:
+            content, notes = corpus_table(task, settled, dataset, table, chosen, store, progress)
+            notes += left_out
     write_table(content, path, kind, verbatim=verbatim)
-    return [*notes, *too_long]
+    return [*notes, *long_cell_notes(content, kind)]
 
 
 def _format(task: Task, path: Path, name: str | None, table: str | None) -> Format | str:
@@ -145,23 +152,57 @@ def _format(task: Task, path: Path, name: str | None, table: str | None) -> Form
     return fitting[0]
 
 
+def _without_unfinished_gold(task: Task, corpus: Corpus, written: Sequence[str]) -> tuple[Corpus, list[str]]:
+    """With a note for each gold layer that loses answers. `written` names the layers that the file holds."""
+    written = written or [one.layer.name for one in line_up(task, corpus).systems or corpus.layers]
+    layers, notes = [], []
+    for one in corpus.layers:
+        is_written_gold = one.layer.role is Role.GOLD and one.layer.name in written
+        if count := is_written_gold and sum(task.answered(a) and not a.done for a in one.answers):
+            notes.append(
+                f"Answers in {one.layer.name} that are not done were left out: {count:,}. {_UNFINISHED}"
+            )
+        answers = [as_gold(task, answer) for answer in one.answers] if count else one.answers
+        layers.append(LayerAnswers(one.layer, answers))
+    return replace(corpus, layers=layers), notes
+
+
+def usual_layer(task: Task, layers: Sequence[Layer]) -> Layer | None:
+    """The layer that another tool gets unless one is named. Never one annotator's among several."""
+    golds, people = ([one for one in layers if one.role is role] for role in (Role.GOLD, Role.ANNOTATOR))
+    if golds:
+        return next((one for one in golds if one.name == "gold"), golds[0])
+    if len(people) == 1 and task.needs_gold:
+        return people[0]
+    return layers[0] if len(layers) == 1 or (layers and not task.needs_gold) else None
+
+
 def _export_layer(
-    task: Task, corpus: Corpus, format: Format, path: Path, layer: str | None, where: Where | None
+    task: Task, corpus: Corpus, format: Format, path: Path, name: str | None, unfinished: bool
 ) -> list[str]:
     assert format.write
-    corpus, notes = filtered(corpus, where), []
-    if layer:
-        found = corpus.layer(layer)
-    elif not corpus.layers:
-        found = LayerAnswers(Layer("", Role.GOLD), [NO_ANSWER] * len(corpus.items))
-    else:
-        candidates = corpus.layers if len(corpus.layers) == 1 else line_up(task, corpus).golds
-        if not candidates and task.needs_gold:
-            known = listed([found.layer.name for found in corpus.layers])
-            raise InputError(f"{format.title} holds one layer", path, remedy=f"Name one of {known}.")
-        found = (candidates or corpus.layers)[0]
-        if len(corpus.layers) > 1:
-            notes.append(f"The file holds the layer {found.layer.name}.")
-    written = format.write(replace(corpus, layers=[found]))
+    layers, notes = [one.layer for one in corpus.layers], []
+    if not name and layers:
+        if not (usual := usual_layer(task, layers)):
+            remedy = f"Name one of {listed([one.name for one in layers])} (--layer)."
+            raise InputError(f"{format.title} holds one layer, and there is no gold", path, remedy=remedy)
+        name = usual.name
+        notes += [f"The file holds the layer {name}."] if len(layers) > 1 else []
+    chosen = corpus.layer(name) if name else LayerAnswers(Layer(), [NO_ANSWER] * len(corpus.items))
+    corpus = replace(corpus, layers=[chosen])
+    if chosen.layer.role is Role.GOLD and not unfinished:
+        done = [index for index, answer in enumerate(chosen.answers) if answer.done]
+        if corpus.items and not done:
+            raise InputError(f"No item of {name} is done yet", path, remedy=_UNFINISHED)
+        if format.bare:
+            # Its lines must stay opposite their sources.
+            corpus, left_out = _without_unfinished_gold(task, corpus, [chosen.layer.name])
+            notes += left_out
+        elif count := len(corpus.items) - len(done):
+            # As bare texts, another tool would take them for items in which there is nothing to mark.
+            items = [corpus.items[index] for index in done]
+            corpus = replace(corpus, items=items, layers=[narrowed(chosen, done)], lines=())
+            notes.append(f"Items whose gold is not done were left out: {count:,}. {_UNFINISHED}")
+    written = format.write(corpus)
     write_written(path, written)
-    return [*notes, *written.notes, *task.unwritten(found.answers, format)]
+    return [*notes, *written.notes, *task.unwritten(corpus.layers[0].answers, format)]

@@ -18,6 +18,8 @@ from evalstudio.tasks.task import Contest, Task
 if TYPE_CHECKING:
     import pandas
 
+_OPTIONAL = ("start", "end", "gold_label", "answer_label")
+
 
 def item_table(comparison: Comparison, where: Where | None = None) -> Table:
     """A row for each scored item and system: the input, the answers, and the scores of that item alone."""
@@ -58,6 +60,9 @@ def error_table(comparison: Comparison, where: Where | None = None) -> Table:
                 record |= asdict(finding) | {"context": in_context(item.text, finding)}
                 records.append(record | {"all_systems": "yes" if (index, finding) in shared else "no"})
                 items.append(item)
+    # Most tasks have no labels, and some no offsets.
+    unused = [name for name in _OPTIONAL if not where and all(one[name] in (None, "") for one in records)]
+    records = [{name: cell for name, cell in one.items() if name not in unused} for one in records]
     return _with_metadata(records, items, ("dataset", "id", "system", "kind"))
 
 

@@ -113,14 +113,17 @@ def test_scoring_a_whole_project_says_what_it_passed_over(project):
 
 @pytest.mark.parametrize("task", ["translation", "answers"])
 @pytest.mark.parametrize("name", ["out.txt", "out.csv"])
-def test_a_file_without_statuses_says_that_it_holds_unfinished_gold(project, tmp_path, task, name):
+def test_a_file_without_statuses_holds_unfinished_gold_only_on_request(project, tmp_path, task, name):
     project.add_dataset(Dataset("d", task))
     project.add_layer("d", Layer("mine", Role.GOLD))
     one, two = project.add_items("d", [Item("one"), Item("two")])
     project.put_answers("d", "mine", {one.id: Answer(texts=("eins",)), two.id: Answer(texts=("zwei",))})
     assert export(project, "d", tmp_path / name, layer="mine") == []
     project.put_answer("d", "mine", two.id, Answer(Status.IN_PROGRESS, ("zw",)))
-    (note,) = export(project, "d", tmp_path / name, layer="mine")
+    assert "not done were left out: 1." in " ".join(export(project, "d", tmp_path / name, layer="mine"))
+    assert "zw" not in (tmp_path / name).read_text("utf-8")
+    (note,) = export(project, "d", tmp_path / name, layer="mine", unfinished=True)
+    assert "zw" in (tmp_path / name).read_text("utf-8")
     assert note.endswith("which will read as done: 1.")
 
 

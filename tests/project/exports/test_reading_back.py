@@ -1,5 +1,6 @@
 """Each task's table of answers, imported again."""
 
+import json
 from pathlib import Path
 
 import openpyxl
@@ -69,15 +70,24 @@ def test_multiword_tokens_and_empty_nodes_read_back(project, tmp_path):
     assert list(texts(project, "b").values()) == ["del mar", "azul"]
 
 
-def test_a_long_text_is_whole_in_csv_and_left_out_of_a_workbook_with_a_note(project, tmp_path):
-    text = "Ada ran. " * 4000
-    (tmp_path / "a.jsonl").write_text(f'{{"text": "{text}", "label": [[0, 3, "PER"]]}}')
+@pytest.mark.parametrize(
+    "text", ["Ada ran. " * 4000, "Ada " + "😀\r\n_x000D_ " * 9000], ids=["plain", "escaped"]
+)
+def test_a_long_text_is_whole_in_csv_and_in_a_workbook(project, tmp_path, text):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": text, "label": [[0, 3, "PER"]]}))
     project.import_files(tmp_path / "a.jsonl", task="ner", dataset="a")
     assert "too long for Excel" in project.export("a", tmp_path / "t.csv", layer="gold")[0]
     project.import_files(tmp_path / "t.csv", task="ner", dataset="b")
     assert texts(project, "b") == {"1": text}
     assert "item_text with over 32,767" in project.export("a", tmp_path / "t.xlsx", layer="gold")[0]
-    assert next(openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_rows(2, values_only=True))[6] == "Ada"
+    header, row = openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_rows(values_only=True)
+    assert (row[6], "item_text (continued 1)" in header) == ("Ada", True)
+    assert max(len(str(cell).encode("utf-16-le")) // 2 for cell in row) <= 32_767
+    project.import_files(tmp_path / "t.xlsx", task="ner", dataset="c")
+    assert texts(project, "c") == {"1": text}
+    assert [span.attributes for answer in project.answers("c", "gold").values() for span in answer.spans] == [
+        ()
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,99 @@
+"""brat's `annotation.conf` and `visual.conf`, and the names that they allow.
+
+A type is ASCII letters, digits, `_` and `-`, but not hyphens alone. A value has no space and none of `,|<>`.
+Any other name is written in an allowed form, and a comment keeps the original for our own reader.
+"""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path
+
+from evalstudio.core.datasets import Attribute, Label
+
+UNSURE = "Unsure"
+COREFERENCE = "Coreference"
+
+_FILE = "annotation.conf"
+_ORIGINALS = "# EvalStudio's names: "
+_TYPE = re.compile(r"(?!-+$)[A-Za-z0-9_-]+")
+_NOT_IN_VALUES = re.compile(r"[\s,|<>]")
+
+
+class Scheme:
+    """The labels and attributes of one export, by the names that brat knows them by."""
+
+    def __init__(self, labels: Sequence[Label], attributes: Sequence[Attribute]) -> None:
+        self._labels: dict[str, None] = {}
+        self._attributes: dict[str, dict[str, None]] = {}
+        self._written: dict[tuple[str, str], str] = {}
+        """By kind and original name."""
+        self._originals = {UNSURE: UNSURE, COREFERENCE: COREFERENCE}
+        # Names that brat allows come first, so that none is taken by another's stand-in.
+        for label in sorted(labels, key=lambda label: not _TYPE.fullmatch(label.name)):
+            self.label(label.name)
+        for attribute in attributes:
+            for value in filter(None, attribute.values):
+                self.attribute(attribute.name, value)
+
+    def label(self, name: str) -> str:
+        written = self._name("label", name)
+        self._labels[written] = None
+        return written
+
+    def attribute(self, name: str, value: str) -> tuple[str, str]:
+        name, value = self._name("attribute", name), self._name("value", value)
+        self._attributes.setdefault(name, {})[value] = None
+        return name, value
+
+    def files(self, chains: bool) -> dict[str, str]:
+        renamed = {written: name for written, name in self._originals.items() if written != name}
+        relations = ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"]
+        if chains:
+            relations.append(f"{COREFERENCE}\tArg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive")
+        lines = [
+            *([_ORIGINALS + json.dumps(renamed)] if renamed else []),
+            *("[entities]", *self._labels, "[relations]", *relations, "[events]"),
+            *("[attributes]", f"{UNSURE}\tArg:<ENTITY>"),
+            *(f"{name}\tArg:<ENTITY>, Value:{'|'.join(values)}" for name, values in self._attributes.items()),
+        ]
+        files = {_FILE: "\n".join([*lines, ""])}
+        titles = [
+            f"{written} | {' '.join(re.sub(r'[|<>!]', ' ', renamed[written]).split()) or written}"
+            for written in (*self._labels, *self._attributes)
+            if written in renamed
+        ]
+        return files | ({"visual.conf": "\n".join(["[labels]", *titles, "[drawing]", ""])} if titles else {})
+
+    def _name(self, kind: str, name: str) -> str:
+        if (kind, name) not in self._written:
+            stem = _NOT_IN_VALUES.sub("_", name) if kind == "value" else _as_type(name)
+            reserved = (UNSURE, COREFERENCE) if kind != "value" else ()
+            candidates = chain([stem], (f"{stem}_v{number}" for number in count(2)))
+            written = next(
+                c for c in candidates if c not in reserved and self._originals.get(c, name) == name
+            )
+            self._written[kind, name], self._originals[written] = written, name
+        return self._written[kind, name]
+
+
+def original_names(folder: Path) -> dict[str, str]:
+    """What the names in a folder's files stand for, if it is one of our exports."""
+    with suppress(OSError, ValueError, AttributeError):
+        for line in (folder / _FILE).read_text("utf-8-sig").splitlines():
+            if line.startswith(_ORIGINALS):
+                names = json.loads(line.removeprefix(_ORIGINALS)).items()
+                return {written: name for written, name in names if isinstance(name, str)}
+    return {}
+
+
+def _as_type(name: str) -> str:
+    if _TYPE.fullmatch(name):
+        return name
+    bare = "".join(
+        letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter)
+    )
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", bare).strip("_-") or "Type"
