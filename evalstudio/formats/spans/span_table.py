@@ -64,7 +64,8 @@ def with_metadata(table: Table, items: Sequence[Item]) -> Table:
     fields = list(dict.fromkeys(field for item in items for field in item.meta))
     cells = {item.key: [item.meta.get(field, "") for field in fields] for item in items}
     rows = [(*row, *cells[str(row[0])]) for row in table.rows]
-    return Table([*table.columns, *(META_PREFIX + field for field in fields)], rows)
+    own = [ATTRIBUTE_PREFIX + name if name.startswith(META_PREFIX) else name for name in table.columns]
+    return Table([*own, *(META_PREFIX + field for field in fields)], rows)
 
 
 def evidence(source: Source) -> Evidence:

@@ -204,7 +204,8 @@ class AdjudicationPage(Page):
         self.facts.setText(" · ".join(filter(None, [left, ", ".join(work.answers)])))
         changers = " and ".join(changed_by(work.gold))
         self.warning.say(
-            changers and f"{changers} changed this, or left the team, after it was settled. Look again, and confirm."
+            changers
+            and f"{changers} changed this, or left the team, after it was settled. Look again, and confirm."
         )
         self._enable()
 

@@ -9,6 +9,7 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, defined
 from evalstudio.core.tables import Cell, Table
+from evalstudio.formats.spans import span_table
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings, in_context
 from evalstudio.project.scores.lineup import Names, as_gold, line_up, names, settings_for
@@ -131,7 +132,8 @@ def answer_table(
         for found in map(corpus.layer, golds)
     ]
     systems = [corpus.layer(name) for name in chosen]
-    return task.answer_table(Contest(corpus, finished, systems, settings_for(task, corpus, settings)))
+    table = task.answer_table(Contest(corpus, finished, systems, settings_for(task, corpus, settings)))
+    return span_table.with_metadata(table, corpus.items) if span_table.SPAN_TABLE in task.formats else table
 
 
 def frame(table: Table) -> "pandas.DataFrame":
