@@ -179,3 +179,21 @@ def test_a_report_has_the_note_on_intervals_once(cli, tmp_path):
         tmp_path / "r.html",
     )
     assert (tmp_path / "r.html").read_text(encoding="utf-8").count("Intervals are wide") == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "header", "cells", "metric"),
+    [
+        ("agree", "item,document,a,b", "{0},{0}", "cohen_kappa"),
+        ("rank", "segment,document,left,right,winner", "A,B,left", "win_rate"),
+    ],
+)
+def test_tables_of_ratings_and_preferences_name_their_documents(
+    rows, tmp_path, command, header, cells, metric
+):
+    lines = [header, *(f"{n},d{n // 4},{cells.format(n % 2)}" for n in range(20))]
+    (tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8")
+    row = next(row for row in rows(command, tmp_path / "t.csv").values() if row["metric"] == metric)
+    assert "|unit:document|" in row["signature"]
+    exact = 0.025 ** (1 / 5)
+    assert ends(row) == pytest.approx((2 * exact - 1 if command == "agree" else exact, 1))
