@@ -110,7 +110,7 @@ def record(**fields):
             record(clusters=[]) + record(clusters=[[[3, 4]]]),
             r"line 2: The mention \[3, 4\] .* 4 tokens of the doc",
         ),
-        (record(clusters=[[["0", "0"]]]), "line 1: The mention"),
+        (record(clusters=[[["Ann", "She"]]]), "line 1: The mention"),
         (record(clusters=[]) + record(), "line 2: There are no clusters"),
         ("document,chain,start,end,mention,text\nd,1,0,2,Ann,Ann sang\n", "line 2: .*is 'An', not 'Ann'"),
         (
