@@ -192,8 +192,9 @@ class Counterparts:
         """Take over the attributes and values that they added, used or not, and any that their spans need."""
         ours = {found.name: found for found in self._ours.store.attributes(self.dataset.name)}
         theirs = self._theirs.store.attributes(self.source.name)
-        if not self._theirs.has_changed("attributes"):
-            theirs = [found for found in theirs if found.name not in ours and self._is_used(found.name)]
+        changed = self._theirs.has_changed("attributes")
+        renamed = [(self._ours.store.as_named_here(self.dataset.name, one), one.name) for one in theirs]
+        theirs = [new for new, was in renamed if changed or (new.name not in ours and self._is_used(was))]
         for new in theirs:
             if new.name not in ours:
                 self.notes.append(f"The attribute {new.name} is added, since this project has none so named.")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from evalstudio.core.answers import Status
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item, Part, with_keys
+from evalstudio.store.attributes import Attributes
 from evalstudio.store.cells import pack, pack_map, unpack, unpack_map, unpack_rows
-from evalstudio.store.labels import Labels
 
 _PREVIEW = 160
 
@@ -18,7 +18,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
-class Items(Labels):
+class Items(Attributes):
     def items(self, dataset: str) -> list[Item]:
         return self._load_items("items.dataset = ?", self._dataset_id(dataset))
 

@@ -1,15 +1,12 @@
-"""A dataset's labels and span attributes."""
-
-from collections.abc import Sequence
+"""A dataset's labels."""
 
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Label
 from evalstudio.core.errors import ProjectError
-from evalstudio.store.cells import pack, unpack
 from evalstudio.store.datasets import Datasets, check_name
 from evalstudio.store.versions import MERGED, RENAMED
 
-_SPAN_TABLES = ("spans", "rejected_spans")
+SPAN_TABLES = ("spans", "rejected_spans")
 
 
 class Labels(Datasets):
@@ -43,7 +40,7 @@ class Labels(Datasets):
             ids = {"old": self._label_id(owner, name), "heir": self._label_id(owner, into)}
             if name == into:
                 return
-            for table in _SPAN_TABLES:
+            for table in SPAN_TABLES:
                 same = " AND ".join(
                     f'twin."{column}" IS {table}."{column}"'
                     for column in self._columns[table]
@@ -62,28 +59,12 @@ class Labels(Datasets):
         """Remove a label, and its spans from every layer."""
         with self.step(f"Remove the label {name}"):
             number = self._label_id(self._dataset_id(dataset), name)
-            for table in _SPAN_TABLES:
+            for table in SPAN_TABLES:
                 # Touching the answers raises their versions, so that a merge sees them as edited.
                 using = f"SELECT answer FROM {table} WHERE label = ?"
                 self._sql.execute(f"UPDATE answers SET note = note WHERE id IN ({using})", (number,))
                 self._sql.execute(f"DELETE FROM {table} WHERE label = ?", (number,))
             self._sql.execute("DELETE FROM labels WHERE ? IN (id, merged_into)", (number,))
-
-    def attributes(self, dataset: str) -> list[Attribute]:
-        query = "SELECT name, choices, key FROM attributes WHERE dataset = ? ORDER BY position"
-        rows = self._rows(query, self._dataset_id(dataset))
-        return [Attribute(name, unpack(choices), key) for name, choices, key in rows]
-
-    def put_attributes(self, dataset: str, attributes: Sequence[Attribute]) -> None:
-        """Replace the attributes that the dataset offers. Values already on spans stay."""
-        with self.step("Change the attributes"):
-            if list(attributes) == self.attributes(dataset):
-                return
-            owner = self._dataset_id(dataset)
-            self._sql.execute("DELETE FROM attributes WHERE dataset = ?", (owner,))
-            for position, new in enumerate(attributes):
-                check_name("attribute", new.name, any(old.name == new.name for old in attributes[:position]))
-                self._insert("attributes", [(None, owner, position, new.name, pack(new.values), new.key)])
 
     def _put_back(self, side: int) -> None:
         """A run may have used a label, or made another of its name, since the step that is taken back."""
@@ -125,7 +106,7 @@ class Labels(Datasets):
                 f"SELECT c0 {images.format(table)}"
                 if merged
                 else f"SELECT answer FROM {table} WHERE label = ?"
-                for table in _SPAN_TABLES
+                for table in SPAN_TABLES
             )
             kind, which = (MERGED, side) if merged else (RENAMED, label)
             chosen = f"(layer, item) IN (SELECT layer, item FROM answers WHERE id IN ({using}))"

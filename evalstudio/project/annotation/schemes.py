@@ -1,11 +1,12 @@
 """Ready-made label schemes, and changes to a scheme that reach every layer."""
 
 import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from evalstudio.core.datasets import Attribute, Label
-from evalstudio.core.errors import ProjectError
+from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.spans import Span
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
@@ -49,23 +50,50 @@ def add_label_preset(store: Store, dataset: str, name: str) -> None:
         )
 
 
-def put_attribute(store: Store, dataset: str, attribute: Attribute, was: str | None = None) -> None:
-    """Add an attribute. With `was`, its old name, change it, and rename it on the spans of every layer."""
+def put_attribute(
+    store: Store,
+    dataset: str,
+    attribute: Attribute,
+    was: str | None = None,
+    *,
+    renamed: Mapping[str, str] | None = None,
+) -> None:
+    """Add an attribute. With `was`, its old name, change it, and rename it on the spans of every layer.
+
+    `renamed` gives the new name of each value that has one, or nothing to take the value off the spans.
+    Without it, one value that takes another's place is its new name.
+    """
     attributes = store.attributes(dataset)
-    if was is not None and was not in {each.name for each in attributes}:
+    old = next((each for each in attributes if each.name == was), None)
+    if was is not None and old is None:
         raise ProjectError(f"There is no attribute named {was!r}.")
+    if old and renamed is None:
+        renamed = renamed_value(old.values, attribute.values)
+        gone = set(old.values) - set(attribute.values) - set(renamed)
+        used = sorted(gone & store.attribute_values(dataset, old.name).keys())
+        if used and set(attribute.values) - set(old.values):
+            raise InputError(
+                f"Spans have the value {used[0]!r}, and it is not clear what that becomes",
+                remedy="Say so with renamed={old: new}, or rename one value at a time.",
+            )
     with store.step(f"Change the attribute {was}" if was else f"Add the attribute {attribute.name}"):
         changed = [attribute if each.name == was else each for each in attributes]
         store.put_attributes(dataset, changed if was else [*attributes, attribute])
-        if was and was != attribute.name:
-            _rename_values(store, dataset, was, attribute.name)
+        if was and (renamed or was != attribute.name):
+            store.respell_attribute(dataset, was, attribute.name, renamed or {})
+
+
+def renamed_value(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
+    """If one value has gone from a list and one has come, the first with the second."""
+    gone, come = ([value for value in one if value not in other] for one, other in ((old, new), (new, old)))
+    return {gone[0]: come[0]} if len(gone) == len(come) == 1 else {}
 
 
 def remove_attribute(store: Store, dataset: str, name: str) -> None:
     """Remove an attribute, and its values from the spans of every layer."""
     with store.step(f"Remove the attribute {name}"):
         store.put_attributes(dataset, [each for each in store.attributes(dataset) if each.name != name])
-        _rename_values(store, dataset, name, None)
+        store.respell_attribute(dataset, name, "", {})
 
 
 def with_attribute(span: Span, name: str, value: str) -> Span:
@@ -74,22 +102,3 @@ def with_attribute(span: Span, name: str, value: str) -> Span:
     return replace(
         span, attributes=tuple(sorted(pair for pair in values.items() if pair[1] or pair[0] != name))
     )
-
-
-def _rename_values(store: Store, dataset: str, old: str, new: str | None) -> None:
-    def renamed(span: Span) -> Span:
-        value = dict(span.attributes).get(old)
-        if value is None:
-            return span
-        bare = with_attribute(span, old, "")
-        return with_attribute(bare, new, value) if new else bare
-
-    for layer in store.layers(dataset):
-        answers = store.answers(dataset, layer.name)
-        changed = {
-            item: replace(
-                each, spans=tuple(map(renamed, each.spans)), rejected=tuple(map(renamed, each.rejected))
-            )
-            for item, each in answers.items()
-        }
-        store.put_answers(dataset, layer.name, changed)

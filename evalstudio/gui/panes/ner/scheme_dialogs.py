@@ -1,6 +1,8 @@
 """Dialogs for a dataset's labels and attributes. Each change is one undo step."""
 
-from dataclasses import replace
+import re
+from collections import Counter
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
@@ -13,13 +15,18 @@ from evalstudio.gui.actions import key_for
 from evalstudio.gui.panes.ner.scheme import Scheme
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.painting import shade
-from evalstudio.gui.widgets import Choice, Dialog, Text, button, row
+from evalstudio.gui.widgets import Choice, Dialog, Text, button, counted, row
 from evalstudio.project.annotation.schemes import (
     add_label_preset,
     label_presets,
     put_attribute,
     remove_attribute,
+    renamed_value,
 )
+
+_UNDECIDED = "\n"
+"""No value can be typed that holds a line break."""
+_MOST_RENAMINGS = 10
 
 
 def _swatch(colour: QColor) -> QIcon:
@@ -130,16 +137,52 @@ class AttributeDialog(_SchemeDialog):
         self.values = QLineEdit(", ".join(old.values) if old else "")
         self.values.setPlaceholderText("With commas between them; none for free text")
         self.add_field("Values", self.values)
+        self._used = session.project.attribute_values(session.dataset_name, old.name) if old else Counter()
+        self.becomes: dict[str, Choice] = {}
+        """For each value that is not in the list, though it was or spans have it, what it becomes."""
+        self._chosen: dict[str, str] = {}
+        self._fixed_rows = self.form.rowCount()
+        self.values.textChanged.connect(self._offer_renamings)
+        self._offer_renamings()
+
+    def _typed_values(self) -> tuple[str, ...]:
+        typed = self.values.text()
+        # An imported value may hold a comma.
+        whole = [re.escape(value) for value in (self._old.values if self._old else ()) if "," in value]
+        pattern = rf"\s*({'|'.join([*whole, '[^,]+?'])})\s*(?:,|$)"
+        return tuple(dict.fromkeys(filter(None, map(str.strip, re.findall(pattern, typed)))))
+
+    def _offer_renamings(self) -> None:
+        before, values = self._old.values if self._old else (), self._typed_values()
+        while self.form.rowCount() > self._fixed_rows:
+            self.form.removeRow(self._fixed_rows)
+        self.becomes, guesses = {}, renamed_value(before, values)
+        added = any(value not in before for value in values)
+        gone = [value for value in dict.fromkeys([*before, *self._used]) if values and value not in values]
+        for value in gone[:_MOST_RENAMINGS]:
+            unclear = added and value in before and value in self._used
+            options = {_UNDECIDED: "Choose…"} if unclear else {}
+            options |= {value: "stays as it is", **{new: f"becomes {new}" for new in values}}
+            options[""] = "is taken off the spans"
+            wishes = (self._chosen.get(value), guesses.get(value), _UNDECIDED, value)
+            chosen = next(wish for wish in wishes if wish in options)
+            choice = self.becomes[value] = Choice(f"What {value} becomes", options, chosen)
+            choice.chosen.connect(partial(self._choose, value))
+            self.add_field(f"{value[:24]} ({counted(self._used[value], 'span')})", choice)
+
+    def _choose(self, value: str, becomes: str) -> None:
+        self._chosen[value] = becomes
 
     def submit(self) -> None:
-        old = self._old
-        values = tuple(dict.fromkeys(filter(None, map(str.strip, self.values.text().split(",")))))
-        attribute = Attribute(self.name.text().strip(), values, self.key.text().strip())
-        if old and not self.values.isModified():
-            # An imported value may hold a comma.
-            attribute = replace(attribute, values=old.values)
+        old, session = self._old, self._session
+        attribute = Attribute(self.name.text().strip(), self._typed_values(), self.key.text().strip())
+        renamed = {value: choice.value for value, choice in self.becomes.items() if choice.value != value}
+        if _UNDECIDED in renamed.values():
+            raise InputError("Spans have a value that is not in the list", remedy="Choose what it becomes.")
         self._scheme.check_key(attribute.key, old)
-        put_attribute(self._session.project, self._session.dataset_name, attribute, old.name if old else None)
+        put_attribute(
+            session.project, session.dataset_name, attribute, old.name if old else None, renamed=renamed
+        )
 
     def _discard(self) -> str:
         assert self._old is not None

@@ -1,0 +1,62 @@
+import pytest
+
+import evalstudio
+from evalstudio.core.answers import Answer
+from evalstudio.core.datasets import Attribute, Dataset
+from evalstudio.core.errors import InputError
+from evalstudio.core.items import Item
+from evalstudio.core.spans import Span
+
+
+def annotate(project, place, note=""):
+    answer = Answer(note=note, spans=(Span(0, 3, "PER", attributes=(("gender", "fem"),)),))
+    project.put_answer("d", "ana", project.item_ids("d")[place], answer)
+
+
+def values(project):
+    return [span.attributes for answer in project.answers("d", "ana").values() for span in answer.spans]
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Ana's hand-out has an edit of her one answer, and a second answer."""
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        project.add_dataset(Dataset("d", "ner"))
+        project.add_items("d", [Item("Ada one"), Item("Ada two")])
+        project.put_attributes("d", [Attribute("gender", ("fem", "masc"))])
+        annotate(project, 0)
+        project.hand_out("ana", tmp_path / "ana.evalstudio")
+        with evalstudio.open(tmp_path / "ana.evalstudio") as hers:
+            annotate(hers, 0, "looked again")
+            annotate(hers, 1)
+        yield project
+
+
+def test_work_that_comes_back_takes_the_new_names_without_conflict(project, tmp_path):
+    project.put_attribute("d", Attribute("gender", ("female", "masc")), "gender")
+    project.put_attribute("d", Attribute("sex", ("f", "masc")), "gender")
+    assert not project.merge(tmp_path / "ana.evalstudio").conflicts
+    assert values(project) == [(("sex", "f"),)] * 2
+    assert project.attributes("d") == [Attribute("sex", ("f", "masc"))]
+
+
+def test_a_renaming_that_was_undone_does_not_touch_work_that_comes_back(project, tmp_path):
+    project.put_attribute("d", Attribute("sex", ("f", "masc")), "gender")
+    project.undo()
+    project.merge(tmp_path / "ana.evalstudio")
+    assert values(project) == [(("gender", "fem"),)] * 2
+
+
+def test_a_copy_s_renaming_carries_over(project, tmp_path):
+    project.save_copy(tmp_path / "copy.evalstudio")
+    with evalstudio.open(tmp_path / "copy.evalstudio") as copy:
+        copy.put_attribute("d", Attribute("gender", ("female", "masc")), "gender")
+    project.merge(tmp_path / "copy.evalstudio")
+    assert values(project) == [(("gender", "female"),)]
+
+
+def test_several_new_values_are_not_matched_by_guessing(project):
+    with pytest.raises(InputError, match="'fem'"):
+        project.put_attribute("d", Attribute("gender", ("m", "f")), "gender")
+    project.put_attribute("d", Attribute("gender", ("m", "f")), "gender", renamed={"fem": "f", "masc": "m"})
+    assert values(project) == [(("gender", "f"),)]
