@@ -35,7 +35,7 @@ def put_division(store: "Store", dataset: str, how: str, made: Division) -> None
 def record_share(store: "Store", dataset: str, annotator: str, items: Iterable[int]) -> None:
     """Remember which items someone has been given, beside those given before."""
     layer = Replica(store).layer_id(dataset, annotator)
-    store.set_property(f"share of {layer}", json.dumps(sorted({*_given(store, layer), *items})))
+    store.set_property(f"share of {layer}", json.dumps(sorted({*items_given(store, layer), *items})))
 
 
 def follow_item(store: "Store", old: int, new: int) -> None:
@@ -57,10 +57,10 @@ def share_size(store: "Store", layer: int) -> int:
 def unassigned(store: "Store", dataset: str) -> list[int]:
     """The ids of the items that no annotator has been given or has answered, in order."""
     people = [layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR]
-    given = {item for layer in people for item in _given(store, layer.id)}
+    given = {item for layer in people for item in items_given(store, layer.id)}
     taken = given.union(*(store.statuses(dataset, layer.name) for layer in people))
     return [item for item in store.item_ids(dataset) if item not in taken]
 
 
-def _given(store: "Store", layer: int) -> list[int]:
+def items_given(store: "Store", layer: int) -> list[int]:
     return list(json.loads(store.get_property(f"share of {layer}") or "[]"))

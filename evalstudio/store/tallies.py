@@ -1,5 +1,10 @@
 """Questions about many answers that SQL can settle without reading them."""
 
+from collections.abc import Sequence
+
+from evalstudio.core.judgments import Protocol
+from evalstudio.store import shares
+from evalstudio.store.cells import pack
 from evalstudio.store.replica import Replica
 from evalstudio.store.store import Store
 
@@ -14,6 +19,20 @@ def effort(store: Store, layer: int) -> tuple[int, float]:
         layer,
     )
     return int(judgments), seconds
+
+
+def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Protocol) -> int:
+    """How many pairs, or single outputs, of these layers a judge has yet to judge in their share."""
+    share, replica = shares.items_given(store, judge), Replica(store)
+    wanted = "count(*) * (count(*) - 1) / 2" if protocol is Protocol.PREFERENCE else "count(*)"
+    query = f"""SELECT total(max(0, wanted - (
+            SELECT count(*) FROM answers JOIN judgments ON answer = answers.id
+            WHERE layer = ?1 AND item = asked AND protocol = ?2 AND NOT (repeat OR skipped))))
+        FROM (SELECT item AS asked, {wanted} AS wanted FROM answers
+            WHERE layer IN (SELECT value FROM json_each(?3))
+            AND (?4 IS NULL OR item IN (SELECT value FROM json_each(?4)))
+            AND EXISTS (SELECT 1 FROM answer_texts WHERE answer = answers.id) GROUP BY item)"""
+    return int(replica.value(query, judge, protocol.value, pack(outputs), pack(share)))
 
 
 def has_finished_spans(store: Store, dataset: str) -> bool:

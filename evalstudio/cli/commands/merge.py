@@ -22,9 +22,13 @@ def command(project: Path, files: tuple[Path, ...], preview: bool) -> None:
     table = report.table()
     print_table("Answers", table.columns, [[str(cell) for cell in row] for row in table.rows], names=3)
     if people:
-        columns = ["dataset", "annotator", "items", "done", "flagged", "judgments", "minutes"]
-        figures = [(p, [p.items, p.done, p.flagged, p.judgments, round(p.seconds / 60)]) for p in people]
-        rows = [[p.dataset, p.annotator, *(f"{number:,}" for number in numbers)] for p, numbers in figures]
+        columns = ["dataset", "annotator", "items", "done", "flagged", "judgments", "to go", "minutes"]
+        rows = []
+        for p in people:
+            # Judges go round all the items before they finish any.
+            done = p.done if p.to_judge is None else None
+            numbers = [p.items, done, p.flagged, p.judgments, p.to_judge, round(p.seconds / 60)]
+            rows.append([p.dataset, p.annotator, *("" if n is None else f"{n:,}" for n in numbers)])
         print_table("Progress", columns, rows, names=2)
     click.echo(f"{'Preview only. ' if preview else ''}{report.summary(preview)}")
     if report.conflicts and not preview:

@@ -55,7 +55,15 @@ class PeopleDialog(Dialog):
         super().__init__(session.window, "Whose work counts", "Count these", hint)
         self._session, self.people = session, Ticks("People")
         noun = session.task.item_noun
-        titles = {one.annotator: f"{one.annotator[:50]} · {counted(one.done, noun)} done" for one in people}
+
+        def progress(one: Workload) -> str:
+            return (
+                f"{counted(one.done, noun)} done"
+                if one.to_judge is None
+                else counted(one.judgments, "judgment")
+            )
+
+        titles = {one.annotator: f"{one.annotator[:50]} · {progress(one)}" for one in people}
         self.people.offer(titles, [one.annotator for one in people if one.counted])
         self.body.addWidget(self.people)
         self.people.setFocus()

@@ -24,7 +24,7 @@ from evalstudio.store import handout
 from evalstudio.store.merge import check_origin, merge_files
 from evalstudio.store.shares import record_share, share_size, unassigned
 from evalstudio.store.store import Store
-from evalstudio.store.tallies import effort
+from evalstudio.store.tallies import effort, verdicts_left
 
 PathName = str | os.PathLike[str]
 
@@ -51,6 +51,8 @@ class Workload:
     seconds: float
     counted: bool = True
     """Whether their work counts in agreement and adjudication."""
+    to_judge: int | None = None
+    """Where outputs are judged, how many verdicts remain. An item is `done` once it has all its own."""
 
 
 def hand_out(
@@ -209,13 +211,19 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
     """Each annotator's progress, as of the last merge."""
     found = []
     for name in [dataset] if dataset else [one.name for one in store.datasets()]:
-        for layer in sorted(store.layers(name), key=lambda layer: layer.name):
+        current, layers = store.dataset(name), store.layers(name)
+        judged = judged_layers(store, current)
+        outputs = [layer.id for layer in layers if layer.name in judged]
+        for layer in sorted(layers, key=lambda layer: layer.name):
             if layer.role is Role.ANNOTATOR:
                 counts = store.status_counts(name, layer.name)
                 started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
                 size = share_size(store, layer.id) or store.item_count(name)
                 spent = effort(store, layer.id)
-                found.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer)))
+                left = None
+                if is_judged(current):
+                    left = verdicts_left(store, layer.id, outputs, Rules.of(current.settings).protocol)
+                found.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer), left))
     return found
 
 

@@ -21,21 +21,25 @@ _PROGRESS = {
     "Started": "Items begun but not yet done.",
     "Flagged": "Items flagged for a second look. Click to see them.",
     "Judgments": "Verdicts given, without skips and automatic ties.",
+    "To go": "Verdicts that this person's share still asks for. Scores do not need them all.",
     "Time": "Time spent, without breaks.",
 }
 
 
 def progress_listing(people: Sequence[Workload]) -> Listing:
-    columns = [name for name in _PROGRESS if name != "Judgments" or any(one.judgments for one in people)]
-    rows = []
+    """Judges go round all the items before they finish any, so their progress is counted in verdicts."""
+    judging = any(one.to_judge is not None for one in people)
+    statuses = ("Done", "Started", "Flagged")
+    columns = ["Annotator", "Share", *(("Judgments", "To go") if judging else statuses), "Time"]
+    rows: list[list[Cell]] = []
     for one in people:
         name = one.annotator if one.counted else f"{one.annotator} (not counted)"
-        cells: list[Cell] = [name, one.items, one.done, one.in_progress, one.flagged]
-        rows.append([*cells, *([one.judgments] if "Judgments" in columns else []), one.seconds])
-    tips = {
-        (row, name): _PROGRESS[name] for row in range(len(rows)) for name in ("Done", "Started", "Flagged")
-    }
-    return Listing("Progress", Table(columns, rows), {"Time": _duration}, _PROGRESS, tips, people)
+        counts = (one.judgments, one.to_judge) if judging else (one.done, one.in_progress, one.flagged)
+        rows.append([name, one.items, *counts, one.seconds])
+    tips = {(row, name): _PROGRESS[name] for row in range(len(rows)) for name in statuses if not judging}
+    # Opening a judge's layer would send the lead's next verdict there.
+    targets = () if judging else people
+    return Listing("Progress", Table(columns, rows), {"Time": _duration}, _PROGRESS, tips, targets)
 
 
 def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) -> list[Block]:

@@ -10,13 +10,14 @@ from PySide6.QtTest import QTest
 from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Sentence
-from evalstudio.core.judgments import Judgment, Protocol
+from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.conflicts import ConflictDialog
 from evalstudio.gui.team.handing import HandOutDialog
 from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.gui.team.people import PeopleDialog
 from evalstudio.gui.team.ratings import RatingsDialog
+from evalstudio.project.judgments.sitting import Sitting
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out, merge
 from tests.gui.driving import (
@@ -31,6 +32,7 @@ from tests.gui.driving import (
     type_text,
     wait_until,
 )
+from tests.judged import build
 from tests.team import SYSTEMS, TEXTS, annotate, at, chained, chains_of, ids, marked, news, translations, work
 
 STORY = "Mira met Lena . She smiled , and her dog barked . It ran to Mira ."
@@ -373,3 +375,19 @@ def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
     ratings.columns.choices[3].choose("raters")
     assert wait_until(lambda: ratings.agreement).annotators == ["A", "B", "seconds"]
     press("Esc")
+
+
+def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
+    with Project(build(tmp_path / "p.evalstudio")) as project:
+        sitting = Sitting(project, "de", "ana")
+        for _ in range(10):
+            sitting.prefer(Outcome.FIRST)
+    table = open_window(tmp_path / "p.evalstudio").tab("team").blocks.blocks[0].table
+    # Twelve segments have three pairs each.
+    assert dict(zip(table.columns, table.rows[0], strict=True)) == {
+        "Annotator": "ana",
+        "Share": 12,
+        "Judgments": 10,
+        "To go": 26,
+        "Time": 0.0,
+    }

@@ -112,7 +112,7 @@ def test_blind_judgments_come_back_under_the_real_names(mt, tmp_path):
         "renamed",
         "ana",
     ]
-    assert workloads(mt) == [Workload("mt", "ana", 4, 0, 1, 0, 1, 4.0)]
+    assert workloads(mt) == [Workload("mt", "ana", 4, 0, 1, 0, 1, 4.0, to_judge=11)]
     mt.undo()
     mt.remove_layer("mt", "renamed")
     with pytest.raises(InputError, match="judgments of a system that mt no longer has"):

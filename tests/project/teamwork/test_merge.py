@@ -561,8 +561,8 @@ def test_an_attribute_that_their_spans_use_comes_back(project, tmp_path):
     path = hand_out(project, "ana", tmp_path / "ana.evalstudio").path
     span = at(TEXTS[0], "Lyon", "LOC", attributes=(("form", "name"),))
     annotate(path, "ana", {1: Answer(spans=(span,))})
-    project.put_attribute("news", Attribute("kind", ("name",)), was="form")
+    project.remove_attribute("news", "form")
     project.remove_attribute("news", "unused")
     (note,) = merge(project, path).notes
     assert "The attribute form is added" in note
-    assert [found.name for found in project.attributes("news")] == ["kind", "form"]
+    assert [found.name for found in project.attributes("news")] == ["form"]
