@@ -5,7 +5,6 @@ import pytest
 
 from evalstudio.core.judging_queue import Queue
 from evalstudio.core.text.differences import differences
-from evalstudio.core.text.languages import runs_right_to_left
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -44,9 +43,3 @@ def test_differences_in_words_and_in_whole_characters():
     assert differences("Die alte Brücke.", "Die alten Brücke") == ([(4, 8), (15, 16)], [(4, 9)])
     assert differences("Die alte", "Die alten", by_character=True) == ([], [(8, 9)])
     assert differences("कि", "की", by_character=True) == ([(0, 2)], [(0, 2)])
-
-
-def test_direction_follows_most_words():
-    assert runs_right_to_left("BBC نشرت الخبر")
-    assert not runs_right_to_left("שלום means peace in Hebrew")
-    assert not runs_right_to_left("123")

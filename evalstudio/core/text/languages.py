@@ -80,12 +80,3 @@ def main_script(texts: Iterable[str]) -> str:
     scripts["KANA" if kana * 10 > han else "CJK"] = 3 * (han + kana)
     script, count = scripts.most_common(1)[0]
     return script if count else ""
-
-
-def runs_right_to_left(text: str) -> bool:
-    """By most of its words: an Arabic sentence may well begin with a name in Latin letters."""
-    kinds = Counter(
-        next((kind for kind in map(unicodedata.bidirectional, word) if kind in ("L", "R", "AL")), "")
-        for word in text.split()
-    )
-    return kinds["R"] + kinds["AL"] >= max(kinds["L"], 1)

@@ -30,7 +30,6 @@ _IS_BLANK = regex.compile(_BLANK)
 _SEAM = r"[[\s\p{Unified_Ideograph}\u3041-\u3096\u0e01-\u0e2e。、;!?]--\n]|(?<!\r)\n"
 _SEAM_AFTER = regex.compile(_SEAM, regex.V1)
 _SEAM_BEFORE = regex.compile(_SEAM, regex.V1 | regex.REVERSE)
-_STRONG = regex.compile(r"(\p{Bidi_Class=R}|\p{Bidi_Class=AL})|\p{Bidi_Class=L}")
 _REVERSING = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\u202b\u202e\u2067]")
 _REACH = 64
 
@@ -47,12 +46,6 @@ def trim(text: str, start: int, end: int) -> Extent:
     while end > start and _IS_BLANK.match(text[end - 1]):
         end -= 1
     return start, end
-
-
-def is_right_to_left(text: str, start: int = 0, end: int | None = None) -> bool:
-    """Whether the first letter of a paragraph is written from right to left."""
-    strong = _STRONG.search(text, start, len(text) if end is None else end)
-    return bool(strong and strong[1])
 
 
 def has_right_to_left(text: str) -> bool:

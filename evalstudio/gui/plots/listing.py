@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QTextEdit, QToolTip, QWidget
 
 from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Table
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.widgets import ElidedText, TableView, button, column, row, tooltip
 from evalstudio.report.markup import latex, markdown
@@ -66,7 +67,8 @@ class _Details(QTextEdit):
             )
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 200)
             heading = f'<td style="color:{colours.muted.name()}; white-space:pre">{escape(short)}   </td>'
-            rows.append(f'<tr>{heading}<td width="100%">{body or "(nothing)"}</td></tr>')
+            way = "rtl" if runs_right_to_left(text) else "ltr"
+            rows.append(f'<tr>{heading}<td width="100%"><p dir="{way}">{body or "(nothing)"}</p></td></tr>')
         self.setHtml(f'<table cellspacing="2">{"".join(rows)}</table>')
 
     def _fit(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.judgments import ErrorSpan
-from evalstudio.core.text.languages import runs_right_to_left
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.widgets import Text, column, row

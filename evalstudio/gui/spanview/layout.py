@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextLine, QTextOption
 
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.core.text.offsets import Utf16
-from evalstudio.core.text.tokens import Graphemes, has_right_to_left, is_right_to_left
+from evalstudio.core.text.tokens import Graphemes, has_right_to_left
 from evalstudio.gui.spanview.chunks import Chunk
 from evalstudio.gui.spanview.marks import Mark, Pieces
 
@@ -86,7 +87,7 @@ class ChunkLayout:
         self.typeface = typeface
         self.width = width
         self.right_to_left = (
-            is_right_to_left(text, *chunk.paragraph) if right_to_left is None else right_to_left
+            runs_right_to_left(text, *chunk.paragraph) if right_to_left is None else right_to_left
         )
         self.height = 0.0
         shown = _UNSHOWABLE.sub(

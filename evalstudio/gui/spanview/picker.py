@@ -6,11 +6,11 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QWidget
 
 from evalstudio.gui import theme
 from evalstudio.gui.spanview.rows import ROW_HEIGHT, Row, RowList
-from evalstudio.gui.widgets import ElidedText, column
+from evalstudio.gui.widgets import ElidedText, TextField, column
 
 _WIDTH = 460
 _ROWS = 8
@@ -34,7 +34,7 @@ class Picker(QFrame):
         self._over = over
         self._question: Question | None = None
         self.title = ElidedText("", "strong")
-        self.field = QLineEdit()
+        self.field = TextField()
         self.rows = theme.styled(RowList("Choices", "Nothing matches. Esc closes this."), "bare")
         self.setLayout(column(self.title, self.field, self.rows, margins=10, grow=self.rows))
         shadow = QGraphicsDropShadowEffect(self)

@@ -7,14 +7,16 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt, Si
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.widgets import tooltip
 from evalstudio.gui.widgets.rows import Index
+from evalstudio.gui.widgets.text import draw_line
 
 ROW_HEIGHT = 25
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_LEADING = Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter
 
 
 class Row(NamedTuple):
@@ -50,6 +52,8 @@ def paint_row(painter: QPainter, box: QRect, row: Row, badge_width: int = 0) -> 
         painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, row.trailing)
         box.setRight(box.right() - plain.horizontalAdvance(row.trailing) - 8)
     in_context = not row.badge and row.colour != "text"
+    whole = f"{row.before}{row.title}{row.after}" if in_context else row.title
+    mirrored = runs_right_to_left(whole)
     for words, face, ink, mode, room in (
         (row.before, font, colours.muted, Qt.TextElideMode.ElideLeft, 0.3),
         (
@@ -62,12 +66,15 @@ def paint_row(painter: QPainter, box: QRect, row: Row, badge_width: int = 0) -> 
         (row.after, font, colours.muted, None, 1),
     ):
         metrics = QFontMetrics(face)
-        shown = metrics.elidedText(words, mode or Qt.TextElideMode.ElideRight, int(box.width() * room))
+        shown = metrics.elidedText(
+            words.replace("\n", " "), mode or Qt.TextElideMode.ElideRight, int(box.width() * room)
+        )
         if len(shown.strip(" …")) > 1 or shown == words:
             painter.setFont(face)
             painter.setPen(ink)
-            painter.drawText(box, _LEFT, shown)
-            box.setLeft(box.left() + metrics.horizontalAdvance(shown))
+            draw_line(painter, box, shown, whole, _LEADING)
+            width = metrics.horizontalAdvance(shown)
+            box.adjust(*((0, 0, -width, 0) if mirrored else (width, 0, 0, 0)))
     painter.restore()
 
 

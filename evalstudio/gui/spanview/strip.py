@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from evalstudio.core.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
-from evalstudio.gui.widgets import ActionButton, ElidedText, row
+from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, row
 
 
-class _NoteField(QLineEdit):
+class _NoteField(TextField):
     left = Signal(bool)
     """By Enter, which keeps the note, or by Esc."""
 

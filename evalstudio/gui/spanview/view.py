@@ -67,7 +67,7 @@ class SpanView(Canvas):
         *,
         right_to_left: bool | None = None,
     ) -> None:
-        """Unless `right_to_left` says, each paragraph takes the direction of its first letter."""
+        """Unless `right_to_left` says, each paragraph takes the direction of most of its words."""
         self._pointer.cancel()
         self._open(text, right_to_left)
         self.tokens, self._graphemes = Tokens(text, tokens), Graphemes(text)

@@ -11,6 +11,7 @@ from evalstudio.core.judgments import Judgment, Outcome
 from evalstudio.core.results import counted
 from evalstudio.core.spans import Span
 from evalstudio.core.team.merges import Conflict
+from evalstudio.core.text.direction import directed
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.session import Session
@@ -133,7 +134,7 @@ def _words(conflict: Conflict, answer: Answer, item: Item) -> QWidget:
     lines = [item.text[:600], "", *answer.texts, *map(_judgment, own)]
     if shared := len(answer.judgments) - len(own):
         lines.append(f"Judgments that all versions have: {shared:,}")
-    view = QPlainTextEdit("\n".join(lines), readOnly=True, tabChangesFocus=True)
+    view = QPlainTextEdit(directed("\n".join(lines)), readOnly=True, tabChangesFocus=True)
     view.setAccessibleName("The answer")
     return view
 

@@ -6,7 +6,7 @@ from evalstudio.gui.widgets.dialog import Dialog
 from evalstudio.gui.widgets.layout import column, row
 from evalstudio.gui.widgets.progress import JobProgress
 from evalstudio.gui.widgets.table import TableView
-from evalstudio.gui.widgets.text import ElidedText, EmptyState, KeyCap, SearchField, Text, tooltip
+from evalstudio.gui.widgets.text import ElidedText, EmptyState, KeyCap, SearchField, Text, TextField, tooltip
 
 __all__ = [
     "ActionButton",
@@ -20,6 +20,7 @@ __all__ = [
     "Segmented",
     "TableView",
     "Text",
+    "TextField",
     "button",
     "column",
     "counted",

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
+
+from evalstudio.core.text.direction import directed
+from evalstudio.gui.widgets.text import direction
 
 # What a QTextDocument would turn into a paragraph break or drop.
 _FRAGILE = re.compile("\r\n|[\r\u2029\ufeff\ufdd0\ufdd1]")
@@ -18,12 +22,25 @@ class TextEditor(QPlainTextEdit):
         super().__init__()
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
+        self.textChanged.connect(self._turn)
         self.set_value(text)
 
     def set_value(self, text: str) -> None:
         self._original = text
         self.setPlainText("".join(map(_shown, _units(text))) if _FRAGILE.search(text) else text)
         self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def _turn(self) -> None:
+        """Qt gives a plain document one direction, or else each line that of its first letter."""
+        text, option = self.toPlainText(), self.document().defaultTextOption()
+        wanted = (
+            direction(text)
+            if directed(text[:2000]) != text[:2000]
+            else Qt.LayoutDirection.LayoutDirectionAuto
+        )
+        if option.textDirection() != wanted:
+            option.setTextDirection(wanted)
+            self.document().setDefaultTextOption(option)
 
     @property
     def value(self) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QTextOption
+from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from evalstudio.core.answers import Status
 from evalstudio.gui import theme
 from evalstudio.gui.widgets.buttons import key_width, paint_key
-from evalstudio.gui.widgets.text import direction
+from evalstudio.gui.widgets.text import draw_line
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -106,7 +106,4 @@ def _line(
     painter.setFont(font)
     painter.setPen(ink)
     shown = painter.fontMetrics().elidedText(" ".join(text.split()), elide, box.width())
-    option = QTextOption(Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeading)
-    option.setWrapMode(QTextOption.WrapMode.NoWrap)
-    option.setTextDirection(direction(text))
-    painter.drawText(QRectF(box), shown, option)
+    draw_line(painter, box, shown, text, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeading)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.formulas import guarded
 from evalstudio.gui.widgets.rows import Index
-from evalstudio.gui.widgets.text import tooltip
+from evalstudio.gui.widgets.text import DirectedCells, tooltip
 
 Formats = Mapping[str, Callable[[Cell], str]]
 
@@ -101,6 +101,7 @@ class TableView(QTableView):
         self._folded: list[str] | None = None
         self._widths: list[int] = []
         self.setModel(self._rows)
+        self.setItemDelegate(DirectedCells(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)

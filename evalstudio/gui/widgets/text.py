@@ -1,12 +1,21 @@
 """Labels, hints and tooltips that show text as it is: `<unk>` stays `<unk>`."""
 
 from html import escape
-from unicodedata import bidirectional
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QDialog, QLabel, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPaintEvent, QTextOption
+from PySide6.QtWidgets import (
+    QDialog,
+    QLabel,
+    QLineEdit,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
+from evalstudio.core.text.direction import directed, runs_right_to_left
+from evalstudio.core.text.tokens import has_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.widgets.layout import column, row
 
@@ -14,13 +23,19 @@ from evalstudio.gui.widgets.layout import column, row
 def tooltip(text: str) -> str:
     """What to pass to `setToolTip`, or to return for a tooltip role, for plain text."""
     wrapping = "pre" if max(map(len, text.split("\n"))) < 60 else "pre-wrap"
-    return f'<p style="white-space:{wrapping}">{escape(text[:2000])}</p>' if text else ""
+    return f'<p style="white-space:{wrapping}">{escape(directed(text[:2000]))}</p>' if text else ""
 
 
 def direction(text: str) -> Qt.LayoutDirection:
-    """The way that a text runs, by its first letter."""
-    first = next((kind for kind in map(bidirectional, text) if kind in ("L", "R", "AL")), "L")
-    return Qt.LayoutDirection.LeftToRight if first == "L" else Qt.LayoutDirection.RightToLeft
+    return Qt.LayoutDirection.RightToLeft if runs_right_to_left(text) else Qt.LayoutDirection.LeftToRight
+
+
+def draw_line(painter: QPainter, box: QRect, shown: str, whole: str, align: Qt.AlignmentFlag) -> None:
+    """Draw a part of a text on one line, in the direction of the whole."""
+    option = QTextOption(align)
+    option.setWrapMode(QTextOption.WrapMode.NoWrap)
+    option.setTextDirection(direction(whole))
+    painter.drawText(QRectF(box), shown, option)
 
 
 class Text(QLabel):
@@ -34,6 +49,13 @@ class Text(QLabel):
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         theme.styled(self, kind)
+
+    def setText(self, text: str) -> None:
+        self._text = text
+        super().setText(directed(text))
+
+    def text(self) -> str:
+        return self._text
 
     def say(self, text: str) -> None:
         """Show the text, or hide the label if there is none."""
@@ -61,7 +83,18 @@ class ElidedText(Text):
         shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width() + 1)
         self.setToolTip(tooltip(self.text()) if shown != text else "")
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, shown)
+            draw_line(painter, self.rect(), shown, text, self.alignment() | Qt.AlignmentFlag.AlignAbsolute)
+
+
+class DirectedCells(QStyledItemDelegate):
+    """Qt lays every cell of a table out in the window's direction, whatever its text."""
+
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        if runs_right_to_left(option.text):
+            option.direction = Qt.LayoutDirection.RightToLeft
 
 
 class KeyCap(Text):
@@ -74,12 +107,30 @@ class KeyCap(Text):
         self.setMinimumWidth(19)
 
 
-class SearchField(QLineEdit):
+class TextField(QLineEdit):
+    """A field for words in the language of the data, which runs the way that most of them do."""
+
+    def __init__(self, text: str = "", hint: str = "") -> None:
+        super().__init__(placeholderText=hint)
+        self._right_to_left = False
+        self.textChanged.connect(self._turn)
+        self.setText(text)
+
+    def _turn(self, text: str) -> None:
+        if self._right_to_left or has_right_to_left(text):
+            self._right_to_left = runs_right_to_left(text)
+            # A line edit takes its text's direction from no setter, only from these keys.
+            key = Qt.Key.Key_Direction_R if self._right_to_left else Qt.Key.Key_Direction_L
+            QLineEdit.keyPressEvent(
+                self, QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier)
+            )
+
+
+class SearchField(TextField):
     """Esc empties it, except in a dialog, which it closes."""
 
     def __init__(self, hint: str = "Search") -> None:
-        super().__init__()
-        self.setPlaceholderText(hint)
+        super().__init__(hint=hint)
         self.setAccessibleName(hint)
         self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
 

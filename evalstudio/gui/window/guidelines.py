@@ -10,6 +10,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import button, column, row
+from evalstudio.gui.widgets.text import direction
 
 _TALLEST = 300
 _LINE_WIDTH = 250
@@ -52,13 +53,15 @@ class Guidelines(QFrame):
         block, bold = self.text.document().begin(), QTextCharFormat()
         bold.setFontWeight(QFont.Weight.DemiBold)
         while block.isValid():
-            cursor = QTextCursor(block)
+            cursor, turned = QTextCursor(block), QTextBlockFormat()
+            turned.setLayoutDirection(direction(block.text()))
+            cursor.mergeBlockFormat(turned)
             if bullet := _BULLET.match(block.text()):
                 indent, hanging = self.fontMetrics().horizontalAdvance(bullet[0]), QTextBlockFormat()
                 hanging.setLeftMargin(indent)
                 hanging.setTextIndent(-indent)
                 hanging.setTopMargin(4)
-                cursor.setBlockFormat(hanging)
+                cursor.mergeBlockFormat(hanging)
             elif _HEADING.fullmatch(block.text()):
                 cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
                 cursor.mergeCharFormat(bold)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.tables import Table
+from evalstudio.core.text.direction import directed
 from evalstudio.gui import theme
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
@@ -26,7 +27,7 @@ class PlainPane(Pane):
     def show_item(self) -> None:
         session, item = self.session, self.session.item
         assert item is not None
-        self.text.setPlainText(item.text)
+        self.text.setPlainText(directed(item.text))
         answers = {
             layer.name: session.project.answer(session.dataset_name, layer.name, item.id)
             for layer in session.layers()

@@ -116,7 +116,8 @@ def label_occurrences(
 ) -> int:
     """Label occurrences as one undo step, and say how many changed.
 
-    A span with the same edges is relabelled; any other stays. No item becomes done by this.
+    A span with the same edges is relabelled; any other stays. Each gets the `attributes`.
+    No item becomes done by this.
     """
     places = defaultdict(set)
     for occurrence in occurrences:
@@ -134,7 +135,8 @@ def label_occurrences(
         spans = []
         for span in answer.spans:
             same = not span.fragments and (span.start, span.end) in extents
-            spans.append(replace(span, label=label) if same else span)
+            merged = tuple(sorted(dict((*span.attributes, *values)).items()))
+            spans.append(replace(span, label=label, attributes=merged) if same else span)
             if same:
                 extents.remove((span.start, span.end))
         spans += [Span(start, end, label, attributes=values) for start, end in extents]

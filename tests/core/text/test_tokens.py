@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalstudio.core.text.offsets import Utf16
-from evalstudio.core.text.tokens import Graphemes, Tokens, is_right_to_left, tokenize, trim
+from evalstudio.core.text.tokens import Graphemes, Tokens, tokenize, trim
 from tests.core.texts import awkward_texts
 
 
@@ -54,13 +54,6 @@ def test_snapping():
 
 def test_the_tokens_of_a_file_win_over_the_rules():
     assert Tokens("New-York is", [(0, 8), (8, 8), (9, 11)]).snap(0, 2) == (0, 8)
-
-
-def test_direction_comes_from_the_first_letter():
-    assert is_right_to_left("12 «שלום» world")
-    assert is_right_to_left("hello\nمرحبا", 6)
-    assert not is_right_to_left("12 world שלום")
-    assert not is_right_to_left("12")
 
 
 @given(awkward_texts)

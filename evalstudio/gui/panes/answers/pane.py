@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from evalstudio.core.answers import Answer
 from evalstudio.core.corpus import Corpus
@@ -15,7 +15,7 @@ from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.cards import Card, scrolling
-from evalstudio.gui.widgets import ActionButton, Text, button, column, row
+from evalstudio.gui.widgets import ActionButton, Text, TextField, button, column, row
 from evalstudio.metrics.measure import Case
 from evalstudio.project.annotation.accepting import accepting_layer, set_accepted
 from evalstudio.project.scores.lineup import settings_for
@@ -31,7 +31,7 @@ class AnswersPane(Pane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.question, self.passage = Card("Question", "surface"), Card("Passage", "surface", 0.85)
-        self.fields: list[QLineEdit] = []
+        self.fields: list[TextField] = []
         """One for each accepted answer, and an empty one for the next."""
         self._accepted: tuple[str, ...] = ()
         self._given: list[str] = []
@@ -95,7 +95,7 @@ class AnswersPane(Pane):
 
     def _show_fields(self) -> None:
         while len(self.fields) <= len(self._accepted):
-            field = QLineEdit()
+            field = TextField()
             field.setAccessibleName(f"Accepted answer {len(self.fields) + 1}")
             field.editingFinished.connect(self._save)
             field.returnPressed.connect(self.setFocus)

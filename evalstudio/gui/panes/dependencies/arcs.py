@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from evalstudio.core.scores import MATCH
-from evalstudio.core.text.tokens import is_right_to_left
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.panes.dependencies.diagram import Arc, Diagram
 from evalstudio.gui.widgets import tooltip
@@ -47,7 +47,7 @@ class ArcView(QWidget):
 
     def show_diagram(self, diagram: Diagram, names: Sequence[str], text: str) -> None:
         self.diagram, self._names, self.current = diagram, names, None
-        self._mirrored = is_right_to_left(text)
+        self._mirrored = runs_right_to_left(text)
         self._measure()
 
     def _measure(self) -> None:

@@ -19,6 +19,11 @@ LOOKS = {
 }
 
 
+def with_values(span: Span) -> str:
+    """All that accepting another layer's span would take over."""
+    return " · ".join([span.label, *(value for _, value in span.attributes)])
+
+
 class Compared(NamedTuple):
     """The payload of a comparison's mark."""
 
@@ -43,7 +48,7 @@ class Comparison:
             for span in other:
                 tip = self._has(text, self.other_name, span)
                 yield Mark(
-                    span.pieces, span.label, "muted", Style.DASHED, Compared("", None, span), tip, True
+                    span.pieces, with_values(span), "muted", Style.DASHED, Compared("", None, span), tip, True
                 )
             return
         gold, answer = (other, own) if self.other_judges else (own, other)
@@ -53,7 +58,7 @@ class Comparison:
             )
             sign, colour = LOOKS[verdict.kind]
             named = theirs is not None and verdict.kind != MATCH
-            caption = f"{sign} {verdict.kind}" + (f": {theirs.label}" if theirs and named else "")
+            caption = f"{sign} {verdict.kind}" + (f": {with_values(theirs)}" if theirs and named else "")
             tip = f"{self._has(text, self.own_name, mine)}\n{self._has(text, self.other_name, theirs)}"
             payload = Compared(verdict.kind, mine, theirs)
             yield Mark((theirs or verdict.span).pieces, caption, colour, Style.DASHED, payload, tip, True)
@@ -61,5 +66,7 @@ class Comparison:
     @staticmethod
     def _has(text: str, layer: str, span: Span | None) -> str:
         return (
-            f"{layer} has {span.label} on “{span.text(text)[:80]}”" if span else f"{layer} has nothing here"
+            f"{layer} has {with_values(span)} on “{span.text(text)[:80]}”"
+            if span
+            else f"{layer} has nothing here"
         )

@@ -10,7 +10,7 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.items import Extent
 from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Tokens
-from evalstudio.gui.panes.ner.comparison import Comparison
+from evalstudio.gui.panes.ner.comparison import Comparison, with_values
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkIndex, Style
 from evalstudio.project.annotation.suggestions import EARLIER_LABELS, Gazetteer, open_suggestions, proposed_by
 
@@ -55,7 +55,9 @@ class Extras:
                 else f"Suggested by {span.origin}"
             )
             colour = self.colours.get(span.label, "muted")
-            yield Mark(span.pieces, f"{span.label}?", colour, Style.SUGGESTED, Suggested(span), why, True)
+            yield Mark(
+                span.pieces, f"{with_values(span)}?", colour, Style.SUGGESTED, Suggested(span), why, True
+            )
 
     def _proposals(self, start: int, end: int) -> list[Span]:
         proposals = [proposed_by(self.system, span) for span in _starting(self.proposed, start, end)]

@@ -10,6 +10,7 @@ from evalstudio.core.text.tokens import Tokens
 from evalstudio.gui.panes.ner.scheme import Scheme
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog, SearchField, TableView, Text, button, counted, row
+from evalstudio.gui.widgets.text import DirectedCells
 from evalstudio.project.annotation.occurrences import (
     Occurrence,
     find_occurrences,
@@ -48,6 +49,7 @@ class EverywhereDialog(Dialog):
         self.list = QTreeWidget()
         self.list.setAccessibleName("Occurrences")
         self.list.setHeaderLabels(["Document", "In context", "Now"])
+        self.list.setItemDelegateForColumn(1, DirectedCells(self.list))
         self.list.setRootIsDecorated(False)
         self.list.setUniformRowHeights(True)
         self.list.header().setStretchLastSection(False)
@@ -61,6 +63,15 @@ class EverywhereDialog(Dialog):
         )
         self.body.addLayout(row(self.match_case, self.whole, self.here, None, *ticks, spacing=14))
         self.body.addWidget(self.list)
+        # The same words need not have the same gender, referent or mention type elsewhere.
+        self.attributes = {
+            (name, value): QCheckBox(f"{name}: {value}"[:50].replace("&", "&&"))
+            for name, value in span.attributes
+        }
+        if self.attributes:
+            self.body.addLayout(
+                row(Text("Also give them", "muted"), *self.attributes.values(), None, spacing=14)
+            )
         self.buttons.insertWidget(0, self.summary)
         for box in (self.match_case, self.whole, self.here):
             box.toggled.connect(self._find)
@@ -73,8 +84,9 @@ class EverywhereDialog(Dialog):
     def submit(self) -> None:
         session, span = self._session, self._span
         chosen = [self.found[index] for index in self._ticked]
+        attributes = [pair for pair, box in self.attributes.items() if box.isChecked()]
         count = label_occurrences(
-            session.project, session.dataset_name, session.layer, chosen, span.label, span.attributes
+            session.project, session.dataset_name, session.layer, chosen, span.label, attributes
         )
         session.notify(f"Labelled {counted(count, 'occurrence')} as {span.label}.")
 

@@ -26,6 +26,7 @@ from evalstudio.gui.widgets import (
     tooltip,
 )
 from evalstudio.gui.widgets.buttons import key_width, paint_key
+from evalstudio.gui.widgets.text import TextField
 
 
 class LabelButton(QAbstractButton):
@@ -191,7 +192,7 @@ class SidePanel(QScrollArea):
             field = Choice(attribute.name, {"": "–", **{value: value for value in attribute.values}})
             field.chosen.connect(partial(self.attribute_set.emit, attribute.name))
         else:
-            field = QLineEdit()
+            field = TextField()
             field.setAccessibleName(attribute.name)
             field.editingFinished.connect(partial(self._typed, attribute.name, field))
         return field

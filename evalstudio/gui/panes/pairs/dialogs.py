@@ -28,6 +28,7 @@ from evalstudio.gui.widgets import (
     tooltip,
 )
 from evalstudio.gui.widgets.editor import TextEditor
+from evalstudio.gui.widgets.text import TextField
 from evalstudio.gui.workers import model_work
 from evalstudio.project.running.probing import convention_for, put_pair
 from evalstudio.runners.probe import Probe
@@ -147,7 +148,7 @@ class PairDialog(Dialog):
         )
         self._session, self._item = session, item
         good, *foils = pair_texts(item) if item else texts or [""]
-        self.good = QLineEdit(good)
+        self.good = TextField(good)
         self.foils = TextEditor("Foils", "\n".join(foils))
         self.foils.setPlaceholderText("One on each line")
         self.foils.setFixedHeight(84)

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from evalstudio.core.text.tokens import is_right_to_left
+from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.panes.pairs.lines import Line, Piece, columns, pieces
 from evalstudio.gui.widgets import tooltip
@@ -130,7 +130,7 @@ class Sentences(QWidget):
 
     @property
     def _mirrored(self) -> bool:
-        return bool(self.lines) and is_right_to_left(self.lines[0].text)
+        return bool(self.lines) and runs_right_to_left(self.lines[0].text)
 
     @property
     def _plotted(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QStackedLayout, QWidget
+from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
@@ -21,7 +21,7 @@ from evalstudio.gui.panes.translation.panels import Message, SidePanel
 from evalstudio.gui.panes.translation.review import Review
 from evalstudio.gui.panes.translation.sheet import Sheet
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, ElidedText, column, row
+from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
 from evalstudio.project.judgments.sitting import Sitting, Turn
 
@@ -82,7 +82,7 @@ class JudgingPane(Pane):
 
     def _build_work(self) -> QWidget:
         self.sheet = Sheet()
-        self.comment = QLineEdit(placeholderText="Comment")
+        self.comment = TextField(hint="Comment")
         self.comment.setAccessibleName("Comment")
         self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.comment.editingFinished.connect(self._save_comment)

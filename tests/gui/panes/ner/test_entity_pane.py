@@ -2,6 +2,7 @@ import csv
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -369,3 +370,50 @@ def test_a_click_on_a_label_leaves_the_keys_with_the_text(annotate):
     click(window.pane.panel.buttons["ORG"])
     press("Right", "1")
     assert saved(window) == [("Ada Byron", "ORG"), ("left", "PER")]
+
+
+def with_gender(annotate, **layers):
+    ada = replace(span("Ada", "PER"), attributes=(("gender", "fem"), ("kind", "name")))
+    window = annotate(texts=(FIRST, "Ada again."), **dict.fromkeys(layers or ["tester", "gold"], (ada,)))
+    window.session.project.put_attributes("d", [Attribute("gender", ("fem", "masc")), Attribute("kind")])
+    return window
+
+
+def attributes(window, layer="tester"):
+    answers = window.session.project.answers("d", layer).values()
+    return sorted(each.attributes for answer in answers for each in answer.spans)
+
+
+def test_other_occurrences_get_only_the_attributes_that_are_ticked(annotate):
+    window = with_gender(annotate)
+    press("Tab", "*")
+    asking = dialog(EverywhereDialog)
+    find_button(asking, "gender: fem").click()
+    click(asking.ok)
+    assert attributes(window) == [(("gender", "fem"),)] * 2 + [(("gender", "fem"), ("kind", "name"))]
+
+
+def test_a_suggestion_shows_the_attributes_that_it_would_bring(annotate):
+    window = with_gender(annotate, tagger=True)
+    window.pane.panel.system.choose("tagger")
+    assert extra_marks(window) == [("Ada", "PER · fem · name?")]
+
+
+def test_renaming_a_value_reaches_every_layer_and_asks_when_it_is_unclear(annotate):
+    window = with_gender(annotate)
+    window.pane.panel.attribute_edit_wanted.emit("gender")
+    asking = dialog(AttributeDialog)
+    asking.values.selectAll()
+    asking.values.insert("female, masc")
+    click(asking.ok)
+    assert attributes(window) == attributes(window, "gold") == [(("gender", "female"), ("kind", "name"))]
+    window.pane.panel.attribute_edit_wanted.emit("gender")
+    asking = dialog(AttributeDialog)
+    asking.values.setText("m, f")
+    click(asking.ok)
+    assert "Choose what it becomes" in asking.problem.text()
+    asking.becomes["female"].choose("f")
+    click(asking.ok)
+    assert attributes(window) == [(("gender", "f"), ("kind", "name"))]
+    press("Ctrl+Z", "Ctrl+Z")
+    assert attributes(window, "gold") == [(("gender", "fem"), ("kind", "name"))]
