@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalstudio.core.figures import Block, Listing, Sentence
+from evalstudio.core.text.direction import directed
 from evalstudio.report.svg import svg
 from evalstudio.resources import resource
 
@@ -39,6 +40,7 @@ def page(title: str, chapters: Sequence[Chapter], notes: Sequence[str], versions
     )
     environment.tests["sentence"] = lambda block: isinstance(block, Sentence)
     environment.tests["listing"] = lambda block: isinstance(block, Listing)
+    environment.filters["directed"] = lambda cell: directed(str(cell))
     environment.filters["svg"] = lambda figure: Markup(svg(figure, palette))
     template = environment.from_string(resource("report", "page.html").read_text(encoding="utf-8"))
     return template.render(title=title, chapters=chapters, notes=notes, versions=versions)

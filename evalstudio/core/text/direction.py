@@ -6,7 +6,8 @@ _SAMPLE = 2000
 """How many characters of a paragraph decide."""
 _RIGHT_TO_LEFT = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]"
 _ANY_RIGHT_TO_LEFT = regex.compile(_RIGHT_TO_LEFT)
-_WORD = regex.compile(rf"(?:({_RIGHT_TO_LEFT})|\p{{Bidi_Class=L}})\S*")
+_STRONG = regex.compile(rf"({_RIGHT_TO_LEFT})|\p{{Bidi_Class=L}}")
+_WORD = regex.compile(rf"(?=\p{{L}})(?:{_STRONG.pattern})\S*")
 _MARKS = {"\u200f": True, "\u061c": True, "\u200e": False}
 
 
@@ -19,7 +20,7 @@ def runs_right_to_left(text: str, start: int = 0, end: int | None = None) -> boo
     if sample.isascii() or not _ANY_RIGHT_TO_LEFT.search(sample):
         return False
     words = _WORD.findall(sample)
-    return _MARKS.get(sample[0], 2 * sum(map(bool, words)) >= len(words))
+    return _MARKS.get(sample[0], 2 * sum(map(bool, words)) >= max(len(words), 1))
 
 
 def directed(text: str) -> str:
@@ -30,5 +31,5 @@ def directed(text: str) -> str:
 
 
 def _mark(line: str) -> str:
-    first, right_to_left = _WORD.search(line), runs_right_to_left(line)
+    first, right_to_left = _STRONG.search(line), runs_right_to_left(line)
     return "" if first is None or bool(first[1]) == right_to_left else "\u200f" if right_to_left else "\u200e"

@@ -7,6 +7,7 @@ def test_direction_follows_most_words():
     assert runs_right_to_left("well then hello\nمرحبا", 16)
     assert not runs_right_to_left("שלום means peace in Hebrew")
     assert not runs_right_to_left("123")
+    assert not runs_right_to_left("a \u200fAda")
 
 
 def test_a_direction_mark_settles_it():

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import pytest
@@ -45,7 +46,8 @@ def test_a_click_on_any_token_selects_that_token(view, text):
 @given(text=awkward_texts)
 @settings(max_examples=40)
 def test_the_arrow_keys_reach_every_token(view, text):
-    text = "a " + text.replace("\n", "\na ").replace("\r", "\ra ").replace("\u2028", "\u2028a ")
+    # The mark makes each paragraph run from left to right.
+    text = re.sub("^|[\n\r\u2028]", "\\g<0>\u200ea ", f" {text}")
     view.set_text(text)
     for token in tokenize(text):
         press("Right")
