@@ -53,7 +53,9 @@ def test_every_layer_reads_back_to_the_same_texts_and_scores(sample, project, tm
 def test_the_table_of_items_reads_back_to_the_same_texts(sample, project, tmp_path, task):
     name = next(dataset.name for dataset in sample.datasets() if dataset.task == task)
     sample.export(name, tmp_path / "t.csv", table="items")
-    project.import_files(tmp_path / "t.csv", task=task, dataset=name)
+    # It shows answers in a form made for reading, so the user says what becomes of them.
+    columns = {"coref": {"ignore": "gold_mentions,mentions"}, "answers": {"alternatives": "gold"}}.get(task)
+    project.import_files(tmp_path / "t.csv", task=task, dataset=name, columns=columns)
     assert texts(project, name) == texts(sample, name)
 
 
