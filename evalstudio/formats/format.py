@@ -137,5 +137,7 @@ class Format:
     """True where a folder is read whole."""
     bare: bool = False
     """True where only a role tells inputs from answers, so that the file's name may supply one."""
+    statuses: bool = False
+    """True where a written file says which answers are unfinished."""
     plain: bool = False
     """True where any text can be read so, if the user insists."""

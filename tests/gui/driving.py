@@ -149,7 +149,7 @@ def answer_next_question(window, replace):
             QTimer.singleShot(10, window, look)
             return
         asked.append(questions[0].windowTitle())
-        click(questions[0].ok) if replace else press("Return")
+        click(questions[0].replace) if replace else press("Return")
 
     look()
     return asked

@@ -16,7 +16,7 @@ from evalstudio.cli.overwriting import overwrite_option
 @click.option(
     "--format", "format_name", metavar="NAME", help="The format, if the file's ending does not say."
 )
-@click.option("--unfinished", is_flag=True, help="Also write the items whose gold is not done.")
+@click.option("--unfinished", is_flag=True, help="Also write people's answers that are not done.")
 @options.verbatim_option
 @overwrite_option
 @options.layer_options

@@ -401,4 +401,5 @@ SPAN_RECORDS = Format(
     write_records,
     (*_NAMES, "spans", "tags"),
     offsets=True,
+    statuses=True,
 )

@@ -19,7 +19,7 @@ class DamagedDialog(Dialog):
     """Carries the path of a new project to open."""
 
     def __init__(self, parent: QWidget, error: DamagedError) -> None:
-        hint = f"{error.cause.capitalize()}. If this is a copy, it is best to copy the original again."
+        hint = f"{error.cause.capitalize()}. If there is an original, copy that again."
         verb = "Open the backup as a new file…" if error.backups else ""
         super().__init__(parent, f"{error.path.name} is damaged", verb, hint)
         self.setMinimumWidth(660)

@@ -47,7 +47,7 @@ class ExportDialog(WorkingDialog):
         self._about = Text("", "muted", wrap=True)
         self._about.setMinimumHeight(38)
         self.layer = Choice("Layer")
-        self.unfinished = QCheckBox("Include items whose gold is not done")
+        self.unfinished = QCheckBox("Include items that are not done")
         self.format = Choice("Format")
         self.verbatim = QCheckBox("Leave text that starts with =, +, - or @ exactly as it is")
         self.verbatim.setToolTip(
@@ -125,11 +125,10 @@ class ExportDialog(WorkingDialog):
         self._offer_unfinished()
 
     def _offer_unfinished(self) -> None:
-        session, count = self.session, 0
-        if any(one.role is Role.GOLD and self.layer.value in (one.name, _EVERY) for one in self._layers):
-            golds = [one.name for one in self._layers if one.role is Role.GOLD]
-            counts = (session.project.status_counts(session.dataset_name, gold) for gold in golds)
-            count = sum(sum(each.values()) - each[Status.DONE] for each in counts)
+        project, dataset = self.session.project, self.session.dataset_name
+        people = [one.name for one in self._layers if one.role is not Role.SYSTEM]
+        counts = [project.status_counts(dataset, one) for one in people if self.layer.value in (one, _EVERY)]
+        count = sum(sum(each.values()) - each[Status.DONE] for each in counts)
         self.form.setRowVisible(self.unfinished, bool(count))
 
     def _written(self, notes: list[str]) -> None:

@@ -10,7 +10,7 @@ from evalstudio.core.errors import InputError, OverwriteError
 from evalstudio.core.tables import Table
 from evalstudio.gui import files
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Dialog, Text
+from evalstudio.gui.widgets import Dialog, Text, button
 from evalstudio.project.exports.saving import save_table
 from evalstudio.project.overwriting import check_copy, check_output
 from evalstudio.project.project import Project
@@ -23,13 +23,14 @@ class ReplaceDialog(Dialog):
 
     def __init__(self, parent: QWidget, error: InputError) -> None:
         file = Path(error.file)
-        super().__init__(parent, f"Replace {file.name}?", "Replace it", f"It is in {file.parent}")
+        super().__init__(parent, f"Replace {file.name}?", hint=f"It is in {file.parent}")
         self.body.addWidget(Text(f"{error.cause}. That cannot be undone.", wrap=True))
-        self.cancel.setText("Keep it")
-        self.ok.setAutoDefault(False)
-        self.ok.setDefault(False)
-        self.cancel.setDefault(True)
-        self.cancel.setFocus()
+        self.cancel.hide()
+        self.replace, keep = button("Replace it", self.accept), button("Keep it", self.reject, kind="primary")
+        self.buttons.addWidget(self.replace)
+        self.buttons.addWidget(keep)
+        keep.setDefault(True)
+        keep.setFocus()
 
 
 def choose_output(

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import SHUFFLED, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
@@ -18,7 +18,7 @@ from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.counting import Keeper
-from evalstudio.project.scores.lineup import NothingToScore, as_gold, line_up, listed, names
+from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.slices import Fields, filtered, narrowed
 from evalstudio.store.store import Store
@@ -106,12 +106,16 @@ def export(
     """Write a table, or one layer in one of the task's formats. Returns what the file leaves out.
 
     The format is the one that the file's name ends in, unless given. The table is the summary, or
-    the answers if a `layer` is named. Gold that is not done is left out of a file with no place for its
-    status, and of any for another tool, unless `unfinished`. The other choices are those of `score`.
+    the answers if a `layer` is named. People's answers that are not done are left out of a file with no
+    place for their status, and such gold of any for another tool, unless `unfinished`.
+    The other choices are those of `score`.
     """
     path = Path(path).expanduser()
     check_output(path, store, overwrite=overwrite)
     task, corpus = get_task(store.dataset(dataset).task), store.corpus(dataset)
+    if SHUFFLED in corpus.settings:
+        cause = f"This hand-out hides which sentences of {dataset} are grammatical, so a file would be wrong"
+        raise InputError(cause, remedy="Ask for a hand-out that shows it.")
     kind, chosen = _format(task, path, format, table), Choices(**choices)
     if isinstance(kind, Format):
         return _export_layer(task, filtered(corpus, chosen.where), kind, path, layer, unfinished)
@@ -119,7 +123,7 @@ def export(
     table = table or ("answers" if layer else "summary")
     content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
     if table == "answers" and "status" not in content.columns and not unfinished:
-        settled, left_out = _without_unfinished_gold(task, corpus, names(chosen.systems))
+        settled, left_out = _without_unfinished(task, corpus, names(chosen.systems))
         if left_out:
             content, notes = corpus_table(task, settled, dataset, table, chosen, store, progress)
             notes += left_out
@@ -152,17 +156,17 @@ def _format(task: Task, path: Path, name: str | None, table: str | None) -> Form
     return fitting[0]
 
 
-def _without_unfinished_gold(task: Task, corpus: Corpus, written: Sequence[str]) -> tuple[Corpus, list[str]]:
-    """With a note for each gold layer that loses answers. `written` names the layers that the file holds."""
+def _without_unfinished(task: Task, corpus: Corpus, written: Sequence[str]) -> tuple[Corpus, list[str]]:
+    """With a note for each person's layer that loses answers. `written` names the file's layers."""
     written = written or [one.layer.name for one in line_up(task, corpus).systems or corpus.layers]
     layers, notes = [], []
     for one in corpus.layers:
-        is_written_gold = one.layer.role is Role.GOLD and one.layer.name in written
-        if count := is_written_gold and sum(task.answered(a) and not a.done for a in one.answers):
+        at_stake = one.layer.role is not Role.SYSTEM and one.layer.name in written
+        if count := at_stake and sum(task.answered(a) and not a.done for a in one.answers):
             notes.append(
                 f"Answers in {one.layer.name} that are not done were left out: {count:,}. {_UNFINISHED}"
             )
-        answers = [as_gold(task, answer) for answer in one.answers] if count else one.answers
+        answers = [NO_ANSWER if count and task.answered(a) and not a.done else a for a in one.answers]
         layers.append(LayerAnswers(one.layer, answers))
     return replace(corpus, layers=layers), notes
 
@@ -190,19 +194,25 @@ def _export_layer(
         notes += [f"The file holds the layer {name}."] if len(layers) > 1 else []
     chosen = corpus.layer(name) if name else LayerAnswers(Layer(), [NO_ANSWER] * len(corpus.items))
     corpus = replace(corpus, layers=[chosen])
-    if chosen.layer.role is Role.GOLD and not unfinished:
-        done = [index for index, answer in enumerate(chosen.answers) if answer.done]
-        if corpus.items and not done:
+    role = chosen.layer.role
+    if not unfinished and (role is Role.GOLD or (role is Role.ANNOTATOR and not format.statuses)):
+        # As a bare text, an item with no gold would pass for one in which there is nothing to mark.
+        kept = [
+            index
+            for index, answer in enumerate(chosen.answers)
+            if answer.done or (role is Role.ANNOTATOR and not task.answered(answer))
+        ]
+        count = len(corpus.items) - len(kept)
+        if count and not any(answer.done for answer in chosen.answers):
             raise InputError(f"No item of {name} is done yet", path, remedy=_UNFINISHED)
         if format.bare:
             # Its lines must stay opposite their sources.
-            corpus, left_out = _without_unfinished_gold(task, corpus, [chosen.layer.name])
+            corpus, left_out = _without_unfinished(task, corpus, [chosen.layer.name])
             notes += left_out
-        elif count := len(corpus.items) - len(done):
-            # As bare texts, another tool would take them for items in which there is nothing to mark.
-            items = [corpus.items[index] for index in done]
-            corpus = replace(corpus, items=items, layers=[narrowed(chosen, done)], lines=())
-            notes.append(f"Items whose gold is not done were left out: {count:,}. {_UNFINISHED}")
+        elif count:
+            items = [corpus.items[index] for index in kept]
+            corpus = replace(corpus, items=items, layers=[narrowed(chosen, kept)], lines=())
+            notes.append(f"Items of {name} that are not done were left out: {count:,}. {_UNFINISHED}")
     written = format.write(corpus)
     write_written(path, written)
     return [*notes, *written.notes, *task.unwritten(corpus.layers[0].answers, format)]

@@ -6,7 +6,7 @@ import pandas
 import pytest
 
 from evalstudio import InputError
-from evalstudio.core.answers import Answer
+from evalstudio.core.answers import Answer, Status
 from evalstudio.core.datasets import Dataset, Label, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.spans import Span
@@ -56,6 +56,13 @@ def test_gold_holds_only_what_is_settled(cli, team, tmp_path, name, format):
         *(["--format", format] if format else []),
     )
     assert firsts()[:2] == ["Lyon", "Harbour"]
+
+
+def test_an_annotators_half_marked_item_does_not_pass_for_done(team, tmp_path):
+    team.put_answer("news", "ana", ids(team)[2], marked(TEXTS[2], status=Status.IN_PROGRESS))
+    for name, held in (("out.conll", False), ("out.jsonl", True)):
+        team.export("news", tmp_path / name, layer="ana")
+        assert ("Bergen" in (tmp_path / name).read_text()) == held
 
 
 def test_a_brat_folder_never_mixes_two_exports(team, tmp_path):

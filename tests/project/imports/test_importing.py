@@ -154,7 +154,7 @@ def test_exported_chains_do_not_turn_an_unstarted_document_into_gold(project, fi
         "d", "gold", second, replace(project.answer("d", "gold", second), status=Status.FLAGGED)
     )
     project.put_answer("d", "gold", third, NO_ANSWER)
-    notes = project.export("d", tmp_path / "out", layer="gold", format=format)
+    notes = project.export("d", tmp_path / "out", layer="gold", format=format, unfinished=True)
     assert "Unfinished documents, which will read as done: 1." in notes
     project.import_files(tmp_path / "out", task="coref", dataset="back")
     assert [item.key for item in project.items("back")] == ["a", "b"]

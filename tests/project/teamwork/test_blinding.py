@@ -96,6 +96,8 @@ def test_shuffled_pairs_are_neither_scored_nor_merged_back_as_pairs(pairs, tmp_p
     with Project(path) as copy:
         with pytest.raises(ProjectError, match="no model can be scored"):
             copy.add_layer("d", Layer("model", Role.SYSTEM))
+        with pytest.raises(InputError, match="a file would be wrong"):
+            copy.export("d", tmp_path / "pairs.csv", table="items")
         first = copy.items("d")[0]
         copy.replace_item(first.id, replace(first, text="Edited."))
         copy.add_items("d", [make_pair([Sentence("I am."), Sentence("I are.")])])

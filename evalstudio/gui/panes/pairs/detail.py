@@ -154,7 +154,10 @@ class Detail(QWidget):
             self.expectations[0].name.say("")
             self.expectations[0].show_position(None, "", 0)
             hint = "Run a model to see its surprisal and its alternatives at each word."
-            self.expectations[0].say(hint if self._can_run else ADD_MODELS)
+            hint = hint if self._can_run else ADD_MODELS
+            self.expectations[0].say(
+                "No model can be run on shuffled pairs." if is_shuffled(self._session) else hint
+            )
         for panel, layer, inspection in zip(self.expectations, self._layers, found, strict=False):
             panel.name.say(layer.name)
             panel.name.setToolTip(tooltip("\n".join(signature_parts(layer.meta.get("signature", "")))))
