@@ -5,34 +5,12 @@ import unicodedata
 import pytest
 import sacrebleu
 
-from evalstudio.store.store import Store
+from tests.formats.translation import conftest
 
 MQM_HEADER = "system\tdoc\tseg_id\trater\tsource\ttarget\tcategory\tseverity\n"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write_(name, text):
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    return write_
-
-
-@pytest.fixture
-def load(cli, tmp_path):
-    """Import files, and return the dataset; or with `code=1`, the error."""
-
-    def load_(*arguments, code=0):
-        result = cli(
-            "import", tmp_path / "p.evalstudio", *arguments, "--task=translation", "--dataset=d", code=code
-        )
-        if code:
-            return result.stderr
-        with Store(tmp_path / "p.evalstudio") as store:
-            return store.corpus("d")
-
-    return load_
+load, write = conftest.load, conftest.write
 
 
 def texts(corpus):

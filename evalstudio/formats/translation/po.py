@@ -56,6 +56,6 @@ PO = Format(
     "po",
     "gettext catalogue (PO)",
     (".po", ".pot"),
-    lambda source: Evidence.TASK if _ENTRY.search(source.head) else Evidence.NONE,
+    lambda source: Evidence.TASK if _ENTRY.search("\n".join(source.head_lines)) else Evidence.NONE,
     _read,
 )

@@ -90,9 +90,14 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
                 LayerAnswers(layer, [answer(rows[0], index, layer.role or options.role) for rows in segments])
             )
     by_system: dict[str, list[Answer]] = {}
+    spellings: dict[str, str] = {}
     for place, rows in enumerate(segments if long else ()):
         for row in rows:
             if (name := row["system"].strip()) not in by_system:
+                if (other := spellings.setdefault(plain_name(name), name)) != name:
+                    # Each would be scored as a system that lacks the other's segments.
+                    remedy = "Spell them alike; or, if they are two systems, rename one."
+                    raise row.error(f"The systems {name!r} and {other!r} differ only in spelling", remedy)
                 by_system[name] = [NO_ANSWER] * len(segments)
             by_system[name][place] = answer(row, sheet.found[TRANSLATION], _role_of(name))
     layers += [LayerAnswers(Layer(name, _role_of(name)), answers) for name, answers in by_system.items()]
@@ -145,6 +150,9 @@ def _references(sheet: Sheet, index: int, segments: _Segments) -> list[LayerAnsw
     """A column's layer; or a layer for each place, where records hold lists of references."""
     own = []
     for rows in segments:
+        if len(rows) == 1 and not isinstance(rows[0].cells[index], Structure):
+            own.append([rows[0].cells[index]])
+            continue
         given = [row for row in rows if row[index].strip()] or rows
         for row in given:
             if row[index].strip() != given[0][index].strip():

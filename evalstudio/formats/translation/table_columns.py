@@ -73,7 +73,7 @@ def _is_output(header: str) -> bool:
 
 
 def _are_labels(cells: Sequence[str]) -> bool:
-    return len(cells) >= 6 and 3 * len(set(cells)) <= len(cells) and max(map(len, cells)) <= 20
+    return len(cells) >= 6 and all(len(cell) <= 20 for cell in cells) and 3 * len(set(cells)) <= len(cells)
 
 
 def _all_match(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
