@@ -52,25 +52,32 @@ def _says_something(judgment: Judgment) -> bool:
 
 def _completed(store: Store, conflict: Conflict, version: int) -> Answer:
     chosen = conflict.versions[version]
-    kept = {identity(judgment): judgment for judgment in chosen.judgments}
-    for judgment in (j for other in conflict.versions for j in other.judgments):
-        own = kept.setdefault(identity(judgment), judgment)
-        if _says_something(judgment) and not _says_something(own):
-            kept[identity(judgment)] = judgment
-    if not (gained := [judgment for judgment in kept.values() if judgment not in chosen.judgments]):
+    # Imported files may give a judge several verdicts on one pair, which stay together.
+    by_identity: dict[object, list[Judgment]] = {}
+    for answer in (chosen, *conflict.versions):
+        for judgment in answer.judgments:
+            own = by_identity.get(key := identity(judgment))
+            if own is None or (_says_something(judgment) and not any(map(_says_something, own))):
+                by_identity[key] = [j for j in answer.judgments if identity(j) == key]
+    kept = [judgment for own in by_identity.values() for judgment in own]
+    if not (gained := [judgment for judgment in kept if judgment not in chosen.judgments]):
         return chosen
     dataset = store.dataset(conflict.dataset)
     protocol = Rules.of(dataset.settings).protocol
     outputs = sum(
         bool(store.answer(dataset.name, one, conflict.item_id).texts) for one in judged_layers(store, dataset)
     )
-    given = sum(
-        j.protocol is protocol and not j.repeat and bool(j.seconds or not j.skipped) for j in kept.values()
+    given = len(
+        {
+            identity(j)
+            for j in kept
+            if j.protocol is protocol and not j.repeat and (j.seconds or not j.skipped)
+        }
     )
     whole = given >= math.comb(outputs, 2 if protocol is Protocol.PREFERENCE else 1)
     return replace(
         chosen,
         status=Status.DONE if whole and chosen.status is not Status.FLAGGED else chosen.status,
-        judgments=tuple(kept.values()),
+        judgments=tuple(kept),
         seconds=chosen.seconds + sum(judgment.seconds for judgment in gained),
     )

@@ -492,6 +492,19 @@ def test_a_judges_work_on_other_outputs_survives_a_choice(tmp_path, outcome):
         assert not merge(project, [office, home]).changed
 
 
+def test_two_verdicts_on_one_pair_both_survive_a_choice(tmp_path):
+    with translations(tmp_path / "mt.evalstudio", segments=1) as project:
+        home = hand_out(project, "ana", tmp_path / "home.evalstudio").path
+        office = copied(home, "office")
+        for path, given in ((home, (prefers(1, 2), prefers(1, 2, Outcome.TIE))), (office, (prefers(2, 3),))):
+            annotate(path, "ana", {1: Answer(Status.IN_PROGRESS, judgments=given)}, "mt")
+        merge(project, [home, office])
+        choose_version(project, conflicts(project)[0], 0)
+        (answer,) = project.answers("mt", "ana").values()
+        assert sorted(judgment.outcome for judgment in answer.judgments) == ["first", "first", "tie"]
+        assert answer.status is Status.IN_PROGRESS
+
+
 def test_someone_who_is_not_counted_has_no_vote_and_flags_nothing(project):
     first = ids(project)[0]
     for name, label in (("ana", "LOC"), ("ben", "LOC"), ("cy", "ORG")):
