@@ -48,6 +48,14 @@ class WritingTask(Task):
             return _placed(
                 items, incoming, {n: keys[item.key] for n, item in enumerate(incoming.items)}, "id"
             )
+        if _has_own_ids(items) and _has_own_ids(incoming.items):
+            stranger = next(n for n, item in enumerate(incoming.items) if item.key not in keys)
+            cause = (
+                f"The id {incoming.items[stranger].key!r} is not among the dataset's "
+                f"({items[0].key!r}, ...), and there are no texts to go by"
+            )
+            remedy = "Give the file the dataset's ids, or no ids to line it up by position."
+            raise InputError(cause, incoming.file, incoming.line(stranger), remedy)
         if len(incoming.items) != len(items):
             length = counted(len(incoming.items), "line")
             raise InputError(
@@ -107,6 +115,12 @@ class WritingTask(Task):
         return judged.judgment_table(
             e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second}
         )
+
+
+def _has_own_ids(items: Sequence[Item]) -> bool:
+    """Whether the ids say more than the order does."""
+    keys = [item.key for item in items]
+    return any(keys) and all(keys != [str(n + start) for n in range(len(keys))] for start in (0, 1))
 
 
 def _placed(items: Sequence[Item], incoming: Corpus, places: Mapping[int, int], method: str) -> Alignment:
