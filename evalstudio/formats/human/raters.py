@@ -13,14 +13,15 @@ from evalstudio.formats.files.sheet import Sheet
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
 _DESCRIBING = {
     *("text", "sentence", "source", "target", "reference", "translation", "output", "word", "token"),
-    *("subject", "case", "no", "nr", "#", "item", "id", "unit", "segment", "key", "index"),
+    *("subject", "case", "nr", "#", "item", "id", "unit", "segment", "key", "index", "rownames"),
     *("system", "model", "condition", "list", "block", "trial", "order", "domain", "language", "length"),
     *("comment", "comments", "note", "notes", "remark", "remarks", "date", "time", "timestamp"),
     *("sd", "std", "min", "max", "mode", "majority", "agreement", "difference", *SUMMARIES),
 }
 _ID = re.compile(r"(?i:.+[ _.-](?:id|no|nr|number|index))|.*[a-z]I[Dd]")
 _PERHAPS_RATERS = re.compile(r"gold|final|adjudicated|consensus|truth|label|pred")
-_FIGURE = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+_RATER = re.compile("rater|annotator|judge|coder|observer|worker")
+_FIGURE = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?")
 
 
 def rater_columns(sheet: Sheet) -> list[int]:
@@ -32,11 +33,15 @@ def rater_columns(sheet: Sheet) -> list[int]:
     }
     # Among words, NA may be a label.
     cells = {i: [cell for cell in own if cell not in MISSING] or own for i, own in cells.items() if own}
-    if sheet.headers[0] == "column 1" and sheet.columns.has_header:
-        # Under no name stands pandas's index.
+    if plain_name(sheet.headers[0]) in ("column1", "no") and sheet.columns.has_header:
+        # Under no name stands pandas's index. `No` is a number here, and elsewhere a label.
         cells.pop(0, None)
     if len(cells) < 2:
         return list(cells)
+    if layout := _other_layout(sheet, cells):
+        cause = f"{layout}. Give each rater a column and each item a row, or say that these are raters"
+        replies = [_reply(sheet, [i for i in cells if _kind(cells[i]) == _kind(cells[max(cells)])])]
+        raise sheet.source.ask(cause, replies, sheet.columns.line)
     groups = _alike_groups(cells)
     raters = groups[0]
     # Two raters of numbers, or of a few labels, may disagree throughout.
@@ -74,6 +79,24 @@ def rater_columns(sheet: Sheet) -> list[int]:
     raise sheet.source.ask(
         "Which columns are the raters' answers to one question?", replies, sheet.columns.line
     )
+
+
+def _other_layout(sheet: Sheet, cells: dict[int, list[str]]) -> str:
+    """What a table seems to be whose columns draw on the same values, and yet are no raters."""
+    sides = [plain_name(row[0]) for row in sheet.rows]
+    tops = [name for name in map(plain_name, sheet.headers[1:]) if name not in SUMMARIES]
+    if len(tops) > 1 and sorted(sides) == sorted(tops):
+        return "The rows and the columns have the same names, as in a table of counts"
+    named = _RATER.match(plain_name(sheet.headers[0])) and _kind(sides) != "numbers"
+    below = {plain_name(cell) for index, own in cells.items() if index for cell in own}
+    if (named or all(map(_RATER.match, sides))) and len(set(sides) - below) == len(sides):
+        return "Each row seems to be one rater"
+    numbers = [own for own in cells.values() if len(own) == len(sides) and all(map(str.isdecimal, own))]
+    sums = {sum(map(float, row)) for row in zip(*numbers, strict=True)}
+    varied = len({cell for own in numbers for cell in own}) > 2
+    if len(numbers) > 1 and len(sides) > 3 and varied and len(sums) == 1:
+        return f"Each row adds up to {sums.pop():g}, as if it counted the votes for each label"
+    return ""
 
 
 def _reply(sheet: Sheet, indices: Sequence[int]) -> Reply:

@@ -13,15 +13,16 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.raters import SUMMARIES, rater_columns
+from evalstudio.formats.human.tallies import count_column, row_counts
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 _COLUMNS = {
     "item": ("item", "item id", "id", "unit", "segment", "segment id", "key", "index"),
     "rater": ("rater", "annotator", "judge", "coder", "rater id", "annotator id", "worker", "worker id"),
-    "rating": ("rating", "label", "score", "value", "category"),
+    "rating": ("rating", "label", "score", "scores", "annotation", "value", "category"),
     "document": ("document", "doc", "doc id", "document id"),
 }
-RATING_KEYS = ("raters", *_COLUMNS)
+RATING_KEYS = ("raters", *_COLUMNS, "count")
 """What a column can be read as."""
 _NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _PERHAPS_MISSING = ("na", "n/a", "nan", "-", "?", "null")
@@ -48,9 +49,13 @@ def read_ratings(
     chosen = sheet.columns.chosen(options.columns, "raters")
     if sheet.has("rater") and not chosen and (sheet.has("rating") or _repeats(sheet, "rater")):
         rows, columns = _by_rating(sheet, "item" in options.columns)
-        usual = list(columns)
+        usual, counts = list(columns), [1] * len(rows)
     else:
         rows, columns = sheet.rows, _by_rater(sheet)
+        given = [sheet.others[name] for name in raters if name in sheet.others] or chosen
+        counted = sheet.columns.chosen(options.columns, "count") or count_column(sheet, given)
+        sheet.others = {name: index for name, index in sheet.others.items() if index not in counted}
+        counts = row_counts(sheet, counted[0]) if counted else [1] * len(rows)
         usual = list(raters) or [sheet.headers[index] for index in chosen or rater_columns(sheet)]
         sheet.columns.uses |= {index: "raters" for index, name in enumerate(sheet.headers) if name in usual}
     names = list(dict.fromkeys(raters)) or usual
@@ -68,6 +73,10 @@ def read_ratings(
     table = [[values.get(columns[name].get(index)) for name in names] for index in range(len(rows))]
     items = [row["item"].strip() or f"line {row.line}" for row in rows]
     documents = {item: row["document"].strip() for item, row in zip(items, rows, strict=True)}
+    if set(counts) != {1}:
+        # Each of the items that a row counts is resampled by itself.
+        table = [ratings for ratings, count in zip(table, counts, strict=True) for _ in range(count)]
+        items, documents = [str(number) for number in range(len(table))], {}
     notes = [*left_out_note(source.left_out), *source.notes]
     return RatingTable(names, items, table, notes, list(columns), {k: v for k, v in documents.items() if v})
 
@@ -110,6 +119,10 @@ def _by_rater(sheet: Sheet) -> _Ratings:
 
 def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _Ratings]:
     """The first row of each item, and the ratings, of a table with a row for each rating."""
+    left = list(sheet.others.values()) or [index for key, index in sheet.found.items() if key == "document"]
+    if sheet.has("rating") and not sheet.has("item") and len(left) == 1:
+        sheet.found = {**sheet.found, "item": left[0]}
+        sheet.columns.uses[left[0]] = "item"
     for key, what in (("rating", "the ratings"), ("item", "what was rated")):
         if not sheet.has(key):
             raise sheet.ask(f"Each row seems to be one rating. Which column holds {what}?", key)
