@@ -10,7 +10,7 @@ from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
-from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.columns import METADATA, join_names, plain_name
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
@@ -23,7 +23,7 @@ from evalstudio.formats.translation.table import refuse_ratings
 
 _COLUMNS = {
     "id": ("id", "question id", "qid", "key"),
-    "question": ("question", "query", "prompt", "input", "text"),
+    "question": ("question", "query", "prompt", "input", "text", "problem"),
     "answer": (
         "answers",
         "answer",
@@ -137,8 +137,13 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
     golds, systems = _columns(sheet, options)
     if not sheet.has("question") and not (golds or systems):
         raise sheet.ask("Which column holds the questions?", "question")
-    if not golds and (options.role is Role.GOLD or _unread_answers(sheet)):
+    if not golds and options.role is Role.GOLD:
         raise sheet.ask("Which column holds the accepted answers?", "answer")
+    if not golds and options.role is not Role.SYSTEM and (unread := _unread_answers(sheet)):
+        layout = sheet.columns
+        none = Reply("None does", "column", f"{METADATA}={join_names(list(map(layout.name, unread)))}")
+        replies = [*layout.replies("answer", unread), none]
+        raise source.ask("Which column holds the accepted answers?", replies, layout.line)
     if "answer" not in options.columns:
         _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != _ALTERNATIVES])
     questions = _questions(sheet)
@@ -163,9 +168,13 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
     return Corpus(items, layers, settings=JUDGING, lines=[rows[0].line for rows in questions])
 
 
-def _unread_answers(sheet: Sheet) -> bool:
-    """Whether the answers are objects in which no field is known to hold the text."""
-    return any("." in name and plain_name(name.partition(".")[0]) in _ANYONES for name in sheet.others)
+def _unread_answers(sheet: Sheet) -> list[int]:
+    """Columns such as `best answer`, and the fields of an answer in which none is known to hold the text."""
+    return [
+        index
+        for name, index in sheet.others.items()
+        if plain_name(name.partition(".")[0]).endswith(_ANYONES) and index not in sheet.columns.uses
+    ]
 
 
 def _ask_about_bars(sheet: Sheet, golds: list[int]) -> None:

@@ -46,3 +46,9 @@ def test_unmarked_lines_are_asked_about_since_both_orders_are_in_use():
 def test_a_lost_line_does_not_shift_the_pairs():
     with pytest.raises(InputError, match=r"line 1.*number is odd"):
         pairs("Rain fell.\nthe pilots swim\nthe pilots swims\n", format="lines", columns={"good": "odd"})
+
+
+def test_a_paradigm_does_not_make_a_table_blimp():
+    content = '{"ID": 4, "good_sentence": "We left.", "bad_sentence": "Us left.", "paradigm": "case"}'
+    (item,) = read(content, "pairs").items
+    assert (item.key, item.meta) == ("4", {"paradigm": "case"})

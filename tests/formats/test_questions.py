@@ -89,3 +89,22 @@ def test_parquet_reads_as_its_records_do(tmp_path):
     corpus = read(tmp_path / "q.parquet", "answers")
     assert (corpus.items[0].key, corpus.layers[0].answers[0].texts) == ("7", ("Oslo", "Kristiania"))
     assert corpus.notes == ["Left out: binary cells (1)."]
+
+
+def test_predictions_with_other_ids_do_not_go_by_position(cli, tmp_path):
+    (gold := tmp_path / "gold.csv").write_text("id,question,answer\nq7,Where?,Oslo\nq9,When?,May\n")
+    (system := tmp_path / "pred.json").write_text('{"q9--page": "May", "q7--page": "Oslo"}')
+    result = cli("evaluate", "answers", "--gold", gold, "--system", system, code=1)
+    assert "'q9--page' is not among the dataset's ('q7'" in result.stderr
+    system.write_text('{"0": "Oslo", "1": "June"}')
+    assert exact(cli, gold, system) == 0.5
+
+
+def test_a_column_that_is_named_like_the_answers_is_asked_about():
+    content = "problem,Best Answer,Incorrect Answers\nWhere?,Oslo,Rome\n"
+    with pytest.raises(Question) as asked:
+        read(content, "answers")
+    best, _, none = (dict([reply.value.split("=")]) for reply in asked.value.replies[:3])
+    assert accepted(content, columns=best) == [("Oslo",)]
+    corpus = read(content, "answers", columns=none)
+    assert (corpus.items[0].text, list(corpus.layers)) == ("Where?", [])

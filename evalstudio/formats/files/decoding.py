@@ -70,7 +70,7 @@ def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> str:
         text: str = webencodings.decode(data, chosen, "strict")[0]
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        cause = f"The file is not valid {(encoding or error.encoding).upper()} here. Which encoding has it?"
+        cause = f"The file is not valid {(encoding or error.encoding).upper()} here. Which encoding is it in?"
         raise Question(cause, file, line, replies) from None
     if "\0" in text:
         cause = "The file holds a NUL character, so it is not text, or is UTF-16 without a byte order mark"

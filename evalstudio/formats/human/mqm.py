@@ -26,6 +26,11 @@ _COLUMNS = {
     "comment": ("comment",),
 }
 _REQUIRED = ("system", "segment", "target", "severity")
+_ORDER = ("system", "doc", "docSegId", "globalSegId", "rater", "source", "target", "category", "severity")
+"""The columns of a file that has no header."""
+_FIRST_ROW = re.compile(
+    r"(?i)(?:[^\t\n]*\t){2}(?:\d+\t){2}(?:[^\t\n]*\t){4}(?:critical|major|minor|neutral|no-error|hotw-test)\b"
+)
 _TAG = re.compile("</?v>")
 _OPTIONAL = re.compile("comments?|metadata|#.*")
 _NOT_WORDING = re.compile(r"""[\s"'“”„‟‘’‚«»‹›「」]""")
@@ -39,7 +44,7 @@ def _quoted(source: Source) -> bool:
 
 def _evidence(source: Source) -> Evidence:
     fits = has_columns(source, _COLUMNS, _REQUIRED, quoted=_quoted(source))
-    return Evidence.FORMAT if fits else Evidence.NONE
+    return Evidence.FORMAT if fits or _FIRST_ROW.match(source.head) else Evidence.NONE
 
 
 def _untag(marked: str) -> tuple[str, tuple[int, int] | None]:
@@ -73,7 +78,10 @@ def _output(row: Row) -> tuple[str, ...]:
 
 
 def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source), optional=_OPTIONAL)
+    headers = _ORDER if _FIRST_ROW.match(source.head) else None
+    sheet = read_table(
+        source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source), headers=headers, optional=_OPTIONAL
+    )
     ledger = Ledger()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}
     by_document = len({number for _, number in numbers}) < len(numbers)

@@ -182,7 +182,9 @@ BLIMP = Format(
     "BLiMP JSON Lines",
     (".jsonl",),
     lambda source: (
-        Evidence.FORMAT if has_columns(source, _BLIMP, ("good", "bad", "paradigm")) else Evidence.NONE
+        Evidence.FORMAT
+        if has_columns(source, {**_COLUMNS, "UID": ()}, ("good", "bad", "UID"))
+        else Evidence.NONE
     ),
     _read_blimp,
 )

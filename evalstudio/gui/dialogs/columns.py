@@ -15,6 +15,7 @@ _TITLES = {
     "answer": "Accepted answer",
     "alternatives": "Accepted answers, with | between",
     "bad": "Foil",
+    "count": "Number of items",
     "good": "Grammatical sentence",
     "predicted": "Predicted tags",
     "raters": "A rater's ratings",
@@ -99,6 +100,8 @@ class ColumnChooser(QWidget):
         self.choices = []
         for index, header in enumerate(columns.headers):
             self.choices.append(choice := Choice(f"Read {header} as"))
+            # A list that fits itself to its contents would grow over the next column.
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             choice.chosen.connect(partial(self._choose, index))
             grid.setCellWidget(0, index, choice)
             cells = [cells[index] if index < len(cells) else "" for cells in rows]

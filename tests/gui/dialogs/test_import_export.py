@@ -2,6 +2,7 @@ import csv
 import json
 
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import evalstudio
@@ -119,6 +120,14 @@ def test_choosing_a_column_of_a_table_without_a_header_keeps_its_first_row(
     assert not previewed().question.isVisible()
     finish(previewed())
     assert [item.text for item in window.session.project.items("news")[3:]] == ["Oslo", "Rome"]
+
+
+def test_a_columns_choice_stays_within_its_column(open_window, small_project, tmp_path):
+    drop(open_window(small_project), write(tmp_path / "t.csv", "id,text\n1,Ada\n2,Bob\n"))
+    columns = previewed().columns
+    columns.choices[0].set_options({"id": "A title that is far wider than the column of ids"})
+    QTest.qWait(100)
+    assert columns.choices[0].width() <= columns.grid.columnWidth(0)
 
 
 def test_the_preview_asks_which_file_is_the_gold(open_window, small_project, tmp_path):
