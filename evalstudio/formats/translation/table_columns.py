@@ -239,12 +239,16 @@ class ColumnSorter:
             self._uses[unknown[0]] = SYSTEMS if has_gold else TRANSLATION
             return
         everything = join_names([columns.name(index) for index in unknown])
-        one = len(unknown) == 1
+        one = columns.headers[unknown[0]] if len(unknown) == 1 else ""
         as_systems = Reply(
-            "None: it is a system" if one else "None: these are systems", "column", f"{SYSTEMS}={everything}"
+            f"None: {one} is a system" if one else "None: these are systems",
+            "column",
+            f"{SYSTEMS}={everything}",
         )
         as_references = Reply(
-            "It is a reference" if one else "These are all references", "column", f"{REFERENCES}={everything}"
+            f"None: {one} is a reference" if one else "None: these are references",
+            "column",
+            f"{REFERENCES}={everything}",
         )
         if not has_source:
             wholes = {Role.GOLD: [as_references], Role.SYSTEM: [as_systems]}.get(role or Role.ANNOTATOR)

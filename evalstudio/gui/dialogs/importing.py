@@ -162,6 +162,8 @@ class ImportDialog(Dialog):
             button("Choose files…", self._choose_files, kind="primary"),
             button("Choose a folder…", self._choose_folder),
         )
+        self._blank = QWidget()
+        """Stands in for the preview while a question keeps it empty."""
         self._more = QWidget()
         adding = (
             button("Add files…", self._choose_files, "plus", "flat"),
@@ -180,13 +182,15 @@ class ImportDialog(Dialog):
             self.table,
             self.notes,
             self._start,
+            self._blank,
         )
-        for part, share in ((self.text, 2), (self.table, 3), (self._start, 1)):
+        for part, share in ((self.text, 2), (self.table, 3), (self._start, 1), (self._blank, 1)):
             layout.setStretchFactor(part, share)
         view.setLayout(layout)
         self._pasting = pasted is not None
         self.text.setVisible(self._pasting)
         self.notes.hide()
+        self._blank.hide()
         return view
 
     def _choose_files(self) -> None:
@@ -216,6 +220,7 @@ class ImportDialog(Dialog):
 
     def _set_inputs(self, inputs: list[Input]) -> None:
         self.files.clearSelection()
+        self._blank.hide()
         self.files.show_readings([Reading(each) for each in inputs])
         listed = bool(inputs) and not self._pasting
         for widget in (self.files, self._more):
@@ -324,6 +329,8 @@ class ImportDialog(Dialog):
 
     def _show_result(self, table: Table, summary: str, notes: Sequence[str]) -> None:
         self.table.set_table(table)
+        self.table.setVisible(bool(table.columns))
+        self._blank.setVisible(not (table.columns or self._start.isVisible()))
         self._summary.setText(summary and f"Adds {summary}")
         self.notes.setPlainText("\n".join(notes[:500]))
         self.notes.setFixedHeight(58 if sum(len(note) // 90 + 1 for note in notes) < 3 else 110)
