@@ -103,7 +103,7 @@ class Entities(Task):
         alignment = super().align(items, cut)
         unmatched = dict.fromkeys(index for left in alignment.unmatched for index in origins[left])
         note = "The file divides its text into other items than the dataset does, and was regrouped."
-        return replace(alignment, unmatched=list(unmatched), notes=[note, *alignment.notes])
+        return replace(alignment, unmatched=list(unmatched), method="text", notes=[note, *alignment.notes])
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
         text = case.item.text

@@ -174,6 +174,9 @@ class _Document:
 
     def _brackets(self, cell: str, token: int, line: int) -> None:
         closed = []
+        if cell.isdecimal() and cell in self._names and self._open[self._names[cell][0]]:
+            # Some tools repeat an open chain's number on the tokens inside its mention.
+            return
         for opened, at_once, ended, stray in () if cell in BLANK else _BRACKET.findall(cell):
             if stray:
                 cause = f"{cell[:40]!r} in {self._where} is not a list of mentions"

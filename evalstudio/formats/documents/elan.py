@@ -61,8 +61,10 @@ def utterances(source: Source, chosen: str = "", *, alone: bool = True) -> list[
     order = dict(zip(times, list(latest)[1:], strict=True))
     timed = []
     for tier in read:
+        # Tiers are often named after their speakers, but a lone one called `text` names nobody.
+        speaker = tier.speaker or ("" if len(read) == 1 and _says(tier.name, _TEXT) else tier.name)
         for start, end, value in tier.annotations:
-            meta = {"speaker": tier.speaker or tier.name}
+            meta = {"speaker": speaker} if speaker else {}
             edges = {"start": times[start], "end": times[end]}
             meta |= {edge: f"{time / 1000:.3f}" for edge, time in edges.items() if time is not None}
             timed.append((order[start] or 0, Utterance(value, meta)))

@@ -3,6 +3,7 @@
 from evalstudio.core.corpus import Corpus
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.spans.bracket_tags import has_bracket_tags, read_bracket_rows
 from evalstudio.formats.spans.conll_columns import Sample, read_columns
 from evalstudio.formats.spans.conll_tags_writer import write_tags
 from evalstudio.formats.spans.conllu_tags import misc_column, tags_in_misc, with_misc_opened
@@ -15,6 +16,8 @@ _MOST_COLUMNS = 30
 def evidence(source: Source) -> Evidence:
     if any(isinstance(value, dict) and value for _, value in source.head_records):
         return Evidence.NONE
+    if has_bracket_tags(source):
+        return Evidence.FITTING
     sample = Sample(source.head_lines)
     if 0 < len(sample.columns) <= _MOST_COLUMNS and sample.regularity >= 0.5:
         misc = misc_column(sample.columns)
@@ -25,6 +28,8 @@ def evidence(source: Source) -> Evidence:
 
 
 def read(source: Source, options: ReadOptions) -> Corpus:
+    if has_bracket_tags(source):
+        return read_rows(source, options, read_bracket_rows(source))
     return read_rows(source, options, with_misc_opened(read_columns(source, options)))
 
 

@@ -33,7 +33,8 @@ def misc_column(cells: Cells, headers: Sequence[str] = ()) -> int | None:
     if not all(number.replace("-", "").replace(".", "").isdecimal() for number in cells[0][:SHOWN_ROWS]):
         return None
     if headers:
-        return headers.index("MISC") if "MISC" in headers and headers[0] == "ID" else None
+        names = [header.upper() for header in headers]
+        return names.index("MISC") if "MISC" in names and names[0] == "ID" else None
     wide = len(cells) >= len(_HEADERS) and all(
         head == "_" or head.isdecimal() for head in cells[6][:SHOWN_ROWS]
     )

@@ -119,6 +119,11 @@ def character_counts(cases: Sequence[Offsets], chosen: str) -> list[str]:
         several = len(cases) > 1 or len(cases[0].marks) > 1
         if habit := next((count for count in _UNUSUAL if several and _fits(cases, count)), ""):
             return [habit] * len(cases)
+        # The slip is named under the file's habit, or the first sound span would get the blame.
+        if not chosen and several:
+            best = min((*_USUAL, *_UNUSUAL), key=lambda count: sum(1 for _ in _misfits(cases, count)))
+            if best not in _PER_TEXT:
+                raise _misfit(cases, [best])
         raise _misfit(misquoted, [chosen] if chosen else _USUAL)
     unquoted = [case for index, case in enumerate(cases) if index not in proved]
     if chosen and not _fits(unquoted, chosen):

@@ -59,12 +59,16 @@ def fragments_text(span: Span) -> str:
     return "; ".join(f"{start} {end}" for start, end in span.fragments)
 
 
+def _is_meta(header: str) -> bool:
+    return header.lower().startswith(META_PREFIX)
+
+
 def with_metadata(table: Table, items: Sequence[Item]) -> Table:
     """The export, whose rows start with an item's key, with that item's metadata after its other columns."""
     fields = list(dict.fromkeys(field for item in items for field in item.meta))
     cells = {item.key: [item.meta.get(field, "") for field in fields] for item in items}
     rows = [(*row, *cells[str(row[0])]) for row in table.rows]
-    own = [ATTRIBUTE_PREFIX + name if name.startswith(META_PREFIX) else name for name in table.columns]
+    own = [ATTRIBUTE_PREFIX + name if _is_meta(name) else name for name in table.columns]
     return Table([*own, *(META_PREFIX + field for field in fields)], rows)
 
 
@@ -90,7 +94,7 @@ def read(source: Source, options: ReadOptions) -> Corpus:
     known: dict[str, MarkedText] = {}
     spans: dict[tuple[str, Author], list[Span]] = {}
     several = len({row["layer"].strip() for row in sheet.rows}) > 1
-    fields = {h.removeprefix(META_PREFIX): i for h, i in sheet.spare.items() if h.startswith(META_PREFIX)}
+    fields = {name[len(META_PREFIX) :]: index for name, index in sheet.spare.items() if _is_meta(name)}
     for row in sheet.rows:
         key = row["id"].strip()
         if not (name := key or row[whole]):
@@ -151,9 +155,7 @@ def _pieces(row: Row) -> tuple[Extent, ...]:
 
 def _span(row: Row, pieces: tuple[Extent, ...]) -> Span:
     attributes = {
-        name.removeprefix(ATTRIBUTE_PREFIX): value
-        for name, value in row.meta.items()
-        if not name.startswith(META_PREFIX)
+        name.removeprefix(ATTRIBUTE_PREFIX): value for name, value in row.meta.items() if not _is_meta(name)
     }
     return replace(
         span_over(pieces, row["label"].strip(), attributes),

@@ -205,3 +205,10 @@ def test_an_absurd_part_number_is_only_a_name():
     assert document_name(f"(a); part {digits}") == (f"(a); part {digits}", {})
     assert heading(Item("", meta={"part": digits}), f"a; part {digits}") == f"(a; part {digits}); part 000"
     assert heading(Item("", meta={"part": "02"}), "a; part 2") == "(a); part 02"
+
+
+def test_a_bare_number_inside_its_mention_marks_nothing():
+    row = "d {n} {word} {cell}"
+    assert shown(read(conll(row, ("(7", "7", "7)", "(7)")))) == shown(
+        read(conll(row, ("(7", "-", "7)", "(7)")))
+    )

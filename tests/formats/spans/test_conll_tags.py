@@ -120,3 +120,16 @@ def test_a_table_with_a_row_for_each_token(text):
     corpus = read(text)
     assert [item.text for item in corpus.items] == ["Ada ,", "NA"]
     assert marked(corpus) == [[("Ada", "PER")], [("NA", "PER")]]
+
+
+def test_conllu_plus_may_name_its_columns_in_lower_case():
+    corpus = read("# global.columns = id form ner misc\n1\tAda\tB-PER\tSpaceAfter=No\n2\t!\tO\t_\n")
+    assert (corpus.items[0].text, marked(corpus)) == ("Ada!", [[("Ada", "PER")]])
+
+
+def test_regrouped_sentences_are_said_to_line_up_by_text(cli, tmp_path):
+    gold, system = tmp_path / "gold.conll", tmp_path / "pred.conll"
+    gold.write_text("Ada B-PER\nleft O\n\nKent B-LOC\nslept O\n", encoding="utf-8")
+    system.write_text("Ada B-PER\nleft O\nKent O\nslept O\n", encoding="utf-8")
+    result = cli("import", tmp_path / "p.evalstudio", gold, system, "--task", "ner", "--dataset", "d")
+    assert "pred.conll: 1 sentence read as conll, lined up by text" in result.output

@@ -124,3 +124,9 @@ def test_guidelines_beside_annotated_files_are_no_text(cli, tmp_path):
     saved(folder / "test.conll", "Ada B-PER\nleft O\n")
     result = cli("import", tmp_path / "p.evalstudio", folder, "--dataset", "d", "--task", "ner")
     assert "Left out of corpus: guidelines.pdf" in result.output
+
+
+def test_a_lone_tier_called_text_is_no_speaker(tmp_path):
+    file = saved(tmp_path / "talk.eaf", TALK.replace(' PARTICIPANT="Ben"', "").replace('"Ben"', '"text"'))
+    (item,) = read(file, columns={"tiers": "text"}).items
+    assert item.meta == {"document": "talk", "start": "1.250", "end": "2.000"}

@@ -130,3 +130,13 @@ def test_published_corpora_of_token_spans(cli, data, gold, system, counts):
     scores = {row["metric"]: row["value"] for row in json.loads(result.stdout) if row["slice"] == "all"}
     assert (scores["precision"], scores["recall"]) == pytest.approx((correct / predicted, correct / wanted))
     assert "relations (" in read(folder / gold).notes[0]
+
+
+def test_a_slip_among_token_spans_is_named_and_not_a_sound_span():
+    def record(end):
+        spans = [{"text": "Ada King", "label": "PER", "start": 0, "end": 2}]
+        spans.append({"text": "Kent", "label": "LOC", "start": 3, "end": end})
+        return {"text": "Ada King left Kent.", "tokens": ["Ada", "King", "left", "Kent", "."], "spans": spans}
+
+    with pytest.raises(InputError, match=r"line 2: .* 3 to 5 should be 'Kent', but the text has 'Kent\.'"):
+        read("\n".join(json.dumps(record(end)) for end in (4, 5)))
