@@ -52,3 +52,15 @@ def test_a_paradigm_does_not_make_a_table_blimp():
     content = '{"ID": 4, "good_sentence": "We left.", "bad_sentence": "Us left.", "paradigm": "case"}'
     (item,) = read(content, "pairs").items
     assert (item.key, item.meta) == ("4", {"paradigm": "case"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'TRUE,"Yes, I am."\nFALSE,I is.\n',
+        '"True";"Yes, I am."\n"False";"I is."\n',
+        '"True"\t"Yes, I am."\n"False"\t"I is."\n',
+    ],
+)
+def test_marked_lines_as_a_spreadsheet_saves_them(content):
+    assert [tuple(pair_texts(item)) for item in read(content, "pairs").items] == [("Yes, I am.", "I is.")]

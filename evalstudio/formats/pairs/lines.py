@@ -16,7 +16,11 @@ from evalstudio.formats.pairs.rows import BAD, GOOD, MARK
 
 _VERDICTS = {**dict.fromkeys(("true", *GOOD), True), **dict.fromkeys(("false", *BAD), False)}
 _WORD = "|".join(_VERDICTS)
-_BEFORE = re.compile(rf"(?i)(?P<verdict>{_WORD})\t\s*(?P<text>[^\t]+)")
+_BEFORE = re.compile(rf"(?i)(?P<verdict>{_WORD}) *\t\s*(?P<text>[^\t]+)")
+_SAVED = re.compile(
+    r'(?i)"?(?P<verdict>true|false)"?[\t,;](?:"(?P<quoted>(?:[^"]|"")+)"|(?P<text>[^\s"][^\t,;]*))'
+)
+"""The same two cells, as a spreadsheet saves them."""
 _AFTER = re.compile(rf"(?i)(?P<text>[^\t]+)\t\s*(?P<verdict>{_WORD})")
 _TURNS = {"odd": "The first of each two lines", "even": "The second of each two lines"}
 
@@ -35,7 +39,11 @@ def _parsed(lines: Sequence[str]) -> list[_Line]:
     parsed = []
     for (number, line), mark in zip(filled, marks, strict=True):
         said = _BEFORE.fullmatch(line) or _AFTER.fullmatch(line)
-        if said and said["text"].lower() not in _VERDICTS:
+        saved = None if said else _SAVED.fullmatch(line)
+        if saved and (saved["text"] or "").lower() not in _VERDICTS:
+            text = saved["text"] or saved["quoted"].replace('""', '"')
+            parsed.append(_Line(number, text.strip(), saved["verdict"].lower() == "true"))
+        elif said and said["text"].lower() not in _VERDICTS:
             parsed.append(_Line(number, said["text"].strip(), _VERDICTS[said["verdict"].lower()]))
         elif starred:
             parsed.append(_Line(number, line[mark.end() :] if mark else line, not mark))
