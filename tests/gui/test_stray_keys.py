@@ -158,3 +158,13 @@ def test_backspace_in_a_score_leaves_the_error_just_marked(judge):
     window = judge(protocol=Protocol.ERRORS)
     press("Right", "M", "8", "9", "Backspace", "0", "Return")
     assert [(each.value, len(each.errors)) for each in given(window.session.project)] == [(80, 1)]
+
+
+def test_a_model_s_batch_leaves_the_dispute_that_the_next_key_is_meant_for(open_window, texts):
+    window = open_window(texts)
+    project, item = window.session.project, window.session.item
+    project.put_answer("d", "bob", item.id, Answer(Status.DONE, spans=(Span(8, 12, "LOC"),)))
+    page = window.tab("adjudicate")
+    press("Tab")
+    project.add_layer("d", Layer("tagger", Role.SYSTEM))
+    assert page.current.start == 8

@@ -117,6 +117,7 @@ class Workspace(QSplitter):
         asking = Dialog(self.window(), "You are judging blind", "Show the systems", hint)
         asking.cancel.setText("Stay blind")
         asking.accepted.connect(run)
+        asking.ok.setFocus()
         asking.open()
 
     def open_tab(self, name: str) -> None:

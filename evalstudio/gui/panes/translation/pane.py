@@ -184,9 +184,7 @@ class JudgingPane(Pane):
         if self.sitting and (self.desk is None or self.desk.rules != self.sitting.rules):
             self._make_desk(self.sitting)
         elif self.sitting and was and was.current and self.sitting.judge == was.judge:
-            # A new system reshuffles the queue, but the sides must not swap under the judge's hand.
             self.sitting.return_to(was.current)
-            self.sitting.take_over(was.current)
 
     def _make_desk(self, sitting: Sitting) -> None:
         if self.desk:
