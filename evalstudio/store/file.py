@@ -27,7 +27,7 @@ Row = tuple[Any, ...]
 _ROWS_AT_ONCE = 100
 _ROOM = 256_000
 """Bytes. With less than this free, an ordinary edit and its journal may not fit."""
-_CHECKED_WHOLE = 4_000_000
+_CHECKED_WHOLE = 1_000_000
 """Bytes. Every page of a smaller file is checked on opening, and of a larger one with its backups."""
 _AS_COPIED = "as copied"
 _FULL = "the disk is full"

@@ -69,7 +69,7 @@ def write(kind, folder, path, shown):
         if kind == "edit":
             project.put_answer("d", str(number), items[0].id, Answer(spans=spans(number)))
         elif kind == "import":
-            project.import_files(folder / f"{number}.jsonl", dataset="d", role="system")
+            project.import_files(folder / f"{number}.jsonl", dataset="d", role="system", offsets="codepoints")
         elif kind == "merge":
             project.merge(folder / f"{number}.evalstudio")
         else:
