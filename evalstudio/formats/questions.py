@@ -209,7 +209,7 @@ def _given(row: Row, index: int) -> str:
     """A system's answer. In a column that could be the gold's, it is read by the gold's rule."""
     like_gold = plain_name(row.sheet.headers[index].partition(".")[0]) in _ANYONES
     if not (like_gold or isinstance(row[index], Structure)):
-        return row[index]
+        return row.text(index)
     texts = _accepted(row, index)
     if len(texts) > 1:
         raise row.error(f"The system gives {len(texts)} answers to this question", "Keep one of them.")

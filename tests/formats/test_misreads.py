@@ -27,7 +27,6 @@ def spans(text, *extents):
     ("task", "name", "text", "note"),
     [
         ("translation", "a.csv", "source,ref\nsize,GrÃ¶ÃŸe\n", "accents look garbled"),
-        ("translation", "a.csv", "source,ref\n- Hi,#NAME?\n", "1 (#NAME? on line 2)"),
     ],
 )
 def test_the_user_is_warned(task, name, text, note):
@@ -86,5 +85,13 @@ def test_text_that_a_script_stored_as_a_formula(tmp_path):
     for row in (["source", "ref"], ["Smile", "=) ja"]):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
-    _, corpus = read_source(get_task("translation"), Source(tmp_path / "a.xlsx"), ReadOptions())
-    assert corpus.notes[0].startswith("Formulas with no saved value, read as empty: 1.")
+    with pytest.raises(InputError, match="line 2: The column 'ref' has a formula with no saved value"):
+        read_source(get_task("translation"), Source(tmp_path / "a.xlsx"), ReadOptions())
+
+
+@pytest.mark.parametrize(
+    ("task", "header"), [("translation", "source,ref"), ("answers", "question,prediction")]
+)
+def test_a_text_that_a_spreadsheet_destroyed_is_not_scored(task, header):
+    with pytest.raises(InputError, match=r"line 2: '#NAME\?' in the column .* is a spreadsheet's error"):
+        read(f"{header}\n- Hi,#NAME?\n", task, "a.csv")

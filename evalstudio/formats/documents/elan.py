@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.formats.files.columns import join_names, split_names
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.translation.markup import parse, root_name
+from evalstudio.formats.files.xml import parse, root_name
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 _TEXT = re.compile(r"te?xt?|trs|trans[ck]ri\w+|utt(?:erances?)?|orth\w*|speech|sentences?")

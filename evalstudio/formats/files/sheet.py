@@ -16,10 +16,17 @@ _PLAIN_DIGITS = str.maketrans("−０１２３４５６７８９．", "-01234567
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 
 
 class Structure(str):
     """A cell that holds a record's list or object, written as JSON."""
+
+    __slots__ = ()
+
+
+class UnsavedFormula(str):
+    """An empty cell that stands for a formula whose value no spreadsheet has worked out."""
 
     __slots__ = ()
 
@@ -82,7 +89,13 @@ class Row:
 
     def __getitem__(self, column: str | int) -> str:
         index = self._index(column)
-        return "" if index is None else self.cells[index]
+        cell = "" if index is None else self.cells[index]
+        if not cell and isinstance(cell, UnsavedFormula):
+            raise self.error(
+                f"The column {self.sheet.headers[index or 0]!r} has a formula with no saved value",
+                "Save the workbook in a spreadsheet, or make the cell text if it merely starts with =.",
+            )
+        return cell
 
     @property
     def meta(self) -> dict[str, str]:
@@ -95,10 +108,13 @@ class Row:
         }
 
     def text(self, column: str | int) -> str:
-        """A cell that is to be scored as a text, which a JSON record's list or object is not."""
+        """A cell that is to be scored as a text, which neither a record's list or object nor a lost text is."""
         if isinstance(cell := self[column], Structure):
             fault = "is a list or an object, not a text"
             raise self._bad_cell(self._index(column) or 0, fault, "Give the field one text in each record.")
+        if cell in _FAILED and self.sheet.columns.has_header is not None:
+            remedy = "It was taken for a formula. Put the text back, in a cell formatted as text."
+            raise self._bad_cell(self._index(column) or 0, "is a spreadsheet's error", remedy)
         return cell
 
     def number(self, column: str | int) -> float | None:

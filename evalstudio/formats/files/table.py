@@ -23,7 +23,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 _COVER_SHARE = 0.2
 """A sheet with no more than this share of the cells at the top of the fullest sheet is a cover."""
-_FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 _HEADER_OR_NOT = (Reply("It names the columns", "header", "yes"), Reply("It is data", "header", "no"))
 _samples: WeakKeyDictionary[Source, dict[str, Worksheet]] = WeakKeyDictionary()
 
@@ -61,11 +60,6 @@ def read_table(
             raise source.error("The table is empty", remedy="Check that this is the file you meant.")
         grid, layout = _below_header(source, grid, known, headed, headers or (), sheets)
         _even_out(source, grid, layout, bool(delimiter), optional)
-    if failed := [(line, cell) for line, cells in grid for cell in _FAILED.intersection(cells)]:
-        line, cell = failed[0]
-        source.note(
-            f"Cells with a spreadsheet's error, read as text: {len(failed):,} ({cell} on line {line})."
-        )
     sheet = Sheet(source, layout, grid, _place(source, layout, columns, options.columns), delimiter)
     for key in required:
         if not sheet.has(key):

@@ -11,9 +11,12 @@ from typing import Any
 
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.grids import Grid
+from evalstudio.formats.files.sheet import UnsavedFormula
 from evalstudio.formats.files.source import Source
 
-_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_UNSAVED_FORMULA = re.compile(
+    rb'<c r="([A-Z]{1,3})([0-9]{1,7})"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
 _WORKBOOK_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}[0-9]{1,7}:[A-Z]{1,3}[0-9]{1,7})"\s*/?>')
 _CONTINUED = re.compile(r"(.*) \(continued [0-9]+\)", re.DOTALL)
@@ -30,8 +33,18 @@ class Worksheet:
         self._tall: list[tuple[int, int, str]] = []
         """The first and last line, and the name, of each cell that is merged over several filled rows."""
         self._wide: list[tuple[int, str]] = []
-        self._unsaved = len(_UNSAVED_FORMULA.findall(xml))
+        self._mark_unsaved(_UNSAVED_FORMULA.findall(xml))
         self._fill([area.decode() for area in _MERGED.findall(xml)])
+
+    def _mark_unsaved(self, places: list[tuple[bytes, bytes]]) -> None:
+        from openpyxl.utils import column_index_from_string
+
+        rows = dict(self.grid) if places else {}
+        for letters, line in places:
+            if cells := rows.get(int(line)):
+                column = column_index_from_string(letters.decode())
+                cells.extend([""] * (column - len(cells)))
+                cells[column - 1] = UnsavedFormula()
 
     def _fill(self, merged: list[str]) -> None:
         """Give a merged cell's text to each of its rows, in its first column."""
@@ -67,11 +80,6 @@ class Worksheet:
         """Note what may not be read as its author meant it."""
         if last := max((end for start, end, _ in self._tall if start == header_line), default=0):
             source.note(f"Lines {header_line} to {last} have merged cells, and were read as one header.")
-        if self._unsaved:
-            source.note(
-                f"Formulas with no saved value, read as empty: {self._unsaved:,}. Save the workbook in a "
-                "spreadsheet, or make them text if they merely start with =."
-            )
         for areas, how in ((self._tall, "rows, read for each"), (self._wide, "columns, read for the first")):
             if names := [area[-1] for area in areas if area[0] > header_line]:
                 source.note(f"Cells merged over several {how} of them: {len(names):,} (first {names[0]}).")

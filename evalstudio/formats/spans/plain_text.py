@@ -197,7 +197,7 @@ TEXT = Format(
     plain=True,
 )
 DOCUMENTS = Format(
-    "documents",
+    "document-files",
     "Word, PDF or ELAN",
     _DOCUMENT_SUFFIXES,
     _documents_evidence,

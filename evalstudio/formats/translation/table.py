@@ -151,7 +151,7 @@ def _references(sheet: Sheet, index: int, segments: _Segments) -> list[LayerAnsw
     own = []
     for rows in segments:
         if len(rows) == 1 and not isinstance(rows[0].cells[index], Structure):
-            own.append([rows[0].cells[index]])
+            own.append([rows[0].text(index)])
             continue
         given = [row for row in rows if row[index].strip()] or rows
         for row in given:

@@ -7,10 +7,11 @@ from evalstudio.core.corpus import Corpus
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus
 from evalstudio.formats.translation.languages import choose_target, matching
-from evalstudio.formats.translation.markup import XML_LANG, line_of, parse, root_name, text_of
+from evalstudio.formats.translation.markup import XML_LANG, text_of
 
 
 def _languages(source: Source, key: str) -> Mapping[str, str]:

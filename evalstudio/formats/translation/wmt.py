@@ -10,10 +10,11 @@ from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.core.text.unicode_forms import AS_GIVEN
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.translation.bilingual import filled
 from evalstudio.formats.translation.languages import choose_target, settings_with
-from evalstudio.formats.translation.markup import line_of, parse, root_name, text_of
+from evalstudio.formats.translation.markup import text_of
 from evalstudio.formats.translation.segments import Translations, layers_of, reference_name
 
 if TYPE_CHECKING:
