@@ -41,7 +41,13 @@ def main() -> None:
     shutil.move(work / "dist" / "evalstudio", bundle)
     shutil.copytree(ROOT / "docs", bundle / "docs")
     desktop = (ROOT / "packaging/linux").iterdir() if sys.platform == "linux" else ()
-    for file in (ROOT / "README.md", ROOT / "LICENSE", ROOT / "resources/icons/evalstudio.svg", *desktop):
+    for file in (
+        ROOT / "README.md",
+        ROOT / "CHANGELOG.md",
+        ROOT / "LICENSE",
+        ROOT / "resources/icons/evalstudio.svg",
+        *desktop,
+    ):
         shutil.copy(file, bundle)
     name = f"{bundle}-{platform.system().lower()}-{platform.machine().lower()}"
     print(

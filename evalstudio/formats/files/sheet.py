@@ -108,7 +108,7 @@ class Row:
         }
 
     def text(self, column: str | int) -> str:
-        """A cell that is to be scored as a text, which neither a record's list or object nor a lost text is."""
+        """A cell that is to be scored as a text, and so cannot be a list, an object or an error."""
         if isinstance(cell := self[column], Structure):
             fault = "is a list or an object, not a text"
             raise self._bad_cell(self._index(column) or 0, fault, "Give the field one text in each record.")
