@@ -85,8 +85,10 @@ class Answers(Items):
         if not items:
             return set()
         query = f"""SELECT item FROM answers CROSS JOIN judgments ON answer = answers.id
-            WHERE item {_SOME_ITEMS} AND ? IN (first, second) AND NOT skipped"""
-        return {item for (item,) in self._rows(query, pack(list(items)), layer)}
+            WHERE item {_SOME_ITEMS} AND ? IN (first, second) AND NOT skipped
+            UNION SELECT item FROM rivals WHERE item {_SOME_ITEMS} AND json_type(answer, ?) IS NOT NULL"""
+        wanted = pack(list(items))
+        return {item for (item,) in self._rows(query, wanted, layer, wanted, f'$.names."{layer}"')}
 
     def _before_changing(self, layer: int, items: Collection[int]) -> None:
         """One layer's answers to these items are about to be replaced."""

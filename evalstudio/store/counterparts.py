@@ -152,8 +152,8 @@ class Counterparts:
             return set()
         ours = self._ours.store.answers(self.dataset.name, twin.name, list(judged))
         theirs = self._theirs.store.answers(self.source.name, layer.name, items)
-        texts = {item: ours.get(self.items[item], NO_ANSWER).text for item in items}
-        kept = {item for item, text in texts.items() if text not in ("", theirs.get(item, NO_ANSWER).text)}
+        texts = {item: ours.get(self.items[item], NO_ANSWER).texts[:1] for item in items}
+        kept = {item for item in items if texts[item] not in ((), theirs.get(item, NO_ANSWER).texts[:1])}
         if kept:
             self.notes.append(
                 f"It changes {len(kept):,} of {twin.name}'s texts that were judged here. They stay."
@@ -177,8 +177,9 @@ class Counterparts:
         for layer in (one for one in self._theirs.store.layers(self.source.name) if one.id in seen):
             name, texts = self.layer(layer).name, seen[layer.id]
             ours = self._ours.store.answers(self.dataset.name, name, [self.items[item] for item in texts])
-            now = {item: ours[self.items[item]].text for item in texts if self.items[item] in ours}
-            if changed := [item for item, text in now.items() if text != texts[item]]:
+            now = {item: ours.get(self.items[item], NO_ANSWER).texts[:1] for item in texts}
+            # An output that is gone counts too, or its judgments would pass to the next one.
+            if changed := [item for item, text in texts.items() if now[item] != (text,)]:
                 earlier = f"{name} (earlier)"
                 for item in changed:
                     credited[item][layer.name] = earlier

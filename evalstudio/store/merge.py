@@ -181,6 +181,9 @@ class _Merge:
                 )
             }
         )
+        # Judgments are checked against the texts here, so the texts that come with them must be in first.
+        judges = "SELECT 1 FROM answers JOIN judgments ON answer = answers.id WHERE layer = ? LIMIT 1"
+        plans.sort(key=lambda plan: bool(theirs.value(judges, plan[0].id)))
         news = [self._take_layer(layer, offered, held[layer.id]) for layer, _, offered in plans]
         if match.present:
             match.labels.add_unused()

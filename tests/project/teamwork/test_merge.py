@@ -540,6 +540,57 @@ def test_judgments_of_an_output_that_was_replaced_meanwhile_do_not_count_for_the
         assert not merge(project, path).changed
 
 
+def test_judgments_of_an_output_that_was_removed_meanwhile_do_not_pass_to_the_next_one(tmp_path):
+    with translations(tmp_path / "mt.evalstudio", 1, ("quickbrook", "slowriver")) as project:
+        path, (item,) = hand_out(project, "ana", tmp_path / "ana.evalstudio").path, ids(project, "mt")
+        annotate(path, "ana", {1: Answer(judgments=(prefers(1, 2),))}, "mt")
+        project.put_answer("mt", "slowriver", item, NO_ANSWER)
+        merge(project, path)
+        project.put_answer("mt", "slowriver", item, Answer(texts=("Neu",)))
+        (verdict,) = project.answer("mt", "ana", item).judgments
+        assert {verdict.first, verdict.second} == {"quickbrook", "slowriver (earlier)"}
+
+
+def test_judgments_of_a_system_that_arrives_with_them_count_for_it(tmp_path):
+    verdict = Judgment(Protocol.SCORE, "late", value=70.0)
+    with translations(tmp_path / "mt.evalstudio", 1) as project:
+        project.add_layer("mt", Layer("ana"))
+        other, (item,) = copied(project.path, "other"), ids(project, "mt")
+        with Project(other) as copy:
+            copy.add_layer("mt", Layer("late", Role.SYSTEM))
+            copy.put_answer("mt", "late", item, Answer(texts=("Neu",)))
+            copy.put_answer("mt", "ana", item, Answer(judgments=(verdict,)))
+        merge(project, other)
+        assert project.answer("mt", "ana", item).judgments == (verdict,)
+
+
+def test_a_blank_text_that_was_judged_is_not_filled_in_by_a_merge(tmp_path):
+    with translations(tmp_path / "mt.evalstudio", 1) as project:
+        (item,) = ids(project, "mt")
+        project.put_answer("mt", "reference", item, Answer(texts=("",)))
+        other = copied(project.path, "other")
+        with Project(other) as copy:
+            copy.put_answer("mt", "reference", item, Answer(texts=("Neu",)))
+        verdict = Judgment(Protocol.SCORE, "reference", value=0.0)
+        project.put_answer("mt", "ana", item, Answer(judgments=(verdict,)))
+        merge(project, other)
+        assert project.answer("mt", "reference", item).texts == ("",)
+
+
+def test_a_text_that_only_an_unchosen_version_judged_cannot_change(tmp_path):
+    with translations(tmp_path / "mt.evalstudio", 1, ("quickbrook", "slowriver")) as project:
+        other, (item,) = copied(project.path, "other"), ids(project, "mt")
+        with Project(other) as copy:
+            for one, system in ((project, "quickbrook"), (copy, "slowriver")):
+                verdict = Judgment(Protocol.SCORE, system, value=70.0)
+                one.put_answer("mt", "ana", item, Answer(judgments=(verdict,)))
+        merge(project, other)
+        assert len(project.answer("mt", "ana", item).judgments) == len(conflicts(project)) == 1
+        for system in ("quickbrook", "slowriver"):
+            with pytest.raises(ProjectError, match="has been judged"):
+                project.put_answer("mt", system, item, Answer(texts=("Neu",)))
+
+
 def test_scores_and_agreement_say_when_they_rest_on_an_unchosen_version(project, ana):
     other = copied(ana, "other")
     annotate(ana, "ana", {3: ["Bergen/LOC"]})
