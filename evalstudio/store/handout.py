@@ -4,6 +4,7 @@ import hmac
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from evalstudio.core.answers import Answer
@@ -18,6 +19,8 @@ ANNOTATOR = "annotator"
 """The property that names whom a hand-out is for."""
 BLINDED = "blinded layers"
 """The property that lists the ids of a hand-out's anonymous layers."""
+ADJOINING = "adjoining items"
+"""The property that lists the ids of a hand-out's judged items that directly follow the one before them."""
 SHUFFLED_KEY = "Shuffled pair "
 """How the key of such a pair starts, where the dataset has the setting `SHUFFLED`."""
 
@@ -49,6 +52,19 @@ def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: P
         draft.set_property("name", store.get_property("name"))
         draft.set_property(ANNOTATOR, annotator)
         draft.set_property(BLINDED, json.dumps(blinded))
+        draft.set_property(ADJOINING, json.dumps([item for one in shares for item in _adjoining(store, one)]))
+
+
+def _adjoining(store: Store, share: Share) -> list[int]:
+    if not share.judged:
+        return []
+    neighbours = set(pairwise(store.item_ids(share.dataset.name)))
+    return [second.id for first, second in pairwise(share.items) if (first.id, second.id) in neighbours]
+
+
+def adjoining_items(store: Store) -> set[int]:
+    """The ids of a hand-out's items that no gap in the share precedes."""
+    return set(json.loads(store.get_property(ADJOINING) or "[]"))
 
 
 def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]:

@@ -401,3 +401,15 @@ def test_a_share_with_gaps_shows_only_true_neighbours(open_window, path, tmp_pat
     window.session.go_to(window.session.listing.at(1))
     source = window.pane.sheet.source
     assert (source.before.text(), source.after.text()) == ("Sentence 0 is very good.", "")
+
+
+def test_a_judge_sees_the_neighbours_of_segments_with_any_ids(open_window, tmp_path):
+    table = tmp_path / "mt.csv"
+    table.write_text("id,source,alpha,beta\nintro,One.,a,b\nbody,Two.,c,d\nend,Three.,e,f\n")
+    with evalstudio.Project.create(tmp_path / "mt.evalstudio") as project:
+        project.import_files([table], task="translation", dataset="de")
+        project.hand_out("Ada", tmp_path / "Ada.evalstudio", "de")
+    window = open_window(tmp_path / "Ada.evalstudio")
+    window.session.go_to(window.session.listing.at(1))
+    source = window.pane.sheet.source
+    assert (source.before.text(), source.after.text()) == ("One.", "Three.")

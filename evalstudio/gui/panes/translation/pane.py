@@ -24,6 +24,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
 from evalstudio.project.judgments.sitting import Sitting, Turn
+from evalstudio.store.handout import adjoining_items
 
 _LONGEST_TURN = 600.0
 """Seconds. Anything longer was a break."""
@@ -51,6 +52,7 @@ class JudgingPane(Pane):
         self._seen: int | None = None
         """The item that the session had when the pane last drew itself."""
         self._order: list[int] = []
+        self._adjoining = adjoining_items(session.project)
         self._golds: list[str] = []
         self._busy = False
         self._dataset = session.dataset
@@ -279,14 +281,13 @@ class JudgingPane(Pane):
             for n in (place - 1, place + 1)
         )
         return (
-            before if before and self._adjoin(before, item) else None,
-            after if after and self._adjoin(item, after) else None,
+            before if before and self._follows(item) else None,
+            after if after and self._follows(after) else None,
         )
 
-    def _adjoin(self, first: Item, second: Item) -> bool:
-        """A share of the items has gaps, which only their numbers can show."""
-        numbered = first.key.isdecimal() and second.key.isdecimal()
-        return not self.session.annotator or (numbered and int(second.key) == int(first.key) + 1)
+    def _follows(self, item: Item) -> bool:
+        """Whether it continues the item before it, which in a share it may not."""
+        return not self.session.annotator or item.id in self._adjoining
 
     def _show_aids(self) -> None:
         session, turn = self.session, self.sitting.current if self.sitting else None

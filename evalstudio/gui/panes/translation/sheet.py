@@ -50,7 +50,7 @@ class Sheet(QWidget):
         self, outputs: Sequence[str], references: Sequence[str] | None, wanted: bool, mode: str
     ) -> None:
         """The references if `wanted`, and differences by `mode`. None means secret references."""
-        blank = "This item has no reference."
+        blank = "This file holds no reference for this item."
         if references is None:
             references, blank = [], "The references are being judged, so they stay hidden."
         paired = len(outputs) == 2
