@@ -35,7 +35,7 @@ def write_records(corpus: Corpus) -> Written:
             ],
         }
         record.update({name: value for name, value in optional.items() if value})
-        losses["rejected suggestions"] += len(answer.rejected)
+        losses["rejected spans"] += len(answer.rejected)
         lines.append(json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
     return Written("".join(lines), left_out_note(losses, "JSON Lines could not hold"))
 

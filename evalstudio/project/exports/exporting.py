@@ -78,7 +78,19 @@ def _beyond_the_table(task: Task, corpus: Corpus, choices: Choices, has_status: 
         for name, answers in shown.items()
         if not has_status and (count := sum(task.answered(a) and not a.done for a in answers))
     ]
-    return unfinished + task.unwritten(list(chain.from_iterable(shown.values())), None)
+    absent = [
+        one.layer.name
+        for one in ([] if names(choices.systems) else corpus.layers)
+        if one.layer.role is Role.ANNOTATOR
+        and one.layer.name not in shown
+        and any(map(task.answered, one.answers))
+    ]
+    others = (
+        [f"The table lacks the work of {listed(absent)}. Name a layer (--layer) to export it."]
+        if absent
+        else []
+    )
+    return unfinished + others + task.unwritten(list(chain.from_iterable(shown.values())), None)
 
 
 def dataset_table(

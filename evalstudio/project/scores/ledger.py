@@ -246,7 +246,9 @@ class Ledger:
         """Which items were scored, and which were left out and why, as a sentence or two."""
         scored, total = len(self.selected(where)), counted(len(self.items), self.noun)
         text = f"Scored {'all' if scored == len(self.items) > 1 else f'{scored:,} of'} {total}"
-        text += f" against {listed(self.golds)}." if self.golds else "."
+        text += f" against {listed(self.golds)}" if self.golds else ""
+        partial = len(self.shared(self.systems, self.selected(where))) < scored
+        text += ", or as many as a partial system has finished." if partial else "."
         reasons = [f"{len(found):,} whose gold is {why}" for why, found in self.left_out(where).items()]
         if outside := int((~self.fields.passing(where)).sum()):
             reasons.append(f"{outside:,} outside the filter {describe(where)}")

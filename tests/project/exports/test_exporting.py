@@ -29,6 +29,13 @@ def test_the_summary_holds_the_rows_of_score(project, tmp_path, name, read):
     assert "1 whose gold is in progress" in notes[1]
 
 
+def test_a_table_of_the_systems_answers_says_whose_work_it_lacks(project, tmp_path):
+    project.put_answer("names", "mia", project.item_ids("names")[0], Answer(Status.DONE))
+    lacking = "The table lacks the work of mia. Name a layer (--layer) to export it."
+    assert lacking in export(project, "names", tmp_path / "a.csv", table="answers")
+    assert lacking not in export(project, "names", tmp_path / "a.csv", table="answers", layer="keen")
+
+
 def test_items_have_their_own_scores_and_no_formulas(project, tmp_path):
     export(project, "names", tmp_path / "i.csv", table="items", layer="keen")
     data = pandas.read_csv(tmp_path / "i.csv")

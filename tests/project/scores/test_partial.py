@@ -75,6 +75,12 @@ def test_the_comparison_is_on_shared_items_where_the_run_is_behind(project, cli)
     assert "tagger is partial: it has finished 4 of the 10" in said
 
 
+def test_the_line_on_what_was_scored_does_not_claim_all_items_for_a_stopped_run(project):
+    whole = "Scored all 10 documents against gold"
+    assert project.compare("d").coverage() == f"{whole}, or as many as a partial system has finished."
+    assert project.compare("d", systems="finished").coverage() == f"{whole}."
+
+
 def test_a_resumed_run_is_whole(project):
     run_model(project, "d", Stopping(10))
     row = project.compare("d", systems="tagger", metrics="recall").rows()[0]

@@ -281,4 +281,4 @@ class PairsPane(Pane):
         with self.session.guard():
             if ids:
                 self.session.project.remove_items(ids)
-                self.session.notify(f"Removed {counted(len(ids), 'pair')}. Undo brings them back.")
+                self.session.notify(f"Removed {counted(len(ids), 'pair')}. Undo takes that back.")
