@@ -27,7 +27,11 @@ def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Pr
     wanted = "count(*) * (count(*) - 1) / 2" if protocol is Protocol.PREFERENCE else "count(*)"
     query = f"""SELECT total(max(0, wanted - (
             SELECT count(*) FROM answers JOIN judgments ON answer = answers.id
-            WHERE layer = ?1 AND item = asked AND protocol = ?2 AND NOT (repeat OR skipped))))
+            WHERE layer = ?1 AND item = asked AND protocol = ?2 AND NOT (repeat OR skipped)
+            AND 1 + (second IS NOT NULL) = (
+                SELECT count(*) FROM answers output WHERE output.item = asked
+                AND output.layer IN (first, second) AND +output.layer IN (SELECT value FROM json_each(?3))
+                AND EXISTS (SELECT 1 FROM answer_texts WHERE answer = output.id)))))
         FROM (SELECT item AS asked, {wanted} AS wanted FROM answers
             WHERE layer IN (SELECT value FROM json_each(?3))
             AND (?4 IS NULL OR item IN (SELECT value FROM json_each(?4)))

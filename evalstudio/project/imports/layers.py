@@ -148,7 +148,7 @@ class Layers:
             if answer.trials and replace(answer, trials=()) == answers.get(place)
         }
         fresh = {place: answer for place, answer in answers.items() if place not in tested}
-        if replaced := sum(old.get(place, answer) != answer for place, answer in fresh.items()):
+        if replaced := sum(_replaces(answer, old.get(place, answer)) for place, answer in fresh.items()):
             notes.append(f"It replaces {counted(replaced, 'answer')} that the layer {name} already had.")
         run_here = "signature" in meta and "file" not in meta
         if read.role is Role.SYSTEM and (replaced or (run_here and answers)):
@@ -171,6 +171,11 @@ class Layers:
                 f"It would change texts of the layer {name} that have {counted(judged, 'judgment')}",
                 remedy="Import it as a layer of another name.",
             )
+
+
+def _replaces(new: Answer, old: Answer) -> bool:
+    """Verdicts that are added to a judge's earlier ones replace nothing."""
+    return new != old and not (old.judgments and all(one in new.judgments for one in old.judgments))
 
 
 def _contradicts(new: Answer, earlier: Answer) -> bool:

@@ -19,7 +19,7 @@ from evalstudio.project.teamwork.adjudicating import (
     unsettled_items,
 )
 from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts
-from evalstudio.project.teamwork.team import hand_out, merge
+from evalstudio.project.teamwork.team import hand_out, merge, workloads
 from tests.team import TEXTS, annotate, at, ids, marked, news, spans_of, translations, work
 
 
@@ -537,6 +537,7 @@ def test_judgments_of_an_output_that_was_replaced_meanwhile_do_not_count_for_the
         answers = project.answers("mt", "ana")
         judged = [{j.first, j.second} for item in ids(project, "mt") for j in answers[item].judgments]
         assert judged == [{"quickbrook", "slowriver (earlier)"}, {"quickbrook", "slowriver"}]
+        assert [one.to_judge for one in workloads(project)] == [1]
         assert not merge(project, path).changed
 
 
