@@ -56,7 +56,8 @@ class Attributes(Labels):
             # Touching the attributes makes this a change of structure, as its undoing will be.
             self._sql.execute("UPDATE attributes SET key = key WHERE dataset = ?", (owner,))
             if new:
-                renamings = [*self._renamings(owner), (old, new, dict(values))]
+                step = self._value("SELECT side / 2 FROM recording")
+                renamings = [*self._renamings(owner), (step, old, new, dict(values))]
                 self.set_property(f"renamings in {owner}", json.dumps(renamings))
 
     def as_named_here(self, dataset: str, attribute: Attribute) -> Attribute:
@@ -66,12 +67,17 @@ class Attributes(Labels):
         name = respell(attribute.name, "")[0]
         return replace(attribute, name=name, values=tuple(dict.fromkeys(filter(None, values))))
 
-    def _renamings(self, dataset: int) -> list[tuple[str, str, dict[str, str]]]:
+    def _renamings(self, dataset: int) -> list[tuple[int, str, str, dict[str, str]]]:
+        """Each with the number of its step, since undo leaves properties alone."""
         return list(map(tuple, json.loads(self.get_property(f"renamings in {dataset}") or "[]")))
 
     def _present_spelling(self, dataset: str) -> Respelling:
-        """Undo leaves the list of renamings alone, so one counts only while its old name is not offered."""
-        renamings = self._renamings(self._dataset_id(dataset))
+        """A renaming counts while its step is not undone, and its old name is not offered again."""
+        renamings = [
+            (old, new, values)
+            for step, old, new, values in self._renamings(self._dataset_id(dataset))
+            if self._value("SELECT 1 FROM steps WHERE id = ? AND NOT undone", step)
+        ]
         offered = {attribute.name: attribute.values for attribute in self.attributes(dataset)}
 
         def respell(name: str, value: str) -> tuple[str, str]:
@@ -86,7 +92,9 @@ class Attributes(Labels):
 
         return respell
 
-    def _respell(self, dataset: int, respell: Respelling) -> None:
+    def _respell(self, dataset: int, respell: Respelling, side: int | None = None) -> None:
+        """Every span of the dataset, or with `side` those that the step recorded under it has written."""
+
         @cache
         def respelt(cell: str) -> str | None:
             old = unpack_rows(cell)
@@ -96,6 +104,8 @@ class Attributes(Labels):
 
         for table in SPAN_TABLES:
             query = f"SELECT id, attributes FROM {table} WHERE attributes NOT NULL AND {_IN_DATASET}"
+            if side is not None:
+                query += f" AND id IN (SELECT row FROM step_rows WHERE side = {side} AND tbl = '{table}')"
             changed = [
                 (respelt(cell), row) for row, cell in self._rows(query, dataset) if respelt(cell) != cell
             ]
@@ -107,7 +117,7 @@ class Attributes(Labels):
         if merging:
             for dataset in self.datasets():
                 if self._renamings(dataset.id):
-                    self._respell(dataset.id, self._present_spelling(dataset.name))
+                    self._respell(dataset.id, self._present_spelling(dataset.name), side)
         elif structure and self._value("SELECT 1 FROM step_rows WHERE side = ? AND tbl = 'attributes'", side):
             # As with a label, a renaming must not clash with the work that comes back.
             cell = f"c{self._columns['spans'].index('attributes')}"

@@ -60,3 +60,19 @@ def test_several_new_values_are_not_matched_by_guessing(project):
         project.put_attribute("d", Attribute("gender", ("m", "f")), "gender")
     project.put_attribute("d", Attribute("gender", ("m", "f")), "gender", renamed={"fem": "f", "masc": "m"})
     assert values(project) == [(("gender", "f"),)]
+
+
+def test_a_stray_value_whose_removal_was_undone_survives_a_merge(project, tmp_path):
+    project.put_attributes("d", [Attribute("gender", ("masc",))])
+    project.put_attribute("d", Attribute("gender", ("masc",)), "gender", renamed={"fem": ""})
+    project.undo()
+    project.merge(tmp_path / "ana.evalstudio")
+    assert values(project) == [(("gender", "fem"),)] * 2
+
+
+def test_a_merge_renames_nothing_in_answers_that_it_did_not_bring(project, tmp_path):
+    project.put_attribute("d", Attribute("gender", ("female", "masc")), "gender")
+    later = Answer(spans=(Span(0, 3, "PER", attributes=(("gender", "fem"),)),))
+    project.put_answer("d", "ben", item := project.item_ids("d")[0], later)
+    project.merge(tmp_path / "ana.evalstudio")
+    assert project.answer("d", "ben", item) == later
