@@ -61,27 +61,22 @@ class History(ProjectFile):
         self._listeners = (*self._listeners, callback)
 
     @contextmanager
-    def step(self, description: str, *, join: bool = False, merging: bool = False) -> Iterator[None]:
+    def step(self, description: str, *, merging: bool = False) -> Iterator[None]:
         """Make the edits inside all or nothing, and one undo step. An inner step is part of the outer one.
 
-        With `join`, extend the last step if it has the same description. A `merging` step writes the
-        answers' versions itself, and undoing it restores them.
+        A `merging` step writes the answers' versions itself, and undoing it restores them.
         """
         if self._stepping:
             yield
             return
         with self._editing():
-            last = self._rows("SELECT id, description, undone FROM steps ORDER BY id DESC LIMIT 1")
-            joining = join and bool(last) and last[0][1:] == (description, 0)
-            number = (last[0][0] if last else 0) + (not joining)
-            self._record(2 * number, merging)
+            number = self._begin_step(merging)
             written = self._sql.total_changes
             yield
             if self._sql.total_changes == written:
                 self._sql.execute("DELETE FROM recording")
                 return
-            if not joining:
-                self._add_step(number, description, merging)
+            self._add_step(number, description, merging)
             change = self._finish(description, merging)
             if announce := before_commit.get():
                 announce(self.path)
@@ -97,8 +92,7 @@ class History(ProjectFile):
             query = "SELECT 1 FROM steps WHERE id = ? AND description = ? AND NOT undone"
             if work.number and not self._value(query, work.number, work.description):
                 raise ProjectError(f"“{work.description}” was undone, so it has stopped.")
-            number = self._value("SELECT coalesce(max(id), 0) + 1 FROM steps")
-            self._record(2 * number, False)
+            number = self._begin_step(False)
             self._batching = True
             yield
             change = self._finish(work.description, False)
@@ -204,6 +198,12 @@ class History(ProjectFile):
             raise
         finally:
             self._stepping = self._batching = False
+
+    def _begin_step(self, merging: bool) -> int:
+        """Returns its number, which no earlier step has had."""
+        number: int = self._value("SELECT coalesce(max(id), 0) + 1 FROM steps")
+        self._record(2 * number, merging)
+        return number
 
     def _record(self, side: int, merging: bool) -> None:
         """Keep row images under `side`: twice the step's number for undo, and one more for redo."""

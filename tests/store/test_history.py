@@ -13,6 +13,7 @@ from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.core.spans import Span
+from evalstudio.store.long_steps import LongStep
 from tests.store.strategies import LABELS, answers, content, texts
 
 
@@ -115,14 +116,15 @@ def test_a_new_edit_ends_redo_but_one_that_changes_nothing_does_not(project):
     assert project.answer("d", "ann", item).note == "1"
 
 
-def test_joined_steps_are_undone_together_but_announced_apart(project):
+def test_batches_are_undone_together_but_announced_apart(project):
     first, second = (item.id for item in project.items("d"))
     project.add_layer("d", Layer("gpt", Role.SYSTEM))
     changes = []
     project.listen(changes.append)
-    for item in (first, second):
-        with project.step("Run", join=True):
-            project.put_answer("d", "gpt", item, Answer())
+    with closing(LongStep("Run")) as run:
+        for item in (first, second):
+            with project.batch(run):
+                project.put_answer("d", "gpt", item, Answer())
     assert [(change.answers, change.structure) for change in changes] == [
         ({("d", "gpt", first)}, False),
         ({("d", "gpt", second)}, False),
