@@ -62,7 +62,17 @@ def is_torn(sql: sqlite3.Connection) -> bool:
 
 def is_sound(sql: sqlite3.Connection) -> bool:
     """Reads every page."""
-    return bool(sql.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)])
+
+    def passes(scope: str) -> bool:
+        return bool(sql.execute(f"PRAGMA integrity_check({scope})").fetchall() == [("ok",)])
+
+    try:
+        return passes("1")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname != "SQLITE_ERROR_MISSING_COLLSEQ":
+            raise
+        # Another program has added a table that only it can sort.
+        return all(map(passes, schema.TABLES))
 
 
 def copy_readable(source: sqlite3.Connection, target: sqlite3.Connection) -> list[str]:

@@ -108,6 +108,14 @@ def test_other_programs_may_edit_vacuum_and_copy_a_project(tmp_path):
             assert opened.item_count("d") == count
 
 
+def test_a_table_that_another_program_sorts_in_its_own_way_is_no_damage(tmp_path):
+    with filled(tmp_path / "p.evalstudio", 3) as project, closing(sqlite3.connect(project.path)) as sql:
+        sql.create_collation("by_length", lambda first, second: len(first) - len(second))
+        sql.execute("CREATE TABLE mine (word TEXT COLLATE by_length UNIQUE)")
+    with Project(project.path) as opened:
+        assert opened.item_count("d") == 3
+
+
 def test_a_large_damaged_file_is_not_backed_up(tmp_path):
     with (
         filled(tmp_path / "p.evalstudio", 300, 20_000) as project,
