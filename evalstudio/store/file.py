@@ -14,10 +14,11 @@ from urllib.parse import quote
 
 from evalstudio.core.errors import InputError, ProjectError, SaveError
 from evalstudio.core.shortages import TEMPORARY_FOLDER
-from evalstudio.store import backups, damage, schema
+from evalstudio.store import backups, damage, failures, schema
 from evalstudio.store.backups import Backup
 from evalstudio.store.damage import DamagedError
 from evalstudio.store.migrations import migrate
+from evalstudio.store.scratch import touch_like, when_complete
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -30,26 +31,6 @@ _ROOM = 256_000
 _CHECKED_WHOLE = 1_000_000
 """Bytes. Every page of a smaller file is checked on opening, and of a larger one with its backups."""
 _AS_COPIED = "as copied"
-_FULL = "the disk is full"
-_LOCKED = "another program has locked the file"
-_REMOVED = "the file was moved, replaced or removed while it was open"
-_READ_ONLY = "the file or its folder is read-only"
-_CAUSES = {
-    "SQLITE_BUSY": _LOCKED,
-    "SQLITE_FULL": _FULL,
-    "SQLITE_READONLY_DBMOVED": _REMOVED,
-    "SQLITE_READONLY": _READ_ONLY,
-    "SQLITE_CANTOPEN": "the file or its folder cannot be opened",
-    "SQLITE_IOERR": "the disk failed, is full or is out of reach",
-    "SQLITE_CORRUPT": "the file is damaged",
-    "SQLITE_NOTADB": "it is not an EvalStudio project",
-}
-
-
-def _cause(error: sqlite3.Error) -> str | None:
-    """What went wrong in the user's words, or None for an error that is a bug of ours."""
-    name = getattr(error, "sqlite_errorname", "")
-    return next((cause for prefix, cause in _CAUSES.items() if name.startswith(prefix)), None)
 
 
 def _database(connection: sqlite3.Connection) -> "Database":
@@ -57,34 +38,6 @@ def _database(connection: sqlite3.Connection) -> "Database":
     from sqlite_utils import Database
 
     return Database(connection, execute_plugins=False)
-
-
-@contextmanager
-def _when_complete(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` only if it is written without error."""
-    scratch = path.with_name(f".{secrets.token_hex(6)}.part")
-    try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        # SQLite would roll the journal of an earlier file of this name into the new one.
-        Path(f"{path}-journal").unlink(missing_ok=True)
-        scratch.replace(path)
-    except sqlite3.Error as error:
-        raise SaveError(f"{path} could not be written: {_cause(error) or error}.") from error
-    except OSError as error:
-        raise SaveError(f"{path} could not be written: {error.strerror}.") from error
-    finally:
-        if scratch.exists():
-            scratch.unlink()
-
-
-def _touch_like(path: Path, original: os.stat_result) -> None:
-    """Make an empty file with another's permissions, which its owner can write."""
-    path.touch(mode=0o600, exist_ok=False)
-    # Some drives have no permissions to set.
-    with suppress(OSError):
-        path.chmod(original.st_mode & 0o666 | 0o600)
 
 
 class ProjectFile:
@@ -118,7 +71,7 @@ class ProjectFile:
         path = Path(path)
         if path.exists():
             raise ProjectError(f"{path} already exists. Open it, or choose another name.")
-        with _when_complete(path) as scratch:
+        with when_complete(path) as scratch:
             with closing(sqlite3.connect(scratch)) as connection:
                 _database(connection).executescript(schema.creation_script())
             with cls(scratch) as project:
@@ -152,14 +105,14 @@ class ProjectFile:
     def trouble(self) -> str:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
         if not self._in_place():
-            return _REMOVED
+            return failures.REMOVED
         if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
-            return _READ_ONLY
+            return failures.READ_ONLY
         with suppress(OSError):
             disk = shutil.disk_usage(self.path.parent)
             # Some network drives do not know their size.
             if disk.total and disk.free < _ROOM:
-                return _FULL
+                return failures.FULL
         return ""
 
     def lock(self) -> str:
@@ -172,14 +125,14 @@ class ProjectFile:
                 self._sql.execute("BEGIN EXCLUSIVE")
                 self._sql.rollback()
         except sqlite3.Error as error:
-            return _LOCKED if _cause(error) == _LOCKED else ""
+            return failures.LOCKED if failures.cause(error) == failures.LOCKED else ""
         return ""
 
     def write_copy(self, path: Path) -> None:
         """Write the whole project over any file but its own, with permissions that are no wider."""
         if path.exists() and os.path.samestat(path.stat(), self._identity):
             raise SaveError(f"{path} is the open project. Choose another name for the copy.")
-        with _when_complete(path) as scratch:
+        with when_complete(path) as scratch:
             self._copy_into(scratch)
             with ProjectFile(scratch) as copy:
                 copy.set_property(_AS_COPIED, copy._state(path))
@@ -195,7 +148,7 @@ class ProjectFile:
         return f"{self.get_property('edited')} {path.name!a}"
 
     def _copy_into(self, scratch: Path) -> None:
-        _touch_like(scratch, self.path.stat() if self._in_place() else self._identity)
+        touch_like(scratch, self.path.stat() if self._in_place() else self._identity)
         self._sql.execute("VACUUM INTO ?", (str(scratch),))
 
     def back_up(self, reason: str = "automatic") -> Path:
@@ -211,7 +164,7 @@ class ProjectFile:
         with (
             self._explained(SaveError, "could not be backed up"),
             self._frozen(),
-            _when_complete(path) as scratch,
+            when_complete(path) as scratch,
         ):
             if reason == "automatic":
                 # In time, backups of a damaged file would push the good ones out.
@@ -243,8 +196,8 @@ class ProjectFile:
     @classmethod
     def recover(cls, path: Path, target: Path) -> list[str]:
         """Make a new project of what can be read in a damaged one. Returns the tables that lost rows."""
-        with _when_complete(target) as scratch:
-            _touch_like(scratch, path.stat())
+        with when_complete(target) as scratch:
+            touch_like(scratch, path.stat())
             with closing(backups.read_only(path)) as source, closing(sqlite3.connect(scratch)) as sql:
                 sql.executescript(schema.creation_script())
                 gaps = damage.copy_readable(source, sql)
@@ -295,7 +248,7 @@ class ProjectFile:
                 try:
                     live.backup(copy)
                 except sqlite3.OperationalError as error:
-                    if _cause(error) not in (_FULL, _CAUSES["SQLITE_CANTOPEN"]):
+                    if failures.cause(error) not in (failures.FULL, failures.OUT_OF_REACH):
                         raise
                     raise SaveError(f"{self.path} cannot be copied aside: {TEMPORARY_FOLDER}.") from error
             self._sql = copy
@@ -371,9 +324,9 @@ class ProjectFile:
         try:
             yield
         except sqlite3.Error as error:
-            if (cause := _cause(error)) is None:
+            if (cause := failures.cause(error)) is None:
                 raise
-            if cause == _CAUSES["SQLITE_CORRUPT"] and kind is not SaveError:
+            if cause == failures.DAMAGED and kind is not SaveError:
                 raise self._damaged("some of it cannot be read") from error
             raise kind(f"{self.path} {what}: {cause}.") from error
 
