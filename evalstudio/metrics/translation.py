@@ -88,8 +88,7 @@ def tokenizer_for(script: str) -> str:
 
 
 def references_of(golds: Sequence[Answer]) -> tuple[str, ...]:
-    """A blank reference is a missing one: as the shortest, it would waive BLEU's brevity penalty."""
-    return tuple(gold.text for gold in golds if gold.done and gold.text.strip()) or ("",)
+    return tuple(gold.text for gold in golds if gold.done) or ("",)
 
 
 class _SegmentMeasure(Measure):

@@ -110,7 +110,7 @@ class Task(ABC):
         """Whether this answers the item, unlike an answer that only holds judgments of others."""
         return answer.status is not Status.NOT_STARTED and (not answer.judgments or bool(answer.texts))
 
-    def can_be_gold(self, answer: Answer) -> bool:
+    def can_be_gold(self, answer: Answer, settings: Settings) -> bool:
         """Whether a finished answer gives something to score against."""
         return self.answered(answer)
 

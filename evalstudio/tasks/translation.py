@@ -42,6 +42,14 @@ _OWN_COLUMNS = re.compile(
     r"(?i)id|dataset|system|source|text|gold.*|reference.*|answer|translation|bleu|chrf\+*|ter|exact_match|mqm|esa|likert|rating|wins|ties|losses|errors|comments"
 )
 
+_BLANKS = Option(
+    "blank_references",
+    "Blank references",
+    "With skip, a blank reference is a missing one. With keep, it is one of no words, as in sacrebleu.",
+    "skip",
+    ("skip", "keep"),
+)
+
 
 def _imported_columns(answer: Answer) -> dict[str, Cell]:
     """What a table said about this translation, such as its COMET score. It never hides a column of ours."""
@@ -92,6 +100,7 @@ class Translation(WritingTask):
         ),
         Option("lowercase", "Ignore case", "Compare in lower case. TER always does.", "no", SWITCH),
         UNICODE,
+        _BLANKS,
     )
     headline = "bleu"
     several_golds = True
@@ -123,9 +132,9 @@ class Translation(WritingTask):
 
         return TestSet(set(filter(is_output, unnamed)), {"lang": languages.pop()} if agreed else {})
 
-    def can_be_gold(self, answer: Answer) -> bool:
-        """A blank reference is a missing one. Against it, any translation would be wrong."""
-        return bool(answer.text.strip())
+    def can_be_gold(self, answer: Answer, settings: Settings) -> bool:
+        """A blank reference makes any translation wrong, or as the shortest waives BLEU's brevity penalty."""
+        return bool(answer.texts if settings[_BLANKS.name] == "keep" else answer.text.strip())
 
     def measures(self, contest: Contest) -> Sequence[Measure]:
         references = _references(contest)
@@ -142,6 +151,8 @@ class Translation(WritingTask):
         if TER.name in contest.metrics:
             # With `none`, the user has put spaces between the words.
             measures.append(Ter({"zh": "CJK", "none": ""}.get(tokenizer, script), number, form))
+        for measure in measures:
+            measure.signature += f"|blank-refs:{contest.settings[_BLANKS.name]}"
         return measures
 
     def warnings(self, contest: Contest) -> list[str]:

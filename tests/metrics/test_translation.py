@@ -86,11 +86,6 @@ def test_signatures_are_sacrebleus(ours, theirs):
     assert ours().signature == f"{theirs(references=[['a']]).get_signature()}|unicode:NFC"
 
 
-def test_a_blank_second_reference_does_not_waive_the_brevity_penalty():
-    short, long = "a b c d", "a b c d e f g h i"
-    assert value(Bleu(), case(short, long, "")) == pytest.approx(100 * np.exp(1 - 9 / 4))
-
-
 def test_a_missing_translation_is_an_empty_one_and_never_a_match():
     assert value(Chrf(), case(None, "Hallo")) == 0
     assert value(Ter(), case(None, "Hallo Welt")) == 100

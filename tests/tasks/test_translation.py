@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import unicodedata
 
 import pytest
@@ -219,6 +220,28 @@ def test_a_segment_with_no_reference_is_not_scored(evaluate):
         1,
         1,
     )
+
+
+def test_a_blank_second_reference_does_not_waive_the_brevity_penalty(evaluate, write):
+    second = write("second", "\nj k l m\n")
+    bleu = evaluate(["a b c d e f g h i", "j k l m"], ["a b c d", "j k l m"], "--gold", second)["bleu"]
+    assert bleu["value"] == pytest.approx(100 * math.exp(1 - 13 / 8))
+    assert "|blank-refs:skip|" in bleu["signature"]
+
+
+@pytest.mark.parametrize("others", [[], [["", "Hallo", "", "Es regnet heute sehr stark"]]])
+def test_blank_references_can_be_kept_for_sacrebleus_figures(evaluate, write, others):
+    references = ["Wir gehen heute alle zusammen nach Hause zu den Kindern", "", " ", "Es regnet sehr stark"]
+    outputs = ["Wir gehen heute alle", "Guten Tag", "Ja", "Es regnet sehr stark"]
+    scorers = {"bleu": sacrebleu.corpus_bleu, "chrf": sacrebleu.corpus_chrf, "ter": sacrebleu.corpus_ter}
+    golds = [f"--gold={write('second', chr(10).join(lines))}" for lines in others]
+    rows = evaluate(
+        references, outputs, *golds, "--blank-references=keep", *map("--metric={}".format, scorers)
+    )
+    for name, scorer in scorers.items():
+        assert rows[name]["value"] == pytest.approx(scorer(outputs, [references, *others]).score)
+        assert rows[name]["signature"].startswith(f"nrefs:{1 + len(others)}|")
+        assert "|blank-refs:keep|" in rows[name]["signature"]
 
 
 MQM = MQM_HEADER + (

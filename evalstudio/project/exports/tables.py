@@ -127,12 +127,13 @@ def answer_table(
         # Items keep the numbers that they have in the whole dataset.
         named = [replace(item, key=item_name(item, index)) for index, item in enumerate(corpus.items)]
         corpus = filtered(replace(corpus, items=named), where)
+    settings = settings_for(task, corpus, settings)
     finished = [
-        LayerAnswers(found.layer, [as_gold(task, answer) for answer in found.answers])
+        LayerAnswers(found.layer, [as_gold(task, answer, settings) for answer in found.answers])
         for found in map(corpus.layer, golds)
     ]
     systems = [corpus.layer(name) for name in chosen]
-    table = task.answer_table(Contest(corpus, finished, systems, settings_for(task, corpus, settings)))
+    table = task.answer_table(Contest(corpus, finished, systems, settings))
     return span_table.with_metadata(table, corpus.items) if span_table.SPAN_TABLE in task.formats else table
 
 

@@ -57,7 +57,7 @@ class Ledger:
         self.settings = settings_for(task, corpus, settings)
         self.fields = Fields(corpus.items)
         lineup = line_up(task, corpus, gold, systems)
-        if alone := without_gold(task, corpus, lineup, names(metrics)):
+        if alone := without_gold(task, corpus, lineup, names(metrics), self.settings):
             lineup = alone
         elif task.needs_gold and not lineup.golds:
             raise NothingToScore(NO_GOLD)
@@ -70,7 +70,7 @@ class Ledger:
         self.resampling = resampling or USUAL
         self._lineup_notes, self._store = lineup.notes, store
         self._layers = {found.layer.name: list(found.answers) for found in corpus.layers}
-        self._gold = [[as_gold(task, answer) for answer in found.answers] for found in lineup.golds]
+        self._gold = [[as_gold(task, a, self.settings) for a in gold.answers] for gold in lineup.golds]
         self._answers = [self._layers[name] for name in self.systems]
         layers = {f.layer.name: LayerAnswers(f.layer, self._layers[f.layer.name]) for f in corpus.layers}
         self.contest = Contest(
@@ -184,7 +184,7 @@ class Ledger:
         """Take in an edit to the item at this position, counting only that item again."""
         self._layers[layer][index] = answer
         if layer in self.golds:
-            self._gold[self.golds.index(layer)][index] = as_gold(self.task, answer)
+            self._gold[self.golds.index(layer)][index] = as_gold(self.task, answer, self.settings)
             self._scored[index] = any(answers[index] is not NO_ANSWER for answers in self._gold)
         if layer in self.systems:
             position = self.systems.index(layer)

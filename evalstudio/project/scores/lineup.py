@@ -75,12 +75,15 @@ def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = Non
     return Lineup(golds, chosen, notes + corpus.undecided_notes([*golds, *chosen]))
 
 
-def without_gold(task: Task, corpus: Corpus, lineup: Lineup, metrics: Sequence[str]) -> Lineup | None:
+def without_gold(
+    task: Task, corpus: Corpus, lineup: Lineup, metrics: Sequence[str], settings: Settings
+) -> Lineup | None:
     """The systems alone, if no gold is done but goodness functions, which need none, can score them."""
     own = {goodness.metric.name for goodness in goodness_for(task.name)}
     if not (task.needs_gold and lineup.systems and own and own.issuperset(metrics)):
         return None
-    if any(as_gold(task, answer) is not NO_ANSWER for gold in lineup.golds for answer in gold.answers):
+    answers = (answer for gold in lineup.golds for answer in gold.answers)
+    if any(as_gold(task, answer, settings) is not NO_ANSWER for answer in answers):
         return None
     note = "No gold is done, so only goodness functions are scored, with None for the expected answer."
     return Lineup([], lineup.systems, [note, *corpus.undecided_notes(lineup.systems)])
@@ -116,9 +119,9 @@ def system_colours(corpus: Corpus) -> dict[str, int]:
     return {layer.name: index for index, layer in enumerate(layers)}
 
 
-def as_gold(task: Task, answer: Answer) -> Answer:
+def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
     """Only finished work counts as gold."""
-    return answer if answer.done and task.can_be_gold(answer) else NO_ANSWER
+    return answer if answer.done and task.can_be_gold(answer, settings) else NO_ANSWER
 
 
 def favoured(contest: Contest) -> list[str]:
