@@ -70,7 +70,7 @@ def _once(spans: Sequence[Span], repeated: Container[object]) -> list[Span]:
 
 
 def _reading(strict: bool) -> str:
-    return f"tags:{'strict' if strict else 'conlleval'}"
+    return f"tags:{'strict' if strict else 'conlleval'}|gold-repeats:once"
 
 
 class ExactSpans(Measure):

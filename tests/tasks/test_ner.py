@@ -46,6 +46,6 @@ def test_labels_that_the_gold_lacks_are_pointed_out():
     assert TASK.warnings(contest()) == ["tagger uses labels that the gold never does: ACT."]
 
 
-def test_the_signature_holds_the_reading_of_tags():
+def test_the_signature_holds_the_reading_of_tags_and_repeats():
     signatures = [TASK.measures(contest(strict=strict))[0].signature for strict in ("no", "yes")]
-    assert signatures == ["match:exact|tags:conlleval", "match:exact|tags:strict"]
+    assert signatures == [f"match:exact|tags:{tags}|gold-repeats:once" for tags in ("conlleval", "strict")]
