@@ -8,7 +8,7 @@ import numpy as np
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric
 from evalstudio.metrics import resampling as resample
-from evalstudio.metrics.intervals import Resampled
+from evalstudio.metrics.intervals import SIGNIFICANCE, Resampled
 from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import Counts, Resampling, Statistic
 from evalstudio.metrics.units import Codes, Units
@@ -44,11 +44,14 @@ class Inference:
         p, gap_low, gap_high = np.full((3, *scores.values.shape), np.nan)
         if self.test and len(p) > 1:
             differences = scores.less(base)
-            if len(p) == 2:
-                gap_low, gap_high = differences.interval()
             if self.test == "bootstrap":
                 p = resample.guarded(differences.p(), counts, units, statistic, base, resampling, progress)
             else:
                 p = resample.randomization(sums, statistic, base, resampling, progress)
             p[base] = np.nan
+            if len(p) == 2:
+                gap_low, gap_high = differences.interval()
+                # Where few items differ, the interval alone would rule out a tie that the exact test allows.
+                for end, towards_zero in ((gap_low, np.minimum), (gap_high, np.maximum)):
+                    towards_zero(end, 0, out=end, where=p >= SIGNIFICANCE)
         return np.stack([*scores.interval(), p, gap_low, gap_high])

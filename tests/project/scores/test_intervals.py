@@ -11,7 +11,9 @@ from evalstudio.core.answers import Answer
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
+from evalstudio.project.scores.comparison import Comparison
 from tests.documents import RIGHT, in_documents
+from tests.project.guessing import Guessing, layer, riddles
 from tests.team import marked, news
 
 EXACT_20 = stats.binomtest(20, 20).proportion_ci().low
@@ -122,6 +124,22 @@ def test_a_perfect_score_rests_on_the_items_that_bear_on_it(rows, tmp_path):
     scored = rows("score", tmp_path / "p.evalstudio")
     assert ends(scored["shy", "f1", "label=PER"]) == pytest.approx((EXACT_20, 1))
     assert ends(scored["shy", "precision", "label=LOC"]) == pytest.approx((0.025 ** (1 / 3), 1))
+
+
+@pytest.mark.parametrize("test", ["bootstrap", "randomization"])
+def test_a_differences_interval_leaves_zero_out_only_if_the_test_does(test):
+    """Five items that all favour one system have an exact p of 2 / 32, and eight of 2 / 256."""
+    right = {"best": 80, "close": 75, "far": 72}
+    systems = [layer(name, ("a" * count).ljust(100, "b")) for name, count in right.items()]
+    comparison = Comparison(Guessing(), riddles(layer("gold", "a" * 100, Role.GOLD), *systems))
+    ahead, behind, clear = (
+        comparison.difference(*pair, test=test)
+        for pair in (("best", "close"), ("close", "best"), ("best", "far"))
+    )
+    assert ahead.p_value == pytest.approx(2 / 32, abs=0.01)
+    assert (ahead.ci_low, behind.ci_high) == (0, 0)
+    assert ahead.ci_high == pytest.approx(-behind.ci_low) and ahead.ci_high > 0.05
+    assert clear.p_value < 0.05 and clear.ci_low > 0
 
 
 def test_agreement_on_spans_resamples_documents(rows, tmp_path):
