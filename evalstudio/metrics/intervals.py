@@ -30,7 +30,8 @@ class Resampled:
     samples: Array
     """The values on each resample, along a further first axis; NaN where undefined."""
     units: Array
-    """The effective number of units that each value rests on. With 1 there is no interval or test."""
+    """The effective number of units that each value rests on. With 1 there is no test, and an interval
+    only at a bound."""
     bounds: Bounds
     """The least and the most that a value can be; infinite if unknown."""
 
@@ -58,7 +59,8 @@ class Resampled:
         flat = self._flat(variance)
         low = self.values - np.where(flat, unseen * below, (root - lean) / (2 * curve))
         high = self.values + np.where(flat, unseen * above, (root + lean) / (2 * curve))
-        known = self._enough() & np.isfinite(low) & np.isfinite(high)
+        exact = (self.units > 1 - _TIE) & ((below == 0) | (above == 0))
+        known = (self._enough() | exact) & np.isfinite(low) & np.isfinite(high)
         return np.where(known, low, np.nan), np.where(known, high, np.nan)
 
     def p(self) -> Array:

@@ -111,6 +111,17 @@ def test_conll_files_name_their_documents(rows, tmp_path):
         assert ends(perfect) == pytest.approx(tuple(stats.binomtest(3, 3).proportion_ci())), name
 
 
+def test_one_entity_found_of_one_has_the_exact_interval(rows, tmp_path):
+    with news(tmp_path / "p.evalstudio", ["Nora left", "It rained"]) as project:
+        first, second = project.items("news")
+        for name, role, other in (("gold", Role.GOLD, []), ("eager", Role.SYSTEM, ["It/PER"])):
+            project.add_layer("news", Layer(name, role))
+            answers = {first.id: marked(first.text, "Nora/PER"), second.id: marked(second.text, *other)}
+            project.put_answers("news", name, answers)
+    recall = rows("score", tmp_path / "p.evalstudio")["eager", "recall", "all"]
+    assert ends(recall) == pytest.approx(tuple(stats.binomtest(1, 1).proportion_ci()))
+
+
 def test_a_perfect_score_rests_on_the_items_that_bear_on_it(rows, tmp_path):
     text = "Ana left Oslo"
     with news(tmp_path / "p.evalstudio", [text] * 20 + ["Nobody came"] * 80) as project:
