@@ -116,11 +116,14 @@ class Match:
 
 
 def match(ranking: Ranking, comparison: Comparison, metric: str, human: str) -> Match:
-    """Systems are scored on all their segments, as a paper would report them."""
+    """Systems are scored on all their segments, as a paper would report them.
+
+    A partial system's score rests on other segments than the rest, so only its single outputs count.
+    """
     standings, meaning = ranking.standings[human], comparison.metrics[metric]
     sign, human_sign = meaning.sign, standings.metric.sign
     rows = comparison.rows(ALL, test=None, metrics=metric, usual=False, intervals=False)
-    scores = {row.system: row.value for row in rows if row.value is not None}
+    scores = {row.system: row.value for row in rows if row.value is not None and not row.partial}
     system_points = [
         Point(scores[name], value, (name,))
         for name, value in zip(standings.systems, standings.values.tolist(), strict=True)

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from evalstudio.core.answers import Status
+from evalstudio.core.answers import Answer, Status
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError, SaveError
+from evalstudio.core.items import Item
 from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.project.judgments.ranking import correlate, judgments, rank
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
@@ -149,6 +151,18 @@ def test_a_verdict_that_could_not_be_saved_is_asked_again(sit, monkeypatch):
 def test_a_judge_cannot_write_into_a_system(sit):
     with pytest.raises(ProjectError, match="another name"):
         Sitting(sit().store, "de", "alpha")
+
+
+def test_a_partial_run_has_no_point_among_the_systems(sit):
+    sitting = sit()
+    prefer(sitting)
+    store = sitting.store
+    (added,) = store.add_items("de", [Item("One more.", "13")])
+    store.put_answer("de", "ref", added.id, Answer(texts=("Noch einer.",)))
+    store.update_layer("de", "beta", Layer("beta", Role.SYSTEM, {"model": "beta"}))
+    table = correlate(store, "de", metrics=["chrf"])
+    rows = {row[2]: dict(zip(table.columns, row, strict=True)) for row in table.rows if row[1] == "win_rate"}
+    assert rows["systems"]["pairs"] == 1
 
 
 def test_a_metric_where_lower_is_better_still_agrees_positively(sit):
