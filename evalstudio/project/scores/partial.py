@@ -1,6 +1,7 @@
 """The verdict when systems have not all done the same items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL, Metric, Score, defined
@@ -24,42 +25,31 @@ def partial_verdict(
     main = [system for system, own in done.items() if own.tobytes() == most.tobytes()]
     others = [system for system in done if system not in main]
 
-    def on_shared(systems: Sequence[str]) -> list[Score]:
-        tally, positions = ledger.tally(metric.name), list(map(ledger.position, systems))
-        values = tally.estimate(indices, [metric.name], systems=positions).values[:, 0]
-        scores = [
-            Score("", system, metric.name, ALL, defined(v)) for system, v in zip(systems, values, strict=True)
-        ]
-        order = [score.system for score in ranked(scores, metric)]
-        e = tally.estimate(indices, [metric.name], inference, systems=list(map(ledger.position, order)))
-        columns = (e.values, e.low, e.high, e.p, e.p_adjusted)
-        return [
-            Score(
-                "",
-                system,
-                metric.name,
-                ALL,
-                value,
-                low,
-                high,
-                p,
-                adjusted,
-                int(n),
-                partial=len(done[system]) < len(indices),
+    def on_shared(systems: Sequence[str], inference: Inference | None) -> list[Score]:
+        """Their scores on the items that they share, best first, and tested against the first named."""
+        positions = list(map(ledger.position, systems))
+        e = ledger.tally(metric.name).estimate(indices, [metric.name], inference, systems=positions)
+        scores = []
+        for row, system in enumerate(systems):
+            value, low, high, p, adjusted = (
+                defined(array[row, 0]) for array in (e.values, e.low, e.high, e.p, e.p_adjusted)
             )
-            for place, (system, n) in enumerate(zip(order, e.sizes[:, 0], strict=True))
-            for value, low, high, p, adjusted in [[defined(column[place, 0]) for column in columns]]
-        ]
+            n = int(e.sizes[row, 0])
+            scores.append(Score("", system, metric.name, ALL, value, low, high, p, adjusted, n))
+        return ranked(scores, metric)
 
-    def said_of(scores: Sequence[Score]) -> str:
-        units = ledger.units(ledger.shared([score.system for score in scores], indices))
-        return verdict(scores, metric, ledger.noun, units.documents)
+    def said_of(systems: Sequence[str]) -> tuple[str, str]:
+        """The leader of these systems, and the verdict on them."""
+        order = [score.system for score in on_shared(systems, None)]
+        scores = [replace(s, partial=len(done[s.system]) < len(indices)) for s in on_shared(order, inference)]
+        units = ledger.units(ledger.shared(systems, indices))
+        return order[0], verdict(scores, metric, ledger.noun, units.documents)
 
-    leaders = on_shared(main)
-    leader, sentences = leaders[0].system, [said_of(leaders)]
+    leader, said = said_of(main)
+    sentences = [said]
     for system in others[:_MOST_NAMED]:
         if shared := len(ledger.shared([leader, system], indices)):
-            if said := said_of(on_shared([leader, system])):
+            if said := said_of([leader, system])[1]:
                 sentences.append(f"On the {counted(shared, ledger.noun)} that both have done, {said}")
         else:
             sentences.append(f"{leader} and {system} have no {ledger.noun} in common.")
