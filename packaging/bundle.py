@@ -10,6 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Running models needs gigabytes; readline is GPL; the rest are optional imports of our libraries.
 LEFT_OUT = ("torch", "transformers", "huggingface_hub", "readline", "tkinter", "matplotlib", "pytest", "mypy")
+# pyarrow's hook takes all of it, though Parquet needs neither its network clients nor its C++ sources.
+UNUSED_FILES = ("*_flight*", "*arrow_s3*", "*arrow_gcs*", "*arrow_azure*", "_s3fs*", "_gcsfs*", "_azurefs*")
+UNUSED_FOLDERS = ("include", "includes", "src", "tests")
 # Their versions are shown in the report, or asked for by the libraries themselves.
 VERSIONED = ("evalstudio", "sacrebleu", "numpy", "scipy", "sqlite-utils", "PySide6-Essentials")
 
@@ -39,6 +42,13 @@ def main() -> None:
     shutil.rmtree(bundle, ignore_errors=True)
     bundle.parent.mkdir(exist_ok=True)
     shutil.move(work / "dist" / "evalstudio", bundle)
+    arrow = bundle / "_internal" / "pyarrow"
+    for name in UNUSED_FOLDERS:
+        shutil.rmtree(arrow / name, ignore_errors=True)
+    for file in [
+        file for name in UNUSED_FILES for folder in (arrow, arrow.parent) for file in folder.glob(name)
+    ]:
+        file.unlink()
     shutil.copytree(ROOT / "docs", bundle / "docs")
     desktop = (ROOT / "packaging/linux").iterdir() if sys.platform == "linux" else ()
     for file in (

@@ -62,6 +62,19 @@ def test_several_new_values_are_not_matched_by_guessing(project):
     assert values(project) == [(("gender", "f"),)]
 
 
+def test_a_name_that_was_handed_out_cannot_come_to_mean_another_value(project):
+    def rename(values, **renamed):
+        project.put_attribute("d", Attribute("gender", values), "gender", renamed=renamed)
+
+    with pytest.raises(InputError, match="means something else"):
+        rename(("masc", "fem"), fem="masc", masc="fem")
+    rename(("fem", "m"), masc="m")
+    with pytest.raises(InputError, match="'masc' means something else"):
+        rename(("masc", "m"), fem="masc")
+    rename(("fem", "masc"), m="masc")
+    assert values(project) == [(("gender", "fem"),)]
+
+
 def test_a_stray_value_whose_removal_was_undone_survives_a_merge(project, tmp_path):
     project.put_attributes("d", [Attribute("gender", ("masc",))])
     project.put_attribute("d", Attribute("gender", ("masc",)), "gender", renamed={"fem": ""})

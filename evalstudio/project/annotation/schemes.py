@@ -9,6 +9,7 @@ from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.spans import Span
 from evalstudio.resources import resource
+from evalstudio.store.shares import items_given
 from evalstudio.store.store import Store
 
 
@@ -76,11 +77,26 @@ def put_attribute(
                 f"Spans have the value {used[0]!r}, and it is not clear what that becomes",
                 remedy="Say so with renamed={old: new}, or rename one value at a time.",
             )
+    if old and any(items_given(store, layer.id) for layer in store.layers(dataset)):
+        _refuse_reused_names(store, dataset, old, attribute, renamed or {})
     with store.step(f"Change the attribute {was}" if was else f"Add the attribute {attribute.name}"):
         changed = [attribute if each.name == was else each for each in attributes]
         store.put_attributes(dataset, changed if was else [*attributes, attribute])
         if was and (renamed or was != attribute.name):
             store.respell_attribute(dataset, was, attribute.name, renamed or {})
+
+
+def _refuse_reused_names(
+    store: Store, dataset: str, old: Attribute, new: Attribute, renamed: Mapping[str, str]
+) -> None:
+    """Work that comes back has the names that it went out with, so a name must keep one meaning."""
+    for value in new.values:
+        meant = store.as_named_here(dataset, Attribute(old.name, (value,))).values
+        if any(renamed.get(name, name) != value for name in meant):
+            raise InputError(
+                f"In the work that was handed out, {value!r} means something else",
+                remedy="Choose a name that this attribute has not had.",
+            )
 
 
 def renamed_value(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
