@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from evalstudio.core.errors import Question, Reply
 from evalstudio.formats.files.columns import plain_name, split_names
 from evalstudio.formats.files.grids import SAMPLE_ROWS, Grid
+from evalstudio.formats.files.source import Source
 
 Columns = Mapping[str, Sequence[str]]
 """For each key, the headers that mean it, best first. The key itself counts too, if not listed."""
@@ -15,6 +17,12 @@ MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", 
 _TITLE_ROWS = 12
 _FIGURE = re.compile(r"[-+−]?[.,]?\d[\d.,:/ eE+-]*%?")
 _SENTENCE_END = re.compile(r"[.!?。！？؟।][\"'”»)]*$")
+
+
+def ask_about_header(source: Source, row: Sequence[str], line: int) -> Question:
+    shown = ", ".join(repr(cell[:30]) for cell in row[:5])
+    replies = [Reply("It names the columns", "header", "yes"), Reply("It is data", "header", "no")]
+    return source.ask(f"Is the row {shown} a header, or is it data?", replies, line)
 
 
 class KnownNames:
@@ -56,6 +64,9 @@ class KnownNames:
         last = full if filled[full] > 2 else min(full + 2, _TITLE_ROWS)
         matches = [self.count(cells) for _, cells in grid[: last + 1]]
         best = matches.index(max(matches))
+        # Below rows of data, one such word is a short text: `Source` among the strings of a menu.
+        if best > full and filled[full] > 1 and matches[best] == 1 and self.is_header(grid[full:]) is False:
+            return full
         return best if matches[best] and (best >= full or filled[best] > 1 or not matches[full]) else full
 
     def is_header(self, grid: Grid) -> bool | None:

@@ -12,7 +12,7 @@ from evalstudio.formats.files import grids
 from evalstudio.formats.files.columns import IGNORE, METADATA, SHOWN_ROWS, ColumnUses, numbered, plain_name
 from evalstudio.formats.files.formulas import unguard
 from evalstudio.formats.files.grids import Grid
-from evalstudio.formats.files.headers import Columns, KnownNames
+from evalstudio.formats.files.headers import Columns, KnownNames, ask_about_header
 from evalstudio.formats.files.records import Record, as_text, opening
 from evalstudio.formats.files.sheet import Sheet, Structure
 from evalstudio.formats.files.source import Source
@@ -23,7 +23,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 _COVER_SHARE = 0.2
 """A sheet with no more than this share of the cells at the top of the fullest sheet is a cover."""
-_HEADER_OR_NOT = (Reply("It names the columns", "header", "yes"), Reply("It is data", "header", "no"))
 _samples: WeakKeyDictionary[Source, dict[str, Worksheet]] = WeakKeyDictionary()
 
 
@@ -133,8 +132,7 @@ def _below_header(
     names = [*given, *numbered(width)[len(given) :]]
     layout = source.columns = ColumnUses(str(source.path), names, False, _top(grid), sheets=sheets)
     if headed is None and (headed := known.is_header(grid[top:])) is None:
-        shown = ", ".join(repr(cell[:30]) for cell in first[:5])
-        raise source.ask(f"Is the row {shown} a header, or is it data?", _HEADER_OR_NOT, line)
+        raise ask_about_header(source, first, line)
     if not headed:
         return grid, layout
     source.leave_out("rows above the header", top)

@@ -8,10 +8,9 @@ from contextlib import suppress
 from itertools import islice, takewhile, zip_longest
 from typing import NamedTuple
 
-from evalstudio.core.errors import Reply
 from evalstudio.core.results import counted
 from evalstudio.formats.files.columns import SHOWN_ROWS, ColumnUses, MissingColumn, numbered
-from evalstudio.formats.files.headers import KnownNames
+from evalstudio.formats.files.headers import KnownNames, ask_about_header
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.tag_columns import NAMES, tag_columns, token_column
@@ -27,7 +26,6 @@ _NO_WORD = re.compile(r"\d+[-.]\d+")
 """The number of a multiword token or an empty node in CoNLL-U."""
 _LABEL_WORD = re.compile(r"[^\d_]+")
 _KNOWN = KnownNames({**NAMES, "token": (*NAMES["token"], "text")})
-_HEADER_OR_NOT = (Reply("It names the columns", "header", "yes"), Reply("It is data", "header", "no"))
 _SAMPLE_ROWS = 2000
 _TITLE_ROWS = 3
 
@@ -207,8 +205,7 @@ def _take_header(source: Source, options: ReadOptions, lines: list[str], sample:
         row = cells(lines[index])
         telling = not sample.is_bare or (sample.tags and len(sample.columns[0]) > SHOWN_ROWS)
         if options.header is None and len(row) == sample.width and telling:
-            shown = ", ".join(repr(cell[:30]) for cell in row[:5])
-            raise source.ask(f"Is the row {shown} a header, or is it data?", _HEADER_OR_NOT, index + 1)
+            raise ask_about_header(source, row, index + 1)
         names = row if options.header else ()
     if names:
         source.leave_out("rows above the header", len(untagged))
