@@ -12,9 +12,11 @@ from evalstudio.core.errors import InputError, Reply
 
 METADATA, IGNORE = "metadata", "ignore"
 """Keys that any table takes."""
-SEVERAL = frozenset(
-    {METADATA, IGNORE, "references", "systems", "tags", "spans", "predicted", "raters", "answer", "bad"}
-)
+ALTERNATIVES = "alternatives"
+"""The key of columns of accepted answers with | between them."""
+UNRELATED = (METADATA, IGNORE, "references", "systems")
+"""The keys whose columns are each read on their own, so that a file may have only some of them."""
+SEVERAL = frozenset({*UNRELATED, "tags", "spans", "predicted", "raters", "answer", ALTERNATIVES, "bad"})
 """The keys that may name several columns, with commas between them."""
 SHOWN_ROWS = 40
 
@@ -28,11 +30,13 @@ class MissingColumn(InputError):
     """The user chose a column that this file lacks. It may be meant for another file of the command."""
 
     def __init__(
-        self, cause: str, file: str | PathLike[str], line: int | None, remedy: str, key: str
+        self, cause: str, file: str | PathLike[str], line: int | None, remedy: str, key: str, name: str = ""
     ) -> None:
         super().__init__(cause, file, line, remedy)
-        self.args = (*self.args, key)
+        self.args = (*self.args, key, name)
         self.key = key
+        self.name = name
+        """Empty where the file can have no column for that key."""
 
 
 @dataclass(slots=True)
@@ -76,6 +80,11 @@ class ColumnUses:
             for index, example in examples.items()
         ]
 
+    def adding(self, title: str, choices: Mapping[str, str], key: str, indices: Iterable[int]) -> Reply:
+        """A way to give columns for a key that takes several, beside those that the user gave for it."""
+        names = map(self.name, [*self.chosen(choices, key), *indices])
+        return Reply(title, "column", f"{key}={join_names(list(dict.fromkeys(names)))}")
+
     def with_use(self, choices: Mapping[str, str], index: int, key: str) -> dict[str, str]:
         """The user's choices, after they have said what one more column is read as."""
         uses = {i: use for i, use in self.uses.items() if use != key or key in SEVERAL} | {index: key}
@@ -104,7 +113,9 @@ class ColumnUses:
             remedy = f"It has no header, so its columns go by number, from 1 to {len(self.headers)}."
         else:
             remedy = f"Its columns are {', '.join(repr(header[:30]) for header in self.headers[:20])}."
-        raise MissingColumn(f"There is no column {name!r} for the {key}", self.file, self.line, remedy, key)
+        raise MissingColumn(
+            f"There is no column {name!r} for the {key}", self.file, self.line, remedy, key, name
+        )
 
 
 def split_names(value: str) -> list[str]:

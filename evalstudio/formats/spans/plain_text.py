@@ -9,12 +9,12 @@ from pathlib import Path
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import InputError, Reply
+from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.formats.documents.elan import is_elan, tier_choices, utterances
 from evalstudio.formats.documents.pdf import is_pdf, pdf_text
 from evalstudio.formats.documents.word import is_word, word_text
-from evalstudio.formats.files.columns import IGNORE, METADATA, join_names, plain_name
+from evalstudio.formats.files.columns import IGNORE, METADATA, plain_name
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.shapes import is_plain_text, is_table
 from evalstudio.formats.files.sheet import Sheet
@@ -149,7 +149,7 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
     texts = _inputs(source, options)
     # With a role, the importer refuses a file that brings no answers.
     if options.role is None:
-        _refuse_unread_answers(sheet)
+        _refuse_unread_answers(sheet, options)
     seen = set()
     for row in sheet.rows:
         key, text = row["id"].strip(), row["text"]
@@ -163,7 +163,7 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
     return texts.corpus()
 
 
-def _refuse_unread_answers(sheet: Sheet) -> None:
+def _refuse_unread_answers(sheet: Sheet, options: ReadOptions) -> None:
     rows = sheet.rows[:_SAMPLE_ROWS]
     unread = [
         index
@@ -173,12 +173,8 @@ def _refuse_unread_answers(sheet: Sheet) -> None:
     ]
     if not unread:
         return
-    replies = []
-    for use, title in ((METADATA, "Only the texts, with that as metadata"), (IGNORE, "Only the texts")):
-        indices = [*(index for index in sheet.set_aside if sheet.columns.uses[index] == use), *unread]
-        replies.append(
-            Reply(title, "column", f"{use}={join_names([sheet.columns.name(i) for i in indices])}")
-        )
+    titles = {METADATA: "Only the texts, with that as metadata", IGNORE: "Only the texts"}
+    replies = [sheet.columns.adding(title, options.columns, key, unread) for key, title in titles.items()]
     names = ", ".join(repr(sheet.headers[index]) for index in unread[:5])
     cause = (
         f"It seems to hold answers ({names}), but they cannot be read: that takes a row for each span, with "

@@ -188,12 +188,8 @@ class ColumnSorter:
         if doubtful := [
             i for i in named if i not in sure and not any(self._resemble(i, other) for other in sure)
         ]:
-            replies = []
-            for title, key in (("No, metadata", METADATA), ("Yes", REFERENCES)):
-                all_of_them = [*columns.chosen(self._options.columns, key), *doubtful]
-                replies.append(
-                    Reply(title, "column", f"{key}={join_names(list(map(columns.name, all_of_them)))}")
-                )
+            titles = {METADATA: "No, metadata", REFERENCES: "Yes"}
+            replies = [columns.adding(titles[key], self._options.columns, key, doubtful) for key in titles]
             raise self._ask(
                 f"Are there references in {', '.join(repr(headers[i]) for i in doubtful)} too?", replies
             )

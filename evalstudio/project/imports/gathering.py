@@ -26,7 +26,7 @@ from evalstudio.project.imports.extending import (
 from evalstudio.project.imports.folders import read_whole, unfolded
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
 from evalstudio.project.imports.layers import Fetch, Layers
-from evalstudio.project.imports.recognising import Unfitting
+from evalstudio.project.imports.recognising import Unfitting, single_choices
 from evalstudio.project.imports.roles import Roles, is_subject
 from evalstudio.project.scores.lineup import settings_for
 from evalstudio.tasks.aligning.alignment import Alignment
@@ -52,8 +52,8 @@ class Gathering:
         self._notes: list[str] = []
         self._several = False
         self._unfitting: Unfitting = {}
-        self._fitting: set[str] = set()
-        """The keys of the chosen columns that some file has."""
+        self._fitting: set[tuple[str, str]] = set()
+        """The chosen columns that some file has."""
 
     def add(self, *groups: Sequence[Incoming], progress: Progress = silent) -> None:
         """Add each group of files so that its gold comes before predictions. Reports keep the order given."""
@@ -63,7 +63,7 @@ class Gathering:
             with self._asking_about(files):
                 own = [replace(file, options=file.options.for_file(file.path)) for file in files]
                 self._add_group(unfolded(self.task, own, self._notes), progress)
-        if unused := [error for key, error in self._unfitting.items() if key not in self._fitting]:
+        if unused := [error for choice, error in self._unfitting.items() if choice not in self._fitting]:
             raise unused[0]
         paths = [*(file.path for file in given), *(Path(report.file) for report in self.reports)]
         for name, _, _ in (choice for file in given for choice in file.options.per_file):
@@ -135,7 +135,7 @@ class Gathering:
             self.task, source, options, suggested, unfitting if self._several else None
         )
         self._unfitting = unfitting | self._unfitting
-        self._fitting |= options.columns.keys() - unfitting.keys()
+        self._fitting |= set(single_choices(options.columns)) - unfitting.keys()
         brought = [answer for found in corpus.layers for answer in found.answers]
         if (options.role or incoming.layer) and all(answer is NO_ANSWER for answer in brought):
             self._refuse_no_answers(source, chosen, options.role)

@@ -1,22 +1,39 @@
 """Recognising a file's format by its content, and reading it."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.formats.files import limits
-from evalstudio.formats.files.columns import IGNORE, METADATA, MissingColumn
+from evalstudio.formats.files.columns import (
+    IGNORE,
+    METADATA,
+    UNRELATED,
+    MissingColumn,
+    join_names,
+    split_names,
+)
 from evalstudio.formats.files.shapes import COLUMNS, shape
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import left_out_note
 from evalstudio.tasks.task import Task
 
-Unfitting = dict[str, MissingColumn]
-"""By key, the chosen columns that a file lacks, and was read without."""
+Unfitting = dict[tuple[str, str], MissingColumn]
+"""The `single_choices` that a file lacks, and was read without."""
+_ANSWER_KEYS = ("tags", "predicted", "prediction", "answer")
+
+
+def single_choices(columns: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The user's choices as keys and values, of which a file has or lacks each as a whole."""
+    return [
+        (key, name)
+        for key, value in columns.items()
+        for name in (split_names(value) if key in UNRELATED else [value])
+    ]
 
 
 def readable_formats(task: Task) -> list[Format]:
@@ -87,7 +104,7 @@ def read_source(
     except MissingColumn as missing:
         if unfitting is None or missing.key not in options.columns:
             raise
-        unfitting[missing.key], corpus = missing, None
+        lacking, corpus = missing, None
     except Question as question:
         # Sentences may hold tabs, and then the file is no table at all.
         unsure = not (options.format or options.columns) and likeliest(task, source)[0] <= Evidence.TABLE
@@ -98,8 +115,8 @@ def read_source(
         # The same source may be read again.
         source.left_out = before
     if corpus is None:
-        fitting = {key: name for key, name in options.columns.items() if key not in (unfitting or {})}
-        return read_source(task, source, replace(options, columns=fitting), suggested, unfitting)
+        assert unfitting is not None
+        return _read_without(lacking, task, source, options, suggested, unfitting)
     if not corpus.items:
         remedy = " ".join([*corpus.notes, *left_out])
         raise source.error(f"Read as {chosen.title}, it holds no items", remedy=remedy)
@@ -108,6 +125,36 @@ def read_source(
             raise limits.too_long(source.path, corpus.line(index))
     notes = list(dict.fromkeys([*left_out, *corpus.notes, *source.notes]))
     return chosen, replace(corpus, file=corpus.file or str(source.path), notes=notes)
+
+
+def _read_without(
+    missing: MissingColumn,
+    task: Task,
+    source: Source,
+    options: ReadOptions,
+    suggested: Role | None,
+    unfitting: Unfitting,
+) -> tuple[Format, Corpus]:
+    key, columns = missing.key, dict(options.columns)
+    names = [name for _, name in single_choices({key: columns.pop(key)})]
+    if kept := [name for name in names if name != missing.name and missing.name in names]:
+        columns[key] = join_names(kept)
+    unfitting |= {(key, name): missing for name in names if name not in kept}
+    read = read_source(task, source, replace(options, columns=columns), suggested, unfitting)
+    layout = source.columns
+    if key in _ANSWER_KEYS and missing.name and layout and layout.has_header is not False:
+        # The column with the usual name may be the very one that the user passed over in another file.
+        taken = [index for index, use in layout.uses.items() if use == key]
+        set_aside = [*layout.chosen(columns, METADATA), *layout.chosen(columns, IGNORE)]
+        spare = [
+            index
+            for index, header in enumerate(layout.headers)
+            if header and layout.uses.get(index) in (None, METADATA, IGNORE) and index not in set_aside
+        ]
+        if taken and spare:
+            cause = f"{missing.cause}. Which is to be read in its place?"
+            raise source.ask(cause, layout.replies(key, [*taken, *spare]), layout.line)
+    return read
 
 
 def _read(format: Format, source: Source, options: ReadOptions) -> Corpus:
