@@ -8,9 +8,8 @@ from typing import Any
 from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
-from evalstudio.formats.files.columns import METADATA, join_names, plain_name
+from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, plain_name
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
@@ -67,8 +66,6 @@ _NAMES = {key: set(map(plain_name, names)) for key, names in _COLUMNS.items()}
 _ANYONES = ("answer", "answers")
 """The headers that a system's file may use as well as the gold's."""
 _EXPECTED = ("expected", "expectedanswer", "gold", "goldanswer", "groundtruth")
-_ALTERNATIVES = "alternatives"
-"""The key of a column of accepted answers with | between them."""
 
 
 def _inner(sheet: Sheet, key: str) -> list[int]:
@@ -84,7 +81,7 @@ def _inner(sheet: Sheet, key: str) -> list[int]:
 def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, int]]:
     """The columns of accepted answers, and each system's column."""
     layout = sheet.columns
-    chosen = [index for key in ("answer", _ALTERNATIVES) for index in layout.chosen(options.columns, key)]
+    chosen = [index for key in ("answer", ALTERNATIVES) for index in layout.chosen(options.columns, key)]
     named = layout.chosen(options.columns, "systems")
     others = {header: index for header, index in sheet.others.items() if index not in (*chosen, *named)}
     predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _inner(sheet, "prediction")[:1]
@@ -114,7 +111,7 @@ def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, i
         if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _ANYONES):
             raise sheet.ask("Which column holds the system's answers?", "prediction")
         golds, systems = [], {"": golds[0]}
-    layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != _ALTERNATIVES}
+    layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != ALTERNATIVES}
     layout.uses |= {index: "systems" if name else "prediction" for name, index in systems.items()}
     return golds, systems
 
@@ -134,6 +131,8 @@ def _questions(sheet: Sheet) -> list[list[Row]]:
 def _read_table(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(source, options, _COLUMNS, optional=_FURTHER_ANSWER)
     refuse_ratings(sheet)
+    # Our own table of answers holds each text as the system gave it.
+    sheet.literal |= {"system", "verdict"} <= set(sheet.headers)
     golds, systems = _columns(sheet, options)
     if not sheet.has("question") and not (golds or systems):
         raise sheet.ask("Which column holds the questions?", "question")
@@ -141,11 +140,13 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
         raise sheet.ask("Which column holds the accepted answers?", "answer")
     if not golds and options.role is not Role.SYSTEM and (unread := _unread_answers(sheet)):
         layout = sheet.columns
-        none = Reply("None does", "column", f"{METADATA}={join_names(list(map(layout.name, unread)))}")
+        none = layout.adding("None does", options.columns, METADATA, unread)
         replies = [*layout.replies("answer", unread), none]
         raise source.ask("Which column holds the accepted answers?", replies, layout.line)
     if "answer" not in options.columns:
-        _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != _ALTERNATIVES])
+        _ask_about_bars(
+            sheet, options, [index for index in golds if sheet.columns.uses[index] != ALTERNATIVES]
+        )
     questions = _questions(sheet)
     used = {"verdict"} | {sheet.headers[index] for index in (*golds, *systems.values())}
     items, accepted = [], []
@@ -177,16 +178,16 @@ def _unread_answers(sheet: Sheet) -> list[int]:
     ]
 
 
-def _ask_about_bars(sheet: Sheet, golds: list[int]) -> None:
+def _ask_about_bars(sheet: Sheet, options: ReadOptions, golds: list[int]) -> None:
     for index in golds:
         for row in sheet.rows:
             if "|" in row[index] and listed_texts(row[index]) is None:
                 titles = {
-                    _ALTERNATIVES: "It separates accepted answers",
+                    ALTERNATIVES: "It separates accepted answers",
                     "answer": "It is part of the answer",
                 }
-                name = sheet.columns.name(index)
-                replies = [Reply(title, "column", f"{key}={name}") for key, title in titles.items()]
+                # A reply that named this column alone would make it the only one with accepted answers.
+                replies = [sheet.columns.adding(titles[key], options.columns, key, golds) for key in titles]
                 raise sheet.source.ask(f"What does the | in {row[index][:40]!r} mean?", replies, row.line)
 
 
@@ -199,7 +200,7 @@ def _accepted(row: Row, index: int) -> list[str]:
     texts = None if literal else listed_texts(cell)
     if texts is None:
         text = row.text(index)
-        parts = map(str.strip, text.split("|")) if layout.uses[index] == _ALTERNATIVES else [text]
+        parts = map(str.strip, text.split("|")) if layout.uses[index] == ALTERNATIVES else [text]
         return [part for part in parts if part.strip()]
     # In SQuAD 2, a question with an empty list of texts is rightly answered by nothing.
     return texts or [""] * (cell.lstrip().startswith("{") or layout.headers[index].endswith(".text"))
@@ -300,7 +301,7 @@ QUESTION_TABLE = Format(
     (*TABLE_SUFFIXES, ".jsonl"),
     _table_evidence,
     _read_table,
-    columns=(*_COLUMNS, _ALTERNATIVES, "systems"),
+    columns=(*_COLUMNS, ALTERNATIVES, "systems"),
 )
 QUESTION_RECORDS = replace(
     QUESTION_TABLE,

@@ -95,3 +95,48 @@ def test_text_that_a_script_stored_as_a_formula(tmp_path):
 def test_a_text_that_a_spreadsheet_destroyed_is_not_scored(task, header):
     with pytest.raises(InputError, match=r"line 2: '#NAME\?' in the column .* is a spreadsheet's error"):
         read(f"{header}\n- Hi,#NAME?\n", task, "a.csv")
+
+
+@pytest.mark.parametrize("cell", ["{'text': 'Ja'}", "[{'translation_text': 'Ja'}]", "['Ja', 'Doch']"])
+@pytest.mark.parametrize(
+    ("task", "table"),
+    [
+        ("translation", "source\treference\tmt\nYes\tJa\t{}\n"),
+        ("translation", "source\treference\tmt\nYes\t{}\tJa\n"),
+        ("answers", "question\tanswer\tprediction\nYes?\tJa\t{}\n"),
+        ("pairs", "good\tbad\nJa\t{}\n"),
+    ],
+)
+def test_a_column_of_printed_lists_or_objects_is_not_scored(task, table, cell):
+    with pytest.raises(InputError, match=r"line 2.*is a list or an object"):
+        read(table.format(cell), task, "a.tsv")
+
+
+def test_a_pair_of_token_lists_is_not_scored():
+    with pytest.raises(InputError, match="is a list or an object"):
+        read('{"good": ["I", "ran"], "bad": ["Me", "ran"]}', "pairs", "a.jsonl")
+
+
+def test_one_output_that_looks_like_an_object_is_a_text():
+    corpus = read("source\tmt\nYes\t{'text': 'Ja'}\nNo\tNein\nWhy\tWarum\n", "translation", "a.tsv")
+    assert corpus.layers[0].answers[0].text == "{'text': 'Ja'}"
+
+
+@pytest.mark.parametrize("text", ["['Ja']\n['Nein']\n", "['Ja', 'Nein']", '"Gr\\u00fc\\u00dfe"\n"Ja"\n'])
+def test_lines_that_a_program_printed_are_not_segments(text):
+    with pytest.raises(InputError, match="no format for translation recognises"):
+        read(text, "translation")
+
+
+@pytest.mark.parametrize("text", ['"Ja."\n"Nein."\n', "['Beifall']\nJa.\n", "[Beifall]\n[Musik]\n"])
+def test_lines_in_quotation_marks_or_brackets_are_segments(text):
+    assert [item.text for item in read(text, "translation").items] == text.splitlines()
+
+
+def test_a_short_text_among_the_first_rows_is_no_header():
+    table = (
+        "Open the file.\tDatei öffnen.\nClose it now.\tJetzt schließen.\nSource\tQuelle\nGo on.\tWeiter.\n"
+    )
+    options = ReadOptions(columns={"source": "1"})
+    corpus = read_source(get_task("translation"), Source(Path("a.tsv"), pasted=table), options)[1]
+    assert [item.text for item in corpus.items] == ["Open the file.", "Close it now.", "Source", "Go on."]

@@ -21,6 +21,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = r"(?:[\s\ufeff]++|(?://|```)[^\n]*+)*+"
 _SPACE = re.compile(_BETWEEN)
 _OPENING = re.compile(rf'{_BETWEEN}(?:(?:\[\s*)?(\{{)|(?:\[\s*){{1,2}})\s*"')
+_PRINTED = re.compile(r"""\s*+(?:(?:\[\s*+)*+\{\s*+(?:'[^']*+'|"[^"]*+")\s*+:|(?:\[\s*+)++['"])""")
 _RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 # The list that wraps a whole file starts with a list or an object, or is alone in the file.
 _LINE_OF_ITS_OWN = re.compile(r"\[[^\n]*\][ \t\r]*\n\s*[\[{]")
@@ -30,6 +31,11 @@ def opening(text: str) -> str:
     """`object` or `list`, for a text that starts like JSON records of that kind; otherwise nothing."""
     found = _OPENING.match(text)
     return "" if not found else "object" if found[1] else "list"
+
+
+def is_printed_structure(text: str) -> bool:
+    """Whether a text is an object or a list of texts, as JSON or Python prints it."""
+    return _PRINTED.match(text) is not None and text.rstrip().endswith(("]", "}"))
 
 
 class RecordParser:

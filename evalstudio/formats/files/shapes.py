@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 
-from evalstudio.formats.files.records import opening
+from evalstudio.formats.files.records import is_printed_structure, opening
 from evalstudio.formats.files.source import Source
 
 PLAIN_TEXT, COLUMNS, WORKBOOK, RECORDS = "plain text", "columns", "an Excel workbook", "JSON records"
 
+_PRINTED = "lists or records as Python prints them"
 _SYNTAXES = {
     "a PO file of translations": re.compile(r'^msgid(?:_plural)? +".*\n(?:".*\n)*msgstr', re.MULTILINE),
     "subtitles": re.compile(r"^(?:\d+:)?\d\d:\d\d[.,]\d{3} --> \d", re.MULTILINE),
@@ -16,10 +17,12 @@ _SYNTAXES = {
     "a CHAT transcript": re.compile(r"\A(?:@.*\n)*@Begin\s"),
     "bracketed trees": re.compile(r"\A\s*\(\s*(?:[A-Z][\w$-]*\s*)?\([A-Z][\w$-]*\s"),
     "a Git LFS pointer, not the file itself": re.compile(r"\Aversion https://git-lfs"),
-    "records as Python prints them": re.compile(r"\A\s*\[?\s*\{\s*'[^'\n]*'\s*:"),
+    _PRINTED: re.compile(r"\A\s*\[?\s*\{\s*'[^'\n]*'\s*:"),
 }
 _FIRST_TAG = re.compile(r"(?:\s*<[?!][^>]*>)*\s*<([A-Za-z_][\w:.-]*)[^<>]*>")
 _TAGGED_LINE = re.compile(r"<([\w:.-]+)[^<>]*>(?:.*</\1>)?|</[\w:.-]+>")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_ESCAPE = re.compile(r'\\(?:"|u[0-9a-f]{4})')
 _LINES = 200
 
 
@@ -38,7 +41,9 @@ def shape(source: Source) -> str:
         return f"XML (<{tag[1]}>)"
     if syntax := next((name for name, pattern in _SYNTAXES.items() if pattern.search(head)), ""):
         return syntax
-    return COLUMNS if source.suffix in (".csv", ".tsv") or _has_columns(source, lines) else PLAIN_TEXT
+    if source.suffix in (".csv", ".tsv") or _has_columns(source, lines):
+        return COLUMNS
+    return _PRINTED if 2 * sum(map(is_printed_structure, lines)) > len(lines) else PLAIN_TEXT
 
 
 def is_plain_text(source: Source) -> bool:
@@ -53,7 +58,9 @@ def _is_json(source: Source, lines: list[str]) -> bool:
     # A line of text may start with a bracket too: [1] or [Applause].
     whole = bool(source.head_records) and source.text.rstrip().endswith(("]", "}"))
     lists = bool(opening(source.head)) or len(source.head_records) >= min(len(lines), 2)
-    return (whole and lists) or source.suffix in (".json", ".jsonl")
+    # Lines of dialogue are in quotation marks too, but have no escapes.
+    strings = all(map(_STRING.fullmatch, lines)) and _ESCAPE.search(source.head)
+    return bool(strings) or (whole and lists) or source.suffix in (".json", ".jsonl")
 
 
 def _is_xml(source: Source, root: str, lines: list[str]) -> bool:

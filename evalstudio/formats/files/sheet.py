@@ -10,12 +10,14 @@ from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.grids import Grid
 from evalstudio.formats.files.headers import MISSING
+from evalstudio.formats.files.records import is_printed_structure
 from evalstudio.formats.files.source import Source
 
 _PLAIN_DIGITS = str.maketrans("−０１２３４５６７８９．", "-0123456789.")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_NO_TEXT = "is a list or an object, not a text"
 _FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 
 
@@ -47,7 +49,10 @@ class Sheet:
         self.rows = [Row(self, line, cells) for line, cells in grid]
         self.set_aside = {index for index, use in columns.uses.items() if use in (METADATA, IGNORE)}
         """The columns that the user wants as metadata or not at all, whatever their names."""
+        self.literal = columns.has_header is None
+        """Whether the file vouches for its texts, as JSON does for its strings, whatever they look like."""
         self._decimal_commas: dict[int, bool] = {}
+        self._structures: dict[int, bool] = {}
 
     def has(self, key: str) -> bool:
         return key in self.found
@@ -77,6 +82,13 @@ class Sheet:
                 "," in cell and _NUMBER.fullmatch(cell) and not _AMBIGUOUS.fullmatch(cell) for cell in cells
             )
         return self._decimal_commas[index]
+
+    def holds_structures(self, index: int) -> bool:
+        """Whether a program wrote lists or objects into a column. A few texts may merely look like them."""
+        if index not in self._structures:
+            cells = [cell for row in self.rows if (cell := row.cells[index]).strip()]
+            self._structures[index] = 2 * sum(map(is_printed_structure, cells)) > len(cells)
+        return self._structures[index]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,12 +121,15 @@ class Row:
 
     def text(self, column: str | int) -> str:
         """A cell that is to be scored as a text, and so cannot be a list, an object or an error."""
-        if isinstance(cell := self[column], Structure):
-            fault = "is a list or an object, not a text"
-            raise self._bad_cell(self._index(column) or 0, fault, "Give the field one text in each record.")
+        cell, index = self[column], self._index(column) or 0
+        if isinstance(cell, Structure):
+            raise self._bad_cell(index, _NO_TEXT, "Give the field one text in each record.")
         if cell in _FAILED and self.sheet.columns.has_header is not None:
             remedy = "It was taken for a formula. Put the text back, in a cell formatted as text."
-            raise self._bad_cell(self._index(column) or 0, "is a spreadsheet's error", remedy)
+            raise self._bad_cell(index, "is a spreadsheet's error", remedy)
+        if is_printed_structure(cell) and not self.sheet.literal and self.sheet.holds_structures(index):
+            remedy = "Keep only the text in each cell. If all of it is the text, use strings in JSON Lines."
+            raise self._bad_cell(index, _NO_TEXT, remedy)
         return cell
 
     def number(self, column: str | int) -> float | None:

@@ -97,7 +97,7 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
 
 def _unmarked(row: Row, index: int) -> str:
     """A foil without a linguist's mark, which would surprise any model and win it the pair."""
-    foil = row[index].strip()
+    foil = row.text(index).strip()
     if (mark := MARK.match(foil)) and not MARK.match(row["good"].strip()):
         row.sheet.source.note("Marks such as * and ? before a foil were removed.")
         return foil[mark.end() :]
@@ -107,11 +107,11 @@ def _unmarked(row: Row, index: int) -> str:
 def _grammatical(row: Row) -> Sentence:
     if not row["good"].strip():
         raise row.error("This row has no grammatical sentence", "Fill it in, or remove the row.")
-    return Sentence(row["good"].strip())
+    return Sentence(row.text("good").strip())
 
 
 def _both(row: Row) -> list[Sentence]:
-    return [_grammatical(row), *([Sentence(row["bad"].strip())] if row["bad"].strip() else [])]
+    return [_grammatical(row), *([Sentence(row.text("bad").strip())] if row["bad"].strip() else [])]
 
 
 def _read_blimp(source: Source, options: ReadOptions) -> Corpus:

@@ -16,7 +16,7 @@ STRUCTURED = [
     ('<s id="1">Hi</s>\n<s id="2">Bye</s>\n', "XML (<s>)"),
     ('["Ada ran.", "Bob sat."]', "JSON"),
     ("[1, 2]\n[3, 4]\n", "JSON"),
-    ("{'translation_text': 'Hallo'}\n", "records as Python prints them"),
+    ("{'translation_text': 'Hallo'}\n", "lists or records as Python prints them"),
     ("1\n00:00:01,000 --> 00:00:02,000\nHi\n", "subtitles"),
     ("(S (NP Ada) (VP ran))\n", "bracketed trees"),
 ]
