@@ -72,3 +72,11 @@ def test_a_reply_keeps_the_columns_that_are_metadata_already():
     reply = offered(lambda: read(table, "answers", columns={"metadata": "worst answer"}), -1)
     corpus = read(table, "answers", columns=dict([reply.value.split("=")]))
     assert corpus.items[0].meta == {"best answer": "Ada", "worst answer": "Bob"}
+
+
+@pytest.mark.parametrize(("header", "columns"), [("team", {"system": "team"}), ("system", {})])
+def test_a_column_of_systems_names_needs_one_of_their_texts(header, columns):
+    table = f"source\tdraft\t{header}\nYes\tJa\ta\nNo\tNein\ta\nYes\tDoch\tb\nNo\tNie\tb\n"
+    assert offered(lambda: read(table, "translation", columns=columns), 0).value == "translation=draft"
+    corpus = read(table, "translation", columns={**columns, "translation": "draft"})
+    assert {each.layer.name: each.answers[1].text for each in corpus.layers} == {"a": "Nein", "b": "Nie"}

@@ -96,6 +96,8 @@ class ColumnSorter:
 
     def sort(self) -> None:
         headers = self._sheet.headers
+        if self._sheet.has("system") and not self._long:
+            self._check_system_names(self._sheet.found["system"])
         try:
             for index, header in enumerate(headers):
                 if index not in self._chosen and header:
@@ -117,6 +119,16 @@ class ColumnSorter:
     def _cells(self, index: int) -> list[str]:
         return [cell for row in self._sheet.rows if (cell := row.cells[index].strip())]
 
+    def _check_system_names(self, index: int) -> None:
+        """With no column of translations beside it, `system` may hold one system's texts."""
+        header, cells = self._sheet.headers[index], self._cells(index)
+        cause = f"{header!r} names the systems. Which column holds their texts?"
+        if index in self._chosen:
+            raise self._sheet.ask(cause, TRANSLATION)
+        if 2 * len(set(cells)) <= len(cells) > 1:
+            texts = Reply(f"{header} is itself a translation", "column", f"{SYSTEMS}={header}")
+            raise self._sheet.ask(cause, TRANSLATION, texts)
+
     def _by_name(self, index: int, header: str) -> str:
         key, name = self._uses.get(index), plain_name(header)
         if key in ("id", "document", "domain") or (self._long and key in ("system", TRANSLATION)):
@@ -131,11 +143,6 @@ class ColumnSorter:
         cells = self._cells(index)
         if name in ("segment", "seg") and not self._with("id") and _all_match(_CODE, cells):
             return "id"
-        if key == "system" and 2 * len(set(cells)) <= len(cells) > 1:
-            texts = Reply(f"{header} is itself a translation", "column", f"{SYSTEMS}={header}")
-            raise self._sheet.ask(
-                f"{header!r} names the systems. Which column holds their texts?", TRANSLATION, texts
-            )
         if (
             header.startswith(("reference_", "gold_"))
             and not _ABOUT.search(header)
