@@ -9,12 +9,12 @@ from evalstudio.core.answers import NO_ANSWER, Answer
 from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, plain_name
+from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, SHOWN_ROWS, plain_name
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts
+from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts, text_list
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
 from evalstudio.formats.translation.lines import LINES, unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
@@ -62,6 +62,7 @@ _FURTHER_ANSWER = re.compile(
 _NAMED_SYSTEM = re.compile(
     r"(?i)(?:prediction|output|response|system)[_ -]++(?!(?:prompt|tokens|time|length|id|score)$)(.+)"
 )
+_BACKGROUND = re.compile(r"(?i)context|passage|evidence|title|reason|rationale|explanation|choice|option")
 _NAMES = {key: set(map(plain_name, names)) for key, names in _COLUMNS.items()}
 _ANYONES = ("answer", "answers")
 """The headers that a system's file may use as well as the gold's."""
@@ -110,10 +111,29 @@ def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, i
         # Scoring a copy of the expected answers would give a perfect score.
         if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _ANYONES):
             raise sheet.ask("Which column holds the system's answers?", "prediction")
+        if rivals := [index for index in others.values() if _echoes(sheet, index, golds)]:
+            cause = "Several columns could hold the system's answers. Which one does?"
+            raise sheet.source.ask(cause, layout.replies("prediction", [golds[0], *rivals]), layout.line)
         golds, systems = [], {"": golds[0]}
     layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != ALTERNATIVES}
     layout.uses |= {index: "systems" if name else "prediction" for name, index in systems.items()}
     return golds, systems
+
+
+def _echoes(sheet: Sheet, index: int, golds: list[int]) -> bool:
+    """Whether a column often has the answer in it, as a system's does beside a copy of the gold."""
+    if index in golds or _BACKGROUND.search(sheet.headers[index]) or "." in sheet.headers[index]:
+        return False
+    rows = sheet.rows[:SHOWN_ROWS]
+    echoed = sum(
+        any(_words(text) in _words(row.cells[index]) for text in text_list(row[golds[0]]) if text.strip())
+        for row in rows
+    )
+    return 5 * echoed > len(rows)
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\s.,;:!?*]+", text.casefold()), ""])
 
 
 def _questions(sheet: Sheet) -> list[list[Row]]:
