@@ -4,7 +4,8 @@ import pytest
 
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.format import ReadOptions
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.gathering import Gathering, gather
+from evalstudio.project.imports.incoming import Incoming
 from evalstudio.tasks import get_task
 from tests.formats.reading import marked, read
 
@@ -80,3 +81,36 @@ def test_a_column_of_systems_names_needs_one_of_their_texts(header, columns):
     assert offered(lambda: read(table, "translation", columns=columns), 0).value == "translation=draft"
     corpus = read(table, "translation", columns={**columns, "translation": "draft"})
     assert {each.layer.name: each.answers[1].text for each in corpus.layers} == {"a": "Nein", "b": "Nie"}
+
+
+def test_a_system_is_not_scored_on_its_copy_of_the_gold(compare):
+    files = {
+        "g": "question\tanswer\nWho?\tAnn\nWhere?\tRome\n",
+        "s": "question\tanswer\tllama\nWho?\tAnn\tIt was Ann.\nWhere?\tRome\tOslo\n",
+    }
+    reply = offered(lambda: compare("answers", files), 1)
+    assert [each.text for each in compare("answers", files, reply.value).layers[1].answers] == [
+        "It was Ann.",
+        "Oslo",
+    ]
+    files["s"] = (
+        "question\tanswer\tcontext\ttopic\nWho?\tAnn\tAnn ran.\tsport\nWhere?\tOslo\tIn Oslo.\tcities\n"
+    )
+    assert [each.text for each in compare("answers", files).layers[1].answers] == ["Ann", "Oslo"]
+
+
+def test_a_reply_about_a_later_part_of_a_folder_is_for_that_part(tmp_path):
+    (tmp_path / "a.tsv").write_text(f"token\tcoarse\tfine\n{LEVELS}")
+    (tmp_path / "b.tsv").write_text(f"token\tner\tner_fine\n{LEVELS.replace('Ann', 'Bob')}")
+
+    def gathered(options):
+        gathering = Gathering(get_task("ner"))
+        gathering.add([Incoming(tmp_path, options=options)])
+        return gathering.corpus()
+
+    options = ReadOptions(columns={"tags": "fine"})
+    reply = offered(lambda: gathered(options), 1)
+    corpus = gathered(options.with_option(reply.option, f"{reply.file}:{reply.value}"))
+    assert marked(corpus) == [[(name, "actor"), ("Rome", "city")] for name in ("Ann", "Bob")]
+    with pytest.raises(InputError, match="not among the files"):
+        gathered(options.with_option("column", "b.tsv:tags=ner_fine").with_option("role", "b.tsv:system"))

@@ -266,7 +266,12 @@ class ImportDialog(Dialog):
             return
         paths = [each.path for each in self.files.inputs]
         places = [place for place, path in enumerate(paths) if not reply.file or is_named(path, reply.file)]
-        self._change(places, lambda old: old.with_option(reply.option, reply.value))
+        value = reply.value
+        if not places:
+            # It is meant for one file of a folder.
+            places = [place for place, path in enumerate(paths) if Path(reply.file).is_relative_to(path)]
+            value = f"{reply.file}:{value}"
+        self._change(places, lambda old: old.with_option(reply.option, value))
 
     def _shown_place(self) -> int:
         """The input whose columns are shown: a selected one, the one asked about, or the first table."""

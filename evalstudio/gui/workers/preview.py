@@ -23,6 +23,7 @@ from evalstudio.project.imports.folders import files_in, unfolded
 from evalstudio.project.imports.importing import ImportPlan, apply_import, plan_import
 from evalstudio.project.imports.incoming import FileReport, Incoming
 from evalstudio.project.imports.recognising import recognise
+from evalstudio.project.imports.replies import asking_about
 from evalstudio.project.project import Project
 from evalstudio.tasks import get_task, task_names
 from evalstudio.tasks.task import Task
@@ -99,7 +100,8 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
         task = get_task(target.task)
         try:
             # Each file's one `Source` keeps what its reader made of the columns.
-            given = [replace(each, file=each.source()) for each in unfolded(task, given, notes)]
+            with asking_about(task, given, len(given) > 1):
+                given = [replace(each, file=each.source()) for each in unfolded(task, given, notes)]
             plan = plan_import(
                 project, given, dataset=target.dataset, task=target.task, progress=context.progress
             )

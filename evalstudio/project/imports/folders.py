@@ -52,7 +52,7 @@ def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[In
     found = []
     for incoming in given:
         source = incoming.source()
-        files = files_in(task, source, incoming.options.format)
+        files = _with_encodings(files_in(task, source, incoming.options.format), incoming.options)
         taken = {file.path for file in files}
         if files and (rest := [file.name for file in source.files() if file.path not in taken]):
             notes.append(f"Left out of {source.name}: {listed(rest, 4)}.")
@@ -67,6 +67,14 @@ def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[In
                 for file in files
             ]
     return found
+
+
+def _with_encodings(files: Sequence[Source], options: ReadOptions) -> list[Source]:
+    encodings = (options.for_file(file.path).encoding for file in files)
+    return [
+        file if own in ("", file.encoding) else Source(file.path, own)
+        for file, own in zip(files, encodings, strict=True)
+    ]
 
 
 def _are_parts(task: Task, files: Sequence[Source], incoming: Incoming) -> bool:
@@ -104,13 +112,13 @@ def read_whole(
     task: Task, source: Source, options: ReadOptions, suggested: Role | None, unfitting: Unfitting | None
 ) -> tuple[Format, Corpus]:
     """A file, or a folder that is one corpus."""
-    if not (files := files_in(task, source, options.format)):
+    if not (files := _with_encodings(files_in(task, source, options.format), options)):
         return read_source(task, source, options, suggested, unfitting)
     format = recognise(task, files[0], options.format, options.columns)
     options, parts = replace(options, format=format.name), []
     try:
         for file in files:
-            parts.append(read_source(task, file, options, None, unfitting)[1])
+            parts.append(read_source(task, file, options.for_file(file.path), None, unfitting)[1])
             # What the first part settles holds for the others.
             options = replace(options, settings={**parts[-1].settings, **options.settings})
     finally:

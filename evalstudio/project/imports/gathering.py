@@ -1,7 +1,6 @@
 """Gathering files into one corpus in memory. Importing and `evaluate` share it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -10,7 +9,7 @@ from evalstudio.core.answers import NO_ANSWER
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role, Settings
-from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, with_keys
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.source import Source
@@ -27,6 +26,7 @@ from evalstudio.project.imports.folders import read_whole, unfolded
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
 from evalstudio.project.imports.layers import Fetch, Layers
 from evalstudio.project.imports.recognising import Unfitting, single_choices
+from evalstudio.project.imports.replies import LAYOUT_OPTIONS, asking_about, part_paths
 from evalstudio.project.imports.roles import Roles, is_subject
 from evalstudio.project.scores.lineup import settings_for
 from evalstudio.tasks.aligning.alignment import Alignment
@@ -60,14 +60,17 @@ class Gathering:
         given = [file for files in groups for file in files]
         self._several = len(given) > 1
         for files in groups:
-            with self._asking_about(files):
+            with asking_about(self.task, files, self._several):
                 own = [replace(file, options=file.options.for_file(file.path)) for file in files]
                 self._add_group(unfolded(self.task, own, self._notes), progress)
         if unused := [error for choice, error in self._unfitting.items() if choice not in self._fitting]:
             raise unused[0]
         paths = [*(file.path for file in given), *(Path(report.file) for report in self.reports)]
-        for name, _, _ in (choice for file in given for choice in file.options.per_file):
-            if not any(is_named(path, name) for path in paths):
+        parts = [part for file in given if file.options.per_file for part in part_paths(self.task, file)]
+        for name, option, _ in (choice for file in given for choice in file.options.per_file):
+            if not any(
+                is_named(path, name) for path in (paths + parts if option in LAYOUT_OPTIONS else paths)
+            ):
                 raise InputError(f"An option is meant for {name!r}, which is not among the files")
         self.layers.refuse_parts()
 
@@ -80,31 +83,13 @@ class Gathering:
         reports: dict[int, FileReport] = {}
         for turn, place in enumerate(queue):
             progress(len(reports), len(members), "Reading")
-            with self._asking_about([members[place].incoming]):
+            with asking_about(self.task, [members[place].incoming], self._several):
                 report = self._add(members[place], may_wait=turn < len(members) > 1)
             if report:
                 reports[place] = report
             else:
                 queue.append(place)
         self.reports += [reports[place] for place in range(len(members))]
-
-    @contextmanager
-    def _asking_about(self, files: Sequence[Incoming]) -> Iterator[None]:
-        """Among several files, a reply that could mislead about the others is for the one that asks."""
-        try:
-            yield
-        except Question as question:
-            asking = next(
-                (file for file in files if question.file and Path(question.file).is_relative_to(file.path)),
-                None,
-            )
-            if not (self._several and asking):
-                raise
-            replies = [
-                replace(reply, file=str(asking.path)) if _is_private(reply, asking.options) else reply
-                for reply in question.replies
-            ]
-            raise Question(question.cause, question.file, question.line, replies) from None
 
     def corpus(self, *, with_stored: bool = False) -> Corpus:
         """The items, with the answers that the files gave."""
@@ -255,18 +240,6 @@ class Gathering:
         for new in corpus.attributes:
             old = self.attributes.get(new.name, new)
             self.attributes[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
-
-
-def _is_private(reply: Reply, options: ReadOptions) -> bool:
-    """Whether a reply is about one file. A header's name, a language or an encoding may serve them all."""
-    if reply.file:
-        return False
-    if reply.option == "column":
-        key, _, columns = reply.value.partition("=")
-        return key in options.columns or columns.replace(",", "").isdecimal()
-    return reply.option in ("format", "role", "header", "sheet", "offsets") or (
-        reply.option == "encoding" and bool(options.encoding)
-    )
 
 
 def gather(

@@ -230,3 +230,17 @@ def test_a_folder_of_parallel_files_arrives_ready_to_judge(open_window, tmp_path
     assert layers == {"ref.A": Role.GOLD, "hyp.one": Role.SYSTEM, "hyp.two": Role.SYSTEM}
     assert window.session.dataset.settings["lang"] == "de"
     assert {card.view.text[:-1] for card in window.pane.sheet.cards} == {"Doch", "Jawohl"}
+
+
+def test_a_question_about_one_part_of_a_folder_is_settled_for_that_part(open_window, tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    write(folder / "a.tsv", "genre\ttext\nnews\tThe cat sleeps.\nnews\tIt rains today.\n")
+    write(folder / "b.tsv", "We go home now.\tweb\nThey stay here.\tweb\n")
+    drop(open_window(), folder)
+    dialog(NewProjectDialog).folder.setText(str(tmp_path))
+    press("Return")
+    importing = previewed()
+    click(importing.question.buttons[0])
+    wait_until(lambda: importing.preview)
+    texts = [row[1] for row in importing.table.table.rows]
+    assert texts == ["The cat sleeps.", "It rains today.", "We go home now.", "They stay here."]
