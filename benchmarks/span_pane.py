@@ -86,7 +86,7 @@ def time_keys(window: Window, paints: Paints, places: list[Extent]) -> list[floa
 def ours(shape: str, path: Path, text: str, spans: tuple[Span, ...], places: list[Extent]) -> None:
     with Project.create(path) as project:
         project.add_dataset(Dataset("long", "ner"))
-        _, item = project.add_items("long", [Item("A short text."), Item(text)])
+        short, item = project.add_items("long", [Item("A short text."), Item(text)])
         project.put_answer("long", "annotator", item.id, Answer(Status.IN_PROGRESS, spans=spans))
         project.add_layer("long", Layer("system", Role.SYSTEM))
         project.put_answer("long", "system", item.id, Answer(spans=spans[::2]))
@@ -96,6 +96,9 @@ def ours(shape: str, path: Path, text: str, spans: tuple[Span, ...], places: lis
     window.show()
     for _ in range(3):
         # Opened afresh each time, so that the text and its spans are read from the file.
+        if window.session:
+            # A dataset reopens where it was left.
+            window.session.go_to(short.id)
         window.close_project()
         assert window.open_project(path)
         window.activateWindow()
