@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.harness import EVALSTUDIO, figure, reference_data, whole_process
-from evalstudio.core.chains import entities
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.project.imports.gathering import gather
 from evalstudio.tasks import get_task
 

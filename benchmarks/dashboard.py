@@ -20,10 +20,10 @@ DOMAINS = ("news", "social", "legal", "medical", "fiction")
 
 def build(path: Path) -> None:
     """Sentences of 4 to 40 words. They have 0.9 entities on average, as WNUT-17's have 0.8."""
-    from evalstudio.core.answers import Answer
+    from evalstudio.annotations.answers import Answer
+    from evalstudio.annotations.spans import Span
     from evalstudio.core.datasets import Dataset, Layer, Role
     from evalstudio.core.items import Item
-    from evalstudio.core.spans import Span
     from evalstudio.store.store import Store
 
     chance = random.Random(1)
@@ -61,7 +61,7 @@ def peak_megabytes(process: int) -> float:
 def measure(path: Path) -> None:
     from PySide6.QtWidgets import QApplication
 
-    from evalstudio.core.spans import Span
+    from evalstudio.annotations.spans import Span
     from evalstudio.gui import jobs
     from evalstudio.gui.window import Window
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.harness import figure
+from evalstudio.annotations.team.ratings import RatingTable
 from evalstudio.core.scores import Metric
-from evalstudio.core.team.ratings import RatingTable
 from evalstudio.metrics.human.preferences import Preferences, preference_standings
 from evalstudio.metrics.human.ratings import MQM, Ratings
 from evalstudio.metrics.measure import Array, ratio

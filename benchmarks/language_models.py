@@ -17,12 +17,12 @@ import transformers
 
 import evalstudio
 from benchmarks.harness import figure, reference_data, whole_process
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.pairs import pair_texts
 from evalstudio.project.running.probing import probe_corpus, read_pairs
+from evalstudio.runners.matmul import product_speeds
 from evalstudio.runners.probe import Probe
-from evalstudio.runners.products import product_speeds
 from evalstudio.runners.runner import Model
 
 CAUSAL = {"gpt2": ("openai-community/gpt2", 5), "smollm2": ("HuggingFaceTB/SmolLM2-135M-Instruct", 3)}

@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import EVALSTUDIO, figure, whole_process
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Label
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.project.teamwork.team import hand_out, merge
 from evalstudio.store.store import Store
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from seqeval.metrics import classification_report
 
 from benchmarks.harness import figure, reference_data, seconds
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Label, Layer
 from evalstudio.core.items import Item
 from evalstudio.formats.spans.tags import TagScheme
@@ -17,7 +17,7 @@ from evalstudio.metrics.measure import Case
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.ner import TASK
-from evalstudio.tasks.task import Contest
+from evalstudio.tasks.task import ScoringInput
 
 COPIES = 43
 """Of WNUT-17's 23,394 test tokens."""
@@ -34,7 +34,7 @@ def report(corpus: Corpus, metrics: tuple[str, ...]) -> dict[str, float]:
     answered = zip(corpus.items, gold.answers, system.answers, strict=True)
     cases = [Case(item, (truth,), answer) for item, truth, answer in answered]
     values = {}
-    for measure in TASK.measures(Contest(corpus, [gold], [system], {}, metrics)):
+    for measure in TASK.measures(ScoringInput(corpus, [gold], [system], {}, metrics)):
         totals = measure.count(cases).sum(0)
         values |= {name: float(value) for name, value in measure.score(totals).items()}
         values |= {label: float(found.values["f1"]) for label, found in measure.by_label(totals).items()}

@@ -14,10 +14,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from benchmarks.harness import figure, seconds
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.gui import theme
 from evalstudio.gui.window import Window
 from evalstudio.project.project import Project

@@ -54,10 +54,10 @@ app.processEvents()
 
 
 def build(path: Path) -> None:
-    from evalstudio.core.answers import Answer
+    from evalstudio.annotations.answers import Answer
+    from evalstudio.annotations.spans import Span
     from evalstudio.core.datasets import Dataset
     from evalstudio.core.items import Item
-    from evalstudio.core.spans import Span
     from evalstudio.project.project import Project
 
     texts = (

@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import EVALSTUDIO, figure, reference_data, seconds, whole_process
+from evalstudio.annotations.judgments import Outcome
 from evalstudio.core.datasets import Role
-from evalstudio.core.judgments import Outcome
 from evalstudio.project.imports.importing import apply_import, plan_import
-from evalstudio.project.judgments.sitting import Sitting
+from evalstudio.project.judgments.sitting import JudgingSession
 from evalstudio.project.scores.scoring import score
 from evalstudio.store.store import Store
 
@@ -40,7 +40,7 @@ def main() -> None:
                 apply_import(store, plan_import(store, files, dataset="de", task="translation", role=role))
             for name in ("first scoring in a project", "second scoring, from the kept counts"):
                 figure(name, seconds(lambda: score(store, metrics=METRICS)), "s")
-            sitting = Sitting(store, "de", "judge")
+            sitting = JudgingSession(store, "de", "judge")
             spent = seconds(lambda: [sitting.prefer(Outcome.FIRST, 1) for _ in range(200)])
             figure("saving a preference and finding the next pair", 1000 * spent / 200, "ms")
 

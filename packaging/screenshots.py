@@ -22,7 +22,7 @@ from evalstudio.project.user import set_user_name
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 _SIZE = (1366, 768)
 _LARGEST = 150_000
-_PATIENCE = 120
+_TIMEOUT = 120
 
 
 def entities(window: Window) -> None:
@@ -83,7 +83,7 @@ def settle(window: Window) -> None:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if any(worker.busy for worker in window.findChildren(jobs.Worker)):
             quiet = time.monotonic()
-        if time.monotonic() - start > _PATIENCE:
+        if time.monotonic() - start > _TIMEOUT:
             raise SystemExit("The window is still working.")
 
 

@@ -1,9 +1,9 @@
 """A translation project whose segments lie in documents."""
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.store.store import Store
 
 RIGHT = {"one": (9, 10, 2, 9, 10, 3, 8, 10), "two": (1, 2, 9, 3, 1, 8, 2, 7)}

@@ -1,6 +1,6 @@
 """Small translation projects in which every output says who wrote it."""
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.project.judgments.rules import Rules, set_rules

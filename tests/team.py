@@ -2,10 +2,11 @@
 
 import re
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Dataset, Label, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.project.project import Project
 
 TEXTS = (

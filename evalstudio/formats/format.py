@@ -6,7 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.counts import COUNTS

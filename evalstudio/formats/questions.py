@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, SHOWN_ROWS, plain_name

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
 
-from evalstudio.core.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Status
 from evalstudio.core.errors import ProjectError
 from evalstudio.store.store import Store
 

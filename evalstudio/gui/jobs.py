@@ -59,8 +59,8 @@ class Job(QObject):
         self._number = number
         self._stopped = False
 
-    def cancel(self, patience: float | None = 3.0) -> None:
-        """Stop at the work's next report. If it makes none in `patience` seconds, its process is killed.
+    def cancel(self, timeout: float | None = 3.0) -> None:
+        """Stop at the work's next report. If it makes none in `timeout` seconds, its process is killed.
 
         With None it is never killed, so that a worker's state survives. Either way no result is delivered,
         unless the work has committed an edit: then it goes on to its end, and finishes or fails as usual.
@@ -68,8 +68,8 @@ class Job(QObject):
         if self.running:
             line, number = self._line, self._number
             line.cancel(number)
-            if patience is not None:
-                QTimer.singleShot(round(patience * 1000), lambda: line.kill_unless_committed([number]))
+            if timeout is not None:
+                QTimer.singleShot(round(timeout * 1000), lambda: line.kill_unless_committed([number]))
 
     def stop(self) -> None:
         """The user's Stop. Work that ends before it hears of it, and may have written a file, finishes."""

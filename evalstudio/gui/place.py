@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import EvalStudioError, ProjectError

@@ -7,7 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.scores import Metric
-from evalstudio.core.spans import Span
 from evalstudio.metrics.assignment import Pair, best_pairs
 from evalstudio.metrics.measure import Array, Case, Measure, harmonic_mean, ratio
 from evalstudio.metrics.mentions import AlignedChains, Entry, Rules, align_chains

@@ -7,11 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.words import Word
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.unicode_forms import in_form
-from evalstudio.core.words import Word
 from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
 
 FUNCTION_RELATIONS = frozenset(["aux", "case", "cc", "clf", "cop", "det", "mark"])

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Metric

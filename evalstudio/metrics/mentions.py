@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.chains import tidy_pieces
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import tidy_pieces
+from evalstudio.annotations.dependency_trees import Trees
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.words import Word
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import tokenize
-from evalstudio.core.trees import Trees
-from evalstudio.core.words import Word
 from evalstudio.metrics.assignment import Pair, best_pairs
 
 _Place = tuple[int, int]

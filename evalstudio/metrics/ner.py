@@ -8,9 +8,9 @@ from operator import attrgetter
 
 import numpy as np
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
-from evalstudio.core.spans import Span
 from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
 from evalstudio.metrics.span_matching import neighbours, overlap
 

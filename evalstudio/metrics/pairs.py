@@ -7,7 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import is_identical, pair_texts
 from evalstudio.core.scores import Metric

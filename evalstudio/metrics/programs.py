@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from evalstudio.core.problems import ALL_TESTS, passes, trials_by_sample
+from evalstudio.annotations.code.problems import ALL_TESTS, passes, trials_by_sample
 from evalstudio.core.results import counted
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, Case, Measure, ratio

@@ -5,9 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from evalstudio.annotations.spans import Span, span_order
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import MATCH
-from evalstudio.core.spans import Span, span_order
 
 MISSED = "missed"
 SPURIOUS = "spurious"

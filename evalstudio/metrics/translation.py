@@ -13,13 +13,13 @@ from functools import cache
 import numpy as np
 import regex
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
 from evalstudio.core.text.unicode_forms import NFC, in_form
-from evalstudio.metrics.cores import core_count, in_processes
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 from evalstudio.metrics.ngrams import character_counts, word_counts
+from evalstudio.metrics.parallel import core_count, in_processes
 from evalstudio.metrics.sacre import Sacre, Segment
 
 TOKENIZERS = ("13a", "zh", "char", "intl", "none")

@@ -10,8 +10,8 @@ import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
+from evalstudio.runners.matmul import Product, default_product, onednn_product
 from evalstudio.runners.prefix_trees import attending_along, grow
-from evalstudio.runners.products import Product, default_product, onednn_product
 from evalstudio.runners.queries import Query, by_input, spreads
 
 ROWS = 1024

@@ -12,20 +12,20 @@ from transformers import (
     AutoModelForMaskedLM,
 )
 
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Extent
 from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.readings import Reading
 from evalstudio.core.sequences import shared_length
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.runners.fast import DEEPEST_TREE, FastPath
 from evalstudio.runners.loading import Checkpoint, running
-from evalstudio.runners.products import onednn_pays
+from evalstudio.runners.matmul import onednn_pays
+from evalstudio.runners.model_cache import ModelError
 from evalstudio.runners.queries import Query, answer_plainly
 from evalstudio.runners.runner import signature
-from evalstudio.runners.shelf import ModelError
 from evalstudio.runners.start_tokens import StartTokens
 from evalstudio.runners.words import word_numbers
 

@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.runners.shelf import ModelError, model_files, revision_of
+from evalstudio.runners.model_cache import ModelError, model_files, revision_of
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import ordered
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.spans import ordered
 from evalstudio.runners.runner import Model, portions
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention, pair_sentences, pair_texts
 from evalstudio.core.progress import Progress, silent

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
-from evalstudio.runners.shelf import locate
+from evalstudio.runners.model_cache import locate
 
 if TYPE_CHECKING:
     from evalstudio.runners.loading import Checkpoint

@@ -14,10 +14,10 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
+from evalstudio.annotations.code.problems import SCOPE, SETUP, TEST
+from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.items import Item, Part
-from evalstudio.core.problems import SCOPE, SETUP, TEST
-from evalstudio.core.trials import Result, Trial
 
 _SYSTEM = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share/zoneinfo", "/bin", "/lib", "/lib64")
 _LOADER = ("/etc/ld.so.cache", "/etc/alternatives")
@@ -104,8 +104,8 @@ class Sandbox:
         user = 61184 + secrets.randbelow(4336) if self._root else 0
         job = asdict(limits) | {"steps": steps, "packages": self._packages, "user": user}
         job["token"] = secrets.token_hex(8)
-        patience = 30 + limits.seconds * (len(steps) + tests * (len(steps) - tests))
-        lines, complaint = self._converse(json.dumps(job).encode(), patience)
+        timeout = 30 + limits.seconds * (len(steps) + tests * (len(steps) - tests))
+        lines, complaint = self._converse(json.dumps(job).encode(), timeout)
         trials: list[Trial] = []
         for line in lines[:tests]:
             with suppress(ValueError, TypeError, AttributeError):
@@ -115,7 +115,7 @@ class Sandbox:
         lost = complaint or "It stopped the process that watches the tests."
         return trials + [Trial(sample, test, Result.CRASHED, lost) for test in range(len(trials), tests)]
 
-    def _converse(self, job: bytes, patience: float) -> tuple[list[bytes], str]:
+    def _converse(self, job: bytes, timeout: float) -> tuple[list[bytes], str]:
         # Files, unlike pipes, fall under the limit on output and cannot be held open against us.
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -133,7 +133,7 @@ class Sandbox:
         ):
             self._running.add(process)
             try:
-                process.communicate(job, patience)
+                process.communicate(job, timeout)
             except subprocess.TimeoutExpired:
                 pass
             finally:

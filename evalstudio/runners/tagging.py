@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Tokens, trim
 from evalstudio.runners.loading import Checkpoint, running
 from evalstudio.runners.words import word_numbers

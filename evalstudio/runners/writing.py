@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig, StoppingCriteriaList
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.text.languages import language_code
 from evalstudio.runners.loading import Checkpoint, running
-from evalstudio.runners.shelf import ModelError
+from evalstudio.runners.model_cache import ModelError
 
 _USUAL_LIMIT = 256
 _GROWTH = 3

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError

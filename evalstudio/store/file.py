@@ -51,10 +51,10 @@ class ProjectFile:
     _changed: bool
     """Whether the transaction has set a property, as every one does that changes the file."""
 
-    def __init__(self, path: str | os.PathLike[str], *, patience: float = 10.0) -> None:
-        """Open an existing project, waiting up to `patience` seconds whenever another program has it."""
+    def __init__(self, path: str | os.PathLike[str], *, timeout: float = 10.0) -> None:
+        """Open an existing project, waiting up to `timeout` seconds whenever another program has it."""
         self.path = Path(path).absolute()
-        self._patience = patience
+        self._timeout = timeout
         self._connect()
 
     @classmethod
@@ -139,7 +139,7 @@ class ProjectFile:
 
     def is_unedited_copy(self, path: Path) -> bool:
         """Whether `write_copy` wrote that file from this project, and nobody has worked in it since."""
-        with suppress(ProjectError), ProjectFile(path, patience=0) as other:
+        with suppress(ProjectError), ProjectFile(path, timeout=0) as other:
             ours = all(other.get_property(name) == self.get_property(name) for name in ("id", "annotator"))
             return ours and other.get_property(_AS_COPIED) == other._state(path)
         return False
@@ -232,7 +232,7 @@ class ProjectFile:
         try:
             yield
         finally:
-            self._sql.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
+            self._sql.execute(f"PRAGMA busy_timeout = {int(self._timeout * 1000)}")
 
     @contextmanager
     def _frozen(self) -> Iterator[None]:
@@ -267,7 +267,7 @@ class ProjectFile:
         with self._explained(ProjectError, "cannot be opened"):
             self._sql = sqlite3.connect(
                 f"file:{quote(os.fsencode(self.path))}?mode=rw",
-                timeout=self._patience,
+                timeout=self._timeout,
                 isolation_level=None,
                 uri=True,
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.store.ids import named_id

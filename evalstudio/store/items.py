@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item, Part, with_keys
 from evalstudio.store.attributes import Attributes

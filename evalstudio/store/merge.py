@@ -13,16 +13,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.team.merges import Arrival, Conflict, MergeReport
+from evalstudio.annotations.team.record import is_adjudicated
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.team.merges import Arrival, Conflict, MergeReport
-from evalstudio.core.team.record import is_adjudicated
 from evalstudio.store import schema
-from evalstudio.store.counterparts import Counterparts
-from evalstudio.store.namesakes import drop_outdated
+from evalstudio.store.id_matching import IdMatching
+from evalstudio.store.label_matching import drop_outdated
 from evalstudio.store.replica import SOME, Replica
 from evalstudio.store.store import Store
 from evalstudio.store.versions import Clock, Sibling, covers, distinct, join, renamed, survivors
@@ -135,7 +135,7 @@ class _Merge:
         self._sources: dict[tuple[int, int], str] = {}
         """By layer and item, the file whose answer this merge has put in use."""
         self._credited: dict[int, dict[str, str]] = {}
-        """For the layer being taken, `Counterparts.replaced_outputs`."""
+        """For the layer being taken, `IdMatching.replaced_outputs`."""
 
     def take(self, path: Path) -> None:
         with Store(path) as other:
@@ -159,7 +159,7 @@ class _Merge:
 
     def _take_dataset(self, dataset: Dataset) -> None:
         ours, theirs = self._ours, self._theirs
-        self._match = match = Counterparts(ours, theirs, dataset)
+        self._match = match = IdMatching(ours, theirs, dataset)
         layers = [layer for layer in theirs.store.layers(dataset.name) if layer.id not in match.blinded]
         plans = []
         for layer in layers:

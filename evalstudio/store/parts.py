@@ -5,11 +5,12 @@ from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from typing import Any
 
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.core.readings import Reading
-from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.core.trials import Result, Trial
-from evalstudio.core.words import Word
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.trials import Result, Trial
+from evalstudio.annotations.words import Word
 from evalstudio.store.cells import pack, unpack, unpack_rows
 from evalstudio.store.file import Row
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.store.cells import pack
 from evalstudio.store.parts import PARTS, Ids
 from evalstudio.store.versions import Clock, Sibling, distinct, join

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.team.record import (
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.team.record import (
     SOURCE,
     flag_change,
     flag_departure,
@@ -15,6 +13,8 @@ from evalstudio.core.team.record import (
     takes_part,
     with_source_renamed,
 )
+from evalstudio.core.changes import Change
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.store.answers import Answers
 from evalstudio.store.cells import pack
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError, SaveError
 from evalstudio.core.items import Item

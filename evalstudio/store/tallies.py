@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalstudio.core.judgments import Protocol
+from evalstudio.annotations.judgments import Protocol
 from evalstudio.store import shares
 from evalstudio.store.cells import pack
 from evalstudio.store.replica import Replica

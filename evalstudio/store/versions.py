@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.spans import ordered
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import ordered
 from evalstudio.store.parts import PARTS
 
 Clock = Mapping[str, int]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
@@ -13,7 +13,7 @@ from evalstudio.formats.questions import ANSWER_LINES, QUESTION_RECORDS, QUESTIO
 from evalstudio.metrics import short_answers
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.short_answers import AnswerMatch, accepted_answers, compare_answer
-from evalstudio.tasks.task import UNICODE, Contest, Option
+from evalstudio.tasks.task import UNICODE, Option, ScoringInput
 from evalstudio.tasks.writing import WritingTask
 
 
@@ -36,11 +36,11 @@ class Answers(WritingTask):
     )
     headline = "normalised_match"
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        return [AnswerMatch(contest.settings["normalise"], contest.settings[UNICODE.name])]
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        return [AnswerMatch(scoring.settings["normalise"], scoring.settings[UNICODE.name])]
 
-    def warnings(self, contest: Contest) -> list[str]:
-        bare = sum(answer.done and not answer.texts for gold in contest.golds for answer in gold.answers)
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        bare = sum(answer.done and not answer.texts for gold in scoring.golds for answer in gold.answers)
         return [f"Left out, since they have no accepted answer: {counted(bare, 'question')}."] if bare else []
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
@@ -56,23 +56,23 @@ class Answers(WritingTask):
     def show(self, item: Item, answer: Answer) -> str:
         return " | ".join(answer.texts)
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         """A row for each question and system; or, for the layers of judges, a row for each judgment."""
-        if not any(answer.texts for found in contest.systems for answer in found.answers):
-            return self.judgment_table(contest)
-        contest = self.with_writers(contest)
-        writers = contest.systems
-        most = max((len(answer.texts) for gold in contest.golds for answer in gold.answers), default=0)
+        if not any(answer.texts for found in scoring.systems for answer in found.answers):
+            return self.judgment_table(scoring)
+        scoring = self.with_writers(scoring)
+        writers = scoring.systems
+        most = max((len(answer.texts) for gold in scoring.golds for answer in gold.answers), default=0)
         rows: list[tuple[Cell, ...]] = []
-        for index, item in enumerate(contest.corpus.items):
-            golds = tuple(gold.answers[index] for gold in contest.golds)
+        for index, item in enumerate(scoring.corpus.items):
+            golds = tuple(gold.answers[index] for gold in scoring.golds)
             texts = list(map(accepted_cell, golds[0].texts)) if golds else []
             expected = (*texts, *[None] * most)[:most]
             if not writers:
                 rows.append((item.key, item.text, *expected))
             for found in writers:
                 case = Case(item, golds if found.is_scored_on(index) else (), found.answers[index])
-                verdict = next((finding.kind for finding in self.findings(case, contest.settings)), None)
+                verdict = next((finding.kind for finding in self.findings(case, scoring.settings)), None)
                 text = self.show(item, case.answer) if case.answer.texts else None
                 rows.append((item.key, found.layer.name, item.text, *expected, text, verdict))
         names = [f"expected_{number}" if number > 1 else "expected" for number in range(1, most + 1)]

@@ -4,32 +4,32 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.code.fenced_code import AS_GIVEN, EXTRACT, FENCED
+from evalstudio.annotations.code.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.fenced_code import AS_GIVEN, EXTRACT, FENCED
 from evalstudio.core.items import Item
-from evalstudio.core.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.core.trials import Result, Trial
 from evalstudio.formats.code.programs import COMPLETIONS, PROBLEMS, SAMPLES, whole_program
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.programs import PassRates
-from evalstudio.tasks.aligning.alignment import Alignment, Misfit
-from evalstudio.tasks.task import Contest, Option, Task
+from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError
+from evalstudio.tasks.task import Option, ScoringInput, Task
 
 _USUAL_KS = "1,10,100"
 
 
-def _ks(contest: Contest) -> tuple[list[int], list[int]]:
+def _ks(scoring: ScoringInput) -> tuple[list[int], list[int]]:
     """The values of k for which some system has enough samples on every problem, and the others."""
-    words = contest.settings["k"].replace(",", " ").split()
+    words = scoring.settings["k"].replace(",", " ").split()
     if not all(re.fullmatch(r"[1-9][0-9]{0,5}", word) for word in words):
-        raise InputError(f"k cannot be {contest.settings['k']!r}", remedy="Write whole numbers, as in 1,10.")
-    fewest = [min((len(a.texts) for a in found.answers if a.texts), default=0) for found in contest.systems]
+        raise InputError(f"k cannot be {scoring.settings['k']!r}", remedy="Write whole numbers, as in 1,10.")
+    fewest = [min((len(a.texts) for a in found.answers if a.texts), default=0) for found in scoring.systems]
     wanted, most = sorted(set(map(int, words))), max(fewest, default=0)
     return [k for k in wanted if k <= most], [k for k in wanted if k > most]
 
@@ -60,16 +60,16 @@ class Code(Task):
     headline = "all_pass_rate"
     needs_gold = False
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        named = [re.fullmatch(r"pass@([1-9][0-9]{0,5})", name) for name in contest.metrics]
-        return [PassRates(sorted({*_ks(contest)[0], *(int(match[1]) for match in named if match)}))]
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        named = [re.fullmatch(r"pass@([1-9][0-9]{0,5})", name) for name in scoring.metrics]
+        return [PassRates(sorted({*_ks(scoring)[0], *(int(match[1]) for match in named if match)}))]
 
-    def warnings(self, contest: Contest) -> list[str]:
-        left_out = [] if contest.settings["k"] == _USUAL_KS else _ks(contest)[1]
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        left_out = [] if scoring.settings["k"] == _USUAL_KS else _ks(scoring)[1]
         notes = [f"pass@{k} is left out: it needs {k} samples for every problem." for k in left_out]
-        for found in contest.systems:
+        for found in scoring.systems:
             # Results from elsewhere have no signature.
-            signature, wanted = found.layer.meta.get("signature", ""), contest.settings[EXTRACT]
+            signature, wanted = found.layer.meta.get("signature", ""), scoring.settings[EXTRACT]
             used = FENCED if f"{EXTRACT}:{FENCED}" in signature else AS_GIVEN
             if signature and used != wanted and any("```" in text for a in found.answers for text in a.texts):
                 notes.append(
@@ -115,7 +115,7 @@ class Code(Task):
         for trials in trials_by_sample(answer):
             numbers = [trial.test for trial in trials]
             if tests and numbers not in ([], [ALL_TESTS], tests):
-                raise Misfit(
+                raise AlignmentError(
                     f"a sample has results for {len(numbers)} tests, but the problem has {len(tests)}"
                 )
         if COMPLETIONS not in answer.meta:
@@ -144,10 +144,10 @@ class Code(Task):
     def item_columns(self, case: Case) -> dict[str, Cell]:
         return {"samples": len(case.answer.texts), "tests": len(case.item.parts_of(TEST))}
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         rows: list[tuple[Cell, ...]] = []
-        for found in contest.systems:
-            for item, answer in zip(contest.corpus.items, found.answers, strict=True):
+        for found in scoring.systems:
+            for item, answer in zip(scoring.corpus.items, found.answers, strict=True):
                 for sample, trials in enumerate(trials_by_sample(answer)):
                     start = (item.key, found.layer.name, sample + 1, answer.texts[sample])
                     rows += [

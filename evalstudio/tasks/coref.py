@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.chains import chained, entities, placed, tidy_pieces, wording
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.chain_edits import chained, entities, placed, tidy_pieces, wording
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.dependency_trees import Trees
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.tables import Cell, Table
-from evalstudio.core.trees import Trees
 from evalstudio.formats.coref.conll2012 import CONLL2012
 from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import name_and_part
@@ -27,9 +27,9 @@ from evalstudio.formats.spans.webanno import WEBANNO_CHAINS
 from evalstudio.metrics.coref import CorefMeasure, Differences, Piece, differences
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.mentions import Rules, align_chains
-from evalstudio.tasks.aligning.alignment import Alignment, Misfit, align_items, carry_spans
+from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items, carry_spans
 from evalstudio.tasks.aligning.respelling import token_texts
-from evalstudio.tasks.task import Contest, Option, Task
+from evalstudio.tasks.task import Option, ScoringInput, Task
 
 EXTRA, SPLIT, JOINED = "extra", "split chain", "wrongly joined"
 
@@ -108,16 +108,16 @@ class Coreference(Task):
         ),
     )
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        return [CorefMeasure(rules_for(contest.settings))]
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        return [CorefMeasure(rules_for(scoring.settings))]
 
-    def warnings(self, contest: Contest) -> list[str]:
-        rules = rules_for(contest.settings)
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        rules = rules_for(scoring.settings)
         found = [
-            note for layer in (*contest.golds, *contest.systems) for note in _repeats(contest, layer, rules)
+            note for layer in (*scoring.golds, *scoring.systems) for note in _repeats(scoring, layer, rules)
         ]
-        for gold in contest.golds:
-            for system in contest.systems:
+        for gold in scoring.golds:
+            for system in scoring.systems:
                 found += _missing_heads(gold, system, rules)
                 having = [layer.layer.name for layer in (gold, system) if _has_singletons(layer)]
                 if rules.singletons and len(having) == 1 and any(answer.spans for answer in system.answers):
@@ -152,7 +152,7 @@ class Coreference(Task):
         if source.tokens and target.tokens and len(source.tokens) != len(target.tokens):
             pairs = enumerate(zip([*token_texts(source), ""], [*token_texts(target), ""], strict=False), 1)
             number, (ours, theirs) = next((n, pair) for n, pair in pairs if pair[0] != pair[1])
-            raise Misfit(
+            raise AlignmentError(
                 f"it has {len(source.tokens):,} tokens where the dataset has {len(target.tokens):,}; "
                 f"they part at token {number:,} ({ours[:40]!r} for {theirs[:40]!r})"
             )
@@ -200,20 +200,20 @@ class Coreference(Task):
             "chains": len(chained(case.answer).chains),
         }
 
-    def answer_table(self, contest: Contest) -> Table:
-        columns = (*MENTION_COLUMNS, *(("verdict", "gold_chain") if contest.golds else ()))
-        texts = {index: item.text for index, item in enumerate(contest.corpus.items)}
+    def answer_table(self, scoring: ScoringInput) -> Table:
+        columns = (*MENTION_COLUMNS, *(("verdict", "gold_chain") if scoring.golds else ()))
+        texts = {index: item.text for index, item in enumerate(scoring.corpus.items)}
         rows: list[list[Cell]] = []
-        for system in contest.systems:
-            for index, item in enumerate(contest.corpus.items):
-                compared = contest.golds and system.is_scored_on(index)
-                gold = contest.golds[0].answers[index] if compared else NO_ANSWER
+        for system in scoring.systems:
+            for index, item in enumerate(scoring.corpus.items):
+                compared = scoring.golds and system.is_scored_on(index)
+                gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
                 if not self.answered(answer := system.answers[index]) and not gold.done:
                     continue
                 case = Case(item, (chained(gold),), chained(answer))
                 lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
                 # A document without mentions has a row too, and its text is given once.
-                for cells in list(self._verdicts(case, contest.settings)) or [[None] * len(columns)]:
+                for cells in list(self._verdicts(case, scoring.settings)) or [[None] * len(columns)]:
                     rows.append([*lead, *cells[: len(columns)], texts.pop(index, "")])
         return Table(("document", "layer", "role", *columns, "document_text"), rows)
 
@@ -273,9 +273,9 @@ def _has_singletons(layer: LayerAnswers) -> bool:
     return any(len(entity.mentions) == 1 for answer in layer.answers for entity in entities(answer))
 
 
-def _repeats(contest: Contest, layer: LayerAnswers, rules: Rules) -> Iterator[str]:
+def _repeats(scoring: ScoringInput, layer: LayerAnswers, rules: Rules) -> Iterator[str]:
     repeated: list[tuple[Item, Span]] = []
-    for item, answer in zip(contest.corpus.items, layer.answers, strict=True):
+    for item, answer in zip(scoring.corpus.items, layer.answers, strict=True):
         places = defaultdict(list)
         for span in answer.spans:
             places[span.start, span.end, span.fragments, span.words].append(span)

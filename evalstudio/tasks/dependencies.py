@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.core.words import Word
 from evalstudio.formats.treebanks.parses import PARSES
 from evalstudio.formats.treebanks.word_table import WORD_COLUMNS, WORD_TABLE
 from evalstudio.metrics.dependencies import (
@@ -23,9 +23,9 @@ from evalstudio.metrics.dependencies import (
     verdicts,
 )
 from evalstudio.metrics.measure import Case, Measure
-from evalstudio.tasks.aligning.alignment import Alignment, Misfit, align_items
+from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items
 from evalstudio.tasks.aligning.resegmenting import Stream, first_difference, resegment
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 WRONG_HEAD, WRONG_RELATION, MISSED, EXTRA = "wrong head", "wrong relation", "missed word", "extra word"
 
@@ -63,19 +63,19 @@ class Dependencies(Task):
     headline = "las"
     extra_metrics = PARTS
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        for gold in contest.golds:
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        for gold in scoring.golds:
             if any(CONTINUES in answer.meta for answer in gold.answers) or any(
                 answer.words and answer.words[-1].end > len(item.text)
-                for item, answer in zip(contest.corpus.items, gold.answers, strict=True)
+                for item, answer in zip(scoring.corpus.items, gold.answers, strict=True)
             ):
                 raise InputError(
                     f"The sentences of {gold.layer.name} cross the dataset's, so it cannot be the gold",
                     remedy="Import it first, into a new dataset.",
                 )
-        answers = (answer for layer in (*contest.golds, *contest.systems) for answer in layer.answers)
+        answers = (answer for layer in (*scoring.golds, *scoring.systems) for answer in layer.answers)
         relations = sorted({relation_of(word) for answer in answers for word in answer.words} - {"_"})
-        return [DependencyMeasure(relations, any(part.name in contest.metrics for part in PARTS))]
+        return [DependencyMeasure(relations, any(part.name in scoring.metrics for part in PARTS))]
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         found, unmatched = [], set[int]()
@@ -118,7 +118,7 @@ class Dependencies(Task):
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
         ours, theirs = Stream([source]), Stream([target])
         if ours.text != theirs.text:
-            raise Misfit("its characters are not the dataset's")
+            raise AlignmentError("its characters are not the dataset's")
         return resegment([answer], ours, theirs, 0)[0]
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
@@ -151,12 +151,12 @@ class Dependencies(Task):
         words = (word for word in answer.words if word.number.isdigit())
         return " ".join(f"{word.form}/{word.upos}/{word.head}/{word.deprel}" for word in words)
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         rows: list[list[Cell]] = []
-        for system in contest.systems:
-            for index, item in enumerate(contest.corpus.items):
-                compared = contest.golds and system.is_scored_on(index)
-                gold = contest.golds[0].answers[index] if compared else NO_ANSWER
+        for system in scoring.systems:
+            for index, item in enumerate(scoring.corpus.items):
+                compared = scoring.golds and system.is_scored_on(index)
+                gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
                 ours, theirs = align_words(gold, system.answers[index])
                 twins = {id(node.word): node.twin for node in theirs}
                 pairs = [(word, twins.get(id(word))) for word in system.answers[index].words]
@@ -164,7 +164,7 @@ class Dependencies(Task):
                 text = item.text
                 for word, twin in [*pairs, *((None, node) for node in ours if node.twin is None)]:
                     row = [*lead, *_cells(word, WORD_COLUMNS)]
-                    if contest.golds:
+                    if scoring.golds:
                         extra = gold.done and id(word) in twins
                         row += _cells(twin.word if twin else None, _COMPARED)
                         row.append(arc_verdict(twin) if twin else EXTRA if extra else None)
@@ -172,7 +172,7 @@ class Dependencies(Task):
                     rows.append([*row, text])
                     text = ""
         judged = (
-            [*(f"gold_{name}" for name in _COMPARED), "verdict", "wrong_columns"] if contest.golds else []
+            [*(f"gold_{name}" for name in _COMPARED), "verdict", "wrong_columns"] if scoring.golds else []
         )
         return Table(["sentence", "layer", "role", *WORD_COLUMNS, *judged, "text"], rows)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import item_name
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.scores import Metric, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.consistency import consistency, winner

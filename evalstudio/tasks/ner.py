@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Finding
-from evalstudio.core.spans import Span
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.spans import span_table
@@ -28,7 +28,7 @@ from evalstudio.metrics.span_matching import Verdict, compare_spans
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.aligning.regrouping import regrouped
 from evalstudio.tasks.aligning.textless import with_checked_offsets
-from evalstudio.tasks.task import SWITCH, Contest, Option, Task
+from evalstudio.tasks.task import SWITCH, Option, ScoringInput, Task
 
 _CONTEXT = 40
 """Excel spills a longer cell into the rows below it."""
@@ -64,26 +64,26 @@ class Entities(Task):
     )
     headline = "f1"
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        strict = _is_strict(contest.settings)
-        labels = {label for layer in (*contest.golds, *contest.systems) for label in _labels(layer)}
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        strict = _is_strict(scoring.settings)
+        labels = {label for layer in (*scoring.golds, *scoring.systems) for label in _labels(layer)}
         measures = [ExactSpans(labels, strict), SemEvalSpans(strict)]
-        asked = [m for m in measures if any(metric.name in contest.metrics for metric in m.metrics)]
+        asked = [m for m in measures if any(metric.name in scoring.metrics for metric in m.metrics)]
         return asked or measures
 
-    def warnings(self, contest: Contest) -> list[str]:
-        if not contest.golds:
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        if not scoring.golds:
             return []
-        gold = contest.golds[0]
+        gold = scoring.golds[0]
         known = _labels(gold)
         warnings = []
-        for system in contest.systems:
+        for system in scoring.systems:
             pairs = zip(gold.answers, system.answers, strict=True)
             used = {span.label for truth, answer in pairs if truth.done for span in answer.spans}
             if known and (unknown := sorted(used - known)):
                 listed = ", ".join(label or NO_LABEL for label in unknown[:8])
                 warnings.append(f"{system.layer.name} uses labels that the gold never does: {listed}.")
-        if _is_strict(contest.settings) and (
+        if _is_strict(scoring.settings) and (
             dropped := sum(s.malformed for a in gold.answers for s in a.spans)
         ):
             warnings.append(
@@ -123,26 +123,26 @@ class Entities(Task):
     def show(self, item: Item, answer: Answer) -> str:
         return "; ".join(f"{span.text(item.text)} [{span.label or NO_LABEL}]" for span in answer.spans)
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         used = {
             name
-            for layer in contest.systems
+            for layer in scoring.systems
             for a in layer.answers
             for s in a.spans
             for name, _ in s.attributes
         }
         names = list(
-            dict.fromkeys([*(attribute.name for attribute in contest.corpus.attributes), *sorted(used)])
+            dict.fromkeys([*(attribute.name for attribute in scoring.corpus.attributes), *sorted(used)])
         )
         columns = [*span_table.COLUMNS, *map(_attribute_column, names), *span_table.CLOSING_COLUMNS]
         rows: list[Sequence[Cell]] = []
-        for index, item in enumerate(contest.corpus.items):
+        for index, item in enumerate(scoring.corpus.items):
             # Once for each item is enough to read the table back, and a long text may have many spans.
             text = item.text
-            for layer in contest.systems:
+            for layer in scoring.systems:
                 answer = layer.answers[index]
                 lead = (item.key, layer.layer.name, layer.layer.role or "", answer.status.value)
-                for verdict in _rows(contest, layer, index):
+                for verdict in _rows(scoring, layer, index):
                     rows.append((*map(str, lead), *_span_cells(item.text, verdict, names), text))
                     text = ""
         return Table(columns, rows)
@@ -162,17 +162,17 @@ def _verdicts(gold: Answer, answer: Answer, settings: Settings) -> list[Verdict]
     return compare_spans(*scored_spans(gold.spans, answer.spans, _is_strict(settings)))
 
 
-def _rows(contest: Contest, layer: LayerAnswers, index: int) -> list[Verdict]:
+def _rows(scoring: ScoringInput, layer: LayerAnswers, index: int) -> list[Verdict]:
     """An answer with no spans has a row too, or it could not be told from one that was never given."""
     answer = layer.answers[index]
-    gold = contest.golds[0] if contest.golds else None
+    gold = scoring.golds[0] if scoring.golds else None
     if (
         gold
         and gold.layer.name != layer.layer.name
         and gold.answers[index].done
         and layer.is_scored_on(index)
     ):
-        verdicts = _verdicts(gold.answers[index], answer, contest.settings)
+        verdicts = _verdicts(gold.answers[index], answer, scoring.settings)
         rest = Counter(answer.spans) - Counter(verdict.answer for verdict in verdicts if verdict.answer)
         verdicts += [Verdict("not scored", None, span) for span in rest.elements()]
     else:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.pairs import CHOICES, PHENOMENON, pair_sentences, pair_texts
-from evalstudio.core.readings import Reading
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
@@ -22,7 +22,7 @@ from evalstudio.formats.pairs.token_table import TOKEN_COLUMNS, TOKEN_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.pairs import FURTHER, PairMeasure, Verdict, preference
 from evalstudio.tasks.aligning.alignment import Alignment, align_items, at_places
-from evalstudio.tasks.task import Contest, Option, Task
+from evalstudio.tasks.task import Option, ScoringInput, Task
 
 
 class Pairs(Task):
@@ -47,15 +47,15 @@ class Pairs(Task):
     extra_metrics = FURTHER
     spread = "surprisal_difference"
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        chance = fmean([1 / len(pair_texts(item)) for item in contest.corpus.items] or [0.5])
-        further = any(metric.name in contest.metrics for metric in FURTHER)
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        chance = fmean([1 / len(pair_texts(item)) for item in scoring.corpus.items] or [0.5])
+        further = any(metric.name in scoring.metrics for metric in FURTHER)
         return [
-            PairMeasure(chance, skip_identical=contest.settings.get("identical") == "skip", further=further)
+            PairMeasure(chance, skip_identical=scoring.settings.get("identical") == "skip", further=further)
         ]
 
-    def warnings(self, contest: Contest) -> list[str]:
-        runs = [found.layer.meta for found in contest.systems]
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        runs = [found.layer.meta for found in scoring.systems]
         differing = [
             name for name in (*CHOICES, "top") if len({run[name] for run in runs if name in run}) > 1
         ]
@@ -126,12 +126,12 @@ class Pairs(Task):
             "problem": chosen.problem,
         }
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         """A row for each token of each sentence, or for the sentence where its tokens are not known."""
         rows: list[tuple[Cell, ...]] = []
-        for index, item in enumerate(contest.corpus.items):
+        for index, item in enumerate(scoring.corpus.items):
             sentences = pair_sentences(item)
-            for found in contest.systems:
+            for found in scoring.systems:
                 answer = found.answers[index]
                 verdict = str(preference(item, answer).verdict)
                 readings = answer.readings or [Reading(None)] * len(sentences)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, counted, interval_notes

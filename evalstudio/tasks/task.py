@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.results import Results
@@ -43,7 +43,7 @@ UNICODE = Option(
 
 
 @dataclass(frozen=True, slots=True)
-class Contest:
+class ScoringInput:
     """What is about to be scored. Gold that is not done is `NO_ANSWER`, and its item is not scored."""
 
     corpus: Corpus
@@ -94,10 +94,10 @@ class Task(ABC):
     """Metrics that `measures` gives only when they are asked for."""
 
     @abstractmethod
-    def measures(self, contest: Contest) -> Sequence[Measure]:
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
         """Measures that between them give the metrics asked for. Others that they give are dropped."""
 
-    def warnings(self, contest: Contest) -> list[str]:
+    def warnings(self, scoring: ScoringInput) -> list[str]:
         """What might make these scores other than the user expects."""
         return []
 
@@ -146,7 +146,7 @@ class Task(ABC):
         return align_items(items, incoming, self.carry)
 
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
-        """Move an answer to an item whose text is spelt differently. Raises `Misfit` if it cannot."""
+        """Move an answer to an item whose text is spelt differently. Raises `AlignmentError` if it cannot."""
         return carry_spans(answer, source, target)
 
     @abstractmethod
@@ -166,5 +166,5 @@ class Task(ABC):
         return {}
 
     @abstractmethod
-    def answer_table(self, contest: Contest) -> Table:
-        """The answers of `contest.systems` in full, with verdicts if there is gold. No JSON in cells."""
+    def answer_table(self, scoring: ScoringInput) -> Table:
+        """The answers of `scoring.systems` in full, with verdicts if there is gold. No JSON in cells."""

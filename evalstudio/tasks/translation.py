@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
@@ -32,7 +32,7 @@ from evalstudio.metrics.translation import (
     target_script,
     tokenizer_for,
 )
-from evalstudio.tasks.task import SWITCH, UNICODE, Contest, Option, TestSet
+from evalstudio.tasks.task import SWITCH, UNICODE, Option, ScoringInput, TestSet
 from evalstudio.tasks.writing import JUDGMENT_FORMATS, WritingTask
 
 _PARALLEL = re.compile(r"\.(?!(?:md|py|sh|xz)$)(txt|src|ref|hyp|[a-z]{2})$")
@@ -65,9 +65,9 @@ def _splitting(references: Sequence[Sequence[str]], settings: Settings) -> tuple
     return script, chosen if chosen in TOKENIZERS else tokenizer_for(script)
 
 
-def _references(contest: Contest) -> list[tuple[str, ...]]:
+def _references(scoring: ScoringInput) -> list[tuple[str, ...]]:
     """Those of each scored segment."""
-    rows = zip(*(found.answers for found in contest.golds), strict=True)
+    rows = zip(*(found.answers for found in scoring.golds), strict=True)
     return [references_of(golds) for golds in rows if any(gold.done for gold in golds)]
 
 
@@ -136,28 +136,28 @@ class Translation(WritingTask):
         """A blank reference makes any translation wrong, or as the shortest waives BLEU's brevity penalty."""
         return bool(answer.texts if settings[_BLANKS.name] == "keep" else answer.text.strip())
 
-    def measures(self, contest: Contest) -> Sequence[Measure]:
-        references = _references(contest)
+    def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
+        references = _references(scoring)
         numbers = set(map(len, references)) or {1}
         number = numbers.pop() if len(numbers) == 1 else None
-        script, tokenizer = _splitting(references, contest.settings)
-        lowercase, form = contest.settings.get("lowercase") == "yes", contest.settings[UNICODE.name]
+        script, tokenizer = _splitting(references, scoring.settings)
+        lowercase, form = scoring.settings.get("lowercase") == "yes", scoring.settings[UNICODE.name]
         measures: list[Measure] = [
             Bleu(tokenizer, lowercase, number, form),
             Chrf(False, lowercase, number, form),
             Chrf(True, lowercase, number, form),
             ExactMatch(lowercase, number, form),
         ]
-        if TER.name in contest.metrics:
+        if TER.name in scoring.metrics:
             # With `none`, the user has put spaces between the words.
             measures.append(Ter({"zh": "CJK", "none": ""}.get(tokenizer, script), number, form))
         for measure in measures:
-            measure.signature += f"|blank-refs:{contest.settings[_BLANKS.name]}"
+            measure.signature += f"|blank-refs:{scoring.settings[_BLANKS.name]}"
         return measures
 
-    def warnings(self, contest: Contest) -> list[str]:
-        references, lang = _references(contest), contest.settings.get("lang", "")
-        script, tokenizer = _splitting(references, contest.settings)
+    def warnings(self, scoring: ScoringInput) -> list[str]:
+        references, lang = _references(scoring), scoring.settings.get("lang", "")
+        script, tokenizer = _splitting(references, scoring.settings)
         warnings = []
         if script in UNSPACED_SCRIPTS and tokenizer in ("13a", "intl"):
             warnings.append(
@@ -171,9 +171,9 @@ class Translation(WritingTask):
                 f"The references are not in the usual script of {lang}, so that language was not used. "
                 f"The tokenizer is {tokenizer}."
             )
-        texts = [answer.text for layer in (*contest.golds, *contest.systems) for answer in layer.answers]
+        texts = [answer.text for layer in (*scoring.golds, *scoring.systems) for answer in layer.answers]
         changed = sum(in_form(text) != text for text in texts)
-        if changed and contest.settings[UNICODE.name] == AS_GIVEN:
+        if changed and scoring.settings[UNICODE.name] == AS_GIVEN:
             warnings.append(
                 f"Not in Unicode's form NFC, and scored so, as by WMT: {counted(changed, 'text')}. "
                 "For accents to match in any form, set the Unicode form to NFC (--unicode)."
@@ -183,7 +183,7 @@ class Translation(WritingTask):
                 f"Put in Unicode's form NFC for scoring: {counted(changed, 'text')}. "
                 "For sacrebleu's figures, set the Unicode form to none (--unicode)."
             )
-        for found in contest.systems:
+        for found in scoring.systems:
             texts = [answer.text for answer in found.answers if answer.texts]
             if empty := sum(not text.strip() for text in texts):
                 warnings.append(f"{found.layer.name} is blank for {counted(empty, 'segment')}.")
@@ -204,21 +204,21 @@ class Translation(WritingTask):
     def item_columns(self, case: Case) -> dict[str, Cell]:
         return _imported_columns(case.answer)
 
-    def answer_table(self, contest: Contest) -> Table:
+    def answer_table(self, scoring: ScoringInput) -> Table:
         """A row for each segment and system; or, for the layers of judges, a row for each judgment."""
-        if not any(answer.texts for found in contest.systems for answer in found.answers):
-            return self.judgment_table(contest)
-        contest = self.with_writers(contest)
-        corpus, writers = contest.corpus, contest.systems
-        human = self.judged_columns(corpus, contest.settings)
+        if not any(answer.texts for found in scoring.systems for answer in found.answers):
+            return self.judgment_table(scoring)
+        scoring = self.with_writers(scoring)
+        corpus, writers = scoring.corpus, scoring.systems
+        human = self.judged_columns(corpus, scoring.settings)
         verdicts = list(dict.fromkeys(name for cells in human.values() for name in cells))
-        golds = [f"reference_{found.layer.name}" for found in contest.golds]
+        golds = [f"reference_{found.layer.name}" for found in scoring.golds]
         references = ["reference"] if len(golds) == 1 else golds
         answers = (answer for writer in writers for answer in writer.answers if answer.meta)
         imported = list(dict.fromkeys(name for answer in answers for name in _imported_columns(answer)))
         rows: list[tuple[Cell, ...]] = []
         for index, item in enumerate(corpus.items):
-            key, given = item_name(item, index), [gold.answers[index].text or None for gold in contest.golds]
+            key, given = item_name(item, index), [gold.answers[index].text or None for gold in scoring.golds]
             if not writers:
                 rows.append((key, item.text, *given))
             for found in writers:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError, Question
 from evalstudio.core.items import Item
@@ -19,7 +19,7 @@ from evalstudio.tasks.aligning.alignment import Alignment, at_places
 from evalstudio.tasks.aligning.joining import join_judgments
 from evalstudio.tasks.judged import Judged
 from evalstudio.tasks.ranking import rank_corpus
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES)
 
@@ -99,18 +99,18 @@ class WritingTask(Task):
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
         return Judged(corpus, settings).columns()
 
-    def with_writers(self, contest: Contest) -> Contest:
+    def with_writers(self, scoring: ScoringInput) -> ScoringInput:
         """Its systems are the layers that have texts. Gold among them stays gold, so that it reads back."""
-        writers = [found for found in contest.systems if any(answer.texts for answer in found.answers)]
-        golds = [] if contest.golds else [found for found in writers if found.layer.role is Role.GOLD]
+        writers = [found for found in scoring.systems if any(answer.texts for answer in found.answers)]
+        golds = [] if scoring.golds else [found for found in writers if found.layer.role is Role.GOLD]
         systems = [found for found in writers if not any(found is gold for gold in golds)]
-        return replace(contest, golds=contest.golds or golds, systems=systems)
+        return replace(scoring, golds=scoring.golds or golds, systems=systems)
 
-    def judgment_table(self, contest: Contest) -> Table:
-        """A row for each judgment that is by, or about, one of `contest.systems`."""
+    def judgment_table(self, scoring: ScoringInput) -> Table:
+        """A row for each judgment that is by, or about, one of `scoring.systems`."""
         judged, asked = (
-            Judged(contest.corpus, contest.settings),
-            {found.layer.name for found in contest.systems},
+            Judged(scoring.corpus, scoring.settings),
+            {found.layer.name for found in scoring.systems},
         )
         return judged.judgment_table(
             e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second}

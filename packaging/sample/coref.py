@@ -2,10 +2,10 @@
 
 import re
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer
-from evalstudio.core.spans import Span
 from evalstudio.formats.coref.mention_table import MENTION_TABLE
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from evalstudio.core.words import Word
+from evalstudio.annotations.words import Word
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.treebanks.conllu import read_sentences, write_words
 from evalstudio.resources import resource

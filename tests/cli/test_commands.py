@@ -6,10 +6,10 @@ import sys
 import pytest
 
 import evalstudio
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.cli import display
-from evalstudio.core.answers import Answer
 from evalstudio.core.scores import COLUMNS
-from evalstudio.core.spans import Span
 from evalstudio.project.exports.exporting import TABLES
 from evalstudio.tasks import task_names
 

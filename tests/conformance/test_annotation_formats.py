@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evalstudio.core.chains import entities
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.core.errors import InputError
 from tests.formats.reading import marked, read
 

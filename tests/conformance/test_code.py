@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import evalstudio
-from evalstudio.core.problems import passes, trials_by_sample
-from evalstudio.core.trials import Result
+from evalstudio.annotations.code.problems import passes, trials_by_sample
+from evalstudio.annotations.trials import Result
 from evalstudio.metrics.programs import pass_at_k
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")

@@ -7,7 +7,7 @@ from operator import getitem
 
 import pytest
 
-from evalstudio.core.chains import entities
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
@@ -16,7 +16,7 @@ from evalstudio.metrics.measure import Case
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.coref import TASK
-from evalstudio.tasks.task import Contest
+from evalstudio.tasks.task import ScoringInput
 from tests.conftest import DATA
 
 EXPECTED = json.loads((DATA / "coref/expected.json").read_text()) if DATA.is_dir() else {}
@@ -29,7 +29,7 @@ def corpus_of(data, case):
 
 
 def contest_of(corpus, **settings):
-    return Contest(corpus, corpus.layers[:1], corpus.layers[1:], {**corpus.settings, **settings})
+    return ScoringInput(corpus, corpus.layers[:1], corpus.layers[1:], {**corpus.settings, **settings})
 
 
 def measured(corpus, **settings):

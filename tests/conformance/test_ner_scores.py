@@ -6,10 +6,10 @@ from functools import cache
 
 import pytest
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.metrics.measure import Case
 from evalstudio.metrics.ner import ExactSpans, SemEvalSpans
 from evalstudio.tasks.ner import TASK

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, make_pair, pair_texts
-from evalstudio.core.readings import Reading
 from evalstudio.formats.files.table_writer import write_table, write_written
 from evalstudio.formats.treebanks import conllu
 from evalstudio.project.exports.tables import answer_table

@@ -4,10 +4,10 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication, QDialog
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.gui import alerts, files, jobs
 from evalstudio.gui.window import Window
 from evalstudio.project.project import Project

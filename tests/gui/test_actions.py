@@ -3,7 +3,7 @@ from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Command, bind, commands, keys_of
 from evalstudio.gui.dialogs.keys import KeysDialog

@@ -48,14 +48,14 @@ def test_the_job_after_a_crash_gets_a_new_process(worker):
     assert isinstance(crashing[0][1], jobs.JobCrashed)
 
 
-@pytest.mark.parametrize(("listening", "patience", "total"), [(True, None, 2), (False, 0.05, 1)])
-def test_cancelling_kills_only_work_that_does_not_listen(worker, listening, patience, total):
+@pytest.mark.parametrize(("listening", "timeout", "total"), [(True, None, 2), (False, 0.05, 1)])
+def test_cancelling_kills_only_work_that_does_not_listen(worker, listening, timeout, total):
     worker.submit(job_work.count, 1)
     job, queued = worker.submit(job_work.go_on, listening), worker.submit(job_work.count, 100)
     heard = listen(job)
     wait_until(lambda: heard)
-    queued.cancel(patience)
-    job.cancel(patience)
+    queued.cancel(timeout)
+    job.cancel(timeout)
     assert outcome(worker.submit(job_work.count, 1))[-1] == ("finished", total)
     assert heard[-1] == ("cancelled",)
 

@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import Protocol
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Protocol
-from evalstudio.core.spans import Span
 from evalstudio.project.project import Project
 from tests.gui.driving import find_button, press, strike, type_text
 from tests.judged import build, given

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.metrics.measure import Case
 from evalstudio.metrics.ner import ExactSpans, SemEvalSpans
 from evalstudio.metrics.span_matching import compare_spans

@@ -9,10 +9,10 @@ import sacrebleu
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.items import Item
-from evalstudio.metrics.cores import in_processes
 from evalstudio.metrics.measure import Case
+from evalstudio.metrics.parallel import in_processes
 from evalstudio.metrics.sacre import Sacre
 from evalstudio.metrics.translation import Bleu, Chrf, ExactMatch, Ter, target_script, tokenizer_for
 

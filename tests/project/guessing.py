@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.scores import MATCH, Finding, Metric
@@ -42,8 +42,8 @@ class Guessing(Task):
     def __init__(self):
         self.calls = []
 
-    def measures(self, contest):
-        return [Accuracy(contest.settings["caseless"] == "yes", self.calls)]
+    def measures(self, scoring):
+        return [Accuracy(scoring.settings["caseless"] == "yes", self.calls)]
 
     def findings(self, case, settings):
         kind = MATCH if case.answer.text == case.gold.text else "wrong"
@@ -52,8 +52,8 @@ class Guessing(Task):
     def show(self, item, answer):
         return answer.text
 
-    def answer_table(self, contest):
-        return Table(["answer"], [[answer.text] for system in contest.systems for answer in system.answers])
+    def answer_table(self, scoring):
+        return Table(["answer"], [[answer.text] for system in scoring.systems for answer in system.answers])
 
 
 def layer(name, letters, role=Role.SYSTEM):

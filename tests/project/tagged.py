@@ -5,10 +5,10 @@ Gold has 4 entities in the 3 items that are done. `keen` gives 5, of which 3 are
 """
 
 import evalstudio
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 
 MARKUP = "<script>alert(1)</script>"
 ITEMS = [

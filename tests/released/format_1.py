@@ -8,15 +8,16 @@ import tempfile
 from pathlib import Path
 
 import evalstudio
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.trials import Result, Trial
+from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.items import Item, Part
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.core.readings import Reading
-from evalstudio.core.spans import Chain, Span
-from evalstudio.core.trials import Result, Trial
-from evalstudio.core.words import Word
 
 FILE = Path(__file__).with_name("format-1.evalstudio")
 RETURNED = Path(__file__).with_name("format-1-returned.evalstudio")

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.figures import Bar, Dot, Histogram, Intervals, Line, Listing, Mark, Scatter
 from evalstudio.core.tables import Table
 from evalstudio.project.exports.provenance import inputs

@@ -6,9 +6,9 @@ import pytest
 
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention
+from evalstudio.runners.model_cache import ModelError
 from evalstudio.runners.predictors import Tagger, Writer
 from evalstudio.runners.runner import Model
-from evalstudio.runners.shelf import ModelError
 from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, loaded, save_tiny
 
 torch = pytest.importorskip("torch")

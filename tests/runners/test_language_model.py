@@ -8,9 +8,9 @@ import pytest
 from evalstudio.core.errors import InputError
 from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.metrics import compute_entropy, compute_entropy_based_certainty
+from evalstudio.runners.model_cache import ModelError, NotDownloaded, _needed
 from evalstudio.runners.probe import Probe
 from evalstudio.runners.runner import Model
-from evalstudio.runners.shelf import ModelError, NotDownloaded, _needed
 from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, both_ways, loaded, save_tiny
 
 torch = pytest.importorskip("torch")
@@ -63,7 +63,7 @@ def test_each_family_takes_the_fastest_way_that_agrees_with_a_plain_pass(tmp_pat
 
 def test_onednn_and_slices_of_the_vocabulary_change_nothing(causal, monkeypatch):
     from evalstudio.runners.fast import FastPath
-    from evalstudio.runners.products import product_speeds
+    from evalstudio.runners.matmul import product_speeds
 
     monkeypatch.setattr("evalstudio.runners.fast.SLICE", 50)
     onednn = "oneDNN" in product_speeds() and causal.network.device.type == "cpu"
@@ -252,7 +252,7 @@ def test_running_out_of_memory_is_a_message(causal, monkeypatch):
 
 
 def test_nothing_is_downloaded_unless_asked_for(monkeypatch):
-    monkeypatch.setattr("evalstudio.runners.shelf._download", lambda *_: pytest.fail("it downloaded"))
+    monkeypatch.setattr("evalstudio.runners.model_cache._download", lambda *_: pytest.fail("it downloaded"))
     with pytest.raises(NotDownloaded, match="--download"):
         loaded("evalstudio-tests/absent")
 

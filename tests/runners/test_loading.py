@@ -6,10 +6,10 @@ import pytest
 
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention, Sentence
+from evalstudio.runners.model_cache import ModelError, revision_of
 from evalstudio.runners.predictors import Tagger, Writer
 from evalstudio.runners.probe import Probe
 from evalstudio.runners.runner import Model
-from evalstudio.runners.shelf import ModelError, revision_of
 from tests.runners.tiny import FAMILIES, TEXTS, both_ways, loaded, save_tiny, save_tokenizer
 
 torch = pytest.importorskip("torch")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from evalstudio.annotations.trials import Result
 from evalstudio.core.items import Item
-from evalstudio.core.trials import Result
 from evalstudio.formats.code.python_tests import split_tests
 from evalstudio.runners import sandbox
 from evalstudio.runners.sandbox import Limits, NoSandbox, Sandbox

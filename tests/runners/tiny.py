@@ -3,9 +3,9 @@
 import pytest
 
 from evalstudio.core.pairs import Convention, Sentence
+from evalstudio.runners.model_cache import ModelError
 from evalstudio.runners.probe import Probe
 from evalstudio.runners.runner import Model
-from evalstudio.runners.shelf import ModelError
 
 TEXTS = [
     "The keys to the cabinet are on the table.",

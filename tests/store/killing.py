@@ -22,8 +22,8 @@ from contextlib import closing
 from pathlib import Path
 
 import evalstudio
-from evalstudio.core.answers import Answer
-from evalstudio.core.spans import Span
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.store import migrations, schema
 
 KINDS = ("edit", "import", "merge", "migration")

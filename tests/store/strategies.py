@@ -2,12 +2,13 @@
 
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.core.readings import Reading
-from evalstudio.core.spans import Chain, Span, ordered, span_order
-from evalstudio.core.trials import Result, Trial
-from evalstudio.core.words import Word
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.spans import Span, ordered, span_order
+from evalstudio.annotations.trials import Result, Trial
+from evalstudio.annotations.words import Word
 
 LABELS = ["PER", "LOC", "007", "<b>", "مكان"]
 texts = st.sampled_from(["", "NA", "007", "1e3", "a\r\nb", "👩🏽‍🔬 é", "שלום x", "'; DROP TABLE spans; --"])

@@ -1,11 +1,11 @@
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Dataset
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 
 
 def annotate(project, place, note=""):

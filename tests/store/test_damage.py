@@ -9,10 +9,10 @@ import pytest
 
 import evalstudio
 from evalstudio import Project, ProjectError
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from tests.store.strategies import content
 
 PAGE = 4096

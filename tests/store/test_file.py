@@ -11,10 +11,10 @@ from sqlite_utils import Database
 
 import evalstudio
 from evalstudio import InputError, Project, ProjectError, SaveError
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.store import backups, migrations, schema
 from tests.store.strategies import content
 
@@ -106,7 +106,7 @@ def test_a_copy_of_an_open_file_has_every_edit(path):
 
 
 def test_a_lock_held_elsewhere_is_named_and_polling_does_not_wait(path):
-    with Project(path, patience=0.01) as project, closing(sqlite3.connect(path)) as other:
+    with Project(path, timeout=0.01) as project, closing(sqlite3.connect(path)) as other:
         before = content(project)
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(SaveError, match="another program has locked"):
@@ -117,7 +117,7 @@ def test_a_lock_held_elsewhere_is_named_and_polling_does_not_wait(path):
 
 
 def test_a_reader_that_blocks_the_commit_leaves_the_edit_unsaved_and_unshown(path):
-    with Project(path, patience=0.01) as project, closing(sqlite3.connect(path)) as other:
+    with Project(path, timeout=0.01) as project, closing(sqlite3.connect(path)) as other:
         item = project.items("d")[0].id
         other.execute("BEGIN")
         other.execute("SELECT * FROM items").fetchall()
@@ -141,7 +141,7 @@ def test_looking_for_a_lock_leaves_none(path):
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM items").fetchall()
         assert "locked" in project.lock()
-        with Project(path, patience=0) as third:
+        with Project(path, timeout=0) as third:
             assert len(third.items("d")) == 1
             reader.rollback()
             third.add_items("d", [Item("x")])

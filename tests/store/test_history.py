@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evalstudio
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.store.long_steps import LongStep
 from tests.store.strategies import LABELS, answers, content, texts
 

@@ -5,13 +5,13 @@ import pytest
 
 import evalstudio
 from evalstudio import InputError, ProjectError
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Dataset, Label, Layer
 from evalstudio.core.items import Item, Part, with_keys
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.core.spans import Span
 from evalstudio.core.text.rewording import Rewording
-from evalstudio.core.words import Word
 from evalstudio.project.annotation.sharing import add_dataset_on_texts
 
 

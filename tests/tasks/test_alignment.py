@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.formats.spans.tags import sentence_item
 from evalstudio.tasks.aligning.respelling import carry_spans, letters

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.spans import Span, ordered
 from evalstudio.metrics.measure import Case
 from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.gathering import gather

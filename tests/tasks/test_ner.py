@@ -1,12 +1,12 @@
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Finding
-from evalstudio.core.spans import Span
 from evalstudio.metrics.measure import Case
 from evalstudio.tasks.ner import TASK
-from evalstudio.tasks.task import Contest
+from evalstudio.tasks.task import ScoringInput
 
 ITEMS = [Item("Ada King left Kent", "a"), Item("Nothing", "b"), Item("Anne", "c")]
 GOLD = LayerAnswers(
@@ -16,12 +16,12 @@ FOUND = Answer(spans=(Span(0, 3, "PER", attributes=(("type", "name"),)), Span(9,
 SYSTEM = LayerAnswers(Layer("tagger", Role.SYSTEM), [FOUND, Answer(), Answer(spans=(Span(0, 4, "PER"),))])
 
 
-def contest(**settings):
-    return Contest(Corpus(ITEMS, [GOLD, SYSTEM]), [GOLD], [SYSTEM], settings)
+def scoring(**settings):
+    return ScoringInput(Corpus(ITEMS, [GOLD, SYSTEM]), [GOLD], [SYSTEM], settings)
 
 
 def test_the_table_of_answers():
-    table = TASK.answer_table(contest())
+    table = TASK.answer_table(scoring())
     wanted = [
         table.columns.index(name)
         for name in ("id", "text", "verdict", "gold_text", "attribute:type", "after")
@@ -43,9 +43,9 @@ def test_findings_follow_the_reading_of_tags():
 
 
 def test_labels_that_the_gold_lacks_are_pointed_out():
-    assert TASK.warnings(contest()) == ["tagger uses labels that the gold never does: ACT."]
+    assert TASK.warnings(scoring()) == ["tagger uses labels that the gold never does: ACT."]
 
 
 def test_the_signature_holds_the_reading_of_tags_and_repeats():
-    signatures = [TASK.measures(contest(strict=strict))[0].signature for strict in ("no", "yes")]
+    signatures = [TASK.measures(scoring(strict=strict))[0].signature for strict in ("no", "yes")]
     assert signatures == [f"match:exact|tags:{tags}|gold-repeats:once" for tags in ("conlleval", "strict")]

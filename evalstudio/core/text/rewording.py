@@ -7,12 +7,12 @@ from itertools import accumulate
 
 import regex
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.chains import placed
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chain_edits import placed
+from evalstudio.annotations.judgments import ErrorSpan
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Extent
-from evalstudio.core.judgments import ErrorSpan
 from evalstudio.core.sequences import shared_length
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.languages import UNSPACED_LETTERS
 
 _PIECE = regex.compile(rf"[^\W{UNSPACED_LETTERS}]+|.", regex.DOTALL)

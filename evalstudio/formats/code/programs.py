@@ -4,12 +4,12 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.code.problems import ALL_TESTS, SETUP, continues_prompt, passes, trials_by_sample
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item, Part
-from evalstudio.core.problems import ALL_TESTS, SETUP, continues_prompt, passes, trials_by_sample
-from evalstudio.core.trials import Result, Trial
 from evalstudio.formats.code.python_tests import BadTests, split_tests
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row

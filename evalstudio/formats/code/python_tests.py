@@ -4,8 +4,8 @@ import ast
 import warnings
 from collections.abc import Iterator, Sequence
 
+from evalstudio.annotations.code.problems import ENTRY_POINT, SCOPE, SETUP, TEST
 from evalstudio.core.items import Part
-from evalstudio.core.problems import ENTRY_POINT, SCOPE, SETUP, TEST
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 from urllib.parse import unquote
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.chains import placed, tidy_pieces
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chain_edits import placed, tidy_pieces
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.dependency_trees import Trees
+from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.core.trees import Trees
-from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Bracket, Grid, Losses, bracket_cells, documents, refuse_repeats
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source

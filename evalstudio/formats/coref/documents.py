@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, repeat
 from operator import add
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.chains import chained
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chain_edits import chained
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
 from evalstudio.formats.coref.token_columns import has_others

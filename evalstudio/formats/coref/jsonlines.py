@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Any
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.coref.documents import (
     Grid,
     Losses,

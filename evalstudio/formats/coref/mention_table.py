@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.chains import entities, placed
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.chain_edits import entities, placed
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.coref.documents import Losses, documents
 from evalstudio.formats.files import limits

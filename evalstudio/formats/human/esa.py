@@ -4,9 +4,9 @@ import json
 import re
 from collections import Counter
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.core.text.languages import language_code
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.judgments import Judgment
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.translation.segments import JUDGING, is_reference

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from itertools import combinations
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.text.languages import language_code
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet

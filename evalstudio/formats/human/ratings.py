@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale
 from evalstudio.core.errors import InputError, Reply
-from evalstudio.core.team.ratings import Rating, RatingTable, Scale
 from evalstudio.formats.files.columns import METADATA, plain_name, split_names
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.pairs import Sentence, pair_sentences
 from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_LETTERS

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.errors import Reply
 from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.formats.files.columns import MissingColumn

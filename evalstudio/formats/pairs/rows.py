@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, is_identical, make_pair
-from evalstudio.core.readings import Reading
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.format import ReadOptions

@@ -4,12 +4,12 @@ import json
 import math
 from typing import Any
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.pairs import TARGET, Sentence, make_pair, pair_sentences
-from evalstudio.core.readings import Reading
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import TARGET, Sentence, pair_texts
 from evalstudio.core.tables import Cell, Table

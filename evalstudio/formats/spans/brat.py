@@ -6,11 +6,12 @@ from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names

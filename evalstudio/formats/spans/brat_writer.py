@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, Scheme
 from evalstudio.formats.spans.marked_texts import left_out_note

@@ -1,6 +1,6 @@
 """CoNLL tag files: a token on each line with one or more tags, and a blank line after each sentence."""
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.bracket_tags import has_bracket_tags, read_bracket_rows

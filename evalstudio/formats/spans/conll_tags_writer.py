@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
 from evalstudio.formats.format import Written

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.spans import Chain, Span, ordered, span_order
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered, span_order
 from evalstudio.formats.format import ReadOptions
 
 LINKS = "links"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Attribute, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.counts import CODE_POINTS
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source

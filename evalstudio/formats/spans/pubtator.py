@@ -2,10 +2,10 @@
 
 import re
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedTexts, span_over

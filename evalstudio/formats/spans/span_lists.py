@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.formats.files.columns import IGNORE, METADATA, join_names, plain_name
 from evalstudio.formats.files.records import Record
 from evalstudio.formats.files.shapes import is_table

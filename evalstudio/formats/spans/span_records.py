@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source

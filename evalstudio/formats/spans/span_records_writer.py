@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from typing import Any
 
-from evalstudio.core.answers import Status
-from evalstudio.core.corpus import Corpus
-from evalstudio.core.spans import Span
+from evalstudio.annotations.answers import Status
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.marked_texts import left_out_note
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row

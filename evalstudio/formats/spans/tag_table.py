@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.results import counted
 from evalstudio.formats.files.columns import IGNORE
 from evalstudio.formats.files.shapes import is_table

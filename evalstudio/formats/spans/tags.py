@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, zip_longest
 from operator import add
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span
 from evalstudio.formats.files.source import Source
 
 OUTSIDE = frozenset({"O", "o", "_", "-"})

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.spans import Span
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions

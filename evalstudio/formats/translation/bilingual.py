@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source

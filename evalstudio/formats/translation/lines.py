@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item

@@ -2,8 +2,8 @@
 
 import re
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 
 JUDGING = {"protocol": "preference", "judging_seed": "12345"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source

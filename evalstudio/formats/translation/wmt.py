@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.core.text.unicode_forms import AS_GIVEN

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from evalstudio.annotations.words import Word
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.words import Word
 from evalstudio.formats.files.source import Source
 
 _COLUMNS = 10

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Layer
-from evalstudio.core.words import Word
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, ReadOptions, Written

@@ -27,7 +27,7 @@ from evalstudio.project.views.board import Outline
 from evalstudio.project.views.scene import ERRORS, EVERYTHING, Drill, Panel, Place, Query
 
 VIEWS = ("leaderboard", "labels", "slices", "duel", "errors", "gold", "items")
-_PATIENCE = 400
+_TIMEOUT = 400
 """Milliseconds of work before its progress is shown."""
 
 
@@ -86,7 +86,7 @@ class Dashboard(Page):
         stop = button("Stop", self.feed.stop, "stop-circle-outline", "flat")
         self._working.setLayout(row(self._doing, self._bar, stop, grow=self._doing, margins=(14, 0, 8, 0)))
         self._working.hide()
-        self._waiting = QTimer(self, singleShot=True, interval=_PATIENCE)
+        self._waiting = QTimer(self, singleShot=True, interval=_TIMEOUT)
         self._waiting.timeout.connect(self._working.show)
         self.setLayout(column(self._top, self._stack, self._working, spacing=0, grow=self._stack))
         self.setFocusProxy(self._stack)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.gui.alerts import Written

@@ -10,8 +10,8 @@ from evalstudio.core.errors import InputError
 from evalstudio.gui.files import choose_folder
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import Dialog, Text, button, column, row
+from evalstudio.runners.model_cache import ModelError, NotDownloaded, cached_models, require_models
 from evalstudio.runners.runner import Model
-from evalstudio.runners.shelf import ModelError, NotDownloaded, cached_models, require_models
 
 
 class ModelField(QWidget):

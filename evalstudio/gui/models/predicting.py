@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.core.errors import InputError
 from evalstudio.gui.dialogs.options import Line, OptionField, option_field
 from evalstudio.gui.models.choosing import ModelField
@@ -12,7 +12,7 @@ from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog
 from evalstudio.project.running.predicting import runner_for
-from evalstudio.runners.shelf import cached_models
+from evalstudio.runners.model_cache import cached_models
 from evalstudio.tasks.predicting import PREDICTORS
 
 

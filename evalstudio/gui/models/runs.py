@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, Signal
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.gui.jobs import Job, Worker
@@ -15,7 +15,7 @@ from evalstudio.project.running.runs import Run, begin_run, keep_answers
 from evalstudio.runners.runner import Runner
 from evalstudio.store.long_steps import LongStep
 
-_PATIENCE = 20.0
+_TIMEOUT = 20.0
 """Seconds for which a stopped batch may go on, before its process is killed and the model with it."""
 
 
@@ -64,7 +64,7 @@ class Runs(QObject):
     def stop(self) -> None:
         if self._job is not None:
             self._job.blockSignals(True)
-            self._job.cancel(_PATIENCE)
+            self._job.cancel(_TIMEOUT)
             self._end()
 
     def _follow(self, job: Job) -> Job:

@@ -8,11 +8,11 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.items import Item
 from evalstudio.core.sequences import difference
-from evalstudio.core.spans import Span
 from evalstudio.core.text.phrases import Phrase
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.pane import Pane

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
+from evalstudio.annotations.judgments import ErrorSpan
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.judgments import ErrorSpan
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.spanview import Mark, SpanView

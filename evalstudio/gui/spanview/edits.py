@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
-from evalstudio.core.spans import Span
 from evalstudio.gui.spanview.marks import Pieces
 
 _AUTHORITY = {Role.SYSTEM: 0, Role.ANNOTATOR: 1, None: 1, Role.GOLD: 2}

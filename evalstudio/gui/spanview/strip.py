@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
-from evalstudio.core.spans import Span
+from evalstudio.annotations.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, row

@@ -6,15 +6,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.adjudication import Adjudication, Dispute
+from evalstudio.annotations.team.disputes import Place
+from evalstudio.annotations.team.links import Link
+from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.core.spans import Span
-from evalstudio.core.team.adjudication import Adjudication, Dispute
-from evalstudio.core.team.disputes import Place
-from evalstudio.core.team.links import Link
-from evalstudio.core.team.record import changed_by
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.keyguard import key_guard

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from evalstudio.core.spans import Span
-from evalstudio.core.team.adjudication import Adjudication, Dispute
-from evalstudio.core.team.disputes import Place, identity
-from evalstudio.core.team.links import Link
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.adjudication import Adjudication, Dispute
+from evalstudio.annotations.team.disputes import Place, identity
+from evalstudio.annotations.team.links import Link
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.team.marks import caption

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.judgments import Judgment, Outcome
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.merges import Conflict
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome
 from evalstudio.core.results import counted
-from evalstudio.core.spans import Span
-from evalstudio.core.team.merges import Conflict
 from evalstudio.core.text.direction import directed
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Command, bind

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.adjudication import Adjudication, Dispute
+from evalstudio.annotations.team.disputes import Place, identity
+from evalstudio.annotations.team.links import Link
 from evalstudio.core.datasets import Label
-from evalstudio.core.spans import Span
-from evalstudio.core.team.adjudication import Adjudication, Dispute
-from evalstudio.core.team.disputes import Place, identity
-from evalstudio.core.team.links import Link
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.marks import Colour
 

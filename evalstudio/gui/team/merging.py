@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit
 
+from evalstudio.annotations.team.merges import MergeReport
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
-from evalstudio.core.team.merges import MergeReport
 from evalstudio.gui import files
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session

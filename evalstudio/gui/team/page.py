@@ -4,13 +4,13 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
+from evalstudio.annotations.team.agreement import Agreement, Disputed
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Block, Sentence
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Table
-from evalstudio.core.team.agreement import Agreement, Disputed
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.dashboard.unit import UnitChoice

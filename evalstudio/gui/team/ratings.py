@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
 
+from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.errors import EvalStudioError, Question
 from evalstudio.core.scores import ALL
-from evalstudio.core.team.agreement import Agreement
 from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.ratings import RATING_KEYS
 from evalstudio.gui import files, jobs, theme

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRect, Q
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.gui import theme
 from evalstudio.gui.widgets.buttons import key_width, paint_key
 from evalstudio.gui.widgets.text import draw_line

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
+from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.core.team.record import changed_by
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, button, counted, row
@@ -59,7 +59,7 @@ def are_returned(session: Session, paths: Sequence[Path]) -> bool:
         return False
     try:
         for path in paths:
-            with Project(path, patience=0.2) as other:
+            with Project(path, timeout=0.2) as other:
                 ours = other.get_property("id") == session.project.get_property("id")
                 if not (ours and other.get_property("annotator")):
                     return False

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
-from evalstudio.core.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Status
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, bind

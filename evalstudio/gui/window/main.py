@@ -38,7 +38,7 @@ from evalstudio.project.user import home, user_name
 from evalstudio.store.damage import DamagedError
 from evalstudio.store.long_steps import unfinished_steps
 
-_PATIENCE = 1.5
+_TIMEOUT = 1.5
 """Seconds to wait for another program's lock. The window is still meanwhile, so it is short."""
 _TABS = 5
 
@@ -88,7 +88,7 @@ class Window(QMainWindow):
 
     def open_project(self, path: Path, dataset: str = "") -> bool:
         try:
-            project = Project(path, patience=_PATIENCE)
+            project = Project(path, timeout=_TIMEOUT)
         except DamagedError as error:
             self.report(error)
             return False

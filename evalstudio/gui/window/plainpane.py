@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.core.tables import Table
 from evalstudio.core.text.direction import directed
 from evalstudio.gui import theme

@@ -15,7 +15,7 @@ from evalstudio.store.damage import DamagedError
 _LOOK_MS = 700
 _BACKUP_MS = 60_000
 _LOCKED_LOOKS = 3
-"""A lock counts once it has outlasted an edit's patience: every writer holds one for a moment."""
+"""A lock counts once it has outlasted an edit's timeout: every writer holds one for a moment."""
 _QUICK_BACKUP = 20_000_000
 """Bytes. A smaller project is copied sooner than a process starts."""
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgressBar, QTableView, QWidget
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.core.changes import Change
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action
@@ -215,7 +215,7 @@ class Sidebar(QFrame):
     def _stop_searching(self) -> None:
         self._pause.stop()
         if self._searching is not None:
-            self._searching.cancel(patience=None)
+            self._searching.cancel(timeout=None)
 
     def _narrow(self) -> None:
         self._search(step=0)

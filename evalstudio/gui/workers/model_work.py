@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Settings
 from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Item

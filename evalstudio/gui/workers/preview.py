@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import EvalStudioError, InputError, Question
 from evalstudio.core.items import Item

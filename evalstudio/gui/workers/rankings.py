@@ -113,7 +113,7 @@ def _against_people(context: Context, request: Request, ranking: Ranking, human:
         blocks = views.metrics_view(
             ranking, matches, request.metric if request.metric in titles else next(iter(titles))
         )
-        warnings = [Sentence(warning, "warning") for warning in task.warnings(comparison.contest)]
+        warnings = [Sentence(warning, "warning") for warning in task.warnings(comparison.scoring)]
     standings = ranking.standings[human]
     best, *others = standings.order
     if not all(standings.ahead[best, other] for other in others):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evalstudio.annotations.team.agreement import Agreement
+from evalstudio.annotations.team.merges import MergeReport
 from evalstudio.core.errors import InputError
-from evalstudio.core.team.agreement import Agreement
-from evalstudio.core.team.merges import MergeReport
 from evalstudio.formats.files.columns import ColumnUses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evalstudio.core.judgments import Judgment, Outcome
+from evalstudio.annotations.judgments import Judgment, Outcome
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstudio.core.judgments import Outcome
+from evalstudio.annotations.judgments import Outcome
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.human.standings import Standings, standings
 from evalstudio.metrics.intervals import Resampled

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalstudio.annotations.judgments import ErrorSpan
 from evalstudio.core.errors import InputError
-from evalstudio.core.judgments import ErrorSpan
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.human.standings import Standings, standings
 from evalstudio.metrics.intervals import Resampled

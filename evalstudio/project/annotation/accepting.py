@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.store.store import Store
 

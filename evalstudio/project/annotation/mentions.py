@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.chains import adopt
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.chain_edits import adopt
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
 
-from evalstudio.core.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Status
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.phrases import Phrase
 from evalstudio.core.text.tokens import Graphemes, Tokens
 from evalstudio.store.store import Store

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import InputError, ProjectError
-from evalstudio.core.spans import Span
 from evalstudio.resources import resource
 from evalstudio.store.shares import items_given
 from evalstudio.store.store import Store

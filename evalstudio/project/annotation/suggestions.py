@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Dataset
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.project.annotation.occurrences import Overlaps
 from evalstudio.store.store import Store

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import SHUFFLED, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent

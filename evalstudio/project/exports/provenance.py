@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.resampling import USUAL

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, defined
@@ -14,7 +14,7 @@ from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings, in_context
 from evalstudio.project.scores.lineup import Names, as_gold, line_up, names, settings_for
 from evalstudio.project.scores.slices import Fields, Where, filtered
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 if TYPE_CHECKING:
     import pandas
@@ -27,7 +27,7 @@ def item_table(comparison: Comparison, where: Where | None = None) -> Table:
     task, indices = comparison.task, comparison.selected(where)
     values = {name: comparison.item_values(name, indices).tolist() for name in comparison.metrics}
     golds = ["gold"] if len(comparison.golds) == 1 else [f"gold_{name}" for name in comparison.golds]
-    judged = task.judged_columns(comparison.contest.corpus, comparison.settings)
+    judged = task.judged_columns(comparison.scoring.corpus, comparison.settings)
     records, items = [], []
     for row, index in enumerate(indices.tolist()):
         item, cases = comparison.items[index], comparison.cases(index)
@@ -133,7 +133,7 @@ def answer_table(
         for found in map(corpus.layer, golds)
     ]
     systems = [corpus.layer(name) for name in chosen]
-    table = task.answer_table(Contest(corpus, finished, systems, settings))
+    table = task.answer_table(ScoringInput(corpus, finished, systems, settings))
     return span_table.with_metadata(table, corpus.items) if span_table.SPAN_TABLE in task.formats else table
 
 

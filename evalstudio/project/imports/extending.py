@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, with_keys

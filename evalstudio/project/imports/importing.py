@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import LayerAnswers
+from evalstudio.annotations.judgments import unmatched_verdicts
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import unmatched_verdicts
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import provenance

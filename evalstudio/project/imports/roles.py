@@ -6,8 +6,8 @@ into before, its name, and whether people have answered its items. Where none of
 
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import Question, Reply
 from evalstudio.formats.files.names import names_both_roles

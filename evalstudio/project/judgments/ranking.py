@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, joined

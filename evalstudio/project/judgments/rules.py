@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from evalstudio.annotations.judgments import Protocol
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.judgments import Protocol
 from evalstudio.metrics.human.ratings import Weights
 from evalstudio.store.store import Store
 

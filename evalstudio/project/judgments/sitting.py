@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.judging_queue import Queue
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.store.store import Store
 from evalstudio.tasks.aligning.joining import identity
@@ -38,7 +38,7 @@ class Turn:
         return len(self.texts) == 2 and self.texts[0].strip() == self.texts[1].strip()
 
 
-class Sitting:
+class JudgingSession:
     """One judge's place in a dataset's queue. Each verdict is saved as one undo step, and brings the next.
 
     Even positions are the queue's own; the odd ones between them hold any repeats.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import PHENOMENON, pair_sentences, pair_texts
 from evalstudio.metrics.pairs import Preference, preference

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalstudio.core.answers import NO_ANSWER
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.inspection import Perplexity

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.code.fenced_code import EXTRACT, FENCED, program_in
+from evalstudio.annotations.code.problems import TEST, trials_by_sample
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.fenced_code import EXTRACT, FENCED, program_in
-from evalstudio.core.problems import TEST, trials_by_sample
 from evalstudio.core.progress import Progress, silent
-from evalstudio.metrics.cores import core_count
+from evalstudio.metrics.parallel import core_count
 from evalstudio.project.scores.lineup import names
 from evalstudio.runners.sandbox import Limits, Sandbox
 from evalstudio.store.long_steps import LongStep

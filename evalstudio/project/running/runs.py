@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Layer, Role, unused_name
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item

@@ -151,7 +151,7 @@ class Comparison(Ledger):
                         ],
                     )
                 )
-                for system, part, how in zip(self.contest.systems, partial, resampled, strict=True)
+                for system, part, how in zip(self.scoring.systems, partial, resampled, strict=True)
             ]
             for column, (label, metric) in enumerate(estimates.columns):
                 found.setdefault(label, {})[metric] = estimates, column, signed

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
@@ -32,7 +32,7 @@ from evalstudio.project.scores.lineup import (
     without_gold,
 )
 from evalstudio.project.scores.slices import Fields, Indices, Where, describe
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 
 class Ledger:
@@ -73,7 +73,7 @@ class Ledger:
         self._gold = [[as_gold(task, a, self.settings) for a in gold.answers] for gold in lineup.golds]
         self._answers = [self._layers[name] for name in self.systems]
         layers = {f.layer.name: LayerAnswers(f.layer, self._layers[f.layer.name]) for f in corpus.layers}
-        self.contest = Contest(
+        self.scoring = ScoringInput(
             replace(corpus, layers=list(layers.values())),
             [LayerAnswers(f.layer, answers) for f, answers in zip(lineup.golds, self._gold, strict=True)],
             [layers[name] for name in self.systems],
@@ -96,11 +96,11 @@ class Ledger:
     def _measure(self, progress: Progress = silent) -> None:
         """Ask the task for its measures, and count with those that are new."""
         own = {found.metric.name: found for found in goodness_for(self.task.name)}
-        asked = list(self.contest.metrics)
+        asked = list(self.scoring.metrics)
         ours = [name for name in asked if name not in own]
         if self.lacks_gold and ours:
             raise NothingToScore(NO_GOLD)
-        measures = self._task_measures(replace(reporting(self.contest, progress), metrics=ours))
+        measures = self._task_measures(replace(reporting(self.scoring, progress), metrics=ours))
         given = {metric.name for measure in measures for metric in measure.metrics}
         taken = sorted(own.keys() & (given | {metric.name for metric in self.task.extra_metrics}))
         for name in filter(asked.__contains__, taken):
@@ -133,8 +133,8 @@ class Ledger:
         self._tally = {name: tallies[id(offered[name][1])] for name in self.metrics}
         self._edited, self._unchecked = False, True
 
-    def _task_measures(self, contest: Contest) -> list[Measure]:
-        return [] if self.lacks_gold else list(self.task.measures(contest))
+    def _task_measures(self, scoring: ScoringInput) -> list[Measure]:
+        return [] if self.lacks_gold else list(self.task.measures(scoring))
 
     def _require_values(self, tallies: Sequence[Tally], asked: bool) -> None:
         """A goodness function that fails is an error only where nothing else is left to show."""
@@ -151,7 +151,7 @@ class Ledger:
 
     def available_metrics(self) -> dict[str, Metric]:
         """Every metric that can be asked for, the usual ones first."""
-        measures = self._task_measures(replace(self.contest, metrics=()))
+        measures = self._task_measures(replace(self.scoring, metrics=()))
         usual = [metric for measure in measures for metric in measure.metrics]
         usual += () if self.lacks_gold else self.task.extra_metrics
         offered = {metric.name: metric for metric in usual}
@@ -171,13 +171,13 @@ class Ledger:
 
     def choose_metrics(self, metrics: Sequence[str], progress: Progress = silent) -> None:
         """Score with other metrics, or with none named the usual ones. Only what is new is counted."""
-        before = self.contest
+        before = self.scoring
         if list(metrics) != list(before.metrics):
-            self.contest = replace(before, metrics=list(metrics))
+            self.scoring = replace(before, metrics=list(metrics))
             try:
                 self._measure(progress)
             except BaseException:
-                self.contest = before
+                self.scoring = before
                 raise
 
     def update(self, layer: str, index: int, answer: Answer) -> None:
@@ -189,7 +189,7 @@ class Ledger:
         if layer in self.systems:
             position = self.systems.index(layer)
             self._finished[position, index] = answer.done
-            self._done[index, position] = self.contest.systems[position].is_scored_on(index)
+            self._done[index, position] = self.scoring.systems[position].is_scored_on(index)
         if layer not in (*self.golds, *self.systems):
             return
         if {span.label for span in answer.spans}.difference(self.labels):
@@ -265,10 +265,10 @@ class Ledger:
         if thorough:
             self._settle(progress)
         if self._unchecked and (thorough or self._warnings is None):
-            contest = reporting(self.contest, progress)
+            scoring = reporting(self.scoring, progress)
             self._warnings = [
-                *map(Note, () if self.lacks_gold else self.task.warnings(contest)),
-                *(Note(text, urgent=True) for text in favoured(contest)),
+                *map(Note, () if self.lacks_gold else self.task.warnings(scoring)),
+                *(Note(text, urgent=True) for text in favoured(scoring)),
                 *map(Note, [*load_entry_points(), *self._clashes]),
             ]
             self._unchecked = False

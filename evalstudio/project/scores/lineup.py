@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics.goodness import goodness_for
 from evalstudio.project.user import user_name
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 Names = str | Sequence[str] | None
 
@@ -124,14 +124,14 @@ def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
     return answer if answer.done and task.can_be_gold(answer, settings) else NO_ANSWER
 
 
-def favoured(contest: Contest) -> list[str]:
+def favoured(scoring: ScoringInput) -> list[str]:
     """Warnings about systems that had a hand in their own gold."""
     origins = Counter(
-        span.origin for gold in contest.golds for answer in gold.answers for span in answer.spans
+        span.origin for gold in scoring.golds for answer in gold.answers for span in answer.spans
     )
-    golds = {gold.layer.name for gold in contest.golds}
+    golds = {gold.layer.name for gold in scoring.golds}
     warnings = []
-    for name in (system.layer.name for system in contest.systems):
+    for name in (system.layer.name for system in scoring.systems):
         if name in golds:
             warnings.append(f"{name} is scored against itself.")
         elif name and origins[name]:
@@ -150,8 +150,8 @@ class _Reporting(list[Answer]):
         return super().__iter__()
 
 
-def reporting(contest: Contest, progress: Progress) -> Contest:
-    """The same contest, but a task's walk through a million answers can be cancelled between layers."""
+def reporting(scoring: ScoringInput, progress: Progress) -> ScoringInput:
+    """The same scoring, but a task's walk through a million answers can be cancelled between layers."""
 
     def layer(found: LayerAnswers) -> LayerAnswers:
         answers = _Reporting(found.answers)
@@ -159,8 +159,8 @@ def reporting(contest: Contest, progress: Progress) -> Contest:
         return LayerAnswers(found.layer, answers)
 
     if progress is silent:
-        return contest
-    return replace(contest, golds=list(map(layer, contest.golds)), systems=list(map(layer, contest.systems)))
+        return scoring
+    return replace(scoring, golds=list(map(layer, scoring.golds)), systems=list(map(layer, scoring.systems)))
 
 
 def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.progress import Progress, silent

@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import UNSPACED_LETTERS

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.team.adjudication import Adjudication
+from evalstudio.annotations.team.record import LEFT_OUT, flag_change, takes_part
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
-from evalstudio.core.team.adjudication import Adjudication
-from evalstudio.core.team.record import LEFT_OUT, flag_change, takes_part
 from evalstudio.project.user import user_name
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import has_finished_spans

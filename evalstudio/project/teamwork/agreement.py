@@ -3,13 +3,13 @@
 from dataclasses import replace
 from itertools import combinations
 
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.team.agreement import Agreement, most_disputed
+from evalstudio.annotations.team.record import takes_part
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, counted, interval_notes, joined
-from evalstudio.core.team.agreement import Agreement, most_disputed
-from evalstudio.core.team.record import takes_part
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.metrics.units import Units, documents_of
 from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names

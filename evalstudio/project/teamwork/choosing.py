@@ -3,9 +3,9 @@
 import math
 from dataclasses import replace
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.judgments import Judgment, Protocol
-from evalstudio.core.team.merges import Conflict
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import Judgment, Protocol
+from evalstudio.annotations.team.merges import Conflict
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.teamwork.team import judged_layers
 from evalstudio.store.merge import open_conflicts, settle_conflicts

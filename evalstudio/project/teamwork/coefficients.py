@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Metric, Score, defined
-from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.metrics.human.agreement import (
     COEFFICIENTS,
     MISSING,

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results
-from evalstudio.core.team.agreement import Agreement
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.ratings import parse_scale, read_ratings

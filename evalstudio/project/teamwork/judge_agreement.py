@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from evalstudio.core.corpus import Corpus
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.team.agreement import Agreement, most_disputed
+from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.core.results import joined
 from evalstudio.core.scores import ALL
-from evalstudio.core.team.agreement import Agreement, most_disputed
-from evalstudio.core.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.metrics.human.ratings import Weights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.metrics.units import document_names

@@ -8,12 +8,12 @@ from itertools import combinations
 
 import numpy as np
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.team.disputes import Identity, identity
 from evalstudio.core.progress import Progress
 from evalstudio.core.results import Results
 from evalstudio.core.scores import ALL, Metric, Score
-from evalstudio.core.team.disputes import Identity, identity
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.metrics.human.agreement import COEFFICIENTS, MISSING, Ratings
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
@@ -29,7 +29,7 @@ from evalstudio.project.teamwork.coefficients import (
     pair_name,
     resampled,
 )
-from evalstudio.tasks.task import Contest, Task
+from evalstudio.tasks.task import ScoringInput, Task
 
 _Labels = tuple[str, ...]
 
@@ -40,7 +40,9 @@ def task_agreement(
     """The task's F scores for each pair of the corpus's layers, and their mean over the pairs."""
     people, rows = corpus.layers, []
     metrics: dict[str, Metric] = {}
-    for measure in task.measures(Contest(corpus, people[:1], people[1:], settings_for(task, corpus, None))):
+    for measure in task.measures(
+        ScoringInput(corpus, people[:1], people[1:], settings_for(task, corpus, None))
+    ):
         # Precision and recall would depend on who is taken for the gold.
         if wanted := {m.name: m for m in measure.metrics if m.name.endswith("f1") or m.name == task.headline}:
             metrics |= wanted

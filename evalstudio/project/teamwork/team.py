@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evalstudio.core.answers import Status
+from evalstudio.annotations.answers import Status
+from evalstudio.annotations.team.merges import MergeReport
+from evalstudio.annotations.team.record import takes_part
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
-from evalstudio.core.team.merges import MergeReport
-from evalstudio.core.team.record import takes_part
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
 from evalstudio.project.scores.lineup import Names, listed, names

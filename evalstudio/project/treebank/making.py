@@ -7,7 +7,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, with_keys

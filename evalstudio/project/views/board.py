@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.corpus import LayerAnswers
 from evalstudio.core.datasets import Settings
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric

@@ -130,7 +130,7 @@ class Scene:
 
     @cached_property
     def colours(self) -> dict[str, int]:
-        return system_colours(self.comparison.contest.corpus)
+        return system_colours(self.comparison.scoring.corpus)
 
 
 def chance(metric: Metric) -> Line | None:

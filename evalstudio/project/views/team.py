@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
+from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.figures import Block, HeatMap, Listing, Sentence, Tile
 from evalstudio.core.results import shown, shown_interval
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
-from evalstudio.core.team.agreement import Agreement
 from evalstudio.project.teamwork.coefficients import EVERYONE, pair_name
 from evalstudio.project.teamwork.team import Workload
 

@@ -11,15 +11,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.tasks.aligning.respelling import Misfit, carry_spans, is_placeholder, letters, token_texts
+from evalstudio.tasks.aligning.respelling import (
+    AlignmentError,
+    carry_spans,
+    is_placeholder,
+    letters,
+    token_texts,
+)
 
-__all__ = ["Alignment", "Misfit", "align_items", "at_places", "carry_spans"]
+__all__ = ["Alignment", "AlignmentError", "align_items", "at_places", "carry_spans"]
 
 _ENOUGH_LENGTHS = 5
 """Sentences of so many different lengths do not all agree in length by chance."""
@@ -67,7 +73,7 @@ def align_items(
             try:
                 same = answer is NO_ANSWER or source.text == target.text
                 answers[place] = answer if same else carry(answer, source, target)
-            except Misfit as misfit:
+            except AlignmentError as misfit:
                 cause = f"This does not line up with item {target.key or place + 1} of the dataset: {misfit}"
                 remedy = "Make the file's text the same as the dataset's."
                 raise InputError(cause, incoming.file, incoming.line(index), remedy) from None

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, unmatched_verdicts
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.judgments import ErrorSpan, Judgment, unmatched_verdicts
 from evalstudio.core.text.languages import main_script, script_of_language
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.formats.human.esa import LINE

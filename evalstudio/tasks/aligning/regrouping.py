@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.tasks.aligning.respelling import by_letter, letters, moved
 
 

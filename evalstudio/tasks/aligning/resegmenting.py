@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.words import Word
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.sequences import shared_length
-from evalstudio.core.words import Word
 from evalstudio.metrics.dependencies import (
     CONTINUES,
     FUNCTION_RELATIONS,

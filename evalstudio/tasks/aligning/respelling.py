@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.chains import placed
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import placed
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.tokens import tokenize
 
 Move = Callable[[int, int], Extent]
@@ -19,7 +19,7 @@ Move = Callable[[int, int], Extent]
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\u061c]")
 
 
-class Misfit(Exception):
+class AlignmentError(Exception):
     """An answer cannot be moved to another item's text. The message says why."""
 
 
@@ -41,7 +41,9 @@ def carry_spans(answer: Answer, source: Item, target: Item) -> Answer:
         return answer
     if not source.text:
         if any(span.end > len(target.text) for span in answer.spans):
-            raise Misfit(f"a span lies beyond the end of the text, which has {len(target.text)} characters")
+            raise AlignmentError(
+                f"a span lies beyond the end of the text, which has {len(target.text)} characters"
+            )
         return answer
     if _folded(source.text) != _folded(target.text):
         return moved(answer, _by_token(source, target))
@@ -128,8 +130,8 @@ def _matching_tokens(source: Item, target: Item) -> tuple[Sequence[Extent], Sequ
     here, there = next(((a, b) for a, b in pairs_of_words if a != b), ("", ""))
     difference = f"the first difference is {_shown(here)} for {_shown(there)}"
     if len(before) == len(after):
-        raise Misfit(f"its text is not the dataset's; {difference}")
-    raise Misfit(f"it has {len(before)} tokens where the dataset has {len(after)}; {difference}")
+        raise AlignmentError(f"its text is not the dataset's; {difference}")
+    raise AlignmentError(f"it has {len(before)} tokens where the dataset has {len(after)}; {difference}")
 
 
 def _spaced(item: Item) -> Sequence[Extent]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.spans.marked_texts import COUNT, QUOTE, converted
 from evalstudio.formats.spans.offset_units import Mark, Offsets, character_counts, converter

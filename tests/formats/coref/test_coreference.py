@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalstudio.core import chains
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations import chain_edits
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.formats.coref.conll2012 import CONLL2012
 from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import document_name, heading
@@ -154,9 +155,11 @@ def test_corefud_keeps_zeros_split_antecedents_pieces_and_its_other_columns():
 def test_an_edited_corefud_document_is_written_with_heads_names_and_sound_links():
     corpus = read(SPANISH)
     item, answer = corpus.items[0], corpus.layers[0].answers[0]
-    answer = chains.unlink(answer, [span for span in answer.spans if span.chain == 3])
+    answer = chain_edits.unlink(answer, [span for span in answer.spans if span.chain == 3])
     start = item.text.index("Vieron")
-    answer = chains.rename(chains.link(answer, [Span(start - 12, start - 2)], 9), 9, "El puerto (50%), a-b")
+    answer = chain_edits.rename(
+        chain_edits.link(answer, [Span(start - 12, start - 2)], 9), 9, "El puerto (50%), a-b"
+    )
     written = COREFUD.write(alone(item, answer))
     assert "Bridge" not in written.text
     assert written.notes == ["Bridging links left out because their mentions were changed: 1."]

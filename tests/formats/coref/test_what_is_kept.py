@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span
 from evalstudio.formats.coref.conll2012 import CONLL2012
 from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.jsonlines import JSONLINES

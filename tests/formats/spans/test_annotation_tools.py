@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evalstudio.core.chains import entities
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.source import Source
 from tests.formats.reading import marked, read, recognise

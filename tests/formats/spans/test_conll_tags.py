@@ -1,11 +1,11 @@
 import pytest
 
-from evalstudio.core.answers import NO_ANSWER, Answer
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.formats.spans.conll_tags_writer import write_tags
 from tests.formats.reading import marked, read
 

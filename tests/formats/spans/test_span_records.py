@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from tests.formats.reading import marked, read

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.formats.files.table_writer import write_table, write_written
@@ -24,7 +24,7 @@ from evalstudio.formats.spans.linking import linked
 from evalstudio.formats.spans.marked_texts import span_over
 from evalstudio.formats.spans.span_records import SPAN_RECORDS
 from evalstudio.tasks.ner import TASK
-from evalstudio.tasks.task import Contest
+from evalstudio.tasks.task import ScoringInput
 from tests.core.texts import awkward_texts
 from tests.formats.reading import marked, read
 
@@ -105,7 +105,7 @@ def test_conll_tags_attach_to_the_raw_text_again(corpus, saving):
 def test_our_table_of_answers(corpus, suffix):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"answers.{suffix}")
-        write_table(TASK.answer_table(Contest(corpus, [], corpus.layers, {})), path)
+        write_table(TASK.answer_table(ScoringInput(corpus, [], corpus.layers, {})), path)
         assert content(read(path)) == content(corpus)
 
 

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.spans import Span
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.gui.alerts import Message
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.exporting import ExportDialog

@@ -1,9 +1,9 @@
 import pytest
 
 import evalstudio
+from evalstudio.annotations.judgments import Protocol
 from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Protocol
 from evalstudio.gui.models.controls import PredictButton, RunBar
 from evalstudio.gui.models.predicting import PredictDialog
 from evalstudio.gui.models.runs import Runs

@@ -5,11 +5,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import evalstudio
-from evalstudio.core.answers import Answer
-from evalstudio.core.chains import Entity, entities, wording
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import Entity, entities, wording
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Chain, Span, ordered
 from evalstudio.gui.panes.coref.choosing import likely_chains, matching
 from evalstudio.project.exports.exporting import export
 from evalstudio.project.imports.importing import apply_import, plan_import

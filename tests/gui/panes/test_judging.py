@@ -7,16 +7,16 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
 
 import evalstudio
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.core.figures import Listing, Sentence
-from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.panes.translation.dialogs import RulesDialog, WeightsDialog
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.workers.rankings import Request, build_view
 from evalstudio.project.judgments.ranking import rank
-from evalstudio.project.judgments.sitting import Sitting
+from evalstudio.project.judgments.sitting import JudgingSession
 from evalstudio.project.views.rankings import Behind
 from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until, when_asked
@@ -199,7 +199,7 @@ def judge_to_whom(window, sides):
     """A name under which the first pair would be shown with these sides. They are drawn from the name."""
     names = (f"judge{n}" for n in count())
     return next(
-        name for name in names if [*Sitting(window.session.project, "de", name).current.texts] == sides
+        name for name in names if [*JudgingSession(window.session.project, "de", name).current.texts] == sides
     )
 
 
@@ -222,7 +222,7 @@ def test_the_first_verdict_is_kept_while_the_judge_gives_a_name(open_window, pat
 
 def test_a_verdict_given_before_the_name_does_not_replace_that_judges_earlier_one(open_window, path):
     with Store(build(path)) as store:
-        Sitting(store, "de", "Ada").prefer(Outcome.TIE, 1)
+        JudgingSession(store, "de", "Ada").prefer(Outcome.TIE, 1)
     window = open_window(path, user=None)
     when_asked(window, lambda asking: type_text("Ada\n"))
     press("Left")
@@ -260,7 +260,7 @@ def test_the_protocol_is_chosen_in_the_window(open_window, path):
 
 def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_path):
     with Store(build(path, protocol=Protocol.ERRORS)) as store:
-        sitting = Sitting(store, "de", "tester")
+        sitting = JudgingSession(store, "de", "tester")
         for _ in range(33):
             sitting.mark([ErrorSpan(0, 4, "major")] * (3 - quality(sitting.current.texts[0])))
             sitting.rate(30 * quality(sitting.current.texts[0]))

@@ -1,6 +1,6 @@
 import pytest
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.project.project import Project

@@ -5,8 +5,8 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.sequences import difference
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Graphemes, Tokens
 from evalstudio.gui.spanview.chunks import LIMIT, cut
 from evalstudio.gui.spanview.edits import reshaped

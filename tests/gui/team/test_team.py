@@ -7,17 +7,17 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Sentence
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.conflicts import ConflictDialog
 from evalstudio.gui.team.handing import HandOutDialog
 from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.gui.team.people import PeopleDialog
 from evalstudio.gui.team.ratings import RatingsDialog
-from evalstudio.project.judgments.sitting import Sitting
+from evalstudio.project.judgments.sitting import JudgingSession
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out, merge
 from tests.gui.driving import (
@@ -379,7 +379,7 @@ def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
 
 def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
     with Project(build(tmp_path / "p.evalstudio")) as project:
-        sitting = Sitting(project, "de", "ana")
+        sitting = JudgingSession(project, "de", "ana")
         for _ in range(10):
             sitting.prefer(Outcome.FIRST)
     table = open_window(tmp_path / "p.evalstudio").tab("team").blocks.blocks[0].table

@@ -5,8 +5,8 @@ import re
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.spans import Span
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.gui import alerts, jobs
 from evalstudio.gui.dialogs.datasets import NewDatasetDialog
 from evalstudio.gui.dialogs.exporting import ExportDialog

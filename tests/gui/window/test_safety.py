@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 from PySide6.QtCore import QTimer
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.gui import alerts, app
 from evalstudio.gui.dialogs.projects import RestoreDialog
 from evalstudio.gui.window import main, safety
@@ -21,7 +21,7 @@ from tests.gui.driving import click, dialog, open_dialogs, press, settle, wait_u
 
 @pytest.fixture
 def window(open_window, small_project, monkeypatch):
-    monkeypatch.setattr(main, "_PATIENCE", 0.05)
+    monkeypatch.setattr(main, "_TIMEOUT", 0.05)
     return open_window(small_project)
 
 

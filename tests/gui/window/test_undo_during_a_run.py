@@ -1,6 +1,6 @@
 import time
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.gui.models.runs import Runs
 from evalstudio.runners.runner import Model
 from tests.gui.driving import press, wait_until

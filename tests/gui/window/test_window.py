@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QWidget
 
-from evalstudio.core.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.spans import Span
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.app import OpenRequests
 from evalstudio.gui.dialogs.datasets import DatasetDialog, NewDatasetDialog

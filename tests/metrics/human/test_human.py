@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.errors import InputError
 from evalstudio.core.judging_queue import Queue
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.metrics.human.consistency import consistency
 from evalstudio.metrics.human.correlation import correlate_gaps, correlate_scores
 from evalstudio.metrics.human.preferences import Preferences, preference_standings

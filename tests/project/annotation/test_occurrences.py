@@ -1,9 +1,9 @@
 import pytest
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Dataset, Label
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.project.annotation.occurrences import find_occurrences, find_spans, label_occurrences
 from evalstudio.project.annotation.schemes import add_label_preset, put_attribute, remove_attribute

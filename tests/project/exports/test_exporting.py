@@ -2,12 +2,12 @@ import pandas
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.readings import Reading
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, make_pair
-from evalstudio.core.readings import Reading
 from evalstudio.project.exports.exporting import export
 from evalstudio.project.scores.scoring import score
 from tests.project.tagged import tagged_project

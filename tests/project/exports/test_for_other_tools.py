@@ -6,10 +6,10 @@ import pandas
 import pytest
 
 from evalstudio import InputError
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Label, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.project.user import set_user_name
 from tests.team import TEXTS, ids, marked, news
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
-from evalstudio.core.spans import Span
 from evalstudio.project.imports.importing import apply_import, plan_import
 from tests.team import annotate, news
 

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError, SaveError
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.project.judgments.ranking import correlate, judgments, rank
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
-from evalstudio.project.judgments.sitting import Sitting
+from evalstudio.project.judgments.sitting import JudgingSession
 from evalstudio.store.store import Store
 from tests.judged import build, given, quality, values
 
@@ -20,7 +20,7 @@ def sit(tmp_path):
 
     def sit_(**how):
         stores.append(Store(build(tmp_path / "p.evalstudio", **how)))
-        return Sitting(stores[0], "de", "tester")
+        return JudgingSession(stores[0], "de", "tester")
 
     yield sit_
     stores[0].close()
@@ -72,7 +72,7 @@ def test_going_back_changes_a_judgment_and_resumes(sit):
     assert sitting.back() and sitting.back()
     assert sitting.current.texts == first.texts
     sitting.prefer(Outcome.BOTH_BAD, 3)
-    assert sitting.current == third == Sitting(sitting.store, "de", "tester").current
+    assert sitting.current == third == JudgingSession(sitting.store, "de", "tester").current
     assert sorted((j.outcome is Outcome.BOTH_BAD, j.seconds) for j in given(sitting.store)) == [
         (False, 2),
         (True, 5),
@@ -97,7 +97,7 @@ def test_names_decide_neither_order_nor_sides(sit):
     prefer(sitting, 5)
     for layer in sitting.store.layers("de")[1:4]:
         sitting.store.update_layer("de", layer.name, replace(layer, name=layer.name[::-1]))
-    assert Sitting(sitting.store, "de", "tester").current.texts == sitting.current.texts
+    assert JudgingSession(sitting.store, "de", "tester").current.texts == sitting.current.texts
 
 
 def test_one_rating_serves_identical_outputs(sit):
@@ -115,7 +115,7 @@ def test_errors_are_saved_at_once_but_count_only_when_closed(sit):
     errors = (ErrorSpan(0, 4, "major"), ErrorSpan(None, None, "minor"))
     sitting.mark(errors)
     assert not rank(sitting.store).rows
-    sitting = Sitting(sitting.store, "de", "tester")
+    sitting = JudgingSession(sitting.store, "de", "tester")
     assert sitting.current.judgment.errors == errors
     for bad in (None, 101, float("nan")):
         with pytest.raises(InputError):
@@ -128,9 +128,9 @@ def test_errors_are_saved_at_once_but_count_only_when_closed(sit):
 
 def test_references_can_be_judged_among_the_systems(sit):
     store = sit(systems=["gamma"]).store
-    assert Sitting(store, "de", "tester").total == 0
+    assert JudgingSession(store, "de", "tester").total == 0
     set_rules(store, "de", Rules(references=True))
-    prefer(Sitting(store, "de", "tester"))
+    prefer(JudgingSession(store, "de", "tester"))
     assert values(rank(store), "win_rate") == {"ref": 1, "gamma": 0}
 
 
@@ -150,7 +150,7 @@ def test_a_verdict_that_could_not_be_saved_is_asked_again(sit, monkeypatch):
 
 def test_a_judge_cannot_write_into_a_system(sit):
     with pytest.raises(ProjectError, match="another name"):
-        Sitting(sit().store, "de", "alpha")
+        JudgingSession(sit().store, "de", "alpha")
 
 
 def test_a_partial_run_has_no_point_among_the_systems(sit):

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Label
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.project.running.runs import run_model
 from evalstudio.runners.runner import Model
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item

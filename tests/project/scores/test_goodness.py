@@ -5,7 +5,7 @@ import json
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.project.scores.lineup import NothingToScore

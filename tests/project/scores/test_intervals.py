@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import evalstudio
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item

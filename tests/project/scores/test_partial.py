@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.figures import Listing, Sentence
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.project.running.runs import run_model
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.views.board import Board

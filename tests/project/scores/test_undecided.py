@@ -1,8 +1,8 @@
 import pytest
 
 import evalstudio
-from evalstudio.core.answers import Answer
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 
 WARNING = "Figures may change once you choose between the versions of 2 answers."
 

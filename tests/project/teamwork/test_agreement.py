@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.errors import InputError
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.teamwork.agreement import agree, compare_annotators
 from evalstudio.project.teamwork.file_agreement import agree_file

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Attribute, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.dividing import divide
 from evalstudio.project.teamwork.team import Workload, hand_out, hand_out_shares, merge, workloads

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.team.merges import Arrival
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
-from evalstudio.core.team.merges import Arrival
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.adjudicating import (
     accept_agreed,

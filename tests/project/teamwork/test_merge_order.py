@@ -11,9 +11,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Label
-from evalstudio.core.spans import Span
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.choosing import choose_version, conflicts
 from evalstudio.project.teamwork.team import hand_out, merge

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from evalstudio import Project, ProjectError
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from tests.team import TEXTS, ids, marked, news, translations
 
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evalstudio
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Sentence
-from evalstudio.core.spans import Span, ordered
 from evalstudio.project.sample import build_sample
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.scoring import Choices, score
@@ -137,7 +137,7 @@ def test_following_edits_gives_what_scoring_afresh_does(project, edits):
     live = Comparison(get_task("ner"), project.corpus("names"), systems=["keen", "shy"], gold="gold")
     for edit in edits:
         live.update(*edit)
-        fresh = Comparison(get_task("ner"), live.contest.corpus, systems=["keen", "shy"], gold="gold")
+        fresh = Comparison(get_task("ner"), live.scoring.corpus, systems=["keen", "shy"], gold="gold")
         assert live.rows("all", usual=False, intervals=False) == fresh.rows(
             "all", usual=False, intervals=False
         )

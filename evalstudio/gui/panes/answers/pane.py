@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.corpus import Corpus
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.scores import MATCH
 from evalstudio.gui import theme

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QSplitter, QWidget
 
+from evalstudio.annotations.code.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
+from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.datasets import Role
-from evalstudio.core.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
-from evalstudio.core.trials import Result, Trial
 from evalstudio.gui import actions, theme
 from evalstudio.gui.fonts import code_font
 from evalstudio.gui.pane import Pane

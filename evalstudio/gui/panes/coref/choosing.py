@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
-from evalstudio.core.trees import Trees
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.dependency_trees import Trees
+from evalstudio.annotations.spans import Span
 
 KEYED_CHAINS = 8
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.chains import chained, entities, wording
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import chained, entities, wording
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.formats.coref.mention_table import MISSED
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.metrics.coref import Piece, differences

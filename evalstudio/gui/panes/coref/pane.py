@@ -8,10 +8,10 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from evalstudio.core import chains
-from evalstudio.core.answers import Answer
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
+from evalstudio.annotations import chain_edits
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.spans import Span
 from evalstudio.gui.panes.coref import questions
 from evalstudio.gui.panes.coref.choosing import KEYED_CHAINS, ChainKeys
 from evalstudio.gui.panes.coref.panels import KeyBar
@@ -35,8 +35,10 @@ class CorefPane(ChainReader):
             find=self.find_chain,
             merge=self.merge,
             split=self.split,
-            rename=partial(self._describe_chain, questions.name_of, chains.rename, "Name"),
-            type=partial(self._describe_chain, partial(questions.type_of, session), chains.retype, "Type"),
+            rename=partial(self._describe_chain, questions.name_of, chain_edits.rename, "Name"),
+            type=partial(
+                self._describe_chain, partial(questions.type_of, session), chain_edits.retype, "Type"
+            ),
             antecedents=self.ask_antecedents,
             entities=self._start_from_entities,
             **{f"join_{slot + 1}": partial(self._use_key, slot) for slot in range(KEYED_CHAINS)},
@@ -93,7 +95,7 @@ class CorefPane(ChainReader):
 
     @property
     def answer(self) -> Answer:
-        return chains.chained(self.session.answer)
+        return chain_edits.chained(self.session.answer)
 
     def _mentions(self) -> list[Span]:
         """What a key acts on: the mentions picked in the list, the chosen one, or the selected words."""
@@ -127,7 +129,7 @@ class CorefPane(ChainReader):
         description = (
             f"{verb} {what} to chain {number}" if number in self.entities else f"Start chain {number}"
         )
-        self._commit(chains.link(answer, mentions, number), description, number, mentions[0])
+        self._commit(chain_edits.link(answer, mentions, number), description, number, mentions[0])
 
     def start_chain(self) -> None:
         mentions = self._mentions()
@@ -139,7 +141,7 @@ class CorefPane(ChainReader):
             self._show_keys()
             self.session.notify(f"That is a chain already: number {home.number}, which now has a key.")
         else:
-            self.link(mentions, number := chains.next_number(self.answer))
+            self.link(mentions, number := chain_edits.next_number(self.answer))
             if number in self.entities and number not in self.keys.slots:
                 find, new = self.commands["find"].key, self.commands["new"].key
                 self.session.notify(
@@ -178,7 +180,7 @@ class CorefPane(ChainReader):
         if entity := self.entity:
 
             def merge_into(other: Entity) -> None:
-                merged = chains.merge(self.answer, entity.number, other.number)
+                merged = chain_edits.merge(self.answer, entity.number, other.number)
                 self._commit(merged, f"Merge chain {entity.number} into {other.number}", other.number)
 
             title = f"Merge chain {entity.number}, {entity.title(self._text)[:40]}, into"
@@ -193,8 +195,8 @@ class CorefPane(ChainReader):
             if mentions[0] == entity.mentions[0]:
                 self.session.notify("Choose the first mention that should leave. This one starts the chain.")
                 return
-            number = chains.next_number(self.answer)
-            self._commit(chains.split(self.answer, mentions[0]), f"Split chain {entity.number}", number)
+            number = chain_edits.next_number(self.answer)
+            self._commit(chain_edits.split(self.answer, mentions[0]), f"Split chain {entity.number}", number)
 
     def ask_antecedents(self) -> None:
         """Choosing a chain makes it a part of this one, or takes it out again. Plain words start a chain."""
@@ -206,7 +208,7 @@ class CorefPane(ChainReader):
         parts = whole.chain.antecedents
 
         def toggle(part: Entity) -> None:
-            answer = chains.toggle_antecedent(self.answer, whole.number, part.number)
+            answer = chain_edits.toggle_antecedent(self.answer, whole.number, part.number)
             self._commit(answer, f"Change the antecedents of chain {whole.number}", whole.number)
             # A group has at least two parts.
             if not parts and self.entity and self.entity.chain.antecedents:
@@ -214,7 +216,7 @@ class CorefPane(ChainReader):
 
         title = f"Add or remove a part of chain {whole.number}"
         title += f" = {' + '.join(map(str, parts))}" if parts else f", {whole.title(self._text)[:30]}"
-        self._ask_chain(title, whole.mentions[0], chains.groups_with(self.answer, whole.number), toggle)
+        self._ask_chain(title, whole.mentions[0], chain_edits.groups_with(self.answer, whole.number), toggle)
 
     def _describe_chain(
         self,
@@ -239,7 +241,7 @@ class CorefPane(ChainReader):
             self.session.notify("No entity dataset in this project has spans on this text.")
 
     def without(self, span: Span) -> Answer:
-        return chains.unlink(self.answer, [replace(span, chain=self._number(span))])
+        return chain_edits.unlink(self.answer, [replace(span, chain=self._number(span))])
 
     def change(self, old: Span, new: Span, description: str) -> bool:
         if old.start == old.end and old.pieces != new.pieces:

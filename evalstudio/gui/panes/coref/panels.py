@@ -7,8 +7,8 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, key_for
 from evalstudio.gui.panes.coref.rows import chain_colour, chain_row, mention_row

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
-from evalstudio.core.trees import Trees
-from evalstudio.core.words import Word
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.dependency_trees import Trees
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.words import Word
 from evalstudio.gui.panes.coref.choosing import Candidate, likely_chains, matching
 from evalstudio.gui.panes.coref.rows import chain_row
 from evalstudio.gui.session import Session

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from evalstudio.core import chains
-from evalstudio.core.answers import Status
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
+from evalstudio.annotations import chain_edits
+from evalstudio.annotations.answers import Status
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.spans import Span
 from evalstudio.gui.actions import bind
 from evalstudio.gui.panes.coref.overlay import Difference, Overlay
 from evalstudio.gui.panes.coref.panels import ChainPanel
@@ -83,9 +83,9 @@ class ChainReader(SpanPane):
 
     def _read_chains(self) -> None:
         answer = self.session.answer
-        self.entities = {entity.number: entity for entity in chains.entities(answer)}
+        self.entities = {entity.number: entity for entity in chain_edits.entities(answer)}
         loose = [span for span in answer.spans if span.chain is None]
-        self._loose = dict(zip(loose, count(chains.next_number(answer)))) if loose else {}
+        self._loose = dict(zip(loose, count(chain_edits.next_number(answer)))) if loose else {}
 
     def _show_chains(self) -> None:
         self.panel.show_chains(list(self.entities.values()), self._text)
@@ -112,7 +112,7 @@ class ChainReader(SpanPane):
 
     def mark_for(self, span: Span) -> Mark:
         caption, colour = self._look(self.entities[self._number(span)])
-        zero = f"{chains.ZERO} " if span.start == span.end else ""
+        zero = f"{chain_edits.ZERO} " if span.start == span.end else ""
         return Mark(span.pieces, zero + caption + self.flags(span), colour, payload=span)
 
     def other_marks(self) -> Iterable[Mark]:

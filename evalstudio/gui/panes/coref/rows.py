@@ -1,7 +1,7 @@
 """How a chain and a mention read in a list."""
 
-from evalstudio.core.chains import Entity, wording
-from evalstudio.core.spans import Span
+from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.spans import Span
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.rows import Row
 

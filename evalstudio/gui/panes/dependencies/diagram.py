@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.scores import MATCH
 from evalstudio.metrics.dependencies import Node, align_words
 from evalstudio.tasks.dependencies import EXTRA, WRONG_RELATION, arc_verdict, attachment, wrong_columns

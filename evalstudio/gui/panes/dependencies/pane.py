@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QScrollArea, QWidget
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.datasets import Role
 from evalstudio.core.scores import MATCH
 from evalstudio.gui import theme

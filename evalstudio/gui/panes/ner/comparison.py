@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.scores import MATCH
-from evalstudio.core.spans import Span
 from evalstudio.gui.spanview.marks import Mark, Style
 from evalstudio.metrics.ner import scored_spans
 from evalstudio.metrics.span_matching import MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL, compare_spans

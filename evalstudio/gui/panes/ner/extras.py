@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.gui.panes.ner.comparison import Comparison, with_values
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkIndex, Style

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span
 from evalstudio.core.tables import Table
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.gui.panes.ner.scheme import Scheme

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.spans import Span
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.sequences import difference
-from evalstudio.core.spans import Span
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.gui.panes.ner.comparison import Compared, Comparison
 from evalstudio.gui.panes.ner.extras import Extras

@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Attribute, Label, Role
 from evalstudio.core.scores import MATCH
-from evalstudio.core.spans import Span
 from evalstudio.gui.actions import Action, Command, bind, commands, keys_of
 from evalstudio.gui.panes.ner.comparison import Compared
 from evalstudio.gui.panes.ner.extras import Suggested

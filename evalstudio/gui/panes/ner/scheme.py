@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import InputError
-from evalstudio.core.spans import Span
 from evalstudio.gui.spanview.marks import Colour
 
 _DIGITS = "1234567890"

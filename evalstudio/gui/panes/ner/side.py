@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QScrollArea, QWidget
 
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
-from evalstudio.core.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.panes.ner.scheme import Scheme

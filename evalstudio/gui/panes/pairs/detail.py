@@ -20,8 +20,8 @@ from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
 from evalstudio.metrics.pairs import preference
+from evalstudio.runners.model_cache import ADD_MODELS, can_run_models
 from evalstudio.runners.probe import Probe
-from evalstudio.runners.shelf import ADD_MODELS, can_run_models
 
 
 def probe_of(layer: Layer) -> Probe | None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
-from evalstudio.core.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, bind, key_for
 from evalstudio.gui.spanview import Mark, SpanView

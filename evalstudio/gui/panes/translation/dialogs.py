@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
-from evalstudio.core.judgments import Protocol
+from evalstudio.annotations.judgments import Protocol
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog
 from evalstudio.gui.widgets.editor import TextEditor

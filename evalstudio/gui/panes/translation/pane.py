@@ -8,10 +8,10 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
+from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.pane import Pane
@@ -23,7 +23,7 @@ from evalstudio.gui.panes.translation.sheet import Sheet
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
-from evalstudio.project.judgments.sitting import Sitting, Turn
+from evalstudio.project.judgments.sitting import JudgingSession, Turn
 from evalstudio.store.handout import adjoining_items
 
 _LONGEST_TURN = 600.0
@@ -46,7 +46,7 @@ class JudgingPane(Pane):
         """In `running_text`, an item is shown between its neighbours."""
         super().__init__(session)
         self._running_text = running_text
-        self.sitting: Sitting | None = None
+        self.sitting: JudgingSession | None = None
         self.desk: Desk | None = None
         self._shown: Turn | None = None
         self._seen: int | None = None
@@ -182,13 +182,13 @@ class JudgingPane(Pane):
         ):
             self._quietly(lambda: session.set_layer(""))
         with session.guard():
-            self.sitting = Sitting(session.project, session.dataset_name, session.layer)
+            self.sitting = JudgingSession(session.project, session.dataset_name, session.layer)
         if self.sitting and (self.desk is None or self.desk.rules != self.sitting.rules):
             self._make_desk(self.sitting)
         elif self.sitting and was and was.current and self.sitting.judge == was.judge:
             self.sitting.return_to(was.current)
 
-    def _make_desk(self, sitting: Sitting) -> None:
+    def _make_desk(self, sitting: JudgingSession) -> None:
         if self.desk:
             self.desk.dismiss()
         protocol, view = sitting.rules.protocol, self.sheet.cards[0].view
@@ -321,24 +321,24 @@ class JudgingPane(Pane):
     def resume(self) -> None:
         self._quietly(lambda: self.session.set_overlay(""))
         self.session.set_blind(True)
-        self._move(Sitting.resume)
+        self._move(JudgingSession.resume)
 
     def go_next(self) -> None:
         if self.session.overlay:
             super().go_next()
-        elif not self._move(Sitting.forward) and self._shown:
+        elif not self._move(JudgingSession.forward) and self._shown:
             self.session.notify("Judge this one or skip it to go on.")
 
     def go_previous(self) -> None:
         if self.session.overlay:
             super().go_previous()
-        elif not self._move(Sitting.back):
+        elif not self._move(JudgingSession.back):
             self.session.notify("You have judged nothing before this.")
 
     def _to_skipped(self) -> None:
-        self._move(Sitting.to_skipped)
+        self._move(JudgingSession.to_skipped)
 
-    def _move(self, move: Callable[[Sitting], bool | None]) -> bool:
+    def _move(self, move: Callable[[JudgingSession], bool | None]) -> bool:
         self._save_comment()
         moved = self.sitting is not None and bool(move(self.sitting))
         self._show()
@@ -360,7 +360,7 @@ class JudgingPane(Pane):
         if self.comment.isModified() and self._shown is not None and not self._busy:
             self._act(lambda sitting: None)
 
-    def _act(self, act: Callable[[Sitting], None]) -> None:
+    def _act(self, act: Callable[[JudgingSession], None]) -> None:
         """Do something to the turn on screen, after saving any comment on it."""
         comment = self.comment.text() if self.comment.isModified() else None
         self.comment.setModified(False)

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Judgment, Outcome, Protocol
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.cards import Card, SourceCard, scrolling
 from evalstudio.gui.widgets import ActionButton, Text, column, row

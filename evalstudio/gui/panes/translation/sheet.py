@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from evalstudio.annotations.judgments import Outcome, Protocol
 from evalstudio.core.items import Item
-from evalstudio.core.judgments import Outcome, Protocol
 from evalstudio.core.text.differences import differences
 from evalstudio.gui.spanview.cards import Card, SourceCard, scrolling
 from evalstudio.gui.widgets import column, row

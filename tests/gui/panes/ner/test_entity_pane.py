@@ -8,10 +8,10 @@ from functools import partial
 import pytest
 from PySide6.QtCore import Qt
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.spans import Span, ordered
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog

@@ -167,7 +167,7 @@ def test_pairs_are_typed_edited_removed_and_brought_back(open_window, tmp_path):
 
 
 def test_without_torch_the_pane_says_what_to_install(open_window, tmp_path, monkeypatch):
-    monkeypatch.setattr("evalstudio.runners.shelf.find_spec", lambda name: None)
+    monkeypatch.setattr("evalstudio.runners.model_cache.find_spec", lambda name: None)
     pane = open_window(project_of(tmp_path, "gpt2.jsonl")).pane
     assert pane.detail.sentences.lines[0].tokens
     assert ".[models]" in pane.detail.expectations[0].note.text()

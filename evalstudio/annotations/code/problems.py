@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.items import Item
-from evalstudio.core.trials import Result, Trial
 
 ENTRY_POINT = "entry point"
 """The kind of part that names the function under test."""

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
-from evalstudio.core.spans import Span
-from evalstudio.core.words import Word
+from evalstudio.annotations.spans import Span
+from evalstudio.annotations.words import Word
 
 
 class Trees:

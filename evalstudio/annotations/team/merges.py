@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from evalstudio.core.answers import Answer, Status
-from evalstudio.core.spans import Span, ordered
-from evalstudio.core.team.disputes import Identity, Place, Version, identity, places, rival_versions
-from evalstudio.core.team.links import NEW_CHAIN, Link, Linking, link_mentions, mention_name
-from evalstudio.core.team.record import CHAINS, CHANGED, LINK, MAJORITY, SOURCE, changed_by, grouping
-from evalstudio.core.words import Word
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.team.disputes import Identity, Place, Version, identity, places, rival_versions
+from evalstudio.annotations.team.links import NEW_CHAIN, Link, Linking, link_mentions, mention_name
+from evalstudio.annotations.team.record import CHAINS, CHANGED, LINK, MAJORITY, SOURCE, changed_by, grouping
+from evalstudio.annotations.words import Word
 
 Dispute = Place | Link
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Extent
-from evalstudio.core.spans import Chain, Span, ordered
 
 ZERO = "∅"
 """Stands for the text of a zero mention."""

@@ -5,8 +5,8 @@ import re
 import textwrap
 import warnings
 
+from evalstudio.annotations.code.problems import ENTRY_POINT, TEST, continues_prompt
 from evalstudio.core.items import Item
-from evalstudio.core.problems import ENTRY_POINT, TEST, continues_prompt
 
 EXTRACT = "extract"
 """The setting that says whether to do so."""

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 
-from evalstudio.core.answers import Answer, Status
+from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.team.disputes import identity
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.team.disputes import identity
 
 SOURCE = "settled from "
 LINK = "link "

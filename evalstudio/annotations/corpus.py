@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evalstudio.core.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.datasets import Attribute, Label, Layer, Role, Settings
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item

@@ -17,7 +17,7 @@ _OUTDATED = "labels outdated"
 """The property that lists the hidden rows whose name their author has since given up."""
 
 
-class Namesakes:
+class LabelMatching:
     """For one dataset. A label that is asked for and missing here is added, with a remark in `notes`."""
 
     def __init__(

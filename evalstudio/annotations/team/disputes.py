@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 
-from evalstudio.core.answers import Answer
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span, span_order
 from evalstudio.core.items import Extent
-from evalstudio.core.spans import Span, span_order
 
 Identity = tuple[tuple[Extent, ...], str, tuple[tuple[str, str], ...], tuple[int, ...]]
 

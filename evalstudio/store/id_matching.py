@@ -7,16 +7,16 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from evalstudio.core.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
 from evalstudio.store.handout import BLINDED, SHUFFLED_KEY, blind_id
-from evalstudio.store.namesakes import Namesakes
+from evalstudio.store.label_matching import LabelMatching
 from evalstudio.store.replica import SOME, Replica
 
 
-class Counterparts:
+class IdMatching:
     """For one dataset of the other copy. Whatever is asked for and missing here is added."""
 
     def __init__(self, ours: Replica, theirs: Replica, dataset: Dataset) -> None:
@@ -216,8 +216,8 @@ class Counterparts:
         return self._dataset is not None
 
     @cached_property
-    def labels(self) -> Namesakes:
-        return Namesakes(self._ours, self._theirs, self.dataset, self.source, self.notes)
+    def labels(self) -> LabelMatching:
+        return LabelMatching(self._ours, self._theirs, self.dataset, self.source, self.notes)
 
 
 def _run(system: Layer) -> str:

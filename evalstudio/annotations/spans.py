@@ -1,4 +1,4 @@
-"""Spans, which are entities or mentions, and the chains that group mentions."""
+"""Spans: entities and mentions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -36,19 +36,6 @@ class Span:
 
     def text(self, source: str, gap: str = " … ") -> str:
         return gap.join(source[start:end] for start, end in self.pieces)
-
-
-@dataclass(frozen=True, slots=True)
-class Chain:
-    """What is known of a chain beyond its mentions, which point at it by `number`."""
-
-    number: int
-    name: str = ""
-    type: str = ""
-    key: str = ""
-    """The chain's id in the file that it came from."""
-    antecedents: tuple[int, ...] = ()
-    """For split antecedents, the numbers of the chains that this one is the union of."""
 
 
 def span_order(span: Span) -> tuple[int, int, int, str, tuple[Extent, ...], tuple[int, ...]]:

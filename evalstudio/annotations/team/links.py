@@ -9,9 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evalstudio.core.answers import Answer
-from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.core.team.disputes import Place, identity
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.team.disputes import Place, identity
 
 NEW_CHAIN = "new"
 

@@ -3,13 +3,14 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalstudio.core.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.team.adjudication import Adjudication
+from evalstudio.annotations.team.disputes import Place
+from evalstudio.annotations.team.links import Link
+from evalstudio.annotations.team.record import changed_by, flag_change, same_marks
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.spans import Chain, Span, ordered
-from evalstudio.core.team.adjudication import Adjudication
-from evalstudio.core.team.disputes import Place
-from evalstudio.core.team.links import Link
-from evalstudio.core.team.record import changed_by, flag_change, same_marks
 from tests.team import at, chained, chains_of, marked, spans_of
 
 NEWS = "Mira Osei left the Bank of Accra for Lyon in May ."

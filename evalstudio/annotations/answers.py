@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from evalstudio.core.judgments import Judgment
-from evalstudio.core.readings import Reading
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.judgments import Judgment
+from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.spans import Span, span_order
+from evalstudio.annotations.trials import Trial
+from evalstudio.annotations.words import Word
 from evalstudio.core.sequences import note_difference
-from evalstudio.core.spans import Chain, Span, span_order
-from evalstudio.core.trials import Trial
-from evalstudio.core.words import Word
 
 
 class Status(StrEnum):

@@ -18,7 +18,7 @@ from typing import TypeVar
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from evalstudio.metrics.cores import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from evalstudio.metrics.parallel import serve; serve()"
 
 
 def core_count() -> int:

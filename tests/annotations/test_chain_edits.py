@@ -1,6 +1,7 @@
-from evalstudio.core import chains
-from evalstudio.core.answers import Answer
-from evalstudio.core.spans import Chain, Span
+from evalstudio.annotations import chain_edits
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.spans import Span
 
 TEXT = "I met Ann and Bo. They said she and he left."
 ME, ANN, BO, THEY, SHE, HE = (
@@ -11,39 +12,39 @@ ME, ANN, BO, THEY, SHE, HE = (
 def answer_of(*groups, described=()):
     answer = Answer()
     for number, group in enumerate(groups, 1):
-        answer = chains.link(answer, group, number)
-    return chains.chained(Answer(spans=answer.spans, chains=described))
+        answer = chain_edits.link(answer, group, number)
+    return chain_edits.chained(Answer(spans=answer.spans, chains=described))
 
 
 def grouped(answer):
-    return {e.number: [span.text(TEXT) for span in e.mentions] for e in chains.entities(answer)}
+    return {e.number: [span.text(TEXT) for span in e.mentions] for e in chain_edits.entities(answer)}
 
 
 def test_a_chain_goes_with_its_last_mention():
     answer = answer_of([ANN], [SHE])
-    moved = chains.link(answer, [answer.spans[1]], 1)
+    moved = chain_edits.link(answer, [answer.spans[1]], 1)
     assert (grouped(moved), moved.chains) == ({1: ["Ann", "she"]}, (Chain(1),))
-    assert chains.unlink(moved, moved.spans).chains == ()
+    assert chain_edits.unlink(moved, moved.spans).chains == ()
 
 
 def test_a_chain_never_has_the_same_mention_twice():
-    assert grouped(chains.merge(answer_of([ANN, SHE], [SHE]), 2, into=1)) == {1: ["Ann", "she"]}
+    assert grouped(chain_edits.merge(answer_of([ANN, SHE], [SHE]), 2, into=1)) == {1: ["Ann", "she"]}
 
 
 def test_merging_keeps_names_types_and_split_antecedents():
     described = (Chain(1, type="person"), Chain(3, antecedents=(4, 2)), Chain(4, "Annie"))
-    merged = chains.merge(answer_of([ANN], [BO], [THEY], [SHE], described=described), 4, into=1)
+    merged = chain_edits.merge(answer_of([ANN], [BO], [THEY], [SHE], described=described), 4, into=1)
     assert merged.chains == (Chain(1, "Annie", "person"), Chain(2), Chain(3, antecedents=(1, 2)))
     assert [span.label for span in merged.spans if span.chain == 1][-1] == "person"
 
 
 def test_splitting_takes_a_mention_and_the_later_ones():
     answer = answer_of([ANN, SHE, HE], [THEY])
-    assert grouped(chains.split(answer, answer.spans[2])) == {1: ["Ann"], 2: ["They"], 3: ["she", "he"]}
+    assert grouped(chain_edits.split(answer, answer.spans[2])) == {1: ["Ann"], 2: ["They"], 3: ["she", "he"]}
 
 
 def test_entities_are_adopted_as_singletons_where_there_is_no_mention():
-    answer = chains.adopt(answer_of([ANN, SHE]), [Span(6, 9, "PER"), Span(14, 16, "PER")], "names")
+    answer = chain_edits.adopt(answer_of([ANN, SHE]), [Span(6, 9, "PER"), Span(14, 16, "PER")], "names")
     assert grouped(answer) == {1: ["Ann", "she"], 2: ["Bo"]}
     assert answer.chains[1] == Chain(2, type="PER")
 
@@ -53,9 +54,9 @@ def test_loose_spans_are_singletons():
 
 
 def test_a_chain_is_called_by_its_first_telling_mention():
-    assert chains.entities(answer_of([ME, THEY]))[0].title(TEXT) == "They"
+    assert chain_edits.entities(answer_of([ME, THEY]))[0].title(TEXT) == "They"
 
 
 def test_pieces_are_trimmed_and_joined_across_spaces():
-    assert chains.tidy_pieces(TEXT, [(9, 13), (5, 9), (17, 23)]) == ((6, 13), (18, 22))
-    assert chains.tidy_pieces(TEXT, [(5, 5)]) == ((5, 5),)
+    assert chain_edits.tidy_pieces(TEXT, [(9, 13), (5, 9), (17, 23)]) == ((6, 13), (18, 22))
+    assert chain_edits.tidy_pieces(TEXT, [(5, 5)]) == ((5, 5),)

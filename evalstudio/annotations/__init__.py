@@ -1,0 +1,1 @@
+"""Answers, and one module for each kind of annotation that they hold."""

@@ -1,0 +1,16 @@
+"""Chains, which group the mentions of one entity."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """What is known of a chain beyond its mentions, which point at it by `number`."""
+
+    number: int
+    name: str = ""
+    type: str = ""
+    key: str = ""
+    """The chain's id in the file that it came from."""
+    antecedents: tuple[int, ...] = ()
+    """For split antecedents, the numbers of the chains that this one is the union of."""

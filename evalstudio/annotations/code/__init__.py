@@ -1,0 +1,1 @@
+"""Programming problems, and the programs in an answer to one."""
