@@ -12,8 +12,8 @@ from numpy.random import Generator
 from benchmarks.harness import figure
 from evalstudio.annotations.team.ratings import RatingTable
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.human.preferences import Preferences, preference_standings
-from evalstudio.metrics.human.ratings import MQM, Ratings
+from evalstudio.metrics.human.preferences import Preferences, preference_scores
+from evalstudio.metrics.human.ratings import MQM, MeanRatings
 from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.metrics.units import Codes
@@ -78,8 +78,8 @@ def mqm(random: Generator, documents: Codes, resampling: Resampling) -> Outcome:
     """Skewed penalties: 0.5 minor and 0.2 major errors in a segment, times the document's difficulty."""
     difficulty = random.gamma(3, 1 / 3, (documents[-1] + 1, 2))[documents]
     penalties = random.poisson(0.5 * difficulty) + 5.0 * random.poisson(0.2 * difficulty)
-    standings = Ratings(MQM, "AB", range(len(documents)), penalties).standings(resampling, documents)
-    return standings.low[0] <= 1.5 <= standings.high[0], standings.p[0, 1]
+    scores = MeanRatings(MQM, "AB", range(len(documents)), penalties).scores(resampling, documents)
+    return scores.low[0] <= 1.5 <= scores.high[0], scores.p[0, 1]
 
 
 def bradley_terry(random: Generator, documents: Codes, resampling: Resampling) -> Outcome:
@@ -89,8 +89,8 @@ def bradley_terry(random: Generator, documents: Codes, resampling: Resampling) -
     chance = np.choose(pair, [_levels(random, documents, mean) for mean in (1 / 2, 2 / 3, 2 / 3)])
     won = 1.0 * (random.random(size) < chance)
     preferences = Preferences("ABC", np.arange(size), pair // 2, np.minimum(pair + 1, 2), won)
-    standings = preference_standings(preferences, resampling, documents)[0]
-    return standings.low[0] <= 0.4 <= standings.high[0], standings.p[0, 1]
+    scores = preference_scores(preferences, resampling, documents)[0]
+    return scores.low[0] <= 0.4 <= scores.high[0], scores.p[0, 1]
 
 
 def kappa(random: Generator, documents: Codes, resampling: Resampling) -> Outcome:

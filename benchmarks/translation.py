@@ -9,7 +9,7 @@ from benchmarks.harness import EVALSTUDIO, figure, reference_data, seconds, whol
 from evalstudio.annotations.judgments import Outcome
 from evalstudio.core.datasets import Role
 from evalstudio.project.imports.importing import apply_import, plan_import
-from evalstudio.project.judgments.sitting import JudgingSession
+from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.scores.scoring import score
 from evalstudio.store.store import Store
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Queue:
+class JudgingQueue:
     """Every segment with every system, or with every pair of systems, once.
 
     Wherever a judge stops, no system or pair has been drawn more than once more than another.

@@ -17,7 +17,7 @@ from evalstudio.tasks.task import UNICODE, Option, ScoringInput
 from evalstudio.tasks.writing import WritingTask
 
 
-class Answers(WritingTask):
+class ShortAnswers(WritingTask):
     name = "answers"
     title = "Short answers"
     icon = "comment-question-outline"
@@ -81,4 +81,4 @@ class Answers(WritingTask):
         return Table(("id", "system", "question", *names, "prediction", "verdict"), rows)
 
 
-TASK = Answers()
+TASK = ShortAnswers()

@@ -14,14 +14,14 @@ from evalstudio.core.scores import Metric, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.consistency import consistency, winner
 from evalstudio.metrics.human.preferences import Preferences
-from evalstudio.metrics.human.ratings import ESA, LIKERT, MQM, RATING, Ratings, Weights
+from evalstudio.metrics.human.ratings import ESA, LIKERT, MQM, RATING, MeanRatings, MqmWeights
 
 _RATED = {Protocol.ERRORS: ESA, Protocol.LIKERT: LIKERT, Protocol.SCORE: RATING}
 _WINNERS = {Outcome.FIRST: "left", Outcome.SECOND: "right", Outcome.TIE: "tie", Outcome.BOTH_BAD: "both bad"}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JudgmentEntry:
     segment: int
     """The item's position in the corpus."""
     judge: str
@@ -32,12 +32,12 @@ def category_of(error: ErrorSpan) -> str:
     return error.category or f"{error.severity}, no category"
 
 
-class Judged:
+class CorpusJudgments:
     def __init__(self, corpus: Corpus, settings: Settings | None = None) -> None:
         self.corpus = corpus
-        self.weights = Weights({**corpus.settings, **(settings or {})}.get("mqm_weights", ""))
+        self.weights = MqmWeights({**corpus.settings, **(settings or {})}.get("mqm_weights", ""))
         self.entries = [
-            Entry(segment, found.layer.name, judgment)
+            JudgmentEntry(segment, found.layer.name, judgment)
             for found in corpus.layers
             for segment, answer in enumerate(found.answers)
             for judgment in answer.judgments
@@ -58,7 +58,7 @@ class Judged:
         return Preferences.of(self._names, rows) if rows else None
 
     @cached_property
-    def ratings(self) -> dict[str, Ratings]:
+    def ratings(self) -> dict[str, MeanRatings]:
         """By the metric's name."""
         rows: dict[Metric, list[tuple[int, str, float]]] = {m: [] for m in (*_RATED.values(), MQM)}
         for entry in self.counted:
@@ -67,7 +67,7 @@ class Judged:
                 rows[_RATED[judgment.protocol]].append((entry.segment, judgment.first, judgment.value))
             if judgment.protocol is Protocol.ERRORS:
                 rows[MQM].append((entry.segment, judgment.first, self.weights.penalty(judgment.errors)))
-        return {m.name: Ratings.of(m, self._names, found) for m, found in rows.items() if found}
+        return {m.name: MeanRatings.of(m, self._names, found) for m, found in rows.items() if found}
 
     @cached_property
     def unweighted(self) -> str:
@@ -79,7 +79,7 @@ class Judged:
         listed = " or ".join(map(repr, lacking))
         return f"the MQM weights have no rule for the severity {listed}; add one, as in {lacking[0]}=1"
 
-    def categories(self, depth: int | None = 1) -> dict[str, Ratings]:
+    def categories(self, depth: int | None = 1) -> dict[str, MeanRatings]:
         """MQM for each category of error, cut to `depth` levels. The categories add up to the whole."""
 
         def name(error: ErrorSpan) -> str:
@@ -93,7 +93,7 @@ class Judged:
                 for e in marked
                 for errors in [e.judgment.errors]
             ]
-            found[category] = Ratings.of(MQM, self._names, rows)
+            found[category] = MeanRatings.of(MQM, self._names, rows)
         return found
 
     def win_table(self) -> Table:
@@ -133,7 +133,7 @@ class Judged:
         kind = ", ".join(filter(None, [error.severity, error.category]))
         return f"{kind}: {place}" + (f" [{error.comment}]" if error.comment else "")
 
-    def judgment_table(self, entries: Iterable[Entry] | None = None) -> Table:
+    def judgment_table(self, entries: Iterable[JudgmentEntry] | None = None) -> Table:
         """A row for each judgment, with the texts judged. Columns that would be empty are left out."""
         records = list(self._records(self.entries if entries is None else entries))
         names = dict.fromkeys(name for record in records for name in record)
@@ -142,7 +142,7 @@ class Judged:
             columns or ["id", "judge"], [[record.get(name) for name in columns] for record in records]
         )
 
-    def _records(self, entries: Iterable[Entry]) -> Iterator[dict[str, Cell]]:
+    def _records(self, entries: Iterable[JudgmentEntry]) -> Iterator[dict[str, Cell]]:
         for entry in entries:
             j, segment, item = entry.judgment, entry.segment, self.corpus.items[entry.segment]
             record: dict[str, Cell] = {"id": item_name(item, segment), "judge": entry.judge}

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalstudio.annotations.answers import NO_ANSWER
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Score, defined
-from evalstudio.metrics.human.preferences import preference_standings
+from evalstudio.metrics.human.preferences import preference_scores
 from evalstudio.metrics.human.ratings import MQM
-from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
+from evalstudio.metrics.human.system_scores import FEWEST_SEGMENTS, SystemScores
 from evalstudio.metrics.intervals import SIGNIFICANCE
 from evalstudio.metrics.resampling import USUAL, Resampling, holm
 from evalstudio.metrics.units import Codes, documents_of
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 
 CATEGORY = "category"
 LANGUAGES = "languages"
@@ -28,13 +28,13 @@ LANGUAGES = "languages"
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    judged: Judged
-    slices: Mapping[str, Mapping[str, Standings]]
-    """For each slice, the standings by the name of their metric. The first of each is the headline."""
+    judged: CorpusJudgments
+    slices: Mapping[str, Mapping[str, SystemScores]]
+    """For each slice, the scores by the name of their metric. The first of each is the headline."""
     results: Results
 
     @property
-    def standings(self) -> Mapping[str, Standings]:
+    def scores(self) -> Mapping[str, SystemScores]:
         return self.slices.get(ALL, {})
 
 
@@ -48,12 +48,12 @@ def rank_corpus(
     resampling: Resampling = USUAL,
 ) -> Ranking:
     """Every human score that the judgments allow. `by` names metadata, or `category` for MQM."""
-    judged = Judged(corpus, settings)
+    judged = CorpusJudgments(corpus, settings)
     if not judged.counted:
         return Ranking(judged, {}, Results())
     documents = documents_of(corpus.items)
-    slices = {ALL: _standings(judged, resampling, documents)}
-    systems = list(dict.fromkeys(name for found in slices[ALL].values() for name in found.systems))
+    slices = {ALL: _human_scores(judged, resampling, documents)}
+    systems = list(dict.fromkeys(name for scores in slices[ALL].values() for name in scores.systems))
     if baseline and baseline not in systems:
         raise InputError(f"{baseline!r} was not judged", remedy=f"Choose from {', '.join(systems)}.")
     pooled = len({corpus.items[entry.segment].meta.get(LANGUAGES) for entry in judged.counted}) > 1
@@ -62,53 +62,55 @@ def rank_corpus(
 
     rows = [
         row
-        for name, found in slices.items()
-        for standings in found.values()
-        for row in _rows(standings, dataset, name, baseline, _signature(standings, judged, resampling))
+        for name, by_metric in slices.items()
+        for scores in by_metric.values()
+        for row in _rows(scores, dataset, name, baseline, _signature(scores, judged, resampling))
     ]
     notes = _notes(judged, slices[ALL])
     if pooled:
         notes.append("The rows for all items pool several language pairs. Compare systems within a pair.")
         verdicts = [
-            f"{name.partition('=')[2]}: {verdict(next(iter(found.values())))}"
-            for name, found in slices.items()
+            f"{name.partition('=')[2]}: {verdict(next(iter(by_metric.values())))}"
+            for name, by_metric in slices.items()
             if name.startswith(f"{LANGUAGES}=")
         ]
     else:
         verdicts = [verdict(next(iter(slices[ALL].values())))]
-    metrics = {name: found.metric for name, found in slices[ALL].items()}
+    metrics = {name: scores.metric for name, scores in slices[ALL].items()}
     notes += interval_notes(next(iter(slices[ALL].values())).units.documents)
     return Ranking(judged, slices, Results(rows, notes, metrics, verdicts))
 
 
-def _standings(judged: Judged, resampling: Resampling, documents: Codes) -> dict[str, Standings]:
-    found = preference_standings(judged.preferences, resampling, documents) if judged.preferences else []
-    found += [ratings.standings(resampling, documents) for ratings in judged.ratings.values()]
+def _human_scores(
+    judged: CorpusJudgments, resampling: Resampling, documents: Codes
+) -> dict[str, SystemScores]:
+    all_scores = preference_scores(judged.preferences, resampling, documents) if judged.preferences else []
+    all_scores += [ratings.scores(resampling, documents) for ratings in judged.ratings.values()]
     # A few trial judgments under another protocol must not take the headline.
-    most = max((int(standings.segments.sum()) for standings in found), default=0)
-    found.sort(key=lambda standings: 2 * int(standings.segments.sum()) < most)
-    return {standings.metric.name: _checked(standings, judged) for standings in found}
+    most = max((int(scores.segments.sum()) for scores in all_scores), default=0)
+    all_scores.sort(key=lambda scores: 2 * int(scores.segments.sum()) < most)
+    return {scores.metric.name: _supported(scores, judged) for scores in all_scores}
 
 
-def _checked(standings: Standings, judged: Judged) -> Standings:
-    """Without what the judgments cannot support: MQM that lacks weights, and tests across language pairs."""
-    if standings.metric is MQM and judged.unweighted:
-        return standings.undefined(judged.unweighted)
+def _supported(scores: SystemScores, judged: CorpusJudgments) -> SystemScores:
+    """Drop what the judgments cannot support: MQM that lacks weights, and tests across language pairs."""
+    if scores.metric is MQM and judged.unweighted:
+        return scores.undefined(judged.unweighted)
     languages: defaultdict[str, set[str | None]] = defaultdict(set)
     for entry in judged.counted:
         for system in (entry.judgment.first, entry.judgment.second):
             languages[system].add(judged.corpus.items[entry.segment].meta.get(LANGUAGES))
-    each = [languages[system] for system in standings.systems]
-    return standings.tested_only(np.array([[one == other for other in each] for one in each]))
+    same = [[languages[a] == languages[b] for b in scores.systems] for a in scores.systems]
+    return scores.tested_only(np.array(same))
 
 
 def _slices(
-    judged: Judged, field: str, settings: Settings | None, resampling: Resampling, documents: Codes
-) -> dict[str, dict[str, Standings]]:
+    judged: CorpusJudgments, field: str, settings: Settings | None, resampling: Resampling, documents: Codes
+) -> dict[str, dict[str, SystemScores]]:
     corpus = judged.corpus
     if field == CATEGORY and "mqm" in judged.ratings:
         return {
-            f"{field}={name}": {"mqm": _checked(r.standings(resampling, documents), judged)}
+            f"{field}={name}": {"mqm": _supported(r.scores(resampling, documents), judged)}
             for name, r in judged.categories().items()
         }
     fields = sorted({name for item in corpus.items for name in item.meta})
@@ -121,63 +123,61 @@ def _slices(
     for value in sorted({corpus.items[entry.segment].meta.get(field, "") for entry in judged.counted} - {""}):
         inside = [item.meta.get(field) == value for item in corpus.items]
         layers = [
-            LayerAnswers(
-                found.layer, [a if kept else NO_ANSWER for a, kept in zip(found.answers, inside, strict=True)]
-            )
-            for found in corpus.layers
+            replace(layer, answers=[a if inside[n] else NO_ANSWER for n, a in enumerate(layer.answers)])
+            for layer in corpus.layers
         ]
-        slices[f"{field}={value}"] = _standings(
-            Judged(replace(corpus, layers=layers), settings), resampling, documents
+        slices[f"{field}={value}"] = _human_scores(
+            CorpusJudgments(replace(corpus, layers=layers), settings), resampling, documents
         )
     return slices
 
 
-def _signature(standings: Standings, judged: Judged, resampling: Resampling) -> str:
-    name = standings.metric.name
-    own = "ties:half" if name in ("bradley_terry", "win_rate") else "mean:judges,segments"
+def _signature(scores: SystemScores, judged: CorpusJudgments, resampling: Resampling) -> str:
+    name = scores.metric.name
+    method = "ties:half" if name in ("bradley_terry", "win_rate") else "mean:judges,segments"
     weights = f"|weights:{judged.weights}" if name == "mqm" else ""
-    return f"{own}{weights}|{resampling.signature(standings.units)}"
+    return f"{method}{weights}|{resampling.signature(scores.units)}"
 
 
-def _rows(standings: Standings, dataset: str, part: str, baseline: str | None, signature: str) -> list[Score]:
-    systems = list(standings.systems)
+def _rows(scores: SystemScores, dataset: str, part: str, baseline: str | None, signature: str) -> list[Score]:
+    systems = list(scores.systems)
     baseline = baseline or systems[0]
     p = np.full(len(systems), np.nan)
     if baseline in systems:
-        p = standings.p[systems.index(baseline)].copy()
+        p = scores.p[systems.index(baseline)].copy()
         p[systems.index(baseline)] = np.nan
-    table = np.stack([standings.values, standings.low, standings.high, p, holm(p)], axis=1).tolist()
+    table = np.stack([scores.values, scores.low, scores.high, p, holm(p)], axis=1).tolist()
     rows = []
-    for index in standings.order:
+    for index in scores.order:
         value, low, high, p_value, adjusted = map(defined, table[index])
-        row = Score(dataset, systems[index], standings.metric.name, part, value, low, high, p_value, adjusted)
-        reason = standings.reason if value is None else ""
+        row = Score(dataset, systems[index], scores.metric.name, part, value, low, high, p_value, adjusted)
+        reason = scores.reason if value is None else ""
         signed = f"{signature}|baseline:{baseline}"
-        rows.append(replace(row, n=int(standings.sizes[index]), signature=signed, reason=reason))
+        rows.append(replace(row, n=int(scores.sizes[index]), signature=signed, reason=reason))
     return rows
 
 
-def verdict(standings: Standings) -> str:
+def verdict(scores: SystemScores) -> str:
     """Which system people prefer, and how sure that is."""
-    best, *others = standings.order
-    names, title = standings.systems, standings.metric.title
+    best, *others = scores.order
+    names, title = scores.systems, scores.metric.title
     if not others:
         return f"Only {names[best]} has been judged, so there is nothing to rank."
-    if standings.metric is MQM and standings.reason:
-        return f"Cannot tell yet: {standings.reason}."
-    close = [index for index in others if not standings.ahead[best, index]]
+    if scores.metric is MQM and scores.reason:
+        return f"Cannot tell yet: {scores.reason}."
+    close = [index for index in others if not scores.ahead[best, index]]
     if not close:
-        p = float(standings.p[best, others].max())
+        p = float(scores.p[best, others].max())
         rest = names[others[0]] if len(others) == 1 else "every other system"
         return f"The judges prefer {names[best]} to {rest} ({title}, p ≤ {math.ceil(p * 1000) / 1000:.3f})."
-    fewest = min(int(standings.segments[index]) for index in (best, *close))
+    fewest = min(int(scores.segments[index]) for index in (best, *close))
     if fewest < FEWEST_SEGMENTS:
         return (
             f"Cannot tell yet: each system needs judgments on at least {FEWEST_SEGMENTS} segments, "
             f"and one has {fewest}."
         )
     rivals = " or ".join(names[index] for index in close) if len(close) < 4 else f"{len(close)} other systems"
-    documents = standings.units.documents
+    documents = scores.units.documents
     judgments = f"judgments on {counted(documents, 'document')}" if documents else "the judgments"
     return (
         f"Cannot tell yet which system is preferred: {names[best]} is first by {title}, "
@@ -185,9 +185,9 @@ def verdict(standings: Standings) -> str:
     )
 
 
-def _notes(judged: Judged, found: Mapping[str, Standings]) -> list[str]:
+def _notes(judged: CorpusJudgments, by_metric: Mapping[str, SystemScores]) -> list[str]:
     notes = judged.corpus.undecided_notes(judged.corpus.with_role(Role.ANNOTATOR))
-    if (strengths := found.get("bradley_terry")) and strengths.reason:
+    if (strengths := by_metric.get("bradley_terry")) and strengths.reason:
         lacking = [
             name for name, value in zip(strengths.systems, strengths.values, strict=True) if np.isnan(value)
         ]

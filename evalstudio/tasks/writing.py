@@ -17,7 +17,7 @@ from evalstudio.formats.translation.lines import WHOSE_LINES
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
 from evalstudio.tasks.aligning.joining import join_judgments
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import rank_corpus
 from evalstudio.tasks.task import ScoringInput, Task
 
@@ -82,7 +82,7 @@ class WritingTask(Task):
         resampling: Resampling = USUAL,
     ) -> Results:
         # Automatic scores can have a field or a baseline that the judgments lack.
-        entries = Judged(corpus, settings).counted
+        entries = CorpusJudgments(corpus, settings).counted
         fields = {field for entry in entries for field in corpus.items[entry.segment].meta}
         systems = {name for entry in entries for name in (entry.judgment.first, entry.judgment.second)}
         return rank_corpus(
@@ -97,7 +97,7 @@ class WritingTask(Task):
     def judged_columns(
         self, corpus: Corpus, settings: Settings
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
-        return Judged(corpus, settings).columns()
+        return CorpusJudgments(corpus, settings).columns()
 
     def with_writers(self, scoring: ScoringInput) -> ScoringInput:
         """Its systems are the layers that have texts. Gold among them stays gold, so that it reads back."""
@@ -109,7 +109,7 @@ class WritingTask(Task):
     def judgment_table(self, scoring: ScoringInput) -> Table:
         """A row for each judgment that is by, or about, one of `scoring.systems`."""
         judged, asked = (
-            Judged(scoring.corpus, scoring.settings),
+            CorpusJudgments(scoring.corpus, scoring.settings),
             {found.layer.name for found in scoring.systems},
         )
         return judged.judgment_table(

@@ -10,7 +10,7 @@ from scipy import stats
 from evalstudio.project.judgments.ranking import read_judgments
 from evalstudio.project.scores.slices import filtered
 from evalstudio.store.store import Store
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import rank_corpus
 
 
@@ -66,12 +66,12 @@ def test_every_mqm_segment_score(data):
         (s.replace("ref-A", "ref"), segment): -float(score) for s, score, segment in rows if score != "None"
     }
     corpus = read_judgments(folder / "mqm_ted_ende.tsv")
-    judged = Judged(corpus)
+    judged = CorpusJudgments(corpus)
     found = {(system, corpus.items[n].key): cells["mqm"] for (n, system), cells in judged.columns().items()}
     assert len(published) == 7406
     assert found == pytest.approx(published, abs=1e-6)
-    standings = judged.ratings["mqm"].standings()
-    means = dict(zip(standings.systems, standings.values, strict=True))
+    scores = judged.ratings["mqm"].scores()
+    means = dict(zip(scores.systems, scores.values, strict=True))
     assert [means[name] for name in ("ref", "Facebook-AI", "Nemo")] == pytest.approx(
         [0.9115, 1.056, 2.1408], abs=5e-5
     )
@@ -98,7 +98,7 @@ def test_esa_spans_lie_on_the_hindi_words(cli, data, tmp_path):
     ):
         cli("import", project, *files, "--task=translation", "--dataset=hi")
     with Store(project) as store:
-        judged = Judged(store.corpus("hi"))
+        judged = CorpusJudgments(store.corpus("hi"))
 
     layers = {name: f"hyp.{name}" for name in ("GPT-4", "Claude-3.5", "IKUN-C", "ONLINE-B")} | {
         "refA": "ref.A"
@@ -131,7 +131,7 @@ def test_wmt24_ratings_get_the_cluster_robust_t_test(data):
     corpus = read_judgments(data / "translation" / "esa" / "esa_generalMT2024_wave2.csv")
     corpus = filtered(corpus, {"languages": "eng-hin"})
     ranking = rank_corpus(corpus)
-    ratings, standings = ranking.judged.ratings["esa"], ranking.standings["esa"]
+    ratings, scores = ranking.judged.ratings["esa"], ranking.scores["esa"]
     documents = np.unique([corpus.items[n].meta["document"] for n in ratings.segments], return_inverse=True)[
         1
     ]
@@ -141,7 +141,7 @@ def test_wmt24_ratings_get_the_cluster_robust_t_test(data):
         gaps = ratings.means[:, first] - ratings.means[:, second]
         error = np.linalg.norm(np.bincount(documents, gaps - gaps.mean())) / len(gaps) * np.sqrt(k / (k - 1))
         theirs = 2 * stats.t.sf(abs(gaps.mean()) / error, k - 1)
-        assert standings.p[first, second] == pytest.approx(theirs, rel=0.1, abs=0.02)
+        assert scores.p[first, second] == pytest.approx(theirs, rel=0.1, abs=0.02)
 
 
 def test_by_item_intervals_are_as_wide_as_sacrebleus(cli, data):

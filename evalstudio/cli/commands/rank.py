@@ -131,6 +131,6 @@ def _print_ranks(ranking: "Ranking") -> None:
 
     parts = [name for name in ranking.slices if name.startswith(f"{LANGUAGES}=")] or list(ranking.slices)[:1]
     for part in parts:
-        standings = next(iter(ranking.slices[part].values()))
-        rows = [(standings.systems[index], rank_text(standings, index)) for index in standings.order]
-        print_table(f"Ranks by {standings.metric.title} ({part})", ["system", "rank"], rows)
+        scores = next(iter(ranking.slices[part].values()))
+        rows = [(scores.systems[index], rank_text(scores, index)) for index in scores.order]
+        print_table(f"Ranks by {scores.metric.title} ({part})", ["system", "rank"], rows)

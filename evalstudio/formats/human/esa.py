@@ -12,7 +12,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.human.ledger import Ledger, filled
+from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 LINE = "line"
 """The metadata that holds a segment's line in the test set, counted from 0."""
@@ -94,23 +94,23 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         present = ", ".join(sorted({row["to"] for row in rows}))
         raise source.error(f"It has no ratings of {options.settings['lang']}", remedy=f"It has: {present}.")
 
-    ledger = Ledger()
+    collector = JudgmentCollector()
     for (pair, line, system, user), row in sorted(latest.items(), key=lambda entry: entry[0]):
         score = row.number("score")
         if score is None or not 0 <= score <= 100:
             raise row.error(f"The score {row['score']!r} is not from 0 to 100", "Correct the cell.")
         meta = {"languages": pair, LINE: str(line), "document": row["document"].strip()}
-        segment = ledger.segment((pair, line), Item("", f"{pair}:{line}", meta), row)
+        segment = collector.segment((pair, line), Item("", f"{pair}:{line}", meta), row)
         start, end = row.number("start"), row.number("end")
         seconds = max(end - start, 0) if start and end else 0.0
-        ledger.add(
+        collector.add(
             segment,
             user,
             Judgment(Protocol.ERRORS, system, value=score, errors=_errors(row), seconds=seconds),
         )
     for reason, number in dropped.items():
         source.leave_out(reason, number)
-    return ledger.corpus({"protocol": "errors"})
+    return collector.corpus({"protocol": "errors"})
 
 
 ESA_CSV = Format("esa", "Error Span Annotation (Appraise CSV)", (".csv",), _evidence, _read)

@@ -12,7 +12,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.human.ledger import Ledger, filled
+from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 _COLUMNS = {
     "system": ("system",),
@@ -82,7 +82,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     sheet = read_table(
         source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source), headers=headers, optional=_OPTIONAL
     )
-    ledger = Ledger()
+    collector = JudgmentCollector()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}
     by_document = len({number for _, number in numbers}) < len(numbers)
     errors: defaultdict[tuple[int, str, str], list[ErrorSpan]] = defaultdict(list)
@@ -98,8 +98,8 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         document, number = row["document"].strip(), row["segment"].strip()
         (original, in_source), (text, span) = _untag(row["source"]), _untag(row["target"])
         key = f"{document}:{number}" if by_document else number
-        segment = ledger.segment(key, Item(original, key, {"document": document} if document else {}), row)
-        known = ledger.texts[system].setdefault(segment, spellings[_output(row)].most_common(1)[0][0])
+        segment = collector.segment(key, Item(original, key, {"document": document} if document else {}), row)
+        known = collector.texts[system].setdefault(segment, spellings[_output(row)].most_common(1)[0][0])
         if not same_wording(known, text):
             raise row.error(
                 f"Another row gives {system} another translation of the segment {key}",
@@ -110,13 +110,13 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             continue
         if not severity:
             raise row.error("This row has no severity", "Write Major, Minor or No-error.")
-        in_source = in_source and moved_span(in_source, original, ledger.items[segment].text)
+        in_source = in_source and moved_span(in_source, original, collector.items[segment].text)
         start, end = moved_span(span, text, known) if span else in_source or (None, None)
         category, comment = row["category"].strip(), row["comment"].strip()
         found.append(ErrorSpan(start, end, severity, category, bool(in_source and not span), comment))
     for (segment, rater, system), found in errors.items():
-        ledger.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(found)))
-    return ledger.corpus({"protocol": "errors", "categories": "yes"})
+        collector.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(found)))
+    return collector.corpus({"protocol": "errors", "categories": "yes"})
 
 
 MQM_TSV = Format(

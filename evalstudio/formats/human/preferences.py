@@ -14,7 +14,7 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, ReadOptions
-from evalstudio.formats.human.ledger import Ledger, filled
+from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 
 def _named(side: str, letter: str, number: int, ordinal: str, axis: str) -> tuple[str, ...]:
@@ -143,7 +143,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     numbers = {(_document(row), row["trglang"], row["srclang"], row["segment"].strip()) for row in sheet.rows}
     by_document = len({number[1:] for number in numbers}) < len(numbers)
     wanted = language_code(options.settings.get("lang", ""))
-    ledger = Ledger()
+    collector = JudgmentCollector()
     for number, row in enumerate(sheet.rows, 1):
         if wanted and row["trglang"].strip() and language_code(row["trglang"]) != wanted:
             source.leave_out("rows of other languages")
@@ -161,12 +161,14 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             row[flag].strip().lower() in ("yes", "true", "1") for flag in ("repeat", "automatic")
         )
         for left, right, outcome in pairs:
-            segment = ledger.segment((languages, key or item.text), item, row)
+            segment = collector.segment((languages, key or item.text), item, row)
             judgment = Judgment(Protocol.PREFERENCE, left, right, outcome, repeat=repeat, automatic=automatic)
-            ledger.add(segment, row["judge"].strip() or source.stem, judgment)
+            collector.add(segment, row["judge"].strip() or source.stem, judgment)
     if not sheet.has("segment") and not sheet.has("source"):
-        ledger.notes.append("No column names the segment, so every row counts as independent of the others.")
-    return ledger.corpus({"protocol": "preference"})
+        collector.notes.append(
+            "No column names the segment, so every row counts as independent of the others."
+        )
+    return collector.corpus({"protocol": "preference"})
 
 
 PREFERENCES = Format(

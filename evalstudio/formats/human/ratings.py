@@ -12,8 +12,8 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.human.frequencies import count_column, row_counts
 from evalstudio.formats.human.raters import SUMMARIES, rater_columns
-from evalstudio.formats.human.tallies import count_column, row_counts
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 _COLUMNS = {

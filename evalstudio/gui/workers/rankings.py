@@ -8,14 +8,14 @@ from evalstudio.core.figures import Block, Sentence
 from evalstudio.gui.workers.process import Context
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.metrics.units import Units, documents_of
-from evalstudio.project.judgments.ranking import match
+from evalstudio.project.judgments.ranking import correlate_metric
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.slices import filtered
 from evalstudio.project.views import rankings as views
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import LANGUAGES, Ranking, rank_corpus
 
 VIEWS = ("ranking", "pairs", "errors", "metrics", "judges", "judgments")
@@ -55,7 +55,7 @@ def build_view(context: Context, request: Request) -> Reply:
         with Store(request.path) as store:
             corpus = store.corpus(request.dataset)
         parts = sorted(
-            {corpus.items[e.segment].meta.get(LANGUAGES, "") for e in Judged(corpus).counted} - {""}
+            {corpus.items[e.segment].meta.get(LANGUAGES, "") for e in CorpusJudgments(corpus).counted} - {""}
         )
         if len(parts) > 1:
             corpus = filtered(corpus, {LANGUAGES: request.part if request.part in parts else parts[0]})
@@ -63,15 +63,15 @@ def build_view(context: Context, request: Request) -> Reply:
             ranking=rank_corpus(corpus, request.dataset, resampling=request.resampling), parts=parts, key=key
         )
     ranking: Ranking = kept["ranking"]
-    if not ranking.standings:
+    if not ranking.scores:
         advice = (
             "Judge some outputs on the Judge tab, or import judgments: MQM, ESA or a table of preferences."
         )
         return Reply([Sentence("Cannot tell yet: nothing has been judged.", "verdict"), Sentence(advice)])
     needs = {"pairs": "bradley_terry", "errors": "mqm"}
-    offered = [name for name in VIEWS if name not in needs or needs[name] in ranking.standings]
+    offered = [name for name in VIEWS if name not in needs or needs[name] in ranking.scores]
     view = request.view if request.view in offered else "ranking"
-    humans = {name: standings.metric.title for name, standings in ranking.standings.items()}
+    humans = {name: scores.metric.title for name, scores in ranking.scores.items()}
     human = request.human if request.human in humans else next(iter(humans))
     grouped = bool(Units.of(documents_of(ranking.judged.corpus.items)).documents)
     reply = Reply((), view, offered, humans, parts=kept["parts"], has_documents=grouped)
@@ -109,14 +109,14 @@ def _against_people(context: Context, request: Request, ranking: Ranking, human:
         if request.metric in extra:
             comparison = compare([*comparison.metrics, request.metric])
         titles = {name: metric.title for name, metric in comparison.metrics.items()}
-        matches = [match(ranking, comparison, name, human) for name in titles]
+        matches = [correlate_metric(ranking, comparison, name, human) for name in titles]
         blocks = views.metrics_view(
             ranking, matches, request.metric if request.metric in titles else next(iter(titles))
         )
         warnings = [Sentence(warning, "warning") for warning in task.warnings(comparison.scoring)]
-    standings = ranking.standings[human]
-    best, *others = standings.order
-    if not all(standings.ahead[best, other] for other in others):
+    scores = ranking.scores[human]
+    best, *others = scores.order
+    if not all(scores.ahead[best, other] for other in others):
         doubt = "The judgments do not yet settle which system is first, so these figures may well change."
         blocks = [blocks[0], Sentence(doubt, "warning"), *blocks[1:]]
     return replace(reply, blocks=[*blocks, *warnings], metrics=titles | extra)

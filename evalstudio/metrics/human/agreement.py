@@ -53,7 +53,7 @@ COEFFICIENTS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Ratings:
+class RatingMatrix:
     codes: Codes
     """A row for each thing rated and a column for each rater: the index of a category, or `MISSING`."""
     positions: Array
@@ -96,7 +96,7 @@ class Ratings:
         return float(min(effective_number(every), 2 * effective_number(rare)))
 
 
-def cohen_disagreement(ratings: Ratings, pair: Sequence[int], weights: Array, power: int = 0) -> Array:
+def cohen_disagreement(ratings: RatingMatrix, pair: Sequence[int], weights: Array, power: int = 0) -> Array:
     """Two raters' disagreement, as observed and as expected by chance: shape `(2, resamples)`.
 
     `power` is 0 for plain kappa, 1 for linear weights and 2 for quadratic. Sums over pairs give Conger's
@@ -116,7 +116,7 @@ def beyond_chance(disagreement: Array) -> Array:
     return 1 - ratio(disagreement[0], disagreement[1])
 
 
-def fleiss_kappa(ratings: Ratings, weights: Array) -> Array:
+def fleiss_kappa(ratings: RatingMatrix, weights: Array) -> Array:
     if not ratings.balanced:
         return np.full(len(weights), np.nan)
     first, second, coincidences, totals = _coincidences(ratings, weights)
@@ -124,7 +124,7 @@ def fleiss_kappa(ratings: Ratings, weights: Array) -> Array:
     return 1 - ratio(observed * totals.sum(axis=1), _between(totals, totals, ratings.positions, 0))
 
 
-def krippendorff_alpha(ratings: Ratings, weights: Array, level: str) -> Array:
+def krippendorff_alpha(ratings: RatingMatrix, weights: Array, level: str) -> Array:
     """Alpha at the `nominal`, `ordinal`, `interval` or `ratio` level of measurement."""
     first, second, coincidences, totals = _coincidences(ratings, weights)
     positions = ratings.positions
@@ -143,7 +143,7 @@ def krippendorff_alpha(ratings: Ratings, weights: Array, level: str) -> Array:
     return 1 - ratio(observed * (totals.sum(axis=1) - 1), expected)
 
 
-def _coincidences(ratings: Ratings, weights: Array) -> tuple[Codes, Codes, Array, Array]:
+def _coincidences(ratings: RatingMatrix, weights: Array) -> tuple[Codes, Codes, Array, Array]:
     """Krippendorff's coincidence matrix, as the cells that occur and their contents, and its margin."""
     size, counts = len(ratings.positions), ratings.counts
     rows, raters = np.nonzero((ratings.codes != MISSING) & (counts > 1)[:, None])
@@ -162,7 +162,7 @@ def _coincidences(ratings: Ratings, weights: Array) -> tuple[Codes, Codes, Array
 
 
 def _sums(
-    ratings: Ratings, weights: Array, rows: Codes, columns: Codes, amounts: Array | float, width: int
+    ratings: RatingMatrix, weights: Array, rows: Codes, columns: Codes, amounts: Array | float, width: int
 ) -> Array:
     """Add amounts into columns for each unit, then units into each resample."""
     copies = np.ones(len(rows)) if ratings.copies is None else ratings.copies[rows]

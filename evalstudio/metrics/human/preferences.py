@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evalstudio.annotations.judgments import Outcome
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.human.standings import Standings, standings
+from evalstudio.metrics.human.system_scores import SystemScores, system_scores
 from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
@@ -117,9 +117,9 @@ def _fit(systems: Sequence[str], points: Array, reach: NDArray[np.bool_]) -> tup
     return values, "no chain of wins or ties links the leading systems with each other"
 
 
-def preference_standings(
+def preference_scores(
     preferences: Preferences, resampling: Resampling = USUAL, documents: Codes | None = None
-) -> list[Standings]:
+) -> list[SystemScores]:
     """Bradley-Terry and the win rate. A document or segment is resampled with all its judgments.
 
     `documents` gives the document of the segment at each position, where segments share them.
@@ -155,7 +155,7 @@ def preference_standings(
     strengths = Resampled(values, _shares(resampled), effective, BRADLEY_TERRY.bounds)
     win_rates = Resampled(_win_rates(points), np.concatenate(rates), effective, WIN_RATE.bounds)
     return [
-        standings(
+        system_scores(
             BRADLEY_TERRY,
             systems,
             strengths,
@@ -168,7 +168,9 @@ def preference_standings(
             comparable=reach,
             reason=reason if np.isnan(values).any() else "",
         ),
-        standings(WIN_RATE, systems, win_rates, units, segments, differing, sizes=sizes, comparable=reach),
+        system_scores(
+            WIN_RATE, systems, win_rates, units, segments, differing, sizes=sizes, comparable=reach
+        ),
     ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from evalstudio.annotations.judgments import ErrorSpan
 from evalstudio.core.errors import InputError
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.human.standings import Standings, standings
+from evalstudio.metrics.human.system_scores import SystemScores, system_scores
 from evalstudio.metrics.intervals import Resampled
 from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
@@ -40,7 +40,7 @@ MQM_WEIGHTS = (
 )
 
 
-class Weights:
+class MqmWeights:
     """What errors cost. A rule names a severity, a category, or `severity/category`; the narrowest applies.
 
     The rules given overlay the usual ones.
@@ -82,7 +82,7 @@ def _plain(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Ratings:
+class MeanRatings:
     metric: Metric
     systems: Sequence[str]
     segments: Sequence[int]
@@ -90,7 +90,9 @@ class Ratings:
     """`(segments, systems)`: the mean over the judges, or NaN where there were none."""
 
     @classmethod
-    def of(cls, metric: Metric, systems: Sequence[str], rows: Sequence[tuple[int, str, float]]) -> "Ratings":
+    def of(
+        cls, metric: Metric, systems: Sequence[str], rows: Sequence[tuple[int, str, float]]
+    ) -> "MeanRatings":
         """From rows of segment, system and value. Unjudged systems are left out."""
         named = {system for _, system, _ in rows}
         index = {name: n for n, name in enumerate(name for name in systems if name in named)}
@@ -101,7 +103,7 @@ class Ratings:
         np.add.at(counts, cells, 1)
         return cls(metric, list(index), segments.tolist(), ratio(sums, counts))
 
-    def standings(self, resampling: Resampling = USUAL, documents: Codes | None = None) -> Standings:
+    def scores(self, resampling: Resampling = USUAL, documents: Codes | None = None) -> SystemScores:
         """`documents` gives the document of the segment at each position, where segments share them."""
         segments = np.array(self.segments)
         units = Units.of(segments if documents is None else documents[segments], resampling.unit)
@@ -112,6 +114,6 @@ class Ratings:
         values = ratio(sums.sum(axis=0), counts.sum(axis=0))
         scores = Resampled(values, samples, effective_number(counts), self.metric.bounds)
         differing = np.stack([((self.means != own[:, None]) & rated).sum(axis=0) for own in self.means.T])
-        return standings(
+        return system_scores(
             self.metric, self.systems, scores, units, rated.sum(axis=0), np.maximum(differing, differing.T)
         )

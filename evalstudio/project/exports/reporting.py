@@ -133,7 +133,7 @@ def _judged(scored: Scored) -> list[Block]:
     blocks = [
         block
         for name in names([row.metric for row in scored.judged.rows])
-        if name in ranking.standings
+        if name in ranking.scores
         for block in ranking_view(ranking, name)
     ]
     # Each score's view has the same notes, some of them the leaderboard's, and often the same verdict.

@@ -1,4 +1,4 @@
-"""Ranking systems by human judgments, in a project or a file, and holding metrics against them."""
+"""Ranking systems by human judgments, in a project or a file, and correlating metrics with them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import Names, NothingToScore, names
 from evalstudio.project.scores.scoring import compare
 from evalstudio.store.store import Store
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import Ranking, rank_corpus
 from evalstudio.tasks.translation import TASK
 from evalstudio.tasks.writing import JUDGMENT_FORMATS
@@ -36,7 +36,7 @@ def read_judgments(file: Path, options: ReadOptions | None = None) -> Corpus:
     options = options.for_file(file)
     source = Source(file, options.encoding)
     source.check()
-    formats = {found.name: found for found in JUDGMENT_FORMATS}
+    formats = [format.name for format in JUDGMENT_FORMATS]
     if options.format not in ("", *formats):
         raise InputError(
             f"There is no format named {options.format!r}", remedy=f"Choose from {', '.join(formats)}."
@@ -60,26 +60,26 @@ def rankings(
 
     `by` names metadata, or `category` for a breakdown of MQM.
     """
-    found = {}
-    for name in [dataset] if dataset else [each.name for each in store.datasets()]:
+    by_dataset = {}
+    for name in [dataset] if dataset else [stored.name for stored in store.datasets()]:
         corpus = store.corpus(name)
         ranking = rank_corpus(
             corpus, name, settings, by=names(by), baseline=baseline, resampling=resampling or USUAL
         )
         if ranking.slices:
-            found[name] = ranking
-    return found
+            by_dataset[name] = ranking
+    return by_dataset
 
 
-def summary(found: dict[str, Ranking]) -> Results:
-    if not found:
+def summary(by_dataset: dict[str, Ranking]) -> Results:
+    if not by_dataset:
         nothing = "Cannot tell yet: nothing has been judged."
         return Results(notes=["Judge some outputs in the window, or import judgments."], verdicts=[nothing])
-    if len(found) == 1:
-        return next(iter(found.values())).results
+    if len(by_dataset) == 1:
+        return next(iter(by_dataset.values())).results
     return joined(
         replace(r, notes=[f"{name}: {s}" for s in r.notes], verdicts=[f"{name}: {s}" for s in r.verdicts])
-        for name, r in ((name, ranking.results) for name, ranking in found.items())
+        for name, r in ((name, ranking.results) for name, ranking in by_dataset.items())
     )
 
 
@@ -90,7 +90,7 @@ def rank(store: Store, dataset: str | None = None, **choices: Any) -> Results:
 
 def judgments(store: Store, dataset: str) -> Table:
     """A row for each judgment, with the texts that were judged."""
-    return Judged(store.corpus(dataset)).judgment_table()
+    return CorpusJudgments(store.corpus(dataset)).judgment_table()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class MetricCorrelation:
     """One automatic metric against one human score. A positive correlation always means agreement."""
 
     metric: Metric
@@ -115,33 +115,34 @@ class Match:
     segment_points: Sequence[Point]
 
 
-def match(ranking: Ranking, comparison: Comparison, metric: str, human: str) -> Match:
-    """Systems are scored on all their segments, as a paper would report them.
+def correlate_metric(ranking: Ranking, comparison: Comparison, metric: str, human: str) -> MetricCorrelation:
+    """Correlate a metric with a human score, over systems and over segments.
 
-    A partial system's score rests on other segments than the rest, so only its single outputs count.
+    A system's metric is taken over all its segments, as a paper would report it. A system that lacks some
+    outputs would be scored on other segments than the rest, so it counts at the segment level only.
     """
-    standings, meaning = ranking.standings[human], comparison.metrics[metric]
-    sign, human_sign = meaning.sign, standings.metric.sign
+    scores, definition = ranking.scores[human], comparison.metrics[metric]
+    sign, human_sign = definition.sign, scores.metric.sign
     rows = comparison.rows(ALL, test=None, metrics=metric, usual=False, intervals=False)
-    scores = {row.system: row.value for row in rows if row.value is not None and not row.partial}
+    automatic = {row.system: row.value for row in rows if row.value is not None and not row.partial}
     system_points = [
-        Point(scores[name], value, (name,))
-        for name, value in zip(standings.systems, standings.values.tolist(), strict=True)
-        if name in scores and value == value
+        Point(automatic[name], value, (name,))
+        for name, value in zip(scores.systems, scores.values.tolist(), strict=True)
+        if name in automatic and value == value
     ]
     x, y = _columns(system_points)
     systems = correlate_scores(sign * x[None], human_sign * y[None])
 
-    values = np.full((len(comparison.items), len(standings.systems)), np.nan)
+    values = np.full((len(comparison.items), len(scores.systems)), np.nan)
     selected = comparison.selected()
-    each = comparison.item_values(metric, selected)
-    for column, name in enumerate(standings.systems):
+    item_values = comparison.item_values(metric, selected)
+    for column, name in enumerate(scores.systems):
         if name in comparison.systems:
-            values[selected, column] = each[:, comparison.position(name)]
+            values[selected, column] = item_values[:, comparison.position(name)]
             values[comparison.unfinished(name), column] = np.nan
     if ratings := ranking.judged.ratings.get(human):
         # A human score that is undefined for a system has no points for its segments either.
-        values[:, np.isnan(standings.values)] = np.nan
+        values[:, np.isnan(scores.values)] = np.nan
         values = values[list(ratings.segments)]
         segments = correlate_scores(sign * values, human_sign * ratings.means)
         points = [
@@ -152,14 +153,14 @@ def match(ranking: Ranking, comparison: Comparison, metric: str, human: str) -> 
         points = _pair_points(ranking.judged, values)
         x, y = _columns(points)
         segments = correlate_gaps(sign * x, y)
-    return Match(meaning, standings.metric, systems, segments, system_points, points)
+    return MetricCorrelation(definition, scores.metric, systems, segments, system_points, points)
 
 
 def _columns(points: Sequence[Point]) -> tuple[Array, Array]:
     return np.array([point.metric for point in points]), np.array([point.human for point in points])
 
 
-def _pair_points(judged: Judged, values: Array) -> list[Point]:
+def _pair_points(judged: CorpusJudgments, values: Array) -> list[Point]:
     """Identical outputs are left out, since any metric would tie them."""
     p = judged.preferences
     assert p is not None
@@ -176,7 +177,7 @@ def _pair_points(judged: Judged, values: Array) -> list[Point]:
     ]
 
 
-def match_table(matches: Sequence[Match]) -> Table:
+def correlation_table(matches: Sequence[MetricCorrelation]) -> Table:
     rows = [
         (m.metric.name, m.human.name, level, c.pearson, c.kendall, c.accuracy, c.points, c.pairs)
         for level in ("systems", "segments")
@@ -192,5 +193,7 @@ def correlate(store: Store, dataset: str, *, metrics: Names = (), settings: Sett
     if not ranking.slices:
         raise NothingToScore(f"Nothing in {dataset!r} has been judged yet.")
     comparison = compare(store, dataset, metrics=metrics, settings=settings)
-    pairs = ((metric, human) for human in ranking.standings for metric in comparison.metrics)
-    return match_table([match(ranking, comparison, metric, human) for metric, human in pairs])
+    pairs = ((metric, human) for human in ranking.scores for metric in comparison.metrics)
+    return correlation_table(
+        [correlate_metric(ranking, comparison, metric, human) for metric, human in pairs]
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from evalstudio.annotations.judgments import Protocol
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
-from evalstudio.metrics.human.ratings import Weights
+from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.store.store import Store
 
 LIKERT_STEPS = (
@@ -65,7 +65,7 @@ def set_rules(store: Store, dataset: str, rules: Rules) -> None:
 
 def set_weights(store: Store, dataset: str, weights: str) -> None:
     """What MQM errors cost, as in `major=10, minor/fluency/punctuation=1`, over the usual weights."""
-    _set(store, dataset, {"mqm_weights": str(Weights(weights))}, "Change the MQM weights")
+    _set(store, dataset, {"mqm_weights": str(MqmWeights(weights))}, "Change the MQM weights")
 
 
 def _set(store: Store, name: str, settings: Settings, description: str) -> None:

@@ -14,7 +14,7 @@ from evalstudio.core.scores import ALL, Metric, Score, defined
 from evalstudio.metrics.human.agreement import (
     COEFFICIENTS,
     MISSING,
-    Ratings,
+    RatingMatrix,
     beyond_chance,
     cohen_disagreement,
     fleiss_kappa,
@@ -61,7 +61,7 @@ def estimated(row: Score, metric: Metric, values: Array, units: float, reason: s
 class Estimator:
     """Makes rows like `template` from the ratings of these raters."""
 
-    ratings: Ratings
+    ratings: RatingMatrix
     raters: Sequence[str]
     template: Score
     resampling: Resampling
@@ -86,7 +86,7 @@ class Estimator:
             rows.append(replace(pooled, signature=f"pairs:pooled|{pooled.signature}"))
         return rows
 
-    def overall(self, coefficient: Callable[[Ratings, Array], Array]) -> Score:
+    def overall(self, coefficient: Callable[[RatingMatrix, Array], Array]) -> Score:
         values = self._resampled(lambda weights: coefficient(self.ratings, weights))
         return self._row(EVERYONE, values, self.ratings.counts > 1)
 
@@ -127,7 +127,7 @@ def rating_agreement(
     places = {item: place for place, item in enumerate(dict.fromkeys(item for item, _ in kept))}
     units = Units.of(document_codes(table.documents.get(item, "") for item in places), resampling.unit)
     numeric = not isinstance(steps[0], str)
-    ratings = Ratings(
+    ratings = RatingMatrix(
         np.array([[code[rating] for rating in row] for _, row in kept]),
         np.array(steps if numeric else range(len(steps)), dtype=np.float64),
         units.codes[[places[item] for item, _ in kept]],

@@ -12,19 +12,19 @@ from evalstudio.annotations.team.agreement import Agreement, most_disputed
 from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.core.results import joined
 from evalstudio.core.scores import ALL
-from evalstudio.metrics.human.ratings import Weights
+from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.metrics.units import document_names
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
-from evalstudio.tasks.judged import Judged
+from evalstudio.tasks.judged import CorpusJudgments
 
 _PREFERENCES = Scale(("first", "tie", "second"))
 _MQM = "mqm"
 
 
 def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resampling: Resampling) -> Agreement:
-    judged, judges = Judged(corpus), [person.layer.name for person in corpus.layers]
+    judged, judges = CorpusJudgments(corpus), [person.layer.name for person in corpus.layers]
     verdicts: defaultdict[str, dict[tuple[int, str, str], dict[str, Rating]]] = defaultdict(dict)
     # Automatic ties would agree without anyone having judged them.
     for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
@@ -64,7 +64,7 @@ def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resamplin
     return Agreement(joined(parts), judges, most_disputed(corpus.items, gaps, said), headline)
 
 
-def _rating(judgment: Judgment, weights: Weights) -> tuple[str, Rating | None]:
+def _rating(judgment: Judgment, weights: MqmWeights) -> tuple[str, Rating | None]:
     """A preference is stated for the two systems in the order of their names, whichever was on the left."""
     kind = str(judgment.protocol)
     if judgment.protocol is Protocol.ERRORS and judgment.value is None:

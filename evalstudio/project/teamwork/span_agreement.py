@@ -15,7 +15,7 @@ from evalstudio.core.progress import Progress
 from evalstudio.core.results import Results
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.text.tokens import tokenize
-from evalstudio.metrics.human.agreement import COEFFICIENTS, MISSING, Ratings
+from evalstudio.metrics.human.agreement import COEFFICIENTS, MISSING, RatingMatrix
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 from evalstudio.metrics.resampling import Resampling, effective_units
 from evalstudio.metrics.units import Units
@@ -67,10 +67,10 @@ def token_agreement(corpus: Corpus, dataset: str, resampling: Resampling, units:
     sets = {labels: index for index, labels in enumerate(sorted(found))}
     codes = np.array([[MISSING if v is None else sets[v] for v in views] for _, views in tallies])
     unit, copies = units.codes[[index for index, _ in tallies]], np.array(list(tallies.values()), np.float64)
-    slices = {ALL: Ratings(codes, np.arange(len(sets), dtype=np.float64), unit, copies)}
+    slices = {ALL: RatingMatrix(codes, np.arange(len(sets), dtype=np.float64), unit, copies)}
     for label in sorted({label for labels in sets for label in labels} - {""}):
         has = np.array([*(label in labels for labels in sets), MISSING])
-        slices[f"{LABEL}={label}"] = Ratings(has[codes], np.arange(2.0), unit, copies)
+        slices[f"{LABEL}={label}"] = RatingMatrix(has[codes], np.arange(2.0), unit, copies)
     given = {bool(item.tokens) for item in corpus.items}
     signature = f"tokens:{'mixed' if len(given) > 1 else 'given' if True in given else 'rule'}"
     raters, rows = [person.layer.name for person in corpus.layers], []

@@ -9,8 +9,8 @@ from evalstudio.core.figures import Block, Dot, HeatMap, Intervals, Listing, Mar
 from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval
 from evalstudio.core.scores import defined
 from evalstudio.core.tables import Cell, Table
-from evalstudio.metrics.human.standings import FEWEST_SEGMENTS, Standings
-from evalstudio.project.judgments.ranking import Match, Point, match_table
+from evalstudio.metrics.human.system_scores import FEWEST_SEGMENTS, SystemScores
+from evalstudio.project.judgments.ranking import MetricCorrelation, Point, correlation_table
 from evalstudio.project.scores.lineup import system_colours
 from evalstudio.project.views.scores import axis_name, cell_format, distinct
 from evalstudio.tasks.judged import category_of
@@ -38,8 +38,8 @@ class Behind:
     category: str = ""
 
 
-def rank_text(standings: Standings, index: int) -> str:
-    best, worst = standings.rank_range(index)
+def rank_text(scores: SystemScores, index: int) -> str:
+    best, worst = scores.rank_range(index)
     return str(best) if best == worst else f"{best}–{worst}"
 
 
@@ -52,35 +52,35 @@ def _tenths(cell: Cell) -> str:
 
 
 def ranking_view(ranking: Ranking, human: str) -> list[Block]:
-    standings = ranking.standings[human]
-    metric, unit = standings.metric, "segment" if human in ranking.judged.ratings else "comparison"
+    scores = ranking.scores[human]
+    metric, unit = scores.metric, "segment" if human in ranking.judged.ratings else "comparison"
     colours, marks, rows = system_colours(ranking.judged.corpus), [], []
-    like = float(np.abs(np.nan_to_num(standings.values)).max())
-    for place, index in enumerate(standings.order):
-        name, size = standings.systems[index], int(standings.sizes[index])
-        figures = [float(found[index]) for found in (standings.values, standings.low, standings.high)]
+    like = float(np.abs(np.nan_to_num(scores.values)).max())
+    for place, index in enumerate(scores.order):
+        name, size = scores.systems[index], int(scores.sizes[index])
+        figures = [float(found[index]) for found in (scores.values, scores.low, scores.high)]
         value, low, high = map(metric.scaled, figures)
         text = shown(figures[0], metric, like=like)
         interval = "" if low is None else shown_interval(figures[1], figures[2], metric, like)
         facts = [
             f"95% interval: {interval}" * bool(interval),
-            standings.reason * (value is None),
+            scores.reason * (value is None),
         ]
         tip = "\n".join(
             filter(None, [f"{name}: {text} from {counted(size, unit)}", *facts, metric.description])
         )
         marks.append(Mark(place, value, low, high, colours[name], text, tip, Behind((name,))))
-        rows.append((rank_text(standings, index), name, defined(figures[0]), interval or DASH, size))
-    names = [standings.systems[index] for index in standings.order]
+        rows.append((rank_text(scores, index), name, defined(figures[0]), interval or DASH, size))
+    names = [scores.systems[index] for index in scores.order]
     table = Table(("Rank", "System", metric.title, "95% interval", f"{unit.capitalize()}s"), rows)
     tips = {
         "Rank": "The best and the worst place that the significant differences leave open. Each pair is "
         "tested alone, so among many systems a few differ by chance.",
         metric.title: metric.description,
-        "95% interval": f"From resampling the {'documents' if standings.units.documents else 'segments'}, "
+        "95% interval": f"From resampling the {'documents' if scores.units.documents else 'segments'}, "
         f"each with all its judgments. A system judged on fewer than {FEWEST_SEGMENTS} segments has none.",
     }
-    blocks: list[Block] = [Sentence(verdict(standings), "verdict")]
+    blocks: list[Block] = [Sentence(verdict(scores), "verdict")]
     if any(mark.value is not None for mark in marks):
         title = metric.title + ", with 95% intervals" * any(mark.low is not None for mark in marks)
         blocks.append(Intervals(title, axis_name(metric), names, marks))
@@ -92,7 +92,7 @@ def ranking_view(ranking: Ranking, human: str) -> list[Block]:
 def pairs_view(ranking: Ranking) -> list[Block]:
     preferences = ranking.judged.preferences
     assert preferences is not None
-    order = ranking.standings["bradley_terry"].order[:_MOST_TILES]
+    order = ranking.scores["bradley_terry"].order[:_MOST_TILES]
     names, wins, ties = preferences.systems, preferences.wins(), preferences.ties()
     tiles = []
     for row, a in enumerate(order):
@@ -118,15 +118,15 @@ def pairs_view(ranking: Ranking) -> list[Block]:
 
 
 def errors_view(ranking: Ranking) -> list[Block]:
-    standings = ranking.standings["mqm"]
-    if standings.reason:
-        return [Sentence(verdict(standings), "verdict")]
-    names = [standings.systems[index] for index in standings.order]
+    scores = ranking.scores["mqm"]
+    if scores.reason:
+        return [Sentence(verdict(scores), "verdict")]
+    names = [scores.systems[index] for index in scores.order]
 
     def means(depth: int | None) -> dict[str, list[float]]:
         found = ranking.judged.categories(depth).items()
         values = {
-            name: np.nanmean(ratings.means, axis=0)[list(standings.order)].tolist() for name, ratings in found
+            name: np.nanmean(ratings.means, axis=0)[list(scores.order)].tolist() for name, ratings in found
         }
         return dict(sorted(values.items(), key=lambda entry: -sum(entry[1])))
 
@@ -203,10 +203,10 @@ def judgments_view(ranking: Ranking, behind: Behind) -> list[Block]:
     ]
 
 
-def metrics_view(ranking: Ranking, matches: Sequence[Match], metric: str) -> list[Block]:
+def metrics_view(ranking: Ranking, matches: Sequence[MetricCorrelation], metric: str) -> list[Block]:
     chosen = next(found for found in matches if found.metric.name == metric)
     titles = {found.metric.name: found.metric.title for found in matches}
-    rows = [(titles[str(row[0])], *row[2:]) for row in match_table(matches).rows]
+    rows = [(titles[str(row[0])], *row[2:]) for row in correlation_table(matches).rows]
     tips = {
         "Metric": "An automatic metric, turned so that agreement with people is positive.",
         "Level": "Whole systems, or their outputs for single segments.",
@@ -241,7 +241,7 @@ def metrics_view(ranking: Ranking, matches: Sequence[Match], metric: str) -> lis
     return blocks
 
 
-def _agreement(found: Match) -> str:
+def _agreement(found: MetricCorrelation) -> str:
     title, systems = found.metric.title, found.systems
     if systems.accuracy is None:
         return f"Cannot tell yet whether {title} agrees with the judges."
@@ -254,7 +254,7 @@ def _agreement(found: Match) -> str:
     return f"{lead}. It orders {same} of {counted(systems.pairs, 'pair')} of systems as they do."
 
 
-def _dot(ranking: Ranking, found: Match, point: Point) -> Dot:
+def _dot(ranking: Ranking, found: MetricCorrelation, point: Point) -> Dot:
     name, paired = " against ".join(point.systems), len(point.systems) == 2
     human = (
         f"preference {point.human:+.2f}"

@@ -5,7 +5,7 @@ import pytest
 import evalstudio
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.gui.actions import Action
-from evalstudio.gui.panes.answers.judging import JudgingTab
+from evalstudio.gui.judging.pane import JudgingTab
 from evalstudio.gui.panes.answers.pane import AnswersPane
 from evalstudio.gui.panes.code.pane import CodePane
 from evalstudio.gui.panes.code.running import RunDialog
@@ -72,7 +72,7 @@ def test_expected_answers_are_typed_accepted_corrected_and_scored(open_window, q
 def test_answers_with_no_expected_one_are_judged(open_window, questions):
     window = open_window(questions)
     press("J")
-    judging = window.findChild(JudgingTab).pane
+    judging = window.findChild(JudgingTab)
     for _ in range(2):
         press("Left" if judging.sheet.cards[0].view.text in ("the Nile", "Oslo") else "Right")
     rows = window.session.project.rank().query("metric == 'win_rate'")

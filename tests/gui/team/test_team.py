@@ -17,7 +17,7 @@ from evalstudio.gui.team.handing import HandOutDialog
 from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.gui.team.people import PeopleDialog
 from evalstudio.gui.team.ratings import RatingsDialog
-from evalstudio.project.judgments.sitting import JudgingSession
+from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out, merge
 from tests.gui.driving import (

@@ -3,11 +3,11 @@ import pytest
 
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.errors import InputError
-from evalstudio.core.judging_queue import Queue
+from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.metrics.human.consistency import consistency
 from evalstudio.metrics.human.correlation import correlate_gaps, correlate_scores
-from evalstudio.metrics.human.preferences import Preferences, preference_standings
-from evalstudio.metrics.human.ratings import LIKERT, MQM, Ratings, Weights
+from evalstudio.metrics.human.preferences import Preferences, preference_scores
+from evalstudio.metrics.human.ratings import LIKERT, MQM, MeanRatings, MqmWeights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.tasks.ranking import verdict
 
@@ -17,7 +17,7 @@ OUTCOMES = {">": Outcome.FIRST, "<": Outcome.SECOND, "=": Outcome.TIE, "~": Outc
 def ranked(*games):
     """From games such as `A>B`, each on its own segment."""
     rows = [(n, a, b, OUTCOMES[sign]) for n, (a, sign, b) in enumerate(games)]
-    return preference_standings(Preferences.of("ABCD", rows))
+    return preference_scores(Preferences.of("ABCD", rows))
 
 
 def test_a_tie_is_half_a_win():
@@ -69,7 +69,7 @@ def test_systems_that_always_tie_do_not_differ():
 
 def test_many_judges_of_one_segment_are_no_more_evidence_than_one():
     rows = [(n, "A", "B", Outcome.FIRST if n < 8 else Outcome.SECOND) for n in range(12)]
-    once, often = (preference_standings(Preferences.of("AB", rows * times))[0] for times in (1, 50))
+    once, often = (preference_scores(Preferences.of("AB", rows * times))[0] for times in (1, 50))
     assert often.low == pytest.approx(once.low, abs=1e-3)
     assert not often.ahead.any()
 
@@ -78,14 +78,14 @@ def test_simulated_judges_recover_the_ranking_and_the_intervals_cover():
     """200 afternoons of 300 judgments from the real queue, with known strengths."""
     truth = np.array([8, 4, 2, 1]) / 15
     random = np.random.default_rng(7)
-    turns = list(Queue(range(100), range(4), True, "1"))[:300]
+    turns = list(JudgingQueue(range(100), range(4), True, "1"))[:300]
     covered, in_range, recovered = [], [], []
     for run in range(200):
         rows = [
             (segment, "ABCD"[a], "ABCD"[b], OUTCOMES["<>"[int(draw < truth[a] / (truth[a] + truth[b]))]])
             for (segment, (a, b)), draw in zip(turns, random.random(len(turns)), strict=True)
         ]
-        found = preference_standings(Preferences.of("ABCD", rows), Resampling(300, seed=run))[0]
+        found = preference_scores(Preferences.of("ABCD", rows), Resampling(300, seed=run))[0]
         covered += ((found.low <= truth) & (truth <= found.high)).tolist()
         in_range += [found.rank_range(n)[0] <= n + 1 <= found.rank_range(n)[1] for n in range(4)]
         recovered.append(found.order == [0, 1, 2, 3])
@@ -99,7 +99,7 @@ def test_simulated_ratings_cover_and_equal_systems_seldom_differ():
     covered, differed = [], []
     for run in range(600):
         ratings = random.integers(1, 6, size=(15, 2)).astype(float)
-        found = Ratings(LIKERT, "AB", range(15), ratings).standings(Resampling(400, seed=run))
+        found = MeanRatings(LIKERT, "AB", range(15), ratings).scores(Resampling(400, seed=run))
         covered += ((found.low <= 3) & (found.high >= 3)).tolist()
         differed.append(found.ahead.any())
     assert 0.93 <= np.mean(covered) <= 0.975
@@ -107,9 +107,9 @@ def test_simulated_ratings_cover_and_equal_systems_seldom_differ():
 
 
 def test_judges_are_averaged_before_segments_and_fewer_errors_rank_first():
-    found = Ratings.of(
+    found = MeanRatings.of(
         MQM, "AB", [(0, "A", 0), (0, "A", 2), (0, "A", 4), (1, "A", 10), (0, "B", 1)]
-    ).standings()
+    ).scores()
     assert found.values.tolist() == [6, 1]
     assert found.order == [1, 0]
 
@@ -129,13 +129,13 @@ def test_judges_are_averaged_before_segments_and_fewer_errors_rank_first():
     ],
 )
 def test_the_narrowest_weight_applies(rules, severity, category, weight):
-    assert Weights(str(Weights(rules))).find(ErrorSpan(0, 1, severity, category)) == weight
+    assert MqmWeights(str(MqmWeights(rules))).find(ErrorSpan(0, 1, severity, category)) == weight
 
 
 @pytest.mark.parametrize("rules", ["major", "major=-1", "=3", "major=nan", "minor=0,5"])
 def test_bad_weights_are_refused(rules):
     with pytest.raises(InputError, match="MQM weight"):
-        Weights(rules)
+        MqmWeights(rules)
 
 
 def test_a_judge_who_always_takes_the_left_is_inconsistent_and_biased():

@@ -9,7 +9,7 @@ from evalstudio.core.errors import InputError, ProjectError, SaveError
 from evalstudio.core.items import Item
 from evalstudio.project.judgments.ranking import correlate, judgments, rank
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
-from evalstudio.project.judgments.sitting import JudgingSession
+from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.store.store import Store
 from tests.judged import build, given, quality, values
 

@@ -1,9 +1,7 @@
-"""Short answers: the accepted answers beside the systems', and blind judging as for translations."""
+"""Short answers: the accepted answers beside the systems', and blind judging in a tab."""
 
-from evalstudio.gui.pane import Tab
-from evalstudio.gui.panes import translation
-from evalstudio.gui.panes.answers.judging import JudgingTab
+from evalstudio.gui.judging import HUMAN_SCORES_TAB, JUDGE_TAB
 from evalstudio.gui.panes.answers.pane import AnswersPane
 
 PANE = AnswersPane
-TABS = (Tab("judge", "Judge", JudgingTab, icon="scale-balance", order=5, blind=True), *translation.TABS)
+TABS = (JUDGE_TAB, HUMAN_SCORES_TAB)

@@ -12,11 +12,11 @@ from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
 from evalstudio.core.figures import Listing, Sentence
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.item import ItemDialog
-from evalstudio.gui.panes.translation.dialogs import RulesDialog, WeightsDialog
+from evalstudio.gui.judging.dialogs import RulesDialog, WeightsDialog
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.workers.rankings import Request, build_view
 from evalstudio.project.judgments.ranking import rank
-from evalstudio.project.judgments.sitting import JudgingSession
+from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.views.rankings import Behind
 from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until, when_asked

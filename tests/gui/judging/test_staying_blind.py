@@ -5,7 +5,7 @@ from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.project.project import Project
 from tests.gui.driving import click, click_row, dialog, open_dialogs, press
-from tests.gui.panes.test_judging import words_on_screen
+from tests.gui.judging.test_judging_pane import words_on_screen
 from tests.judged import SYSTEMS, build
 
 

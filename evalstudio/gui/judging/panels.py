@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.gui.actions import Action
+from evalstudio.gui.judging.dialogs import PROTOCOLS
 from evalstudio.gui.models import ask_to_run
-from evalstudio.gui.panes.translation.dialogs import PROTOCOLS
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, button, column, row
 

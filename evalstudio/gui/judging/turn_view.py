@@ -10,7 +10,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.text.differences import differences
 from evalstudio.gui.spanview.cards import Card, SourceCard, scrolling
 from evalstudio.gui.widgets import column, row
-from evalstudio.project.judgments.sitting import Turn
+from evalstudio.project.judgments.session import Turn
 
 
 class Sheet(QWidget):

@@ -13,7 +13,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.translation.segments import JUDGING, is_reference
 
 
-class Ledger:
+class JudgmentCollector:
     """Judgments as they are read, on their way to a corpus with a layer for each system and judge."""
 
     def __init__(self) -> None:

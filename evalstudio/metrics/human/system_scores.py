@@ -16,7 +16,7 @@ FEWEST_SEGMENTS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Standings:
+class SystemScores:
     """One human score of several systems. NaN stands for whatever is undefined."""
 
     metric: Metric
@@ -43,11 +43,11 @@ class Standings:
         """The best and the worst rank that the significant differences leave open."""
         return 1 + int(self.ahead[:, index].sum()), len(self.systems) - int(self.ahead[index].sum())
 
-    def tested_only(self, pairs: NDArray[np.bool_]) -> "Standings":
+    def tested_only(self, pairs: NDArray[np.bool_]) -> "SystemScores":
         """Without the tests of other pairs of systems."""
         return replace(self, p=np.where(pairs, self.p, np.nan), ahead=self.ahead & pairs)
 
-    def undefined(self, reason: str) -> "Standings":
+    def undefined(self, reason: str) -> "SystemScores":
         """Without values, intervals or tests."""
         nothing, untested = np.full(len(self.systems), np.nan), self.tested_only(np.zeros_like(self.ahead))
         return replace(
@@ -55,7 +55,7 @@ class Standings:
         )
 
 
-def standings(
+def system_scores(
     metric: Metric,
     systems: Sequence[str],
     scores: Resampled,
@@ -68,7 +68,7 @@ def standings(
     against: Callable[[int], Resampled] | None = None,
     comparable: NDArray[np.bool_] | None = None,
     reason: str = "",
-) -> Standings:
+) -> SystemScores:
     """`differing` says for each pair of systems how many segments could tell them apart.
 
     `merits` replaces the scores where systems are ordered; higher is better. `against` replaces the
@@ -88,6 +88,6 @@ def standings(
     order = np.argsort(-merit.round(9), kind="stable").tolist()
     ahead = (p < SIGNIFICANCE) & (gaps > 0)
     sizes = segments if sizes is None else sizes
-    return Standings(
+    return SystemScores(
         metric, systems, scores.values, low, high, p, ahead, segments, sizes, order, units, reason
     )

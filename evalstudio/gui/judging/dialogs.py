@@ -6,7 +6,7 @@ from evalstudio.annotations.judgments import Protocol
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog
 from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.metrics.human.ratings import Weights
+from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
 
 PROTOCOLS: dict[str, str] = {
@@ -71,7 +71,7 @@ class WeightsDialog(Dialog):
         super().__init__(session.window, "MQM weights", "Apply", hint)
         assert session.dataset is not None
         self._session = session
-        weights = str(Weights(session.dataset.settings.get("mqm_weights", "")))
+        weights = str(MqmWeights(session.dataset.settings.get("mqm_weights", "")))
         self.rules = TextEditor("Weights", weights.replace(",", "\n").replace("=", " = "))
         self.body.addWidget(self.rules)
 

@@ -14,16 +14,16 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
+from evalstudio.gui.judging.controls import DESKS, Desk
+from evalstudio.gui.judging.dialogs import RulesDialog
+from evalstudio.gui.judging.panels import Message, SidePanel
+from evalstudio.gui.judging.review import Review
+from evalstudio.gui.judging.turn_view import Sheet
 from evalstudio.gui.pane import Pane
-from evalstudio.gui.panes.translation.desks import DESKS, Desk
-from evalstudio.gui.panes.translation.dialogs import RulesDialog
-from evalstudio.gui.panes.translation.panels import Message, SidePanel
-from evalstudio.gui.panes.translation.review import Review
-from evalstudio.gui.panes.translation.sheet import Sheet
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
-from evalstudio.project.judgments.sitting import JudgingSession, Turn
+from evalstudio.project.judgments.session import JudgingSession, Turn
 from evalstudio.store.handout import adjoining_items
 
 _LONGEST_TURN = 600.0
@@ -399,3 +399,20 @@ class JudgingPane(Pane):
                 rules = replace(self.sitting.rules, protocol=Protocol(protocol))
                 set_rules(self.session.project, self.session.dataset_name, rules)
         self._take_focus()
+
+
+class JudgingTab(JudgingPane):
+    """Judging beside a task's own pane. It moves the session along its queue, but only while in front."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, running_text=False)
+        session.item_changed.connect(self._follow_item)
+        session.leaving.connect(self.leaving)
+
+    def entered(self) -> None:
+        self.session.set_overlay("")
+        super().entered()
+
+    def _follow_item(self) -> None:
+        if self.isVisible():
+            self.show_item()

@@ -10,8 +10,8 @@ from evalstudio.gui.dashboard import report_button
 from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.jobs import Job, Worker
+from evalstudio.gui.judging.dialogs import WeightsDialog
 from evalstudio.gui.pane import Page
-from evalstudio.gui.panes.translation.dialogs import WeightsDialog
 from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, JobProgress, Segmented, column, row

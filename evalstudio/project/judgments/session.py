@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, ProjectError
-from evalstudio.core.judging_queue import Queue
+from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.store.store import Store
 from evalstudio.tasks.aligning.joining import identity
@@ -62,7 +62,7 @@ class JudgingSession:
         present = {name for texts in self._texts.values() for name in texts}
         self.systems = len(present)
         systems = [number for number, name in self._names.items() if name in present]
-        self._queue = Queue(self._texts, systems, self._paired, self.rules.seed, judge)
+        self._queue = JudgingQueue(self._texts, systems, self._paired, self.rules.seed, judge)
         self._end = 2 * (len(self._queue) + _REPEAT_GAP)
         known = any(layer.name == judge for layer in layers)
         self._answers = dict(store.answers(dataset, judge)) if known else {}
