@@ -1,8 +1,9 @@
 """What a task provides: its formats, its measures and its exported columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
@@ -12,6 +13,7 @@ from evalstudio.core.results import Results
 from evalstudio.core.scores import Finding, Metric
 from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.unicode_forms import AS_GIVEN, NFC
+from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.resampling import USUAL, Resampling
@@ -29,7 +31,23 @@ class Option:
     help: str
     default: str = ""
     choices: tuple[str, ...] = ()
-    """`SWITCH` for a switch, or empty for free text."""
+    """`SWITCH` for a switch, or empty for free text or a file."""
+    read_file: Callable[[Source], str] | None = None
+    """For an option that names a file: checks it, and returns the text that matters, never none."""
+
+    def stored(self, value: str) -> str:
+        """A choice as settings hold it. A file becomes its name, a line break and its text, so that
+        scores do not depend on where the file is later."""
+        if not (self.read_file and value) or "\n" in value:
+            return value
+        source = Source(Path(value).expanduser())
+        return f"{source.name}\n{self.read_file(source).strip()}"
+
+
+def stored_file(value: str) -> Source:
+    """The file that `Option.stored` put into a setting."""
+    name, _, text = value.partition("\n")
+    return Source(Path(name), pasted=text)
 
 
 UNICODE = Option(

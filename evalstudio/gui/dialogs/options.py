@@ -3,13 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from evalstudio.core.datasets import Settings
-from evalstudio.gui.widgets import Choice, tooltip
+from evalstudio.core.errors import InputError
+from evalstudio.gui import files
+from evalstudio.gui.widgets import Choice, Text, column, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
 from evalstudio.tasks import get_task, task_names
-from evalstudio.tasks.task import SWITCH, Option
+from evalstudio.tasks.task import SWITCH, Option, stored_file
 
 
 def task_titles() -> dict[str, str]:
@@ -54,7 +56,43 @@ class Line(QLineEdit):
             self.chosen.emit(self.value)
 
 
-OptionField = Switch | Choice | Line
+class FileField(QWidget):
+    """The default, or a file that is read as soon as it is chosen."""
+
+    chosen = Signal(str)
+
+    def __init__(self, option: Option) -> None:
+        super().__init__()
+        self.value = ""
+        self._option = option
+        self.choice = Choice(option.title)
+        self.problem = Text("", "error", wrap=True)
+        self.setLayout(column(self.choice, self.problem, spacing=4))
+        self.setFocusProxy(self.choice)
+        self.problem.hide()
+        self.choice.chosen.connect(self._choose)
+
+    def set_value(self, value: str) -> None:
+        self.value = value
+        current = {"current": stored_file(value).name} if value else {}
+        titles = {"default": "Default", **current, "browse": "Choose a file…"}
+        self.choice.set_options(titles, "current" if value else "default")
+
+    def _choose(self, entry: str) -> None:
+        before = self.value
+        value = "" if entry == "default" else before
+        self.problem.say("")
+        if entry == "browse" and (path := files.choose_file(self, self._option.title)):
+            try:
+                value = self._option.stored(str(path))
+            except InputError as error:
+                self.problem.say(str(error).replace(str(path), path.name))
+        self.set_value(value)
+        if value != before:
+            self.chosen.emit(value)
+
+
+OptionField = Switch | Choice | Line | FileField
 """Each has `value`, `set_value`, and `chosen` for a change by the user. A switch shows its own title."""
 
 
@@ -62,6 +100,8 @@ def option_field(option: Option, value: str) -> OptionField:
     field: OptionField
     if option.choices == SWITCH:
         field = Switch(option.title)
+    elif option.read_file:
+        field = FileField(option)
     elif option.choices:
         unlisted = [each for each in (option.default, value) if each not in option.choices]
         field = Choice(option.title, {each: each or "automatic" for each in (*unlisted, *option.choices)})

@@ -172,7 +172,7 @@ def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[st
             raise InputError(
                 f"{task.title} has no option {name!r}", remedy=f"Its options are: {listed(list(options))}."
             )
-        settings[name] = value
+        settings[name] = options[name].stored(value)
     for name, option in options.items():
         if option.choices and settings[name] not in (*option.choices, option.default):
             raise InputError(

@@ -1,0 +1,30 @@
+"""What any task can declare: options that name a file, and fields that depend on the gold."""
+
+import pytest
+
+import evalstudio
+from evalstudio.core.errors import InputError
+from evalstudio.tasks import get_task
+from evalstudio.tasks.task import Option, stored_file
+
+WORD_LIST = Option("word_list", "Word list", "", read_file=lambda source: " ".join(source.text.split()))
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "gold.csv").write_text("question,answer\nOne?,a\nTwo?,b c\nThree?,d e\n")
+    (tmp_path / "model.csv").write_text("question,prediction\nOne?,a\nTwo?,b c\nThree?,x\n")
+    with evalstudio.create(tmp_path / "p.evalstudio") as created:
+        created.import_files(tmp_path / "gold.csv", dataset="d", task="answers", role="gold")
+        created.import_files(tmp_path / "model.csv", dataset="d", role="system")
+        yield created
+
+
+def test_a_file_is_stored_by_name_and_content(tmp_path):
+    (tmp_path / "stop.txt").write_text("a\nthe\n")
+    value = WORD_LIST.stored(str(tmp_path / "stop.txt"))
+    (tmp_path / "stop.txt").unlink()
+    assert (stored_file(value).name, stored_file(value).text) == ("stop.txt", "a the")
+    assert [WORD_LIST.stored(value), WORD_LIST.stored("")] == [value, ""]
+    with pytest.raises(InputError, match=r"stop\.txt: There is no such file"):
+        WORD_LIST.stored(str(tmp_path / "stop.txt"))
