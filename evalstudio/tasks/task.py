@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
@@ -108,6 +109,8 @@ class Task(ABC):
     """True where all gold layers count at once, as references do."""
     slices: tuple[str, ...] = ()
     """Metadata that scores are broken down by without being asked, where the items have it."""
+    derived_fields: Mapping[str, Callable[[Answer, Settings], str]] = MappingProxyType({})
+    """Fields that are worked out from an item's gold when it is scored. They slice and filter like others."""
     extra_metrics: tuple[Metric, ...] = ()
     """Metrics that `measures` gives only when they are asked for."""
 

@@ -28,3 +28,13 @@ def test_a_file_is_stored_by_name_and_content(tmp_path):
     assert [WORD_LIST.stored(value), WORD_LIST.stored("")] == [value, ""]
     with pytest.raises(InputError, match=r"stop\.txt: There is no such file"):
         WORD_LIST.stored(str(tmp_path / "stop.txt"))
+
+
+def test_a_derived_field_slices_and_filters(project, monkeypatch):
+    fields = {"words": lambda gold, settings: str(len(gold.text.split()))}
+    monkeypatch.setattr(get_task("answers"), "derived_fields", fields)
+    rows = project.score(metrics="exact_match", by="words")
+    assert dict(zip(rows.slice, rows.value, strict=True)) == {"all": 2 / 3, "words=1": 1, "words=2": 0.5}
+    assert list(project.score(metrics="exact_match", where={"words": "2"}).value) == [0.5]
+    assert list(project.table("d", "items", where={"words": "1"}).text) == ["One?"]
+    assert len(project.table("d", "answers", where={"words": "2"})) == 2

@@ -18,7 +18,7 @@ from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.counting import Keeper
-from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names
+from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names, with_derived_fields
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.slices import Fields, filtered, narrowed
 from evalstudio.store.store import Store
@@ -44,7 +44,7 @@ def corpus_table(
     progress: Progress = silent,
 ) -> tuple[Table, list[str]]:
     """One of `TABLES`, with notes on what it leaves out."""
-    where = choices.where
+    corpus, where = with_derived_fields(task, corpus, choices.gold, choices.settings), choices.where
     if table == "summary":
         results = score_corpus(task, corpus, dataset, choices, store, progress).results
         return results.table(), list(results.notes)
@@ -130,6 +130,7 @@ def export(
         raise InputError(cause, remedy="Ask for a hand-out that shows it.")
     kind, chosen = _format(task, path, format, table), Choices(**choices)
     if isinstance(kind, Format):
+        corpus = with_derived_fields(task, corpus, chosen.gold, chosen.settings)
         return _export_layer(task, filtered(corpus, chosen.where), kind, path, layer, unfinished)
     chosen = replace(chosen, systems=layer or chosen.systems)
     table = table or ("answers" if layer else "summary")

@@ -29,6 +29,7 @@ from evalstudio.project.scores.lineup import (
     names,
     reporting,
     settings_for,
+    with_derived_fields,
     without_gold,
 )
 from evalstudio.project.scores.slices import Fields, Indices, Where, describe
@@ -52,6 +53,7 @@ class Ledger:
         resampling: Resampling | None = None,
         progress: Progress = silent,
     ) -> None:
+        corpus = with_derived_fields(task, corpus, gold, settings)
         self.task, self.dataset, self.items = task, dataset, corpus.items
         self.noun = task.noun(corpus.items)
         self.settings = settings_for(task, corpus, settings)

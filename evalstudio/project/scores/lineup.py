@@ -180,3 +180,15 @@ def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[st
                 remedy=f"Choose from {', '.join(filter(None, option.choices))}.",
             )
     return settings
+
+
+def with_derived_fields(task: Task, corpus: Corpus, gold: Names, chosen: Settings | None) -> Corpus:
+    """The corpus with the task's `derived_fields` among its items' metadata."""
+    if not task.derived_fields or not (golds := line_up(task, corpus, gold).golds):
+        return corpus
+    settings, fields = settings_for(task, corpus, chosen), task.derived_fields.items()
+    items = [
+        replace(item, meta={**item.meta, **{name: derive(answer, settings) for name, derive in fields}})
+        for item, answer in zip(corpus.items, golds[0].answers, strict=True)
+    ]
+    return replace(corpus, items=items)

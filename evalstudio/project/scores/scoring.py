@@ -13,7 +13,14 @@ from evalstudio.core.scores import ALL
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.counting import Keeper
-from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names, settings_for
+from evalstudio.project.scores.lineup import (
+    Names,
+    NothingToScore,
+    listed,
+    names,
+    settings_for,
+    with_derived_fields,
+)
 from evalstudio.project.scores.slices import LABEL, Fields, Where, describe, filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
@@ -75,6 +82,7 @@ def score_corpus(
     progress: Progress = silent,
 ) -> Scored:
     """The task's metrics, and the rankings from any human judgments."""
+    corpus = with_derived_fields(task, corpus, choices.gold, choices.settings)
     asked, where = names(choices.metrics), choices.where
     judged = task.judged(
         filtered(corpus, where),
@@ -120,7 +128,7 @@ def each_scored(
         if several:
             # An option or a field applies to the datasets that have it. One that none has is an error.
             others = options - {option.name for option in task.options}
-            fields = [*Fields(corpus.items).names, *([LABEL] if corpus.labels else [])]
+            fields = [*Fields(corpus.items).names, *task.derived_fields, *([LABEL] if corpus.labels else [])]
             own = replace(
                 choices,
                 by=[field for field in names(choices.by) if field in fields],
