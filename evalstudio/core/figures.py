@@ -1,9 +1,8 @@
-"""Plots and tables as plain data. The window draws them live, and the report as HTML and SVG.
+"""Plots and tables as plain data. `report/plotting.py` draws the plots, for window and report alike.
 
 Values are in display units, so a proportion is out of 100. A `target` is what a click stands for.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -45,26 +44,6 @@ class Intervals:
     """Names and their colours."""
     line: Line | None = None
 
-    def places(self) -> list[float]:
-        """Where each mark lies, from the top: row `r` runs from `r` to `r + 1`."""
-        sharing: dict[int, list[int]] = {}
-        for index, mark in enumerate(self.marks):
-            sharing.setdefault(mark.row, []).append(index)
-        places = [0.0] * len(self.marks)
-        for row, indices in sharing.items():
-            for turn, index in enumerate(indices):
-                places[index] = row + (turn + 1) / (len(indices) + 1)
-        return places
-
-    @property
-    def crowd(self) -> int:
-        """How many marks share a row."""
-        return max(1, -(-len(self.marks) // max(1, len(self.rows))))
-
-    def extent(self) -> tuple[float, float]:
-        values = [v for mark in self.marks for v in (mark.value, mark.low, mark.high) if v is not None]
-        return padded([*values, *([self.line.value] if self.line else [])])
-
 
 @dataclass(frozen=True, slots=True)
 class Tile:
@@ -75,11 +54,6 @@ class Tile:
     text: str = ""
     tip: str = ""
     target: object = None
-
-    @property
-    def short_text(self) -> str:
-        """For a narrow tile: a number of 10 or more without its decimals."""
-        return f"{float(self.text):.0f}" if re.fullmatch(r"-?[0-9]{2,}\.[0-9]+", self.text) else self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +82,6 @@ class Scatter:
     x_axis: str
     y_axis: str
     dots: Sequence[Dot]
-    diagonal: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,10 +101,6 @@ class Histogram:
     bars: Sequence[Bar]
     colour: int = 0
     line: Line | None = None
-
-    def extent(self) -> tuple[float, float]:
-        edges = [edge for bar in self.bars for edge in (bar.low, bar.high)]
-        return padded([*edges, *([self.line.value] if self.line else [])])
 
 
 Figure = Intervals | HeatMap | Scatter | Histogram
@@ -178,16 +147,6 @@ class Sentence:
 
 
 Block = Figure | Listing | Sentence
-
-
-def padded(values: Sequence[float]) -> tuple[float, float]:
-    """An axis range that holds the values with a little room."""
-    low, high = min(values, default=0.0), max(values, default=1.0)
-    if low == high:
-        # Centring a lone value would label scores that cannot be, such as 104%.
-        low, high = sorted((0.0, high or 1.0))
-    room = (high - low) * 0.05
-    return low - room, high + room
 
 
 def _plain(cell: Cell) -> str:

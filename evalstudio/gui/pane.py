@@ -7,7 +7,7 @@ under `gui/`, may also define
     ACTIONS = (WindowAction("team.merge", merge_files),)
 
 A pane's package is imported when a dataset of its task is opened; the others as the window starts, so
-their `__init__` imports anything heavy (pyqtgraph, pandas) inside `make` and `run`.
+their `__init__` imports anything heavy (numpy, pandas) inside `make` and `run`.
 
 Panes and pages are made for one dataset and destroyed when another is opened. Connect the session's signals
 to their methods, never to lambdas, so that the connections end with them. Work that must outlive a change of

@@ -4,7 +4,6 @@ Ordinary widgets follow the theme by themselves. A widget that paints reads `col
 as it paints, and passes a method to `on_change` if it caches anything made from them.
 """
 
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +16,7 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from evalstudio.gui.preferences import preference, remember
+from evalstudio.report import colours as report_colours
 from evalstudio.resources import resource
 
 W = TypeVar("W", bound=QWidget)
@@ -61,6 +61,11 @@ _look = _Look()
 _inks: dict[str, QColor] = {}
 
 
+def current() -> str:
+    """`light` or `dark`."""
+    return _look.name
+
+
 def colours() -> Colours:
     return _colours(_look.name)
 
@@ -87,11 +92,8 @@ def label_colour(index: int, chosen: str = "") -> QColor:
 
 
 def system_colour(index: int) -> QColor:
-    """The colour of a dataset's `index`th system. Past the palette's end, its hues return in other shades."""
-    theme = colours()
-    lap, place = divmod(index, len(theme.series))
-    towards = theme.surface if lap % 2 else theme.text
-    return mix(theme.series[place], towards, min(0.6, 0.3 * ((lap + 1) // 2)))
+    """The colour of a dataset's `index`th system."""
+    return QColor(report_colours.system_colour(_look.name, index))
 
 
 def tint(colour: QColor, strength: float = 0.16) -> QColor:
@@ -191,7 +193,7 @@ def apply() -> None:
 
 @cache
 def _colours(name: str) -> Colours:
-    tokens = tomllib.loads(resource("themes", f"{name}.toml").read_text(encoding="utf-8"))
+    tokens = dict(report_colours.theme_colours(name))
     dark, series = tokens.pop("dark"), tuple(map(QColor, tokens.pop("series")))
     return Colours(dark=dark, series=series, **{token: QColor(value) for token, value in tokens.items()})
 

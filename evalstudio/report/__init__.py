@@ -1,1 +1,1 @@
-"""Result rows to an HTML page with SVG plots, without Qt."""
+"""Figures as SVG, tables as Markdown and LaTeX, and the HTML report. No Qt."""

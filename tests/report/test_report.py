@@ -2,18 +2,16 @@ import html
 import json
 import shlex
 from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import pytest
 
 import evalstudio
 from evalstudio.annotations.answers import Answer
-from evalstudio.core.figures import Bar, Dot, Histogram, Intervals, Line, Listing, Mark, Scatter
+from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Table
 from evalstudio.project.exports.provenance import inputs
 from evalstudio.project.sample import build_sample
 from evalstudio.report.markup import latex, markdown
-from evalstudio.report.svg import svg
 from tests.judged import build
 from tests.project.tagged import MARKUP, tagged_project
 
@@ -98,28 +96,6 @@ def test_an_edit_changes_only_its_layers_fingerprint(path):
 
 def test_the_report_never_replaces_the_project(cli, path):
     assert "overwrite a project" in cli("report", path, "-o", path, code=1).stderr
-
-
-def test_a_mark_lies_where_the_axis_says():
-    drawing = ElementTree.fromstring(svg(Intervals("t", "a", ["r"], [Mark(0, 40, 10, 70)]), ["red"]))
-    ticks = {text.text: float(text.get("x")) for text in drawing.iter("text")}
-    whisker, symbol = drawing.find("g").findall("path")
-    assert symbol.get("transform").startswith(f"translate({ticks['40']} ")
-    assert whisker.get("d").startswith(f"M{ticks['10']} ")
-    assert f"L{ticks['70']} " in whisker.get("d")
-
-
-@pytest.mark.parametrize(
-    "figure",
-    [
-        Intervals("<&>", "", ["r"], [Mark(0, None, tip="tip")]),
-        Scatter("<&>", "x", "y", [Dot(0, 0, text="<", tip="tip")], diagonal=True),
-        Histogram("<&>", "x", "y", [Bar(1, 2, 1, "tip")], line=Line(0)),
-    ],
-)
-def test_figures_with_next_to_nothing_in_them_are_drawn(figure):
-    drawing = ElementTree.fromstring(svg(figure, ["red"]))
-    assert (drawing.find("text").text, drawing.find("g/title").text) == ("<&>", "tip")
 
 
 def test_markdown_and_latex():

@@ -1,4 +1,1 @@
-"""Widgets for the figures and listings of `core.figures`.
-
-Import `plots.plot` and `plots.blocks` only when a page is made: they load pyqtgraph.
-"""
+"""Widgets for the figures and listings of `core.figures`."""

@@ -40,4 +40,4 @@ def click_cell(board, row, title, double=False):
 def click_spot(board, tip):
     plots = scored(board).blocks.of_kind(Plot)
     plot, spot = next((plot, spot) for plot in plots for spot in plot.spots if tip in spot.tip)
-    click(plot.viewport(), plot.place_of(spot))
+    click(plot, plot.place_of(spot))

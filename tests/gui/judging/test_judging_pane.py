@@ -292,7 +292,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
     plot = page.blocks.of_kind(Plot)[-1]
     place = plot.place_of(plot.spots[-1])
     target = plot.spot_at(place).target
-    click(plot.viewport(), place)
+    click(plot, place)
     assert window.session.item.id == target.item
     assert [card.title.text() for card in window.pane.review.cards[:2]] == ["ref (reference)", target.system]
     press("G")

@@ -135,7 +135,7 @@ def test_three_annotators_take_entities_to_a_scored_system(open_window, lead, ha
     assert any(line.startswith("cy | 3 | 3 | 0 | 0") for line in shown(team.blocks))
     (heat_map,) = team.blocks.of_kind(Plot)
     tile = next(spot for spot in heat_map.spots if spot.target == "ana vs ben")
-    QTest.mouseClick(heat_map.viewport(), Qt.MouseButton.LeftButton, pos=heat_map.place_of(tile))
+    QTest.mouseClick(heat_map, Qt.MouseButton.LeftButton, pos=heat_map.place_of(tile))
     assert "ana vs ben: F1 66.67" in shown(team.blocks)
     pick(lead.with_name("agreement.csv"))
     press("Ctrl+Alt+E")

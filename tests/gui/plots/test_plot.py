@@ -24,7 +24,7 @@ FIGURES = [
         TITLE, "x", ["a"], [Mark(0, 1, 0, 2, n, target=n) for n in range(3)], {"<s>": 0}, Line(1, "chance")
     ),
     HeatMap(TITLE, "y", "x", ["a", "b"], ["c"], [Tile(0, 0, 1, "9", target=0), Tile(1, 0, None, target=1)]),
-    Scatter(TITLE, "x", "y", [Dot(0, 5, target=0), Dot(3, 1, text="far", target=1)], diagonal=True),
+    Scatter(TITLE, "x", "y", [Dot(0, 5, target=0), Dot(3, 1, text="far", target=1)]),
     Histogram(TITLE, "x", "y", [Bar(-1, 0, 4, target=0), Bar(0, 1, 2, target=1)], line=Line(0)),
 ]
 
@@ -48,7 +48,7 @@ def test_a_click_finds_its_mark_and_the_title_stays_text(show, figure, tmp_path)
     plot, clicked = show(figure), []
     plot.clicked.connect(clicked.append)
     for spot in plot.spots:
-        click(plot.viewport(), plot.place_of(spot))
+        click(plot, plot.place_of(spot))
     assert clicked == list(range(len(plot.spots)))
     plot.save(tmp_path / "plot.svg")
     texts = ElementTree.parse(tmp_path / "plot.svg").iter("{http://www.w3.org/2000/svg}text")
@@ -58,8 +58,8 @@ def test_a_click_finds_its_mark_and_the_title_stays_text(show, figure, tmp_path)
 def test_a_tip_stays_while_the_pointer_rests(show, qtbot):
     plot = show(Scatter("t", "x", "y", [Dot(0, 5, tip="<s> is 5"), Dot(3, 1)]))
     place = plot.place_of(plot.spots[0])
-    QTest.mouseMove(plot.viewport(), place)
-    QApplication.sendEvent(plot.viewport(), QHelpEvent(QEvent.Type.ToolTip, place, plot.mapToGlobal(place)))
+    QTest.mouseMove(plot, place)
+    QApplication.sendEvent(plot, QHelpEvent(QEvent.Type.ToolTip, place, plot.mapToGlobal(place)))
     qtbot.wait(450)  # Qt takes 300 ms to hide a tip.
     assert QToolTip.isVisible()
     assert "&lt;s&gt; is 5" in QToolTip.text()
@@ -75,5 +75,10 @@ def test_a_saved_plot_has_its_marks_where_the_screen_does(show, tmp_path, suffix
         with QPainter(image) as painter:
             QSvgRenderer(str(path)).render(painter)
     assert image.size() == plot.size() * 3
-    found = [image.pixelColor(plot.place_of(spot) * 3).name() for spot in plot.spots]
-    assert found == [theme.system_colour(index).name() for index in (0, 1)]
+    colours = [image.pixelColor(plot.place_of(spot) * 3).name() for spot in plot.spots]
+    assert colours == [theme.system_colour(index).name() for index in (0, 1)]
+
+
+def test_a_saved_plot_leaves_out_the_tips_which_may_quote_texts(show, tmp_path):
+    show(Scatter("t", "x", "y", [Dot(0, 5, tip="private")])).save(tmp_path / "plot.svg")
+    assert "private" not in (tmp_path / "plot.svg").read_text(encoding="utf-8")
