@@ -10,7 +10,7 @@ import click
 from evalstudio.core.text.counts import COUNTS
 
 if TYPE_CHECKING:
-    from evalstudio.formats.format import ReadOptions
+    from evalstudio.formats.files.options import ReadOptions
     from evalstudio.project.scores.scoring import Choices
     from evalstudio.runners.sandbox import Limits
 
@@ -140,7 +140,7 @@ def limits(given: dict[str, Any]) -> "Limits":
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
     """The values of `reading_options`, with the task's settings."""
-    from evalstudio.formats.format import ReadOptions
+    from evalstudio.formats.files.options import ReadOptions
 
     plain = {name: given.get(name) for name in ("role", "encoding", "header", "sheet", "offsets")}
     return ReadOptions.of(

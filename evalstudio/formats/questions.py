@@ -15,7 +15,7 @@ from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts, text_list
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.translation.lines import LINES, unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
 from evalstudio.formats.translation.table import refuse_ratings
@@ -79,11 +79,11 @@ def _inner(sheet: Sheet, key: str) -> list[int]:
     ]
 
 
-def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, int]]:
+def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
     """The columns of accepted answers, and each system's column."""
     layout = sheet.columns
-    chosen = [index for key in ("answer", ALTERNATIVES) for index in layout.chosen(options.columns, key)]
-    named = layout.chosen(options.columns, "systems")
+    chosen = [index for key in ("answer", ALTERNATIVES) for index in sheet.chosen(key)]
+    named = sheet.chosen("systems")
     others = {header: index for header, index in sheet.others.items() if index not in (*chosen, *named)}
     predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _inner(sheet, "prediction")[:1]
     golds = chosen or [*([sheet.found["answer"]] if sheet.has("answer") else []), *_inner(sheet, "answer")]
@@ -96,7 +96,11 @@ def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, i
         # Beside a column that is plainly the gold's, `answer` is what was answered.
         golds, predicted = expected, predicted or golds[:1]
     rivals = [index for header, index in others.items() if plain_name(header) in _NAMES["prediction"]]
-    if rivals and "prediction" not in options.columns and "pred" not in sheet.headers[predicted[0]].lower():
+    if (
+        rivals
+        and "prediction" not in sheet.source.options.columns
+        and "pred" not in sheet.headers[predicted[0]].lower()
+    ):
         cause = "Several columns could hold the system's answers. Which one does?"
         raise sheet.source.ask(cause, layout.replies("prediction", [*predicted, *rivals]), layout.line)
     if len(chosen) < 2:
@@ -107,7 +111,7 @@ def _columns(sheet: Sheet, options: ReadOptions) -> tuple[list[int], dict[str, i
     for header, index in sheet.others.items():
         if index in named or (index not in golds and not named and _NAMED_SYSTEM.fullmatch(header)):
             systems[match[1] if (match := _NAMED_SYSTEM.fullmatch(header)) else header] = index
-    if options.role is Role.SYSTEM and not systems:
+    if sheet.source.options.role is Role.SYSTEM and not systems:
         # Scoring a copy of the expected answers would give a perfect score.
         if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _ANYONES):
             raise sheet.ask("Which column holds the system's answers?", "prediction")
@@ -148,25 +152,23 @@ def _questions(sheet: Sheet) -> list[list[Row]]:
     return list(found.values())
 
 
-def _read_table(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, optional=_FURTHER_ANSWER)
+def _read_table(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS, optional=_FURTHER_ANSWER)
     refuse_ratings(sheet)
     # Our own table of answers holds each text as the system gave it.
     sheet.literal |= {"system", "verdict"} <= set(sheet.headers)
-    golds, systems = _columns(sheet, options)
+    golds, systems = _columns(sheet)
     if not sheet.has("question") and not (golds or systems):
         raise sheet.ask("Which column holds the questions?", "question")
-    if not golds and options.role is Role.GOLD:
+    if not golds and source.options.role is Role.GOLD:
         raise sheet.ask("Which column holds the accepted answers?", "answer")
-    if not golds and options.role is not Role.SYSTEM and (unread := _unread_answers(sheet)):
+    if not golds and source.options.role is not Role.SYSTEM and (unread := _unread_answers(sheet)):
         layout = sheet.columns
-        none = layout.adding("None does", options.columns, METADATA, unread)
+        none = sheet.adding("None does", METADATA, unread)
         replies = [*layout.replies("answer", unread), none]
         raise source.ask("Which column holds the accepted answers?", replies, layout.line)
-    if "answer" not in options.columns:
-        _ask_about_bars(
-            sheet, options, [index for index in golds if sheet.columns.uses[index] != ALTERNATIVES]
-        )
+    if "answer" not in source.options.columns:
+        _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != ALTERNATIVES])
     questions = _questions(sheet)
     used = {"verdict"} | {sheet.headers[index] for index in (*golds, *systems.values())}
     items, accepted = [], []
@@ -198,7 +200,7 @@ def _unread_answers(sheet: Sheet) -> list[int]:
     ]
 
 
-def _ask_about_bars(sheet: Sheet, options: ReadOptions, golds: list[int]) -> None:
+def _ask_about_bars(sheet: Sheet, golds: list[int]) -> None:
     for index in golds:
         for row in sheet.rows:
             if "|" in row[index] and listed_texts(row[index]) is None:
@@ -207,7 +209,7 @@ def _ask_about_bars(sheet: Sheet, options: ReadOptions, golds: list[int]) -> Non
                     "answer": "It is part of the answer",
                 }
                 # A reply that named this column alone would make it the only one with accepted answers.
-                replies = [sheet.columns.adding(titles[key], options.columns, key, golds) for key in titles]
+                replies = [sheet.adding(titles[key], key, golds) for key in titles]
                 raise sheet.source.ask(f"What does the | in {row[index][:40]!r} mean?", replies, row.line)
 
 
@@ -291,7 +293,7 @@ def _squad_evidence(source: Source) -> Evidence:
     return Evidence.PARTIAL if by_id else Evidence.NONE
 
 
-def _read_squad(source: Source, options: ReadOptions) -> Corpus:
+def _read_squad(source: Source) -> Corpus:
     """SQuAD's nested questions, or its predictions: one object of answers by id."""
     record: Any = source.records[0][1] if len(source.records) == 1 else None
     if isinstance(record, dict) and all(isinstance(text, str) for text in record.values()):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
 from evalstudio.project.judgments import rules
 from evalstudio.project.overwriting import check_copy

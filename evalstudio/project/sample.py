@@ -9,7 +9,7 @@ from pathlib import Path
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.home import home
 from evalstudio.project.exports.exporting import TABLES, export
 from evalstudio.project.imports.importing import apply_import, plan_import

@@ -8,7 +8,6 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer
 from evalstudio.formats.coref.mention_table import MENTION_TABLE
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.resources import resource
 
 PERSONAL = {"he", "him", "his", "she", "her"}
@@ -50,7 +49,7 @@ def resolve(text: str, pronouns: bool) -> Answer:
 def main() -> None:
     assert MENTION_TABLE.read and MENTION_TABLE.write
     folder = resource("sample", "coref")
-    items = MENTION_TABLE.read(Source(folder / "gold.csv"), ReadOptions()).items
+    items = MENTION_TABLE.read(Source(folder / "gold.csv")).items
     for name, pronouns in (("string-match", False), ("nearest-pronoun", True)):
         answers = [resolve(item.text, pronouns) for item in items]
         written = MENTION_TABLE.write(Corpus(items, [LayerAnswers(Layer(), answers)]))

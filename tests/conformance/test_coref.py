@@ -9,8 +9,8 @@ import pytest
 
 from evalstudio.annotations.chain_edits import entities
 from evalstudio.core.errors import InputError
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.metrics.coref import COUNTED
 from evalstudio.metrics.measure import Case
 from evalstudio.project.imports.gathering import gather

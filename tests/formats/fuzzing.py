@@ -26,9 +26,10 @@ from pathlib import Path
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
-from evalstudio.formats.format import Evidence, ReadOptions
+from evalstudio.formats.format import Evidence
 from evalstudio.formats.human.ratings import read_ratings
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports import recognising
 from evalstudio.tasks import get_task
 
@@ -14,11 +13,9 @@ def recognise(source, task="ner"):
 
 def read(content, task="ner", **options):
     """Read a path or a text, in the format that is named or else recognised."""
-    encoding = options.get("encoding", "")
-    source = (
-        Source(content, encoding) if isinstance(content, Path) else Source(Path("file.txt"), pasted=content)
-    )
-    return recognising.read_source(get_task(task), source, ReadOptions(**options))[1]
+    path, pasted = (content, None) if isinstance(content, Path) else (Path("file.txt"), content)
+    source = Source(path, pasted=pasted).with_options(**options)
+    return recognising.read_source(get_task(task), source, source.options)[1]
 
 
 def marked(corpus, layer=0):

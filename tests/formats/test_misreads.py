@@ -8,8 +8,8 @@ import pytest
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.pairs import pair_texts
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks import get_task
 from tests.formats.reading import marked

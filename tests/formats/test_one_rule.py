@@ -3,7 +3,7 @@
 import pytest
 
 from evalstudio.core.errors import InputError, Question
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.imports.gathering import Gathering, gather
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.tasks import get_task

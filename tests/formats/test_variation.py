@@ -8,8 +8,8 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks import get_task, task_names
 from tests.formats.fuzzing import collect_seeds
@@ -60,8 +60,8 @@ def variations(seed):
 
 
 def content(seed, data, folder, encoding=""):
-    source = Source(seed.save(folder, data), encoding)
-    format, corpus = read_source(get_task(seed.task), source, ReadOptions())
+    source = Source(seed.save(folder, data), ReadOptions(encoding=encoding))
+    format, corpus = read_source(get_task(seed.task), source, source.options)
     items = [
         replace(item, meta={name.lower(): value for name, value in item.meta.items()})
         for item in corpus.items

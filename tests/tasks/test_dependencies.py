@@ -2,7 +2,7 @@ import pytest
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.metrics.measure import Case
 from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.gathering import Gathering, gather

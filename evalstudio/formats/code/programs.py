@@ -16,7 +16,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import text_list
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 
 COMPLETIONS = "completions"
 """In the `meta` of an answer just read: its texts continue the prompt, where that starts a function."""
@@ -46,8 +46,8 @@ _SAMPLE = {
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def _read_problems(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _PROBLEM, ["prompt", "tests"])
+def _read_problems(source: Source) -> Corpus:
+    sheet = read_table(source, _PROBLEM, ["prompt", "tests"])
     items, solutions = [], []
     seen: dict[str, int] = {}
     for row in sheet.rows:
@@ -83,8 +83,8 @@ class _Sample:
     trials: dict[int, Trial] = field(default_factory=dict)
 
 
-def _read_samples(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _SAMPLE, ["id"])
+def _read_samples(source: Source) -> Corpus:
+    sheet = read_table(source, _SAMPLE, ["id"])
     column = "program" if sheet.has("program") else "completion"
     if not any(map(sheet.has, (column, "passed", "result"))):
         raise sheet.ask("Which column holds the programs?", "program")

@@ -25,7 +25,7 @@ from evalstudio.formats.coref.documents import (
 )
 from evalstudio.formats.coref.token_columns import BLANK, NO_COLUMNS, has_columns, token_columns, with_columns
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 
 _MARKER = re.compile(r"#\s*(begin|end)\s+document\b(.*)", re.IGNORECASE)
 _BEGINNING = re.compile(r"^#\s*begin\s+document\b", re.IGNORECASE | re.MULTILINE)
@@ -48,7 +48,7 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FITTING if marked and numbered and min(map(len, rows)) > 1 else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     items, answers, starts = [], [], []
     notes: list[str] = []
     for title, line, first, end in _blocks(source):

@@ -19,7 +19,7 @@ from evalstudio.core.items import Item
 from evalstudio.formats.coref.documents import Bracket, Grid, Losses, bracket_cells, documents, refuse_repeats
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.treebanks.conllu import (
     Passage,
     comment_value,
@@ -45,7 +45,7 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.TASK if re.search(r"\bEntity ?=", source.head) else Evidence.FITTING
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     items, answers, lines = [], [], []
     declared = ""
     for key, sentences in read_documents(source):
@@ -64,7 +64,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     notes = []
     if not any(answer.spans for answer in answers):
         notes.append("The file has no mentions: no row has Entity= in its last column.")
-        if options.role is None and not declared:
+        if source.options.role is None and not declared:
             answers = [replace(answer, status=Status.NOT_STARTED) for answer in answers]
     layers = [LayerAnswers(Layer(), answers)]
     return Corpus(

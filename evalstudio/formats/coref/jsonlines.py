@@ -23,7 +23,7 @@ from evalstudio.formats.coref.documents import (
 )
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.spans.record_values import offset_of
 from evalstudio.formats.spans.span_fields import PREDICTED
 
@@ -50,10 +50,10 @@ def _fields(names: Collection[str], role: Role | None) -> dict[str, Role | None]
     return {field: None} if field else {}
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     items, lines = [], []
     names = dict.fromkeys(name for _, record in source.records if isinstance(record, dict) for name in record)
-    fields = _fields(names, options.role) or {_GOLD[0]: None}
+    fields = _fields(names, source.options.role) or {_GOLD[0]: None}
     if len(fields) > 1 and not any(
         isinstance(r, dict) and r.get(next(iter(fields))) for _, r in source.records
     ):

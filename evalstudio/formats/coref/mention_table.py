@@ -19,7 +19,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written, role_named
+from evalstudio.formats.format import Evidence, Format, Written, role_named
 
 MENTION_COLUMNS = (
     "chain",
@@ -74,8 +74,8 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FITTING if has_columns(source, _COLUMNS, _REQUIRED) else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, _REQUIRED)
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS, _REQUIRED)
     groups = defaultdict(list)
     for row in sheet.rows:
         groups[row["document"].strip()].append(row)

@@ -80,11 +80,6 @@ class ColumnUses:
             for index, example in examples.items()
         ]
 
-    def adding(self, title: str, choices: Mapping[str, str], key: str, indices: Iterable[int]) -> Reply:
-        """A way to give columns for a key that takes several, beside those that the user gave for it."""
-        names = map(self.name, [*self.chosen(choices, key), *indices])
-        return Reply(title, "column", f"{key}={join_names(list(dict.fromkeys(names)))}")
-
     def with_use(self, choices: Mapping[str, str], index: int, key: str) -> dict[str, str]:
         """The user's choices, after they have said what one more column is read as."""
         uses = {i: use for i, use in self.uses.items() if use != key or key in SEVERAL} | {index: key}

@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from evalstudio.core.errors import InputError, Question, Reply
-from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
+from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses, join_names
 from evalstudio.formats.files.grids import Grid
 from evalstudio.formats.files.headers import MISSING
 from evalstudio.formats.files.records import is_printed_structure
@@ -56,6 +56,15 @@ class Sheet:
 
     def has(self, key: str) -> bool:
         return key in self.found
+
+    def chosen(self, key: str) -> list[int]:
+        """The columns that the user gave for a key."""
+        return self.columns.chosen(self.source.options.columns, key)
+
+    def adding(self, title: str, key: str, indices: Iterable[int]) -> Reply:
+        """A reply that gives more columns for a key that takes several, beside those that the user gave."""
+        names = map(self.columns.name, [*self.chosen(key), *indices])
+        return Reply(title, "column", f"{key}={join_names(list(dict.fromkeys(names)))}")
 
     @cached_property
     def spare(self) -> dict[str, int]:

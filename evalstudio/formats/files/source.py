@@ -10,15 +10,17 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, wraps
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.formats.files import limits, parquet
 from evalstudio.formats.files.columns import ColumnUses
 from evalstudio.formats.files.decoding import decode, is_garbled, storable
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import Record, RecordParser
 
 _HEAD_CHARACTERS = 65_536
@@ -45,22 +47,35 @@ def _refused_once(read: Callable[["Source"], _Part]) -> Callable[["Source"], _Pa
 
 
 class Source:
-    """A file, a folder or pasted text.
+    """A file, a folder or pasted text, with the user's choices for it.
 
     `data`, `text`, `lines` and `records` raise `InputError`. The `head` properties are for
     recognising a format: they never raise, and are empty where the others would.
     """
 
-    def __init__(self, path: Path, encoding: str = "", *, pasted: str | None = None) -> None:
+    # `options` lies outside `__dict__`, which the results of `with_options` share.
+    __slots__ = ("__dict__", "options")
+
+    def __init__(self, path: Path, options: ReadOptions | None = None, pasted: str | None = None) -> None:
         self.path = path
-        self.encoding = encoding
+        self.options = (options or ReadOptions()).for_file(path)
         self.notes: list[str] = []
         """What was odd or had to be mended. The importer shows them."""
         self.left_out: Counter[str] = Counter()
         self.columns: ColumnUses | None = None
         """Set by the reader of a table or of columns, before it asks anything. The preview shows it."""
+        self.sheet_tops: dict[str, Any] | None = None
+        """The first rows of each sheet of a workbook, kept because every format looks at them."""
         self._pasted = pasted
         self._refusals: dict[str, InputError] = {}
+
+    def with_options(self, options: ReadOptions | None = None, /, **changes: Any) -> "Source":
+        """The same file with other choices. In the same encoding, the two share their content and notes."""
+        other = Source(self.path, pasted=self._pasted)
+        other.options = replace(options or self.options, **changes)
+        if other.options.encoding == self.options.encoding:
+            other.__dict__ = self.__dict__
+        return other
 
     @property
     def is_pasted(self) -> bool:
@@ -109,7 +124,7 @@ class Source:
         elif parquet.is_parquet(self.data):
             text = parquet.json_lines(self.data, self.path, self.left_out)
         else:
-            text = decode(self.data, self.path, self.encoding)
+            text = decode(self.data, self.path, self.options.encoding)
         if is_garbled(text):
             self.note("Its accents look garbled, as in Ã© for é: it was once saved in a wrong encoding.")
         return text
@@ -175,7 +190,7 @@ class Source:
         """A folder's files at any depth, with `2` before `10`, without hidden ones. A file gives itself."""
         if not self.is_folder:
             return [self]
-        found = (Source(path, self.encoding) for path in self._paths)
+        found = (Source(path, self.options) for path in self._paths)
         return [source for source in found if not suffixes or source.suffix in suffixes]
 
     def head_files(self, suffixes: Collection[str]) -> list["Source"]:

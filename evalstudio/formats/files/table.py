@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.results import counted
@@ -17,18 +16,15 @@ from evalstudio.formats.files.records import Record, as_text, opening
 from evalstudio.formats.files.sheet import Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.workbooks import Worksheet, read_sheets
-from evalstudio.formats.format import ReadOptions
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 _COVER_SHARE = 0.2
 """A sheet with no more than this share of the cells at the top of the fullest sheet is a cover."""
-_samples: WeakKeyDictionary[Source, dict[str, Worksheet]] = WeakKeyDictionary()
 
 
 def read_table(
     source: Source,
-    options: ReadOptions | None = None,
     columns: Columns | None = None,
     required: Collection[str] = (),
     *,
@@ -43,23 +39,23 @@ def read_table(
     header row: it names the first columns, and those beyond are called `column 5` and so on. A row may stop
     short only of columns whose plain names match `optional`, such as a second foil.
     """
-    options, columns = options or ReadOptions(), columns or {}
-    known = KnownNames(columns, options.columns)
-    headed = False if headers else options.header
+    columns = columns or {}
+    known = KnownNames(columns, source.options.columns)
+    headed = False if headers else source.options.header
     delimiter, sheets = "", list[str]()
     if _holds_records(source):
         grid, names = _record_grid(source, _unwrapped(source.records, known))
         layout = source.columns = ColumnUses(str(source.path), names, None, _top(grid))
     else:
         if source.is_workbook:
-            grid, sheets = _workbook_grid(source, known, headed is not False, options.sheet)
+            grid, sheets = _workbook_grid(source, known, headed is not False, source.options.sheet)
         else:
             grid, delimiter = _delimited_grid(source, known, quoted, headed is not False)
         if not grid:
             raise source.error("The table is empty", remedy="Check that this is the file you meant.")
         grid, layout = _below_header(source, grid, known, headed, headers or (), sheets)
         _even_out(source, grid, layout, bool(delimiter), optional)
-    sheet = Sheet(source, layout, grid, _place(source, layout, columns, options.columns), delimiter)
+    sheet = Sheet(source, layout, grid, _place(source, layout, columns, source.options.columns), delimiter)
     for key in required:
         if not sheet.has(key):
             raise sheet.ask(f"No column is named {key!r} or the like. Which one holds that?", key)
@@ -80,9 +76,9 @@ def peek_rows(source: Source, columns: Columns | None = None, *, quoted: bool = 
             grid, names = _record_grid(source, _unwrapped(source.head_records, known)[: grids.SAMPLE_ROWS])
             return [names, *_top(grid)]
         if source.is_workbook:
-            if source not in _samples:
-                _samples[source] = read_sheets(source, grids.SAMPLE_ROWS)
-            grid = next(iter(_likeliest_sheets(_samples[source], known).values()), [])
+            if source.sheet_tops is None:
+                source.sheet_tops = read_sheets(source, grids.SAMPLE_ROWS)
+            grid = next(iter(_likeliest_sheets(source.sheet_tops, known).values()), [])
         else:
             delimiter = _delimiter(source, known, quoted, True)
             grid = grids.delimited_sample(source, delimiter, quoted or delimiter != "\t")

@@ -11,7 +11,7 @@ from evalstudio.core.text.languages import language_code
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 LINE = "line"
@@ -71,11 +71,11 @@ def _errors(row: Row) -> tuple[ErrorSpan, ...]:
     return tuple(errors)
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, None, dict.fromkeys(_HEADERS, ()), headers=_HEADERS)
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, dict.fromkeys(_HEADERS, ()), headers=_HEADERS)
     rows = sheet.rows if sheet.rows[0]["segment"].strip()[:1].isdigit() else sheet.rows[1:]
     dropped: Counter[str] = Counter()
-    wanted = language_code(options.settings.get("lang", ""))
+    wanted = language_code(source.options.settings.get("lang", ""))
     latest: dict[tuple[str, int, str, str], Row] = {}
     for row in rows:
         if reason := _left_out(row):
@@ -92,7 +92,9 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             latest[key] = row
     if not latest and dropped["rows of other languages"]:
         present = ", ".join(sorted({row["to"] for row in rows}))
-        raise source.error(f"It has no ratings of {options.settings['lang']}", remedy=f"It has: {present}.")
+        raise source.error(
+            f"It has no ratings of {source.options.settings['lang']}", remedy=f"It has: {present}."
+        )
 
     collector = JudgmentCollector()
     for (pair, line, system, user), row in sorted(latest.items(), key=lambda entry: entry[0]):

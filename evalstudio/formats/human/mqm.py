@@ -11,7 +11,7 @@ from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 _COLUMNS = {
@@ -77,10 +77,10 @@ def _output(row: Row) -> tuple[str, ...]:
     return tuple(row[key].strip() for key in ("document", "segment", "system"))
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     headers = _ORDER if _FIRST_ROW.match(source.head) else None
     sheet = read_table(
-        source, options, _COLUMNS, _REQUIRED, quoted=_quoted(source), headers=headers, optional=_OPTIONAL
+        source, _COLUMNS, _REQUIRED, quoted=_quoted(source), headers=headers, optional=_OPTIONAL
     )
     collector = JudgmentCollector()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}

@@ -13,7 +13,7 @@ from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.human.collector import JudgmentCollector, filled
 
 
@@ -131,8 +131,8 @@ def _document(row: Row) -> str:
     return "" if row["document"].strip() == "-1" else row["document"].strip()
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS | _FURTHER, ("left", "right"))
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS | _FURTHER, ("left", "right"))
     winner = next(filter(sheet.has, _WINNERS), "")
     if not winner and not (sheet.has("left_rank") and sheet.has("right_rank")):
         raise sheet.ask("No column is named 'winner' or the like. Which one holds that?", "winner")
@@ -142,7 +142,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     fingerprint = hashlib.sha256(repr(content).encode()).hexdigest()[:6]
     numbers = {(_document(row), row["trglang"], row["srclang"], row["segment"].strip()) for row in sheet.rows}
     by_document = len({number[1:] for number in numbers}) < len(numbers)
-    wanted = language_code(options.settings.get("lang", ""))
+    wanted = language_code(source.options.settings.get("lang", ""))
     collector = JudgmentCollector()
     for number, row in enumerate(sheet.rows, 1):
         if wanted and row["trglang"].strip() and language_code(row["trglang"]) != wanted:

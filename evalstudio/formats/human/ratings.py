@@ -11,7 +11,6 @@ from evalstudio.formats.files.columns import METADATA, plain_name, split_names
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.frequencies import count_column, row_counts
 from evalstudio.formats.human.raters import SUMMARIES, rater_columns
 from evalstudio.formats.spans.marked_texts import left_out_note
@@ -32,28 +31,25 @@ _Ratings = dict[str, dict[int, _Cell]]
 """For each rater, the cell for each item."""
 
 
-def read_ratings(
-    source: Source, options: ReadOptions | None = None, raters: Sequence[str] = (), scale: Scale | None = None
-) -> RatingTable:
+def read_ratings(source: Source, raters: Sequence[str] = (), scale: Scale | None = None) -> RatingTable:
     """Read the ratings of all raters, or of those named. An empty cell is a missing rating.
 
     The setting `missing` lists the labels that also mean a missing rating, or is `none`.
     """
-    options = options or ReadOptions()
-    sheet = read_table(source, options, _COLUMNS)
+    sheet = read_table(source, _COLUMNS)
     while sheet.rows and plain_name(sheet.rows[-1][0]) in SUMMARIES:
         source.leave_out("rows that sum up the others")
         sheet.rows.pop()
     if not sheet.rows:
         raise source.error("The table has no ratings", remedy="Add a row for each item below the names.")
-    chosen = sheet.columns.chosen(options.columns, "raters")
+    chosen = sheet.chosen("raters")
     if sheet.has("rater") and not chosen and (sheet.has("rating") or _repeats(sheet, "rater")):
-        rows, columns = _by_rating(sheet, "item" in options.columns)
+        rows, columns = _by_rating(sheet, "item" in source.options.columns)
         usual, counts = list(columns), [1] * len(rows)
     else:
         rows, columns = sheet.rows, _by_rater(sheet)
         given = [sheet.others[name] for name in raters if name in sheet.others] or chosen
-        counted = sheet.columns.chosen(options.columns, "count") or count_column(sheet, given)
+        counted = sheet.chosen("count") or count_column(sheet, given)
         sheet.others = {name: index for name, index in sheet.others.items() if index not in counted}
         counts = row_counts(sheet, counted[0]) if counted else [1] * len(rows)
         usual = list(raters) or [sheet.headers[index] for index in chosen or rater_columns(sheet)]
@@ -69,7 +65,7 @@ def read_ratings(
             remedy="Give it a row for each item and a column for each rater, under a row of names.",
         )
     cells = [cell for name in names for cell in columns[name].values()]
-    values = _values(cells, scale or Scale(), options.settings.get("missing", ""))
+    values = _values(cells, scale or Scale(), source.options.settings.get("missing", ""))
     table = [[values.get(columns[name].get(index)) for name in names] for index in range(len(rows))]
     items = [row["item"].strip() or f"line {row.line}" for row in rows]
     documents = {item: row["document"].strip() for item, row in zip(items, rows, strict=True)}

@@ -13,7 +13,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.pairs.rows import SHARED_COLUMNS, PairRow, other_cells, pair_corpus
 
 _COLUMNS = {
@@ -34,8 +34,8 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FORMAT if len(sides) == 2 else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS)
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS)
     forms = {index: form for header, index in sheet.others.items() if (form := _FORM.fullmatch(header))}
     good = [index for index, form in forms.items() if not form[1]]
     bad = [index for index, form in forms.items() if form[1]]
@@ -58,7 +58,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         key = "-".join(filter(None, (row["sentence"].strip(), row["match"].strip())))
         return PairRow(row, sentences, row["id"].strip() or key, other_cells(row, unused))
 
-    return pair_corpus(sheet, options, parse, with_entropy=False)
+    return pair_corpus(sheet, parse, with_entropy=False)
 
 
 def _context(row: Row, spaced: bool) -> tuple[str, str]:

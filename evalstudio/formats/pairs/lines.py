@@ -11,7 +11,7 @@ from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.formats.files.columns import MissingColumn
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.pairs.rows import BAD, GOOD, MARK
 
 _VERDICTS = {**dict.fromkeys(("true", *GOOD), True), **dict.fromkeys(("false", *BAD), False)}
@@ -66,10 +66,10 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.PARTIAL if 10 * sum(alike) >= 8 * len(alike) else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     lines = _parsed(source.lines)
     if all(line.grammatical is None for line in lines):
-        lines = _in_turn(source, lines, options.columns.get("good", ""))
+        lines = _in_turn(source, lines, source.options.columns.get("good", ""))
     elif unmarked := [line for line in lines if line.grammatical is None]:
         remedy = "Start it with True or False, and a tab."
         raise source.error("This line does not say whether it is grammatical", unmarked[0].number, remedy)

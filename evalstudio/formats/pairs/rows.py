@@ -14,7 +14,6 @@ from evalstudio.core.items import Item
 from evalstudio.core.pairs import Sentence, is_identical, make_pair
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
-from evalstudio.formats.format import ReadOptions
 
 GOOD = ("grammatical", "good", "acceptable", "correct")
 BAD = ("ungrammatical", "bad", "unacceptable", "incorrect", "wrong", "foil")
@@ -73,7 +72,6 @@ class ScoreColumns:
 
 def pair_corpus(
     sheet: Sheet,
-    options: ReadOptions,
     parse: Callable[[Row], PairRow],
     *,
     with_entropy: bool = True,
@@ -103,7 +101,7 @@ def pair_corpus(
             copies.append(place)
             items.append(make_pair(found.sentences, found.key, meta))
             lines.append(row.line)
-        ignored = options.role is Role.GOLD
+        ignored = sheet.source.options.role is Role.GOLD
         answered[place] = NO_ANSWER if ignored else _answer(found, scores, with_entropy)
     if not items:
         remedy = "Each row needs a grammatical sentence and at least one foil."
@@ -113,7 +111,7 @@ def pair_corpus(
         for name, found in answers.items()
         if any(answer is not NO_ANSWER for answer in found.values())
     ]
-    if not layers and (options.role is Role.SYSTEM or not items[0].text):
+    if not layers and (sheet.source.options.role is Role.SYSTEM or not items[0].text):
         remedy = "Give it the columns surprisal_grammatical and surprisal_ungrammatical, in bits."
         raise source.error("The table holds no model's scores", remedy=remedy)
     identical = [line for item, line in zip(items, lines, strict=True) if item.text and is_identical(item)]

@@ -12,7 +12,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.pairs import TARGET, Sentence, make_pair, pair_sentences
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 
 _SHAPE = (
     'Write each pair as {"sentences": [{"text": "...", "surprisal": 41.5}, ...]}, the grammatical one first.'
@@ -34,7 +34,7 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FORMAT if any(_is_pair(value) for _, value in source.head_records) else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     items, answers, lines = [], [], []
     run: dict[str, str] = {}
     for line, value in source.records:
@@ -54,8 +54,8 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         except ValueError as error:
             raise source.error(str(error), line, _SHAPE) from None
         lines.append(line)
-    scored = options.role is not Role.GOLD and any(answer is not NO_ANSWER for answer in answers)
-    if not scored and options.role is Role.SYSTEM:
+    scored = source.options.role is not Role.GOLD and any(answer is not NO_ANSWER for answer in answers)
+    if not scored and source.options.role is Role.SYSTEM:
         raise source.error("The file holds no model's scores", remedy=_SHAPE)
     layers = [LayerAnswers(Layer("", Role.SYSTEM, run), answers)] if scored else []
     return Corpus(items, layers, file=str(source.path), lines=lines)

@@ -14,7 +14,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.pairs.rows import (
     BAD,
     GOOD,
@@ -67,17 +67,15 @@ def _table_evidence(source: Source) -> Evidence:
     return Evidence.TABLE if is_table(source) else Evidence.NONE
 
 
-def _read_table(source: Source, options: ReadOptions) -> Corpus:
+def _read_table(source: Source) -> Corpus:
     scores_alone = _holds_scores(source) and not has_columns(source, _COLUMNS, ("bad",))
-    scores_alone = scores_alone and "bad" not in options.columns
-    sheet = read_table(
-        source, options, _COLUMNS, () if scores_alone else ("good", "bad"), optional=_LATER_FOIL
-    )
-    chosen = sheet.columns.chosen(options.columns, "bad")
+    scores_alone = scores_alone and "bad" not in source.options.columns
+    sheet = read_table(source, _COLUMNS, () if scores_alone else ("good", "bad"), optional=_LATER_FOIL)
+    chosen = sheet.chosen("bad")
     foils = {} if scores_alone else {sheet.found["bad"]: ""}
     foils |= {index: str(number) for number, index in enumerate(chosen, 1) if len(chosen) > 1}
     for header, index in (*sheet.others.items(), *((sheet.headers[index], index) for index in foils)):
-        if "bad" not in options.columns and (further := _FURTHER_FOIL.fullmatch(plain_name(header))):
+        if "bad" not in source.options.columns and (further := _FURTHER_FOIL.fullmatch(plain_name(header))):
             foils[index] = further[1]
     sheet.columns.uses |= dict.fromkeys(foils, "bad")
     foil_headers = {sheet.headers[index] for index in foils}
@@ -92,7 +90,7 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
             sentences = [_grammatical(row), *(foil for foil in found if foil.text)]
         return PairRow(row, sentences, row["id"].strip(), other_cells(row, foil_headers))
 
-    return pair_corpus(sheet, options, parse)
+    return pair_corpus(sheet, parse)
 
 
 def _unmarked(row: Row, index: int) -> str:
@@ -114,7 +112,7 @@ def _both(row: Row) -> list[Sentence]:
     return [_grammatical(row), *([Sentence(row.text("bad").strip())] if row["bad"].strip() else [])]
 
 
-def _read_blimp(source: Source, options: ReadOptions) -> Corpus:
+def _read_blimp(source: Source) -> Corpus:
     def parse(row: Row) -> PairRow:
         sentences = [
             _after(
@@ -128,7 +126,7 @@ def _read_blimp(source: Source, options: ReadOptions) -> Corpus:
         meta = {"paradigm": paradigm, **other_cells(row, _BLIMP_FLAGS)}
         return PairRow(row, sentences, f"{paradigm}-{number}" if paradigm and number else number, meta)
 
-    return pair_corpus(read_table(source, options, _BLIMP, ("good", "bad")), options, parse)
+    return pair_corpus(read_table(source, _BLIMP, ("good", "bad")), parse)
 
 
 def _after(sentence: Sentence, prefix: str, word: str) -> Sentence:
@@ -137,12 +135,12 @@ def _after(sentence: Sentence, prefix: str, word: str) -> Sentence:
     return replace(sentence, target=found.span(1)) if found and found[1] else sentence
 
 
-def _read_multiblimp(source: Source, options: ReadOptions) -> Corpus:
+def _read_multiblimp(source: Source) -> Corpus:
     def parse(row: Row) -> PairRow:
         meta = {name: value for name, value in row.meta.items() if name.lower() in _MULTIBLIMP_META}
         return PairRow(row, _both(row), row["id"].strip(), meta)
 
-    return pair_corpus(read_table(source, options, _COLUMNS, ("good", "bad")), options, parse)
+    return pair_corpus(read_table(source, _COLUMNS, ("good", "bad")), parse)
 
 
 def foil_cells(item: Item, answer: Answer) -> dict[str, Cell]:

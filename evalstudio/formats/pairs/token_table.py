@@ -12,7 +12,7 @@ from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.pairs.rows import surprisal_in
 
 TOKEN_COLUMNS = (
@@ -24,9 +24,9 @@ _REQUIRED = ("id", "sentence", "foil_number", "surprisal", "token_surprisal")
 _NOTE = "It has no entropies, and does not say how the models were run. The format pair-scores keeps both."
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     runs: dict[tuple[str, str], dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for row in read_table(source, options, _COLUMNS, _REQUIRED).rows:
+    for row in read_table(source, _COLUMNS, _REQUIRED).rows:
         runs[row["id"].strip(), row["system"].strip()][row.integer("foil_number") or 0].append(row)
     items: dict[str, Item] = {}
     lines: dict[str, int] = {}
@@ -43,7 +43,9 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             raise first.error(f"The id {key!r} has other sentences on line {lines[key]}", "Correct the id.")
         lines.setdefault(key, first.line)
         readings = tuple(map(_reading, sentences))
-        if options.role is not Role.GOLD and any(reading.surprisal is not None for reading in readings):
+        if source.options.role is not Role.GOLD and any(
+            reading.surprisal is not None for reading in readings
+        ):
             answers[system][key] = Answer(readings=readings)
     layers = [
         LayerAnswers(Layer(name, Role.SYSTEM), [own.get(key, NO_ANSWER) for key in items])

@@ -12,8 +12,9 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
 from evalstudio.formats.spans.brat_writer import MENTION, write_brat
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
@@ -48,8 +49,8 @@ def _link_choices(source: Source, key: str) -> dict[str, str]:
     return {kind: f"{kind} relations" for kind in sorted(kinds)} | {_BY_LABEL: "The same label"}
 
 
-def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
-    texts = MarkedTexts(source, options)
+def _read(source: Source, chains: bool) -> Corpus:
+    texts = MarkedTexts(source)
     pairs, names_in = _pairs(source), cache(original_names)
     first_folders: dict[tuple[str, str], Path] = {}
     for file, standoff in pairs:
@@ -70,7 +71,7 @@ def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
     corpus = _without_line_breaks(texts.corpus())
-    if chains and not options.columns.get(LINKS):
+    if chains and not source.options.columns.get(LINKS):
         _ask_about_links(source, corpus)
     return corpus
 
@@ -134,7 +135,7 @@ def _without_line_breaks(corpus: Corpus) -> Corpus:
 def _beside(file: Source, suffix: str) -> Source | None:
     endings = (suffix, suffix.upper(), f"{suffix}.gz")
     paths = (file.path.with_name(file.stem + ending) for ending in endings if not file.is_pasted)
-    return next((Source(path, file.encoding) for path in paths if path.is_file()), None)
+    return next((Source(path, file.options) for path in paths if path.is_file()), None)
 
 
 def _text_beside(standoff: Source) -> Source:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from evalstudio.core.results import counted
 from evalstudio.formats.files.columns import SHOWN_ROWS, ColumnUses, MissingColumn, numbered
 from evalstudio.formats.files.headers import KnownNames, ask_about_header
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.tag_columns import NAMES, tag_columns, token_column
 from evalstudio.formats.spans.tags import OUTSIDE, is_full_tag, is_tag
 from evalstudio.formats.spans.token_rows import Opening, TokenRows
@@ -140,12 +140,12 @@ class _Sentence(NamedTuple):
     lines: Sequence[int]
 
 
-def read_columns(source: Source, options: ReadOptions) -> TokenRows:
+def read_columns(source: Source) -> TokenRows:
     lines = list(source.lines)
     if source.head.startswith("```"):
         lines = ["" if re.fullmatch(r"```\w*", line) else line for line in lines]
     sample = Sample(lines)
-    layout = _take_header(source, options, lines, sample)
+    layout = _take_header(source, lines, sample)
     if layout.line:
         sample = Sample(lines)
     sentences = list(_sentences(source, lines, sample))
@@ -158,7 +158,7 @@ def read_columns(source: Source, options: ReadOptions) -> TokenRows:
     token = token_column(layout, sample.columns, ReadOptions())
     # A chosen name may be one of CoNLL-U's, which its columns get later.
     with suppress(MissingColumn):
-        token = next(iter(layout.chosen(options.columns, "token")), token)
+        token = next(iter(layout.chosen(source.options.columns, "token")), token)
     # Most sentences are so regular that they can be split at one go.
     regular = re.compile(rf"(?:[^ \t\r\n]++(?:[ \t][^ \t\r\n]++){{{width - 1}}}\n)++")
     every: list[str] = []
@@ -179,11 +179,11 @@ def read_columns(source: Source, options: ReadOptions) -> TokenRows:
     return TokenRows(layout, [every[column::width] for column in range(width)], openings, line_of)
 
 
-def _take_header(source: Source, options: ReadOptions, lines: list[str], sample: Sample) -> ColumnUses:
+def _take_header(source: Source, lines: list[str], sample: Sample) -> ColumnUses:
     """Find the columns' names, and make blank the lines that give them and any title above."""
     top = list(islice(zip(*sample.columns, strict=True), SHOWN_ROWS))
     layout = source.columns = ColumnUses(str(source.path), numbered(sample.width), False, top)
-    if options.header is False:
+    if source.options.header is False:
         return layout
     untagged: list[int] = []
     names: Sequence[str] = ()
@@ -204,9 +204,9 @@ def _take_header(source: Source, options: ReadOptions, lines: list[str], sample:
         index, untagged = untagged[0], []
         row = cells(lines[index])
         telling = not sample.is_bare or (sample.tags and len(sample.columns[0]) > SHOWN_ROWS)
-        if options.header is None and len(row) == sample.width and telling:
+        if source.options.header is None and len(row) == sample.width and telling:
             raise ask_about_header(source, row, index + 1)
-        names = row if options.header else ()
+        names = row if source.options.header else ()
     if names:
         source.leave_out("rows above the header", len(untagged))
         # Files that were joined repeat their header.

@@ -2,7 +2,7 @@
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.bracket_tags import has_bracket_tags, read_bracket_rows
 from evalstudio.formats.spans.conll_columns import Sample, read_columns
 from evalstudio.formats.spans.conll_tags_writer import write_tags
@@ -27,10 +27,10 @@ def evidence(source: Source) -> Evidence:
     return Evidence.TABLE if source.suffix in suffixes else Evidence.NONE
 
 
-def read(source: Source, options: ReadOptions) -> Corpus:
+def read(source: Source) -> Corpus:
     if has_bracket_tags(source):
-        return read_rows(source, options, read_bracket_rows(source))
-    return read_rows(source, options, with_misc_opened(read_columns(source, options)))
+        return read_rows(source, read_bracket_rows(source))
+    return read_rows(source, with_misc_opened(read_columns(source)))
 
 
 CONLL_TAGS = Format(

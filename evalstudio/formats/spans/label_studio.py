@@ -10,9 +10,10 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_units import Mark
@@ -42,12 +43,12 @@ def _column_choices(source: Source, key: str) -> dict[str, str]:
     return {kind: f"{kind} relations" for result in results for kind in _names(result.get("labels"))}
 
 
-def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
-    texts = MarkedTexts(source, options)
+def _read(source: Source, chains: bool) -> Corpus:
+    texts = MarkedTexts(source)
     for line, task in source.records:
         data = task.get("data") if isinstance(task, dict) else None
         works = list(_works(task)) if isinstance(data, dict) else []
-        if not isinstance(data, dict) or not (field := _text_field(data, works, options)):
+        if not isinstance(data, dict) or not (field := _text_field(data, works, source.options)):
             remedy = (
                 'Give it "data": {"text": "..."}, or say which field holds the text (--column text=NAME).'
             )

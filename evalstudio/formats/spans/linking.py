@@ -7,7 +7,7 @@ from dataclasses import replace
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.spans import Span, ordered, span_order
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 
 LINKS = "links"
 """The key of `ReadOptions.columns` that names the kinds of relation which join mentions."""

@@ -13,7 +13,6 @@ from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.counts import CODE_POINTS
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.offset_units import Mark, Offsets, character_counts, converter, token_count
 
 Author = tuple[str, Role | None]
@@ -50,8 +49,8 @@ class MarkedText:
 
 
 class MarkedTexts:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source, self.options = source, options
+    def __init__(self, source: Source) -> None:
+        self.source, self.options = source, source.options
         self.texts: list[MarkedText] = []
         self.notes: list[str] = []
         self.leave_out = source.leave_out

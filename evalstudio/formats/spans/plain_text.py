@@ -20,7 +20,7 @@ from evalstudio.formats.files.shapes import is_plain_text, is_table
 from evalstudio.formats.files.sheet import Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.marked_texts import MarkedTexts
 
 TEXT_NAMES = ("text", "sentence", "content", "body", "tweet", "utterance", "paragraph", "passage", "document")
@@ -53,11 +53,11 @@ def plain_evidence(source: Source) -> Evidence:
     return Evidence.PLAIN if 2 * sum(map(is_plain_text, files)) >= len(files) else Evidence.NONE
 
 
-def _inputs(source: Source, options: ReadOptions) -> MarkedTexts:
-    if options.role is Role.SYSTEM:
+def _inputs(source: Source) -> MarkedTexts:
+    if source.options.role is Role.SYSTEM:
         remedy = "A system's file needs tags or spans; if it has them, choose its format (--format)."
         raise source.error("Only plain text was found in it, with no answers", remedy=remedy)
-    return MarkedTexts(source, options)
+    return MarkedTexts(source)
 
 
 def _documents_evidence(source: Source) -> Evidence:
@@ -73,8 +73,8 @@ def _is_document(file: Source) -> bool:
     return False
 
 
-def _read_files(suffixes: Sequence[str], source: Source, options: ReadOptions) -> Corpus:
-    texts = _inputs(source, options)
+def _read_files(suffixes: Sequence[str], source: Source) -> Corpus:
+    texts = _inputs(source)
     files = source.files(suffixes)
     others = Counter(file.suffix for file in source.files() if file.suffix not in suffixes)
     for suffix, count in others.items() if source.is_folder else ():
@@ -85,7 +85,7 @@ def _read_files(suffixes: Sequence[str], source: Source, options: ReadOptions) -
         key = stem + file.suffix * (stem in namesakes)
         meta = {"folder": folder} if (folder := key.rpartition("/")[0]) else {}
         if ".eaf" in suffixes and (is_elan(file) or file.suffix == ".eaf"):
-            spoken = utterances(file, options.columns.get("tiers", ""), alone=not source.is_folder)
+            spoken = utterances(file, source.options.columns.get("tiers", ""), alone=not source.is_folder)
             items = [
                 Item(text, f"{key or 'utterance'}-{number}", {**meta, "document": key or file.stem, **own})
                 for number, (text, own) in enumerate(spoken, 1)
@@ -126,8 +126,8 @@ def notes_of_files(files: list[Source]) -> list[str]:
     ]
 
 
-def _read_lines(source: Source, options: ReadOptions) -> Corpus:
-    texts = _inputs(source, options)
+def _read_lines(source: Source) -> Corpus:
+    texts = _inputs(source)
     for number, line in enumerate(source.lines, 1):
         if line.strip():
             texts.add(Item(line), number)
@@ -144,12 +144,12 @@ def _table_evidence(source: Source) -> Evidence:
     return Evidence.TABLE if tabular else Evidence.NONE
 
 
-def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, ["text"])
-    texts = _inputs(source, options)
+def _read_text_column(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS, ["text"])
+    texts = _inputs(source)
     # With a role, the importer refuses a file that brings no answers.
-    if options.role is None:
-        _refuse_unread_answers(sheet, options)
+    if source.options.role is None:
+        _refuse_unread_answers(sheet)
     seen = set()
     for row in sheet.rows:
         key, text = row["id"].strip(), row["text"]
@@ -163,7 +163,7 @@ def _read_text_column(source: Source, options: ReadOptions) -> Corpus:
     return texts.corpus()
 
 
-def _refuse_unread_answers(sheet: Sheet, options: ReadOptions) -> None:
+def _refuse_unread_answers(sheet: Sheet) -> None:
     rows = sheet.rows[:_SAMPLE_ROWS]
     unread = [
         index
@@ -174,7 +174,7 @@ def _refuse_unread_answers(sheet: Sheet, options: ReadOptions) -> None:
     if not unread:
         return
     titles = {METADATA: "Only the texts, with that as metadata", IGNORE: "Only the texts"}
-    replies = [sheet.columns.adding(title, options.columns, key, unread) for key, title in titles.items()]
+    replies = [sheet.adding(title, key, unread) for key, title in titles.items()]
     names = ", ".join(repr(sheet.headers[index]) for index in unread[:5])
     cause = (
         f"It seems to hold answers ({names}), but they cannot be read: that takes a row for each span, with "

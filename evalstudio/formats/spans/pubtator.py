@@ -7,7 +7,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.tags import is_tag
@@ -36,10 +36,10 @@ class _Document:
         self.marks: list[Mark] = []
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    texts = MarkedTexts(source, options)
+def _read(source: Source) -> Corpus:
+    texts = MarkedTexts(source)
     documents = _documents(source)
-    answered = options.role is not None or any(document.spans for document in documents)
+    answered = source.options.role is not None or any(document.spans for document in documents)
     for document in documents:
         # Offsets count one character between the title and the abstract.
         content = "\n".join(document.passages).removesuffix("\n")

@@ -12,7 +12,6 @@ from evalstudio.core.errors import Reply
 from evalstudio.formats.files.columns import IGNORE, MissingColumn, join_names, split_names
 from evalstudio.formats.files.records import Record, as_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.tags import is_tag
 
 SPAN_NAMES = ("ents", "spans", "entities", "label", "labels", "annotations", "ner")
@@ -123,9 +122,9 @@ def _are_tags(name: str, values: Sequence[Any], has_tokens: bool) -> bool:
     return has_tokens and (name.lower() in TAG_NAMES or bool(PREDICTED.fullmatch(name)))
 
 
-def answer_fields(source: Source, records: Sequence[Record], options: ReadOptions) -> AnswerFields:
+def answer_fields(source: Source, records: Sequence[Record]) -> AnswerFields:
     """Asks where several fields could be meant, or one holds answers that cannot be read."""
-    ignored = split_names(options.columns.get(IGNORE, ""))
+    ignored = split_names(source.options.columns.get(IGNORE, ""))
     filled: dict[str, list[Any]] = {}
     lines: dict[str, int] = {}
     names: dict[str, None] = {}
@@ -146,7 +145,7 @@ def answer_fields(source: Source, records: Sequence[Record], options: ReadOption
     filled = {name: values for name, values in filled.items() if name not in SEGMENTS}
     tags = {name for name, values in filled.items() if values and _are_tags(name, values, has_tokens)}
     for key in ("spans", "tags"):
-        if chosen := options.columns.get(key):
+        if chosen := source.options.columns.get(key):
             own = {name.lower(): name for name in names}
             wanted = [chosen] if chosen in names else split_names(chosen)
             if not wanted or any(name.lower() not in own for name in wanted):
@@ -184,7 +183,7 @@ def answer_fields(source: Source, records: Sequence[Record], options: ReadOption
                 )
                 raise source.ask(cause, [without], lines[name])
         sides.append(_one_of(source, own_readable, filled, tags, "annotation_id" in names) or own_empty[:1])
-    if options.role is None and sides[1] and not any(filled[name] for name in sides[0]):
+    if source.options.role is None and sides[1] and not any(filled[name] for name in sides[0]):
         # A system that ran on unmarked texts copies their empty lists, which are no gold.
         return AnswerFields([], sides[1], tags)
     return AnswerFields(sides[0], sides[1], tags)

@@ -1,7 +1,6 @@
 """A table with a row for each text and its spans in one cell, as Label Studio's CSV and TSV have them."""
 
 import re
-from dataclasses import replace
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.formats.files.columns import IGNORE, METADATA, join_names, plain_name
@@ -9,7 +8,7 @@ from evalstudio.formats.files.records import Record
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
 from evalstudio.formats.spans.span_fields import has_spans, parsed
 from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
@@ -30,8 +29,8 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FORMAT if listed or {"annotation_id", "lead_time"} <= set(headers) else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS)
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS)
     uses = sheet.columns.uses
     headers = [_TOOL_FIELDS.get(plain_name(name), name) for name in sheet.headers]
     for key in sheet.found.keys() - {"spans"}:
@@ -40,13 +39,12 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     chosen = {
         key: join_names([headers[index] for index in indices])
         for key, indices in (
-            ("spans", sheet.columns.chosen(options.columns, "spans")),
+            ("spans", sheet.chosen("spans")),
             (IGNORE, sheet.set_aside),
         )
     }
     reader = RecordReader(
-        source,
-        replace(options, columns=chosen),
+        source.with_options(columns=chosen),
         [
             Record(row.line, {headers[i]: _value(row[i], uses.get(i, "spans")) for i in kept if row[i]})
             for row in sheet.rows

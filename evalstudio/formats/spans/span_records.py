@@ -14,7 +14,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.marked_texts import (
     UNNAMED,
     Author,
@@ -89,23 +89,21 @@ def evidence(source: Source) -> Evidence:
     return Evidence.FITTING if answered else Evidence.PARTIAL
 
 
-def read(source: Source, options: ReadOptions) -> Corpus:
-    return RecordReader(source, options, list(_objects(source.records))).read()
+def read(source: Source) -> Corpus:
+    return RecordReader(source, list(_objects(source.records))).read()
 
 
 class RecordReader:
     """`textless` is what to raise if no field holds the texts."""
 
-    def __init__(
-        self, source: Source, options: ReadOptions, records: list[Record], textless: InputError | None = None
-    ) -> None:
+    def __init__(self, source: Source, records: list[Record], textless: InputError | None = None) -> None:
         for line, value in records:
             if not isinstance(value, dict):
                 raise source.error("This record is not a JSON object", line, 'Write {"text": "..."}.')
-        self.source, self.options = source, options
-        self.texts = MarkedTexts(source, options)
-        self.fields = answer_fields(source, records, options)
-        self.text_field = options.columns.get("text") or self._quoted_field(records)
+        self.source, self.options = source, source.options
+        self.texts = MarkedTexts(source)
+        self.fields = answer_fields(source, records)
+        self.text_field = source.options.columns.get("text") or self._quoted_field(records)
         """Empty where the usual names tell."""
         self._records, self._textless = records, textless
         self._sides = self._sides_to_read()

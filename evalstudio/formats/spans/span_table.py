@@ -13,7 +13,7 @@ from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions, role_named
+from evalstudio.formats.format import Evidence, Format, role_named
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_units import Mark
 from evalstudio.formats.spans.plain_text import ID_NAMES
@@ -83,14 +83,14 @@ def _has_span_lists(source: Source) -> bool:
     return any(isinstance(field, list) for record in records for field in record.values())
 
 
-def read(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, _COLUMNS, _REQUIRED)
+def read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS, _REQUIRED)
     # Tables made by hand often give the whole text under `text`, and the span by its offsets alone.
     whole = "text" if not sheet.has("item_text") and any(map(_holds_whole_text, sheet.rows)) else "item_text"
     if not (sheet.has("id") or sheet.has(whole)):
         remedy = "Add a column of the items' ids or texts, or choose one (--column id=HEADER)."
         raise source.error("Nothing says which text each span belongs to", remedy=remedy)
-    texts = MarkedTexts(source, options)
+    texts = MarkedTexts(source)
     known: dict[str, MarkedText] = {}
     spans: dict[tuple[str, Author], list[Span]] = {}
     several = len({row["layer"].strip() for row in sheet.rows}) > 1

@@ -11,8 +11,8 @@ from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import Question, Reply
 from evalstudio.formats.files.columns import ColumnUses, join_names, plain_name
 from evalstudio.formats.files.headers import KnownNames
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.tags import OUTSIDE, TagScheme, is_full_tag, split_tag
 
 Cells = Sequence[Sequence[str]]
@@ -131,9 +131,9 @@ def tag_columns(cells: Cells, headers: Sequence[str] = (), taken: Collection[int
 class TagColumns:
     """Chooses by the user's word, the dataset's earlier files, the header and the tags, or else asks."""
 
-    def __init__(self, source: Source, layout: ColumnUses, cells: Cells, options: ReadOptions) -> None:
+    def __init__(self, source: Source, layout: ColumnUses, cells: Cells) -> None:
         """`layout.uses` holds the user's choices and the columns that are known to hold no tags."""
-        self._source, self._layout, self._cells, self._options = source, layout, cells, options
+        self._source, self._layout, self._cells, self._options = source, layout, cells, source.options
         self._names = [name * (name != f"column {n}") for n, name in enumerate(layout.headers, 1)]
         self._set_aside = [index for index, use in layout.uses.items() if use not in ("tags", "predicted")]
         self.candidates = tag_columns(cells, self._names if any(self._names) else (), self._set_aside)

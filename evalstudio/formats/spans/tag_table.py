@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from evalstudio.annotations.corpus import Corpus
@@ -12,7 +11,7 @@ from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_rows, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.tag_columns import NAMES, Cells
 from evalstudio.formats.spans.tags import is_full_tag, is_tag
 from evalstudio.formats.spans.token_rows import Opening, TokenRows, read_rows
@@ -55,25 +54,25 @@ def _parts(cell: str) -> list[str]:
     return [re.sub(r"""\\(['"\\])""", r"\1", one or other) for one, other in re.findall(_QUOTED, cell)]
 
 
-def read(source: Source, options: ReadOptions) -> Corpus:
-    chosen = {key: name for key, name in options.columns.items() if key != IGNORE}
+def read(source: Source) -> Corpus:
+    chosen = {key: name for key, name in source.options.columns.items() if key != IGNORE}
     # Between tabs a quotation mark is a token, unless every cell is quoted, as R writes them.
     quoted = bool(re.match(r'"[^"\t\n]*"\t"', source.head))
-    sheet = read_table(source, replace(options, columns=chosen), NAMES, quoted=quoted)
+    sheet = read_table(source.with_options(columns=chosen), NAMES, quoted=quoted)
     if not sheet.rows:
         raise source.error("There are no tokens in it", remedy="Put a token and its tag in each row.")
     cells = [[row.cells[index].strip() for row in sheet.rows] for index in range(len(sheet.headers))]
     if listed := [index for index, column in enumerate(cells) if _has_lists_of_tags(column)]:
-        return _read_sentence_rows(sheet, options, cells, listed)
+        return _read_sentence_rows(source, sheet, cells, listed)
     lines = [row.line for row in sheet.rows]
     starts = [0]
     if not sheet.has("sentence") and sheet.columns.has_header is not None:
         starts += [index for index, (above, line) in enumerate(pairwise(lines), 1) if line > above + 1]
     rows = TokenRows(sheet.columns, cells, dict.fromkeys(starts, Opening()), lines.__getitem__)
-    return read_rows(source, options, rows)
+    return read_rows(source, rows)
 
 
-def _read_sentence_rows(sheet: Sheet, options: ReadOptions, cells: Cells, listed: Sequence[int]) -> Corpus:
+def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequence[int]) -> Corpus:
     """As if each token had a row, with its sentence's other cells."""
     parts = [list(map(_parts, column)) for column in cells]
     free = [index for index in range(len(cells)) if index not in listed]
@@ -100,8 +99,8 @@ def _read_sentence_rows(sheet: Sheet, options: ReadOptions, cells: Cells, listed
     rows = TokenRows(
         sheet.columns, spread, dict.fromkeys(starts, Opening()), lambda index: sheet.rows[owners[index]].line
     )
-    columns = {**options.columns, "token": sheet.columns.name(token)}
-    return read_rows(sheet.source, replace(options, columns=columns), rows)
+    columns = {**source.options.columns, "token": sheet.columns.name(token)}
+    return read_rows(source.with_options(columns=columns), rows)
 
 
 TAG_TABLE = Format("tags", "Table of tokens and tags", TABLE_SUFFIXES, evidence, read, columns=tuple(NAMES))

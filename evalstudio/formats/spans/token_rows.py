@@ -12,7 +12,6 @@ from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.headers import KnownNames
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
 from evalstudio.formats.spans.tag_columns import NAMES, Cells, Reading, TagColumns, tag_columns, token_column
 from evalstudio.formats.spans.tags import OUTSIDE, TagScheme, not_a_tag, odd_tags, sentence_item
@@ -39,21 +38,23 @@ class TokenRows:
     """The rows after whose token the text has no space."""
 
 
-def read_rows(source: Source, options: ReadOptions, rows: TokenRows) -> Corpus:
+def read_rows(source: Source, rows: TokenRows) -> Corpus:
     layout, cells = rows.layout, rows.cells
     source.columns = layout
-    layout.uses = {index: key for key in options.columns for index in layout.chosen(options.columns, key)}
-    if (token := token_column(layout, cells, options)) is not None:
+    layout.uses = {
+        index: key for key in source.options.columns for index in layout.chosen(source.options.columns, key)
+    }
+    if (token := token_column(layout, cells, source.options)) is not None:
         layout.uses[token] = "token"
-    wanted = {key: NAMES[key] for key in ("sentence", "document") if not options.columns.get(key)}
+    wanted = {key: NAMES[key] for key in ("sentence", "document") if not source.options.columns.get(key)}
     named = KnownNames(wanted).find(layout.headers, list(layout.uses))
     layout.uses |= {index: key for key, index in named.items()}
-    choice = TagColumns(source, layout, cells, options)
+    choice = TagColumns(source, layout, cells)
     reading = choice.reading()
-    authors = _authors(source, layout, reading, options)
+    authors = _authors(source, layout, reading)
     schemes = {author: _scheme(source, rows, author, levels) for author, levels in authors.items()}
     _leave_out_others(source, rows, choice.candidates)
-    texts = MarkedTexts(source, options)
+    texts = MarkedTexts(source)
     words = ["_"] * len(cells[0]) if token is None else cells[token]
     # Where a space is a token among single characters, the tokens spell the text.
     spelt = (" " in words or "" in words) and max(len(word.strip()) for word in set(words)) == 1
@@ -87,13 +88,11 @@ def _scheme(source: Source, rows: TokenRows, author: Author, levels: Sequence[in
     return TagScheme(tags)
 
 
-def _authors(
-    source: Source, layout: ColumnUses, reading: Reading, options: ReadOptions
-) -> dict[Author, Sequence[int]]:
+def _authors(source: Source, layout: ColumnUses, reading: Reading) -> dict[Author, Sequence[int]]:
     """Whose answers each column holds. A role picks its own, unless the user named both."""
     tags, predicted = reading
-    if tags and predicted and options.role and not options.columns.get("tags"):
-        tags, predicted = ((), predicted) if options.role is Role.SYSTEM else (tags, ())
+    if tags and predicted and source.options.role and not source.options.columns.get("tags"):
+        tags, predicted = ((), predicted) if source.options.role is Role.SYSTEM else (tags, ())
     layout.uses = {index: use for index, use in layout.uses.items() if use not in Reading._fields}
     layout.uses |= dict.fromkeys(tags, "tags") | dict.fromkeys(predicted, "predicted")
     authors: dict[Author, Sequence[int]] = {("", Role.GOLD) if predicted else UNNAMED: tags} if tags else {}

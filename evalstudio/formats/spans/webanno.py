@@ -13,7 +13,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
@@ -56,8 +56,8 @@ def _column_choices(source: Source, key: str) -> dict[str, str]:
     }
 
 
-def _read(source: Source, options: ReadOptions, chains: bool) -> Corpus:
-    texts = MarkedTexts(source, options)
+def _read(source: Source, chains: bool) -> Corpus:
+    texts = MarkedTexts(source)
     known: dict[str, MarkedText] = {}
     files = [file for file in source.files([".tsv"]) if file.stem != "INITIAL_CAS"] or [source]
     for file in files:

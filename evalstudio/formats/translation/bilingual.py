@@ -8,7 +8,6 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.translation.languages import settings_with
 
 
@@ -24,13 +23,13 @@ def filled(**meta: str | None) -> dict[str, str]:
     return {name: value.strip() for name, value in meta.items() if value and value.strip()}
 
 
-def bilingual_corpus(source: Source, options: ReadOptions, units: Sequence[Unit], language: str) -> Corpus:
+def bilingual_corpus(source: Source, units: Sequence[Unit], language: str) -> Corpus:
     """These files do not say whose translations they hold, so the layer has neither a name nor a role."""
     kept = [unit for unit in units if unit.item.text.strip()]
     source.leave_out("segments without a source text", len(units) - len(kept))
     answers = [_answer(unit) for unit in kept]
     drafts = sum(answer.status is Status.IN_PROGRESS for answer in answers)
-    if drafts and options.role is Role.GOLD and not any(answer.done for answer in answers):
+    if drafts and source.options.role is Role.GOLD and not any(answer.done for answer in answers):
         raise source.error(
             "All its translations are marked as drafts, and a draft is no reference",
             remedy="Confirm them in the tool that wrote the file.",
@@ -39,8 +38,8 @@ def bilingual_corpus(source: Source, options: ReadOptions, units: Sequence[Unit]
     return Corpus(
         [unit.item for unit in kept],
         [LayerAnswers(Layer(), answers)] if any(answer.texts for answer in answers) else [],
-        settings=settings_with(source, options, language),
-        notes=[note] if drafts and options.role is not Role.SYSTEM else [],
+        settings=settings_with(source, language),
+        notes=[note] if drafts and source.options.role is not Role.SYSTEM else [],
         lines=[unit.line for unit in kept],
     )
 

@@ -7,7 +7,6 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import Reply
 from evalstudio.core.text.languages import language_code, script_of_language
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.translation.segments import JUDGING
 
 
@@ -23,9 +22,9 @@ def matching(languages: Sequence[str], wanted: str) -> list[str]:
     return exact or [language for language in languages if language_code(language) == language_code(wanted)]
 
 
-def choose_target(source: Source, options: ReadOptions, languages: Sequence[str]) -> str:
+def choose_target(source: Source, languages: Sequence[str]) -> str:
     """The only one, or else the one that the setting `lang` names."""
-    wanted = options.settings.get("lang", "")
+    wanted = source.options.settings.get("lang", "")
     fitting = matching(languages, wanted)
     if len(fitting or languages) == 1:
         return (fitting or languages)[0]
@@ -42,9 +41,9 @@ def are_different(one: str, other: str) -> bool:
     return bool(known) and language_code(one) != language_code(other)
 
 
-def settings_with(source: Source, options: ReadOptions, declared: str) -> Settings:
+def settings_with(source: Source, declared: str) -> Settings:
     """A new dataset's settings, given the target language that its file declares."""
-    wanted = options.settings.get("lang", "")
+    wanted = source.options.settings.get("lang", "")
     if are_different(declared, wanted) and not wanted.casefold().endswith(f"-{declared}".casefold()):
         raise source.error(
             f"Its translations are in {declared}, but the target language is {wanted}",

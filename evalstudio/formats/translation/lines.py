@@ -13,7 +13,7 @@ from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.translation.languages import matching
 from evalstudio.formats.translation.segments import JUDGING
 
@@ -25,11 +25,11 @@ WHOSE_LINES = (
 _DOCUMENTS = re.compile(r"(?i)(?<![a-z])doc(?:ument)?(?:s|ids?)?(?![a-z])")
 
 
-def _read_lines(source: Source, options: ReadOptions) -> Corpus:
+def _read_lines(source: Source) -> Corpus:
     lines, numbers = source.lines, range(1, len(source.lines) + 1)
-    if options.role is None:
-        in_target = matching([source.suffix[1:]], options.settings.get("lang", ""))
-        if in_target and not (options.format or is_named_source(source.name)):
+    if source.options.role is None:
+        in_target = matching([source.suffix[1:]], source.options.settings.get("lang", ""))
+        if in_target and not (source.options.format or is_named_source(source.name)):
             raise source.ask("Its name ends in the target language. Whose lines are these?", WHOSE_LINES)
         return Corpus([Item(line) for line in lines], settings=JUDGING, lines=numbers)
     layer = LayerAnswers(Layer(), [Answer(texts=(line,)) for line in lines])
@@ -92,7 +92,7 @@ def documents_of(source: Source, lines: Sequence[str]) -> list[dict[str, str]]:
     return metas
 
 
-def _read_documents(source: Source, options: ReadOptions) -> Corpus:
+def _read_documents(source: Source) -> Corpus:
     last = max((number for number, line in enumerate(source.lines, 1) if line.strip()), default=0)
     items = [Item("", meta=meta) for meta in documents_of(source, source.lines[:last])]
     return Corpus(items, lines=range(1, len(items) + 1))

@@ -5,7 +5,7 @@ import re
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus, filled
 
 _ENTRY = re.compile(r'^msgid(?:_plural)?[ \t]+".*\n(?:[ \t]*".*\n)*msgstr', re.MULTILINE)
@@ -22,7 +22,7 @@ class _Text(str):
         return self.split("\n")
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     import polib
 
     # polib takes the last character of a string for its closing quotation mark, whatever it is.
@@ -49,7 +49,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             key = f"{key or entry.msgid}[{form}]" if entry.msgid_plural else key
             item = Item(entry.msgid_plural if plural else entry.msgid, key, meta)
             units.append(Unit(item, translation, entry.linenum, entry.fuzzy))
-    return bilingual_corpus(source, options, units, catalogue.metadata.get("Language", ""))
+    return bilingual_corpus(source, units, catalogue.metadata.get("Language", ""))
 
 
 PO = Format(

@@ -15,7 +15,7 @@ from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.languages import settings_with
 from evalstudio.formats.translation.segments import answer_of, is_reference
 from evalstudio.formats.translation.table_columns import (
@@ -56,10 +56,10 @@ def refuse_ratings(sheet: Sheet) -> None:
         raise sheet.source.error("An exported table of ratings cannot be imported", remedy=remedy)
 
 
-def _read_table(source: Source, options: ReadOptions) -> Corpus:
-    sheet = read_table(source, options, COLUMNS)
+def _read_table(source: Source) -> Corpus:
+    sheet = read_table(source, COLUMNS)
     refuse_ratings(sheet)
-    ColumnSorter(sheet, options).sort()
+    ColumnSorter(sheet).sort()
     uses = dict(sorted(sheet.columns.uses.items()))
     sheet.found = {use: index for index, use in uses.items()}
     long = sheet.has("system")
@@ -85,9 +85,11 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
         if uses[index] == REFERENCES:
             layers += _references(sheet, index, segments)
         elif not long or uses[index] == SYSTEMS:
-            layer = _layer(sheet, index, options)
+            layer = _layer(sheet, index)
             layers.append(
-                LayerAnswers(layer, [answer(rows[0], index, layer.role or options.role) for rows in segments])
+                LayerAnswers(
+                    layer, [answer(rows[0], index, layer.role or source.options.role) for rows in segments]
+                )
             )
     by_system: dict[str, list[Answer]] = {}
     spellings: dict[str, str] = {}
@@ -102,7 +104,7 @@ def _read_table(source: Source, options: ReadOptions) -> Corpus:
             by_system[name][place] = answer(row, sheet.found[TRANSLATION], _role_of(name))
     layers += [LayerAnswers(Layer(name, _role_of(name)), answers) for name, answers in by_system.items()]
     language = next(filter(None, (header_language(sheet.headers[index]) for index in written)), "")
-    settings = settings_with(source, options, language)
+    settings = settings_with(source, language)
     return Corpus(items, layers, settings=settings, lines=[rows[0].line for rows in segments])
 
 
@@ -125,12 +127,12 @@ def _name(sheet: Sheet, index: int) -> str:
     return f"{sheet.source.stem} {index + 1}" if sheet.columns.has_header is False else sheet.headers[index]
 
 
-def _layer(sheet: Sheet, index: int, options: ReadOptions) -> Layer:
+def _layer(sheet: Sheet, index: int) -> Layer:
     """For a column that is not known to be a reference. One without a name is named after its file."""
     header, uses = sheet.headers[index], sheet.columns.uses
-    role = Role.ANNOTATOR if options.role is Role.ANNOTATOR else Role.SYSTEM
+    role = Role.ANNOTATOR if sheet.source.options.role is Role.ANNOTATOR else Role.SYSTEM
     # `translation` and `German` say what a column holds, not whose it is.
-    side = is_target(header) or bool(header_language(header, options.settings.get("lang", "")))
+    side = is_target(header) or bool(header_language(header, sheet.source.options.settings.get("lang", "")))
     generic = side or plain_name(header) in COLUMNS[TRANSLATION] or sheet.columns.has_header is False
     alone = sum(use in (SYSTEMS, TRANSLATION) for use in uses.values()) == 1
     name = "" if generic and alone else _name(sheet, index)
@@ -142,7 +144,7 @@ def _layer(sheet: Sheet, index: int, options: ReadOptions) -> Layer:
         or (sheet.has("source") and header_language(sheet.headers[sheet.found["source"]]))
     )
     # A system that is taken for the reference spoils every score, and the reverse spoils none.
-    undecided = parallel or options.role or named_role(sheet.source.name)
+    undecided = parallel or sheet.source.options.role or named_role(sheet.source.name)
     return Layer(name, None if undecided else role)
 
 

@@ -10,7 +10,6 @@ from evalstudio.core.text.languages import language_code, script_of_language
 from evalstudio.formats.files.columns import IGNORE, METADATA, SHOWN_ROWS, join_names, plain_name
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.sheet import Sheet
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.translation.languages import are_different, choose_target, matching
 from evalstudio.formats.translation.segments import is_reference
 
@@ -87,10 +86,10 @@ class ColumnSorter:
     translation, whose role the importer settles.
     """
 
-    def __init__(self, sheet: Sheet, options: ReadOptions) -> None:
-        self._sheet, self._options, self._uses = sheet, options, sheet.columns.uses
-        self._wanted = options.settings.get("lang", "")
-        self._chosen = {i for key in options.columns for i in sheet.columns.chosen(options.columns, key)}
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._options, self._uses = sheet, sheet.source.options, sheet.columns.uses
+        self._wanted = self._options.settings.get("lang", "")
+        self._chosen = {i for key in self._options.columns for i in sheet.chosen(key)}
         self._named = sheet.columns.has_header is not False
         self._long = sheet.has("system") and sheet.has(TRANSLATION)
 
@@ -180,7 +179,7 @@ class ColumnSorter:
 
     def _check_references(self) -> None:
         """Beside `reference`, a column such as `reference_origin` or `ref_fr` has to read like one more."""
-        columns, headers = self._sheet.columns, self._sheet.headers
+        headers = self._sheet.headers
         named = self._with(REFERENCES, _TARGET)
         plain = [
             i
@@ -196,7 +195,7 @@ class ColumnSorter:
             i for i in named if i not in sure and not any(self._resemble(i, other) for other in sure)
         ]:
             titles = {METADATA: "No, metadata", REFERENCES: "Yes"}
-            replies = [columns.adding(titles[key], self._options.columns, key, doubtful) for key in titles]
+            replies = [self._sheet.adding(titles[key], key, doubtful) for key in titles]
             raise self._ask(
                 f"Are there references in {', '.join(repr(headers[i]) for i in doubtful)} too?", replies
             )
@@ -209,7 +208,7 @@ class ColumnSorter:
         has_source, answers = bool(self._with(SOURCE)), self._with(REFERENCES, TRANSLATION, _TARGET)
         target = next(filter(None, (header_language(headers[i], self._wanted) for i in answers)), "")
         if not target and (len(languages) > 1 or (has_source and not answers)):
-            target = choose_target(self._sheet.source, self._options, list(dict.fromkeys(languages.values())))
+            target = choose_target(self._sheet.source, list(dict.fromkeys(languages.values())))
         target = target or self._wanted
         own = matching(list(languages.values()), target)
         others = [index for index, language in languages.items() if language not in own]

@@ -8,7 +8,7 @@ from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus
 from evalstudio.formats.translation.languages import choose_target, matching
 from evalstudio.formats.translation.markup import XML_LANG, text_of
@@ -18,15 +18,15 @@ def _languages(source: Source, key: str) -> Mapping[str, str]:
     return {name: name for name in re.findall(r"<tuv[^<>]*?lang=[\"']([\w-]+)", source.head)}
 
 
-def _sides(source: Source, options: ReadOptions, languages: list[str], declared: str) -> tuple[str, str]:
+def _sides(source: Source, languages: list[str], declared: str) -> tuple[str, str]:
     """The source's language and the target's. A memory may be used in either direction."""
     if len(languages) < 2:
         return languages[0], ""
-    chosen = options.columns.get("source", "")
+    chosen = source.options.columns.get("source", "")
     sources = matching(languages, chosen or declared)
     sources = sources if len(sources) == 1 else []
-    reverse = not chosen and matching(languages, options.settings.get("lang", "")) == sources
-    target = choose_target(source, options, [name for name in languages if reverse or name not in sources])
+    reverse = not chosen and matching(languages, source.options.settings.get("lang", "")) == sources
+    target = choose_target(source, [name for name in languages if reverse or name not in sources])
     others = [name for name in languages if name != target]
     if sources and target not in sources:
         return sources[0], target
@@ -36,7 +36,7 @@ def _sides(source: Source, options: ReadOptions, languages: list[str], declared:
     return others[0], target
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     root = parse(source)
     spellings: dict[str, str] = {}
     memory = []
@@ -51,7 +51,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     if not spellings:
         return Corpus()
     declared = next((header.get("srclang", "") for header in root.iter("{*}header")), "")
-    sides = _sides(source, options, list(spellings.values()), declared)
+    sides = _sides(source, list(spellings.values()), declared)
     units = []
     for unit, variants in memory:
         texts: dict[str, str] = {}
@@ -64,7 +64,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
                 texts[language] = text_of(segment, source)
         item = Item(texts.get(sides[0], ""), unit.get("tuid", ""))
         units.append(Unit(item, texts.get(sides[1], ""), line_of(unit)))
-    return bilingual_corpus(source, options, units, sides[1])
+    return bilingual_corpus(source, units, sides[1])
 
 
 TMX = Format(

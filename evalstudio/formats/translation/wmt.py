@@ -11,7 +11,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.text.unicode_forms import AS_GIVEN
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import filled
 from evalstudio.formats.translation.languages import choose_target, settings_with
 from evalstudio.formats.translation.markup import text_of
@@ -26,9 +26,9 @@ _SGML_ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))
 _SEGMENT_END = re.compile(r"(?i)</seg\s*>|<seg[\s>]")
 
 
-def wmt_settings(source: Source, options: ReadOptions, target: str, translations: Translations) -> Settings:
+def wmt_settings(source: Source, target: str, translations: Translations) -> Settings:
     """WMT's published scores compare texts with its references as they are stored, in any Unicode form."""
-    settings = settings_with(source, options, target)
+    settings = settings_with(source, target)
     return (
         {**settings, "unicode": AS_GIVEN} if any(role is Role.GOLD for _, role in translations) else settings
     )
@@ -44,7 +44,7 @@ def _language(side: "Element") -> str:
     return side.get("lang") or side.get("language") or ""
 
 
-def _read_xml(source: Source, options: ReadOptions) -> Corpus:
+def _read_xml(source: Source) -> Corpus:
     everything = list(parse(source).iter("doc"))
     # WMT's scores leave out the test suites, which are translated along with the test set.
     documents = [document for document in everything if "testsuite" not in document.attrib] or everything
@@ -55,7 +55,7 @@ def _read_xml(source: Source, options: ReadOptions) -> Corpus:
     )
     # Published files misspell the outputs' language, so it counts only where there is no reference.
     languages = [language for language in references or outputs if language]
-    target = choose_target(source, options, languages) if languages else ""
+    target = choose_target(source, languages) if languages else ""
     items: list[Item] = []
     lines: list[int] = []
     translations: Translations = defaultdict(dict)
@@ -86,11 +86,11 @@ def _read_xml(source: Source, options: ReadOptions) -> Corpus:
                     cause = f"The segment {number!r} of the document {name!r} {fault}"
                     raise source.error(cause, line_of(segment), "Give it the id of its source.")
                 texts[place] = text_of(segment, source)
-    settings = wmt_settings(source, options, target, translations)
+    settings = wmt_settings(source, target, translations)
     return Corpus(items, layers_of(translations, len(items)), settings=settings, lines=lines)
 
 
-def _read_sgml(source: Source, options: ReadOptions) -> Corpus:
+def _read_sgml(source: Source) -> Corpus:
     """Its texts are not escaped, unless it is the later XML of the same shape."""
     text, escaped = source.text, root_name(source) == "mteval"
     items: dict[str, Item] = {}
@@ -133,7 +133,7 @@ def _read_sgml(source: Source, options: ReadOptions) -> Corpus:
         # Many submissions keep the template's `sysid`, so the file's name tells them apart better.
         translations = {("", whose): texts for (_, whose), texts in translations.items()}
     target = of_set.get("trglang", "")
-    settings = wmt_settings(source, options, "" if target == "any" else target, translations)
+    settings = wmt_settings(source, "" if target == "any" else target, translations)
     return Corpus(list(items.values()), layers_of(translations, len(items)), settings=settings, lines=lines)
 
 

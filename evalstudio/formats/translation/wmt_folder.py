@@ -10,7 +10,7 @@ from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.languages import matching
 from evalstudio.formats.translation.lines import documents_of
 from evalstudio.formats.translation.segments import Translations, layers_of, reference_name
@@ -32,8 +32,8 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.TASK if _SOURCES in inside and inside & {_REFERENCES, _OUTPUTS} else Evidence.NONE
 
 
-def _choose_pair(source: Source, options: ReadOptions, pairs: list[str]) -> str:
-    wanted, targets = options.settings.get("lang", ""), [pair.partition("-")[2] for pair in pairs]
+def _choose_pair(source: Source, pairs: list[str]) -> str:
+    wanted, targets = source.options.settings.get("lang", ""), [pair.partition("-")[2] for pair in pairs]
     fitting = [pair for pair in pairs if pair.casefold() == wanted.casefold()]
     fitting = fitting or [pair for pair in pairs if pair.partition("-")[2] in matching(targets, wanted)]
     if len(fitting or pairs) == 1:
@@ -54,7 +54,7 @@ def _author(file: Source, original: Source, pair: str) -> str:
     return ".".join(part for part in parts if part and part not in common)
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     files: defaultdict[tuple[str, str], list[Source]] = defaultdict(list)
     everything = source.files()
     for file in everything if source.is_folder else ():
@@ -64,7 +64,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             files[path.parts[0], "-".join(filter(None, named.groups())) if named else ""].append(file)
     if not (pairs := [pair for folder, pair in files if folder == _SOURCES]):
         raise source.error(f"It has no files in a folder {_SOURCES}", remedy="Choose the folder that has.")
-    pair = _choose_pair(source, options, [pair for pair in pairs if pair] or pairs)
+    pair = _choose_pair(source, [pair for pair in pairs if pair] or pairs)
     original, *others = files[_SOURCES, pair]
     if others:
         cause = f"It holds several test sets: {original.name} and {others[0].name}"
@@ -101,7 +101,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
     return Corpus(
         items,
         layers_of(translations, len(items)),
-        settings=wmt_settings(source, options, pair.partition("-")[2], translations),
+        settings=wmt_settings(source, pair.partition("-")[2], translations),
         notes=[f"{file.name}: {note}" for file in used for note in file.notes],
     )
 

@@ -8,7 +8,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus, filled
 from evalstudio.formats.translation.languages import choose_target
 from evalstudio.formats.translation.markup import XML_LANG, text_of
@@ -56,7 +56,7 @@ def _units(source: Source, file: "Element") -> Iterator[Unit]:
             yield Unit(Item(original, key, meta), translation, line_of(unit), draft)
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     root = parse(source)
     by_language: dict[str, list[Element]] = {}
     for file in root.iter("{*}file"):
@@ -64,7 +64,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
         language = file.get("target-language") or root.get("trgLang") or next(of_targets, "")
         by_language.setdefault(language, []).append(file)
     declared = [language for language in by_language if language]
-    target = choose_target(source, options, declared) if declared else ""
+    target = choose_target(source, declared) if declared else ""
     files = [file for language, own in by_language.items() if language in ("", target) for file in own]
     source.leave_out("files in other languages", sum(map(len, by_language.values())) - len(files))
     units = [unit for file in files for unit in _units(source, file)]
@@ -76,7 +76,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             )
             for unit in units
         ]
-    return bilingual_corpus(source, options, units, target)
+    return bilingual_corpus(source, units, target)
 
 
 XLIFF = Format(

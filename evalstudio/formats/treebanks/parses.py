@@ -8,7 +8,7 @@ from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Layer
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions, Written
+from evalstudio.formats.format import Evidence, Format, Written
 from evalstudio.formats.treebanks.conllu import Sentence, is_conllu, lay_out, named_documents, write_words
 
 _HEAD = 6
@@ -18,7 +18,7 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FORMAT if is_conllu(source) else Evidence.NONE
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     items, answers, lines = [], [], []
     for document, sentences in named_documents(source):
         meta = {"document": document} if document else {}
@@ -28,7 +28,7 @@ def _read(source: Source, options: ReadOptions) -> Corpus:
             items.append(replace(passage.item, meta=meta))
             answers.append(Answer(words=passage.words))
             lines.append(sentence.lines[0])
-    layers = [LayerAnswers(Layer(role=options.role), answers)]
+    layers = [LayerAnswers(Layer(role=source.options.role), answers)]
     return Corpus(items, layers, file=str(source.path), lines=lines)
 
 

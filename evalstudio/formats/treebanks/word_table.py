@@ -13,7 +13,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, ReadOptions, role_named
+from evalstudio.formats.format import Evidence, Format, role_named
 from evalstudio.formats.treebanks.conllu import Passage, Sentence, checked, lay_out
 from evalstudio.formats.treebanks.parses import check_tree
 
@@ -25,9 +25,9 @@ _COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*WORD_COLUMNS, "layer", "r
 _REQUIRED = ("number", "form", "head", "deprel")
 
 
-def _read(source: Source, options: ReadOptions) -> Corpus:
+def _read(source: Source) -> Corpus:
     by_layer = defaultdict(list)
-    for row in read_table(source, options, _COLUMNS, _REQUIRED).rows:
+    for row in read_table(source, _COLUMNS, _REQUIRED).rows:
         # A row without a word of its own shows one of the gold's that was missed.
         if row["number"].strip() or row["form"].strip():
             by_layer[row["layer"].strip(), role_named(row["role"])].append(row)

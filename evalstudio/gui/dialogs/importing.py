@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, Question, Reply
 from evalstudio.core.tables import Table
-from evalstudio.formats.format import ReadOptions, is_named
+from evalstudio.formats.files.options import ReadOptions, is_named
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.destination import Destination

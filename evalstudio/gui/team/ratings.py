@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
 from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.errors import EvalStudioError, Question
 from evalstudio.core.scores import ALL
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.human.ratings import RATING_KEYS
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.dialogs.columns import ColumnChooser

@@ -15,8 +15,9 @@ from evalstudio.core.errors import EvalStudioError, InputError, Question
 from evalstudio.core.items import Item
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import METADATA, ColumnUses
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, ReadOptions
+from evalstudio.formats.format import Evidence
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.imports.batches import fit
 from evalstudio.project.imports.folders import files_in, unfolded
@@ -44,7 +45,7 @@ class Input:
     folder: str = ""
 
     def source(self) -> Source:
-        return Source(self.path, self.options.encoding, pasted=self.pasted)
+        return Source(self.path, self.options, pasted=self.pasted)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.annotations.team.merges import MergeReport
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.columns import ColumnUses
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.gui.workers.process import Context
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.teamwork import adjudicating, team
@@ -46,9 +46,9 @@ class RatingsPreview:
 def agree_file(
     context: Context, path: Path, scale: str, raters: list[str], options: ReadOptions
 ) -> RatingsPreview:
-    source = Source(path, options.encoding)
+    source = Source(path, options)
     try:
-        agreement, candidates = compare_raters(source, scale, raters, options=options)
+        agreement, candidates = compare_raters(source, scale, raters)
     except InputError as error:
         return RatingsPreview(source.columns, problem=error)
     return RatingsPreview(source.columns, agreement, candidates)

@@ -9,8 +9,9 @@ from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.sequences import shared_length
 from evalstudio.formats.files.names import is_named_source, named_role
+from evalstudio.formats.files.options import is_named
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, is_named
+from evalstudio.formats.format import Evidence
 from evalstudio.formats.translation.lines import WHOSE_LINES, is_named_documents
 from evalstudio.project.imports.folders import SAMPLED_FILES, files_in
 from evalstudio.project.imports.incoming import Incoming

@@ -11,8 +11,9 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import DOCUMENTS, notes_of_files
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.project.imports.recognising import Unfitting, claims, likeliest, read_source, recognise
@@ -72,7 +73,7 @@ def unfolded(task: Task, given: Sequence[Incoming], notes: list[str]) -> list[In
 def _with_encodings(files: Sequence[Source], options: ReadOptions) -> list[Source]:
     encodings = (options.for_file(file.path).encoding for file in files)
     return [
-        file if own in ("", file.encoding) else Source(file.path, own)
+        file if own in ("", file.options.encoding) else file.with_options(encoding=own)
         for file, own in zip(files, encodings, strict=True)
     ]
 

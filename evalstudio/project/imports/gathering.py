@@ -12,8 +12,9 @@ from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, with_keys
 from evalstudio.core.progress import Progress, silent
+from evalstudio.formats.files.options import ReadOptions, is_named
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Format, ReadOptions, is_named
+from evalstudio.formats.format import Format
 from evalstudio.project.imports.batches import Member, make_batch
 from evalstudio.project.imports.extending import (
     all_new,

@@ -12,7 +12,7 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.imports.gathering import Gathering
 from evalstudio.project.imports.incoming import File, FileReport, Incoming
 from evalstudio.project.overwriting import record_imported

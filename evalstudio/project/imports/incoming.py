@@ -6,8 +6,8 @@ from pathlib import Path
 
 from evalstudio.core.datasets import Layer
 from evalstudio.core.results import counted
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 
 File = str | PathLike[str] | Source
 
@@ -27,7 +27,7 @@ class Incoming:
         return self.file.path if isinstance(self.file, Source) else Path(self.file)
 
     def source(self) -> Source:
-        return self.file if isinstance(self.file, Source) else Source(Path(self.file), self.options.encoding)
+        return self.file if isinstance(self.file, Source) else Source(Path(self.file), self.options)
 
 
 @dataclass(frozen=True, slots=True)

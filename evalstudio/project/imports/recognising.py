@@ -16,9 +16,10 @@ from evalstudio.formats.files.columns import (
     join_names,
     split_names,
 )
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.shapes import COLUMNS, shape
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, ReadOptions
+from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.marked_texts import left_out_note
 from evalstudio.tasks.task import Task
 
@@ -163,7 +164,7 @@ def _read(format: Format, source: Source, options: ReadOptions) -> Corpus:
         known = f"Its columns are {', '.join(format.columns)}." if format.columns else "It is not a table."
         raise MissingColumn(f"The format {format.name} has no column {key!r}", source.path, None, known, key)
     assert format.read is not None
-    return format.read(source, options)
+    return format.read(source.with_options(options))
 
 
 def provenance(source: Source) -> dict[str, str]:

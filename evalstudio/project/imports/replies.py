@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalstudio.core.errors import Question, Reply
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.imports.folders import files_in
 from evalstudio.project.imports.incoming import Incoming
 from evalstudio.tasks.task import Task

@@ -14,8 +14,8 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, joined
 from evalstudio.core.scores import ALL, Metric
 from evalstudio.core.tables import Table
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.metrics.human.correlation import Correlation, correlate_gaps, correlate_scores
 from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import USUAL, Resampling
@@ -32,9 +32,8 @@ from evalstudio.tasks.writing import JUDGMENT_FORMATS
 
 def read_judgments(file: Path, options: ReadOptions | None = None) -> Corpus:
     """An MQM file, an ESA file or a table of preferences."""
-    options = options or ReadOptions()
-    options = options.for_file(file)
-    source = Source(file, options.encoding)
+    source = Source(file, options)
+    options = source.options
     source.check()
     formats = [format.name for format in JUDGMENT_FORMATS]
     if options.format not in ("", *formats):

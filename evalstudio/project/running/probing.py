@@ -12,8 +12,8 @@ from evalstudio.core.inspection import Perplexity
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import PHENOMENON, SETTINGS, Convention, Sentence, make_pair, pair_texts
 from evalstudio.core.progress import Progress, silent
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.running.runs import run_model
 from evalstudio.runners.probe import Probe
@@ -112,7 +112,7 @@ def put_pair(
 def read_texts(files: Sequence[Path], *, whole: bool = False, encoding: str = "") -> list[str]:
     """Each line of the files that is not blank; with `whole`, each file."""
     texts = []
-    for source in (Source(file, encoding) for file in files):
+    for source in (Source(file, ReadOptions(encoding=encoding)) for file in files):
         source.check()
         texts += ["\n".join(source.lines)] if whole else [line for line in source.lines if line.strip()]
     return texts

@@ -8,9 +8,9 @@ from evalstudio.core.bulk import in_bulk
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, joined
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.exports.tables import item_table
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.running.programs import run_corpus

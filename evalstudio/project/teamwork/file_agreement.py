@@ -7,8 +7,8 @@ from pathlib import Path
 from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.formats.human.ratings import parse_scale, read_ratings
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.lineup import Names, names
@@ -30,9 +30,7 @@ def agree_file(
 ) -> Results:
     """Agreement in a table with a row for each item and a column for each rater."""
     options = ReadOptions.of(columns, {"missing": missing}, encoding=encoding, header=header, sheet=sheet)
-    options = options.for_file(Path(path))
-    source = Source(Path(path), options.encoding)
-    return compare_raters(source, scale, raters, metrics, options, resampling)[0].results
+    return compare_raters(Source(Path(path), options), scale, raters, metrics, resampling)[0].results
 
 
 def compare_raters(
@@ -40,12 +38,11 @@ def compare_raters(
     scale: str = "",
     raters: Names = None,
     metrics: Names = None,
-    options: ReadOptions | None = None,
     resampling: Resampling = USUAL,
 ) -> tuple[Agreement, Sequence[str]]:
     """The agreement, and every name that could be given as a rater."""
     declared = parse_scale(scale) if scale else None
-    table = read_ratings(source, options, names(raters), declared)
+    table = read_ratings(source, names(raters), declared)
     try:
         results = rating_agreement(
             table, source.stem, declared, metrics=names(metrics), resampling=resampling

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.tree_queries import DEPREL, ValueTest
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.treebanks.conllu import Sentence, named_documents
 
@@ -33,7 +34,7 @@ class Treebank:
     @in_bulk()
     def __init__(self, path: str | PathLike[str] | Source, encoding: str = "") -> None:
         """Read a CoNLL-U file, or all those in a folder."""
-        whole = path if isinstance(path, Source) else Source(Path(path), encoding)
+        whole = path if isinstance(path, Source) else Source(Path(path), ReadOptions(encoding=encoding))
         self.name = whole.stem
         self.sentences: list[Sentence] = []
         self.documents: list[str] = []

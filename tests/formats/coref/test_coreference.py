@@ -18,7 +18,7 @@ from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import document_name, heading
 from evalstudio.formats.coref.jsonlines import JSONLINES
 from evalstudio.formats.coref.mention_table import MENTION_TABLE
-from evalstudio.formats.format import ReadOptions
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.coref import TASK
 from tests.formats.treebanks.samples import SPANISH, conllu, source

@@ -6,6 +6,7 @@ import pytest
 
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files import limits
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 
 
@@ -13,7 +14,7 @@ from evalstudio.formats.files.source import Source
 def source(tmp_path):
     def make(content, name="données.txt", encoding=""):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return Source(tmp_path / name, encoding)
+        return Source(tmp_path / name, ReadOptions(encoding=encoding))
 
     return make
 

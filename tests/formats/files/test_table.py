@@ -15,7 +15,6 @@ from evalstudio.core.tables import Table
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text, write_file, write_table
-from evalstudio.formats.format import ReadOptions
 from tests.core.texts import PARTS
 
 COLUMNS = {"id": (), "text": ("sentence",), "score": ()}
@@ -23,7 +22,7 @@ COLUMNS = {"id": (), "text": ("sentence",), "score": ()}
 
 def table(text, required=("text",), columns=None, **keywords):
     source = Source(Path("t.csv"), pasted=text)
-    return read_table(source, ReadOptions(columns=columns or {}), COLUMNS, required, **keywords)
+    return read_table(source.with_options(columns=columns or {}), COLUMNS, required, **keywords)
 
 
 @pytest.mark.parametrize(
@@ -94,9 +93,9 @@ def test_a_header_that_shows_at_a_glance_needs_no_question(text, rows):
 def test_any_other_is_asked_about_and_no_row_is_lost():
     source = Source(Path("t.csv"), pasted="Haus,house\nBaum,tree\n")
     with pytest.raises(Question, match=r"'Haus', 'house' a header.*--header yes.*--header no"):
-        read_table(source, ReadOptions(columns={"text": "2"}), COLUMNS)
+        read_table(source.with_options(columns={"text": "2"}), COLUMNS)
     for header, texts in ((True, ["tree"]), (False, ["house", "tree"])):
-        sheet = read_table(source, ReadOptions(columns={"text": "2"}, header=header), COLUMNS)
+        sheet = read_table(source.with_options(columns={"text": "2"}, header=header), COLUMNS)
         assert [row["text"] for row in sheet.rows] == texts
 
 
@@ -157,7 +156,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     workbook.save(tmp_path / "t.xlsx")
     source = Source(tmp_path / "t.xlsx")
     assert has_columns(source, COLUMNS, ["text"])
-    (row,) = read_table(source, None, COLUMNS).rows
+    (row,) = read_table(source, COLUMNS).rows
     assert (row.line, row.cells) == (4, ["007", "NA", "2", "2024-02-01"])
     assert +source.left_out == {"rows of the sheet 'Sheet'": 1, "rows above the header": 1}
 
@@ -184,7 +183,7 @@ def test_of_two_sheets_with_a_table_the_user_chooses(tmp_path):
     source = two_sheets(tmp_path, (30, 3), (3000, 6))
     with pytest.raises(Question, match=r"--sheet first \(30 rows\) or --sheet second \(3,000 rows\)"):
         read_table(source)
-    assert len(read_table(source, ReadOptions(sheet="second")).rows) == 2999
+    assert len(read_table(source.with_options(sheet="second")).rows) == 2999
 
 
 def merged(tmp_path, rows, *areas):
@@ -200,7 +199,7 @@ def merged(tmp_path, rows, *areas):
 def test_a_cell_merged_over_rows_stands_in_each(tmp_path):
     rows = [["Study"], ["ID", "Text", "Domain"], [1, "a", "news"], [], [2, "b"], [3, "c"], [4, "d", "chat"]]
     source = merged(tmp_path, rows, "A1:C1", "C3:C5", "C7:C1000")
-    read = read_table(source, None, COLUMNS).rows
+    read = read_table(source, COLUMNS).rows
     assert [row.cells[1:] for row in read] == [["a", "news"], ["b", "news"], ["c", ""], ["d", "chat"]]
     assert [note for note in source.notes if "merged" in note] == [
         "Cells merged over several rows, read for each of them: 1 (first C3:C5)."
@@ -209,7 +208,7 @@ def test_a_cell_merged_over_rows_stands_in_each(tmp_path):
 
 def test_a_cell_merged_over_columns_is_told(tmp_path):
     source = merged(tmp_path, [["ID", "Text", "Other"], [1, "a"], [2, "b", "c"]], "B2:C2")
-    assert read_table(source, None, COLUMNS).rows[0].cells == ["1", "a", ""]
+    assert read_table(source, COLUMNS).rows[0].cells == ["1", "a", ""]
     assert source.notes == ["Cells merged over several columns, read for the first of them: 1 (first B2:C2)."]
 
 
@@ -217,7 +216,7 @@ def test_a_header_merged_over_two_rows_is_no_row_of_data(tmp_path):
     rows = [["ID", "Text", "Judges"], [None, None, "first", "second"], [1, "a", 4, 5], [2, "b", 3, 3]]
     source = merged(tmp_path, rows, "A1:A2", "B1:B2", "C1:D1")
     assert has_columns(source, {"first": ()}, ["first"])
-    sheet = read_table(source, None, COLUMNS)
+    sheet = read_table(source, COLUMNS)
     assert source.notes == ["Lines 1 to 2 have merged cells, and were read as one header."]
     assert sheet.headers == ("ID", "Text", "first", "second")
     assert [row["text"] for row in sheet.rows] == ["a", "b"]
@@ -234,7 +233,7 @@ def test_our_own_tables_read_back(texts, format):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"t.{format}")
         write_table(Table(["id", "text"], list(enumerate(texts))), path)
-        assert [row["text"] for row in read_table(Source(path), None, COLUMNS).rows] == texts
+        assert [row["text"] for row in read_table(Source(path), COLUMNS).rows] == texts
 
 
 def test_formulas_stay_text(tmp_path):

@@ -9,8 +9,8 @@ import pytest
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files.columns import join_names
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks import get_task
 from tests.formats.reading import marked, read

@@ -1,0 +1,80 @@
+"""The user's choices about how a file is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evalstudio.core.datasets import Role, Settings, as_settings
+from evalstudio.core.errors import InputError
+from evalstudio.core.text.counts import COUNTS
+
+_CHOICES = {"role": tuple(Role), "header": ("yes", "no"), "offsets": tuple(COUNTS)}
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """The user's choices about a file. Whatever is left empty is recognised from its content, or asked."""
+
+    format: str = ""
+    encoding: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a table, which column holds what, by header or by number: `{"text": "Sentence", "id": "1"}`."""
+    offsets: str = ""
+    """What offsets count: one of `COUNTS`."""
+    role: Role | None = None
+    """Whose answers the file holds. A file of bare lines with no role holds inputs."""
+    settings: Settings = field(default_factory=dict)
+    """The dataset's settings so far, with those that earlier files implied."""
+    header: bool | None = None
+    """Whether a table's first row names its columns."""
+    sheet: str = ""
+    """Which sheet of a workbook is read."""
+    per_file: tuple[tuple[str, str, str], ...] = ()
+    """Choices for one of a command's files: its name or path, an option and a value."""
+
+    @classmethod
+    def of(
+        cls, columns: Mapping[str, object] | None = None, settings: Settings | None = None, **given: object
+    ) -> "ReadOptions":
+        """From a script or the command line, where an option has one value or several."""
+        options = cls(settings=settings or {})
+        for name, values in {**given, "column": [f"{k}={v}" for k, v in (columns or {}).items()]}.items():
+            for value in values if isinstance(values, list | tuple) else [values]:
+                if value not in (None, ""):
+                    options = options.with_option(name, as_settings({name: value})[name])
+        return options
+
+    def with_option(self, name: str, value: str) -> "ReadOptions":
+        """With one more choice, spelt as on the command line. Any other name is a task's setting.
+
+        A value that starts with `FILE:` is for that file alone.
+        """
+        if name not in (*_CHOICES, "format", "encoding", "sheet", "column"):
+            return replace(self, settings={**self.settings, name.replace("-", "_"): value})
+        file = (value.partition("=")[0] if name == "column" else value).rpartition(":")[0]
+        value = value.removeprefix(f"{file}:")
+        if name in _CHOICES and value not in _CHOICES[name]:
+            raise InputError(
+                f"There is no {name} {value!r}", remedy=f"Choose from {', '.join(_CHOICES[name])}."
+            )
+        if file:
+            return replace(self, per_file=(*self.per_file, (file, name, value)))
+        if name == "column":
+            key, _, column = value.partition("=")
+            return replace(self, columns={**self.columns, key: column})
+        typed: Any = Role(value) if name == "role" else value == "yes" if name == "header" else value
+        return replace(self, **{name: typed})
+
+    def for_file(self, path: Path) -> "ReadOptions":
+        options = self
+        for file, name, value in self.per_file:
+            if is_named(path, file):
+                options = options.with_option(name, value)
+        return options
+
+
+def is_named(path: Path, name: str) -> bool:
+    """Whether a name is that of the file, with as many of its folders as the user cared to give."""
+    parts = Path(name).parts
+    return path == Path(name) or path.absolute().parts[-len(parts) :] == parts
