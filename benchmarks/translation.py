@@ -40,8 +40,8 @@ def main() -> None:
                 apply_import(store, plan_import(store, files, dataset="de", task="translation", role=role))
             for name in ("first scoring in a project", "second scoring, from the kept counts"):
                 figure(name, seconds(lambda: score(store, metrics=METRICS)), "s")
-            sitting = JudgingSession(store, "de", "judge")
-            spent = seconds(lambda: [sitting.prefer(Outcome.FIRST, 1) for _ in range(200)])
+            judging = JudgingSession(store, "de", "judge")
+            spent = seconds(lambda: [judging.prefer(Outcome.FIRST, 1) for _ in range(200)])
             figure("saving a preference and finding the next pair", 1000 * spent / 200, "ms")
 
 

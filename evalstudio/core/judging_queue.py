@@ -12,9 +12,9 @@ T = TypeVar("T")
 class JudgingQueue:
     """Every segment with every system, or with every pair of systems, once.
 
-    Wherever a judge stops, no system or pair has been drawn more than once more than another.
-    Pairs go round all the segments before any segment returns; single systems take a segment in
-    turn, so that they are rated on the same ones.
+    Wherever a judge stops, the numbers of times that systems or pairs were drawn differ by one at most.
+    With pairs, every segment comes up before any comes again. With single outputs, all systems are rated
+    on one segment before the next, so that they are compared on the same ones.
     """
 
     def __init__(
@@ -40,13 +40,14 @@ class JudgingQueue:
         turn = self._block(position // groups)[position % groups]
         if not self._paired:
             return self._segments[turn // groups], self._groups[turn % groups]
-        # Two wheels turn together, and slip by one whenever they would repeat themselves.
+        # Segments and pairs advance together. Each time that they would repeat, the pairs shift by one.
         group = self._groups[(turn + turn // math.lcm(segments, groups)) % groups]
         segment = self._segments[turn % segments]
         # Judges who saw the same sides would seem to agree wherever both lean to one side.
         return segment, tuple(self._shuffled(group, f"sides {segment} {sorted(group)}{self._judge}"))
 
     def positions(self, segment: int) -> list[int]:
+        """Where in the queue a segment comes up."""
         if segment not in self._places:
             return []
         place, groups = self._places[segment], len(self._groups)
@@ -61,7 +62,7 @@ class JudgingQueue:
         return int.from_bytes(digest) / 2**48
 
     def _block(self, number: int) -> list[int]:
-        """A block holds each group once. It is shuffled so that a judge cannot learn whose turn it is."""
+        """A stretch with each system or pair once, shuffled so that a judge cannot tell which comes next."""
         if number not in self._blocks:
             size = len(self._groups)
             self._blocks[number] = self._shuffled(range(number * size, (number + 1) * size), "turns")

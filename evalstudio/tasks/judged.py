@@ -7,16 +7,18 @@ from functools import cached_property
 from statistics import median
 
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import item_name
 from evalstudio.core.scores import Metric, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.human.consistency import consistency, winner
 from evalstudio.metrics.human.preferences import Preferences
-from evalstudio.metrics.human.ratings import ESA, LIKERT, MQM, RATING, MeanRatings, MqmWeights
+from evalstudio.metrics.human.ratings import MQM, MeanRatings, MqmWeights
 
-_RATED = {Protocol.ERRORS: ESA, Protocol.LIKERT: LIKERT, Protocol.SCORE: RATING}
+_MEANS = (*sorted((spec.mean for spec in PROTOCOLS.values() if spec.mean), key=lambda mean: mean.name), MQM)
+"""In the order in which they are reported."""
 _WINNERS = {Outcome.FIRST: "left", Outcome.SECOND: "right", Outcome.TIE: "tie", Outcome.BOTH_BAD: "both bad"}
 
 
@@ -36,15 +38,16 @@ class CorpusJudgments:
     def __init__(self, corpus: Corpus, settings: Settings | None = None) -> None:
         self.corpus = corpus
         self.weights = MqmWeights({**corpus.settings, **(settings or {})}.get("mqm_weights", ""))
+        self._answers = {layer.layer.name: layer.answers for layer in corpus.layers}
         self.entries = [
-            JudgmentEntry(segment, found.layer.name, judgment)
-            for found in corpus.layers
-            for segment, answer in enumerate(found.answers)
+            JudgmentEntry(segment, judge, judgment)
+            for judge, answers in self._answers.items()
+            for segment, answer in enumerate(answers)
             for judgment in answer.judgments
         ]
         self.entries.sort(key=lambda entry: entry.segment)
         self.counted = [e for e in self.entries if not e.judgment.skipped and not e.judgment.repeat]
-        self._answers = {found.layer.name: found.answers for found in corpus.layers}
+        """The entries that enter the scores."""
         named = (name for e in self.counted for name in (e.judgment.first, e.judgment.second) if name)
         self._names = list(dict.fromkeys([*self._answers, *named]))
 
@@ -60,14 +63,14 @@ class CorpusJudgments:
     @cached_property
     def ratings(self) -> dict[str, MeanRatings]:
         """By the metric's name."""
-        rows: dict[Metric, list[tuple[int, str, float]]] = {m: [] for m in (*_RATED.values(), MQM)}
+        rows: defaultdict[Metric, list[tuple[int, str, float]]] = defaultdict(list)
         for entry in self.counted:
-            judgment = entry.judgment
-            if judgment.value is not None and judgment.protocol in _RATED:
-                rows[_RATED[judgment.protocol]].append((entry.segment, judgment.first, judgment.value))
-            if judgment.protocol is Protocol.ERRORS:
+            judgment, spec = entry.judgment, PROTOCOLS[entry.judgment.protocol]
+            if judgment.value is not None and spec.mean:
+                rows[spec.mean].append((entry.segment, judgment.first, judgment.value))
+            if spec.marks_errors:
                 rows[MQM].append((entry.segment, judgment.first, self.weights.penalty(judgment.errors)))
-        return {m.name: MeanRatings.of(m, self._names, found) for m, found in rows.items() if found}
+        return {m.name: MeanRatings.of(m, self._names, rows[m]) for m in _MEANS if m in rows}
 
     @cached_property
     def unweighted(self) -> str:
@@ -85,16 +88,17 @@ class CorpusJudgments:
         def name(error: ErrorSpan) -> str:
             return "/".join(category_of(error).split("/")[:depth])
 
-        marked = [e for e in self.counted if e.judgment.protocol is Protocol.ERRORS]
-        found = {}
-        for category in sorted({name(error) for entry in marked for error in entry.judgment.errors}):
+        marked = [
+            (e.segment, e.judgment) for e in self.counted if PROTOCOLS[e.judgment.protocol].marks_errors
+        ]
+        by_category = {}
+        for category in sorted({name(error) for _, judgment in marked for error in judgment.errors}):
             rows = [
-                (e.segment, e.judgment.first, self.weights.penalty(x for x in errors if name(x) == category))
-                for e in marked
-                for errors in [e.judgment.errors]
+                (segment, j.first, self.weights.penalty(e for e in j.errors if name(e) == category))
+                for segment, j in marked
             ]
-            found[category] = MeanRatings.of(MQM, self._names, rows)
-        return found
+            by_category[category] = MeanRatings.of(MQM, self._names, rows)
+        return by_category
 
     def win_table(self) -> Table:
         """A row for each pair of systems that met."""
@@ -114,12 +118,12 @@ class CorpusJudgments:
             if not entry.judgment.automatic:
                 by_judge[entry.judge].append((entry.segment, entry.judgment))
         rows: list[tuple[Cell, ...]] = []
-        for judge, own in by_judge.items():
-            given = [judgment for _, judgment in own if not judgment.skipped]
+        for judge, asked in by_judge.items():
+            given = [judgment for _, judgment in asked if not judgment.skipped]
             times = [judgment.seconds for judgment in given if judgment.seconds]
-            steady = consistency(own)
-            counts = (len(given), len(own) - len(given), median(times) if times else None, steady.repeats)
-            rows.append((judge, *counts, steady.agreement, steady.left_share, steady.bias_p))
+            checks = consistency(asked)
+            counts = (len(given), len(asked) - len(given), median(times) if times else None, checks.repeats)
+            rows.append((judge, *counts, checks.agreement, checks.left_share, checks.bias_p))
         columns = "judge judgments skipped median_seconds repeats consistency left_share side_bias_p"
         return Table(columns.split(), rows)
 
@@ -147,7 +151,7 @@ class CorpusJudgments:
             j, segment, item = entry.judgment, entry.segment, self.corpus.items[entry.segment]
             record: dict[str, Cell] = {"id": item_name(item, segment), "judge": entry.judge}
             record |= {"protocol": str(j.protocol), "source": item.text}
-            if j.protocol is Protocol.PREFERENCE:
+            if PROTOCOLS[j.protocol].paired:
                 record |= {"left": j.first, "right": j.second, "winner": j.outcome and _WINNERS[j.outcome]}
                 record |= {
                     "left_text": self.text(j.first, segment),
@@ -155,7 +159,7 @@ class CorpusJudgments:
                 }
             else:
                 record |= {"system": j.first, "text": self.text(j.first, segment), "score": j.value}
-            if j.protocol is Protocol.ERRORS and not j.skipped:
+            if PROTOCOLS[j.protocol].marks_errors and not j.skipped:
                 record["mqm"] = defined(self.weights.penalty(j.errors))
                 record["errors"] = "; ".join(self.describe(error, j.first, segment) for error in j.errors)
             record |= {"comment": j.comment, "seconds": j.seconds or None}
@@ -166,18 +170,18 @@ class CorpusJudgments:
     def columns(self) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
         """What people said of each output, by the position of its segment and the name of its layer."""
         cells: defaultdict[tuple[int, str], dict[str, Cell]] = defaultdict(dict)
-        tallies: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+        outcomes: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         remarks: defaultdict[tuple[int, str, str], list[str]] = defaultdict(list)
         for entry in self.counted:
             j, segment = entry.judgment, entry.segment
             for layer in filter(None, (j.first, j.second)):
                 if j.outcome:
-                    tallies[segment, layer].append({"": "ties", layer: "wins"}.get(winner(j), "losses"))
+                    outcomes[segment, layer].append({"": "ties", layer: "wins"}.get(winner(j), "losses"))
                 remarks[segment, layer, "errors"] += [
                     self.describe(error, layer, segment) for error in j.errors
                 ]
                 remarks[segment, layer, "comments"] += [j.comment] * bool(j.comment)
-        for key, results in tallies.items():
+        for key, results in outcomes.items():
             cells[key] |= {name: results.count(name) for name in ("wins", "ties", "losses")}
         for name, ratings in self.ratings.items():
             for segment, row in zip(ratings.segments, ratings.means.tolist(), strict=True):

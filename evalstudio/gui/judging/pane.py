@@ -163,7 +163,7 @@ class JudgingPane(Pane):
                 # What the judge has typed so far, and the clock, outlive a change to something else.
                 self._shown = now
         elif ours:
-            self.sitting.notice(item for _, item in ours)
+            self.sitting.reload(item for _, item in ours)
             self._shown = None
         else:
             return
@@ -222,11 +222,11 @@ class JudgingPane(Pane):
             self._quietly(lambda: session.go_to(turn.item))
         assert session.item is not None
         self._seen = session.item.id
-        given, skipped = sitting.progress() if sitting else (0, 0)
+        given, skipped, automatic = sitting.progress() if sitting else (0, 0, 0)
         total = sitting.total if sitting else 0
         # A hand-out's protocol was chosen by whoever will merge it.
         chooses = not session.annotator
-        self.panel.show_progress(given, sitting.unasked() if sitting else 0, skipped, total, not chooses)
+        self.panel.show_progress(given, automatic, skipped, total, not chooses)
         self.panel.protocol.setEnabled(chooses)
         self.bound["rules"].setEnabled(chooses)
         self.bound["skipped"].setEnabled(skipped > 0)

@@ -16,15 +16,6 @@ from evalstudio.metrics.measure import Array, ratio
 from evalstudio.metrics.resampling import USUAL, Resampling, resample_weights
 from evalstudio.metrics.units import Codes, Units, effective_number
 
-LIKERT = Metric("likert", "Likert", "The mean rating, from 1 to 5.", proportion=False, limits=(1, 5))
-RATING = Metric("rating", "Rating", "The mean rating, from 0 to 100.", proportion=False, limits=(0, 100))
-ESA = Metric(
-    "esa",
-    "ESA",
-    "The mean score, from 0 to 100, given after marking errors.",
-    proportion=False,
-    limits=(0, 100),
-)
 MQM = Metric(
     "mqm",
     "MQM",

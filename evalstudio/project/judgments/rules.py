@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from evalstudio.annotations.judgments import Protocol
-from evalstudio.core.datasets import Settings
+from evalstudio.annotations.protocols import PROTOCOLS, ProtocolSpec
+from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.store.store import Store
@@ -32,14 +33,22 @@ class Rules:
     steps: tuple[str, ...] = LIKERT_STEPS
 
     @property
+    def spec(self) -> ProtocolSpec:
+        return PROTOCOLS[self.protocol]
+
+    @property
     def score_optional(self) -> bool:
-        return self.protocol is Protocol.ERRORS and self.categories
+        return self.spec.marks_errors and self.categories
+
+    @property
+    def judged_roles(self) -> tuple[Role, ...]:
+        return (Role.SYSTEM, Role.GOLD) if self.references else (Role.SYSTEM,)
 
     @classmethod
     def of(cls, settings: Settings) -> "Rules":
         protocol, repeats = settings.get("protocol", ""), settings.get("repeats", "")
         return cls(
-            Protocol(protocol) if protocol in list(Protocol) else Protocol.PREFERENCE,
+            Protocol(protocol) if protocol in PROTOCOLS else Protocol.PREFERENCE,
             settings.get("judging_seed", "12345"),
             min(int(repeats), 100) if repeats.isdecimal() else 0,
             settings.get("categories") == "yes",
@@ -60,15 +69,15 @@ def set_rules(store: Store, dataset: str, rules: Rules) -> None:
         "judge_references": "yes" if rules.references else "no",
         **{f"likert_{n}": step for n, step in enumerate(rules.steps, 1)},
     }
-    _set(store, dataset, settings, "Change how outputs are judged")
+    _update_settings(store, dataset, settings, "Change how outputs are judged")
 
 
 def set_weights(store: Store, dataset: str, weights: str) -> None:
     """What MQM errors cost, as in `major=10, minor/fluency/punctuation=1`, over the usual weights."""
-    _set(store, dataset, {"mqm_weights": str(MqmWeights(weights))}, "Change the MQM weights")
+    _update_settings(store, dataset, {"mqm_weights": str(MqmWeights(weights))}, "Change the MQM weights")
 
 
-def _set(store: Store, name: str, settings: Settings, description: str) -> None:
+def _update_settings(store: Store, name: str, settings: Settings, description: str) -> None:
     with store.step(description):
         dataset = store.dataset(name)
         store.update_dataset(name, replace(dataset, settings={**dataset.settings, **settings}))

@@ -1,17 +1,18 @@
 """One judge's way through a dataset's queue of unnamed outputs."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import NamedTuple
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
-from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome
+from evalstudio.annotations.protocols import is_draft, subject_of, toward_completion
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.store.store import Store
-from evalstudio.tasks.aligning.joining import identity
 
 _REPEAT_GAP = 12
 """How many pairs lie between a pair and its repeat."""
@@ -27,15 +28,22 @@ class Turn:
     texts: tuple[str, ...]
     """From left to right."""
     judgment: Judgment
-    """As it stands. Until it is given it is a draft: marked as skipped, with no time spent."""
+    """A draft until the judge gives a verdict or skips the turn."""
 
     @property
     def open(self) -> bool:
-        return self.judgment.skipped and not self.judgment.seconds
+        return is_draft(self.judgment)
 
     @property
     def identical(self) -> bool:
         return len(self.texts) == 2 and self.texts[0].strip() == self.texts[1].strip()
+
+
+class JudgingProgress(NamedTuple):
+    judged: int = 0
+    skipped: int = 0
+    automatic: int = 0
+    """How many of those judged were never shown, since their outputs were identical."""
 
 
 class JudgingSession:
@@ -47,12 +55,11 @@ class JudgingSession:
     def __init__(self, store: Store, dataset: str, judge: str) -> None:
         self.store, self.dataset, self.judge = store, dataset, judge
         self.rules = Rules.of(store.dataset(dataset).settings)
-        self._paired = self.rules.protocol is Protocol.PREFERENCE
+        self._paired = self.rules.spec.paired
         layers = store.layers(dataset)
         if any(layer.name == judge and layer.role is not Role.ANNOTATOR for layer in layers):
             raise ProjectError(f"{judge!r} is the name of a system or a reference. Judge under another name.")
-        roles = (Role.SYSTEM, Role.GOLD) if self.rules.references else (Role.SYSTEM,)
-        self._names = {layer.id: layer.name for layer in layers if layer.role in roles}
+        self._names = {layer.id: layer.name for layer in layers if layer.role in self.rules.judged_roles}
         self._texts: dict[int, dict[str, str]] = {}
         """For each segment, its outputs by layer."""
         for name in self._names.values():
@@ -68,47 +75,40 @@ class JudgingSession:
         self._answers = dict(store.answers(dataset, judge)) if known else {}
         self._frontier = 0
         """Every turn before this position has been given, or needs no asking."""
-        self.total = sum(map(self._wanted, self._texts))
+        self.total = sum(self.rules.spec.judgments_needed(len(texts)) for texts in self._texts.values())
         self.current: Turn | None = None
         self.resume()
 
-    def progress(self) -> tuple[int, int]:
-        """How many of the `total` have been judged, and how many skipped."""
-        own = [judgment for item in self._answers for judgment in self._given(item)]
-        skipped = sum(judgment.skipped for judgment in own)
-        return len(own) - skipped, skipped
+    def progress(self) -> JudgingProgress:
+        given = [judgment for item in self._answers for judgment in self._given(item)]
+        verdicts = [judgment for judgment in given if not judgment.skipped]
+        return JudgingProgress(len(verdicts), len(given) - len(verdicts), sum(j.automatic for j in verdicts))
 
-    def unasked(self) -> int:
-        """How many of those judged were never shown, since their outputs were identical."""
-        return sum(j.automatic and not j.skipped for item in self._answers for j in self._given(item))
-
-    # Going places
+    # Moving along the queue
 
     def resume(self) -> None:
         """Go to the first turn that is still open; `current` is None if there is none."""
-        self.current = next(
-            (turn for turn in self._from(self._frontier) if turn.open and not turn.identical), None
-        )
+        ahead = self._turns(range(self._frontier, self._end))
+        self.current = next((turn for turn in ahead if turn.open and not turn.identical), None)
         self._frontier = self.current.position if self.current else self._end
 
     def back(self) -> bool:
         start = self.current.position if self.current else self._end
-        given = (turn for turn in self._turns(range(start - 1, -1, -1), given=True) if not turn.identical)
-        return self._go(next(given, None))
+        return self._go(next(self._answered(range(start - 1, -1, -1)), None))
 
     def forward(self) -> bool:
         """To the next turn that has been given, or else to the first open one."""
         was = self.current
-        later = self._turns(range(was.position + 1 if was else self._end, self._frontier), given=True)
-        if not self._go(next((turn for turn in later if not turn.identical), None)):
+        later = self._answered(range(was.position + 1 if was else self._end, self._frontier))
+        if not self._go(next(later, None)):
             self.resume()
         return self.current != was
 
     def to_skipped(self) -> bool:
-        """To the next turn that was skipped, going round."""
+        """To the next turn that was skipped, wrapping round at the end."""
         start = self.current.position + 1 if self.current else 0
-        turns = self._turns(
-            [*range(start, self._frontier), *range(start), *range(self._frontier, self._end)], True
+        turns = self._answered(
+            [*range(start, self._frontier), *range(start), *range(self._frontier, self._end)]
         )
         return self._go(next((turn for turn in turns if turn.judgment.skipped), None))
 
@@ -118,13 +118,13 @@ class JudgingSession:
         return self._go(min(turns, key=lambda turn: (turn.identical, not turn.open), default=None))
 
     def return_to(self, turn: Turn) -> bool:
-        """To a turn of an earlier sitting, if its outputs are still to be judged."""
+        """To a turn of an earlier session, if its outputs are still to be judged."""
         return self._find(turn.item, turn.judgment)
 
     def take_over(self, turn: Turn) -> bool:
-        """To a turn that was shown before the judge had a name, from which the sides are drawn.
+        """To a turn that was shown before the judge gave their name, keeping the sides that they saw.
 
-        Its sides stay as they were shown. False if the judge has worked on it before, or its outputs changed.
+        Sides depend on the name. False if this judge has worked on the turn before, or its outputs changed.
         """
         if not self.return_to(turn) or self._stored(turn.item, turn.judgment):
             return False
@@ -134,8 +134,8 @@ class JudgingSession:
             return False
         return self._go(replace(turn, position=self.current.position))
 
-    def notice(self, items: Iterable[int]) -> None:
-        """Take in what an undo or another process did to the judge's answers, and go to what changed."""
+    def reload(self, items: Iterable[int]) -> None:
+        """Read answers again after an undo or another process changed them, and go to what changed."""
         changed: list[tuple[int, Judgment]] = []
         for item in items:
             old = self._answers.get(item, NO_ANSWER).judgments
@@ -150,7 +150,9 @@ class JudgingSession:
     def _find(self, item: int, judgment: Judgment) -> bool:
         offset = 2 * _REPEAT_GAP + 1 if judgment.repeat else 0
         turns = self._turns(2 * position + offset for position in self._queue.positions(item))
-        return self._go(next((turn for turn in turns if _same(turn.judgment, judgment)), None))
+        return self._go(
+            next((turn for turn in turns if subject_of(turn.judgment) == subject_of(judgment)), None)
+        )
 
     # Verdicts
 
@@ -161,15 +163,11 @@ class JudgingSession:
         self._give(replace(self._draft(), outcome=Outcome(outcome), skipped=False), seconds, "Judge a pair")
 
     def rate(self, value: float | None, seconds: float = 0.0) -> None:
-        """A Likert step, or a score from 0 to 100, which closes the marking of errors."""
-        protocol = self.rules.protocol
+        """A value on the protocol's scale. Where errors are marked, it closes the turn."""
         if self._paired:
-            raise InputError("The dataset's protocol is preference, which has no scores")
-        if protocol is Protocol.LIKERT and value not in (1, 2, 3, 4, 5):
-            raise InputError("A Likert rating is a whole number from 1 to 5")
-        optional = value is None and self.rules.score_optional
-        if not optional and (value is None or not 0 <= value <= 100):
-            raise InputError("Give a score from 0 to 100 first")
+            raise InputError(f"The dataset's protocol is {self.rules.protocol}, which has no scores")
+        if value is not None or not self.rules.score_optional:
+            self.rules.spec.check_value(value)
         self._give(replace(self._draft(), value=value, skipped=False), seconds, "Rate an output")
 
     def skip(self, seconds: float = 0.0) -> None:
@@ -183,12 +181,8 @@ class JudgingSession:
         """Save the errors marked so far. They count once `rate` has closed the turn."""
         draft = self._draft()
         length = len(self.current.texts[0]) if self.current else 0
-        for error in errors:
-            if (
-                error.start is not None
-                and not error.in_source
-                and not 0 <= error.start <= (error.end or 0) <= length
-            ):
+        for error in (error for error in errors if not error.in_source):
+            if error.start is not None and not 0 <= error.start <= (error.end or 0) <= length:
                 raise InputError(f"The error from {error.start} to {error.end} lies outside the text")
         self._save(replace(draft, errors=tuple(errors)), 0.0, description, go_on=False)
 
@@ -214,26 +208,21 @@ class JudgingSession:
 
         def put(item: int, new: Judgment, spent: float = 0.0) -> None:
             old = touched.get(item) or self.store.answer(self.dataset, self.judge, item)
-            kept = [j for j in old.judgments if not _same(j, new)]
+            kept = [j for j in old.judgments if subject_of(j) != subject_of(new)]
             self._answers[item] = replace(old, judgments=(*kept, new), seconds=old.seconds + spent)
-            status = Status.DONE if len(self._given(item)) >= self._wanted(item) else Status.IN_PROGRESS
+            complete = len(self._given(item)) >= self.rules.spec.judgments_needed(len(self._texts[item]))
+            status = Status.DONE if complete else Status.IN_PROGRESS
             status = old.status if old.status is Status.FLAGGED else status
             touched[item] = self._answers[item] = replace(self._answers[item], status=status)
 
         try:
             with self.store.step(description):
                 put(here.item, judgment, seconds)
-                for name, text in () if self._paired else self._texts[here.item].items():
-                    twin = replace(judgment, first=name, automatic=True, comment="")
-                    twin = twin if twin.skipped else replace(twin, seconds=0.0)
-                    stored = self._stored(here.item, twin)
-                    if text == here.texts[0] and (stored is None or stored.automatic):
-                        put(here.item, twin)
-                # Identical pairs are tied as the queue passes them, so that they are as likely as any other.
-                for turn in self._from(self._passed()) if go_on else ():
-                    if turn.open and not turn.identical:
-                        break
-                    if turn.open:
+                if not self._paired:
+                    for copy in self._copies(here, judgment):
+                        put(here.item, copy)
+                elif go_on:
+                    for turn in self._identical_at_frontier():
                         put(
                             turn.item,
                             replace(turn.judgment, outcome=Outcome.TIE, skipped=False, automatic=True),
@@ -247,23 +236,37 @@ class JudgingSession:
         else:
             self.current = self._turn(here.position)
 
-    # The queue
+    def _copies(self, turn: Turn, judgment: Judgment) -> Iterator[Judgment]:
+        """The judgment again for each system that wrote the same text, unless that was judged itself."""
+        seconds = judgment.seconds if judgment.skipped else 0.0
+        for name, text in self._texts[turn.item].items():
+            copy = replace(judgment, first=name, automatic=True, comment="", seconds=seconds)
+            stored = self._stored(turn.item, copy)
+            if text == turn.texts[0] and (stored is None or stored.automatic):
+                yield copy
 
-    def _passed(self) -> int:
-        """Where the run of identical pairs before the frontier begins."""
+    def _identical_at_frontier(self) -> Iterator[Turn]:
+        """The open pairs of identical outputs that lie before the next pair to be asked.
+
+        They are tied only as the queue passes them, so that they are sampled as often as any other pair.
+        """
         earlier = self._turns(range(self._frontier - 1, -1, -1))
-        return next((turn.position for turn in earlier if not turn.open), 0)
+        start = next((turn.position for turn in earlier if not turn.open), 0)
+        still_open = (turn for turn in self._turns(range(start, self._end)) if turn.open)
+        return takewhile(lambda turn: turn.identical, still_open)
+
+    # The queue
 
     def _go(self, turn: Turn | None) -> bool:
         self.current = turn or self.current
         return turn is not None
 
-    def _from(self, start: int) -> Iterator[Turn]:
-        return self._turns(range(start, self._end))
+    def _turns(self, positions: Iterable[int]) -> Iterator[Turn]:
+        return filter(None, map(self._turn, positions))
 
-    def _turns(self, positions: Iterable[int], given: bool = False) -> Iterator[Turn]:
-        turns = (turn for position in positions if (turn := self._turn(position)))
-        return (turn for turn in turns if not (given and turn.open))
+    def _answered(self, positions: Iterable[int]) -> Iterator[Turn]:
+        """The turns that the judge was shown, and judged or skipped."""
+        return (turn for turn in self._turns(positions) if not turn.open and not turn.identical)
 
     def _turn(self, position: int) -> Turn | None:
         repeat = position % 2 == 1
@@ -288,20 +291,10 @@ class JudgingSession:
         return Turn(position, item, shown, judgment)
 
     def _stored(self, item: int, like: Judgment) -> Judgment | None:
-        return next((j for j in self._answers.get(item, NO_ANSWER).judgments if _same(j, like)), None)
+        judgments, subject = self._answers.get(item, NO_ANSWER).judgments, subject_of(like)
+        return next((judgment for judgment in judgments if subject_of(judgment) == subject), None)
 
-    def _given(self, item: int) -> list[Judgment]:
-        texts = self._texts.get(item, {})
-        return [
-            j
-            for j in self._answers[item].judgments
-            if j.protocol is self.rules.protocol and not j.repeat and (j.seconds or not j.skipped)
-            if j.first in texts and (not j.second or j.second in texts)
-        ]
-
-    def _wanted(self, item: int) -> int:
-        return math.comb(len(self._texts[item]), 1 + self._paired)
-
-
-def _same(one: Judgment, other: Judgment) -> bool:
-    return identity(one) == identity(other)
+    def _given(self, item: int) -> Collection[Judgment]:
+        return toward_completion(
+            self._answers[item].judgments, self.rules.protocol, self._texts.get(item, ())
+        )

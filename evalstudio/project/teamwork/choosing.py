@@ -1,16 +1,15 @@
 """Choosing between the versions of an answer that one person changed in several copies."""
 
-import math
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer, Status
-from evalstudio.annotations.judgments import Judgment, Protocol
+from evalstudio.annotations.judgments import Judgment
+from evalstudio.annotations.protocols import subject_of, toward_completion
 from evalstudio.annotations.team.merges import Conflict
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.teamwork.team import judged_layers
 from evalstudio.store.merge import open_conflicts, settle_conflicts
 from evalstudio.store.store import Store
-from evalstudio.tasks.aligning.joining import identity
 
 
 def conflicts(store: Store) -> list[Conflict]:
@@ -23,61 +22,55 @@ def choose_version(store: Store, conflict: Conflict, version: int | Answer) -> N
 
     A version keeps the others' judgments of whatever it has not judged itself.
     """
-    answer = _completed(store, conflict, version) if isinstance(version, int) else version
+    answer = _with_other_judgments(store, conflict, version) if isinstance(version, int) else version
     settle_conflicts(store, [(conflict, answer)])
 
 
 def can_unite(conflict: Conflict) -> bool:
     """Whether the versions differ only in which outputs have been judged, so that all can be kept."""
     verdicts: dict[object, Judgment] = {}
-    for judgment in (j for version in conflict.versions for j in version.judgments if _says_something(j)):
+    for judgment in (j for version in conflict.versions for j in version.judgments if _has_content(j)):
         timeless = replace(judgment, seconds=0.0)
-        if verdicts.setdefault(identity(judgment), timeless) != timeless:
+        if verdicts.setdefault(subject_of(judgment), timeless) != timeless:
             return False
-    rests = {repr(replace(v, judgments=(), seconds=0.0, status=Status.DONE)) for v in conflict.versions}
-    return any(version.judgments for version in conflict.versions) and len(rests) == 1
+    other_parts = {repr(replace(v, judgments=(), seconds=0.0, status=Status.DONE)) for v in conflict.versions}
+    return any(version.judgments for version in conflict.versions) and len(other_parts) == 1
 
 
 def unite_versions(store: Store) -> int:
     """Settle, in one step, the conflicts in which no judgment contradicts another. Returns their number."""
-    choices = [(one, _completed(store, one, 0)) for one in open_conflicts(store) if can_unite(one)]
+    choices = [(c, _with_other_judgments(store, c, 0)) for c in open_conflicts(store) if can_unite(c)]
     if choices:
         settle_conflicts(store, choices)
     return len(choices)
 
 
-def _says_something(judgment: Judgment) -> bool:
+def _has_content(judgment: Judgment) -> bool:
     return not judgment.skipped or bool(judgment.errors or judgment.comment)
 
 
-def _completed(store: Store, conflict: Conflict, version: int) -> Answer:
+def _with_other_judgments(store: Store, conflict: Conflict, version: int) -> Answer:
+    """The chosen version, with the other versions' judgments of whatever it has not judged."""
     chosen = conflict.versions[version]
     # Imported files may give a judge several verdicts on one pair, which stay together.
-    by_identity: dict[object, list[Judgment]] = {}
+    by_subject: dict[object, list[Judgment]] = {}
     for answer in (chosen, *conflict.versions):
         for judgment in answer.judgments:
-            own = by_identity.get(key := identity(judgment))
-            if own is None or (_says_something(judgment) and not any(map(_says_something, own))):
-                by_identity[key] = [j for j in answer.judgments if identity(j) == key]
-    kept = [judgment for own in by_identity.values() for judgment in own]
+            held = by_subject.get(key := subject_of(judgment))
+            if held is None or (_has_content(judgment) and not any(map(_has_content, held))):
+                by_subject[key] = [j for j in answer.judgments if subject_of(j) == key]
+    kept = [judgment for held in by_subject.values() for judgment in held]
     if not (gained := [judgment for judgment in kept if judgment not in chosen.judgments]):
         return chosen
     dataset = store.dataset(conflict.dataset)
-    protocol = Rules.of(dataset.settings).protocol
-    outputs = sum(
-        bool(store.answer(dataset.name, one, conflict.item_id).texts) for one in judged_layers(store, dataset)
+    rules, layers = Rules.of(dataset.settings), judged_layers(store, dataset)
+    outputs = [layer for layer in layers if store.answer(dataset.name, layer, conflict.item_id).texts]
+    complete = len(toward_completion(kept, rules.protocol, outputs)) >= rules.spec.judgments_needed(
+        len(outputs)
     )
-    given = len(
-        {
-            identity(j)
-            for j in kept
-            if j.protocol is protocol and not j.repeat and (j.seconds or not j.skipped)
-        }
-    )
-    whole = given >= math.comb(outputs, 2 if protocol is Protocol.PREFERENCE else 1)
     return replace(
         chosen,
-        status=Status.DONE if whole and chosen.status is not Status.FLAGGED else chosen.status,
+        status=Status.DONE if complete and chosen.status is not Status.FLAGGED else chosen.status,
         judgments=tuple(kept),
         seconds=chosen.seconds + sum(judgment.seconds for judgment in gained),
     )

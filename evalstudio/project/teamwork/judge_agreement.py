@@ -7,12 +7,14 @@ from functools import partial
 from itertools import combinations
 
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.judgments import Judgment
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.annotations.team.agreement import Agreement, most_disputed
 from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale, written
 from evalstudio.core.results import joined
 from evalstudio.core.scores import ALL
-from evalstudio.metrics.human.ratings import MqmWeights
+from evalstudio.metrics.human.consistency import winner
+from evalstudio.metrics.human.ratings import MQM, MqmWeights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.metrics.units import document_names
 from evalstudio.project.scores.lineup import NothingToScore
@@ -20,7 +22,7 @@ from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
 from evalstudio.tasks.judged import CorpusJudgments
 
 _PREFERENCES = Scale(("first", "tie", "second"))
-_MQM = "mqm"
+_PAIRED = {protocol for protocol, spec in PROTOCOLS.items() if spec.paired}
 
 
 def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resampling: Resampling) -> Agreement:
@@ -30,58 +32,58 @@ def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resamplin
     for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
         first, second = sorted((entry.judgment.first, entry.judgment.second))
         kind, rating = _rating(entry.judgment, judged.weights)
-        if kind == _MQM and judged.unweighted:
+        if kind == MQM.name and judged.unweighted:
             raise NothingToScore(f"The errors in {dataset} cannot be compared: {judged.unweighted}.")
         if rating is not None:
             verdicts[kind].setdefault((entry.segment, first, second), {})[entry.judge] = rating
-    shared = {kind: units for kind, units in verdicts.items() if any(len(one) > 1 for one in units.values())}
+    shared = {kind: units for kind, units in verdicts.items() if max(map(len, units.values())) > 1}
     if not shared:
         raise NothingToScore(f"Nothing in {dataset} has been judged by two people yet.")
     parts = []
     documents = {str(place): name for place, name in enumerate(document_names(corpus.items))}
-    said: defaultdict[int, list[str]] = defaultdict(list)
+    disputes: defaultdict[int, list[str]] = defaultdict(list)
     gaps: list[dict[str, float]] = [defaultdict(float) for _ in corpus.items]
     for kind, units in sorted(shared.items()):
-        keys, scale = sorted(units), _PREFERENCES if kind == Protocol.PREFERENCE else Scale()
+        keys, scale = sorted(units), _PREFERENCES if kind in _PAIRED else Scale()
         rows = [[units[key].get(judge) for judge in judges] for key in keys]
         table = RatingTable(judges, [str(key[0]) for key in keys], rows, documents=documents)
         rate = partial(rating_agreement, table, dataset, scale, resampling=resampling)
         part = f"protocol={kind}" if len(shared) > 1 else ALL
-        found = [rate(part=part)]
+        results = [rate(part=part)]
         if "alpha_ratio" in metrics and not scale.steps:
-            found.append(rate(part=part, metrics=["alpha_ratio"]))
-        how = f"protocol:{kind}|" + (f"weights:{judged.weights}|" if kind == _MQM else "")
+            results.append(rate(part=part, metrics=["alpha_ratio"]))
+        how = f"protocol:{kind}|" + (f"weights:{judged.weights}|" if kind == MQM.name else "")
         parts += [
-            replace(one, rows=[replace(r, signature=how + r.signature) for r in one.rows]) for one in found
+            replace(result, rows=[replace(row, signature=how + row.signature) for row in result.rows])
+            for result in results
         ]
         for (index, first, second), given in units.items():
             if len(set(given.values())) > 1:
-                said[index].append(_verdicts(given, first, second))
+                disputes[index].append(_describe(given, first, second))
             places = {j: scale.steps.index(r) if isinstance(r, str) else r for j, r in given.items()}
             for a, b in combinations(places, 2):
                 gaps[index][pair_name(a, b)] += abs(places[a] - places[b])
-    headline = "cohen_kappa" if Protocol.PREFERENCE in shared else "cohen_kappa_quadratic"
-    return Agreement(joined(parts), judges, most_disputed(corpus.items, gaps, said), headline)
+    headline = "cohen_kappa" if _PAIRED & shared.keys() else "cohen_kappa_quadratic"
+    return Agreement(joined(parts), judges, most_disputed(corpus.items, gaps, disputes), headline)
 
 
 def _rating(judgment: Judgment, weights: MqmWeights) -> tuple[str, Rating | None]:
-    """A preference is stated for the two systems in the order of their names, whichever was on the left."""
-    kind = str(judgment.protocol)
-    if judgment.protocol is Protocol.ERRORS and judgment.value is None:
-        return _MQM, weights.penalty(judgment.errors)
-    if judgment.protocol is not Protocol.PREFERENCE:
-        return kind, judgment.value
-    if judgment.outcome in (Outcome.FIRST, Outcome.SECOND):
-        earlier_won = (judgment.outcome is Outcome.FIRST) == (judgment.first < judgment.second)
-        return kind, "first" if earlier_won else "second"
-    return kind, None if judgment.outcome is None else "tie"
+    """The kind of verdict, and its value. `first` is the system whose name sorts first, on either side."""
+    if PROTOCOLS[judgment.protocol].marks_errors and judgment.value is None:
+        return MQM.name, weights.penalty(judgment.errors)
+    if judgment.outcome is None:
+        return str(judgment.protocol), judgment.value
+    first, second = sorted((judgment.first, judgment.second))
+    return str(judgment.protocol), {first: "first", second: "second"}.get(winner(judgment), "tie")
 
 
-def _verdicts(given: Mapping[str, Rating], first: str, second: str) -> str:
+def _describe(given: Mapping[str, Rating], first: str, second: str) -> str:
     words: dict[Rating, str] = {
         "first": f"prefers {first}",
         "second": f"prefers {second}",
         "tie": "ties them",
     }
-    each = (f"{judge} {words.get(rating) or f'gives {written(rating)}'}" for judge, rating in given.items())
-    return f"{' or '.join(filter(None, (first, second)))}: {', '.join(each)}"
+    phrases = (
+        f"{judge} {words.get(rating) or f'gives {written(rating)}'}" for judge, rating in given.items()
+    )
+    return f"{' or '.join(filter(None, (first, second)))}: {', '.join(phrases)}"

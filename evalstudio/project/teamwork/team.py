@@ -250,5 +250,5 @@ def judged_layers(store: Store, dataset: Dataset) -> list[str]:
     """The layers that a judge needs to see. In a task with nothing to judge, none: they would be answers."""
     if not is_judged(dataset):
         return []
-    roles = (Role.SYSTEM, Role.GOLD) if Rules.of(dataset.settings).references else (Role.SYSTEM,)
+    roles = Rules.of(dataset.settings).judged_roles
     return [layer.name for layer in store.layers(dataset.name) if layer.role in roles]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, unmatched_verdicts
+from evalstudio.annotations.protocols import subject_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.languages import main_script, script_of_language
@@ -61,8 +62,8 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
                 new = [j for j in new if not j.outcome] + unmatched_verdicts(
                     (j for j in new if j.outcome), preferences
                 )
-                again += sum(identity(j) in map(identity, preferences) for j in new)
-                others = [j for j in old.judgments if j.outcome or identity(j) not in map(identity, new)]
+                again += sum(subject_of(j) in map(subject_of, preferences) for j in new)
+                others = [j for j in old.judgments if j.outcome or subject_of(j) not in map(subject_of, new)]
                 seconds = max(answer.seconds, old.seconds)
                 answer = replace(
                     answer, judgments=(*others, *new), texts=old.texts, note=old.note, seconds=seconds
@@ -89,11 +90,6 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     items = [dataset.items[places[index]] if index in places else incoming.items[index] for index in kept]
     lines = [incoming.line(index) or 0 for index in kept]
     return replace(incoming, items=items, layers=layers, notes=notes, lines=lines)
-
-
-def identity(judgment: Judgment) -> tuple[object, ...]:
-    """What a judgment is about. A judge is asked for one of each identity in a segment."""
-    return judgment.protocol, frozenset((judgment.first, judgment.second)), judgment.repeat
 
 
 def _has_texts(found: LayerAnswers) -> bool:

@@ -192,7 +192,7 @@ def test_the_vertical_arrows_scroll_a_long_output_and_judge_nothing(open_window,
     top = card.mapTo(window, card.rect().topLeft()).y()
     press("Down", "PgDown", "Up")
     assert card.mapTo(window, card.rect().topLeft()).y() < top
-    assert window.pane.sitting.progress() == (0, 0)
+    assert window.pane.sitting.progress() == (0, 0, 0)
 
 
 def judge_to_whom(window, sides):

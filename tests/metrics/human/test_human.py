@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.core.errors import InputError
 from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.metrics.human.consistency import consistency
 from evalstudio.metrics.human.correlation import correlate_gaps, correlate_scores
 from evalstudio.metrics.human.preferences import Preferences, preference_scores
-from evalstudio.metrics.human.ratings import LIKERT, MQM, MeanRatings, MqmWeights
+from evalstudio.metrics.human.ratings import MQM, MeanRatings, MqmWeights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.tasks.ranking import verdict
 
@@ -99,7 +100,9 @@ def test_simulated_ratings_cover_and_equal_systems_seldom_differ():
     covered, differed = [], []
     for run in range(600):
         ratings = random.integers(1, 6, size=(15, 2)).astype(float)
-        found = MeanRatings(LIKERT, "AB", range(15), ratings).scores(Resampling(400, seed=run))
+        found = MeanRatings(PROTOCOLS["likert"].mean, "AB", range(15), ratings).scores(
+            Resampling(400, seed=run)
+        )
         covered += ((found.low <= 3) & (found.high >= 3)).tolist()
         differed.append(found.ahead.any())
     assert 0.93 <= np.mean(covered) <= 0.975
