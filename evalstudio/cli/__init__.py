@@ -15,7 +15,7 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.shortages import shortage
 
 
-def _refusal(message: str) -> click.ClickException:
+def _click_error(message: str) -> click.ClickException:
     from evalstudio.cli.output import printable
 
     return click.ClickException(printable(message))
@@ -43,14 +43,16 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except EvalStudioError as error:
-            raise _refusal(str(error)) from error
+            raise _click_error(str(error)) from error
         except Exception as error:
             if short := shortage(error):
-                raise _refusal(str(short)) from None
+                raise _click_error(str(short)) from None
             # A path that the system will not even look at, such as one that is too long.
             if not (isinstance(error, OSError) and error.filename):
                 raise
-            raise _refusal(f"{error.filename}: {error.strerror}. Check the name and the folder.") from error
+            raise _click_error(
+                f"{error.filename}: {error.strerror}. Check the name and the folder."
+            ) from error
 
 
 @click.group(

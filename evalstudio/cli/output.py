@@ -7,21 +7,19 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from evalstudio.core.progress import Progress
-    from evalstudio.core.results import Results
-    from evalstudio.core.scores import Metric, Score
+from evalstudio.core.progress import Progress, silent
+from evalstudio.core.results import Results, shown, shown_interval, shown_p
+from evalstudio.core.scores import ALL, Metric, Score
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _METRICS_ACROSS = 6
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer the terminal."""
+    """The text with control characters replaced, so that it cannot send commands to the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
@@ -32,10 +30,8 @@ def tell(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar() -> Iterator[Progress]:
     """A progress callback that draws a bar if standard error is a terminal."""
-    from evalstudio.core.progress import silent
-
     if not sys.stderr.isatty():
         yield silent
         return
@@ -73,7 +69,7 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]
     console.print()
 
 
-def print_results(results: "Results", as_json: bool) -> None:
+def print_results(results: Results, as_json: bool) -> None:
     """Tables for a reader, or with `as_json` only the list of rows."""
     tell(results.notes)
     if as_json:
@@ -91,15 +87,11 @@ def _finite(cell: object) -> object:
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
-def _metric(results: "Results", name: str) -> "Metric":
-    from evalstudio.core.scores import Metric
-
+def _metric(results: Results, name: str) -> Metric:
     return results.metrics.get(name) or Metric(name, name, "", proportion=False)
 
 
-def _print_dataset(dataset: str, rows: Sequence["Score"], results: "Results") -> None:
-    from evalstudio.core.scores import ALL
-
+def _print_dataset(dataset: str, rows: Sequence[Score], results: Results) -> None:
     metrics = list(dict.fromkeys(row.metric for row in rows))
     overall = sorted((row for row in rows if row.slice == ALL), key=lambda row: metrics.index(row.metric))
     if overall:
@@ -110,16 +102,14 @@ def _print_dataset(dataset: str, rows: Sequence["Score"], results: "Results") ->
     remarks = [f"– {row.metric}: {row.reason}" for row in rows if row.value is None and row.reason]
     if any(_metric(results, name).proportion for name in metrics):
         remarks.append("Proportions are shown out of 100.")
-    signed: dict[str, dict[str, None]] = {}
+    by_signature: dict[str, dict[str, None]] = {}
     for row in overall:
-        signed.setdefault(row.signature, {})[row.metric] = None
-    remarks += [f"{', '.join(names)}: {signature}" for signature, names in signed.items() if signature]
+        by_signature.setdefault(row.signature, {})[row.metric] = None
+    remarks += [f"{', '.join(names)}: {signature}" for signature, names in by_signature.items() if signature]
     click.echo(printable("\n".join(dict.fromkeys(remarks))) + "\n")
 
 
-def _print_overall(dataset: str, rows: Sequence["Score"], results: "Results") -> None:
-    from evalstudio.core.results import shown, shown_interval, shown_p
-
+def _print_overall(dataset: str, rows: Sequence[Score], results: Results) -> None:
     tested = any(row.p_value is not None for row in rows)
     lines = []
     for row in rows:
@@ -131,9 +121,7 @@ def _print_overall(dataset: str, rows: Sequence["Score"], results: "Results") ->
     print_table(dataset, columns, lines, names=2)
 
 
-def _print_slices(field: str, rows: Sequence["Score"], results: "Results") -> None:
-    from evalstudio.core.results import shown
-
+def _print_slices(field: str, rows: Sequence[Score], results: Results) -> None:
     cells: dict[tuple[str, str], dict[str, Score]] = {}
     for row in rows:
         cells.setdefault((row.slice.partition("=")[2], row.marked_system), {})[row.metric] = row
@@ -141,13 +129,16 @@ def _print_slices(field: str, rows: Sequence["Score"], results: "Results") -> No
     order = {value: index for index, value in enumerate(values)}
     metrics = list(dict.fromkeys(row.metric for row in rows))
     for start in range(0, len(metrics), _METRICS_ACROSS):
-        some = metrics[start : start + _METRICS_ACROSS]
+        page = metrics[start : start + _METRICS_ACROSS]
         lines = [
             [
                 *names,
-                *(shown(own[name].value, _metric(results, name)) if name in own else "" for name in some),
-                f"{max(row.n for row in own.values()):,}",
+                *(
+                    shown(scores[name].value, _metric(results, name)) if name in scores else ""
+                    for name in page
+                ),
+                f"{max(row.n for row in scores.values()):,}",
             ]
-            for names, own in sorted(cells.items(), key=lambda cell: order[cell[0][0]])
+            for names, scores in sorted(cells.items(), key=lambda cell: order[cell[0][0]])
         ]
-        print_table(f"By {field}", [field, "system", *some, "n"], lines, names=2)
+        print_table(f"By {field}", [field, "system", *page, "n"], lines, names=2)

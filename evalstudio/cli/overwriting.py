@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from evalstudio.core.errors import InputError
+
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace even an input, an imported file or a read-only file."
 )
@@ -22,7 +24,9 @@ def checks_outputs(*names: str) -> Callable[[Callable[..., Any]], Callable[..., 
         def checked(overwrite: bool, **given: Any) -> Any:
             if outputs := [given[name] for name in names if given[name]]:
                 others = [value for name, value in given.items() if name not in names]
-                values = [one for value in others for one in (value if isinstance(value, tuple) else [value])]
+                values = [
+                    part for value in others for part in (value if isinstance(value, tuple) else [value])
+                ]
                 _check(outputs, [value for value in values if isinstance(value, Path)], overwrite)
             return command(**given)
 
@@ -32,7 +36,6 @@ def checks_outputs(*names: str) -> Callable[[Callable[..., Any]], Callable[..., 
 
 
 def _check(outputs: list[Path], inputs: list[Path], overwrite: bool) -> None:
-    from evalstudio.core.errors import InputError
     from evalstudio.project.overwriting import check_output
     from evalstudio.project.paths import is_project
     from evalstudio.store.store import Store

@@ -1,4 +1,4 @@
-"""Making many objects quickly."""
+"""Pausing the garbage collector while many objects are made."""
 
 import gc
 from collections.abc import Iterator

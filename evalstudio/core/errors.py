@@ -1,4 +1,4 @@
-"""Errors that the user can mend. Any other exception is a bug of ours."""
+"""Errors that the user can correct. Any other exception is a bug of ours."""
 
 import shlex
 from collections.abc import Sequence

@@ -31,7 +31,7 @@ class Results:
 
 
 def joined(parts: Iterable[Results]) -> Results:
-    """Notes on the data keep their order, and the one on intervals follows them, once."""
+    """Several results as one. The note on intervals is given once, after the other notes."""
     parts = list(parts)
     notes = [note for part in parts for note in part.notes]
     on_intervals = [note for note in notes if note.endswith((FEW_DOCUMENTS_NOTE, ONE_ITEM_NOTE))]
@@ -65,7 +65,7 @@ def shown_interval(low: float | None, high: float | None, metric: Metric, like: 
 
 
 def interval_notes(documents: int, items: int | None = None) -> list[str]:
-    """All that is said about intervals. `documents` is how many are resampled, or 0 if items are."""
+    """A warning if intervals are missing or wide. `documents` is how many are resampled; 0 if items are."""
     if items == 1:
         return [ONE_ITEM_NOTE]
     return [FEW_DOCUMENTS_NOTE] if 0 < documents < FEW_DOCUMENTS else []

@@ -47,12 +47,12 @@ class Metric:
 
     @property
     def sign(self) -> int:
-        """Times this, a higher value ranks first."""
+        """Multiply a value by this so that higher is better."""
         return -1 if self.higher_is_better is False else 1
 
     @property
     def scale(self) -> int:
-        """Times this, a value is in the units in which it is displayed."""
+        """Multiply a value by this to display it."""
         return 100 if self.proportion else 1
 
     def scaled(self, value: float | None) -> float | None:

@@ -10,7 +10,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.assignment import Pair, best_pairs
 from evalstudio.metrics.measure import Array, Case, Measure, harmonic_mean, ratio
-from evalstudio.metrics.mentions import AlignedChains, Entry, Rules, align_chains
+from evalstudio.metrics.mentions import AlignedChains, CorefRules, NumberedMention, align_chains
 
 Chains = Sequence[Sequence[int]]
 
@@ -49,20 +49,20 @@ def count_chains(gold: Chains, answer: Chains) -> list[float]:
     mentions = {mention for chain in answer for mention in chain}
     recalled = _overlaps(gold, answer)
     if len(gold_mentions) == sum(gold_sizes) and len(mentions) == sum(sizes):
-        shared, proposed = recalled, {(ours, theirs): n for (theirs, ours), n in recalled.items()}
+        shared, proposed = recalled, {(a, g): n for (g, a), n in recalled.items()}
     else:
         shared, proposed = _all_overlaps(gold, answer), _overlaps(answer, gold)
 
-    muc_r, b3_r, lea_r = _resolved(recalled, gold_sizes, sizes)
-    muc_p, b3_p, lea_p = _resolved(proposed, sizes, gold_sizes)
+    muc_r, b3_r, lea_r = _numerators(recalled, gold_sizes, sizes)
+    muc_p, b3_p, lea_p = _numerators(proposed, sizes, gold_sizes)
     ceafm = _best_total(shared)
     ceafe = _best_total({(g, a): 2 * n / (gold_sizes[g] + sizes[a]) for (g, a), n in shared.items()})
-    found = len(gold_mentions & mentions)
+    common = len(gold_mentions & mentions)
     in_gold, in_answer = sum(gold_sizes), sum(sizes)
     links, non_links = _shared_pairs(recalled)
     gold_links, answer_links = _pairs(gold_sizes), _pairs(sizes)
     counts = [
-        (found, len(gold_mentions), found, len(mentions)),
+        (common, len(gold_mentions), common, len(mentions)),
         (muc_r, in_gold - len(gold), muc_p, in_answer - len(answer)),
         (b3_r, in_gold, b3_p, in_answer),
         (ceafm, in_gold, ceafm, in_answer),
@@ -75,20 +75,21 @@ def count_chains(gold: Chains, answer: Chains) -> list[float]:
 
 
 def _overlaps(chains: Chains, others: Chains) -> dict[Pair, int]:
-    """How many of each chain's mentions each other chain has. A repeated mention is found in its last."""
-    home = {mention: index for index, chain in enumerate(others) for mention in chain}
-    return Counter((index, home[m]) for index, chain in enumerate(chains) for m in chain if m in home)
+    """How many of each chain's mentions each other chain has. A repeated mention counts in its last."""
+    chain_of = {mention: index for index, chain in enumerate(others) for mention in chain}
+    return Counter((index, chain_of[m]) for index, chain in enumerate(chains) for m in chain if m in chain_of)
 
 
 def _all_overlaps(chains: Chains, others: Chains) -> dict[Pair, int]:
-    homes = defaultdict(list)
+    """As `_overlaps`, but a repeated mention counts in every chain that has it."""
+    chains_of = defaultdict(list)
     for index, chain in enumerate(others):
         for mention in chain:
-            homes[mention].append(index)
-    return Counter((index, home) for index, chain in enumerate(chains) for m in chain for home in homes[m])
+            chains_of[mention].append(index)
+    return Counter((i, other) for i, chain in enumerate(chains) for m in chain for other in chains_of[m])
 
 
-def _resolved(
+def _numerators(
     overlaps: Mapping[Pair, int], sizes: Sequence[int], other_sizes: Sequence[int]
 ) -> tuple[float, float, float]:
     """The numerators of MUC, B-cubed and LEA for the side that has `sizes`."""
@@ -128,7 +129,7 @@ class CorefMeasure(Measure):
     metrics = METRICS
     width = 4 * len(COUNTED)
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: CorefRules) -> None:
         self.rules = rules
         self.signature = rules.signature
 
@@ -155,44 +156,46 @@ class CorefMeasure(Measure):
         return values
 
 
-def _numbers(chains: list[list[Entry]]) -> Chains:
+def _numbers(chains: list[list[NumberedMention]]) -> Chains:
     return [[number for number, _ in chain] for chain in chains]
 
 
-Piece = list[tuple[Span, Span]]
+SharedMentions = list[tuple[Span, Span]]
 """The mentions that one gold chain and one of the answer's share: the gold's span, then the answer's."""
 
 
 @dataclass(frozen=True, slots=True)
-class Differences:
-    """What lies behind one document's scores."""
+class ChainDifferences:
+    """Where one document's chains depart from the gold's."""
 
-    pieces: list[Piece]
+    pieces: list[SharedMentions]
     missed: list[Span]
     extra: list[Span]
-    split: list[list[Piece]]
+    split: list[list[SharedMentions]]
     """For each gold chain that the answer spreads over several, its pieces, the largest first."""
-    joined: list[list[Piece]]
+    joined: list[list[SharedMentions]]
     """For each of the answer's chains that draws on several gold chains, its pieces, the largest first."""
 
 
-def differences(aligned: AlignedChains) -> Differences:
-    homes = {number: (index, span) for index, chain in enumerate(aligned.gold) for number, span in chain}
-    pieces: defaultdict[Pair, Piece] = defaultdict(list)
-    extra, found = [], set()
+def chain_differences(aligned: AlignedChains) -> ChainDifferences:
+    in_gold = {number: (index, span) for index, chain in enumerate(aligned.gold) for number, span in chain}
+    pieces: defaultdict[Pair, SharedMentions] = defaultdict(list)
+    extra, matched = [], set()
     for index, chain in enumerate(aligned.answer):
         for number, span in chain:
-            if number in homes:
-                found.add(number)
-                pieces[homes[number][0], index].append((homes[number][1], span))
+            if number in in_gold:
+                matched.add(number)
+                pieces[in_gold[number][0], index].append((in_gold[number][1], span))
             else:
                 extra.append(span)
 
-    def scattered(side: int) -> list[list[Piece]]:
+    def spread_over_several(side: int) -> list[list[SharedMentions]]:
         groups = defaultdict(list)
         for pair, piece in sorted(pieces.items()):
             groups[pair[side]].append(piece)
         return [sorted(group, key=len, reverse=True) for group in groups.values() if len(group) > 1]
 
-    missed = [span for number, (_, span) in homes.items() if number not in found]
-    return Differences(list(pieces.values()), missed, extra, scattered(0), scattered(1))
+    missed = [span for number, (_, span) in in_gold.items() if number not in matched]
+    return ChainDifferences(
+        list(pieces.values()), missed, extra, spread_over_several(0), spread_over_several(1)
+    )

@@ -27,7 +27,7 @@ _FEATURES = frozenset({
 })  # fmt: skip
 
 # An item is one of the gold's sentences, so a parser's own sentence may lie across several items.
-# These keys of `Answer.meta` hold what an item cannot see of it.
+# These keys of `Answer.meta` describe the parts of it that lie in other items.
 CONTINUES = "continues"
 """Present if the answer's last sentence goes on into a later item."""
 FUNCTION_WORDS_ELSEWHERE = "function_words_elsewhere"
@@ -78,23 +78,25 @@ class Node:
     """None for the root, and for a word whose head lies in another item."""
     function_words: list["Node"] = field(default_factory=list)
     has_more_function_words: bool = False
-    twin: "Node | None" = None
-    """The other layer's word that it lines up with."""
+    aligned: "Node | None" = None
+    """The other layer's word that it is aligned with."""
 
 
 def _nodes(answer: Answer) -> list[Node]:
     elsewhere = set(map(int, answer.meta.get(FUNCTION_WORDS_ELSEWHERE, "").split()))
     nodes: dict[tuple[int, str], Node] = {}
-    token, due = (0, 0), 0
+    token, words_left = (0, 0), 0
     for index, word in enumerate(answer.words):
         if word.is_multiword:
             first, last = map(int, word.number.split("-"))
-            token, due = (word.start, word.end), last - first + 1
+            token, words_left = (word.start, word.end), last - first + 1
         elif not word.is_empty:
-            node = Node(word, relation_of(word), token if due else (word.start, word.end), due > 0)
+            node = Node(
+                word, relation_of(word), token if words_left else (word.start, word.end), words_left > 0
+            )
             node.has_more_function_words = index in elsewhere
             nodes[word.sentence, word.number] = node
-            due = max(due - 1, 0)
+            words_left = max(words_left - 1, 0)
     for node in nodes.values():
         node.parent = nodes.get((node.word.sentence, node.word.head))
         if node.parent and node.relation in FUNCTION_RELATIONS:
@@ -106,38 +108,38 @@ def align_words(gold: Answer, answer: Answer) -> tuple[list[Node], list[Node]]:
     """Both layers' words. Two line up if they cover the same characters or, where either layer has a
     multiword token, if they are in the longest common subsequence of the forms there."""
     sides = _nodes(gold), _nodes(answer)
-    ours, theirs = map(deque, sides)
-    while ours and theirs:
-        if ours[0].in_multiword or theirs[0].in_multiword:
-            for one, other in _common(*_take_stretch(ours, theirs)):
-                one.twin, other.twin = other, one
-        elif ours[0].token == theirs[0].token:
-            one, other = ours.popleft(), theirs.popleft()
-            one.twin, other.twin = other, one
+    expected, predicted = map(deque, sides)
+    while expected and predicted:
+        if expected[0].in_multiword or predicted[0].in_multiword:
+            for node, other in _common_subsequence(*_take_multiword_span(expected, predicted)):
+                node.aligned, other.aligned = other, node
+        elif expected[0].token == predicted[0].token:
+            node, other = expected.popleft(), predicted.popleft()
+            node.aligned, other.aligned = other, node
         else:
-            (ours if ours[0].token[0] <= theirs[0].token[0] else theirs).popleft()
+            (expected if expected[0].token[0] <= predicted[0].token[0] else predicted).popleft()
     return sides
 
 
-def _take_stretch(ours: deque[Node], theirs: deque[Node]) -> tuple[list[Node], list[Node]]:
-    """Take the words under a multiword token, and under all that overlap it, as the UD scorer bounds them."""
-    leader, follower = (ours, theirs) if ours[0].in_multiword else (theirs, ours)
+def _take_multiword_span(expected: deque[Node], predicted: deque[Node]) -> tuple[list[Node], list[Node]]:
+    """Take the words of a multiword token and of all that overlap it: the UD scorer's multiword span."""
+    leader, follower = (expected, predicted) if expected[0].in_multiword else (predicted, expected)
     start, end = leader[0].token
     if not follower[0].in_multiword and follower[0].token[0] < start:
         follower.popleft()
     taken: tuple[list[Node], list[Node]] = ([], [])
-    while fronts := [(side[0], which) for which, side in enumerate((ours, theirs)) if side]:
+    while fronts := [(side[0], which) for which, side in enumerate((expected, predicted)) if side]:
         if not any(node.token[0] < end if node.in_multiword else node.token[1] <= end for node, _ in fronts):
             break
         node, which = min(fronts, key=lambda front: front[0].token[0])
-        taken[which].append((ours, theirs)[which].popleft())
+        taken[which].append((expected, predicted)[which].popleft())
         if node.in_multiword:
             end = max(end, node.token[1])
     return taken
 
 
-def _common(ours: Sequence[Node], theirs: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
-    a, b = (["".join(node.word.form.lower().split()) for node in side] for side in (ours, theirs))
+def _common_subsequence(expected: Sequence[Node], predicted: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
+    a, b = (["".join(node.word.form.lower().split()) for node in side] for side in (expected, predicted))
     longest = [[0] * (len(b) + 1) for _ in range(len(a) + 1)]
     for i in reversed(range(len(a))):
         for j in reversed(range(len(b))):
@@ -146,7 +148,7 @@ def _common(ours: Sequence[Node], theirs: Sequence[Node]) -> Iterator[tuple[Node
     i = j = 0
     while i < len(a) and j < len(b):
         if a[i] == b[j]:
-            yield ours[i], theirs[j]
+            yield expected[i], predicted[j]
             i, j = i + 1, j + 1
         elif longest[i][j] == longest[i + 1][j]:
             i += 1
@@ -164,24 +166,24 @@ def _morphology(node: Node) -> tuple[str, str, tuple[str, ...]]:
 
 
 def verdicts(gold: Node) -> dict[str, bool]:
-    """Which of the scores over words a gold word earns. Empty if no word lines up with it."""
-    if (node := gold.twin) is None:
+    """For each word-level score, whether the word aligned with this gold word is right. Empty if none is."""
+    if (node := gold.aligned) is None:
         return {}
-    ours, theirs = gold.word, node.word
-    head = node.parent and node.parent.twin
-    uas = theirs.head == "0" if ours.head == "0" else head is not None and head is gold.parent
+    expected, predicted = gold.word, node.word
+    head = node.parent and node.parent.aligned
+    uas = predicted.head == "0" if expected.head == "0" else head is not None and head is gold.parent
     las = uas and gold.relation == node.relation
     clas = las and gold.relation in CONTENT_RELATIONS
-    upos, xpos = ours.upos == theirs.upos, ours.xpos == theirs.xpos
-    ufeats = _universal(ours.feats) == _universal(theirs.feats)
-    lemma = ours.lemma in ("_", theirs.lemma) or in_form(ours.lemma) == in_form(theirs.lemma)
+    upos, xpos = expected.upos == predicted.upos, expected.xpos == predicted.xpos
+    ufeats = _universal(expected.feats) == _universal(predicted.feats)
+    lemma = expected.lemma in ("_", predicted.lemma) or in_form(expected.lemma) == in_form(predicted.lemma)
     mlas = (
         clas
         and upos
         and ufeats
         and not node.has_more_function_words
         and [(child, _morphology(child)) for child in gold.function_words]
-        == [(child.twin, _morphology(child)) for child in node.function_words]
+        == [(child.aligned, _morphology(child)) for child in node.function_words]
     )
     return {
         "las": las,
@@ -199,7 +201,7 @@ def verdicts(gold: Node) -> dict[str, bool]:
 
 
 def _sentences(answer: Answer, nodes: Sequence[Node]) -> list[Extent]:
-    """Those that start in this item. One that ends in another has an end that nothing matches."""
+    """The sentences that start in this item. One that goes on into the next ends at -1, and never matches."""
     ends = {node.word.sentence: node.token[1] for node in nodes}
     if nodes and CONTINUES in answer.meta:
         ends[nodes[-1].word.sentence] = -1
@@ -228,10 +230,10 @@ class DependencyMeasure(Measure):
         right = dict.fromkeys(COUNTED, 0)
         by_relation = [0] * (3 * len(self._relations))
         for node in sides[0]:
-            earned = verdicts(node)
-            for name, verdict in earned.items():
+            correct = verdicts(node)
+            for name, verdict in correct.items():
                 right[name] += verdict
-            if earned.get("las") and node.relation in self._relations:
+            if correct.get("las") and node.relation in self._relations:
                 by_relation[3 * self._relations[node.relation]] += 1
         for column, side in enumerate(sides, 1):
             for node in side:
@@ -239,11 +241,11 @@ class DependencyMeasure(Measure):
                     by_relation[3 * self._relations[node.relation] + column] += 1
         content = [sum(node.relation in CONTENT_RELATIONS for node in side) for side in sides]
         totals = {name: content if name in _OF_CONTENT else list(map(len, sides)) for name in COUNTED}
-        for name, (ours, theirs) in {
+        for name, (expected, predicted) in {
             "tokens": [{node.token for node in side} for side in sides],
             "sentences": [set(_sentences(gold, sides[0])), set(_sentences(answer, sides[1]))],
         }.items():
-            right[name], totals[name] = len(ours & theirs), [len(ours), len(theirs)]
+            right[name], totals[name] = len(expected & predicted), [len(expected), len(predicted)]
         return [count for name in COUNTED for count in (right[name], *totals[name])] + by_relation
 
     def score(self, totals: Array) -> Mapping[str, Array]:
@@ -261,7 +263,7 @@ class DependencyMeasure(Measure):
             for name, index in self._relations.items()
         }
         return {
-            name: Breakdown(_scores("las", three, np.nan), three[..., 1]) for name, three in counts.items()
+            name: Breakdown(_scores("las", triple, np.nan), triple[..., 1]) for name, triple in counts.items()
         }
 
 

@@ -1,4 +1,4 @@
-"""Which of an answer's mentions stands for which of the gold's."""
+"""Matching an answer's mentions to the gold's, by the rules of the CoNLL or the CorefUD scorer."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -17,18 +17,18 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.metrics.assignment import Pair, best_pairs
 
-_Place = tuple[int, int]
-"""A word as any layer would name it: its offset, and its rank among the words at that offset."""
-_Shape = tuple[tuple[Extent, ...], tuple[_Place, ...]]
-"""A mention's characters, and those of its words that characters cannot tell apart."""
-_Identity = tuple[_Shape, _Place | None]
+_WordId = tuple[int, int]
+"""Identifies a word across layers: its offset, and its rank among the words at that offset."""
+_Coverage = tuple[tuple[Extent, ...], tuple[_WordId, ...]]
+"""A mention's character ranges, and those of its words that offsets alone do not identify."""
+_MentionId = tuple[_Coverage, _WordId | None]
 
 _EMPTY_RANK = -1000
 _LARGEST_MATRIX = 4_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class CorefRules:
     """How chains are compared. The defaults are the CoNLL scorer's."""
 
     scorer: str = "conll"
@@ -49,44 +49,47 @@ class Rules:
         )
 
 
-Entry = tuple[int, Span]
-"""A mention in a chain. Mentions that stand for each other, in either layer, have the same number."""
+NumberedMention = tuple[int, Span]
+"""A mention with a number, which a gold mention and the answer's mention matched to it share."""
 
 
 @dataclass(frozen=True, slots=True)
 class AlignedChains:
     """The chains that count, in the order of their first mentions."""
 
-    gold: list[list[Entry]]
-    answer: list[list[Entry]]
+    gold: list[list[NumberedMention]]
+    answer: list[list[NumberedMention]]
 
 
-class _Side:
-    """One layer's mentions. A layer without a treebank of its own is read against the other's."""
+class _LayerMentions:
+    """One layer's mentions. A layer without CoNLL-U words uses those of the other layer."""
 
-    def __init__(self, item: Item, answer: Answer, other: Answer, rules: Rules) -> None:
+    def __init__(self, item: Item, answer: Answer, other: Answer, rules: CorefRules) -> None:
         self.item, self.answer, self.rules = item, answer, rules
-        self._borrowed = other.words
+        self._other_words = other.words
         self.trees = Trees(answer.words or other.words) if answer.words or other.words else None
-        self.chains: list[dict[_Identity, Span]] = []
-        self.heads: dict[_Shape, _Place] = {}
+        self.chains: list[dict[_MentionId, Span]] = []
+        self.unpaired: dict[_MentionId, Span] = {}
+        self.other_heads: dict[_Coverage, _WordId] = {}
+        """The heads that the other layer gives, for the same mentions here if they have none."""
 
     @cached_property
-    def _places(self) -> dict[int, _Place]:
+    def _word_ids(self) -> dict[int, _WordId]:
         assert self.trees
-        places, last = {}, (-1, 0)
+        ids, last = {}, (-1, 0)
         for node in self.trees.nodes:
             word = self.trees.words[node]
             if word.is_empty:
-                places[node] = (word.start, _EMPTY_RANK + int(word.number.partition(".")[2]))
+                ids[node] = (word.start, _EMPTY_RANK + int(word.number.partition(".")[2]))
             else:
-                places[node] = last = (word.start, last[1] + 1 if word.start == last[0] else 0)
-        return places
+                ids[node] = last = (word.start, last[1] + 1 if word.start == last[0] else 0)
+        return ids
 
     @cached_property
-    def _hidden(self) -> set[_Place]:
-        shared = {start for start, rank in self._places.values() if rank > 0}
-        return {place for place in self._places.values() if place[1] or place[0] in shared}
+    def _ambiguous(self) -> set[_WordId]:
+        """Empty nodes, and words that share their offset with another."""
+        shared = {start for start, rank in self._word_ids.values() if rank > 0}
+        return {word for word in self._word_ids.values() if word[1] or word[0] in shared}
 
     @cached_property
     def _tokens(self) -> tuple[list[int], list[int]]:
@@ -98,44 +101,43 @@ class _Side:
         """The trees to find heads in, and whether this layer's word indices point into them."""
         if self.trees and self.trees.parsed:
             return self.trees, True
-        other = Trees(self._borrowed)
+        other = Trees(self._other_words)
         return (other, False) if other.parsed else None
 
-    def places(self, span: Span) -> list[_Place]:
+    def word_ids(self, span: Span) -> list[_WordId]:
         if self.trees:
-            found = [self._places[node] for node in self.trees.under(span)]
+            ids = [self._word_ids[node] for node in self.trees.under(span)]
         else:
             starts, ends = self._tokens
-            found = [
+            ids = [
                 (offset, 0)
                 for start, end in span.pieces
                 for offset in starts[bisect_right(ends, start) : bisect_left(starts, end)]
             ]
-        return found or [(span.start, 0)]
+        return ids or [(span.start, 0)]
 
-    def shape(self, span: Span) -> _Shape:
+    def coverage(self, span: Span) -> _Coverage:
         pieces = tidy_pieces(self.item.text, span.pieces)
-        if self.trees and self._hidden:
-            return pieces, tuple(place for place in self.places(span) if place in self._hidden)
+        if self.trees and self._ambiguous:
+            return pieces, tuple(word for word in self.word_ids(span) if word in self._ambiguous)
         return pieces, ()
 
-    def given_heads(self) -> dict[_Shape, _Place]:
-        return {self.shape(s): self._places[s.head] for s in self.answer.spans if s.head is not None}
+    def given_heads(self) -> dict[_Coverage, _WordId]:
+        return {self.coverage(s): self._word_ids[s.head] for s in self.answer.spans if s.head is not None}
 
-    def head(self, span: Span) -> _Place:
+    def head(self, span: Span) -> _WordId:
         if span.head is not None:
-            return self._places[span.head]
+            return self._word_ids[span.head]
         if self.rules.heads == "tree":
-            if known := self.heads.get(self.shape(span)):
+            if known := self.other_heads.get(self.coverage(span)):
                 return known
             if self._parse:
-                trees, own = self._parse
-                if nodes := trees.under(
-                    span if own else Span(span.start, span.end, fragments=span.fragments)
-                ):
+                trees, same_words = self._parse
+                sought = span if same_words else Span(span.start, span.end, fragments=span.fragments)
+                if nodes := trees.under(sought):
                     node = trees.head(nodes)
-                    return self._places[node] if own else (trees.words[node].start, 0)
-        return self.places(span)[0]
+                    return self._word_ids[node] if same_words else (trees.words[node].start, 0)
+        return self.word_ids(span)[0]
 
     def zero(self, span: Span) -> Word | None:
         """The empty node that heads a zero mention."""
@@ -146,50 +148,55 @@ class _Side:
             return words[span.words[0]]
         return None
 
-    def gather(self) -> dict[_Identity, Span]:
-        """Group the mentions that count into chains, and return each of them once."""
-        chains: defaultdict[int | _Identity, dict[_Identity, Span]] = defaultdict(dict)
+    def build_chains(self) -> None:
+        """Fill `chains` and `unpaired` with the mentions that count."""
+        chains: defaultdict[int | _MentionId, dict[_MentionId, Span]] = defaultdict(dict)
         by_head = self.rules.match == "head"
         for span in self.answer.spans:
-            identity = (self.shape(span), self.head(span) if by_head else None)
+            identity = (self.coverage(span), self.head(span) if by_head else None)
             chains[identity if span.chain is None else span.chain].setdefault(identity, span)
         self.chains = [chain for chain in chains.values() if self.rules.singletons or len(chain) > 1]
-        return {identity: span for chain in self.chains for identity, span in chain.items()}
+        self.unpaired = {identity: span for chain in self.chains for identity, span in chain.items()}
 
-    def in_order(self, mentions: dict[_Identity, Span]) -> list[tuple[_Identity, Span, list[_Place]]]:
-        placed = [(identity, span, self.places(span)) for identity, span in mentions.items()]
+    def in_order(self, mentions: dict[_MentionId, Span]) -> list[tuple[_MentionId, Span, list[_WordId]]]:
+        placed = [(identity, span, self.word_ids(span)) for identity, span in mentions.items()]
         return sorted(placed, key=lambda entry: (entry[2][0], entry[2][-1], len(entry[2])))
 
+    def unpaired_zeros(self) -> list[tuple[_MentionId, Word]]:
+        zeros = self.in_order({identity: span for identity, span in self.unpaired.items() if self.zero(span)})
+        return [(identity, node) for identity, span, _ in zeros if (node := self.zero(span))]
 
-def align_chains(item: Item, gold: Answer, answer: Answer, rules: Rules) -> AlignedChains:
+
+def align_chains(item: Item, gold: Answer, answer: Answer, rules: CorefRules) -> AlignedChains:
     """Pair mentions one to one: zero mentions, then identical ones, then the best of the rest."""
-    key, response = _Side(item, gold, answer, rules), _Side(item, answer, gold, rules)
+    key, response = _LayerMentions(item, gold, answer, rules), _LayerMentions(item, answer, gold, rules)
     if rules.match != "exact":
-        key.heads, response.heads = response.given_heads(), key.given_heads()
-    keys, responses = key.gather(), response.gather()
-    numbers = {identity: number for number, identity in enumerate(keys)}
-    twins: dict[_Identity, int] = {}
+        key.other_heads, response.other_heads = response.given_heads(), key.given_heads()
+    key.build_chains()
+    response.build_chains()
+    gold_numbers = {identity: number for number, identity in enumerate(key.unpaired)}
+    numbers: dict[_MentionId, int] = {}
 
-    def settle(pairs: list[tuple[_Identity, _Identity]]) -> None:
-        for ours, theirs in pairs:
-            twins[theirs] = numbers[ours]
-            del keys[ours], responses[theirs]
+    def record(pairs: list[tuple[_MentionId, _MentionId]]) -> None:
+        for in_gold, in_answer in pairs:
+            numbers[in_answer] = gold_numbers[in_gold]
+            del key.unpaired[in_gold], response.unpaired[in_answer]
 
     if rules.zeros == "dependency" and gold.words and answer.words:
-        settle(_pair_zeros(key, keys, response, responses))
-    settle([(identity, identity) for identity in responses if identity in keys])
-    if rules.match != "exact" and keys and responses:
-        settle(_pair_by_overlap(key, keys, response, responses))
-    twins.update((identity, number) for number, identity in enumerate(responses, len(numbers)))
+        record(_pair_zeros(key.unpaired_zeros(), response.unpaired_zeros()))
+    record([(identity, identity) for identity in response.unpaired if identity in key.unpaired])
+    if rules.match != "exact" and key.unpaired and response.unpaired:
+        record(_pair_by_overlap(key, response))
+    numbers.update((identity, number) for number, identity in enumerate(response.unpaired, len(gold_numbers)))
 
-    gold_chains = [[(numbers[identity], span) for identity, span in c.items()] for c in key.chains]
-    chains = [[(twins[identity], span) for identity, span in c.items()] for c in response.chains]
-    if rules.scorer == "conll" and sum(map(len, [*gold_chains, *chains])) > len(numbers) + len(twins):
-        gold_chains, chains = _first_only(gold_chains, len(numbers)), _first_only(chains, len(numbers))
+    gold_chains = [[(gold_numbers[identity], span) for identity, span in c.items()] for c in key.chains]
+    chains = [[(numbers[identity], span) for identity, span in c.items()] for c in response.chains]
+    if rules.scorer == "conll" and sum(map(len, [*gold_chains, *chains])) > len(gold_numbers) + len(numbers):
+        gold_chains, chains = (_first_only(side, len(gold_numbers)) for side in (gold_chains, chains))
     return AlignedChains(gold_chains, chains)
 
 
-def _first_only(chains: list[list[Entry]], gold_mentions: int) -> list[list[Entry]]:
+def _first_only(chains: list[list[NumberedMention]], gold_mentions: int) -> list[list[NumberedMention]]:
     """Leave each of the gold's mentions in the first chain that has it."""
     seen: set[int] = set()
     kept = []
@@ -201,26 +208,21 @@ def _first_only(chains: list[list[Entry]], gold_mentions: int) -> list[list[Entr
 
 
 def _pair_zeros(
-    key: _Side, keys: dict[_Identity, Span], response: _Side, responses: dict[_Identity, Span]
-) -> list[tuple[_Identity, _Identity]]:
-    def zeros(side: _Side, mentions: dict[_Identity, Span]) -> list[tuple[_Identity, Word]]:
-        ordered = side.in_order({identity: span for identity, span in mentions.items() if side.zero(span)})
-        return [(identity, node) for identity, span, _ in ordered if (node := side.zero(span))]
-
-    ours, theirs = zeros(key, keys), zeros(response, responses)
+    gold: Sequence[tuple[_MentionId, Word]], answer: Sequence[tuple[_MentionId, Word]]
+) -> list[tuple[_MentionId, _MentionId]]:
     in_sentence = defaultdict(list)
-    for column, (_, node) in enumerate(theirs):
+    for column, (_, node) in enumerate(answer):
         in_sentence[node.sentence].append(column)
     weights = {
         (row, column): weight
-        for row, (_, node) in enumerate(ours)
+        for row, (_, node) in enumerate(gold)
         for column in in_sentence[node.sentence]
-        if (weight := _dependency_likeness(node.deps, theirs[column][1].deps))
+        if (weight := _dependency_similarity(node.deps, answer[column][1].deps))
     }
-    return [(ours[row][0], theirs[column][0]) for row, column in _assign(weights, len(ours), len(theirs))]
+    return [(gold[row][0], answer[column][0]) for row, column in _assign(weights, len(gold), len(answer))]
 
 
-def _dependency_likeness(first: str, second: str) -> float:
+def _dependency_similarity(first: str, second: str) -> float:
     def f_score(ours: set[str], theirs: set[str]) -> float:
         return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
@@ -231,23 +233,21 @@ def _dependency_likeness(first: str, second: str) -> float:
     return 10 * f_score(*arcs) + f_score(*parents)
 
 
-def _pair_by_overlap(
-    key: _Side, keys: dict[_Identity, Span], response: _Side, responses: dict[_Identity, Span]
-) -> list[tuple[_Identity, _Identity]]:
+def _pair_by_overlap(key: _LayerMentions, response: _LayerMentions) -> list[tuple[_MentionId, _MentionId]]:
     by_head = key.rules.match == "head"
-    ours, theirs = key.in_order(keys), response.in_order(responses)
+    gold, answer = key.in_order(key.unpaired), response.in_order(response.unpaired)
     candidates = defaultdict(list)
-    for column, (_, span, places) in enumerate(theirs):
-        for place in [response.head(span)] if by_head else places:
-            candidates[place].append(column)
+    for column, (_, span, words) in enumerate(answer):
+        for word in [response.head(span)] if by_head else words:
+            candidates[word].append(column)
     weights = {}
-    for row, (_, span, places) in enumerate(ours):
-        inside = set(places)
+    for row, (_, span, words) in enumerate(gold):
+        inside = set(words)
         for column in candidates.get(key.head(span), ()):
-            other: Sequence[_Place] = theirs[column][2]
+            other: Sequence[_WordId] = answer[column][2]
             if (by_head or inside.issuperset(other)) and (shared := inside.intersection(other)):
                 weights[row, column] = len(shared) / len(inside)
-    return [(ours[row][0], theirs[column][0]) for row, column in _assign(weights, len(ours), len(theirs))]
+    return [(gold[row][0], answer[column][0]) for row, column in _assign(weights, len(gold), len(answer))]
 
 
 def _assign(weights: dict[Pair, float], rows: int, columns: int) -> list[Pair]:

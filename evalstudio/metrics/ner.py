@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from operator import attrgetter
 
@@ -16,37 +17,29 @@ from evalstudio.metrics.span_matching import neighbours, overlap
 
 NO_LABEL = "(no label)"
 
-_NOTHING = "neither the gold nor the system has an entity"
-EXACT_METRICS = tuple(
-    Metric(name, title, description, undefined=_NOTHING)
-    for name, title, description in (
-        (
-            "precision",
-            "Precision",
-            "The share of the system's entities that have the gold's edges and label.",
-        ),
-        ("recall", "Recall", "The share of the gold's entities that the system has, with edges and label."),
-        ("f1", "F1", "The harmonic mean of precision and recall, over all entities (micro average)."),
-        (
-            "g_mean",
-            "Geometric mean",
-            "The square root of precision times recall. Some teaching material calls it F1, but it is "
-            "kinder to imbalance: 0.05 and 0.95 give 0.218, where F1 gives 0.095.",
-        ),
-        (
-            "macro_f1",
-            "Macro F1",
-            "The mean of the labels' F1, so that a rare label weighs like a common one.",
-        ),
-    )
+_metric = partial(Metric, undefined="neither the gold nor the system has an entity")
+EXACT_METRICS = (
+    _metric(
+        "precision", "Precision", "The share of the system's entities that have the gold's edges and label."
+    ),
+    _metric(
+        "recall", "Recall", "The share of the gold's entities that the system has, with edges and label."
+    ),
+    _metric("f1", "F1", "The harmonic mean of precision and recall, over all entities (micro average)."),
+    _metric(
+        "g_mean",
+        "Geometric mean",
+        "The square root of precision times recall. Some teaching material calls it F1, but it is "
+        "kinder to imbalance: 0.05 and 0.95 give 0.218, where F1 gives 0.095.",
+    ),
+    _metric(
+        "macro_f1", "Macro F1", "The mean of the labels' F1, so that a rare label weighs like a common one."
+    ),
 )
-SEMEVAL_METRICS = tuple(
-    Metric(name, title, description, undefined=_NOTHING)
-    for name, title, description in (
-        ("boundary_f1", "Boundary F1", "F1 when only the edges must be right (SemEval's exact scheme)."),
-        ("partial_f1", "Partial F1", "F1 whatever the label, with half a point for an overlap (SemEval)."),
-        ("type_f1", "Type F1", "F1 when the label must be right and any overlap will do (SemEval)."),
-    )
+SEMEVAL_METRICS = (
+    _metric("boundary_f1", "Boundary F1", "F1 when only the edges must be right (SemEval's exact scheme)."),
+    _metric("partial_f1", "Partial F1", "F1 whatever the label, with half a point for an overlap (SemEval)."),
+    _metric("type_f1", "Type F1", "F1 when the label must be right and any overlap will do (SemEval)."),
 )
 
 _identity = attrgetter("start", "end", "label", "fragments")
@@ -55,21 +48,21 @@ _identity = attrgetter("start", "end", "label", "fragments")
 def scored_spans(
     gold: Sequence[Span], answer: Sequence[Span], strict: bool
 ) -> tuple[Sequence[Span], Sequence[Span]]:
-    """The spans of each side that count. One that the gold repeats counts once on both."""
+    """The spans of each side that are scored. A span that the gold repeats counts once on both sides."""
     if strict:
         gold, answer = ([span for span in side if not span.malformed] for side in (gold, answer))
     if len(gold) > 1 and len(set(map(_identity, gold))) < len(gold):
         repeated = {identity for identity, copies in Counter(map(_identity, gold)).items() if copies > 1}
-        return _once(gold, repeated), _once(answer, repeated)
+        return _without_repeats(gold, repeated), _without_repeats(answer, repeated)
     return gold, answer
 
 
-def _once(spans: Sequence[Span], repeated: Container[object]) -> list[Span]:
+def _without_repeats(spans: Sequence[Span], repeated: Container[object]) -> list[Span]:
     keys = (_identity(span) if _identity(span) in repeated else place for place, span in enumerate(spans))
     return list(dict(zip(keys, spans, strict=True)).values())
 
 
-def _reading(strict: bool) -> str:
+def _tag_signature(strict: bool) -> str:
     return f"tags:{'strict' if strict else 'conlleval'}|gold-repeats:once"
 
 
@@ -84,7 +77,7 @@ class ExactSpans(Measure):
     def __init__(self, labels: Iterable[str], strict: bool = False) -> None:
         self.labels = sorted(set(labels))
         self.strict = strict
-        self.signature = f"match:exact|{_reading(strict)}"
+        self.signature = f"match:exact|{_tag_signature(strict)}"
         self.width = 3 * max(len(self.labels), 1)
 
     def count(self, cases: Sequence[Case]) -> Array:
@@ -108,43 +101,44 @@ class ExactSpans(Measure):
         return counts.reshape(len(cases), self.width)
 
     def score(self, totals: Array) -> Mapping[str, Array]:
-        gold, found, correct = (totals[..., part::3] for part in range(3))
-        each = ratio(2 * correct, gold + found, 0.0)
+        gold, predicted, correct = (totals[..., part::3] for part in range(3))
+        label_f1 = ratio(2 * correct, gold + predicted, 0.0)
         return {
-            **_rates(gold.sum(-1), found.sum(-1), correct.sum(-1)),
-            "macro_f1": ratio(each.sum(-1), (gold + found > 0).sum(-1)),
+            **_precision_recall_f1(gold.sum(-1), predicted.sum(-1), correct.sum(-1)),
+            "macro_f1": ratio(label_f1.sum(-1), (gold + predicted > 0).sum(-1)),
         }
 
     def by_label(self, totals: Array) -> Mapping[str, Breakdown]:
         return {
             label or NO_LABEL: Breakdown(
-                _rates(*(totals[..., 3 * index + part] for part in range(3))), totals[..., 3 * index]
+                _precision_recall_f1(*(totals[..., 3 * index + part] for part in range(3))),
+                totals[..., 3 * index],
             )
             for index, label in enumerate(self.labels)
         }
 
 
-def _rates(gold: Array, found: Array, correct: Array) -> dict[str, Array]:
+def _precision_recall_f1(gold: Array, predicted: Array, correct: Array) -> dict[str, Array]:
     # As in conlleval, finding nothing is a precision of 0. Only where neither side has any is there no score.
-    defined = np.where(gold + found > 0, 1.0, np.nan)
-    precision, recall = ratio(correct, found, 0.0) * defined, ratio(correct, gold, 0.0) * defined
+    defined = np.where(gold + predicted > 0, 1.0, np.nan)
+    precision, recall = ratio(correct, predicted, 0.0) * defined, ratio(correct, gold, 0.0) * defined
     return {
         "precision": precision,
         "recall": recall,
-        "f1": ratio(2 * correct, gold + found),
+        "f1": ratio(2 * correct, gold + predicted),
         "g_mean": np.sqrt(precision * recall),
     }
 
 
 class SemEvalSpans(Measure):
-    """Counts the gold's spans, the system's, and its same edges, mere overlaps and right labels."""
+    """Counts: gold spans, system spans, exact boundaries, partial overlaps, overlaps with the right label."""
 
     metrics = SEMEVAL_METRICS
     width = 5
 
     def __init__(self, strict: bool = False) -> None:
         self.strict = strict
-        self.signature = f"match:semeval|overlap:1%|order:exact-first|{_reading(strict)}"
+        self.signature = f"match:semeval|overlap:1%|order:exact-first|{_tag_signature(strict)}"
 
     def count(self, cases: Sequence[Case]) -> Array:
         counts = np.zeros((len(cases), self.width))
@@ -152,19 +146,21 @@ class SemEvalSpans(Measure):
         for row, case in enumerate(cases):
             gold, answer = case.golds[0].spans, case.answer.spans
             if gold or answer:
-                wanted, found = scored_spans(gold, answer, self.strict)
+                expected, predicted = scored_spans(gold, answer, self.strict)
                 rows.append(row)
-                values.append((len(wanted), len(found), *_credits(wanted, found, case.item.tokens)))
+                values.append(
+                    (len(expected), len(predicted), *_credits(expected, predicted, case.item.tokens))
+                )
         if rows:
             counts[rows] = values
         return counts
 
     def score(self, totals: Array) -> Mapping[str, Array]:
-        gold, found, edges, overlaps, labels = np.moveaxis(totals, -1, 0)
+        gold, predicted, edges, overlaps, labels = np.moveaxis(totals, -1, 0)
         return {
-            "boundary_f1": ratio(2 * edges, gold + found),
-            "partial_f1": ratio(2 * edges + overlaps, gold + found),
-            "type_f1": ratio(2 * labels, gold + found),
+            "boundary_f1": ratio(2 * edges, gold + predicted),
+            "partial_f1": ratio(2 * edges + overlaps, gold + predicted),
+            "type_f1": ratio(2 * labels, gold + predicted),
         }
 
 
@@ -178,12 +174,12 @@ def _credits(gold: Sequence[Span], answer: Sequence[Span], tokens: Sequence[Exte
     edges = overlaps = labels = 0
     claimed: set[int] = set()
     claimed_by_label: set[int] = set()
-    turns = list(zip(answers, neighbours([(s.start, s.end) for s in golds], answers), strict=True))
+    candidates = list(zip(answers, neighbours([(s.start, s.end) for s in golds], answers), strict=True))
     if any(later.start < earlier.end for earlier, later in pairwise(answers)):
         # A span that merely overlaps must not take a gold span from the one that matches it.
         identities, places = set(map(_identity, golds)), {span.pieces for span in golds}
-        turns.sort(key=lambda turn: (_identity(turn[0]) not in identities, turn[0].pieces not in places))
-    for span, near in turns:
+        candidates.sort(key=lambda pair: (_identity(pair[0]) not in identities, pair[0].pieces not in places))
+    for span, near in candidates:
         touched = [index for index in near if _overlaps(golds[index], span, tokens)]
         if free := [index for index in touched if index not in claimed]:
             same = [index for index in free if golds[index].pieces == span.pieces]
@@ -205,16 +201,16 @@ def _overlaps(gold: Span, span: Span, tokens: Sequence[Extent]) -> bool:
         return same or max(gold.start, span.start) < min(gold.end, span.end)
     if not overlap(gold.pieces, span.pieces):
         return gold.pieces == span.pieces
-    whole = _measured(gold, tokens)
-    return 100 * overlap(whole, _measured(span, tokens)) >= overlap(whole, whole)
+    whole = _in_tokens(gold, tokens)
+    return 100 * overlap(whole, _in_tokens(span, tokens)) >= overlap(whole, whole)
 
 
 def _distance(gold: Span, span: Span, tokens: Sequence[Extent]) -> int:
-    first, second = _measured(gold, tokens), _measured(span, tokens)
+    first, second = _in_tokens(gold, tokens), _in_tokens(span, tokens)
     return abs(first[0][0] - second[0][0]) + abs(first[-1][1] - second[-1][1])
 
 
-def _measured(span: Span, tokens: Sequence[Extent]) -> Sequence[Extent]:
+def _in_tokens(span: Span, tokens: Sequence[Extent]) -> Sequence[Extent]:
     """The span's pieces in tokens, where the item's file gave any, and otherwise in characters."""
     if not tokens:
         return span.pieces

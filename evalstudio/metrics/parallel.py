@@ -29,7 +29,7 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
     """`work` of each batch, in order, done by this process and `processes - 1` others.
 
     The others take batches only once they are ready, and what they fail to return is done here,
-    so a slow or impossible start costs nothing but the speed.
+    so a child that starts slowly, or not at all, only makes the work slower.
     """
     waiting = deque(range(len(batches)))
     results: dict[int, Result] = {}
@@ -47,13 +47,13 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
             child.stdin.write(pickled)
             child.stdin.flush()
             pickle.load(child.stdout)
-            busy.add(child)
+            ready.add(child)
             while (index := take()) is not None:
                 pickle.dump(batches[index], child.stdin)
                 child.stdin.flush()
                 results[index] = pickle.load(child.stdout)
 
-    busy: set[subprocess.Popen[bytes]] = set()
+    ready: set[subprocess.Popen[bytes]] = set()
     feeders = {}
     try:
         for _ in range(min(processes, len(batches)) - 1):
@@ -63,7 +63,7 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
                 feeders[child].start()
         while (index := take()) is not None:
             results[index] = work(batches[index])
-        for child in list(busy):
+        for child in list(ready):
             feeders[child].join()
     finally:
         for child, feeder in feeders.items():

@@ -69,7 +69,7 @@ def resample_weights(
     for start in range(0, resampling.resamples, step):
         rows = min(step, resampling.resamples - start)
         if units > 1000:
-            # One row's tallies stay in the processor's cache; a whole chunk's would not.
+            # One row's counts stay in the processor's cache; a whole chunk's would not.
             yield np.stack(
                 [np.bincount(generator.integers(units, size=units), minlength=units) for _ in range(rows)]
             )
@@ -106,11 +106,11 @@ def effective_units(counts: Counts, statistic: Statistic) -> Array:
     used[:, ~used.any(axis=0)] = 1
     effective = []
     for system in range(counts.shape[1]):
-        own = counts[:, system].astype(np.float64)
-        totals, products = own.sum(axis=0), own.T @ own
-        each = ratio(totals**2, products.diagonal(), 0.0)[:, None] * used
+        system_counts = counts[:, system].astype(np.float64)
+        totals, products = system_counts.sum(axis=0), system_counts.T @ system_counts
+        separately = ratio(totals**2, products.diagonal(), 0.0)[:, None] * used
         together = ratio((totals @ used) ** 2, (products @ used * used).sum(axis=0), 0.0)
-        effective.append(np.maximum(each.max(axis=0), together))
+        effective.append(np.maximum(separately.max(axis=0), together))
     return np.array(effective)
 
 
@@ -125,14 +125,14 @@ def guarded(
 ) -> Array:
     """The bootstrap's p-values against the baseline, `(systems, values)`, made safe where few items differ.
 
-    Three items that favour one system do so in nearly every resample, so the bootstrap finds too much.
+    Three items that favour one system do so in nearly every resample, so the bootstrap's p is too low.
     There the p-value is no lower than that of randomisation, which is exact.
     """
     differing, doubtful = np.zeros(p.shape), p < 1
     for start in range(0, len(item_counts), 256):
         progress(start, len(item_counts), "Testing")
-        each = np.nan_to_num(statistic(item_counts[start : start + 256].astype(np.float64)))
-        differing += (each != each[:, baseline : baseline + 1]).sum(axis=0)
+        item_values = np.nan_to_num(statistic(item_counts[start : start + 256].astype(np.float64)))
+        differing += (item_values != item_values[:, baseline : baseline + 1]).sum(axis=0)
         doubtful &= differing < FEW_DIFFERENCES
         if not doubtful.any():
             return p

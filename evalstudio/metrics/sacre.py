@@ -1,4 +1,4 @@
-"""The one place that touches sacrebleu, whose statistics for each segment are private methods."""
+"""All calls to sacrebleu, kept together because its segment statistics are private methods."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,20 +7,20 @@ Segment = tuple[str, tuple[str, ...]]
 """A translation and its references."""
 
 
-class Sacre:
+class SacrebleuMetric:
     """One of sacrebleu's metrics: `BLEU`, `CHRF` or `TER`."""
 
     def __init__(self, kind: str, **settings: str | int | bool) -> None:
         import sacrebleu
 
-        self._recipe = kind, settings
+        self._arguments = kind, settings
         self._metric: Any = getattr(sacrebleu, kind)(**settings)
 
     def __getstate__(self) -> tuple[str, dict[str, str | int | bool]]:
-        return self._recipe
+        return self._arguments
 
     def __setstate__(self, state: tuple[str, dict[str, str | int | bool]]) -> None:
-        Sacre.__init__(self, state[0], **state[1])
+        SacrebleuMetric.__init__(self, state[0], **state[1])
 
     def signature(self, references: int | None) -> str:
         """`references` is None when their number varies between segments."""

@@ -70,10 +70,13 @@ def compare_answer(
         return " ".join(words) if rules == SQUAD else _SPACE.sub("", " ".join(words))
 
     accepted, given = [in_form(text, form) for text in accepted], in_form(given, form)
-    ours, theirs = answer_tokens(given, rules), [answer_tokens(text, rules) for text in accepted]
-    if spelling(ours) in map(spelling, theirs):
+    given_words, accepted_words = (
+        answer_tokens(given, rules),
+        [answer_tokens(text, rules) for text in accepted],
+    )
+    if spelling(given_words) in map(spelling, accepted_words):
         return given in accepted, True, 1.0
-    return False, False, max((_token_f1(words, ours) for words in theirs), default=0.0)
+    return False, False, max((_token_f1(words, given_words) for words in accepted_words), default=0.0)
 
 
 def accepted_answers(case: Case) -> list[str]:

@@ -15,7 +15,7 @@ WRONG_LABEL = "wrong label"
 WRONG_BOUNDARY = "wrong boundary"
 
 
-class Verdict(NamedTuple):
+class SpanVerdict(NamedTuple):
     kind: str
     gold: Span | None
     answer: Span | None
@@ -28,24 +28,24 @@ class Verdict(NamedTuple):
         return span
 
 
-def compare_spans(gold: Sequence[Span], answer: Sequence[Span]) -> list[Verdict]:
+def compare_spans(gold: Sequence[Span], answer: Sequence[Span]) -> list[SpanVerdict]:
     """Give each span of either list exactly one verdict, in the order of the text.
 
     Identical spans pair first, then those with the same edges, then those of one label that overlap.
     An overlap with another label is a missed span and a spurious one.
     """
-    verdicts: list[Verdict] = []
+    verdicts: list[SpanVerdict] = []
     golds, answers = sorted(gold, key=span_order), sorted(answer, key=span_order)
-    likenesses: dict[str, Callable[[Span], Hashable]] = {
+    keys: dict[str, Callable[[Span], Hashable]] = {
         MATCH: lambda span: (span.pieces, span.label),
         WRONG_LABEL: lambda span: span.pieces,
     }
-    for kind, likeness in likenesses.items():
+    for kind, key in keys.items():
         waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
         for index, span in enumerate(golds):
-            waiting[likeness(span)].append(index)
-        pairs = {i: same.popleft() for i, span in enumerate(answers) if (same := waiting.get(likeness(span)))}
-        golds, answers = _set_aside(kind, pairs, golds, answers, verdicts)
+            waiting[key(span)].append(index)
+        pairs = {i: same.popleft() for i, span in enumerate(answers) if (same := waiting.get(key(span)))}
+        golds, answers = _record_pairs(kind, pairs, golds, answers, verdicts)
     overlaps = [
         (-shared, index, other)
         for index, near in enumerate(neighbours([(s.start, s.end) for s in golds], answers))
@@ -58,16 +58,17 @@ def compare_spans(gold: Sequence[Span], answer: Sequence[Span]) -> list[Verdict]
         if index not in pairs and other not in taken:
             pairs[index] = other
             taken.add(other)
-    golds, answers = _set_aside(WRONG_BOUNDARY, pairs, golds, answers, verdicts)
-    verdicts += [Verdict(MISSED, span, None) for span in golds]
-    verdicts += [Verdict(SPURIOUS, None, span) for span in answers]
+    golds, answers = _record_pairs(WRONG_BOUNDARY, pairs, golds, answers, verdicts)
+    verdicts += [SpanVerdict(MISSED, span, None) for span in golds]
+    verdicts += [SpanVerdict(SPURIOUS, None, span) for span in answers]
     return sorted(verdicts, key=lambda verdict: span_order(verdict.span))
 
 
-def _set_aside(
-    kind: str, pairs: dict[int, int], golds: list[Span], answers: list[Span], verdicts: list[Verdict]
+def _record_pairs(
+    kind: str, pairs: dict[int, int], golds: list[Span], answers: list[Span], verdicts: list[SpanVerdict]
 ) -> tuple[list[Span], list[Span]]:
-    verdicts += [Verdict(kind, golds[other], answers[index]) for index, other in pairs.items()]
+    """Add a verdict for each pair, and return the spans that are still unpaired."""
+    verdicts += [SpanVerdict(kind, golds[other], answers[index]) for index, other in pairs.items()]
     taken = set(pairs.values())
     return (
         [span for index, span in enumerate(golds) if index not in taken],

@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import regex
@@ -20,7 +20,7 @@ from evalstudio.core.text.unicode_forms import NFC, in_form
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 from evalstudio.metrics.ngrams import character_counts, word_counts
 from evalstudio.metrics.parallel import core_count, in_processes
-from evalstudio.metrics.sacre import Sacre, Segment
+from evalstudio.metrics.sacre import SacrebleuMetric, Segment
 
 TOKENIZERS = ("13a", "zh", "char", "intl", "none")
 """Those of sacrebleu that need no download and no further package."""
@@ -32,27 +32,18 @@ _SECOND_SCRIPT = 0.05
 """The share of sentences in another kind of script from which references count as mixed."""
 _UNSPACED_BY_TER = regex.compile(r"(?=[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])\X")
 
-BLEU = Metric(
+_out_of_100 = partial(Metric, proportion=False, limits=(0, 100))
+BLEU = _out_of_100(
     "bleu",
     "BLEU",
     "Runs of one to four words shared with the references, with a penalty for brevity. From 0 to 100.",
-    proportion=False,
-    limits=(0, 100),
 )
-CHRF = Metric(
+CHRF = _out_of_100(
     "chrf",
     "chrF",
     "Runs of one to six characters shared with the closest reference, favouring recall. From 0 to 100.",
-    proportion=False,
-    limits=(0, 100),
 )
-CHRF_PLUS = Metric(
-    "chrf++",
-    "chrF++",
-    "chrF with words and pairs of words added. From 0 to 100.",
-    proportion=False,
-    limits=(0, 100),
-)
+CHRF_PLUS = _out_of_100("chrf++", "chrF++", "chrF with words and pairs of words added. From 0 to 100.")
 TER = Metric(
     "ter",
     "TER",
@@ -67,14 +58,14 @@ EXACT_MATCH = Metric(
 
 
 def target_script(references: Sequence[str], language: str = "") -> str:
-    """The references' script, or `BY_SCRIPT`. The language, which may be wrong, settles only what is open."""
+    """The references' script, or `BY_SCRIPT`. The stated language may be wrong, so it only breaks ties."""
     sample, stated = references[:: 1 + len(references) // _SAMPLE], script_of_language(language)
     script = main_script(sample) or stated
     # A name or an address in Latin letters, alone in its segment, is no sign of a second language.
     kinds = Counter(
-        tokenizer_for(own) if own not in ("CJK", "KANA") else "zh"
+        tokenizer_for(detected) if detected not in ("CJK", "KANA") else "zh"
         for text in sample
-        if (own := main_script([text])) in UNSPACED_SCRIPTS or (own and len(text.split()) > 3)
+        if (detected := main_script([text])) in UNSPACED_SCRIPTS or (detected and len(text.split()) > 3)
     )
     if sum(count >= _SECOND_SCRIPT * kinds.total() for count in kinds.values()) > 1:
         return stated if stated == script and stated in UNSPACED_SCRIPTS else BY_SCRIPT
@@ -109,7 +100,9 @@ class _SegmentMeasure(Measure):
             return np.zeros((0, self.width))
         # The cases of one item share their golds.
         golds = {id(case.golds): case.golds for case in cases}
-        references = {key: tuple(map(self._prepared, references_of(own))) for key, own in golds.items()}
+        references = {
+            key: tuple(map(self._prepared, references_of(answers))) for key, answers in golds.items()
+        }
         segments = [(self._prepared(case.answer.text), references[id(case.golds)]) for case in cases]
         # Sorted, so that a batch prepares each of its references once.
         distinct = sorted(set(segments), key=lambda segment: segment[1])
@@ -133,11 +126,11 @@ class Bleu(_SegmentMeasure):
     ) -> None:
         used = ("13a", "zh", "char") if tokenizer == BY_SCRIPT else (tokenizer,)
         self._tokenizer = tokenizer
-        self._sacres = {name: Sacre("BLEU", tokenize=name, lowercase=lowercase) for name in used}
+        self._sacres = {name: SacrebleuMetric("BLEU", tokenize=name, lowercase=lowercase) for name in used}
         signature = self._sacres[used[0]].signature(references)
         super().__init__(signature.replace(f"tok:{used[0]}", f"tok:{tokenizer}"), form)
         self._batches_for_a_process = 40 if tokenizer == "13a" else 10
-        """About as much work as it takes to start one."""
+        """So many batches take about as long as starting a process."""
 
     def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
         processes = min(core_count(), 1 + len(batches) // self._batches_for_a_process)
@@ -157,9 +150,9 @@ class Bleu(_SegmentMeasure):
         ]
         counts = word_counts(groups, 4)
         lengths = np.array([[len(words) for words in group] for group in groups])
-        own, others = lengths[:, :1], np.sort(lengths[:, 1:])
-        closest = np.take_along_axis(others, np.abs(others - own).argmin(axis=1, keepdims=True), axis=1)
-        return np.hstack([own, closest, counts[..., 2], counts[..., 0]], dtype=np.float64)
+        length, others = lengths[:, :1], np.sort(lengths[:, 1:])
+        closest = np.take_along_axis(others, np.abs(others - length).argmin(axis=1, keepdims=True), axis=1)
+        return np.hstack([length, closest, counts[..., 2], counts[..., 0]], dtype=np.float64)
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         return {"bleu": _bleu(totals, effective_order=False)}
@@ -171,11 +164,11 @@ class Bleu(_SegmentMeasure):
 
 def _bleu(totals: Array, effective_order: bool) -> Array:
     length, reference_length = totals[..., 0], totals[..., 1]
-    matched, guessed = totals[..., 2:6], totals[..., 6:]
-    present = guessed > 0
+    matched, proposed = totals[..., 2:6], totals[..., 6:]
+    present = proposed > 0
     # mteval's smoothing: each order without a match counts half as much as the one before.
     smoothed = np.where(matched > 0, matched, 0.5 ** np.cumsum(matched == 0, axis=-1))
-    mean = ratio(np.log(ratio(smoothed, guessed, 1.0)).sum(axis=-1), present.sum(axis=-1), 0.0)
+    mean = ratio(np.log(ratio(smoothed, proposed, 1.0)).sum(axis=-1), present.sum(axis=-1), 0.0)
     brevity = np.minimum(1 - ratio(reference_length, length, 1.0), 0)
     scored = matched.any(axis=-1) & (effective_order | present.all(axis=-1))
     return np.where(scored, 100 * np.exp(mean + brevity), 0.0)
@@ -189,7 +182,7 @@ class Chrf(_SegmentMeasure):
     ) -> None:
         self._word_order = 2 if words else 0
         self._lowercase = lowercase
-        self._sacre = Sacre("CHRF", word_order=self._word_order, lowercase=lowercase)
+        self._sacre = SacrebleuMetric("CHRF", word_order=self._word_order, lowercase=lowercase)
         self.metrics = (CHRF_PLUS if words else CHRF,)
         self.width = 3 * (6 + self._word_order)
         super().__init__(self._sacre.signature(references), form)
@@ -221,11 +214,11 @@ class Chrf(_SegmentMeasure):
 
 
 def _chrf(totals: Array) -> Array:
-    guessed, wanted, matched = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
-    orders = ((guessed > 0) & (wanted > 0)).sum(axis=-1)
+    proposed, in_reference, matched = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
+    orders = ((proposed > 0) & (in_reference > 0)).sum(axis=-1)
     # Summed in sacrebleu's order, so that the same one of two equally close references is chosen.
-    precision = ratio(np.cumsum(ratio(matched, guessed, 0.0), axis=-1)[..., -1], orders, 0.0)
-    recall = ratio(np.cumsum(ratio(matched, wanted, 0.0), axis=-1)[..., -1], orders, 0.0)
+    precision = ratio(np.cumsum(ratio(matched, proposed, 0.0), axis=-1)[..., -1], orders, 0.0)
+    recall = ratio(np.cumsum(ratio(matched, in_reference, 0.0), axis=-1)[..., -1], orders, 0.0)
     return 100 * ratio(5 * precision * recall, 4 * precision + recall, 0.0)
 
 
@@ -238,7 +231,7 @@ class Ter(_SegmentMeasure):
 
     def __init__(self, script: str = "", references: int | None = 1, form: str = NFC) -> None:
         asian = script in ("CJK", "KANA", BY_SCRIPT)
-        self._sacre = Sacre("TER", normalized=asian, asian_support=asian)
+        self._sacre = SacrebleuMetric("TER", normalized=asian, asian_support=asian)
         # sacrebleu would take a whole phrase of Thai or Khmer for one word.
         self._split = script in {*UNSPACED_SCRIPTS, BY_SCRIPT} - {"CJK", "KANA"}
         super().__init__(self._sacre.signature(references) + "|split:graphemes" * self._split, form)
@@ -249,7 +242,7 @@ class Ter(_SegmentMeasure):
 
     def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
         rows = in_processes(self._sacre.statistics, batches, min(core_count(), 1 + len(batches) // 10))
-        return [np.array(found, np.float64) for found in rows]
+        return [np.array(batch, np.float64) for batch in rows]
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         edits, length = totals[..., 0], totals[..., 1]

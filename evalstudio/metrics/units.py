@@ -29,7 +29,7 @@ def document_codes(names: Iterable[str]) -> Codes:
 
 
 def document_names(items: Sequence[Item]) -> list[str]:
-    """Each item's document, or nothing. A table's own heading, such as `Doc ID`, will do for `document`."""
+    """Each item's document, or "". Without a `document` field, one named like `Doc ID` is used."""
     fields = {name for item in items for name in item.meta}
     alike = sorted(filter(_DOCUMENT_FIELD.fullmatch, fields))
     field = alike[0] if alike and DOCUMENT not in fields else DOCUMENT
@@ -54,7 +54,7 @@ class Units:
 
     @classmethod
     def of(cls, documents: Codes, unit: str = DOCUMENT) -> "Units":
-        """From each item's document. The items of a single document are each a unit, and describe only it."""
+        """From each item's document. If there is only one document, each item is a unit."""
         if unit == DOCUMENT:
             present = np.bincount(documents) > 0
             if 1 < (count := int(present.sum())) < len(documents):

@@ -24,9 +24,9 @@ from evalstudio.formats.spans.brat import BRAT_CHAINS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO_CHAINS
 from evalstudio.formats.spans.plain_text import TEXT_FORMATS
 from evalstudio.formats.spans.webanno import WEBANNO_CHAINS
-from evalstudio.metrics.coref import CorefMeasure, Differences, Piece, differences
+from evalstudio.metrics.coref import ChainDifferences, CorefMeasure, SharedMentions, chain_differences
 from evalstudio.metrics.measure import Case, Measure
-from evalstudio.metrics.mentions import Rules, align_chains
+from evalstudio.metrics.mentions import CorefRules, align_chains
 from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items, carry_spans
 from evalstudio.tasks.aligning.respelling import token_texts
 from evalstudio.tasks.task import Option, ScoringInput, Task
@@ -37,11 +37,11 @@ _AUTO = "auto"
 _SHOWN_MENTIONS = 3
 
 
-def rules_for(settings: Settings) -> Rules:
+def rules_for(settings: Settings) -> CorefRules:
     """The scorer's own matching and treatment of singletons, unless others were chosen."""
     scorer = settings.get("scorer") or "conll"
     match, singletons = (settings.get(name) or _AUTO for name in ("match", "singletons"))
-    return Rules(
+    return CorefRules(
         scorer,
         ("head" if scorer == "corefud" else "exact") if match == _AUTO else match,
         scorer == "conll" if singletons == _AUTO else singletons == "yes",
@@ -113,19 +113,21 @@ class Coreference(Task):
 
     def warnings(self, scoring: ScoringInput) -> list[str]:
         rules = rules_for(scoring.settings)
-        found = [
-            note for layer in (*scoring.golds, *scoring.systems) for note in _repeats(scoring, layer, rules)
+        warnings = [
+            note
+            for layer in (*scoring.golds, *scoring.systems)
+            for note in _repeat_warnings(scoring, layer, rules)
         ]
         for gold in scoring.golds:
             for system in scoring.systems:
-                found += _missing_heads(gold, system, rules)
-                having = [layer.layer.name for layer in (gold, system) if _has_singletons(layer)]
-                if rules.singletons and len(having) == 1 and any(answer.spans for answer in system.answers):
-                    found.append(
-                        f"Of {gold.layer.name} and {system.layer.name}, only {having[0]} has singletons, and "
+                warnings += _head_warnings(gold, system, rules)
+                names = [layer.layer.name for layer in (gold, system) if _has_singletons(layer)]
+                if rules.singletons and len(names) == 1 and any(answer.spans for answer in system.answers):
+                    warnings.append(
+                        f"Of {gold.layer.name} and {system.layer.name}, only {names[0]} has singletons, and "
                         "they count. To leave them out, set singletons to no."
                     )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(warnings))
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         by_key = {item.key: item for item in items}
@@ -138,8 +140,8 @@ class Coreference(Task):
                 suffixed = "{}_{}".format(*name_and_part(key))
                 key = suffixed if suffixed in by_key else aliases.get(key, key)
             target = by_key.get(key)
-            outlined = target and not source.tokens and _is_outline(source.text, target.text)
-            sources.append(target if target and outlined else replace(source, key=key))
+            is_partial = target and not source.tokens and _is_partial_text(source.text, target.text)
+            sources.append(target if target and is_partial else replace(source, key=key))
         alignment = align_items(items, replace(incoming, items=sources), self.carry)
         if any(map(has_columns, incoming.items)) and not (
             alignment.unmatched or any(map(has_columns, items))
@@ -151,20 +153,20 @@ class Coreference(Task):
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
         if source.tokens and target.tokens and len(source.tokens) != len(target.tokens):
             pairs = enumerate(zip([*token_texts(source), ""], [*token_texts(target), ""], strict=False), 1)
-            number, (ours, theirs) = next((n, pair) for n, pair in pairs if pair[0] != pair[1])
+            number, (in_file, in_dataset) = next((n, pair) for n, pair in pairs if pair[0] != pair[1])
             raise AlignmentError(
                 f"it has {len(source.tokens):,} tokens where the dataset has {len(target.tokens):,}; "
-                f"they part at token {number:,} ({ours[:40]!r} for {theirs[:40]!r})"
+                f"they part at token {number:,} ({in_file[:40]!r} for {in_dataset[:40]!r})"
             )
-        return _reseated(carry_spans(answer, source, target), target)
+        return _with_empty_nodes_placed(carry_spans(answer, source, target), target)
 
-    def compare(self, case: Case, settings: Settings) -> Differences:
-        return differences(align_chains(case.item, case.gold, case.answer, rules_for(settings)))
+    def compare(self, case: Case, settings: Settings) -> ChainDifferences:
+        return chain_differences(align_chains(case.item, case.gold, case.answer, rules_for(settings)))
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
-        text, found = case.item.text, self.compare(case, settings)
+        text, diff = case.item.text, self.compare(case, settings)
 
-        def chain(pieces: Sequence[Piece], side: int) -> str:
+        def chain(pieces: Sequence[SharedMentions], side: int) -> str:
             spans = ordered(pair[side] for piece in pieces for pair in piece)
             names = list(dict.fromkeys(wording(span, text) for span in spans))
             return ", ".join(names[:_SHOWN_MENTIONS]) + (", …" if len(names) > _SHOWN_MENTIONS else "")
@@ -172,18 +174,18 @@ class Coreference(Task):
         findings = [
             *(
                 Finding(MATCH, gold.start, gold.end, wording(gold, text), wording(span, text))
-                for piece in found.pieces
+                for piece in diff.pieces
                 for gold, span in piece
             ),
-            *(Finding(MISSED, span.start, span.end, gold=wording(span, text)) for span in found.missed),
-            *(Finding(EXTRA, span.start, span.end, answer=wording(span, text)) for span in found.extra),
+            *(Finding(MISSED, span.start, span.end, gold=wording(span, text)) for span in diff.missed),
+            *(Finding(EXTRA, span.start, span.end, answer=wording(span, text)) for span in diff.extra),
         ]
-        for kind, groups in ((SPLIT, found.split), (JOINED, found.joined)):
-            for main, *strays in groups:
-                for stray in strays:
-                    side, first = int(kind == JOINED), stray[0][0]
-                    whole = chain([main, stray], side)
-                    apart = f"{chain([main], 1 - side)} | {chain([stray], 1 - side)}"
+        for kind, groups in ((SPLIT, diff.split), (JOINED, diff.joined)):
+            for main, *minors in groups:
+                for minor in minors:
+                    side, first = int(kind == JOINED), minor[0][0]
+                    whole = chain([main, minor], side)
+                    apart = f"{chain([main], 1 - side)} | {chain([minor], 1 - side)}"
                     shown = (whole, apart) if kind == SPLIT else (apart, whole)
                     findings.append(Finding(kind, first.start, first.end, *shown))
         return sorted(findings, key=lambda finding: (finding.start or 0, -(finding.end or 0)))
@@ -218,7 +220,7 @@ class Coreference(Task):
         return Table(("document", "layer", "role", *columns, "document_text"), rows)
 
     def unwritten(self, answers: Sequence[Answer], format: Format | None) -> list[str]:
-        parsed = sum(bool(one.words) or any(span.head is not None for span in one.spans) for one in answers)
+        parsed = sum(bool(a.words) or any(span.head is not None for span in a.spans) for a in answers)
         if format is COREFUD or not parsed:
             return []
         return [
@@ -230,26 +232,26 @@ class Coreference(Task):
         if not case.gold.done:
             yield from ([*cells, None, None] for _, cells in mention_cells(case.item, case.answer))
             return
-        found = self.compare(case, settings)
-        twins = {span: gold.chain for piece in found.pieces for gold, span in piece}
-        verdicts = dict.fromkeys(twins, MATCH) | dict.fromkeys(found.extra, EXTRA)
-        for kind, groups in ((SPLIT, found.split), (JOINED, found.joined)):
-            verdicts |= {span: kind for group in groups for stray in group[1:] for _, span in stray}
+        diff = self.compare(case, settings)
+        gold_chains = {span: gold.chain for piece in diff.pieces for gold, span in piece}
+        verdicts = dict.fromkeys(gold_chains, MATCH) | dict.fromkeys(diff.extra, EXTRA)
+        for kind, groups in ((SPLIT, diff.split), (JOINED, diff.joined)):
+            verdicts |= {span: kind for group in groups for minor in group[1:] for _, span in minor}
         for span, cells in mention_cells(case.item, case.answer):
-            yield [*cells, verdicts.get(span, "not scored"), twins.get(span)]
-        missed = set(found.missed)
+            yield [*cells, verdicts.get(span, "not scored"), gold_chains.get(span)]
+        missed = set(diff.missed)
         for span, cells in mention_cells(case.item, case.gold):
             if span in missed:
                 yield [None, *cells[1:], MISSED, span.chain]
 
 
-def _is_outline(outline: str, text: str) -> bool:
+def _is_partial_text(partial: str, text: str) -> bool:
     """Whether this is the text with parts left blank, as a table of mentions gives it."""
-    return len(outline) <= len(text) and all(a in (" ", b) for a, b in zip(outline, text, strict=False))
+    return len(partial) <= len(text) and all(a in (" ", b) for a, b in zip(partial, text, strict=False))
 
 
-def _reseated(answer: Answer, item: Item) -> Answer:
-    """Put empty nodes back against the word before them, where every layer has them."""
+def _with_empty_nodes_placed(answer: Answer, item: Item) -> Answer:
+    """Move each empty node to the end of the word before it, so that all layers give it one offset."""
     if not any(word.is_empty for word in answer.words):
         return answer
     words = list(answer.words)
@@ -273,7 +275,7 @@ def _has_singletons(layer: LayerAnswers) -> bool:
     return any(len(entity.mentions) == 1 for answer in layer.answers for entity in entities(answer))
 
 
-def _repeats(scoring: ScoringInput, layer: LayerAnswers, rules: Rules) -> Iterator[str]:
+def _repeat_warnings(scoring: ScoringInput, layer: LayerAnswers, rules: CorefRules) -> Iterator[str]:
     repeated: list[tuple[Item, Span]] = []
     for item, answer in zip(scoring.corpus.items, layer.answers, strict=True):
         places = defaultdict(list)
@@ -289,7 +291,7 @@ def _repeats(scoring: ScoringInput, layer: LayerAnswers, rules: Rules) -> Iterat
         )
 
 
-def _missing_heads(gold: LayerAnswers, system: LayerAnswers, rules: Rules) -> Iterator[str]:
+def _head_warnings(gold: LayerAnswers, system: LayerAnswers, rules: CorefRules) -> Iterator[str]:
     for layer in {"exact": (), "partial": (gold,), "head": (gold, system)}[rules.match]:
         lacking = [
             index

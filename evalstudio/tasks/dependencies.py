@@ -42,15 +42,21 @@ def attachment(node: Node) -> str:
 
 
 def arc_verdict(gold: Node) -> str:
-    earned = verdicts(gold)
+    correct = verdicts(gold)
     return (
-        MISSED if not earned else MATCH if earned["las"] else WRONG_RELATION if earned["uas"] else WRONG_HEAD
+        MISSED
+        if not correct
+        else MATCH
+        if correct["las"]
+        else WRONG_RELATION
+        if correct["uas"]
+        else WRONG_HEAD
     )
 
 
 def wrong_columns(gold: Node) -> list[str]:
-    earned = verdicts(gold)
-    return [column for name, column in _TAGS.items() if earned and not earned[name]]
+    correct = verdicts(gold)
+    return [column for name, column in _TAGS.items() if correct and not correct[name]]
 
 
 class Dependencies(Task):
@@ -78,19 +84,21 @@ class Dependencies(Task):
         return [DependencyMeasure(relations, any(part.name in scoring.metrics for part in PARTS))]
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
-        found, unmatched = [], set[int]()
+        alignments, unmatched = [], set[int]()
         for layer in incoming.layers:
-            own = [index for index, answer in enumerate(layer.answers) if answer is not NO_ANSWER]
+            answered = [index for index, answer in enumerate(layer.answers) if answer is not NO_ANSWER]
             part = replace(
                 incoming,
-                items=[incoming.items[index] for index in own],
-                layers=[replace(layer, answers=[layer.answers[index] for index in own])],
-                lines=[incoming.lines[index] for index in own if incoming.lines],
+                items=[incoming.items[index] for index in answered],
+                layers=[replace(layer, answers=[layer.answers[index] for index in answered])],
+                lines=[incoming.lines[index] for index in answered if incoming.lines],
             )
-            found.append(self._align_layer(items, part))
-            unmatched.update(own[index] for index in found[-1].unmatched)
-        notes = list(dict.fromkeys(note for each in found for note in each.notes))
-        return Alignment([each.layers[0] for each in found], sorted(unmatched), found[0].method, notes)
+            alignments.append(self._align_layer(items, part))
+            unmatched.update(answered[index] for index in alignments[-1].unmatched)
+        notes = list(dict.fromkeys(note for alignment in alignments for note in alignment.notes))
+        return Alignment(
+            [alignment.layers[0] for alignment in alignments], sorted(unmatched), alignments[0].method, notes
+        )
 
     def _align_layer(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         source, target = Stream(incoming.items), Stream(items)
@@ -107,41 +115,43 @@ class Dependencies(Task):
             raise first_difference(incoming, source, target)
         if all(fitting):
             return align_items(items, incoming, self.carry)
-        # Treebanks repeat short sentences: in one that brings others, a new id is a new sentence.
+        # The file adds sentences. Treebanks repeat short ones, so a known text under a new id is new too.
         keys = {"", *(item.key for item in items)}
         old = [index for index, item in enumerate(incoming.items) if fitting[index] and item.key in keys]
         answers = replace(layer, answers=[layer.answers[index] for index in old])
-        found = align_items(items, Corpus([incoming.items[index] for index in old], [answers]), self.carry)
-        matched = set(old).difference(old[index] for index in found.unmatched)
-        return replace(found, unmatched=[index for index in range(len(fitting)) if index not in matched])
+        alignment = align_items(
+            items, Corpus([incoming.items[index] for index in old], [answers]), self.carry
+        )
+        matched = set(old).difference(old[index] for index in alignment.unmatched)
+        return replace(alignment, unmatched=[index for index in range(len(fitting)) if index not in matched])
 
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
-        ours, theirs = Stream([source]), Stream([target])
-        if ours.text != theirs.text:
+        source_stream, target_stream = Stream([source]), Stream([target])
+        if source_stream.text != target_stream.text:
             raise AlignmentError("its characters are not the dataset's")
-        return resegment([answer], ours, theirs, 0)[0]
+        return resegment([answer], source_stream, target_stream, 0)[0]
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
         gold, answer = align_words(case.gold, case.answer)
         findings = []
         for node in gold:
-            word, twin = node.word, node.twin
+            word, aligned = node.word, node.aligned
             findings.append(
                 Finding(
                     arc_verdict(node),
                     word.start,
                     word.end,
                     f"{word.form}: {attachment(node)}",
-                    f"{twin.word.form}: {attachment(twin)}" if twin else "",
+                    f"{aligned.word.form}: {attachment(aligned)}" if aligned else "",
                     node.relation,
-                    twin.relation if twin else "",
+                    aligned.relation if aligned else "",
                 )
             )
-            for column in wrong_columns(node) if twin else ():
-                values = (f"{word.form}: {getattr(each.word, column)}" for each in (node, twin) if each)
+            for column in wrong_columns(node) if aligned else ():
+                values = (f"{word.form}: {getattr(side.word, column)}" for side in (node, aligned) if side)
                 findings.append(Finding(f"wrong {column}", word.start, word.end, *values))
         for node in answer:
-            if node.twin is None:
+            if node.aligned is None:
                 start, end = (min(offset, len(case.item.text)) for offset in (node.word.start, node.word.end))
                 shown = f"{node.word.form}: {attachment(node)}"
                 findings.append(Finding(EXTRA, start, end, answer=shown, answer_label=node.relation))
@@ -157,18 +167,18 @@ class Dependencies(Task):
             for index, item in enumerate(scoring.corpus.items):
                 compared = scoring.golds and system.is_scored_on(index)
                 gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
-                ours, theirs = align_words(gold, system.answers[index])
-                twins = {id(node.word): node.twin for node in theirs}
-                pairs = [(word, twins.get(id(word))) for word in system.answers[index].words]
+                expected, predicted = align_words(gold, system.answers[index])
+                gold_of = {id(node.word): node.aligned for node in predicted}
+                pairs = [(word, gold_of.get(id(word))) for word in system.answers[index].words]
                 lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
                 text = item.text
-                for word, twin in [*pairs, *((None, node) for node in ours if node.twin is None)]:
+                for word, gold_node in [*pairs, *((None, node) for node in expected if node.aligned is None)]:
                     row = [*lead, *_cells(word, WORD_COLUMNS)]
                     if scoring.golds:
-                        extra = gold.done and id(word) in twins
-                        row += _cells(twin.word if twin else None, _COMPARED)
-                        row.append(arc_verdict(twin) if twin else EXTRA if extra else None)
-                        row.append(" ".join(wrong_columns(twin)) if twin else None)
+                        extra = gold.done and id(word) in gold_of
+                        row += _cells(gold_node.word if gold_node else None, _COMPARED)
+                        row.append(arc_verdict(gold_node) if gold_node else EXTRA if extra else None)
+                        row.append(" ".join(wrong_columns(gold_node)) if gold_node else None)
                     rows.append([*row, text])
                     text = ""
         judged = (

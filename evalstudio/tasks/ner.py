@@ -24,14 +24,15 @@ from evalstudio.formats.spans.tag_table import TAG_TABLE
 from evalstudio.formats.spans.webanno import WEBANNO
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.ner import NO_LABEL, ExactSpans, SemEvalSpans, scored_spans
-from evalstudio.metrics.span_matching import Verdict, compare_spans
+from evalstudio.metrics.span_matching import SpanVerdict, compare_spans
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.aligning.regrouping import regrouped
 from evalstudio.tasks.aligning.textless import with_checked_offsets
 from evalstudio.tasks.task import SWITCH, Option, ScoringInput, Task
 
+_NO_ENTITIES = SpanVerdict("no entities", None, None)
 _CONTEXT = 40
-"""Excel spills a longer cell into the rows below it."""
+"""How many characters are exported on each side of a span. Excel spills more into the rows below."""
 
 
 class Entities(Task):
@@ -79,13 +80,12 @@ class Entities(Task):
         warnings = []
         for system in scoring.systems:
             pairs = zip(gold.answers, system.answers, strict=True)
-            used = {span.label for truth, answer in pairs if truth.done for span in answer.spans}
+            used = {span.label for expected, answer in pairs if expected.done for span in answer.spans}
             if known and (unknown := sorted(used - known)):
                 listed = ", ".join(label or NO_LABEL for label in unknown[:8])
                 warnings.append(f"{system.layer.name} uses labels that the gold never does: {listed}.")
-        if _is_strict(scoring.settings) and (
-            dropped := sum(s.malformed for a in gold.answers for s in a.spans)
-        ):
+        malformed = (span.malformed for answer in gold.answers for span in answer.spans)
+        if _is_strict(scoring.settings) and (dropped := sum(malformed)):
             warnings.append(
                 f"Strict reading drops {dropped:,} of the gold's own entities. "
                 "If its tags are IOB1, where an entity may start with I-, turn strict reading off."
@@ -124,25 +124,18 @@ class Entities(Task):
         return "; ".join(f"{span.text(item.text)} [{span.label or NO_LABEL}]" for span in answer.spans)
 
     def answer_table(self, scoring: ScoringInput) -> Table:
-        used = {
-            name
-            for layer in scoring.systems
-            for a in layer.answers
-            for s in a.spans
-            for name, _ in s.attributes
-        }
-        names = list(
-            dict.fromkeys([*(attribute.name for attribute in scoring.corpus.attributes), *sorted(used)])
-        )
+        spans = (span for layer in scoring.systems for answer in layer.answers for span in answer.spans)
+        used = sorted({name for span in spans for name, _ in span.attributes})
+        names = list(dict.fromkeys([*(attribute.name for attribute in scoring.corpus.attributes), *used]))
         columns = [*span_table.COLUMNS, *map(_attribute_column, names), *span_table.CLOSING_COLUMNS]
         rows: list[Sequence[Cell]] = []
         for index, item in enumerate(scoring.corpus.items):
-            # Once for each item is enough to read the table back, and a long text may have many spans.
+            # Only an item's first row holds its text: that is enough to read the table back.
             text = item.text
             for layer in scoring.systems:
                 answer = layer.answers[index]
                 lead = (item.key, layer.layer.name, layer.layer.role or "", answer.status.value)
-                for verdict in _rows(scoring, layer, index):
+                for verdict in _table_verdicts(scoring, layer, index):
                     rows.append((*map(str, lead), *_span_cells(item.text, verdict, names), text))
                     text = ""
         return Table(columns, rows)
@@ -156,46 +149,38 @@ def _labels(layer: LayerAnswers) -> set[str]:
     return {span.label for answer in layer.answers for span in answer.spans}
 
 
-def _verdicts(gold: Answer, answer: Answer, settings: Settings) -> list[Verdict]:
+def _verdicts(gold: Answer, answer: Answer, settings: Settings) -> list[SpanVerdict]:
     if not (gold.spans or answer.spans):
         return []
     return compare_spans(*scored_spans(gold.spans, answer.spans, _is_strict(settings)))
 
 
-def _rows(scoring: ScoringInput, layer: LayerAnswers, index: int) -> list[Verdict]:
+def _table_verdicts(scoring: ScoringInput, layer: LayerAnswers, index: int) -> list[SpanVerdict]:
     """An answer with no spans has a row too, or it could not be told from one that was never given."""
     answer = layer.answers[index]
     gold = scoring.golds[0] if scoring.golds else None
-    if (
-        gold
-        and gold.layer.name != layer.layer.name
-        and gold.answers[index].done
-        and layer.is_scored_on(index)
-    ):
+    is_other = gold and gold.layer.name != layer.layer.name
+    if gold and is_other and gold.answers[index].done and layer.is_scored_on(index):
         verdicts = _verdicts(gold.answers[index], answer, scoring.settings)
         rest = Counter(answer.spans) - Counter(verdict.answer for verdict in verdicts if verdict.answer)
-        verdicts += [Verdict("not scored", None, span) for span in rest.elements()]
+        verdicts += [SpanVerdict("not scored", None, span) for span in rest.elements()]
     else:
-        verdicts = [Verdict("", None, span) for span in answer.spans]
-    return verdicts or ([] if answer.status is Status.NOT_STARTED else [Verdict("no entities", None, None)])
+        verdicts = [SpanVerdict("", None, span) for span in answer.spans]
+    return verdicts or ([] if answer.status is Status.NOT_STARTED else [_NO_ENTITIES])
 
 
 def _attribute_column(name: str) -> str:
     return span_table.ATTRIBUTE_PREFIX + name if plain_name(name) in span_table.TAKEN_NAMES else name
 
 
-def _span_cells(text: str, verdict: Verdict, attributes: Sequence[str]) -> Iterator[Cell]:
+def _span_cells(text: str, verdict: SpanVerdict, attributes: Sequence[str]) -> Iterator[Cell]:
     def place(span: Span | None) -> tuple[Cell, ...]:
-        return (
-            (span.start, span.end, span.text(text, span_table.GAP), span.label)
-            if span
-            else (None, None, "", "")
-        )
+        return (span.start, span.end, span.text(text), span.label) if span else (None, None, "", "")
 
-    own = verdict.answer or Span(0, 0)
-    yield from (*place(verdict.answer), verdict.kind, *place(verdict.gold), span_table.fragments_text(own))
-    yield from ("yes" if own.unsure else "", "yes" if own.malformed else "", own.origin, own.note)
-    values = dict(own.attributes)
+    marked = verdict.answer or Span(0, 0)
+    yield from (*place(verdict.answer), verdict.kind, *place(verdict.gold), span_table.fragments_text(marked))
+    yield from ("yes" if marked.unsure else "", "yes" if marked.malformed else "", marked.origin, marked.note)
+    values = dict(marked.attributes)
     yield from (values.get(name, "") for name in attributes)
     around = verdict.answer or verdict.gold
     yield " ".join(text[max(around.start - _CONTEXT, 0) : around.start].split()) if around else ""

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalstudio.metrics.coref import COUNTED, CorefMeasure, count_chains
-from evalstudio.metrics.mentions import Rules
+from evalstudio.metrics.mentions import CorefRules
 
 
 def scores(gold, answer):
-    return CorefMeasure(Rules()).score(np.array(count_chains(gold, answer)))
+    return CorefMeasure(CorefRules()).score(np.array(count_chains(gold, answer)))
 
 
 def test_a_worked_example():
@@ -70,4 +70,4 @@ def test_swapping_the_sides_swaps_precision_and_recall(gold, answer):
 
 def test_many_sums_are_scored_at_once():
     totals = np.array([count_chains([[0, 1, 2]], answer) for answer in ([[0, 1, 2]], [[0, 1]])])
-    assert CorefMeasure(Rules()).score(totals[None])["muc_recall"].tolist() == [[1, 0.5]]
+    assert CorefMeasure(CorefRules()).score(totals[None])["muc_recall"].tolist() == [[1, 0.5]]

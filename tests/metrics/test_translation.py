@@ -13,7 +13,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.items import Item
 from evalstudio.metrics.measure import Case
 from evalstudio.metrics.parallel import in_processes
-from evalstudio.metrics.sacre import Sacre
+from evalstudio.metrics.sacre import SacrebleuMetric
 from evalstudio.metrics.translation import Bleu, Chrf, ExactMatch, Ter, target_script, tokenizer_for
 
 
@@ -56,7 +56,7 @@ def test_counts_and_scores_are_sacrebleus(ours, theirs, corpus):
 @example("a-\nb <skipped> &quot;1.,-2 . , 3-\n")
 @settings(max_examples=1000)
 def test_tokenising_word_by_word_changes_nothing(text):
-    assert Sacre("BLEU").tokens(text) == sacrebleu.BLEU()._preprocess_segment(text).split()
+    assert SacrebleuMetric("BLEU").tokens(text) == sacrebleu.BLEU()._preprocess_segment(text).split()
 
 
 @given(texts, filled)

@@ -54,8 +54,12 @@ def command(
     }
     with Store(project) as store:
         if len(people) > 1 or (output.is_dir() and not share):
-            how: dict[str, Any] = {"overlap": common, "together": together, "only_unassigned": unassigned}
-            written = team.hand_out_shares(store, people, output, datasets, **how, **content)
+            division: dict[str, Any] = {
+                "overlap": common,
+                "together": together,
+                "only_unassigned": unassigned,
+            }
+            written = team.hand_out_shares(store, people, output, datasets, **division, **content)
         elif share:
             number, shares = _share(share)
             split = Split(shares, common, together)
@@ -65,8 +69,8 @@ def command(
             items = [item.id for name in chosen for item in team.items_to_divide(store, name, unassigned)]
             written = [team.hand_out(store, people[0], output, datasets, items=items, **content)]
         tell(team.unassigned_notes(store, datasets))
-    for one in written:
-        click.echo(printable(f"{one.path}: {counted(one.items, 'item')} for {one.annotator}"))
+    for handout in written:
+        click.echo(printable(f"{handout.path}: {counted(handout.items, 'item')} for {handout.annotator}"))
 
 
 def _proportion(text: str) -> float:

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from evalstudio.cli.options import PATH
+from evalstudio.core.errors import ProjectError
 
 
 @click.command("open")
@@ -10,7 +11,6 @@ from evalstudio.cli.options import PATH
 def command(project: Path | None) -> None:
     """Open the window."""
     from evalstudio.cli.display import open_window
-    from evalstudio.core.errors import ProjectError
 
     if project and not project.is_file():
         raise ProjectError(f"There is no project at {project}. Check the name, or import into it.")

@@ -17,10 +17,10 @@ def differences(first: str, second: str, by_character: bool = False) -> tuple[li
     units = [
         [m.span() for m in regex.finditer(r"\X", t)] if by_character else list(tokenize(t)) for t in texts
     ]
-    a, b = ([text[start:end] for start, end in own] for text, own in zip(texts, units, strict=True))
-    found: tuple[list[Extent], list[Extent]] = ([], [])
+    a, b = ([text[start:end] for start, end in extents] for text, extents in zip(texts, units, strict=True))
+    differing: tuple[list[Extent], list[Extent]] = ([], [])
     for kind, *bounds in SequenceMatcher(None, a, b, autojunk=len(b) > _LONGEST_EXACT).get_opcodes():
         for side, (start, end) in enumerate((bounds[:2], bounds[2:])):
             if kind != "equal" and start < end:
-                found[side].append((units[side][start][0], units[side][end - 1][1]))
-    return found
+                differing[side].append((units[side][start][0], units[side][end - 1][1]))
+    return differing

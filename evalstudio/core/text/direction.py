@@ -24,7 +24,7 @@ def runs_right_to_left(text: str, start: int = 0, end: int | None = None) -> boo
 
 
 def directed(text: str) -> str:
-    """For showing only. A line whose first letter would mislead a widget gets a direction mark before it."""
+    """For display: puts a direction mark before each line whose first letter runs against the rest."""
     if text.isascii() or not _ANY_RIGHT_TO_LEFT.search(text):
         return text
     return "\n".join(_mark(line) + line for line in text.split("\n"))

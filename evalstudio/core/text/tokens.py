@@ -26,10 +26,10 @@ _TOKEN = regex.compile(
 )
 _GRAPHEME = regex.compile(r"\X")
 _IS_BLANK = regex.compile(_BLANK)
-# Characters that begin a grapheme and continue no token, so reading can start or stop at one.
-_SEAM = r"[[\s\p{Unified_Ideograph}\u3041-\u3096\u0e01-\u0e2e。、;!?]--\n]|(?<!\r)\n"
-_SEAM_AFTER = regex.compile(_SEAM, regex.V1)
-_SEAM_BEFORE = regex.compile(_SEAM, regex.V1 | regex.REVERSE)
+# Characters that begin a grapheme and continue no token, so scanning can start or stop at one.
+_SAFE_BREAK = r"[[\s\p{Unified_Ideograph}\u3041-\u3096\u0e01-\u0e2e。、;!?]--\n]|(?<!\r)\n"
+_BREAK_AFTER = regex.compile(_SAFE_BREAK, regex.V1)
+_BREAK_BEFORE = regex.compile(_SAFE_BREAK, regex.V1 | regex.REVERSE)
 _REVERSING = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\u202b\u202e\u2067]")
 _REACH = 64
 
@@ -60,34 +60,34 @@ class Tokens:
 
     def __init__(self, text: str, given: Sequence[Extent] = ()) -> None:
         self.text = text
-        self._found = [extent for extent in given if extent[0] < extent[1]]
-        self._read = (0, len(text) if self._found else 0)
+        self._tokens = [extent for extent in given if extent[0] < extent[1]]
+        self._scanned = (0, len(text) if self._tokens else 0)
 
     def within(self, start: int, end: int) -> list[Extent]:
         """The tokens that overlap an extent."""
         start, end = max(start, 0), min(end, len(self.text))
         if start >= end:
             return []
-        if not (self._read[0] <= start and end <= self._read[1]):
-            before = _SEAM_BEFORE.search(self.text, 0, start + 1)
-            after = _SEAM_AFTER.search(self.text, end)
-            self._read = (before.start() if before else 0, after.start() if after else len(self.text))
-            self._found = [match.span() for match in self._pattern.finditer(self.text, *self._read)]
-        first = bisect_right(self._found, start, key=itemgetter(1))
-        return self._found[first : bisect_left(self._found, end, key=itemgetter(0))]
+        if not (self._scanned[0] <= start and end <= self._scanned[1]):
+            before = _BREAK_BEFORE.search(self.text, 0, start + 1)
+            after = _BREAK_AFTER.search(self.text, end)
+            self._scanned = (before.start() if before else 0, after.start() if after else len(self.text))
+            self._tokens = [match.span() for match in self._pattern.finditer(self.text, *self._scanned)]
+        first = bisect_right(self._tokens, start, key=itemgetter(1))
+        return self._tokens[first : bisect_left(self._tokens, end, key=itemgetter(0))]
 
     def after(self, offset: int) -> Extent | None:
         """The first token that ends after an offset."""
         for start in range(max(offset, 0), len(self.text), _REACH):
-            if found := self.within(start, start + _REACH):
-                return found[0]
+            if tokens := self.within(start, start + _REACH):
+                return tokens[0]
         return None
 
     def before(self, offset: int) -> Extent | None:
         """The last token that starts before an offset."""
         for end in range(min(offset, len(self.text)), 0, -_REACH):
-            if found := self.within(end - _REACH, end):
-                return found[-1]
+            if tokens := self.within(end - _REACH, end):
+                return tokens[-1]
         return None
 
     def near(self, offset: int) -> Extent | None:

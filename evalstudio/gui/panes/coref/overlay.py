@@ -10,8 +10,8 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
 from evalstudio.formats.coref.mention_table import MISSED
 from evalstudio.gui.spanview import Mark, Style
-from evalstudio.metrics.coref import Piece, differences
-from evalstudio.metrics.mentions import Rules, align_chains
+from evalstudio.metrics.coref import SharedMentions, chain_differences
+from evalstudio.metrics.mentions import CorefRules, align_chains
 from evalstudio.tasks.coref import EXTRA, JOINED, SPLIT
 
 
@@ -30,11 +30,11 @@ class Overlay:
     own_name: str
     other_name: str
     other_judges: bool
-    rules: Rules
+    rules: CorefRules
 
     def marks(self, own: Answer, other: Answer) -> list[Mark]:
         gold, answer = (other, own) if self.other_judges else (own, other)
-        found = differences(align_chains(self.item, chained(gold), chained(answer), self.rules))
+        found = chain_differences(align_chains(self.item, chained(gold), chained(answer), self.rules))
         marks = [*self._lone(found.missed, MISSED, answer), *self._lone(found.extra, EXTRA, gold)]
         for kind, groups in ((SPLIT, found.split), (JOINED, found.joined)):
             marks += [self._stray(kind, main, stray) for main, *strays in groups for stray in strays]
@@ -63,7 +63,7 @@ class Overlay:
             caption = f"{'−' if kind == MISSED else '+'} {kind}"
             yield Mark(span.pieces, caption, "bad", Style.DASHED, payload, summary, True)
 
-    def _stray(self, kind: str, main: Piece, stray: Piece) -> Mark:
+    def _stray(self, kind: str, main: SharedMentions, stray: SharedMentions) -> Mark:
         side = int(self.other_judges)
         gold_name, name = self._names
         anchor = wording(main[0][side], self.item.text)[:40]

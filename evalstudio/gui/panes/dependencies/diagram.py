@@ -65,10 +65,10 @@ def diagram(gold: Answer, answer: Answer) -> Diagram:
     ours, theirs = align_words(gold, answer)
     judged = bool(gold.words and answer.words)
     columns = [
-        Column((node, node.twin), arc_verdict(node) if judged else MATCH, wrong_columns(node))
+        Column((node, node.aligned), arc_verdict(node) if judged else MATCH, wrong_columns(node))
         for node in ours
     ]
-    columns += [Column((None, node), EXTRA if judged else MATCH) for node in theirs if node.twin is None]
+    columns += [Column((None, node), EXTRA if judged else MATCH) for node in theirs if node.aligned is None]
     columns.sort(key=lambda column: column.node.token[0])
     return Diagram(columns, [_arcs(columns, side) for side in (0, 1)])
 
