@@ -1,4 +1,4 @@
-"""The controls of each protocol. A desk says what the judge did; the pane saves it."""
+"""The controls of each protocol. They signal what the judge did, and the pane saves it."""
 
 import re
 from collections.abc import Callable
@@ -18,36 +18,37 @@ from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.resources import resource
 
-_ANCHORS = ("0: no meaning left", "33: some meaning", "66: most meaning", "100: perfect")
+_ANCHORS = ("no meaning left", "some meaning", "most meaning", "perfect")
+"""What the scale means at its ends, and at each third between them."""
 _NUMBER = re.compile(r"\d+([.,]\d{0,2})?")
 
 
-class Desk(QWidget):
-    """`owner` holds both the desk and the text, so that the keys work in either."""
+class ProtocolControls(QWidget):
+    """`owner` holds both the controls and the text, so that the keys work in either."""
 
     preferred = Signal(object)
     rated = Signal(object)
     marked = Signal(object, str)
     refused = Signal(str)
 
-    question: ClassVar[str]
+    question: ClassVar[str] = "How good is it?"
+    hint: str
+    """How to judge, for the side panel."""
 
     def __init__(self, owner: QWidget, rules: Rules, view: SpanView) -> None:
         super().__init__()
         self.rules, self.view, self._owner = rules, view, owner
         self.bound: dict[str, Action] = {}
+        self._choices: dict[object, Action] = {}
         self.build()
 
     def build(self) -> None:
         raise NotImplementedError
 
-    def hint(self) -> str:
-        """How to judge, for the side panel."""
-        raise NotImplementedError
-
     def show_judgment(self, judgment: Judgment, fresh: bool) -> None:
         """`fresh` is False when the turn is the one already shown."""
-        raise NotImplementedError
+        for verdict, action in self._choices.items():
+            action.setChecked(verdict in (judgment.outcome, judgment.value))
 
     def is_typing(self, event: QKeyEvent) -> bool:
         """Whether a key continues what is being typed, and so is no command."""
@@ -66,74 +67,60 @@ class Desk(QWidget):
         self.bound[name] = action = bind(self._owner, name if "." in name else f"judging.{name}", run)
         return action
 
+    def choice(self, name: str, title: str, verdict: Outcome | int) -> ActionButton:
+        """A button and key that give a verdict at once. It is checked while that verdict stands."""
+        signal = self.preferred if isinstance(verdict, Outcome) else self.rated
+        self._choices[verdict] = action = self.bind(name, partial(signal.emit, verdict))
+        action.setCheckable(True)
+        button = ActionButton(action, title)
+        button.setMinimumHeight(40)
+        return button
 
-class PreferenceDesk(Desk):
+
+class PreferenceControls(ProtocolControls):
     question = "Which is better?"
+    hint = "One key judges and brings the next pair. Names are hidden and sides shuffled."
 
     def build(self) -> None:
-        choices = {
-            Outcome.FIRST: ("left", "Left is better"),
-            Outcome.TIE: ("tie", "Tie"),
-            Outcome.BOTH_BAD: ("both_bad", "Both bad"),
-            Outcome.SECOND: ("right", "Right is better"),
-        }
-        self._actions = {
-            o: self.bind(name, partial(self.preferred.emit, o)) for o, (name, _) in choices.items()
-        }
         layout = row()
-        for outcome, (_, title) in choices.items():
-            self._actions[outcome].setCheckable(True)
-            button = ActionButton(self._actions[outcome], title)
-            button.setMinimumHeight(40)
-            layout.addWidget(button, 3 if outcome in (Outcome.FIRST, Outcome.SECOND) else 2)
+        layout.addWidget(self.choice("left", "Left is better", Outcome.FIRST), 3)
+        layout.addWidget(self.choice("tie", "Tie", Outcome.TIE), 2)
+        layout.addWidget(self.choice("both_bad", "Both bad", Outcome.BOTH_BAD), 2)
+        layout.addWidget(self.choice("right", "Right is better", Outcome.SECOND), 3)
         self.setLayout(layout)
 
-    def hint(self) -> str:
-        return "One key judges and brings the next pair. Names are hidden and sides shuffled."
 
-    def show_judgment(self, judgment: Judgment, fresh: bool) -> None:
-        for outcome, action in self._actions.items():
-            action.setChecked(outcome is judgment.outcome)
-
-
-class LikertDesk(Desk):
-    question = "How good is it?"
+class LikertControls(ProtocolControls):
+    hint = "One key rates and brings the next output. Names are hidden and the order shuffled."
 
     def build(self) -> None:
         layout = row()
         for number, step in enumerate(self.rules.steps, 1):
-            action = self.bind(f"step_{number}", partial(self.rated.emit, number))
-            action.setCheckable(True)
             name, _, meaning = step.partition(":")
             if not meaning or len(name) > 14:
                 name, meaning = str(number), step
-            button, words = ActionButton(action, name), Text(meaning.strip(), "muted", wrap=True)
-            button.setMinimumHeight(40)
+            words = Text(meaning.strip(), "muted", wrap=True)
             words.setMinimumWidth(1)
             words.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
-            layout.addLayout(column(button, words, spacing=4, grow=words), 1)
+            layout.addLayout(
+                column(self.choice(f"step_{number}", name, number), words, spacing=4, grow=words), 1
+            )
         self.setLayout(layout)
 
-    def hint(self) -> str:
-        return "One key rates and brings the next output. Names are hidden and the order shuffled."
 
-    def show_judgment(self, judgment: Judgment, fresh: bool) -> None:
-        for number in range(1, 6):
-            self.bound[f"step_{number}"].setChecked(judgment.value == number)
-
-
-class ScoreDesk(Desk):
+class ScoreControls(ProtocolControls):
     """The slider starts without a value, so that no score is given by default."""
 
-    question = "How good is it?"
-
     def build(self) -> None:
+        self._low, self._high = low, high = self.rules.spec.scale
+        self._wanted = f"a score from {low} to {high}"
+        self.hint = f"Type {self._wanted} or use the slider, then press {key_for('judging.confirm')}."
         self.value: float | None = None
         self._typed = ""
         self._refused = False
         """Whether what was typed has been refused, so that the next key starts again."""
         self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(0, 100)
+        self.slider.setRange(low, high)
         self.slider.setMinimumHeight(22)
         self.slider.setAccessibleName("Score")
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -146,14 +133,11 @@ class ScoreDesk(Desk):
         anchors = row()
         for index, anchor in enumerate(_ANCHORS):
             anchors.addStretch(bool(index))
-            anchors.addWidget(Text(anchor, "muted"))
+            anchors.addWidget(Text(f"{low + (high - low) * index // 3}: {anchor}", "muted"))
         scale = column(self.slider, anchors, spacing=2)
         confirm = ActionButton(self.bind("confirm", self._confirm), "Next", "primary")
         self.lines = column(row(scale, self.figure, confirm, grow=scale), spacing=10)
         self.setLayout(self.lines)
-
-    def hint(self) -> str:
-        return f"Type a score from 0 to 100 or use the slider, then press {key_for('judging.confirm')}."
 
     def show_judgment(self, judgment: Judgment, fresh: bool) -> None:
         if fresh:
@@ -168,7 +152,8 @@ class ScoreDesk(Desk):
         if event.text().isdecimal() or event.text() in ("-", ".", ","):
             self._type(("" if self._refused else self._typed) + event.text())
         elif step := steps.get(Qt.Key(event.key())):
-            self._set(min(max((50 if self.value is None else self.value) + step, 0), 100))
+            start = (self._low + self._high) // 2 if self.value is None else self.value
+            self._set(min(max(start + step, self._low), self._high))
         elif event.key() == Qt.Key.Key_Backspace:
             self._type(self._typed[:-1])
         else:
@@ -178,7 +163,7 @@ class ScoreDesk(Desk):
     def _type(self, typed: str) -> None:
         """What is not a score stays on screen as it was typed, and has no value."""
         number = float(typed.replace(",", ".")) if _NUMBER.fullmatch(typed) else None
-        self._set(number if number is not None and number <= 100 else None, typed)
+        self._set(number if number is not None and self._low <= number <= self._high else None, typed)
 
     def _set(self, value: float | None, typed: str = "") -> None:
         self.slider.setValue(round(value or 0))
@@ -193,14 +178,14 @@ class ScoreDesk(Desk):
     def _confirm(self) -> None:
         if self.value is None and self._typed:
             self._refused = True
-            self.refused.emit(f"{self._typed} is not a score from 0 to 100. Type it again.")
+            self.refused.emit(f"{self._typed} is not {self._wanted}. Type it again.")
         elif self.value is None and not self.rules.score_optional:
-            self.refused.emit("Type a score from 0 to 100 first.")
+            self.refused.emit(f"Type {self._wanted} first.")
         else:
             self.rated.emit(self.value)
 
 
-class ErrorDesk(ScoreDesk):
+class ErrorControls(ScoreControls):
     question = "Mark the errors, then give a score"
 
     def build(self) -> None:
@@ -233,10 +218,8 @@ class ErrorDesk(ScoreDesk):
         view.current_changed.connect(self._show_current)
         view.mark_activated.connect(self._toggle)
         view.edge_dragged.connect(self._resize)
-
-    def hint(self) -> str:
         keys = {name: key_for(f"judging.{name}") for name in ("minor", "major", "confirm")}
-        return (
+        self.hint = (
             f"Drag over an error, or select it with the arrows and press {keys['minor']} or {keys['major']}. "
             f"A major error changes the meaning. Then type a score and press {keys['confirm']}."
         )
@@ -247,18 +230,19 @@ class ErrorDesk(ScoreDesk):
         self._show_current()
 
     def _show_current(self) -> None:
-        index = self._index()
+        index = self._current_error()
         self.category.set_value("" if index is None else self._errors[index].category)
         for name in self.bound.keys() & {"category", "spans.delete"}:
             self.bound[name].setEnabled(index is not None)
         self.category.setEnabled(index is not None)
 
-    def _index(self) -> int | None:
+    def _current_error(self) -> int | None:
         mark = self.view.target(exact=True)
         return mark.payload if mark and mark.payload < len(self._errors) else None
 
     def _put(self, index: int | None, error: ErrorSpan, description: str) -> None:
         if self.value is not None:
+            # Digits typed after this edit start a new score.
             self._set(self.value)
         index = len(self._errors) if index is None else index
         self.marked.emit((*self._errors[:index], error, *self._errors[index + 1 :]), description)
@@ -266,11 +250,11 @@ class ErrorDesk(ScoreDesk):
         self.view.setFocus()
 
     def _selected(self) -> None:
-        if self.view.pieces and self._index() is None:
+        if self.view.pieces and self._current_error() is None:
             self._mark("minor")
 
     def _mark(self, severity: str) -> None:
-        if (index := self._index()) is not None:
+        if (index := self._current_error()) is not None:
             self._put(index, replace(self._errors[index], severity=severity), "Change an error's severity")
         elif pieces := self.view.pieces:
             self._put(None, ErrorSpan(pieces[0][0], pieces[-1][1], severity), "Mark an error")
@@ -290,18 +274,18 @@ class ErrorDesk(ScoreDesk):
         self._put(mark.payload, moved, "Move an error's edge")
 
     def _categorise(self, category: str) -> None:
-        if (index := self._index()) is not None:
+        if (index := self._current_error()) is not None:
             self._put(index, replace(self._errors[index], category=category), "Choose an error's category")
 
     def _delete(self) -> None:
-        if (index := self._index()) is not None:
+        if (index := self._current_error()) is not None:
             self.view.set_selection(None)
             self.marked.emit((*self._errors[:index], *self._errors[index + 1 :]), "Delete an error")
 
 
-DESKS: dict[Protocol, type[Desk]] = {
-    Protocol.PREFERENCE: PreferenceDesk,
-    Protocol.LIKERT: LikertDesk,
-    Protocol.SCORE: ScoreDesk,
-    Protocol.ERRORS: ErrorDesk,
+CONTROLS: dict[Protocol, type[ProtocolControls]] = {
+    Protocol.PREFERENCE: PreferenceControls,
+    Protocol.LIKERT: LikertControls,
+    Protocol.SCORE: ScoreControls,
+    Protocol.ERRORS: ErrorControls,
 }

@@ -3,18 +3,14 @@
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
 from evalstudio.annotations.judgments import Protocol
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
 
-PROTOCOLS: dict[str, str] = {
-    Protocol.PREFERENCE.value: "Preference",
-    Protocol.LIKERT.value: "Rating, 1–5",
-    Protocol.SCORE.value: "Rating, 0–100",
-    Protocol.ERRORS.value: "Error spans",
-}
+PROTOCOL_TITLES = {str(protocol): spec.title for protocol, spec in PROTOCOLS.items()}
 
 
 class RulesDialog(Dialog):
@@ -23,7 +19,7 @@ class RulesDialog(Dialog):
         super().__init__(session.window, "Judging settings", "Apply", hint)
         assert session.dataset is not None
         self._session, rules = session, Rules.of(session.dataset.settings)
-        self.protocol = Choice("Protocol", PROTOCOLS, rules.protocol.value)
+        self.protocol = Choice("Protocol", PROTOCOL_TITLES, rules.protocol.value)
         self.repeats = QSpinBox(suffix="% of pairs, with the sides swapped", maximum=100, value=rules.repeats)
         self.steps = [QLineEdit(step) for step in rules.steps]
         self.categories = QCheckBox("Ask for MQM categories; the score is then optional")
@@ -44,11 +40,11 @@ class RulesDialog(Dialog):
         self._show_fields()
 
     def _show_fields(self) -> None:
-        protocol = Protocol(self.protocol.value)
-        self.form.setRowVisible(self.repeats, protocol is Protocol.PREFERENCE)
-        self.form.setRowVisible(self.categories, protocol is Protocol.ERRORS)
+        spec = PROTOCOLS[Protocol(self.protocol.value)]
+        self.form.setRowVisible(self.repeats, spec.paired)
+        self.form.setRowVisible(self.categories, spec.marks_errors)
         for step in self.steps:
-            self.form.setRowVisible(step, protocol is Protocol.LIKERT)
+            self.form.setRowVisible(step, spec.stepped)
 
     def submit(self) -> None:
         rules = Rules(

@@ -1,4 +1,4 @@
-"""The judging pane: it keeps the sheet and the protocol's desk in step with a judge's sitting."""
+"""The judging pane: it shows the current turn of a `JudgingSession`, and passes on what the judge does."""
 
 import time
 from collections.abc import Callable
@@ -8,22 +8,22 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
-from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
+from evalstudio.annotations.judgments import Protocol
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
-from evalstudio.gui.judging.controls import DESKS, Desk
+from evalstudio.gui.judging.controls import CONTROLS, ProtocolControls
 from evalstudio.gui.judging.dialogs import RulesDialog
-from evalstudio.gui.judging.panels import Message, SidePanel
-from evalstudio.gui.judging.review import Review
-from evalstudio.gui.judging.turn_view import Sheet
+from evalstudio.gui.judging.panels import JudgingSidePanel, NothingToJudge
+from evalstudio.gui.judging.review import ReviewPage
+from evalstudio.gui.judging.turn_view import TurnView
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
-from evalstudio.project.judgments.session import JudgingSession, Turn
+from evalstudio.project.judgments.session import JudgingProgress, JudgingSession, Turn
 from evalstudio.store.handout import adjoining_items
 
 _LONGEST_TURN = 600.0
@@ -31,8 +31,8 @@ _LONGEST_TURN = 600.0
 _SCROLLING = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-def _same_question(one: Turn, other: Turn) -> bool:
-    return (one.item, one.texts, one.judgment) == (other.item, other.texts, other.judgment)
+def _same_question(turn: Turn, other: Turn) -> bool:
+    return (turn.item, turn.texts, turn.judgment) == (other.item, other.texts, other.judgment)
 
 
 class JudgingPane(Pane):
@@ -43,25 +43,26 @@ class JudgingPane(Pane):
     blind = True
 
     def __init__(self, session: Session, running_text: bool = True) -> None:
-        """In `running_text`, an item is shown between its neighbours."""
+        """With `running_text`, the items form documents, and each is shown between its neighbours."""
         super().__init__(session)
         self._running_text = running_text
-        self.sitting: JudgingSession | None = None
-        self.desk: Desk | None = None
+        self.judging: JudgingSession | None = None
+        self.controls: ProtocolControls | None = None
         self._shown: Turn | None = None
         self._seen: int | None = None
         """The item that the session had when the pane last drew itself."""
         self._order: list[int] = []
         self._adjoining = adjoining_items(session.project)
         self._golds: list[str] = []
-        self._busy = False
+        self._changing = False
+        """Whether the pane itself is causing the signals that it hears."""
         self._dataset = session.dataset
         self._since, self._spent = time.monotonic(), 0.0
         runs: dict[str, Callable[[], object]] = {
-            "skip": lambda: self._act(lambda sitting: sitting.skip(self._seconds())),
+            "skip": lambda: self._act(lambda judging: judging.skip(self._seconds())),
             "resume": self.resume,
-            "skipped": self._to_skipped,
-            "reference": self._show_aids,
+            "skipped": lambda: self._move(JudgingSession.to_skipped),
+            "reference": self._show_comparison,
             "differences": lambda: self.panel.cycle_differences(),  # noqa: PLW0108
             "comment": lambda: self.comment.setFocus(),  # noqa: PLW0108 - the field does not exist yet
             "rules": self._edit_rules,
@@ -70,20 +71,20 @@ class JudgingPane(Pane):
         self.bound["previous"] = bind(self, "item.previous", self.go_previous)
         self.bound["next"] = bind(self, "item.next", self.go_next)
         self.bound["reference"].setCheckable(True)
-        self.review = Review(session, ActionButton(self.bound["resume"], kind="primary"))
+        self.review = ReviewPage(session, ActionButton(self.bound["resume"], kind="primary"))
         self._pages = QStackedLayout(self)
-        self._work, self.message = self._build_work(), Message(session, self.bound)
+        self._work, self.message = self._build_work(), NothingToJudge(session, self.bound)
         for page in (self._work, self.message, self.review):
             self._pages.addWidget(theme.styled(page, "surface"))
-        self.side = self.panel = SidePanel(self.bound)
+        self.side = self.panel = JudgingSidePanel(self.bound)
         self.panel.protocol.chosen.connect(self._choose_protocol)
-        self.panel.differences.chosen.connect(self._show_aids)
+        self.panel.differences.chosen.connect(self._show_comparison)
         self.panel.differences.chosen.connect(self._take_focus)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         session.changed.connect(self._follow)
 
     def _build_work(self) -> QWidget:
-        self.sheet = Sheet()
+        self.turn_view = TurnView()
         self.comment = TextField(hint="Comment")
         self.comment.setAccessibleName("Comment")
         self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -103,7 +104,7 @@ class JudgingPane(Pane):
         self._bar = column(self.state, moves, spacing=10, margins=(14, 10, 14, 8))
         bar, work = theme.styled(QFrame(), "bottom-bar"), QWidget()
         bar.setLayout(self._bar)
-        work.setLayout(column(self.sheet, bar, spacing=0, grow=self.sheet))
+        work.setLayout(column(self.turn_view, bar, spacing=0, grow=self.turn_view))
         return work
 
     # Following the session
@@ -111,20 +112,18 @@ class JudgingPane(Pane):
     def show_item(self) -> None:
         item = self.session.item
         # After a change of structure the queue is out of date until `_follow` has heard of it.
-        if self._busy or item is None or (self.sitting and self.session.dataset is not self._dataset):
+        if self._changing or item is None or (self.judging and self.session.dataset is not self._dataset):
             return
         self.session.set_blind(not self.session.overlay)
         moved = self._seen not in (None, item.id)
-        if self.sitting is None or self.sitting.judge != self.session.layer:
+        if self.judging is None or self.judging.judge != self.session.layer:
             self._load()
-        sitting, found = self.sitting, True
-        if sitting and moved and not self.session.overlay:
-            found = (sitting.current is not None and sitting.current.item == item.id) or sitting.visit(
-                item.id
-            )
-            if not found:
-                sitting.current = None
-        self._show(nothing_here=not found)
+        judging, nothing_here = self.judging, False
+        if judging and moved and not self.session.overlay:
+            already_there = judging.current is not None and judging.current.item == item.id
+            if nothing_here := not (already_there or judging.visit(item.id)):
+                judging.current = None
+        self._show(nothing_here)
 
     def show_answer(self) -> None:
         """`_follow` hears of every change, to this item or another."""
@@ -134,36 +133,34 @@ class JudgingPane(Pane):
         self._since = time.monotonic()
 
     def leaving(self) -> None:
-        if not self._busy:
+        if not self._changing:
             self._save_comment()
             self._spent, self._since = self._seconds(), time.monotonic()
 
     def is_judging(self) -> bool:
-        if self.sitting is None or self.session.overlay:
+        if self.judging is None or self.session.overlay:
             return False
-        return 0 < self.sitting.progress()[0] < self.sitting.total
+        return 0 < self.judging.progress().judged < self.judging.total
 
     def _follow(self, change: Change) -> None:
         session = self.session
-        if self._busy:
+        if self._changing:
             self._dataset = session.dataset
             return
-        if (
-            self.sitting is None
-            or not (session.dataset and self._dataset)
-            or session.dataset.id != self._dataset.id
+        if not (
+            self.judging and session.dataset and self._dataset and session.dataset.id == self._dataset.id
         ):
             return
-        ours = [(layer, item) for dataset, layer, item in change.answers if dataset == session.dataset_name]
-        if change.structure or any(layer != self.sitting.judge for layer, _ in ours):
-            shown, desk = self._shown, self.desk
+        edited = [(layer, item) for dataset, layer, item in change.answers if dataset == session.dataset_name]
+        if change.structure or any(layer != self.judging.judge for layer, _ in edited):
+            shown, controls = self._shown, self.controls
             self._load()
-            now = self.sitting.current if self.sitting else None
-            if shown and now and desk is self.desk and _same_question(shown, now):
+            now = self.judging.current if self.judging else None
+            if shown and now and controls is self.controls and _same_question(shown, now):
                 # What the judge has typed so far, and the clock, outlive a change to something else.
                 self._shown = now
-        elif ours:
-            self.sitting.reload(item for _, item in ours)
+        elif edited:
+            self.judging.reload(item for _, item in edited)
             self._shown = None
         else:
             return
@@ -171,71 +168,64 @@ class JudgingPane(Pane):
             self._show(follow=self.isVisible())
 
     def _load(self) -> None:
-        session, was = self.session, self.sitting
-        self.sitting, self._dataset, self._shown = None, session.dataset, None
+        session, was = self.session, self.judging
+        self.judging, self._dataset, self._shown = None, session.dataset, None
         self._order = session.project.item_ids(session.dataset_name) if self._running_text else []
         roles = {layer.name: layer.role for layer in session.project.layers(session.dataset_name)}
         self._golds = [name for name, role in roles.items() if role is Role.GOLD]
-        if (
-            roles.get(session.layer, Role.ANNOTATOR) is not Role.ANNOTATOR
-            and session.layer != session.own_layer
-        ):
-            self._quietly(lambda: session.set_layer(""))
+        if session.layer != session.own_layer and roles.get(session.layer) in (Role.GOLD, Role.SYSTEM):
+            self._change(lambda: session.set_layer(""))
         with session.guard():
-            self.sitting = JudgingSession(session.project, session.dataset_name, session.layer)
-        if self.sitting and (self.desk is None or self.desk.rules != self.sitting.rules):
-            self._make_desk(self.sitting)
-        elif self.sitting and was and was.current and self.sitting.judge == was.judge:
-            self.sitting.return_to(was.current)
+            self.judging = JudgingSession(session.project, session.dataset_name, session.layer)
+        if self.judging and (self.controls is None or self.controls.rules != self.judging.rules):
+            self._make_controls(self.judging)
+        elif self.judging and was and was.current and self.judging.judge == was.judge:
+            self.judging.return_to(was.current)
 
-    def _make_desk(self, sitting: JudgingSession) -> None:
-        if self.desk:
-            self.desk.dismiss()
-        protocol, view = sitting.rules.protocol, self.sheet.cards[0].view
-        self.desk = desk = DESKS[protocol](self._work, sitting.rules, view)
-        desk.preferred.connect(self._prefer)
-        desk.rated.connect(self._rate)
-        desk.marked.connect(self._mark)
-        desk.refused.connect(self.session.notify)
-        self._bar.insertWidget(1, desk)
-        self.sheet.arrange(protocol)
+    def _make_controls(self, judging: JudgingSession) -> None:
+        if self.controls:
+            self.controls.dismiss()
+        rules, view = judging.rules, self.turn_view.cards[0].view
+        self.controls = controls = CONTROLS[rules.protocol](self._work, rules, view)
+        controls.preferred.connect(lambda outcome: self._act(lambda j: j.prefer(outcome, self._seconds())))
+        controls.rated.connect(lambda value: self._act(lambda j: j.rate(value, self._seconds())))
+        controls.marked.connect(lambda errors, description: self._act(lambda j: j.mark(errors, description)))
+        controls.refused.connect(self.session.notify)
+        self._bar.insertWidget(1, controls)
+        self.turn_view.arrange(rules.spec)
         self._work.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._work.setFocusProxy(view if protocol is Protocol.ERRORS else None)  # type: ignore[arg-type]
-        self.panel.protocol.set_value(protocol.value)
-        self.panel.hint.setText(desk.hint())
+        self._work.setFocusProxy(view if rules.spec.marks_errors else None)  # type: ignore[arg-type]
+        self.panel.protocol.set_value(rules.protocol.value)
+        self.panel.hint.setText(controls.hint)
 
-    def _quietly(self, change: Callable[[], object]) -> None:
-        """Change the session or the project without answering its signals."""
-        was, self._busy = self._busy, True
+    def _change(self, change: Callable[[], object]) -> None:
+        """Change the session or the project, and ignore the signals that this causes."""
+        was, self._changing = self._changing, True
         try:
             with self.session.guard():
                 change()
         finally:
-            self._busy = was
+            self._changing = was
 
     # Showing
 
     def _show(self, nothing_here: bool = False, follow: bool = True) -> None:
-        session, sitting = self.session, self.sitting
-        turn = sitting.current if sitting and not session.overlay else None
+        session, judging = self.session, self.judging
+        turn = judging.current if judging and not session.overlay else None
         if turn and follow and session.item and session.item.id != turn.item:
-            self._quietly(lambda: session.go_to(turn.item))
+            self._change(lambda: session.go_to(turn.item))
         assert session.item is not None
         self._seen = session.item.id
-        given, skipped, automatic = sitting.progress() if sitting else (0, 0, 0)
-        total = sitting.total if sitting else 0
+        progress, total = (judging.progress(), judging.total) if judging else (JudgingProgress(), 0)
         # A hand-out's protocol was chosen by whoever will merge it.
-        chooses = not session.annotator
-        self.panel.show_progress(given, automatic, skipped, total, not chooses)
-        self.panel.protocol.setEnabled(chooses)
-        self.bound["rules"].setEnabled(chooses)
-        self.bound["skipped"].setEnabled(skipped > 0)
+        may_choose = not session.annotator
+        self.panel.show_progress(progress, total, handed_out=not may_choose)
+        self.panel.protocol.setEnabled(may_choose)
+        self.bound["rules"].setEnabled(may_choose)
+        self.bound["skipped"].setEnabled(progress.skipped > 0)
         asks = turn is not None and not turn.identical
-        for action in (
-            self.bound["skip"],
-            self.bound["comment"],
-            *(self.desk.bound.values() if self.desk else ()),
-        ):
+        verdicts = self.controls.bound.values() if self.controls else ()
+        for action in (self.bound["skip"], self.bound["comment"], *verdicts):
             action.setEnabled(asks)
         self.comment.setEnabled(asks)
         focused = self.hasFocus() or self.isAncestorOf(self.window().focusWidget() or self.window())
@@ -245,11 +235,11 @@ class JudgingPane(Pane):
         elif turn:
             self._show_turn(turn)
         elif not total:
-            self.message.show_nothing(sitting.systems if sitting else 0)
+            self.message.show_nothing(judging.systems if judging else 0)
         elif nothing_here:
             self.message.show_nothing_here()
         else:
-            self.message.show_finished(skipped)
+            self.message.show_finished(progress.skipped)
         self._shown = turn
         self._pages.setCurrentWidget(page)
         self.setFocusProxy(self._work if turn else None)  # type: ignore[arg-type]
@@ -257,13 +247,13 @@ class JudgingPane(Pane):
             self._take_focus()
 
     def _show_turn(self, turn: Turn) -> None:
-        assert self.desk is not None
+        assert self.controls is not None
         judgment, fresh = turn.judgment, self._shown is None or self._shown.position != turn.position
         item = self.session.project.item(turn.item)
-        self.sheet.show_turn(turn, item, self._neighbours(item))
-        self.desk.show_judgment(judgment, fresh)
+        self.turn_view.show_turn(turn, item, self._neighbours(item))
+        self.controls.show_judgment(judgment, fresh)
         state = "Skipped. " if judgment.skipped else "Judged; a new verdict replaces it. "
-        question = self.desk.question if turn.open else state + self.desk.question
+        question = self.controls.question if turn.open else state + self.controls.question
         self.state.setText(
             "These outputs are identical, and are tied without asking." if turn.identical else question
         )
@@ -271,8 +261,8 @@ class JudgingPane(Pane):
             self.comment.setText(judgment.comment)
         if fresh:
             self._since, self._spent = time.monotonic(), 0.0
-            self.sheet.rewind()
-        self._show_aids()
+            self.turn_view.reset_view()
+        self._show_comparison()
 
     def _neighbours(self, item: Item) -> tuple[Item | None, Item | None]:
         place = self._order.index(item.id) if item.id in self._order else -2
@@ -286,26 +276,26 @@ class JudgingPane(Pane):
         )
 
     def _follows(self, item: Item) -> bool:
-        """Whether it continues the item before it, which in a share it may not."""
+        """Whether it continues the item before it. A hand-out may lack the items between them."""
         return not self.session.annotator or item.id in self._adjoining
 
-    def _show_aids(self) -> None:
-        session, turn = self.session, self.sitting.current if self.sitting else None
+    def _show_comparison(self) -> None:
+        session, turn = self.session, self.judging.current if self.judging else None
         if turn is None:
             return
         # A reference that is being judged would be recognised among the outputs.
-        hidden = bool(self._golds and self.sitting and self.sitting.rules.references)
+        hidden = bool(self._golds and self.judging and self.judging.rules.references)
         answers = (session.project.answer(session.dataset_name, name, turn.item) for name in self._golds)
         references = None if hidden else [answer.text for answer in answers if answer.text.strip()]
         wanted = self.bound["reference"].isChecked()
-        self.sheet.show_aids(turn.texts, references, wanted, self.panel.differences.value)
+        self.turn_view.show_comparison(turn.texts, references, wanted, self.panel.differences.value)
 
     # Acting
 
     def event(self, event: QEvent) -> bool:
-        # The comma of "7,5" would go back, and the 5 replace the last verdict.
+        # The comma is the key for Back, so typing "7,5" would go back and replace the last verdict with 5.
         key = event if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride else None
-        if key and self._shown and self.desk and self.desk.is_typing(key):
+        if key and self._shown and self.controls and self.controls.is_typing(key):
             event.accept()
             return True
         return super().event(event)
@@ -314,12 +304,12 @@ class JudgingPane(Pane):
         if self.comment.hasFocus() and event.key() == Qt.Key.Key_Escape:
             self._take_focus()
         elif event.key() in _SCROLLING:
-            (self.review if self.session.overlay else self.sheet).area.keyPressEvent(event)
-        elif self.comment.hasFocus() or not (self._shown and self.desk and self.desk.take_key(event)):
+            (self.review if self.session.overlay else self.turn_view).area.keyPressEvent(event)
+        elif self.comment.hasFocus() or not (self._shown and self.controls and self.controls.take_key(event)):
             super().keyPressEvent(event)
 
     def resume(self) -> None:
-        self._quietly(lambda: self.session.set_overlay(""))
+        self._change(lambda: self.session.set_overlay(""))
         self.session.set_blind(True)
         self._move(JudgingSession.resume)
 
@@ -335,51 +325,40 @@ class JudgingPane(Pane):
         elif not self._move(JudgingSession.back):
             self.session.notify("You have judged nothing before this.")
 
-    def _to_skipped(self) -> None:
-        self._move(JudgingSession.to_skipped)
-
     def _move(self, move: Callable[[JudgingSession], bool | None]) -> bool:
         self._save_comment()
-        moved = self.sitting is not None and bool(move(self.sitting))
+        moved = self.judging is not None and bool(move(self.judging))
         self._show()
         return moved
 
     def _seconds(self) -> float:
         return min(self._spent + time.monotonic() - self._since, _LONGEST_TURN)
 
-    def _prefer(self, outcome: Outcome) -> None:
-        self._act(lambda sitting: sitting.prefer(outcome, self._seconds()))
-
-    def _rate(self, value: float | None) -> None:
-        self._act(lambda sitting: sitting.rate(value, self._seconds()))
-
-    def _mark(self, errors: tuple[ErrorSpan, ...], description: str) -> None:
-        self._act(lambda sitting: sitting.mark(errors, description))
-
     def _save_comment(self) -> None:
-        if self.comment.isModified() and self._shown is not None and not self._busy:
-            self._act(lambda sitting: None)
+        if self.comment.isModified() and self._shown is not None and not self._changing:
+            self._act(lambda judging: None)
 
     def _act(self, act: Callable[[JudgingSession], None]) -> None:
         """Do something to the turn on screen, after saving any comment on it."""
         comment = self.comment.text() if self.comment.isModified() else None
         self.comment.setModified(False)
-        if self._claim() and (sitting := self.sitting) and sitting.current and not sitting.current.identical:
+        judging = self.judging if self._ensure_judge() else None
+        if judging and judging.current and not judging.current.identical:
             if comment is not None:
-                self._quietly(lambda: sitting.comment(comment))
-            self._quietly(lambda: act(sitting))
+                self._change(lambda: judging.comment(comment))
+            self._change(lambda: act(judging))
         self._show()
 
-    def _claim(self) -> bool:
-        """Whether there is a judge, and they have seen the turn that their verdict would go to."""
+    def _ensure_judge(self) -> bool:
+        """Ask for the judge's name if there is none. False if no verdict may go to the turn shown."""
         if self.session.layer:
             return True
         shown = self._shown
-        self._quietly(self.session.claim_layer)
+        self._change(self.session.claim_layer)
         if not self.session.layer:
             return False
         self._load()
-        if self.sitting and shown and self.sitting.take_over(shown):
+        if self.judging and shown and self.judging.take_over(shown):
             self._shown = shown
             return True
         self.session.notify(f"{self.session.layer} has judged here before. This is where that work stands.")
@@ -394,9 +373,9 @@ class JudgingPane(Pane):
 
     def _choose_protocol(self, protocol: str) -> None:
         self._save_comment()
-        if self.sitting:
+        if self.judging:
             with self.session.guard():
-                rules = replace(self.sitting.rules, protocol=Protocol(protocol))
+                rules = replace(self.judging.rules, protocol=Protocol(protocol))
                 set_rules(self.session.project, self.session.dataset_name, rules)
         self._take_focus()
 

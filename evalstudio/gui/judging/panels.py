@@ -1,4 +1,4 @@
-"""What stands beside the outputs, and what stands in their place when there are none to judge."""
+"""The side panel of the judging pane, and the page that it shows when there is nothing to judge."""
 
 from collections.abc import Mapping
 
@@ -7,19 +7,20 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.gui.actions import Action
-from evalstudio.gui.judging.dialogs import PROTOCOLS
+from evalstudio.gui.judging.dialogs import PROTOCOL_TITLES
 from evalstudio.gui.models import ask_to_run
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, button, column, row
+from evalstudio.project.judgments.session import JudgingProgress
 
 _DIFFERENCES = {"none": "Off", "words": "By word", "characters": "By character"}
 _MANY = 200
 
 
-class SidePanel(QWidget):
+class JudgingSidePanel(QWidget):
     def __init__(self, actions: Mapping[str, Action]) -> None:
         super().__init__()
-        self.protocol = Choice("Protocol", PROTOCOLS)
+        self.protocol = Choice("Protocol", PROTOCOL_TITLES)
         self.hint, self.count = Text("", "muted", wrap=True), Text(wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Judged so far")
@@ -40,8 +41,9 @@ class SidePanel(QWidget):
         )
         self.setLayout(column(*pieces, None, spacing=6, margins=12))
 
-    def show_progress(self, given: int, unasked: int, skipped: int, total: int, share: bool) -> None:
-        """A `share` was handed out, and is to be finished."""
+    def show_progress(self, progress: JudgingProgress, total: int, handed_out: bool) -> None:
+        """Whoever was handed a share is expected to finish it."""
+        given, skipped, unasked = progress
         self.count.setText(
             f"You have judged {given - unasked:,}" + f", and skipped {skipped:,}" * bool(skipped)
         )
@@ -50,7 +52,8 @@ class SidePanel(QWidget):
         asides = [
             f"Identical outputs settled {unasked:,} more." * bool(unasked),
             f"{total - given:,} of {total:,} to go." * (total > given),
-            "You need not finish: Human scores says when there are enough." * (total > _MANY and not share),
+            "You need not finish: Human scores says when there are enough."
+            * (total > _MANY and not handed_out),
         ]
         self.aside.say(" ".join(filter(None, asides)))
 
@@ -59,7 +62,7 @@ class SidePanel(QWidget):
         self.differences.choose(modes[(modes.index(self.differences.value) + 1) % len(modes)])
 
 
-class Message(QWidget):
+class NothingToJudge(QWidget):
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:
         super().__init__()
         self._session = session
@@ -87,12 +90,12 @@ class Message(QWidget):
                 "A preference needs two outputs. Import another system's, run a model, or choose a rating."
             )
         if self._session.annotator:
-            self._say("There is nothing to judge here", "Ask whoever gave you this file.")
+            self._show("There is nothing to judge here", "Ask whoever gave you this file.")
         else:
-            self._say("There is nothing to judge yet", advice, "import", "run")
+            self._show("There is nothing to judge yet", advice, "import", "run")
 
     def show_nothing_here(self) -> None:
-        self._say("This item has nothing to judge", "Too few systems answered it.", "resume")
+        self._show("This item has nothing to judge", "Too few systems answered it.", "resume")
 
     def show_finished(self, skipped: int) -> None:
         advice = f"You skipped {skipped:,}. Everything else is saved." if skipped else "Everything is saved."
@@ -101,9 +104,9 @@ class Message(QWidget):
             advice += f" When your whole share is done, send back {self._session.project.path.name}."
         else:
             offers.append("scores")
-        self._say("That was the last one", advice, *offers)
+        self._show("That was the last one", advice, *offers)
 
-    def _say(self, headline: str, advice: str, *offers: str) -> None:
+    def _show(self, headline: str, advice: str, *offers: str) -> None:
         self.headline.setText(headline)
         self.advice.setText(advice)
         for name, offer in self._offers.items():

@@ -1,9 +1,10 @@
-"""One segment with every output by name, and what people said of it. Scores lead here."""
+"""One segment with every output by name, and what people said of it. A click on a score opens it."""
 
 from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.judgments import Judgment, Outcome
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.gui.session import Session
@@ -14,7 +15,7 @@ from evalstudio.metrics.human.consistency import winner
 _MOST_REMARKS = 30
 
 
-class Review(QWidget):
+class ReviewPage(QWidget):
     def __init__(self, session: Session, resume: ActionButton) -> None:
         super().__init__()
         self._session = session
@@ -33,7 +34,10 @@ class Review(QWidget):
         answers = {
             layer.name: session.project.answer(session.dataset_name, layer.name, item.id) for layer in layers
         }
-        self.clear()
+        for card in self.cards:
+            card.hide()
+            card.deleteLater()
+        self.cards = []
         for layer in layers:
             verdicts, answer = _verdicts(layer.name, answers), answers[layer.name]
             if not answer.texts and not verdicts:
@@ -43,18 +47,12 @@ class Review(QWidget):
             card.show_text(
                 answer.text, errors, "This output is empty." if answer.texts else "The text is not here."
             )
-            remarks = [card.remark.text(), *(f"{judge}: {_said(layer.name, j)}" for judge, j in verdicts)]
+            remarks = [card.remark.text(), *(f"{judge}: {_describe(layer.name, j)}" for judge, j in verdicts)]
             more = [f"and {len(verdicts) - _MOST_REMARKS:,} more"] * (len(verdicts) > _MOST_REMARKS)
             card.remark.say("\n".join(filter(None, [*remarks[: _MOST_REMARKS + 1], *more])))
             self.cards.append(card)
             self._list.addWidget(card)
         self.area.verticalScrollBar().setValue(0)
-
-    def clear(self) -> None:
-        for card in self.cards:
-            card.hide()
-            card.deleteLater()
-        self.cards = []
 
 
 def _verdicts(layer: str, answers: dict[str, Answer]) -> list[tuple[str, Judgment]]:
@@ -62,14 +60,14 @@ def _verdicts(layer: str, answers: dict[str, Answer]) -> list[tuple[str, Judgmen
     return [(judge, j) for judge, j in given if layer in (j.first, j.second) and not j.skipped]
 
 
-def _said(layer: str, judgment: Judgment) -> str:
+def _describe(layer: str, judgment: Judgment) -> str:
     if judgment.outcome:
         other = judgment.second if layer == judgment.first else judgment.first
         relation = {layer: "better than", other: "worse than"}.get(winner(judgment), "tied with")
-        said = f"{'as bad as' if judgment.outcome is Outcome.BOTH_BAD else relation} {other}"
+        verdict = f"{'as bad as' if judgment.outcome is Outcome.BOTH_BAD else relation} {other}"
     elif judgment.value is not None:
-        said = f"{judgment.value:g} of {5 if judgment.protocol is Protocol.LIKERT else 100}"
+        verdict = f"{judgment.value:g} of {PROTOCOLS[judgment.protocol].scale[1]}"
     else:
-        said = ", ".join(error.severity for error in judgment.errors) or "no errors"
+        verdict = ", ".join(error.severity for error in judgment.errors) or "no errors"
     asides = ["identical outputs" * judgment.automatic, "repeat" * judgment.repeat, judgment.comment]
-    return " · ".join(filter(None, [said, *asides]))
+    return " · ".join(filter(None, [verdict, *asides]))

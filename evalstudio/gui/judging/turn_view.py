@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.annotations.judgments import Outcome, Protocol
+from evalstudio.annotations.judgments import Outcome
+from evalstudio.annotations.protocols import ProtocolSpec
 from evalstudio.core.items import Item
 from evalstudio.core.text.differences import differences
 from evalstudio.gui.spanview.cards import Card, SourceCard, scrolling
@@ -13,7 +14,7 @@ from evalstudio.gui.widgets import column, row
 from evalstudio.project.judgments.session import Turn
 
 
-class Sheet(QWidget):
+class TurnView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.source, self.reference = SourceCard(), Card("Reference", "surface", 0.9)
@@ -27,13 +28,13 @@ class Sheet(QWidget):
         self.setLayout(column(self.area))
         self.cards[0].view.selection_changed.connect(self._follow_selection)
 
-    def arrange(self, protocol: Protocol) -> None:
+    def arrange(self, spec: ProtocolSpec) -> None:
         view = self.cards[0].view
-        marking = view.edges_draggable = protocol is Protocol.ERRORS
+        marking = view.edges_draggable = spec.marks_errors
         view.set_spare_lane(marking)
         view.setFocusPolicy(Qt.FocusPolicy.StrongFocus if marking else Qt.FocusPolicy.NoFocus)
-        self.cards[0].title.setText("Left" if protocol is Protocol.PREFERENCE else "Output")
-        self.cards[1].setVisible(protocol is Protocol.PREFERENCE)
+        self.cards[0].title.setText("Left" if spec.paired else "Output")
+        self.cards[1].setVisible(spec.paired)
 
     def show_turn(self, turn: Turn, item: Item, neighbours: tuple[Item | None, Item | None]) -> None:
         for card, text, side in zip(self.cards, turn.texts, (Outcome.FIRST, Outcome.SECOND), strict=False):
@@ -41,15 +42,15 @@ class Sheet(QWidget):
             card.badge.say("✓ Preferred" if turn.judgment.outcome is side else "")
         self.source.show_item(item, *neighbours)
 
-    def rewind(self) -> None:
+    def reset_view(self) -> None:
         for card in (self.source, *self.cards):
             card.view.set_selection(None)
         self.area.verticalScrollBar().setValue(0)
 
-    def show_aids(
+    def show_comparison(
         self, outputs: Sequence[str], references: Sequence[str] | None, wanted: bool, mode: str
     ) -> None:
-        """The references if `wanted`, and differences by `mode`. None means secret references."""
+        """The references if `wanted`, and differences by `mode`. None means that they must stay hidden."""
         blank = "This file holds no reference for this item."
         if references is None:
             references, blank = [], "The references are being judged, so they stay hidden."

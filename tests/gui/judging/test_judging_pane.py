@@ -29,7 +29,7 @@ def path(tmp_path):
 
 
 def shown(window):
-    return [card.view.text for card in window.pane.sheet.cards if card.isVisible()]
+    return [card.view.text for card in window.pane.turn_view.cards if card.isVisible()]
 
 
 def words_on_screen(window):
@@ -95,7 +95,7 @@ def test_ratings_to_100_are_typed_and_never_given_by_default(open_window, path):
 
 def test_errors_with_categories_omissions_and_comments(open_window, path):
     def judge(window):
-        view = window.pane.sheet.cards[0].view
+        view = window.pane.turn_view.cards[0].view
         if "falsch" in view.text:
             start = view.text.index("falsch")
             click(view.viewport(), view.extent_rect(start, start + 6).center().toPoint())
@@ -123,7 +123,7 @@ def test_half_marked_errors_and_a_half_typed_comment_survive_closing(open_window
     type_text("unsure")
     window.close()
     pane = open_window(path).pane
-    assert [mark.caption for mark in pane.sheet.cards[0].view.marks] == ["major"]
+    assert [mark.caption for mark in pane.turn_view.cards[0].view.marks] == ["major"]
     assert pane.comment.text() == "unsure"
 
 
@@ -136,7 +136,7 @@ def test_back_change_skip_and_undo(open_window, path):
     fourth = shown(window)
     press(",", ",", ",")
     assert shown(window) == seen[0]
-    assert window.pane.sheet.cards[0].badge.isVisible()
+    assert window.pane.turn_view.cards[0].badge.isVisible()
     press("B")
     assert shown(window) == fourth
     assert {j.outcome for j in given(project)} == {Outcome.BOTH_BAD, None, Outcome.TIE}
@@ -156,7 +156,7 @@ def test_a_segment_chosen_in_the_list_is_judged_and_the_queue_resumes(open_windo
     first, session = shown(window), window.session
     other = next(item for item in session.project.items("de") if item.id != session.item.id)
     session.go_to(other.id)
-    assert window.pane.sheet.source.view.text == other.text
+    assert window.pane.turn_view.source.view.text == other.text
     press("T")
     assert list(session.project.answers("de", "tester")) == [other.id]
     assert shown(window) == first
@@ -164,19 +164,19 @@ def test_a_segment_chosen_in_the_list_is_judged_and_the_queue_resumes(open_windo
 
 def test_the_reference_and_the_differences_come_on_demand(open_window, path):
     pane = open_window(build(path, segments=1, systems=["alpha", "beta"])).pane
-    assert not pane.sheet.reference.isVisible()
+    assert not pane.turn_view.reference.isVisible()
     press("R", "D")
-    assert (pane.sheet.reference.isVisible(), pane.sheet.reference.view.text) == (
+    assert (pane.turn_view.reference.isVisible(), pane.turn_view.reference.view.text) == (
         True,
         "Satz 😀 0 ist sehr gut.",
     )
-    lit = {card.view.text[start:end] for card in pane.sheet.cards for start, end in card.differences}
+    lit = {card.view.text[start:end] for card in pane.turn_view.cards for start, end in card.differences}
     assert lit == {"sehr gut", "recht brauchbar"}
 
 
 def test_long_outputs_are_shown_whole_at_any_width(open_window, path):
     window = open_window(build(path))
-    card = window.pane.sheet.cards[0]
+    card = window.pane.turn_view.cards[0]
     card.show_text("viele Wörter " * 30)
     for width in (1500, 1000):
         window.resize(width, 700)
@@ -186,13 +186,13 @@ def test_long_outputs_are_shown_whole_at_any_width(open_window, path):
 
 def test_the_vertical_arrows_scroll_a_long_output_and_judge_nothing(open_window, path):
     window = open_window(build(path))
-    card = window.pane.sheet.cards[0]
+    card = window.pane.turn_view.cards[0]
     card.show_text("viele Wörter " * 300)
     settle()
     top = card.mapTo(window, card.rect().topLeft()).y()
     press("Down", "PgDown", "Up")
     assert card.mapTo(window, card.rect().topLeft()).y() < top
-    assert window.pane.sitting.progress() == (0, 0, 0)
+    assert window.pane.judging.progress() == (0, 0, 0)
 
 
 def judge_to_whom(window, sides):
@@ -236,9 +236,9 @@ def test_judging_goes_on_after_items_are_removed_or_reworded(open_window, path):
     press("Left")
     session.remove_items([session.item.id])
     session.project.replace_item(session.item.id, replace(session.item, text="Reworded."))
-    assert window.pane.sheet.source.view.text == session.item.text
+    assert window.pane.turn_view.source.view.text == session.item.text
     press("Left")
-    assert window.pane.sitting.total == 6
+    assert window.pane.judging.total == 6
     assert window.pane.minimumSizeHint().width() < 840
     session.remove_items(session.project.item_ids("de"))
     press("Ctrl+Z")
@@ -260,10 +260,10 @@ def test_the_protocol_is_chosen_in_the_window(open_window, path):
 
 def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_path):
     with Store(build(path, protocol=Protocol.ERRORS)) as store:
-        sitting = JudgingSession(store, "de", "tester")
+        judging = JudgingSession(store, "de", "tester")
         for _ in range(33):
-            sitting.mark([ErrorSpan(0, 4, "major")] * (3 - quality(sitting.current.texts[0])))
-            sitting.rate(30 * quality(sitting.current.texts[0]))
+            judging.mark([ErrorSpan(0, 4, "major")] * (3 - quality(judging.current.texts[0])))
+            judging.rate(30 * quality(judging.current.texts[0]))
     window = open_window(path)
     page = window.tab("human")
 
@@ -296,14 +296,14 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
     assert window.session.item.id == target.item
     assert [card.title.text() for card in window.pane.review.cards[:2]] == ["ref (reference)", target.system]
     press("G")
-    assert shown(window) == list(sitting.current.texts)
+    assert shown(window) == list(judging.current.texts)
     assert not any(name in words_on_screen(window) for name in SYSTEMS)
 
 
 def test_references_that_are_being_judged_are_not_given_away(open_window, path):
     window = open_window(build(path, systems=["beta"], references=True))
     press("R", "D")
-    assert window.pane.sheet.reference.view.text == ""
+    assert window.pane.turn_view.reference.view.text == ""
     assert "so they stay hidden" in words_on_screen(window)
 
 
@@ -315,7 +315,7 @@ def test_what_is_typed_outlives_a_change_to_another_layer(open_window, path):
     type_text("too stiff")
     other = next(item for item in project.items("de") if item.id != window.session.item.id)
     project.put_answer("de", "ref", other.id, Answer(texts=("Anders.",)))
-    assert (pane.desk.value, pane.comment.text()) == (73, "too stiff")
+    assert (pane.controls.value, pane.comment.text()) == (73, "too stiff")
 
 
 def test_a_comment_that_was_not_saved_does_not_look_saved(open_window, path):
@@ -399,7 +399,7 @@ def test_a_share_with_gaps_shows_only_true_neighbours(open_window, path, tmp_pat
         project.hand_out("Ada", tmp_path / "Ada.evalstudio", "de", items=[first, second, fourth])
     window = open_window(tmp_path / "Ada.evalstudio")
     window.session.go_to(window.session.listing.at(1))
-    source = window.pane.sheet.source
+    source = window.pane.turn_view.source
     assert (source.before.text(), source.after.text()) == ("Sentence 0 is very good.", "")
 
 
@@ -411,5 +411,5 @@ def test_a_judge_sees_the_neighbours_of_segments_with_any_ids(open_window, tmp_p
         project.hand_out("Ada", tmp_path / "Ada.evalstudio", "de")
     window = open_window(tmp_path / "Ada.evalstudio")
     window.session.go_to(window.session.listing.at(1))
-    source = window.pane.sheet.source
+    source = window.pane.turn_view.source
     assert (source.before.text(), source.after.text()) == ("One.", "Three.")

@@ -232,7 +232,7 @@ def test_two_blind_judges_make_one_ranking(open_window, lead, hand_out_to, merge
     window.close()
     for name, path in files.items():
         laptop = open_window(path)
-        while turn := laptop.pane.sitting.current:
+        while turn := laptop.pane.judging.current:
             assert not {turn.judgment.first, turn.judgment.second} & set(SYSTEMS)
             left, right = map(len, turn.texts)
             # Both like exclamation marks, but ben cannot tell two from three, nor ana one from two.
@@ -379,9 +379,9 @@ def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
 
 def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
     with Project(build(tmp_path / "p.evalstudio")) as project:
-        sitting = JudgingSession(project, "de", "ana")
+        judging = JudgingSession(project, "de", "ana")
         for _ in range(10):
-            sitting.prefer(Outcome.FIRST)
+            judging.prefer(Outcome.FIRST)
     table = open_window(tmp_path / "p.evalstudio").tab("team").blocks.blocks[0].table
     # Twelve segments have three pairs each.
     assert dict(zip(table.columns, table.rows[0], strict=True)) == {
