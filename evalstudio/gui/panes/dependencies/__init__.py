@@ -1,5 +1,5 @@
 """The pane that draws a gold tree and a parser's over one sentence."""
 
-from evalstudio.gui.panes.dependencies.pane import ParsePane
+from evalstudio.gui.panes.dependencies.pane import DependencyPane
 
-PANE = ParsePane
+PANE = DependencyPane

@@ -4,41 +4,34 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
-    QFont,
     QFontMetricsF,
-    QHelpEvent,
-    QMouseEvent,
     QPainter,
     QPainterPath,
     QPaintEvent,
     QPen,
     QPolygonF,
 )
-from PySide6.QtWidgets import QToolTip, QWidget
 
 from evalstudio.core.scores import MATCH
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.panes.dependencies.diagram import Arc, Diagram
-from evalstudio.gui.widgets import tooltip
+from evalstudio.gui.panes.parsepane import ParseView, draw_centred
 from evalstudio.tasks.dependencies import WRONG_RELATION
 
 _MARGIN = 20
 _SMALL = 0.68
 
 
-class ArcView(QWidget):
-    clicked = Signal(int)
-    """The column."""
+class ArcView(ParseView):
+    """Its parts are the diagram's columns."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("Trees")
         self.diagram = Diagram()
-        self.current: int | None = None
         self._names: Sequence[str] = ("", "")
         self._edges = [0.0]
         self._mirrored = False
@@ -46,7 +39,7 @@ class ArcView(QWidget):
         self._measure()
 
     def show_diagram(self, diagram: Diagram, names: Sequence[str], text: str) -> None:
-        self.diagram, self._names, self.current = diagram, names, None
+        self.diagram, self._names = diagram, names
         self._mirrored = runs_right_to_left(text)
         self._measure()
 
@@ -74,12 +67,15 @@ class ArcView(QWidget):
     def _middle(self) -> float:
         return (self.height() + self._rises[0] - self._rises[1]) / 2
 
-    def centre(self, column: int) -> QPointF:
-        along = (self._edges[column] + self._edges[column + 1] - self._edges[-1]) / 2
+    def centre(self, part: int) -> QPointF:
+        along = (sum(self._edges[part : part + 2]) - self._edges[-1]) / 2
         return QPointF(self.width() / 2 + (-along if self._mirrored else along), self._middle)
 
-    def _column_at(self, x: float) -> int | None:
-        along = (x - self.width() / 2) * (-1 if self._mirrored else 1) + self._edges[-1] / 2
+    def describe(self, part: int) -> str:
+        return self.diagram.columns[part].describe(self._names)
+
+    def part_at(self, point: QPointF) -> int | None:
+        along = (point.x() - self.width() / 2) * (-1 if self._mirrored else 1) + self._edges[-1] / 2
         return bisect_right(self._edges, along) - 1 if 0 <= along < self._edges[-1] else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -95,7 +91,7 @@ class ArcView(QWidget):
                 for arc in self.diagram.arcs[side]
             ]
             for place, arc in labels:
-                _write(painter, place, arc.label, theme.text_font(_SMALL), self._ink(arc), backed=True)
+                draw_centred(painter, place, arc.label, theme.text_font(_SMALL), self._ink(arc), backed=True)
 
     def _paint_word(self, painter: QPainter, index: int) -> None:
         colours, column, centre = theme.colours(), self.diagram.columns[index], self.centre(index)
@@ -107,7 +103,7 @@ class ArcView(QWidget):
                 QRectF(centre.x() - width / 2, centre.y() - self._band, width, 2 * self._band), 6, 6
             )
         lone = column.verdict != MATCH and None in column.nodes
-        _write(
+        draw_centred(
             painter, centre, column.node.word.form, theme.text_font(), colours.bad if lone else colours.text
         )
         for side, node in enumerate(column.nodes):
@@ -115,7 +111,7 @@ class ArcView(QWidget):
                 wrong = side == 1 and bool(column.wrong)
                 place = centre + QPointF(0, (2 * side - 1) * (self._band - self._step / 2))
                 tag = f"≠ {node.word.upos}" if wrong else node.word.upos
-                _write(
+                draw_centred(
                     painter, place, tag, theme.text_font(_SMALL), colours.warning if wrong else colours.muted
                 )
 
@@ -157,28 +153,3 @@ class ArcView(QWidget):
             QPolygonF([QPointF(end, base), QPointF(end - 3.5, back), QPointF(end + 3.5, back)])
         )
         return label
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (column := self._column_at(event.position().x())) is not None:
-            self.clicked.emit(column)
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            column = self._column_at(event.pos().x())
-            words = "" if column is None else self.diagram.columns[column].describe(self._names)
-            QToolTip.showText(event.globalPos(), tooltip(words), self)
-            return True
-        return super().event(event)
-
-
-def _write(
-    painter: QPainter, centre: QPointF, words: str, font: QFont, ink: QColor, backed: bool = False
-) -> None:
-    metrics = QFontMetricsF(font)
-    box = QRectF(0, 0, metrics.horizontalAdvance(words) + 4, metrics.height())
-    box.moveCenter(centre)
-    if backed:
-        painter.fillRect(box, theme.colours().surface)
-    painter.setFont(font)
-    painter.setPen(ink)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, words)
