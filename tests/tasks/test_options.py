@@ -30,6 +30,14 @@ def test_a_file_is_stored_by_name_and_content(tmp_path):
         WORD_LIST.stored(str(tmp_path / "stop.txt"))
 
 
+def test_an_import_keeps_the_content_of_a_file(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(get_task("answers"), "options", (*get_task("answers").options, WORD_LIST))
+    (tmp_path / "stop.txt").write_text("a\nthe\n")
+    settings = {"word_list": tmp_path / "stop.txt"}
+    project.import_files(tmp_path / "model.csv", dataset="d", role="system", settings=settings)
+    assert project.dataset("d").settings["word_list"] == "stop.txt\na the"
+
+
 def test_a_derived_field_slices_and_filters(project, monkeypatch):
     fields = {"words": lambda gold, settings: str(len(gold.text.split()))}
     monkeypatch.setattr(get_task("answers"), "derived_fields", fields)

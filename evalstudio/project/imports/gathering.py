@@ -102,12 +102,12 @@ class Gathering:
         )
 
     def _settle(self, chosen: Settings, implied: Settings) -> None:
-        settings_for(self.task, Corpus(), chosen)  # Refuses a name or a value that no option has.
+        checked = settings_for(self.task, Corpus(), chosen)
         for option in self.task.options:
             if option.name in implied and option.name not in chosen and not self.settings.get(option.name):
                 value = self.settings[option.name] = implied[option.name]
                 self._notes.append(f"Taken from the files' names: {option.title.lower()} {value}.")
-        self.settings |= chosen
+        self.settings |= {name: checked[name] for name in chosen}
 
     @in_bulk()
     def _add(self, member: Member, may_wait: bool) -> FileReport | None:
