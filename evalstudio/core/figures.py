@@ -131,7 +131,7 @@ class Listing:
 
     def text(self, row: Sequence[Cell]) -> list[str]:
         columns = self.table.columns
-        return [self.formats.get(name, _plain)(cell) for name, cell in zip(columns, row, strict=True)]
+        return [self.formats.get(name, cell_text)(cell) for name, cell in zip(columns, row, strict=True)]
 
     def numeric(self) -> list[bool]:
         """Which columns hold numbers."""
@@ -149,7 +149,8 @@ class Sentence:
 Block = Figure | Listing | Sentence
 
 
-def _plain(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
+    """How a cell is shown unless its column has a format."""
     if cell is None or cell != cell:
         return DASH
     if isinstance(cell, float):

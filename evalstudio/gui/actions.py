@@ -19,7 +19,7 @@ A key works while the widget that bound it is on screen, wherever the focus is, 
 Keys without Ctrl or Alt do nothing while the user is typing in a field. Keys that other widgets need
 (arrows, Enter, Space, Tab, Esc, Del and the like) work only while the focus is inside that widget.
 When several enabled actions share a key, the innermost widget's wins, and of one widget's the last bound.
-Only a command that moves something may repeat: a held key must give no verdict or status.
+Only a command that moves something may repeat: a held key must not judge an item or change its status.
 """
 
 import tomllib
@@ -74,13 +74,13 @@ class Command:
 @cache
 def commands() -> Mapping[str, Command]:
     """Every declared command, with its default keys; the window's own come first."""
-    found = {}
+    by_name = {}
     files = resource("keys").glob("*.toml")
     for file in sorted(files, key=lambda file: (file.stem != "window", file.stem != "item", file.stem)):
         area = tomllib.loads(file.read_text(encoding="utf-8"))
         for name, row in area.items():
             if isinstance(row, dict):
-                found[f"{file.stem}.{name}"] = Command(
+                by_name[f"{file.stem}.{name}"] = Command(
                     f"{file.stem}.{name}",
                     row["title"],
                     tuple(row.get("keys", ())),
@@ -90,7 +90,7 @@ def commands() -> Mapping[str, Command]:
                     area["title"],
                     row.get("repeats", False),
                 )
-    return found
+    return by_name
 
 
 def keys_of(command: Command | str) -> tuple[str, ...]:
@@ -141,10 +141,10 @@ class Action(QAction):
         self.setIcon(theme.icon(command.icon))
         self.load_keys()
         self.triggered.connect(self._call)
-        self.enabledChanged.connect(self._arm)
+        self.enabledChanged.connect(self._enable_shortcuts)
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        app.focusChanged.connect(self._arm)
+        app.focusChanged.connect(self._enable_shortcuts)
 
     @property
     def key(self) -> str:
@@ -166,9 +166,9 @@ class Action(QAction):
             if _is_local(key):
                 shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             shortcut.activated.connect(self._key_pressed)
-            shortcut.activatedAmbiguously.connect(self._settle)
+            shortcut.activatedAmbiguously.connect(self._resolve_shared_key)
         self.set_title(self.command.title)
-        self._arm()
+        self._enable_shortcuts()
         self.rebound.emit()
 
     def unbind(self) -> None:
@@ -189,22 +189,22 @@ class Action(QAction):
             shortcut.deleteLater()
         self._shortcuts = {}
 
-    def _arm(self) -> None:
+    def _enable_shortcuts(self) -> None:
         typing = is_field(QApplication.focusWidget())
         for key, shortcut in self._shortcuts.items():
             shortcut.setEnabled(self.isEnabled() and not (typing and _is_typed(key)))
 
-    def _hears(self, key: str) -> bool:
+    def _responds_to(self, key: str) -> bool:
         if key not in self._shortcuts or not self._shortcuts[key].isEnabled():
             return False
         focus = QApplication.focusWidget()
         return not _is_local(key) or (focus is not None and self.owner.isAncestorOf(focus))
 
-    def _settle(self) -> None:
+    def _resolve_shared_key(self) -> None:
         """Qt hands a shared key to each of its shortcuts in turn; we always want the same one."""
         key = next(key for key, shortcut in self._shortcuts.items() if shortcut is self.sender())
-        rivals = [action for action in available(self.owner.window()) if action._hears(key)]
-        max(reversed(rivals), key=lambda action: _depth(action.owner), default=self)._key_pressed()
+        candidates = [action for action in available(self.owner.window()) if action._responds_to(key)]
+        max(reversed(candidates), key=lambda action: _depth(action.owner), default=self)._key_pressed()
 
 
 def bind(owner: QWidget, command: Command | str, run: Callable[[], object]) -> Action:

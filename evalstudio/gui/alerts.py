@@ -1,4 +1,4 @@
-"""How the window speaks up: a passing notice, a banner that stays, a message, and a bug's dialog and log."""
+"""Informing the user: a brief notice, a banner that stays, a message, and the dialog and log for bugs."""
 
 import platform
 import traceback
@@ -79,7 +79,7 @@ class Message(Dialog):
         self.cancel.setDefault(True)
 
 
-class Written(Message):
+class ExportedDialog(Message):
     """Says where a file went, and what its reader should know."""
 
     def __init__(self, parent: QWidget, path: Path, notes: Sequence[str]) -> None:

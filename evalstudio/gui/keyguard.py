@@ -25,7 +25,7 @@ ENTER = (Key.Key_Return, Key.Key_Enter)
 _TAB = (Key.Key_Tab, Key.Key_Backtab)
 _MOVES = (Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down, Key.Key_PageUp, Key.Key_PageDown)
 _ENTER_PAUSE = 800
-"""Milliseconds. An Enter that comes sooner than this after one that went elsewhere belongs with that one."""
+"""Milliseconds. An Enter this soon after an Enter in another widget is taken for a slip, and ignored."""
 
 
 def is_field(widget: QObject | None) -> bool:

@@ -1,4 +1,4 @@
-"""How a part of the window plugs in. It is found by its place, so nothing lists it.
+"""How a part of the window plugs in. It is discovered by its package's name, so there is no registry.
 
 `gui/panes/<task>/__init__.py` defines `PANE`, a subclass of `Pane`. That package, and any package directly
 under `gui/`, may also define
@@ -108,7 +108,7 @@ class Tab:
     name: str
     title: str
     make: Callable[[Session], QWidget]
-    """Best a `Page`."""
+    """It should return a `Page`."""
     icon: str = ""
     applies: Callable[[Session], bool] = _always
     """Whether the open dataset has this tab. Asked again whenever the project's structure changes."""
@@ -135,8 +135,8 @@ def pane_for(task: str) -> type[Pane] | None:
 
 def tabs_for(task: str) -> list[Tab]:
     packages = (*_packages(), _pane_package(task))
-    found = {tab.name: tab for package in packages for tab in getattr(package, "TABS", ())}
-    return sorted(found.values(), key=lambda tab: tab.order)
+    tabs = {tab.name: tab for package in packages for tab in getattr(package, "TABS", ())}
+    return sorted(tabs.values(), key=lambda tab: tab.order)
 
 
 def actions_for(task: str) -> list[WindowAction]:
@@ -152,5 +152,5 @@ def _pane_package(task: str) -> ModuleType | None:
 
 @cache
 def _packages() -> tuple[ModuleType, ...]:
-    found = pkgutil.iter_modules([str(Path(__file__).parent)], "evalstudio.gui.")
-    return tuple(import_module(module.name) for module in found if module.ispkg)
+    modules = pkgutil.iter_modules([str(Path(__file__).parent)], "evalstudio.gui.")
+    return tuple(import_module(module.name) for module in modules if module.ispkg)

@@ -25,7 +25,7 @@ def remember(name: str, value: object) -> None:
 
 
 class Bookmarks:
-    """Where this user was in one project. It is no edit, so it lies with the preferences, not in the file."""
+    """Where this user was in one project. It is not an edit, so it is kept outside the project's file."""
 
     def __init__(self, project_id: str) -> None:
         self._file = home() / "bookmarks" / f"{hashlib.sha256(project_id.encode()).hexdigest()[:16]}.json"

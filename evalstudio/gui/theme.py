@@ -50,29 +50,29 @@ class Colours:
     series: tuple[QColor, ...]
 
 
-class _Look(QObject):
+class _ThemeState(QObject):
     changed = Signal()
     name = "light"
     zoom = 1.0
 
 
-_look = _Look()
+_state = _ThemeState()
 # QtAwesome reads an icon's colour at each paint, so changing these in place recolours every icon.
 _inks: dict[str, QColor] = {}
 
 
 def current() -> str:
     """`light` or `dark`."""
-    return _look.name
+    return _state.name
 
 
 def colours() -> Colours:
-    return _colours(_look.name)
+    return _colours(_state.name)
 
 
 def on_change(method: Callable[[], object]) -> None:
     """Call a widget's method whenever the theme or the zoom changes, for as long as the widget lives."""
-    _look.changed.connect(method)
+    _state.changed.connect(method)
 
 
 def label_colour(index: int, chosen: str = "") -> QColor:
@@ -93,11 +93,11 @@ def label_colour(index: int, chosen: str = "") -> QColor:
 
 def system_colour(index: int) -> QColor:
     """The colour of a dataset's `index`th system."""
-    return QColor(report_colours.system_colour(_look.name, index))
+    return QColor(report_colours.system_colour(_state.name, index))
 
 
 def tint(colour: QColor, strength: float = 0.16) -> QColor:
-    """A wash of a colour, opaque, to lie behind text."""
+    """A pale, opaque shade of a colour, to lie behind text."""
     return mix(colours().surface, colour, strength)
 
 
@@ -107,20 +107,20 @@ def mix(base: QColor, other: QColor, share: float) -> QColor:
     return QColor(red, green, blue)
 
 
-def contrast(one: QColor, other: QColor) -> float:
+def contrast(first: QColor, second: QColor) -> float:
     """WCAG's contrast ratio, from 1 to 21."""
-    low, high = sorted((_luminance(one), _luminance(other)))
+    low, high = sorted((_luminance(first), _luminance(second)))
     return (high + 0.05) / (low + 0.05)
 
 
 def zoom() -> float:
-    return _look.zoom
+    return _state.zoom
 
 
 def text_font(scale: float = 1.0) -> QFont:
     """The font of the text being worked on, at the user's zoom."""
     font = QApplication.font()
-    font.setPixelSize(max(1, round(_TEXT_PIXELS * _look.zoom * scale)))
+    font.setPixelSize(max(1, round(_TEXT_PIXELS * _state.zoom * scale)))
     return font
 
 
@@ -129,8 +129,8 @@ def icon(name: str, ink: str = "muted") -> QIcon:
     """A Material Design icon, such as `flag-outline`, in a token's colour. It follows the theme."""
     if not name:
         return QIcon()
-    found: QIcon = _icon_font().icon(f"mdi6.{name}", color=_ink(ink), color_disabled=_ink("faint"))
-    return found
+    glyph: QIcon = _icon_font().icon(f"mdi6.{name}", color=_ink(ink), color_disabled=_ink("faint"))
+    return glyph
 
 
 def app_icon() -> QIcon:
@@ -167,7 +167,7 @@ def set_zoom(factor: float) -> None:
 
 
 def apply() -> None:
-    """Dress the application as the preferences say."""
+    """Apply the theme and the zoom that the preferences name."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     name = preference("theme", "system")
@@ -181,14 +181,14 @@ def apply() -> None:
             font.setFamilies(["Inter", "Noto Sans", font.family()])
         font.setPixelSize(_CONTROL_PIXELS)
         app.setFont(font)
-    elif (name, factor) == (_look.name, _look.zoom):
+    elif (name, factor) == (_state.name, _state.zoom):
         return
-    _look.name, _look.zoom = name, factor
+    _state.name, _state.zoom = name, factor
     for token, ink in _inks.items():
         ink.setRgba(getattr(colours(), token).rgba())
     app.setPalette(_palette(colours()))
     app.setStyleSheet(_style_sheet(colours()))
-    _look.changed.emit()
+    _state.changed.emit()
 
 
 @cache
@@ -230,10 +230,10 @@ def _palette(theme: Colours) -> QPalette:
         ((role.Link, role.Accent), theme.accent),
         ((role.Mid, role.Dark), theme.border),
     ):
-        for each in roles:
-            palette.setColor(each, colour)
-    for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, theme.faint)
+        for part in roles:
+            palette.setColor(part, colour)
+    for part in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, part, theme.faint)
     return palette
 
 
@@ -245,7 +245,7 @@ def _style_sheet(theme: Colours) -> str:
     }
     return Template(resource("themes", "window.qss").read_text(encoding="utf-8")).substitute(
         {name: value.name() for name, value in tokens.items() if isinstance(value, QColor)},
-        theme=_look.name,
+        theme=_state.name,
         images=resource("themes").as_posix(),
         text_size=text_font().pixelSize(),
     )

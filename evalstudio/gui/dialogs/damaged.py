@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import alerts, files
 from evalstudio.gui.dialogs.projects import backup_table
 from evalstudio.gui.dialogs.saving import choose_new_project
@@ -40,20 +39,15 @@ class DamagedDialog(Dialog):
         return True
 
     def _recover(self) -> None:
-        try:
+        with self.showing_errors():
             if not (target := self._choose("recovered")):
                 return
             gaps = Project.recover(self._error.path, target)
-        except EvalStudioError as error:
-            self.problem.say(str(error))
-            return
-        self.done(self.DialogCode.Accepted)
-        self.rescued.emit(target)
-        lost = f" Rows were lost from: {', '.join(gaps).replace('_', ' ')}." if gaps else ""
-        text = (
-            f"The last edits may be missing, or only half there, so look them over. Undo starts afresh.{lost}"
-        )
-        alerts.Message(self._window, f"Recovered as {target.name}", text).open()
+            self.done(self.DialogCode.Accepted)
+            self.rescued.emit(target)
+            text = "The last edits may be missing, or only half there, so look them over. Undo starts afresh."
+            lost = f" Rows were lost from: {', '.join(gaps).replace('_', ' ')}." if gaps else ""
+            alerts.Message(self._window, f"Recovered as {target.name}", text + lost).open()
 
     def _choose(self, how: str) -> Path | None:
         return choose_new_project(self, f"{self._error.path.stem} {how}{files.SUFFIX}")

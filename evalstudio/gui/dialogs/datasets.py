@@ -21,7 +21,7 @@ class NewDatasetDialog(Dialog):
         self.task = Choice("Task", task_titles())
         self._about = Text("", "muted", wrap=True)
         self._about.setMinimumHeight(40)
-        sources = {each.name: f"The same as in “{each.name}”" for each in session.project.datasets()}
+        sources = {dataset.name: f"The same as in “{dataset.name}”" for dataset in session.project.datasets()}
         self.texts = Choice("Texts", {"": "None yet: I will import them", **sources})
         self.add_field("Name", self.name)
         self.add_field("Task", self.task)
@@ -50,7 +50,7 @@ class NewDatasetDialog(Dialog):
         from evalstudio.gui.workers.preview import free_name
 
         title, texts = get_task(self.task.value).title, self.texts.value
-        taken = {each.name for each in self._session.project.datasets()}
+        taken = {dataset.name for dataset in self._session.project.datasets()}
         self.name.setPlaceholderText(free_name(f"{texts}, {title.lower()}" if texts else title, taken))
 
 

@@ -51,17 +51,17 @@ class Destination(QWidget):
     def suggest(self, name: str) -> None:
         self.name.setPlaceholderText(free_name(name, set(self._datasets)))
 
-    def follow(self, found: Target) -> None:
-        """Show where the files go after all, and the settings that they imply."""
-        if (found.task, found.new) != (self.task.value, not self.dataset.value):
+    def follow(self, target: Target) -> None:
+        """Show the dataset and task that the preview chose, and the settings that the files imply."""
+        if (target.task, target.new) != (self.task.value, not self.dataset.value):
             self.dataset.set_value("")
-            self.name.setPlaceholderText(found.dataset)
-            self.task.set_value(found.task)
+            self.name.setPlaceholderText(target.dataset)
+            self.task.set_value(target.task)
             self._arrange()
-        options, fields = get_task(found.task).options, self.options.fields
-        differs = any(found.settings.get(o.name, o.default) != fields[o.name].value for o in options)
+        options, fields = get_task(target.task).options, self.options.fields
+        differs = any(target.settings.get(o.name, o.default) != fields[o.name].value for o in options)
         if differs and not self.options.changes():
-            self._arrange(found.settings)
+            self._arrange(target.settings)
 
     def _retarget(self) -> None:
         self._arrange()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 from evalstudio.annotations.answers import Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.gui.alerts import Written
+from evalstudio.gui.alerts import ExportedDialog
 from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
@@ -39,7 +39,7 @@ class ExportDialog(WorkingDialog):
         super().__init__(session, f"Export {session.dataset_name}", "Export…")
         self.setMinimumWidth(600)
         self._layers = session.project.layers(session.dataset_name)
-        self._formats = {each.name: each for each in session.task.formats if each.write}
+        self._formats = {format.name: format for format in session.task.formats if format.write}
         self._scored = any(layer.role is Role.SYSTEM for layer in self._layers)
         possible = {"layer": bool(self._formats), "errors": self._scored}
         offered = {name: title for name, (title, _) in _WHAT.items() if possible.get(name, True)}
@@ -109,7 +109,7 @@ class ExportDialog(WorkingDialog):
         self._about.setText(_WHAT[what][1])
         names = {layer.name: layer.name for layer in self._layers}
         if what == "layer":
-            self.format.set_options({name: each.title for name, each in self._formats.items()})
+            self.format.set_options({name: format.title for name, format in self._formats.items()})
             usual = usual_layer(self.session.task, self._layers)
             unchosen = {} if usual else {"": "Choose a layer" if names else "None: the texts alone"}
             self.layer.set_options(unchosen | names, usual.name if usual else "")
@@ -126,14 +126,16 @@ class ExportDialog(WorkingDialog):
 
     def _offer_unfinished(self) -> None:
         project, dataset = self.session.project, self.session.dataset_name
-        people = [one.name for one in self._layers if one.role is not Role.SYSTEM]
-        counts = [project.status_counts(dataset, one) for one in people if self.layer.value in (one, _EVERY)]
-        count = sum(sum(each.values()) - each[Status.DONE] for each in counts)
+        people = [layer.name for layer in self._layers if layer.role is not Role.SYSTEM]
+        counts = [
+            project.status_counts(dataset, name) for name in people if self.layer.value in (name, _EVERY)
+        ]
+        count = sum(sum(by_status.values()) - by_status[Status.DONE] for by_status in counts)
         self.form.setRowVisible(self.unfinished, bool(count))
 
     def _written(self, notes: list[str]) -> None:
         self.done(self.DialogCode.Accepted)
         if notes:
-            Written(self.session.window, self._target, notes).open()
+            ExportedDialog(self.session.window, self._target, notes).open()
         else:
             self.session.notify(f"Exported {self._target}")

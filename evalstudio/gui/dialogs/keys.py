@@ -16,7 +16,7 @@ class KeysDialog(Dialog):
         self._in_view = {action.command.name: action.command for action in available(window)}
         self._rows: dict[str, QTreeWidgetItem] = {}
         self.search = SearchField("Search by name or key")
-        self.search.textChanged.connect(self._narrow)
+        self.search.textChanged.connect(self._filter)
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(0)
@@ -25,11 +25,11 @@ class KeysDialog(Dialog):
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.tree.currentItemChanged.connect(self._enable)
-        self.tree.itemActivated.connect(self._listen)
+        self.tree.itemActivated.connect(self._start_recording)
         self.recorder = QKeySequenceEdit(maximumSequenceLength=1)
         self.recorder.setAccessibleName("New key")
-        self.recorder.editingFinished.connect(self._take)
-        self.change = button("Change the key", self._listen, "keyboard-outline")
+        self.recorder.editingFinished.connect(self._finish_recording)
+        self.change = button("Change the key", self._start_recording, "keyboard-outline")
         self.clear = button("No key", lambda: self._set([]))
         self.default = button("Default", lambda: self._set(None))
         self.remark = Text("", "warning", wrap=True)
@@ -60,7 +60,7 @@ class KeysDialog(Dialog):
         def rank(title: str) -> tuple[bool, bool, bool]:
             members = sections[title]
             area = members[0].name.partition(".")[0]
-            elsewhere = sum(each.name not in self._in_view for each in members) * 2 > len(members)
+            elsewhere = sum(member.name not in self._in_view for member in members) * 2 > len(members)
             return elsewhere, area == "window", area == "item"
 
         for command in everything.values():
@@ -90,7 +90,7 @@ class KeysDialog(Dialog):
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         return item
 
-    def _narrow(self, query: str) -> None:
+    def _filter(self, query: str) -> None:
         words = query.casefold().split()
         headings: dict[QTreeWidgetItem, bool] = {}
         for item in self._rows.values():
@@ -105,14 +105,14 @@ class KeysDialog(Dialog):
         for widget in (self.change, self.clear, self.default):
             widget.setEnabled(bool(self._chosen))
 
-    def _listen(self) -> None:
+    def _start_recording(self) -> None:
         if self._chosen:
             self.recorder.clear()
             self.recorder.show()
             self.recorder.setFocus()
             self.change.hide()
 
-    def _take(self) -> None:
+    def _finish_recording(self) -> None:
         if self.recorder.isHidden():
             return
         key = _as_typed(self.recorder.keySequence())
@@ -135,10 +135,10 @@ class KeysDialog(Dialog):
         titles = ", ".join(f"“{other.title}”" for other in rivals)
         self.remark.say(f"That key is also the key of {titles}. Give one of them another." if rivals else "")
 
-    def _together(self, one: str, other: str) -> bool:
+    def _together(self, first: str, second: str) -> bool:
         """Whether two commands can be on screen at once."""
-        areas = {name.partition(".")[0] for name in (one, other)}
-        return len(areas) == 1 or bool(areas & {"window", "item"}) or {one, other} <= self._in_view.keys()
+        areas = {name.partition(".")[0] for name in (first, second)}
+        return len(areas) == 1 or bool(areas & {"window", "item"}) or {first, second} <= self._in_view.keys()
 
 
 def _keys(command: Command) -> str:

@@ -23,7 +23,7 @@ class Switch(QCheckBox):
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
-        self.clicked.connect(self._tell)
+        self.clicked.connect(self._announce)
 
     @property
     def value(self) -> str:
@@ -32,7 +32,7 @@ class Switch(QCheckBox):
     def set_value(self, value: str) -> None:
         self.setChecked(value == SWITCH[True])
 
-    def _tell(self) -> None:
+    def _announce(self) -> None:
         self.chosen.emit(self.value)
 
 
@@ -42,7 +42,7 @@ class Line(QLineEdit):
 
     def __init__(self) -> None:
         super().__init__()
-        self.editingFinished.connect(self._tell)
+        self.editingFinished.connect(self._announce)
 
     @property
     def value(self) -> str:
@@ -51,7 +51,7 @@ class Line(QLineEdit):
     def set_value(self, value: str) -> None:
         self.setText(value)
 
-    def _tell(self) -> None:
+    def _announce(self) -> None:
         if self.isModified():
             self.chosen.emit(self.value)
 
@@ -103,8 +103,10 @@ def option_field(option: Option, value: str) -> OptionField:
     elif option.read_file:
         field = FileField(option)
     elif option.choices:
-        unlisted = [each for each in (option.default, value) if each not in option.choices]
-        field = Choice(option.title, {each: each or "automatic" for each in (*unlisted, *option.choices)})
+        unlisted = [choice for choice in (option.default, value) if choice not in option.choices]
+        field = Choice(
+            option.title, {choice: choice or "automatic" for choice in (*unlisted, *option.choices)}
+        )
     else:
         field = Line()
     field.set_value(value)
@@ -128,7 +130,7 @@ class OptionFields:
         self.fields = {}
         for option in options:
             field = self.fields[option.name] = option_field(option, settings.get(option.name, option.default))
-            (field.textEdited if isinstance(field, Line) else field.chosen).connect(self._tell)
+            (field.textEdited if isinstance(field, Line) else field.chosen).connect(self._announce)
             self._form.addRow(FieldTitle("" if isinstance(field, Switch) else option.title), field)
         self._initial = self._values()
 
@@ -139,5 +141,5 @@ class OptionFields:
     def _values(self) -> dict[str, str]:
         return {name: field.value.strip() for name, field in self.fields.items()}
 
-    def _tell(self) -> None:
+    def _announce(self) -> None:
         self._changed()

@@ -18,7 +18,7 @@ _ROW, _ROWS = 32, 11
 _Entry = tuple[Row, Callable[[], object]]
 
 
-class Palette(QDialog):
+class CommandPalette(QDialog):
     def __init__(self, window: QWidget, session: Session | None) -> None:
         super().__init__(window, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -26,21 +26,24 @@ class Palette(QDialog):
         theme.styled(self, "palette")
         self._window = window
         order = {name: place for place, name in enumerate(commands())}
-        actions = [each for each in available(window) if each.isEnabled() and each.isVisible()]
-        actions.sort(key=lambda each: (each.owner is window, order.get(each.command.name, len(order))))
+        actions = [action for action in available(window) if action.isEnabled() and action.isVisible()]
+        actions.sort(key=lambda action: (action.owner is window, order.get(action.command.name, len(order))))
         self._entries: list[_Entry] = [
-            (Row(each.title, "", each.command.icon, note=each.command.menu, key=each.key), each.trigger)
-            for each in actions
-            if each.command.name != "window.palette"
+            (
+                Row(action.title, "", action.command.icon, note=action.command.menu, key=action.key),
+                action.trigger,
+            )
+            for action in actions
+            if action.command.name != "window.palette"
         ]
         if session is not None:
             self._entries += [
-                (Row(f"Go to {each.name}", note="Dataset"), partial(session.open_dataset, each.name))
-                for each in session.project.datasets()
+                (Row(f"Go to {dataset.name}", note="Dataset"), partial(session.open_dataset, dataset.name))
+                for dataset in session.project.datasets()
             ]
         self._shown: list[_Entry] = []
         self.search = SearchField("Find a command")
-        self.search.textChanged.connect(self._narrow)
+        self.search.textChanged.connect(self._filter)
         self.list = theme.styled(QListWidget(), "bare")
         self.list.setAccessibleName("Commands")
         self.list.setItemDelegate(RowDelegate(self.list, height=_ROW))
@@ -51,7 +54,7 @@ class Palette(QDialog):
         self.setLayout(column(self.search, self.list, self.nothing, margins=10))
         self.setFixedWidth(580)
         self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, 80)))
-        self._narrow("")
+        self._filter("")
         self.search.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -63,7 +66,7 @@ class Palette(QDialog):
         else:
             super().keyPressEvent(event)
 
-    def _narrow(self, query: str) -> None:
+    def _filter(self, query: str) -> None:
         words = query.casefold().split()
         self._shown = [
             entry

@@ -94,8 +94,13 @@ def backup_table(backups: Sequence[Backup]) -> TableView:
     """With the first one selected."""
     table = TableView("Backups")
     rows = [
-        (f"{one.time.astimezone():%Y-%m-%d %H:%M:%S}", one.file, one.reason, one.path.stat().st_size / 1e6)
-        for one in backups
+        (
+            f"{backup.time.astimezone():%Y-%m-%d %H:%M:%S}",
+            backup.file,
+            backup.reason,
+            backup.path.stat().st_size / 1e6,
+        )
+        for backup in backups
     ]
     table.set_table(Table(("Made", "Of the file", "Why", "Size"), rows), {"Size": "{:,.1f} MB".format})
     table.setSelectionMode(TableView.SelectionMode.SingleSelection)
@@ -124,9 +129,9 @@ class RestoreDialog(WorkingDialog):
 
     def submit(self) -> bool:
         if (place := self.table.current_row) is not None and self.ok.isEnabled():
-            self._made = str(self.table.table.rows[place][0])
+            self._backup_time = str(self.table.table.rows[place][0])
             self.work("Restoring", self._restored, work.restore, self._backups[place])
-            # Stopped at the wrong moment, the window could not tell which of the two states it holds.
+            # If this were stopped, the window could not tell whether the file had been restored.
             for widget in (self.cancel, self.progress.stop):
                 widget.setEnabled(False)
         return False
@@ -141,4 +146,4 @@ class RestoreDialog(WorkingDialog):
 
     def _restored(self, _: None) -> None:
         self.done(Dialog.DialogCode.Accepted)
-        self.restored.emit(self._made)
+        self.restored.emit(self._backup_time)

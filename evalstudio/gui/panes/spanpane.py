@@ -19,7 +19,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.marks import Mark, Pieces
-from evalstudio.gui.spanview.picker import Picker, Question
+from evalstudio.gui.spanview.picker import Picker, PickerQuestion
 from evalstudio.gui.spanview.selection import Edge, move_edge
 from evalstudio.gui.spanview.strip import SpanStrip
 from evalstudio.gui.spanview.view import SpanView
@@ -203,7 +203,7 @@ class SpanPane(Pane):
             partial(Phrase(search, match_case=False).find, self.view.text) if search else None
         )
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: PickerQuestion) -> None:
         """Beside the selected words, so that they stay in sight."""
         self.strip.finish_note()
         pieces = self.view.pieces

@@ -18,7 +18,7 @@ W = TypeVar("W", bound=QWidget)
 
 
 class Blocks(QScrollArea):
-    """Widgets are used again from one showing to the next, so sorting and scrolling survive an update."""
+    """Widgets are reused when the blocks change, so sorting and scrolling survive an update."""
 
     opened = Signal(object)
     """The target of a mark, a tile or a row."""
@@ -37,7 +37,7 @@ class Blocks(QScrollArea):
         self.widgets: list[QWidget] = []
         self.column = ""
         """The column of a table in which the user last opened a row."""
-        self._made: list[QWidget] = []
+        self._pool: list[QWidget] = []
         self._layout = column(spacing=10, margins=(14, 10, 4, 10))
         self._page = theme.styled(QWidget(), "surface")
         self._page.setLayout(self._layout)
@@ -57,7 +57,7 @@ class Blocks(QScrollArea):
             grows |= long
         if not grows:
             self._layout.addStretch(1)
-        for widget in self._made:
+        for widget in self._pool:
             widget.setVisible(widget in self.widgets)
 
     def _show_handle(self, least: int, most: int) -> None:
@@ -81,11 +81,11 @@ class Blocks(QScrollArea):
         return plot
 
     def _take(self, kind: type[W]) -> W:
-        widget = next((w for w in self._made if isinstance(w, kind) and w not in self.widgets), None)
+        widget = next((w for w in self._pool if isinstance(w, kind) and w not in self.widgets), None)
         if widget is None:
             widget = kind()
             widget.setParent(self._page)
-            self._made.append(widget)
+            self._pool.append(widget)
             self._connect(widget)
         self.widgets.append(widget)
         return widget

@@ -21,7 +21,7 @@ _MOST_ROWS = 24
 _TALLEST_DETAILS = 170
 
 
-class _Table(TableView):
+class _ListingTable(TableView):
     listing = Listing("", Table((), ()))
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -35,7 +35,7 @@ class _Table(TableView):
 
 def _marked(text: str, reference: str) -> str:
     """The text, with brackets around the words that differ from the reference's."""
-    ours, theirs = (re.findall(r"\s*(?:\w+|\S)", each) for each in (text, reference))
+    ours, theirs = (re.findall(r"\s*(?:\w+|\S)", side) for side in (text, reference))
     matcher = SequenceMatcher(None, [word.strip() for word in theirs], [word.strip() for word in ours])
     runs = ((kind, "".join(ours[start:end])) for kind, _, _, start, end in matcher.get_opcodes())
     return "".join(run if kind == "equal" else re.sub(r"\S.*", r"⟦\g<0>⟧", run) for kind, run in runs)
@@ -86,7 +86,7 @@ class ListingView(QWidget):
     def __init__(self, listing: Listing | None = None) -> None:
         super().__init__()
         self.title = ElidedText("", "strong")
-        self.view = _Table("Table")
+        self.view = _ListingTable("Table")
         self.view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.view.clicked.connect(self._clicked)
         self.view.row_opened.connect(self._opened)

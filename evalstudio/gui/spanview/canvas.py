@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 from evalstudio.gui import theme
 from evalstudio.gui.spanview.layout import Typeface
 from evalstudio.gui.spanview.marks import Colour
-from evalstudio.gui.spanview.page import Page
+from evalstudio.gui.spanview.page import ScrollingText
 from evalstudio.gui.spanview.painting import Emphasis, RowPainter
 from evalstudio.gui.spanview.scrollbar import TickedScrollBar
 
@@ -41,7 +41,7 @@ class Canvas(QAbstractScrollArea):
         )
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._typeface = Typeface(theme.text_font(self._scale), self._spare_lane)
-        self.page = Page("", self._typeface, self._column_width(), self._column_height())
+        self.page = ScrollingText("", self._typeface, self._column_width(), self._column_height())
         self._bar.valueChanged.connect(self._bar_moved)
         theme.on_change(self._change_typeface)
 
@@ -60,7 +60,7 @@ class Canvas(QAbstractScrollArea):
 
     def reveal(self, offset: int) -> None:
         self.page.reveal(offset)
-        self._settle()
+        self._sync_scrolling()
         self._update_rows()
 
     def in_sight(self, start: int, end: int) -> bool:
@@ -78,20 +78,19 @@ class Canvas(QAbstractScrollArea):
         row = self.page.row_of(start)
         if row is None:
             return None
-        left, right = (row.layout.line_boxes(row.line, start, end) or [(row.layout.x(row.line, start),) * 2])[
-            0
-        ]
+        boxes = row.layout.line_boxes(row.line, start, end)
+        left, right = boxes[0] if boxes else (row.layout.x(row.line, start),) * 2
         return QRectF(left, row.y, right - left, row.line.text_height).translated(self._origin())
 
     def refresh(self) -> None:
-        """Settle the place after a change, and paint again."""
-        self._settle()
+        """Bring the scroll position and the scroll bar up to date after a change, and paint again."""
+        self._sync_scrolling()
         self.viewport().update()
 
     def _update_rows(self) -> None:
         """Paint again only the rows that now look different, which after an edit are few."""
         emphasis = self._emphasis()
-        looks = {(row.y, row.line.height): emphasis.look(row) for row in self.page.rows(self._top)}
+        looks = {(row.y, row.line.height): emphasis.appearance(row) for row in self.page.rows(self._top)}
         if looks.keys() != self._painted.keys():
             self.viewport().update()
             return
@@ -103,7 +102,7 @@ class Canvas(QAbstractScrollArea):
         """With a little more, for outlines that overhang the row."""
         return QRect(0, int(y + self._top) - 2, self.viewport().width(), int(height) + 5)
 
-    def _settle(self) -> None:
+    def _sync_scrolling(self) -> None:
         page = self.page
         if self._fitted:
             height = sum(page.layout(index).height for index in range(len(page.chunks)))
@@ -121,7 +120,9 @@ class Canvas(QAbstractScrollArea):
         self._scrolling = False
 
     def _open(self, text: str, right_to_left: bool | None) -> None:
-        self.page = Page(text, self._typeface, self._column_width(), self._column_height(), right_to_left)
+        self.page = ScrollingText(
+            text, self._typeface, self._column_width(), self._column_height(), right_to_left
+        )
         self.set_ticks(())
 
     def _emphasis(self) -> Emphasis:
@@ -162,7 +163,7 @@ class Canvas(QAbstractScrollArea):
         return QSize(480, self.minimumHeight() if self._fitted else 320)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        """The page keeps the place; the bar only mirrors it."""
+        """Nothing to do: the page holds the scroll position, and the bar only mirrors it."""
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.page.height = self._column_height()
@@ -189,5 +190,5 @@ class Canvas(QAbstractScrollArea):
                 if event.region().intersects(rect):
                     rows.paint(row)
                 whole = QRegion(rect).subtracted(event.region()).isEmpty()
-                self._painted[place] = emphasis.look(row) if whole else before.get(place)
+                self._painted[place] = emphasis.appearance(row) if whole else before.get(place)
             self._paint_over(rows)

@@ -27,21 +27,21 @@ def cut(text: str) -> list[Chunk]:
         end = following - (2 if line.endswith("\r\n") else 1)
         paragraph = (start, end)
         while end - start > LIMIT:
-            seam = _seam(graphemes, start + LIMIT // 2, start + LIMIT)
-            chunks.append(Chunk(start, seam, paragraph))
-            start = seam
+            boundary = _cut_offset(graphemes, start + LIMIT // 2, start + LIMIT)
+            chunks.append(Chunk(start, boundary, paragraph))
+            start = boundary
         chunks.append(Chunk(start, end, paragraph))
         start = following
     return chunks
 
 
-def _seam(graphemes: Graphemes, earliest: int, latest: int) -> int:
+def _cut_offset(graphemes: Graphemes, earliest: int, latest: int) -> int:
     """A cut leaves a short line, which disturbs least at the end of a sentence."""
     text = graphemes.text
     for endings in (_SENTENCE_ENDS, (" ",)):
-        found, ending = max((text.rfind(ending, earliest, latest), ending) for ending in endings)
-        if found >= 0:
-            latest = found + len(ending)
+        position, ending = max((text.rfind(ending, earliest, latest), ending) for ending in endings)
+        if position >= 0:
+            latest = position + len(ending)
             break
     grapheme = graphemes.after(latest)
     return grapheme[0] if grapheme and grapheme[0] >= earliest else latest

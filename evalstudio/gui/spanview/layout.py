@@ -61,13 +61,13 @@ class Tag:
     caption: str
     caption_box: Box
     reach: Box
-    """All that it takes of its lane."""
+    """The part of its lane that the boxes and the caption take together."""
     lane: int
     innermost: bool
 
 
 @dataclass(slots=True)
-class Line:
+class TextLine:
     shaped: QTextLine
     start: int
     end: int
@@ -102,7 +102,7 @@ class ChunkLayout:
         self._starts = [line.start for line in self.lines]
         self._boxes: dict[Pieces, dict[int, list[Box]]] = {}
 
-    def _break_lines(self) -> list[Line]:
+    def _break_lines(self) -> list[TextLine]:
         side = Qt.AlignmentFlag.AlignRight if self.right_to_left else Qt.AlignmentFlag.AlignLeft
         option = QTextOption(side | Qt.AlignmentFlag.AlignAbsolute)
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -117,7 +117,7 @@ class ChunkLayout:
             shaped.setLineWidth(self.width)
             start = shaped.textStart()
             end = start + shaped.textLength()
-            lines.append(Line(shaped, self._point(start), self._point(end), round(shaped.height())))
+            lines.append(TextLine(shaped, self._point(start), self._point(end), round(shaped.height())))
         self._layout.endLayout()
         return lines
 
@@ -130,10 +130,10 @@ class ChunkLayout:
     def line_index(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset) - 1, 0)
 
-    def line_at(self, y: float) -> Line:
+    def line_at(self, y: float) -> TextLine:
         return next((line for line in self.lines if y < line.top + line.height), self.lines[-1])
 
-    def offset_at(self, line: Line, x: float, on_character: bool = False) -> int:
+    def offset_at(self, line: TextLine, x: float, on_character: bool = False) -> int:
         """The nearest place between characters, or the start of the character that is there."""
         position = QTextLine.CursorPosition
         mode = position.CursorOnCharacter if on_character else position.CursorBetweenCharacters
@@ -157,10 +157,10 @@ class ChunkLayout:
                     return start if on_character or leading else end
         return offset
 
-    def x(self, line: Line, offset: int) -> float:
+    def x(self, line: TextLine, offset: int) -> float:
         return float(line.shaped.cursorToX(self._unit(offset))[0])  # type: ignore[index]
 
-    def edge_x(self, line: Line, offset: int, leading: bool) -> float:
+    def edge_x(self, line: TextLine, offset: int, leading: bool) -> float:
         """One side of a character. Where directions meet, an offset alone could mean two places."""
         if not self._mixed:
             return self.x(line, offset + (not leading))
@@ -171,7 +171,7 @@ class ChunkLayout:
         runs = line.shaped.glyphRuns(first, self._units.to_units(end) - first)
         return right if leading == any(run.isRightToLeft() for run in runs) else left
 
-    def line_boxes(self, line: Line, start: int, end: int) -> list[Box]:
+    def line_boxes(self, line: TextLine, start: int, end: int) -> list[Box]:
         """Where the characters of an extent lie on a line. In mixed direction they may lie apart."""
         start, end = max(start, line.start), min(end, line.end)
         if start >= end:
@@ -192,16 +192,16 @@ class ChunkLayout:
         """The boxes of some pieces, from left to right, by the index of their line."""
         if pieces in self._boxes:
             return self._boxes[pieces]
-        found: dict[int, list[Box]] = {}
+        by_line: dict[int, list[Box]] = {}
         chunk = self.chunk
         for start, end in pieces:
             if max(start, chunk.start) < min(end, chunk.end):
                 for index in range(self.line_index(start), self.line_index(end - 1) + 1):
-                    found.setdefault(index, []).extend(self.line_boxes(self.lines[index], start, end))
+                    by_line.setdefault(index, []).extend(self.line_boxes(self.lines[index], start, end))
             elif chunk.start <= start < chunk.end or start == chunk.end == chunk.paragraph[1] == end:
                 index = self.line_index(start)
-                found.setdefault(index, []).append((self.x(self.lines[index], start),) * 2)
-        self._boxes[pieces] = {index: sorted(boxes) for index, boxes in found.items() if boxes}
+                by_line.setdefault(index, []).append((self.x(self.lines[index], start),) * 2)
+        self._boxes[pieces] = {index: sorted(boxes) for index, boxes in by_line.items() if boxes}
         return self._boxes[pieces]
 
     def place(self, marks: Iterable[Mark]) -> None:
@@ -222,7 +222,7 @@ class ChunkLayout:
             top += line.height
         self.height = top + (face.paragraph_gap if self.chunk.end == self.chunk.paragraph[1] else 0)
 
-    def _tag(self, mark: Mark, line: Line, boxes: list[Box]) -> Tag:
+    def _tag(self, mark: Mark, line: TextLine, boxes: list[Box]) -> Tag:
         left, right = boxes[0][0], boxes[-1][1]
         continued = "… " if mark.start < line.start and mark.caption else ""
         caption, width = self.typeface.caption(continued + mark.caption, right - left)

@@ -113,10 +113,10 @@ class MarkIndex:
 
     def covering(self, start: int, end: int) -> list[Mark]:
         """The marks with a piece that holds an extent, innermost first."""
-        found = [
+        marks = [
             mark for mark in self.touching(start, end) if any(a <= start and end <= b for a, b in mark.pieces)
         ]
-        return sorted(found, key=lambda mark: (mark.end - mark.start, mark.fixed))
+        return sorted(marks, key=lambda mark: (mark.end - mark.start, mark.fixed))
 
     def step(self, origin: Mark | int, forward: bool, only: MarkTest | None = None) -> Mark | None:
         """The mark after or before another, or an offset. It wraps around at the ends."""

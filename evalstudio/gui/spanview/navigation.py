@@ -1,4 +1,4 @@
-"""The arrow keys and their kin, which depend on how the lines lie on the screen."""
+"""The arrow keys, Home, End, Page Up and Page Down, which depend on where the lines break."""
 
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ _PAGES = (Key.Key_PageUp, Key.Key_PageDown)
 
 
 def navigate(view: "SpanView", event: QKeyEvent) -> bool:
-    """Move the selection, or extend it with Shift. Says whether the key was one of those that do."""
+    """Move the selection, or extend it with Shift. Returns whether the key was handled."""
     key, modifiers = event.key(), event.modifiers()
     if (
         key not in (*_ARROWS, *_PAGES, Key.Key_Home, Key.Key_End)
@@ -30,8 +30,7 @@ def navigate(view: "SpanView", event: QKeyEvent) -> bool:
     if selection and not extend:
         selection = Selection(selection.anchor, selection.focus, view.held)
     offset = selection.focus[0] if selection else view.first_in_sight()
-    layout = page.layout(page.chunk_index(offset))
-    line = layout.lines[layout.line_index(offset)]
+    layout, line = page.line_of(offset)
     unit: Extent | None
     if key == Key.Key_Home:
         unit = units.near(0 if whole_text else line.start)
@@ -61,11 +60,11 @@ def navigate(view: "SpanView", event: QKeyEvent) -> bool:
 
 def _beyond_line(view: "SpanView", focus: Extent, forward: bool) -> Extent | None:
     """The unit straight above or below, on the nearest line that has any."""
-    own = view.page.layout(view.page.chunk_index(focus[0]))
-    boxes = own.line_boxes(own.lines[own.line_index(focus[0])], *focus)
+    layout, line = view.page.line_of(focus[0])
+    boxes = layout.line_boxes(line, *focus)
     x = sum(boxes[0]) / 2 if boxes else 0
     for layout, line in view.page.lines_beyond(focus[0], forward):
-        if found := [unit for unit in view.units.within(line.start, line.end) if unit != focus]:
+        if units := [unit for unit in view.units.within(line.start, line.end) if unit != focus]:
             offset = layout.offset_at(line, x, on_character=True)
-            return next((unit for unit in found if unit[1] > offset), found[-1])
+            return next((unit for unit in units if unit[1] > offset), units[-1])
     return None

@@ -8,26 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstudio.gui.spanview.chunks import cut
-from evalstudio.gui.spanview.layout import ChunkLayout, Line, Tag, Typeface
+from evalstudio.gui.spanview.layout import ChunkLayout, Tag, TextLine, Typeface
 from evalstudio.gui.spanview.marks import MarkIndex
 from evalstudio.gui.spanview.selection import Edge
 
-_KEPT = 400
+_CACHED_LAYOUTS = 400
 
 
 class Grip(NamedTuple):
-    """Where an edge of one of a mark's pieces can be taken hold of."""
+    """The handle by which an edge of one of a mark's pieces is dragged."""
 
     piece: int
     edge: Edge
     x: float
 
 
-class Row(NamedTuple):
+class VisibleLine(NamedTuple):
     """A line and the height at which it is shown."""
 
     layout: ChunkLayout
-    line: Line
+    line: TextLine
     y: float
 
     def lane_top(self, tag: Tag) -> float:
@@ -42,8 +42,11 @@ class Row(NamedTuple):
                 yield Grip(index, Edge.END, layout.edge_x(line, end - 1, leading=False))
 
 
-class Page:
-    """The place is a chunk and a depth into it, so it holds still as estimated heights become real."""
+class ScrollingText:
+    """The scroll position is kept as a chunk and a distance into it.
+
+    So the text does not jump when a chunk above is laid out, and its estimated height is corrected.
+    """
 
     def __init__(
         self, text: str, typeface: Typeface, width: float, height: float, right_to_left: bool | None = None
@@ -84,8 +87,11 @@ class Page:
 
     def put_at_top(self, offset: int) -> None:
         self._first, self._anchor = self.chunk_index(offset), offset
-        layout = self.layout(self._first)
-        self._depth = layout.lines[layout.line_index(offset)].top
+        self._depth = self.line_of(offset)[1].top
+
+    def line_of(self, offset: int) -> tuple[ChunkLayout, TextLine]:
+        layout = self.layout(self.chunk_index(offset))
+        return layout, layout.lines[layout.line_index(offset)]
 
     def chunk_index(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset) - 1, 0)
@@ -100,7 +106,7 @@ class Page:
             self.text, chunk, self.typeface, self.width, self._right_to_left
         )
         self._layouts[index] = layout
-        if len(self._layouts) > _KEPT:
+        if len(self._layouts) > _CACHED_LAYOUTS:
             oldest = next(iter(self._layouts))
             del self._layouts[oldest]
             self._placed.discard(oldest)
@@ -160,7 +166,7 @@ class Page:
             self._first += 1
         self._depth = max(self._depth, 0.0)
 
-    def rows(self, margin: float = 0) -> Iterator[Row]:
+    def rows(self, margin: float = 0) -> Iterator[VisibleLine]:
         """The lines in sight, and those within a margin below."""
         y = -self._depth
         for index in range(self._first, len(self.chunks)):
@@ -169,41 +175,37 @@ class Page:
                 if y + line.top >= self.height + margin:
                     return
                 if y + line.top + line.height > -margin:
-                    yield Row(layout, line, y + line.top)
+                    yield VisibleLine(layout, line, y + line.top)
             y += layout.height
 
-    def row_at(self, y: float) -> Row:
+    def row_at(self, y: float) -> VisibleLine:
         """The line at a height, or the nearest one in sight."""
         rows = list(self.rows(self.typeface.em))
         return next((row for row in reversed(rows) if row.y <= y), rows[0])
 
-    def row_of(self, offset: int) -> Row | None:
+    def row_of(self, offset: int) -> VisibleLine | None:
         """The line that holds an offset, if it is in sight."""
-        index = self.chunk_index(offset)
-        layout = self.layout(index)
-        line = layout.lines[layout.line_index(offset)]
+        _, line = self.line_of(offset)
         return next((row for row in self.rows() if row.line is line), None)
 
     def reveal(self, offset: int) -> None:
         """Bring a line into sight with some context. One that is far away comes a third of the way down."""
-        index = self.chunk_index(offset)
-        layout = self.layout(index)
-        line = layout.lines[layout.line_index(offset)]
+        _, line = self.line_of(offset)
         context = max(min(self.typeface.line_height, (self.height - line.height) / 2), 0)
         near = next((row for row in self.rows(2 * context) if row.line is line), None)
         lowest = max(self.height - line.height - context, 0)
         y = min(max(near.y, context) if near else self.height // 3, lowest)
-        self._first, self._depth, self._anchor = index, line.top, None
+        self._first, self._depth, self._anchor = self.chunk_index(offset), line.top, None
         self.scroll_by(-round(y))
 
-    def lines_beyond(self, offset: int, forward: bool) -> Iterator[tuple[ChunkLayout, Line]]:
+    def lines_beyond(self, offset: int, forward: bool) -> Iterator[tuple[ChunkLayout, TextLine]]:
         """The lines after or before the one that holds an offset, nearest first."""
         here = self.chunk_index(offset)
         for index in range(here, len(self.chunks)) if forward else range(here, -1, -1):
             layout = self.layout(index)
             lines = layout.lines
             if index == here:
-                own = layout.line_index(offset)
-                lines = lines[own + 1 :] if forward else lines[:own]
+                position = layout.line_index(offset)
+                lines = lines[position + 1 :] if forward else lines[:position]
             for line in lines if forward else reversed(lines):
                 yield layout, line

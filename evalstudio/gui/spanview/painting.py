@@ -10,12 +10,12 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from evalstudio.gui import theme
 from evalstudio.gui.spanview.layout import Box, Tag, Typeface
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkTest, Pieces, Style
-from evalstudio.gui.spanview.page import Row
+from evalstudio.gui.spanview.page import VisibleLine
 
 
 @dataclass(frozen=True, slots=True)
-class _Look:
-    """Opacities, from 0 to 1."""
+class _Opacities:
+    """From 0 to 1: behind the words, in the lane, behind the caption, of the underline, of the caption."""
 
     wash: float
     band: float
@@ -25,28 +25,28 @@ class _Look:
     outline: Qt.PenStyle | None = None
 
 
-_LOOKS = {
-    Style.SOLID: _Look(0.16, 0.13, 0.30, 1.0, 1.0),
-    Style.LIT: _Look(0.38, 0.35, 0.55, 1.0, 1.0),
-    Style.DIMMED: _Look(0.0, 0.04, 0.08, 0.28, 0.5),
-    Style.SUGGESTED: _Look(0.06, 0.0, 0.0, 0.8, 0.7, Qt.PenStyle.DotLine),
-    Style.DASHED: _Look(0.0, 0.05, 0.05, 1.0, 1.0, Qt.PenStyle.DashLine),
-    Style.STRUCK: _Look(0.0, 0.05, 0.05, 1.0, 0.85, Qt.PenStyle.SolidLine),
+_OPACITIES = {
+    Style.SOLID: _Opacities(0.16, 0.13, 0.30, 1.0, 1.0),
+    Style.LIT: _Opacities(0.38, 0.35, 0.55, 1.0, 1.0),
+    Style.DIMMED: _Opacities(0.0, 0.04, 0.08, 0.28, 0.5),
+    Style.SUGGESTED: _Opacities(0.06, 0.0, 0.0, 0.8, 0.7, Qt.PenStyle.DotLine),
+    Style.DASHED: _Opacities(0.0, 0.05, 0.05, 1.0, 1.0, Qt.PenStyle.DashLine),
+    Style.STRUCK: _Opacities(0.0, 0.05, 0.05, 1.0, 0.85, Qt.PenStyle.SolidLine),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Emphasis:
-    """What stands out just now."""
+    """What is selected, hovered over or highlighted just now."""
 
     selection: Pieces = ()
     current: Mark | None = None
     hovered: Mark | None = None
     lit: MarkTest | None = None
-    found: Pieces = ()
+    matches: Pieces = ()
     focused: bool = True
 
-    def look(self, row: Row) -> object:
+    def appearance(self, row: VisibleLine) -> object:
         """Equal for two rows in one place only if they would be painted alike."""
         line = row.line
         selected = [(start, end) for start, end in self.selection if start <= line.end and line.start <= end]
@@ -55,7 +55,7 @@ class Emphasis:
             for index, tag in enumerate(line.tags)
             if tag.mark is self.current or tag.mark is self.hovered
         ]
-        return (line.start, line.end, line.tags, selected, raised, self.lit, self.found, self.focused)
+        return (line.start, line.end, line.tags, selected, raised, self.lit, self.matches, self.focused)
 
 
 def shade(colour: Colour, opacity: float = 1.0) -> QColor:
@@ -66,13 +66,13 @@ def shade(colour: Colour, opacity: float = 1.0) -> QColor:
 @lru_cache(maxsize=2048)
 def _themed(colour: Colour, opacity: float, dark: bool) -> QColor:
     if isinstance(colour, int):
-        found = theme.label_colour(colour)
+        themed = theme.label_colour(colour)
     elif colour.startswith("#"):
-        found = theme.label_colour(0, colour)
+        themed = theme.label_colour(0, colour)
     else:
-        found = QColor(getattr(theme.colours(), colour, theme.colours().accent))
-    found.setAlphaF(opacity)
-    return found
+        themed = QColor(getattr(theme.colours(), colour, theme.colours().accent))
+    themed.setAlphaF(opacity)
+    return themed
 
 
 class RowPainter:
@@ -83,12 +83,12 @@ class RowPainter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(face.caption_font)
 
-    def paint(self, row: Row) -> None:
+    def paint(self, row: VisibleLine) -> None:
         emphasis, line = self._emphasis, row.line
         # The current mark first, so that its handles pass behind the captions of the marks inside it.
         for tag in sorted(line.tags, key=lambda tag: tag.mark is not emphasis.current):
             self._paint_tag(row, tag)
-        for extent in emphasis.found:
+        for extent in emphasis.matches:
             for box in row.layout.line_boxes(line, *extent):
                 self._painter.fillRect(self._behind(row, box), shade("warning", 0.3))
         for extent in emphasis.selection:
@@ -97,7 +97,7 @@ class RowPainter:
         self._painter.setPen(shade("text", 1.0))
         line.shaped.draw(self._painter, QPointF(0, row.y))
 
-    def paint_carried(self, mark: Mark, words: str, place: QPointF) -> None:
+    def paint_dragged(self, mark: Mark, words: str, place: QPointF) -> None:
         """The mark that is being dragged, beside the pointer."""
         caption, width = self._face.caption(f"{mark.caption} {words}", 0)
         rect = QRectF(place.x() + 10, place.y() + 8, width + 6, self._face.tag_height + 6)
@@ -106,7 +106,7 @@ class RowPainter:
         self._painter.setPen(shade("text", 1.0))
         self._painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, caption)
 
-    def _behind(self, row: Row, box: Box) -> QRectF:
+    def _behind(self, row: VisibleLine, box: Box) -> QRectF:
         inset = round(self._face.em * 0.08)
         return QRectF(
             round(box[0]), row.y + inset, round(box[1]) - round(box[0]), row.line.text_height - inset
@@ -125,10 +125,10 @@ class RowPainter:
             return Style.LIT
         return Style.SOLID if mark is self._emphasis.current else Style.DIMMED
 
-    def _paint_tag(self, row: Row, tag: Tag) -> None:
+    def _paint_tag(self, row: VisibleLine, tag: Tag) -> None:
         painter, face, mark = self._painter, self._face, tag.mark
         style = self._style(mark)
-        look = _LOOKS[style]
+        look = _OPACITIES[style]
         colour = mark.colour
         current = mark is self._emphasis.current
         raised = current or mark is self._emphasis.hovered
@@ -163,7 +163,7 @@ class RowPainter:
     def _paint_caption(self, tag: Tag, top: float, colour: Colour, style: Style, raised: bool) -> None:
         if not tag.caption:
             return
-        painter, face, look = self._painter, self._face, _LOOKS[style]
+        painter, face, look = self._painter, self._face, _OPACITIES[style]
         left, right = round(tag.caption_box[0]), round(tag.caption_box[1])
         rect = QRectF(left, top + 2, right - left, face.tag_height - 2)
         painter.fillRect(rect, painter.background())
@@ -180,7 +180,7 @@ class RowPainter:
             middle = round(rect.center().y()) + 0.5
             painter.drawLine(QLineF(left + 2, middle, right - 2, middle))
 
-    def _paint_current(self, row: Row, tag: Tag, top: float) -> None:
+    def _paint_current(self, row: VisibleLine, tag: Tag, top: float) -> None:
         painter = self._painter
         painter.setPen(QPen(shade("text", 0.9), 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -9,20 +9,22 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QWidget
 
 from evalstudio.gui import theme
-from evalstudio.gui.spanview.rows import ROW_HEIGHT, Row, RowList
+from evalstudio.gui.keyguard import ENTER
+from evalstudio.gui.spanview.rows import ROW_HEIGHT, BadgeRow, RowList
 from evalstudio.gui.widgets import ElidedText, TextField, column
 
 _WIDTH = 460
 _ROWS = 8
+_STEPS: dict[int, int] = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class PickerQuestion:
     title: str
     hint: str
     options: Callable[[str], Sequence[Any]]
     """The values on offer for what has been typed."""
-    row_for: Callable[[Any], Row]
+    row_for: Callable[[Any], BadgeRow]
     answer: Callable[[Any], object]
     typed: str = ""
 
@@ -32,7 +34,7 @@ class Picker(QFrame):
         super().__init__(over)
         theme.styled(self, "floating")
         self._over = over
-        self._question: Question | None = None
+        self._question: PickerQuestion | None = None
         self.title = ElidedText("", "strong")
         self.field = TextField()
         self.rows = theme.styled(RowList("Choices", "Nothing matches. Esc closes this."), "bare")
@@ -46,7 +48,7 @@ class Picker(QFrame):
         self.rows.chosen.connect(self._choose)
         self.hide()
 
-    def ask(self, question: Question, beside: QRect) -> None:
+    def ask(self, question: PickerQuestion, beside: QRect) -> None:
         """Open beneath a place in the widget, or above it where there is more room."""
         self._question = question
         self.title.setText(question.title)
@@ -89,13 +91,12 @@ class Picker(QFrame):
             self.dismiss()
         if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
             return False
-        step = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
         if event.key() == Qt.Key.Key_Escape:
             self.dismiss()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER:
             for value in self.rows.selected:
                 self._choose(value)
-        elif by := next((by for key, by in step.items() if key == event.key()), 0):
+        elif by := _STEPS.get(event.key()):
             if self.rows.values:
                 self.rows.select((self.rows.currentIndex().row() + by) % len(self.rows.values))
         else:

@@ -1,4 +1,4 @@
-"""What the mouse does in the span view: select, choose a mark, drag an edge, carry a mark."""
+"""What the mouse does in the span view: select, choose a mark, drag an edge or a whole mark."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -15,7 +15,8 @@ from evalstudio.gui.spanview.selection import Selection, drag_edge
 if TYPE_CHECKING:
     from evalstudio.gui.spanview.view import SpanView
 
-_GRASP = 3.5
+_GRIP_REACH = 3.5
+"""How near the pointer must come to an edge, in pixels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ class Pointer:
         self._scroller.timeout.connect(self._scroll_on)
 
     @property
-    def carried(self) -> Mark | None:
+    def dragged_mark(self) -> Mark | None:
         return self._pressed.mark if self._pressed and self._drag is _Drag.MARK else None
 
     def hit(self, place: QPointF) -> Hit:
@@ -70,10 +71,10 @@ class Pointer:
                     for left, right in tag.boxes
                 )
             else:
-                inside = tag.lane == lane and tag.reach[0] - _GRASP <= x <= tag.reach[1] + _GRASP
+                inside = tag.lane == lane and tag.reach[0] - _GRIP_REACH <= x <= tag.reach[1] + _GRIP_REACH
             graspable = tag.mark is view.current if in_text else inside
             if graspable and view.edges_draggable and not tag.mark.fixed:
-                grip = next((grip for grip in row.grips(tag) if abs(grip.x - x) <= _GRASP), None)
+                grip = next((grip for grip in row.grips(tag) if abs(grip.x - x) <= _GRIP_REACH), None)
                 if grip:
                     return Hit(offset, character, tag.mark, not in_text, grip)
             if inside and under is None:

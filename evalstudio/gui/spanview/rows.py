@@ -16,10 +16,9 @@ from evalstudio.gui.widgets.rows import Index
 from evalstudio.gui.widgets.text import draw_line
 
 ROW_HEIGHT = 25
-_LEADING = Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter
 
 
-class Row(NamedTuple):
+class BadgeRow(NamedTuple):
     title: str
     badge: str = ""
     colour: Colour = "muted"
@@ -29,7 +28,7 @@ class Row(NamedTuple):
     tip: str = ""
 
 
-def paint_row(painter: QPainter, box: QRect, row: Row, badge_width: int = 0) -> None:
+def paint_row(painter: QPainter, box: QRect, row: BadgeRow, badge_width: int = 0) -> None:
     colours, font = theme.colours(), QFont(painter.font())
     strong = QFont(font)
     strong.setWeight(QFont.Weight.DemiBold)
@@ -54,37 +53,30 @@ def paint_row(painter: QPainter, box: QRect, row: Row, badge_width: int = 0) -> 
     in_context = not row.badge and row.colour != "text"
     whole = f"{row.before}{row.title}{row.after}" if in_context else row.title
     mirrored = runs_right_to_left(whole)
+    title_font, title_ink = (strong, shade(row.colour)) if in_context else (font, colours.text)
     for words, face, ink, mode, room in (
         (row.before, font, colours.muted, Qt.TextElideMode.ElideLeft, 0.3),
-        (
-            row.title,
-            strong if in_context else font,
-            shade(row.colour) if in_context else colours.text,
-            None,
-            1,
-        ),
-        (row.after, font, colours.muted, None, 1),
+        (row.title, title_font, title_ink, Qt.TextElideMode.ElideRight, 1),
+        (row.after, font, colours.muted, Qt.TextElideMode.ElideRight, 1),
     ):
         metrics = QFontMetrics(face)
-        shown = metrics.elidedText(
-            words.replace("\n", " "), mode or Qt.TextElideMode.ElideRight, int(box.width() * room)
-        )
+        shown = metrics.elidedText(words.replace("\n", " "), mode, int(box.width() * room))
         if len(shown.strip(" …")) > 1 or shown == words:
             painter.setFont(face)
             painter.setPen(ink)
-            draw_line(painter, box, shown, whole, _LEADING)
+            draw_line(painter, box, shown, whole)
             width = metrics.horizontalAdvance(shown)
             box.adjust(*((0, 0, -width, 0) if mirrored else (width, 0, 0, 0)))
     painter.restore()
 
 
-class _Rows(QAbstractListModel):
+class _BadgeRowModel(QAbstractListModel):
     """Rows are made only as they come into sight, since a book has thousands of chains."""
 
     def __init__(self, parent: QListView) -> None:
         super().__init__(parent)
         self.values: Sequence[Any] = ()
-        self.row_for: Callable[[Any], Row] = Row
+        self.row_for: Callable[[Any], BadgeRow] = BadgeRow
 
     def rowCount(self, parent: Index | None = None) -> int:
         return 0 if parent and parent.isValid() else len(self.values)
@@ -97,7 +89,7 @@ class _Rows(QAbstractListModel):
         return tooltip(words) if role == Qt.ItemDataRole.ToolTipRole else f"{words} {row.trailing}"
 
 
-class _Delegate(QStyledItemDelegate):
+class _BadgeRowDelegate(QStyledItemDelegate):
     def __init__(self, owner: "RowList") -> None:
         super().__init__(owner)
         self._owner = owner
@@ -121,9 +113,9 @@ class RowList(QListView):
     def __init__(self, name: str, when_empty: str = "") -> None:
         super().__init__()
         self._when_empty = when_empty
-        self._rows = _Rows(self)
+        self._rows = _BadgeRowModel(self)
         self.setModel(self._rows)
-        self.setItemDelegate(_Delegate(self))
+        self.setItemDelegate(_BadgeRowDelegate(self))
         self.setAccessibleName(name)
         self.setUniformItemSizes(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -139,10 +131,10 @@ class RowList(QListView):
     def selected(self) -> list[Any]:
         return [self.values[row] for row in sorted(index.row() for index in self.selectedIndexes())]
 
-    def row(self, position: int) -> Row:
+    def row(self, position: int) -> BadgeRow:
         return self._rows.row_for(self.values[position])
 
-    def show_values(self, values: Sequence[Any], row_for: Callable[[Any], Row]) -> None:
+    def show_values(self, values: Sequence[Any], row_for: Callable[[Any], BadgeRow]) -> None:
         scrolled = self.verticalScrollBar().value()
         self._rows.beginResetModel()
         self._rows.values, self._rows.row_for = values, row_for

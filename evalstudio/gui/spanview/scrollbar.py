@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollBar
 
 from evalstudio.gui.spanview.marks import Colour
-from evalstudio.gui.spanview.page import Page
+from evalstudio.gui.spanview.page import ScrollingText
 from evalstudio.gui.spanview.painting import shade
 
 
@@ -16,11 +16,11 @@ class TickedScrollBar(QScrollBar):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.setAccessibleName("Place in the text")
-        self._page: Page | None = None
+        self._page: ScrollingText | None = None
         self._offsets: Sequence[int] = ()
         self._colour: Colour = "accent"
 
-    def set_ticks(self, page: Page, offsets: Sequence[int], colour: Colour) -> None:
+    def set_ticks(self, page: ScrollingText, offsets: Sequence[int], colour: Colour) -> None:
         self._page, self._offsets, self._colour = page, offsets, colour
         self.update()
 

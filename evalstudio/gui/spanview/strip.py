@@ -14,7 +14,7 @@ from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, row
 
 class _NoteField(TextField):
     left = Signal(bool)
-    """By Enter, which keeps the note, or by Esc."""
+    """True if the user left by Enter, which keeps the note, and False if by Esc."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):

@@ -53,7 +53,7 @@ class SpanView(Canvas):
         self._graphemes = Graphemes("")
         self._by_character = False
         self._lit: MarkTest | None = None
-        self._found: Callable[[int, int], Iterable[Extent]] | None = None
+        self._find: Callable[[int, int], Iterable[Extent]] | None = None
         self._pointer = Pointer(self)
         self.setAccessibleName("Text")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -71,7 +71,7 @@ class SpanView(Canvas):
         self._pointer.cancel()
         self._open(text, right_to_left)
         self.tokens, self._graphemes = Tokens(text, tokens), Graphemes(text)
-        self._lit = self._found = None
+        self._lit = self._find = None
         self.page.marks = MarkIndex(marks)
         self.set_selection(None)
         self.refresh()
@@ -100,7 +100,7 @@ class SpanView(Canvas):
             self._update_rows()
 
     def light(self, test: MarkTest | None) -> None:
-        """Light the marks that pass a test, dim the other solid ones, and tick the scroll bar."""
+        """Highlight the marks that pass a test, also on the scroll bar, and dim the other solid ones."""
         self._lit = test
         lit = [mark for mark in self.marks if test(mark)] if test else []
         self.set_ticks([mark.start for mark in lit], lit[0].colour if lit else "accent")
@@ -108,7 +108,7 @@ class SpanView(Canvas):
 
     def highlight(self, find: Callable[[int, int], Iterable[Extent]] | None) -> None:
         """Highlight what a search finds. `find` is asked only about the extent in sight."""
-        self._found = find
+        self._find = find
         self.viewport().update()
 
     @property
@@ -176,18 +176,18 @@ class SpanView(Canvas):
         """The mark that a key should act on: the current one, or the innermost around the selection."""
         if not (pieces := self.pieces):
             return None
-        found = [self.current] if self.current else []
-        found += self.marks.exactly(pieces)
+        candidates = [self.current] if self.current else []
+        candidates += self.marks.exactly(pieces)
         if not exact and not self.current:
-            found += self.marks.covering(pieces[0][0], pieces[-1][1])
-        return next(filter(only, found), None)
+            candidates += self.marks.covering(pieces[0][0], pieces[-1][1])
+        return next(filter(only, candidates), None)
 
     def first_in_sight(self) -> int:
         return self.page.row_at(0).line.start
 
     @property
     def place(self) -> list[int]:
-        """The first offset in sight and the edges of the selection, if any. Empty at a fresh start."""
+        """The first offset in sight and the edges of the selection, if any. Empty if nothing moved."""
         selected = self.selection.extent if self.selection else ()
         return [self.page.top, *selected] if self.page.top or selected else []
 
@@ -216,12 +216,14 @@ class SpanView(Canvas):
         self._pointer.cancel()
         if self._lit:
             self.light(self._lit)
-        if was := self.current:
-            same = self.marks.exactly(was.pieces)
-            heirs = [mark for mark in same if mark.payload == was.payload]
-            heirs += [mark for mark in same if (mark.style, mark.fixed) == (was.style, was.fixed)]
-            self._choose(self.selection, heirs[0] if heirs else None)
-        self._settle()
+        if previous := self.current:
+            same = self.marks.exactly(previous.pieces)
+            successors = [mark for mark in same if mark.payload == previous.payload]
+            successors += [
+                mark for mark in same if (mark.style, mark.fixed) == (previous.style, previous.fixed)
+            ]
+            self._choose(self.selection, successors[0] if successors else None)
+        self._sync_scrolling()
         self._update_rows()
 
     def _describe(self, mark: Mark) -> str:
@@ -233,15 +235,15 @@ class SpanView(Canvas):
         selected = self._pointer.preview
         if self.selection and not self.current:
             selected = self.pieces if self.selection.held else (self.selection.extent,)
-        found: Pieces = ()
-        if self._found and (rows := list(self.page.rows())):
-            found = tuple(self._found(rows[0].line.start, rows[-1].line.end))
+        matches: Pieces = ()
+        if self._find and (rows := list(self.page.rows())):
+            matches = tuple(self._find(rows[0].line.start, rows[-1].line.end))
         raised = self._pointer.hovered or self.indicated
-        return Emphasis(selected, self.current, raised, self._lit, found, self.hasFocus())
+        return Emphasis(selected, self.current, raised, self._lit, matches, self.hasFocus())
 
     def _paint_over(self, painter: RowPainter) -> None:
-        if mark := self._pointer.carried:
-            painter.paint_carried(mark, mark.text(self.text), self.to_column(self._pointer.place))
+        if mark := self._pointer.dragged_mark:
+            painter.paint_dragged(mark, mark.text(self.text), self.to_column(self._pointer.place))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -276,7 +278,7 @@ class SpanView(Canvas):
             tip = tooltip(self.describe(mark) if mark else "")
             QToolTip.showText(event.globalPos(), tip, self.viewport())
             return True
-        if event.type() == QEvent.Type.Leave and hasattr(self, "_pointer") and not self._pointer.carried:
+        if event.type() == QEvent.Type.Leave and hasattr(self, "_pointer") and not self._pointer.dragged_mark:
             self._pointer.hovered = None
             self.viewport().update()
         return super().viewportEvent(event)

@@ -44,15 +44,15 @@ class _Button(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.key() in ENTER and self._is_meant():
+        if isinstance(event, QKeyEvent) and event.key() in ENTER and self._takes_enter():
             if event.type() == QEvent.Type.KeyPress:
                 self.click()
             event.accept()
             return True
         return super().event(event)
 
-    def _is_meant(self) -> bool:
-        """In a dialog the focus may have come here unasked, and Enter then means the dialog's own verb."""
+    def _takes_enter(self) -> bool:
+        """In a dialog, only if the user tabbed here. Otherwise Enter belongs to the default button."""
         window = self.window()
         tabbed = window.testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
         return tabbed or not isinstance(window, QDialog)
@@ -60,12 +60,12 @@ class _Button(QPushButton):
 
 def button(title: str, run: Callable[[], object], icon: str = "", kind: str = "") -> QPushButton:
     """A button for something that has no command. `kind` may be `primary` or `flat`."""
-    made = _Button(title, kind)
-    made.setIcon(theme.icon(icon, "on_accent" if kind == "primary" else "muted"))
-    made.setIconSize(QSize(22 if title else 18, 17))
-    made.setAccessibleName(title)
-    made.clicked.connect(lambda: run())  # noqa: PLW0108 - Qt would pass `checked`
-    return made
+    widget = _Button(title, kind)
+    widget.setIcon(theme.icon(icon, "on_accent" if kind == "primary" else "muted"))
+    widget.setIconSize(QSize(22 if title else 18, 17))
+    widget.setAccessibleName(title)
+    widget.clicked.connect(lambda: run())  # noqa: PLW0108 - Qt would pass `checked`
+    return widget
 
 
 class ActionButton(_Button):
@@ -108,7 +108,7 @@ class ActionButton(_Button):
                 paint_key(painter, cap, self._action.key, ink if self.isEnabled() else colours.faint)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """The second click would give its verdict on whatever the first one brought."""
+        """Ignored, or the second click would act on the next item, which the first has just opened."""
         if self._action.command.repeats:
             super().mouseDoubleClickEvent(event)
 
@@ -168,26 +168,26 @@ class Segmented(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.buttons: dict[str, QPushButton] = {}
         self._group = QButtonGroup(self)
-        for each, title in _titled(options).items():
-            made = self.buttons[each] = theme.styled(QPushButton(title.replace("&", "&&")), "segment")
-            made.setCheckable(True)
-            made.setAutoDefault(False)
-            made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            self._group.addButton(made)
+        for option, title in _titled(options).items():
+            segment = self.buttons[option] = theme.styled(QPushButton(title.replace("&", "&&")), "segment")
+            segment.setCheckable(True)
+            segment.setAutoDefault(False)
+            segment.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._group.addButton(segment)
         self.setLayout(row(*self.buttons.values(), spacing=0, margins=2))
         self._group.buttonClicked.connect(self._clicked)
         self.set_value(next(iter(self.buttons)) if value is None else value)
 
     @property
     def value(self) -> str:
-        return next((value for value, each in self.buttons.items() if each.isChecked()), "")
+        return next((value for value, segment in self.buttons.items() if segment.isChecked()), "")
 
     def set_value(self, value: str) -> None:
         self.buttons[value].setChecked(True)
 
     def _clicked(self) -> None:
-        # A focus ring left on the former choice would pass for the present one.
-        if any(each.hasFocus() for each in self.buttons.values()):
+        # A focus ring left on the former choice would look like the current choice.
+        if any(segment.hasFocus() for segment in self.buttons.values()):
             self.buttons[self.value].setFocus()
         self.chosen.emit(self.value)
 
@@ -218,8 +218,8 @@ class Choice(QComboBox):
         """Without `value`, the choice stays if it is still offered."""
         value = self.value if value is None else value
         self.clear()
-        for each, title in _titled(options).items():
-            self.addItem(title, each)
+        for option, title in _titled(options).items():
+            self.addItem(title, option)
         self.set_value(value)
 
     def choose(self, value: str) -> None:

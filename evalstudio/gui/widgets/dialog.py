@@ -1,5 +1,8 @@
 """The frame of every dialog."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
@@ -32,14 +35,8 @@ class Dialog(QDialog):
         self.cancel = button("Cancel" if verb else "Close", self.reject)
         self.ok = button(verb, self.accept, kind="primary")
         self.buttons = row(None, self.cancel, self.ok)
-        pieces = (
-            Text(title, "title", wrap=True),
-            self.hint,
-            self.form,
-            self.body,
-            self.problem,
-            self.buttons,
-        )
+        heading = Text(title, "title", wrap=True)
+        pieces = (heading, self.hint, self.form, self.body, self.problem, self.buttons)
         self.setLayout(column(*pieces, spacing=12, margins=20, grow=self.body))
         self.hint.say(hint)
         self.problem.hide()
@@ -70,14 +67,20 @@ class Dialog(QDialog):
         return True
 
     def reject(self) -> None:
-        """Too late once the dialog's work has committed: it then stays, to report what was done."""
+        """Stops the dialog's work. If that has already committed, the dialog stays to report it."""
         if all(worker.abandon() for worker in self.findChildren(Worker) if worker.busy):
             super().reject()
 
     def accept(self) -> None:
-        self.problem.hide()
-        try:
+        with self.showing_errors():
             if self.submit() is not False:
                 super().accept()
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """An `EvalStudioError` ends the block, and is shown in the dialog."""
+        self.problem.hide()
+        try:
+            yield
         except EvalStudioError as error:
             self.problem.say(str(error))

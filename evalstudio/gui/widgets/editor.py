@@ -22,7 +22,7 @@ class TextEditor(QPlainTextEdit):
         super().__init__()
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
-        self.textChanged.connect(self._turn)
+        self.textChanged.connect(self._set_direction)
         self.set_value(text)
 
     def set_value(self, text: str) -> None:
@@ -30,7 +30,7 @@ class TextEditor(QPlainTextEdit):
         self.setPlainText("".join(map(_shown, _units(text))) if _FRAGILE.search(text) else text)
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
-    def _turn(self) -> None:
+    def _set_direction(self) -> None:
         """Qt gives a plain document one direction, or else each line that of its first letter."""
         text, option = self.toPlainText(), self.document().defaultTextOption()
         wanted = (

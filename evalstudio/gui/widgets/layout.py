@@ -36,14 +36,14 @@ def _stops(widget: QWidget) -> Iterator[QWidget]:
         layout.activate()
     # By place, not by the layout's items: PySide's wrappers of those outlive them, and crash.
     inside = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    shown = [each for each in inside if each.isVisibleTo(widget) and not each.isWindow()]
-    for each in sorted(shown, key=cmp_to_key(_reading_order)):
-        yield from _stops(each)
+    shown = [child for child in inside if child.isVisibleTo(widget) and not child.isWindow()]
+    for child in sorted(shown, key=cmp_to_key(_reading_order)):
+        yield from _stops(child)
 
 
-def _reading_order(one: QWidget, other: QWidget) -> int:
-    side_by_side = one.y() < other.y() + other.height() and other.y() < one.y() + one.height()
-    return one.x() - other.x() if side_by_side else one.y() - other.y()
+def _reading_order(first: QWidget, second: QWidget) -> int:
+    side_by_side = first.y() < second.y() + second.height() and second.y() < first.y() + first.height()
+    return first.x() - second.x() if side_by_side else first.y() - second.y()
 
 
 def _fill(box: Box, pieces: tuple[Piece, ...], spacing: int, margins: Margins, grow: Piece) -> Box:

@@ -88,22 +88,12 @@ class RowDelegate(QStyledItemDelegate):
             painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, row.note)
             box.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(row.note) - 10, 0)
         top = middle - (19 if row.detail else 10)
-        _line(painter, QRect(box.left(), top, box.width(), 20), row.title, font, colours.text, self.elide)
-        _line(
-            painter,
-            QRect(box.left(), top + 18, box.width(), 20),
-            row.detail,
-            small,
-            colours.muted,
-            self.elide,
-        )
+        for text, face, ink, y in (
+            (row.title, font, colours.text, top),
+            (row.detail, small, colours.muted, top + 18),
+        ):
+            painter.setFont(face)
+            painter.setPen(ink)
+            shown = painter.fontMetrics().elidedText(" ".join(text.split()), self.elide, box.width())
+            draw_line(painter, QRect(box.left(), y, box.width(), 20), shown, text)
         painter.restore()
-
-
-def _line(
-    painter: QPainter, box: QRect, text: str, font: QFont, ink: QColor, elide: Qt.TextElideMode
-) -> None:
-    painter.setFont(font)
-    painter.setPen(ink)
-    shown = painter.fontMetrics().elidedText(" ".join(text.split()), elide, box.width())
-    draw_line(painter, box, shown, text, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeading)

@@ -4,16 +4,11 @@ import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelectionModel,
-    QModelIndex,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 
+from evalstudio.core.figures import cell_text
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.formulas import guarded
 from evalstudio.gui.widgets.rows import Index
@@ -34,15 +29,7 @@ _NARROW, _NARROWEST = 130, 90
 """A column of text gets as narrow as the second only if that saves a scroll bar."""
 
 
-def cell_text(cell: Cell) -> str:
-    if cell is None or cell != cell:
-        return "–"
-    if isinstance(cell, float):
-        return f"{cell:,.3f}"
-    return f"{cell:,}" if isinstance(cell, int) else cell
-
-
-class _Rows(QAbstractTableModel):
+class _TableModel(QAbstractTableModel):
     def __init__(self, view: "TableView") -> None:
         super().__init__(view)
         self.table = Table((), ())
@@ -96,7 +83,7 @@ class TableView(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self._rows = _Rows(self)
+        self._rows = _TableModel(self)
         self._query = ""
         self._folded: list[str] | None = None
         self._widths: list[int] = []

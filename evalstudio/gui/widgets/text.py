@@ -19,6 +19,8 @@ from evalstudio.core.text.tokens import has_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.widgets.layout import column, row
 
+_LEADING = Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter
+
 
 def tooltip(text: str) -> str:
     """What to pass to `setToolTip`, or to return for a tooltip role, for plain text."""
@@ -30,7 +32,9 @@ def direction(text: str) -> Qt.LayoutDirection:
     return Qt.LayoutDirection.RightToLeft if runs_right_to_left(text) else Qt.LayoutDirection.LeftToRight
 
 
-def draw_line(painter: QPainter, box: QRect, shown: str, whole: str, align: Qt.AlignmentFlag) -> None:
+def draw_line(
+    painter: QPainter, box: QRect, shown: str, whole: str, align: Qt.AlignmentFlag = _LEADING
+) -> None:
     """Draw a part of a text on one line, in the direction of the whole."""
     option = QTextOption(align)
     option.setWrapMode(QTextOption.WrapMode.NoWrap)
@@ -113,10 +117,10 @@ class TextField(QLineEdit):
     def __init__(self, text: str = "", hint: str = "") -> None:
         super().__init__(placeholderText=hint)
         self._right_to_left = False
-        self.textChanged.connect(self._turn)
+        self.textChanged.connect(self._set_direction)
         self.setText(text)
 
-    def _turn(self, text: str) -> None:
+    def _set_direction(self, text: str) -> None:
         if self._right_to_left or has_right_to_left(text):
             self._right_to_left = runs_right_to_left(text)
             # A line edit takes its text's direction from no setter, only from these keys.

@@ -19,7 +19,7 @@ from evalstudio.gui.dialogs.damaged import DamagedDialog
 from evalstudio.gui.dialogs.datasets import DatasetDialog, NewDatasetDialog
 from evalstudio.gui.dialogs.keys import KeysDialog
 from evalstudio.gui.dialogs.layers import LayersDialog
-from evalstudio.gui.dialogs.palette import Palette
+from evalstudio.gui.dialogs.palette import CommandPalette
 from evalstudio.gui.dialogs.projects import CopyDialog, NameDialog, NewProjectDialog, RestoreDialog
 from evalstudio.gui.dialogs.saving import choose_copy
 from evalstudio.gui.keyguard import key_guard
@@ -255,7 +255,7 @@ class Window(QMainWindow):
             "zoom_reset": partial(theme.set_zoom, 1.0),
             "theme": lambda: theme.set_theme("light" if theme.colours().dark else "dark"),
             "system_theme": partial(theme.set_theme, "system"),
-            "palette": lambda: Palette(self, self.session).show(),
+            "palette": lambda: CommandPalette(self, self.session).show(),
             "keys": lambda: KeysDialog(self).open(),
             "log": self._show_log,
             "about": self._about,

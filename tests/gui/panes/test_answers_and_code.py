@@ -8,7 +8,7 @@ from evalstudio.gui.actions import Action
 from evalstudio.gui.judging.pane import JudgingTab
 from evalstudio.gui.panes.answers.pane import AnswersPane
 from evalstudio.gui.panes.code.pane import CodePane
-from evalstudio.gui.panes.code.running import RunDialog
+from evalstudio.gui.panes.code.running import RunTestsDialog
 from evalstudio.gui.widgets import Text
 from tests.gui.driving import click, dialog, open_dialogs, press, type_text, wait_until
 
@@ -91,8 +91,8 @@ def test_programs_run_when_asked_and_each_test_shows_its_result(open_window, tmp
 
     assert tests() == ["Test 1", "Test 2"]
     press("R")
-    click(dialog(RunDialog).ok)
-    wait_until(lambda: not open_dialogs(RunDialog) and tests() != ["Test 1", "Test 2"])
+    click(dialog(RunTestsDialog).ok)
+    wait_until(lambda: not open_dialogs(RunTestsDialog) and tests() != ["Test 1", "Test 2"])
     assert tests() == ["Test 1 passed", "Test 2 failed: AssertionError: <two>"]
     press("]")
     assert (pane.program.toPlainText(), tests()) == (

@@ -11,7 +11,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.gui import actions, theme
 from evalstudio.gui.fonts import code_font
 from evalstudio.gui.pane import Pane
-from evalstudio.gui.panes.code.running import RunDialog
+from evalstudio.gui.panes.code.running import RunTestsDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets.buttons import ActionButton, button
 from evalstudio.gui.widgets.layout import column
@@ -28,7 +28,7 @@ _TEST_LINES = 6
 
 
 @dataclass(frozen=True, slots=True)
-class _Sample:
+class _ListedSample:
     layer: str
     name: str
     program: str
@@ -62,7 +62,7 @@ class CodePane(Pane):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._samples: list[_Sample] = []
+        self._samples: list[_ListedSample] = []
         self.problem, self.program = _code_view("Problem"), _code_view("Program")
         self.tests, self.samples = QListWidget(), theme.styled(QListWidget(), "bare")
         self.tests.setWordWrap(True)
@@ -85,7 +85,7 @@ class CodePane(Pane):
         self.setLayout(column(split, margins=16))
         self.setFocusProxy(self.tests)
 
-        run = actions.bind(self, "code.run", lambda: RunDialog(session).show())
+        run = actions.bind(self, "code.run", lambda: RunTestsDialog(session).show())
         actions.bind(self, "code.next", lambda: self._step(1))
         actions.bind(self, "code.previous", lambda: self._step(-1))
         self._hint = Text("", "muted", wrap=True)
@@ -106,7 +106,7 @@ class CodePane(Pane):
             answer = session.project.answer(session.dataset_name, layer.name, item.id)
             for index, trials in enumerate(trials_by_sample(answer)):
                 name = f"{layer.name}, sample {index + 1}" if len(answer.texts) > 1 else layer.name
-                self._samples.append(_Sample(layer.name, name, answer.texts[index], trials))
+                self._samples.append(_ListedSample(layer.name, name, answer.texts[index], trials))
         if self.problem.toPlainText() != item.text:
             self.problem.setPlainText(item.text)
         self.samples.clear()
@@ -127,7 +127,7 @@ class CodePane(Pane):
             self.samples.setCurrentRow((self.samples.currentRow() + by) % len(self._samples))
 
     def _show_sample(self, row: int) -> None:
-        sample = self._samples[row] if 0 <= row < len(self._samples) else _Sample("", "", "", [])
+        sample = self._samples[row] if 0 <= row < len(self._samples) else _ListedSample("", "", "", [])
         self.program.setPlainText(sample.program)
         # A program that continues its prompt shows the problem already.
         self._problem_box.setVisible(not sample.program.startswith(self.problem.toPlainText()))
@@ -144,9 +144,9 @@ class CodePane(Pane):
         for number in trials or tests:
             trial, lines = trials.get(number), tests.get(number, "").split("\n")
             name = "All tests" if number == ALL_TESTS else f"Test {number + 1}"
-            said = f"{name} {trial.result}{': ' * bool(trial.message)}{trial.message}" if trial else name
+            heading = f"{name} {trial.result}{': ' * bool(trial.message)}{trial.message}" if trial else name
             code = "\n".join(line[:300] for line in lines[:_TEST_LINES]) + "\n…" * (len(lines) > _TEST_LINES)
-            self.tests.addItem(_entry(f"{said}\n{code}".strip(), trial.result if trial else None))
+            self.tests.addItem(_entry(f"{heading}\n{code}".strip(), trial.result if trial else None))
 
     def _set_fonts(self) -> None:
         for view in (self.problem, self.program, self.tests):

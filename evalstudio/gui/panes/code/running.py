@@ -9,7 +9,7 @@ from evalstudio.gui.workers import code_work as work
 from evalstudio.runners.sandbox import Limits
 
 
-class RunDialog(WorkingDialog):
+class RunTestsDialog(WorkingDialog):
     """Stays open, beside the window, for as long as the tests run. Closing it stops them."""
 
     def __init__(self, session: Session) -> None:

@@ -41,7 +41,7 @@ class ChainKeys:
                 self._by_use.insert(0, number)
 
     def use(self, number: int, insist: bool = False) -> None:
-        """With `insist`, the chain gets the smallest one's key whatever their sizes."""
+        """Note that a chain was edited. With `insist`, it takes the smallest chain's key even if smaller."""
         if number in self.slots:
             self._by_use.remove(number)
         else:
@@ -62,7 +62,7 @@ def head_word(span: Span, text: str, trees: Trees | None) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ChainCandidate:
     entity: Entity
     reason: str
     wordings: tuple[str, ...]
@@ -71,7 +71,7 @@ class Candidate:
 
 def likely_chains(
     entities: Iterable[Entity], mention: Span | None, text: str, trees: Trees | None = None
-) -> list[Candidate]:
+) -> list[ChainCandidate]:
     """Those with the same words first, then those with the same head word, each nearest first."""
     words = wording(mention, text).casefold() if mention else ""
     head = head_word(mention, text, trees) if mention else ""
@@ -80,24 +80,24 @@ def likely_chains(
         wordings = {wording(span, text): span for span in entity.mentions}
         likeness, distance = 2, -len(entity.mentions)
         if mention:
-            folded = [(found.casefold(), span) for found, span in wordings.items()]
-            if any(found == words for found, _ in folded):
+            folded = [(phrase.casefold(), span) for phrase, span in wordings.items()]
+            if any(phrase == words for phrase, _ in folded):
                 likeness = 0
             elif head and any(
-                head in found and head_word(span, text, trees) == head for found, span in folded
+                head in phrase and head_word(span, text, trees) == head for phrase, span in folded
             ):
                 likeness = 1
             # An antecedent usually comes before, so what comes after counts as further away.
             gaps = (mention.start - span.start for span in entity.mentions)
             distance = min(gap if gap >= 0 else -4 * gap for gap in gaps)
-        ranked.append(((likeness, distance), Candidate(entity, _REASONS[likeness], tuple(wordings))))
+        ranked.append(((likeness, distance), ChainCandidate(entity, _REASONS[likeness], tuple(wordings))))
     return [candidate for _, candidate in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def matching(candidates: Sequence[Candidate], query: str, text: str) -> list[Candidate]:
-    """Those that the letters find: by number, by the start of the name, at the start of a word, anywhere."""
+def matching(candidates: Sequence[ChainCandidate], query: str, text: str) -> list[ChainCandidate]:
+    """The chains that match, best first: by number, in the name, at the start of a word, anywhere."""
     query = query.strip().casefold()
-    found: list[list[Candidate]] = [[], [], [], []]
+    groups: list[list[ChainCandidate]] = [[], [], [], []]
     for candidate in candidates:
         entity = candidate.entity
         title = f" {entity.title(text)}".casefold()
@@ -109,5 +109,5 @@ def matching(candidates: Sequence[Candidate], query: str, text: str) -> list[Can
             query in everything,
         )
         if any(tests):
-            found[tests.index(True)].append(candidate)
-    return [candidate for group in found for candidate in group]
+            groups[tests.index(True)].append(candidate)
+    return [candidate for group in groups for candidate in group]

@@ -20,7 +20,7 @@ from evalstudio.gui.panes.spanpane import is_own
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.edits import span_at
-from evalstudio.gui.spanview.picker import Question
+from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.widgets import counted
 from evalstudio.project.annotation.mentions import with_treebank
 
@@ -112,8 +112,8 @@ class CorefPane(ChainReader):
             self._show_keys()
             self.chosen = number
             there = (s for s in self.entities[number].mentions if mention and s.pieces == mention.pieces)
-            if found := next((span for span in there if mention and span.words == mention.words), None):
-                self.choose(found, reveal=False)
+            if saved := next((span for span in there if mention and span.words == mention.words), None):
+                self.choose(saved, reveal=False)
             self.selection_changed()
 
     def link(self, mentions: Sequence[Span], number: int) -> None:
@@ -220,7 +220,7 @@ class CorefPane(ChainReader):
 
     def _describe_chain(
         self,
-        question: Callable[[Entity, str, Callable[[str], None]], Question],
+        question: Callable[[Entity, str, Callable[[str], None]], PickerQuestion],
         edit: Callable[[Answer, int, str], Answer],
         verb: str,
     ) -> None:

@@ -14,7 +14,7 @@ from evalstudio.gui.actions import Action, key_for
 from evalstudio.gui.panes.coref.rows import chain_colour, chain_row, mention_row
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.painting import shade
-from evalstudio.gui.spanview.rows import Row, RowList, paint_row
+from evalstudio.gui.spanview.rows import BadgeRow, RowList, paint_row
 from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, counted, row, tooltip
 from evalstudio.gui.widgets.buttons import key_width, paint_key
 
@@ -26,7 +26,7 @@ class ChainKey(QAbstractButton):
         super().__init__()
         self.action = action
         self.entity: Entity | None = None
-        self._row: Row | None = None
+        self._row: BadgeRow | None = None
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -117,8 +117,8 @@ class ChainPanel(QWidget):
     def offer(self, commands: Mapping[str, Action]) -> None:
         """Put buttons for editing the chosen chain beneath its mentions."""
         for index, name in enumerate(("merge", "split", "rename", "type")):
-            made = ActionButton(commands[name], name.capitalize(), "flat")
-            self._buttons.addWidget(made, *divmod(index, 2))
+            button = ActionButton(commands[name], name.capitalize(), "flat")
+            self._buttons.addWidget(button, *divmod(index, 2))
 
     def show_page(self, name: str) -> None:
         self.tabs.set_value(name)
@@ -163,14 +163,14 @@ class ChainPanel(QWidget):
         self._title.setVisible(marks is None)
         text = self._text
 
-        def described(mark: Mark) -> Row:
+        def described(mark: Mark) -> BadgeRow:
             words = wording(Span(mark.start, mark.end, fragments=mark.pieces), text)
-            return Row(words, mark.caption, mark.colour, tip=f"{words}\n{mark.tooltip}")
+            return BadgeRow(words, mark.caption, mark.colour, tip=f"{words}\n{mark.tooltip}")
 
         self.differences.show_values(marks or (), described)
         kinds = Counter(mark.caption[2:] for mark in marks or ())
-        found = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()))
-        self.summary.setText(f"{found or 'No differences'}. {how}")
+        totals = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()))
+        self.summary.setText(f"{totals or 'No differences'}. {how}")
 
     def chain_at(self, place: QPoint) -> Entity | None:
         """The chain under a point on the screen."""

@@ -7,11 +7,11 @@ from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.words import Word
-from evalstudio.gui.panes.coref.choosing import Candidate, likely_chains, matching
+from evalstudio.gui.panes.coref.choosing import ChainCandidate, likely_chains, matching
 from evalstudio.gui.panes.coref.rows import chain_row
 from evalstudio.gui.session import Session
-from evalstudio.gui.spanview.picker import Question
-from evalstudio.gui.spanview.rows import Row
+from evalstudio.gui.spanview.picker import PickerQuestion
+from evalstudio.gui.spanview.rows import BadgeRow
 from evalstudio.gui.widgets import counted
 from evalstudio.project.annotation.mentions import entity_datasets, same_texts, start_from_entities
 
@@ -25,15 +25,15 @@ def which_chain(
     text: str,
     words: Sequence[Word],
     then: Callable[[Entity], None],
-) -> Question:
+) -> PickerQuestion:
     candidates = likely_chains(entities, near, text, Trees(words) if words else None)
 
-    def row_for(candidate: Candidate) -> Row:
+    def row_for(candidate: ChainCandidate) -> BadgeRow:
         row = chain_row(candidate.entity, text)
-        others = ", ".join([found for found in candidate.wordings if found != row.title][:8])
+        others = ", ".join([phrase for phrase in candidate.wordings if phrase != row.title][:8])
         return row._replace(after=f"  {others}", trailing=f"{candidate.reason}  {row.trailing}".strip())
 
-    return Question(
+    return PickerQuestion(
         title,
         "Type a few letters of a name or a mention, or a number",
         lambda typed: matching(candidates, typed, text),
@@ -42,42 +42,44 @@ def which_chain(
     )
 
 
-def name_of(entity: Entity, text: str, then: Callable[[str], None]) -> Question:
+def name_of(entity: Entity, text: str, then: Callable[[str], None]) -> PickerQuestion:
     wordings = list(dict.fromkeys(wording(span, text) for span in entity.mentions))
-    return Question(
+    return PickerQuestion(
         f"Name chain {entity.number}",
         "Type a name, or choose a mention",
         lambda typed: list(dict.fromkeys([typed.strip(), *wordings])),
-        lambda name: Row(name, colour="text", after="" if name else "No name"),
+        lambda name: BadgeRow(name, colour="text", after="" if name else "No name"),
         then,
         entity.chain.name,
     )
 
 
-def type_of(session: Session, entity: Entity, text: str, then: Callable[[str], None]) -> Question:
+def type_of(session: Session, entity: Entity, text: str, then: Callable[[str], None]) -> PickerQuestion:
     labels = [label.name for label in session.project.labels(session.dataset_name)]
     known = list(dict.fromkeys([*filter(None, [entity.type]), *labels, *_USUAL_TYPES]))
 
     def options(typed: str) -> list[str]:
         typed = typed.strip()
-        found = [name for name in known if name.casefold().startswith(typed.casefold())]
-        return list(dict.fromkeys([*sorted(found, key=lambda name: name != typed), typed]))
+        matches = [name for name in known if name.casefold().startswith(typed.casefold())]
+        return list(dict.fromkeys([*sorted(matches, key=lambda name: name != typed), typed]))
 
-    def row_for(name: str) -> Row:
-        return Row(name, colour="text", after="" if name in known else "  a new type" if name else "No type")
+    def row_for(name: str) -> BadgeRow:
+        return BadgeRow(
+            name, colour="text", after="" if name in known else "  a new type" if name else "No type"
+        )
 
     title = f"The type of chain {entity.number}, {entity.title(text)[:40]}"
-    return Question(title, "Type a few letters, or a new type", options, row_for, then)
+    return PickerQuestion(title, "Type a few letters, or a new type", options, row_for, then)
 
 
-class _Entities(NamedTuple):
+class _EntityLayer(NamedTuple):
     dataset: str
     layer: str
     item_id: int | None
     scope: str
 
 
-def which_entities(session: Session) -> Question | None:
+def which_entities(session: Session) -> PickerQuestion | None:
     """None if no entity layer has spans on the current text."""
     project, item = session.project, session.item
     assert item is not None
@@ -87,12 +89,12 @@ def which_entities(session: Session) -> Question | None:
             for layer in project.layers(dataset):
                 if spans := project.answer(dataset, layer.name, twin.id).spans:
                     offers.append(
-                        _Entities(dataset, layer.name, item.id, f"{counted(len(spans), 'span')} here")
+                        _EntityLayer(dataset, layer.name, item.id, f"{counted(len(spans), 'span')} here")
                     )
                     if project.item_count(session.dataset_name) > 1:
-                        offers.append(_Entities(dataset, layer.name, None, "every unfinished document"))
+                        offers.append(_EntityLayer(dataset, layer.name, None, "every unfinished document"))
 
-    def start(offer: _Entities) -> None:
+    def start(offer: _EntityLayer) -> None:
         with session.guard():
             if layer := session.claim_layer():
                 added = start_from_entities(
@@ -102,10 +104,10 @@ def which_entities(session: Session) -> Question | None:
 
     if not offers:
         return None
-    return Question(
+    return PickerQuestion(
         "Start from the spans of an entity layer",
         "Type a few letters of its name",
         lambda typed: [o for o in offers if typed.casefold() in f"{o.layer} {o.dataset}".casefold()],
-        lambda offer: Row(offer.layer, colour="text", after=f"  {offer.dataset}", trailing=offer.scope),
+        lambda offer: BadgeRow(offer.layer, colour="text", after=f"  {offer.dataset}", trailing=offer.scope),
         start,
     )

@@ -1,4 +1,4 @@
-"""Showing chains, lighting one and stepping through it. Nothing here changes an answer."""
+"""Showing chains, highlighting one and stepping through it. Nothing here changes an answer."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -33,7 +33,7 @@ class ChainReader(SpanPane):
         self._place = (0, "")
         """The item and the layer on show."""
         self._lit: frozenset[int | None] = frozenset()
-        self._loose: dict[Span, int] = {}
+        self._unchained: dict[Span, int] = {}
         self._differences: list[Mark] = []
         self._bind(
             next_mention=partial(self.step_in_chain, True),
@@ -73,7 +73,7 @@ class ChainReader(SpanPane):
             if before.get(number, entity) != entity and self._look(entity) != self._look(before[number])
         ]
         self._show_chains()
-        if self._loose:
+        if self._unchained:
             self._dismiss_outdated_question()
             self.redraw()
             return
@@ -85,7 +85,7 @@ class ChainReader(SpanPane):
         answer = self.session.answer
         self.entities = {entity.number: entity for entity in chain_edits.entities(answer)}
         loose = [span for span in answer.spans if span.chain is None]
-        self._loose = dict(zip(loose, count(chain_edits.next_number(answer)))) if loose else {}
+        self._unchained = dict(zip(loose, count(chain_edits.next_number(answer)))) if loose else {}
 
     def _show_chains(self) -> None:
         self.panel.show_chains(list(self.entities.values()), self._text)
@@ -103,7 +103,7 @@ class ChainReader(SpanPane):
 
     def _number(self, span: Span) -> int:
         """A span that came without a chain is shown in the one that the next edit will give it."""
-        return self._loose.get(span, 0) if span.chain is None else span.chain
+        return self._unchained.get(span, 0) if span.chain is None else span.chain
 
     @staticmethod
     def _look(entity: Entity) -> tuple[str, Colour]:
@@ -172,11 +172,11 @@ class ChainReader(SpanPane):
         return is_own(mark) and self._number(mark.payload) in self._lit
 
     def show_chain(self, entity: Entity) -> None:
-        """Light a chain, and go to a mention of it: the first in sight, or else its first."""
+        """Highlight a chain, and go to a mention of it: the first in sight, or else its first."""
         self._light([entity.number])
-        own = [mark for mark in self.view.marks if self._is_lit(mark)]
-        seen = (mark for mark in own if self.view.in_sight(mark.start, mark.end))
-        self.view.set_current(next(seen, own[0]))
+        marks = [mark for mark in self.view.marks if self._is_lit(mark)]
+        seen = (mark for mark in marks if self.view.in_sight(mark.start, mark.end))
+        self.view.set_current(next(seen, marks[0]))
         self.selection_changed()
 
     def step_in_chain(self, forward: bool) -> None:
@@ -195,7 +195,9 @@ class ChainReader(SpanPane):
     def _mention_clicked(self, mention: Span) -> None:
         if mention in self.panel.mentions.selected:
             self._light([mention.chain])
-            self.choose(next((span for span in self._loose if self._loose[span] == mention.chain), mention))
+            self.choose(
+                next((span for span in self._unchained if self._unchained[span] == mention.chain), mention)
+            )
 
     def _activated(self, mark: Mark) -> None:
         if is_own(mark):

@@ -26,8 +26,8 @@ from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
-from evalstudio.gui.spanview.picker import Question
-from evalstudio.gui.spanview.rows import Row
+from evalstudio.gui.spanview.picker import PickerQuestion
+from evalstudio.gui.spanview.rows import BadgeRow
 from evalstudio.project.annotation.schemes import with_attribute
 from evalstudio.project.annotation.suggestions import proposed_by, rejecting
 
@@ -231,15 +231,15 @@ class EntityPane(SpanPane):
             return list(dict.fromkeys(filter(None, [*self.scheme.matching(typed), typed.strip()])))
 
         if self.view.pieces:
-            self.ask(Question(title, "Type a few letters, or a new name", names, self._label_row, then))
+            self.ask(PickerQuestion(title, "Type a few letters, or a new name", names, self._label_row, then))
         else:
             self.session.notify(_SELECT_FIRST)
 
-    def _label_row(self, name: str) -> Row:
+    def _label_row(self, name: str) -> BadgeRow:
         if (label := self.scheme.labels.get(name)) is None:
-            return Row(name, colour="text", after="  a new label")
+            return BadgeRow(name, colour="text", after="  a new label")
         colour, key = self.scheme.colours[name], self.scheme.keys.get(label, "")
-        return Row(name, colour=colour, after=f"  {label.description}", trailing=key)
+        return BadgeRow(name, colour=colour, after=f"  {label.description}", trailing=key)
 
     def _activated(self, mark: Mark) -> None:
         self.commands["accept" if mark.fixed else "choose"].trigger()
@@ -251,7 +251,9 @@ class EntityPane(SpanPane):
             return sorted(self.scheme.matching(typed), key=lambda name: bool(typed) or name != chosen)
 
         self.ask(
-            Question("Edit which label?", "Type a few letters", names, self._label_row, self._edit_label)
+            PickerQuestion(
+                "Edit which label?", "Type a few letters", names, self._label_row, self._edit_label
+            )
         )
 
     def _edit_label(self, name: str = "") -> None:
