@@ -81,7 +81,7 @@ def measure(path: Path) -> None:
     until(lambda: board.panel)
     figure("First scores, reading and counting a million answers", time.perf_counter() - start, "s")
     start = time.perf_counter()
-    until(lambda: not board.feed.busy)
+    until(lambda: not board.busy)
     figure("Then their intervals and tests", time.perf_counter() - start, "s")
 
     def painted(act: Callable[[], object], pause: float) -> float:
@@ -107,7 +107,7 @@ def measure(path: Path) -> None:
     fields = ("length", "label", "domain") * 3
     report("A change of slice", [lambda field=field: board.toolbar.by.choose(field) for field in fields], 300)
     board.show_view("leaderboard")
-    until(lambda: not board.feed.busy)
+    until(lambda: not board.busy)
     session = window.session
 
     def edit(start: int) -> None:

@@ -4,7 +4,7 @@ Slices, intervals and paired tests are written once, over the counts.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.items import Item
+from evalstudio.core.progress import Progress
 from evalstudio.core.scores import Metric
 
 Array = NDArray[np.float64]
+Step = tuple[Sequence[int] | NDArray[np.intp], Array]
+"""The positions of some of the cases that are being counted, and a row of counts for each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,14 @@ class Measure(ABC):
     @abstractmethod
     def count(self, cases: Sequence[Case]) -> Array:
         """A row of `width` counts for each case. The cases may come from several systems."""
+
+    def count_in_steps(self, cases: Sequence[Case], progress: Progress) -> Iterator[Step]:
+        """As `count`, a few cases at a time and in any order. A slow measure should override this.
+
+        After each step the progress bar moves and the user may cancel, which loses no step. Work that counts
+        nothing, such as loading a model, reports to `progress`, which raises if the user has cancelled.
+        """
+        yield np.arange(len(cases)), self.count(cases)
 
     @abstractmethod
     def score(self, totals: Array) -> Mapping[str, Array]:

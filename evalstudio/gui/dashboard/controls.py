@@ -17,7 +17,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
 from evalstudio.project.scores.lineup import listed, names
 from evalstudio.project.scores.slices import conditions
-from evalstudio.project.views.board import Outline
+from evalstudio.project.views.dashboard import Outline
 
 _TESTS = {"bootstrap": "Paired bootstrap", "randomization": "Randomisation"}
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked

@@ -7,14 +7,16 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QStackedWidget
 
+from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.dashboard import report_button
 from evalstudio.gui.dashboard.controls import Controls
-from evalstudio.gui.dashboard.feed import Feed
+from evalstudio.gui.dashboard.feed import DashboardClient
 from evalstudio.gui.dashboard.toolbar import Toolbar
+from evalstudio.gui.jobs import Job
 from evalstudio.gui.models import ask_to_run, can_run
 from evalstudio.gui.pane import Page
 from evalstudio.gui.plots.blocks import Blocks
@@ -23,7 +25,7 @@ from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, EmptyState, Segmented, button, column, row
 from evalstudio.project.scores.lineup import NothingToScore
-from evalstudio.project.views.board import Outline
+from evalstudio.project.views.dashboard import Outline
 from evalstudio.project.views.scene import ERRORS, EVERYTHING, Drill, Panel, Place, Query
 
 VIEWS = ("leaderboard", "labels", "slices", "duel", "errors", "gold", "items")
@@ -37,6 +39,7 @@ class Dashboard(Page):
         self.query = Query()
         self.panel: Panel | None = None
         self.outline: Outline | None = None
+        self._asked = session.choices
         self._origin: Query | None = None
         self._active, self._outdated, self._answered = False, True, False
 
@@ -75,7 +78,8 @@ class Dashboard(Page):
         report = report_button(session)
         self._top.setLayout(column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar))
 
-        self.feed = Feed(session, self)
+        self._client = DashboardClient.of(session)
+        self._job: Job | None = None
         self._doing, self._bar = (
             ElidedText("", "muted"),
             QProgressBar(textVisible=False),
@@ -83,7 +87,7 @@ class Dashboard(Page):
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedWidth(160)
         self._working = theme.styled(QFrame(), "bottom-bar")
-        stop = button("Stop", self.feed.stop, "stop-circle-outline", "flat")
+        stop = button("Stop", self._client.stop, "stop-circle-outline", "flat")
         self._working.setLayout(row(self._doing, self._bar, stop, grow=self._doing, margins=(14, 0, 8, 0)))
         self._working.hide()
         self._waiting = QTimer(self, singleShot=True, interval=_TIMEOUT)
@@ -92,14 +96,13 @@ class Dashboard(Page):
         self.setFocusProxy(self._stack)
         self._stack.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-        self.feed.outlined.connect(self._show_outline)
-        self.feed.shown.connect(self._show_panel)
-        self.feed.failed.connect(self._show_failure)
-        self.feed.progress.connect(self._show_progress)
-        self.feed.rested.connect(self._rest)
-        self.feed.outdated.connect(self._follow)
+        session.changed.connect(self._follow)
         self._say("Scoring…")
         self._top.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
 
     def entered(self) -> None:
         self._active = True
@@ -124,10 +127,8 @@ class Dashboard(Page):
         query = replace(self.query, **changes)
         if query.drill.between and changes.keys() & {"metric", "system"}:
             query = replace(query, drill=Drill())
-        choices, outline = self.session.choices, self.outline
-        if outline and query.metric and query.metric not in outline.counted:
-            choices = replace(choices, metrics=[*outline.counted, query.metric])
-        self.session.choices = replace(choices, by=[changes["by"]]) if "by" in changes else choices
+        if "by" in changes:
+            self.session.choices = replace(self.session.choices, by=[changes["by"]])
         if query != self.query:
             self.query = query
             self._ask()
@@ -142,14 +143,24 @@ class Dashboard(Page):
         self._outdated = self._answered = False
         self._unfilter.setEnabled(bool(self.session.choices.where))
         self._back.setEnabled(self._origin is not None)
-        self.feed.ask(replace(self.query, choices=self.session.choices))
+        choices, outline, metric = self.session.choices, self.outline, self.query.metric
+        if outline and metric in outline.metrics and metric not in outline.counted:
+            choices = replace(choices, metrics=[*outline.counted, metric])
+        self._asked = choices
+        self._job = self._client.ask(replace(self.query, choices=choices))
+        self._job.partial.connect(self._receive)
+        self._job.progress.connect(self._show_progress)
+        self._job.failed.connect(self._show_failure)
+        self._job.ended.connect(self._rest)
         self._show_progress(0, 0, "Scoring")
         if self._working.isHidden():
             self._waiting.start()
 
-    def _follow(self, structure: bool) -> None:
+    def _follow(self, change: Change) -> None:
+        if not self._client.affected_by(change):
+            return
         self._outdated = True
-        if structure:
+        if change.structure:
             self.controls.prune()
         if self._active:
             self._ask()
@@ -184,7 +195,16 @@ class Dashboard(Page):
 
     # Showing
 
+    def _receive(self, reply: Outline | Panel) -> None:
+        if self.sender() is not self._job:
+            return
+        if isinstance(reply, Outline):
+            self._show_outline(reply)
+        else:
+            self._show_panel(reply)
+
     def _show_outline(self, outline: Outline) -> None:
+        self.session.choices = replace(self.session.choices, metrics=self._asked.metrics)
         if outline != self.outline:
             self.outline = outline
             self.toolbar.show_outline(outline)
@@ -224,7 +244,7 @@ class Dashboard(Page):
             self._say("Nothing to score yet", str(error), importing=True)
         elif isinstance(error, EvalStudioError):
             self._say("These choices cannot be scored", str(error), retry=True)
-            if self.session.choices.metrics:
+            if self._asked.metrics:
                 self.session.choices = replace(self.session.choices, metrics=())
                 self.query = replace(self.query, metric="")
         else:
@@ -249,12 +269,16 @@ class Dashboard(Page):
         self._bar.setValue(done)
 
     def _rest(self) -> None:
+        if self.sender() is not self._job:
+            return
+        self._job = None
         self._waiting.stop()
         self._working.hide()
         if not self._answered:
             # What is on screen belongs to other choices, or to the time before an edit.
             self.panel = None
-            self._say("Scoring was stopped", retry=True)
+            self._say("Scoring was stopped", "What was counted so far is kept.", retry=True)
+            self._top.setVisible(self.outline is not None)  # So that a quicker metric can be chosen.
 
     # Output
 

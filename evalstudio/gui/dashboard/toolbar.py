@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from evalstudio.core.scores import MATCH
 from evalstudio.gui.actions import Action
 from evalstudio.gui.widgets import ActionButton, Choice, SearchField, Segmented, Text, button, row, tooltip
-from evalstudio.project.views.board import Outline
+from evalstudio.project.views.dashboard import Outline
 from evalstudio.project.views.scene import ERRORS, EVERYTHING, Drill, Panel
 from evalstudio.project.views.scores import meaning
 

@@ -17,7 +17,6 @@ from evalstudio.formats.files.table_writer import TABLE_FORMATS, long_cell_notes
 from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
-from evalstudio.project.scores.counting import Keeper
 from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names, with_derived_fields
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.slices import Fields, filtered, narrowed
@@ -40,7 +39,7 @@ def corpus_table(
     dataset: str,
     table: str,
     choices: Choices,
-    store: Keeper | None = None,
+    store: Store | None = None,
     progress: Progress = silent,
 ) -> tuple[Table, list[str]]:
     """One of `TABLES`, with notes on what it leaves out."""

@@ -1,27 +1,41 @@
 """Systems against gold on one dataset. Every command, the dashboard and the report score through this."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import Results
-from evalstudio.core.scores import ALL, Score, defined
-from evalstudio.metrics.measure import Array
-from evalstudio.metrics.resampling import TESTS
-from evalstudio.project.scores.counting import Estimates
+from evalstudio.core.results import Results, interval_notes
+from evalstudio.core.scores import ALL, Metric, Score, defined
+from evalstudio.metrics.goodness import GoodnessMeasure, load_entry_points
+from evalstudio.metrics.measure import Array, Measure
+from evalstudio.metrics.resampling import TESTS, USUAL, Resampling
+from evalstudio.metrics.units import Units
+from evalstudio.project.scores.counting import Estimates, MeasureCounts
 from evalstudio.project.scores.inference import Inference
-from evalstudio.project.scores.ledger import Ledger
 from evalstudio.project.scores.lineup import (
+    NO_GOLD,
     Names,
+    Note,
     NothingToScore,
+    favoured,
+    listed,
     names,
+    reporting,
 )
+from evalstudio.project.scores.measures import available_metrics, choose_measures
 from evalstudio.project.scores.partial import partial_verdict
+from evalstudio.project.scores.scope import ScoringScope
 from evalstudio.project.scores.slices import LABEL, Indices, Where, describe
 from evalstudio.project.scores.verdict import ranked, verdict
+from evalstudio.store.store import Store
+from evalstudio.tasks.task import ScoringInput, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +49,136 @@ class Difference:
     n: int
 
 
-class Comparison(Ledger):
+class Comparison(ScoringScope):
     """Scores, intervals and tests. Making one raises `NothingToScore` if there is no gold or no system."""
+
+    def __init__(
+        self,
+        task: Task,
+        corpus: Corpus,
+        dataset: str = "",
+        gold: Names = None,
+        systems: Names = None,
+        settings: Settings | None = None,
+        metrics: Names = (),
+        store: Store | None = None,
+        *,
+        resampling: Resampling | None = None,
+        progress: Progress = silent,
+        counts: dict[Hashable, MeasureCounts] | None = None,
+    ) -> None:
+        """`counts` holds what a `CountCache` has counted of these layers, and gets what is counted here."""
+        super().__init__(task, corpus, gold, systems, settings, metrics)
+        self.dataset, self.resampling, self._store = dataset, resampling or USUAL, store
+        self._counts = {} if counts is None else counts
+        self._warnings: list[Note] | None = None
+        self._new_labels = False
+        self._choose_measures(self.scoring, progress)
+
+    # Counting
+
+    def refresh(self, indices: Sequence[int]) -> None:
+        super().refresh(indices)
+        layers = (*self._gold, *self._answers)
+        labels = {span.label for answers in layers for index in indices for span in answers[index].spans}
+        # A measure may have a column for each label, and none for a new one.
+        self._new_labels |= not labels.issubset(self.labels)
+        self._edited = True
+
+    def count(self, metrics: Sequence[str], progress: Progress = silent) -> None:
+        """Count whatever these metrics lack after edits or another choice. None named means the usual."""
+        if self._new_labels or list(metrics) != list(self.scoring.metrics):
+            self._choose_measures(replace(self.scoring, metrics=list(metrics)), progress)
+        else:
+            self._fill(self._counts_by_metric.values(), progress)
+
+    def _choose_measures(self, scoring: ScoringInput, progress: Progress) -> None:
+        """Ask the task for its measures, and count with those that are new."""
+        measures, clashes = choose_measures(self.task, reporting(scoring, progress))
+        keys = {measure: (_identity(measure), len(self.golds)) for measure in measures.values()}
+        for measure, key in keys.items():
+            if key not in self._counts:
+                self._counts[key] = MeasureCounts(measure, len(self.items), len(self.systems), self._store)
+        counts = {metric.name: self._counts[keys[measure]] for metric, measure in measures.items()}
+        self._fill(counts.values(), progress)
+        _require_values(list(counts.values()), self.selected(), bool(scoring.metrics))
+        for unused in self._counts.keys() - keys.values():
+            del self._counts[unused]
+        self.scoring, self._counts_by_metric, self._clashes = scoring, counts, clashes
+        self.metrics = {metric.name: metric for metric in measures}
+        self._edited, self._new_labels, self._unchecked = False, False, True
+
+    def _fill(self, counts: Iterable[MeasureCounts], progress: Progress) -> None:
+        wanted = self._included & self._has_gold[:, None]
+        for measure_counts in dict.fromkeys(counts):
+            measure_counts.fill(wanted, self.cases, progress)
+
+    def _settle(self, progress: Progress) -> None:
+        """After edits, let the task look at the whole dataset again: a signature may depend on it."""
+        if self._edited:
+            self._choose_measures(self.scoring, progress)
+
+    def counts(self, metric: str) -> MeasureCounts:
+        if metric not in self.metrics:
+            raise InputError(
+                f"{metric!r} is not among the metrics scored",
+                remedy=f"Choose from {listed(list(self.metrics), 40)}.",
+            )
+        return self._counts_by_metric[metric]
+
+    @cached_property
+    def available_metrics(self) -> dict[str, Metric]:
+        return available_metrics(self.task, self.scoring)
+
+    @property
+    def headline(self) -> str:
+        return self.task.headline if self.task.headline in self.metrics else next(iter(self.metrics))
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that scores can be broken down by."""
+        measures = dict.fromkeys(counts.measure for counts in self._counts_by_metric.values())
+        return list(dict.fromkeys(label for measure in measures for label in _labels(measure)))
+
+    def units(self, indices: Indices) -> Units:
+        """What is resampled for the intervals and tests of these items."""
+        return Units.of(self.fields.documents[indices], self.resampling.unit)
+
+    # Notes
+
+    def notes(self, where: Where | None = None) -> list[str]:
+        """What was left out or assumed."""
+        return [note.text for note in self.notes_by_urgency(where)]
+
+    def notes_by_urgency(
+        self, where: Where | None = None, *, thorough: bool = True, progress: Progress = silent
+    ) -> list[Note]:
+        """Unless `thorough`, the task's warnings may predate an edit."""
+        if thorough:
+            self._settle(progress)
+        if self._unchecked and (thorough or self._warnings is None):
+            scoring = reporting(self.scoring, progress)
+            self._warnings = [
+                *map(Note, () if self.lacks_gold else self.task.warnings(scoring)),
+                *(Note(text, urgent=True) for text in favoured(scoring)),
+                *map(Note, [*load_entry_points(), *self._clashes]),
+            ]
+            self._unchecked = False
+        indices, used = self.selected(where), list(dict.fromkeys(self._counts_by_metric.values()))
+        notes = list(map(Note, self._layers.notes))
+        if len(indices) < len(self.items):
+            notes.append(Note(self.coverage(where)))
+        notes += [
+            Note(str(text), urgent=True) for text in (*self.missing_answers(where), *_failures(used, indices))
+        ]
+        for counts in used:
+            if type(counts.measure).remarks is not Measure.remarks:
+                for system, totals in zip(self.systems, counts.totals(indices), strict=True):
+                    notes += [Note(f"{system}: {remark}") for remark in counts.measure.remarks(totals)]
+        notes = sorted(dict.fromkeys([*notes, *(self._warnings or ())]), key=lambda note: not note.urgent)
+        return [*notes, *map(Note, interval_notes(self.units(indices).documents, len(indices)))]
+
+    # Scores
 
     def rows(
         self,
@@ -48,11 +190,13 @@ class Comparison(Ledger):
         metrics: Names = (),
         usual: bool = True,
         intervals: bool = True,
+        most_slices: int | None = None,
         progress: Progress = silent,
     ) -> list[Score]:
         """Scores on all items, for each label, and for the task's slices and those of the fields `by`.
 
-        Without `usual`, only the slices of `by`, which may include `all` and `label`.
+        Without `usual`, only the slices of `by`, which may include `all` and `label`. A field with more
+        than `most_slices` gives only its largest.
         """
         if intervals:
             self._settle(progress)
@@ -66,7 +210,7 @@ class Comparison(Ledger):
             f"{field}={value}": group
             for field in fields
             if field != ALL and not (field == LABEL and labels)
-            for value, group in self.fields.groups(field, indices).items()
+            for value, group in self.fields.groups(field, indices, most_slices).items()
         }
         inference = self.inference(baseline, test, progress)
         how = (names(metrics) or list(self.metrics), where, inference, intervals)
@@ -78,26 +222,6 @@ class Comparison(Ledger):
         for name, group in groups.items():
             rows += self._rows(name, group, *how)
         return rows
-
-    def group_rows(
-        self,
-        groups: Mapping[str, Indices],
-        metrics: Names = (),
-        where: Where | None = None,
-        baseline: str | None = None,
-        test: str | None = "bootstrap",
-        *,
-        intervals: bool = True,
-        progress: Progress = silent,
-    ) -> list[Score]:
-        """Scores on named groups of scored items. `where` is only recorded in the signature."""
-        how = (
-            names(metrics) or list(self.metrics),
-            where,
-            self.inference(baseline, test, progress),
-            intervals,
-        )
-        return [row for name, group in groups.items() for row in self._rows(name, group, *how)]
 
     def inference(self, baseline: str | None, test: str | None, progress: Progress) -> Inference:
         if test is not None and test not in TESTS:
@@ -130,59 +254,29 @@ class Comparison(Ledger):
             self.resampling.signature(self.units(d) if len(d) < len(indices) else units) for d in done
         ]
         partial = [f"partial:{size}/{len(indices)}" * (size < len(indices)) for size in sizes]
-        found: dict[str | None, dict[str, tuple[Estimates, int, list[str]]]] = {}
-        for tally in dict.fromkeys(map(self.tally, metrics)):
-            own = [metric for metric in metrics if self._tally[metric] is tally]
-            estimates = tally.estimate(
-                indices, own, inference if intervals else None, whole=whole, labels=labels
+        # A model's layer records the settings with which it was run.
+        signatures = [
+            list(filter(None, [system.layer.meta.get("signature"), share, *shared, how, *tested]))
+            for system, share, how in zip(self.scoring.systems, partial, resampled, strict=True)
+        ]
+        columns: dict[str | None, dict[str, tuple[Estimates, int]]] = {}
+        for counts in dict.fromkeys(map(self.counts, metrics)):
+            its_metrics = [metric for metric in metrics if self.counts(metric) is counts]
+            estimates = counts.estimate(
+                indices, its_metrics, inference if intervals else None, whole=whole, labels=labels
             )
-            # A model's layer records the settings with which it was run.
-            signed = [
-                "|".join(
-                    filter(
-                        None,
-                        [
-                            tally.measure.signature,
-                            system.layer.meta.get("signature"),
-                            part,
-                            *shared,
-                            how,
-                            *tested,
-                        ],
-                    )
-                )
-                for system, part, how in zip(self.scoring.systems, partial, resampled, strict=True)
-            ]
             for column, (label, metric) in enumerate(estimates.columns):
-                found.setdefault(label, {})[metric] = estimates, column, signed
+                columns.setdefault(label, {})[metric] = estimates, column
         rows = []
-        for label, columns in found.items():
-            part = name if label is None else f"{LABEL}={label}"
-            for row, system in enumerate(self.systems):
-                for metric in filter(columns.__contains__, metrics):
-                    e, column, signed = columns[metric]
-                    value, low, high, p, adjusted = (
-                        defined(array[row, column]) for array in (e.values, e.low, e.high, e.p, e.p_adjusted)
-                    )
-                    why = self.metrics[metric].undefined if sizes[row] else "no item is scored"
-                    n, reason = int(e.sizes[row, column]), why if value is None else ""
-                    rows.append(
-                        Score(
-                            self.dataset,
-                            system,
-                            metric,
-                            part,
-                            value,
-                            low,
-                            high,
-                            p,
-                            adjusted,
-                            n,
-                            signed[row],
-                            reason,
-                            bool(partial[row]),
-                        )
-                    )
+        for (label, by_metric), (row, system) in product(columns.items(), enumerate(self.systems)):
+            for metric in filter(by_metric.__contains__, metrics):
+                estimates, column = by_metric[metric]
+                part = name if label is None else f"{LABEL}={label}"
+                score = estimates.score(row, column, self.dataset, system, part)
+                signature = "|".join(filter(None, [self.counts(metric).measure.signature, *signatures[row]]))
+                reason = self.metrics[metric].undefined if sizes[row] else "no item is scored"
+                reason = reason if score.value is None else ""
+                rows.append(replace(score, signature=signature, reason=reason, partial=bool(partial[row])))
         return rows
 
     def results(
@@ -195,8 +289,7 @@ class Comparison(Ledger):
         progress: Progress = silent,
     ) -> Results:
         """The usual rows, with their notes and the verdict."""
-        if not len(self.selected(where)):
-            raise NothingToScore(f"{self.coverage(where)} Only items whose gold is done are scored.")
+        self.require_items(where)
         rows = self.rows(by, where, baseline, test, progress=progress)
         sentence = self.verdict(None, where, test, known=rows, progress=progress)
         return Results(rows, self.notes(where), dict(self.metrics), [sentence] if sentence else [])
@@ -250,7 +343,7 @@ class Comparison(Ledger):
         progress: Progress = silent,
     ) -> Difference:
         metric = metric or self.headline
-        e = self.tally(metric).estimate(
+        e = self.counts(metric).estimate(
             self.selected(where),
             [metric],
             self.inference(None, test, progress) if intervals else None,
@@ -262,7 +355,7 @@ class Comparison(Ledger):
 
     def item_values(self, metric: str, indices: Indices, systems: Sequence[int] | None = None) -> Array:
         """The metric on each of these items alone: `(items, systems)`, NaN where undefined."""
-        return self.tally(metric).each(metric, indices, systems)
+        return self.counts(metric).item_values(metric, indices, systems)
 
     def influence(self, first: str, second: str, metric: str, indices: Indices) -> Array:
         """For each item, how much of the first system's lead it accounts for.
@@ -270,8 +363,35 @@ class Comparison(Ledger):
         That is half of what the difference would lose if the two exchanged their answers to it. Unlike
         the difference of the item's own scores, it gives a long item its due weight.
         """
-        tally, pair = self.tally(metric), [self.position(first), self.position(second)]
-        totals = tally.totals(indices)[pair]
-        before = tally.measure.score(totals)[metric]
-        after = tally.each(metric, indices, pair, lambda counts: totals - counts + counts[:, ::-1])
+        counts, pair = self.counts(metric), [self.position(first), self.position(second)]
+        totals = counts.totals(indices)[pair]
+        before = counts.measure.score(totals)[metric]
+        after = counts.item_values(metric, indices, pair, lambda item: totals - item + item[:, ::-1])
         return np.asarray((before[0] - before[1] - after[:, 0] + after[:, 1]) / 2)
+
+
+def _require_values(counts: Sequence[MeasureCounts], indices: Indices, asked: bool) -> None:
+    """A goodness function that fails is an error only where nothing else is left to show."""
+    if not all(isinstance(c.measure, GoodnessMeasure) for c in counts):
+        return
+    if all(np.isnan(values).all() for c in counts for values in c.measure.score(c.totals(indices)).values()):
+        errors = _failures(counts, indices)
+        if not asked:
+            raise NothingToScore(" ".join([NO_GOLD, *map(str, errors)]))
+        if errors:
+            raise errors[0]
+
+
+def _failures(counts: Sequence[MeasureCounts], indices: Indices) -> list[InputError]:
+    """An error for each goodness function that failed on any of these items."""
+    errors = (c.measure.failure(c.totals(indices)) for c in counts if isinstance(c.measure, GoodnessMeasure))
+    return list(filter(None, errors))
+
+
+def _labels(measure: Measure) -> tuple[str, ...]:
+    return tuple(measure.by_label(np.ones(measure.width)))
+
+
+def _identity(measure: Measure) -> Hashable:
+    """Equal for two measures that give the same counts."""
+    return type(measure), measure.signature, measure.width, measure.metrics, _labels(measure)

@@ -1,31 +1,25 @@
 """One measure's counts for every item and system, and the scores that follow from them."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstudio.core.progress import Progress, silent
+from evalstudio.core.progress import Progress
+from evalstudio.core.scores import Score, defined
 from evalstudio.metrics import resampling as resample
-from evalstudio.metrics.measure import Array, Case, Measure
+from evalstudio.metrics.measure import Array, Case, Measure, Step
 from evalstudio.metrics.resampling import Counts, Statistic
 from evalstudio.project.scores.inference import Inference
 from evalstudio.project.scores.slices import Indices
+from evalstudio.store.store import Store
 
 _CASES_AT_ONCE = 50_000
 """Bounds a measure's working memory. All systems' answers to an item always go in the same call."""
-
-
-class Keeper(Protocol):
-    """Where costly counts are kept between runs: a `Store`."""
-
-    def kept_counts(self, keys: list[bytes], /) -> Mapping[bytes, bytes]: ...
-
-    def keep_counts(self, counts: dict[bytes, bytes], /) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,47 +38,85 @@ class Estimates:
     """With `gap_high`, the interval of the difference from the baseline, if there are just two systems."""
     gap_high: Array
 
+    def score(self, row: int, column: int, dataset: str, system: str, part: str) -> Score:
+        """One cell as a result row for the slice `part`, without its signature."""
+        arrays = (self.values, self.low, self.high, self.p, self.p_adjusted)
+        value, low, high, p, adjusted = (defined(array[row, column]) for array in arrays)
+        size = int(self.sizes[row, column])
+        return Score(dataset, system, self.columns[column][1], part, value, low, high, p, adjusted, size)
 
-class Tally:
-    def __init__(self, measure: Measure, done: NDArray[np.bool_], keeper: Keeper | None = None) -> None:
-        """`done` says which systems are scored on which items, `(items, systems)`. Its owner updates it."""
-        self.measure, self._done = measure, done
-        self._keeper = keeper if measure.costly else None
+
+class MeasureCounts:
+    def __init__(self, measure: Measure, items: int, systems: int, store: Store | None = None) -> None:
+        """A costly measure's counts are also kept in `store`, from one run to the next."""
+        self.measure = measure
+        self._store = store if measure.costly else None
         # Whole numbers fit single precision, which halves the memory; `fill` widens it if need be.
-        self.counts: Counts = np.zeros((*done.shape, measure.width), dtype=np.float32)
+        self.counts: Counts = np.zeros((items, systems, measure.width), dtype=np.float32)
+        self._counted = np.zeros((items, systems), dtype=np.bool_)
         self._summed: tuple[Indices, Array] | None = None
 
-    def fill(self, indices: Indices, cases: Callable[[int], list[Case]], progress: Progress = silent) -> None:
-        """Count these items afresh. `cases` gives an item's case for each system."""
-        _, systems, width = self.counts.shape
-        self._summed = None
-        step = max(1, _CASES_AT_ONCE // systems)
-        for start in range(0, len(indices), step):
-            progress(start, len(indices), "Counting")
-            chunk = indices[start : start + step]
-            done = self._done[chunk].ravel()
-            wanted = list(
-                compress((case for index in chunk.tolist() for case in cases(index)), done.tolist())
-            )
-            counts = np.zeros((len(done), width))
-            if wanted:
-                counts[done] = self._count(wanted)
-            if self.counts.dtype == np.float32 and not np.array_equal(counts, counts.astype(np.float32)):
-                self.counts = self.counts.astype(np.float64)
-            self.counts[chunk] = counts.reshape(len(chunk), systems, width)
+    def forget(self, indices: Sequence[int], system: int | None = None) -> None:
+        """Drop the counts of one system's answers to these items, or of all systems'."""
+        cells = indices, slice(None) if system is None else system
+        self.counts[cells], self._counted[cells], self._summed = 0, False, None
 
-    def _count(self, cases: list[Case]) -> Array:
-        if self._keeper is None:
-            return self.measure.count(cases)
-        keys = [self._key(case) for case in cases]
-        kept = dict(self._keeper.kept_counts(list(dict.fromkeys(keys))))
-        missing = {key: case for key, case in zip(keys, cases, strict=True) if key not in kept}
-        if missing:
-            counts = self.measure.count(list(missing.values())).astype("<f8")
-            fresh = {key: row.tobytes() for key, row in zip(missing, counts, strict=True)}
-            self._keeper.keep_counts(fresh)
-            kept |= fresh
-        return np.frombuffer(b"".join(kept[key] for key in keys), "<f8").reshape(len(cases), -1)
+    def fill(self, wanted: NDArray[np.bool_], cases: Callable[[int], list[Case]], progress: Progress) -> None:
+        """Count those of the `wanted` answers, by item and system, that have not been counted yet.
+
+        `cases` gives an item's case for each system. If `progress` raises, what was counted so far is kept.
+        """
+        missing = wanted & ~self._counted
+        done, total = 0, int(np.count_nonzero(missing))
+        if not total:
+            return
+        self._summed = None
+        doing = f"Counting {self.measure.metrics[0].title}" if self.measure.costly else "Counting"
+        progress(done, total, doing)
+        indices, step = np.flatnonzero(missing.any(axis=1)), max(1, _CASES_AT_ONCE // missing.shape[1])
+        for start in range(0, len(indices), step):
+            chunk = indices[start : start + step]
+            rows, systems = np.nonzero(missing[chunk])
+            every_case = (case for index in chunk.tolist() for case in cases(index))
+            with closing(self._count(list(compress(every_case, missing[chunk].flat)), progress)) as steps:
+                for positions, counts in steps:
+                    if not np.array_equal(counts, counts.astype(self.counts.dtype), equal_nan=True):
+                        self.counts = self.counts.astype(np.float64)
+                    cells = chunk[rows[positions]], systems[positions]
+                    self.counts[cells], self._counted[cells] = counts, True
+                    done += len(counts)
+                    progress(done, total, doing)
+
+    def _count(self, cases: list[Case], progress: Progress) -> Generator[Step, None, None]:
+        """As `Measure.count_in_steps`, but with a store, equal cases are only ever counted once."""
+        if self._store is None:
+            yield from self.measure.count_in_steps(cases, progress)
+            return
+        alike: dict[bytes, list[int]] = {}
+        for position, case in enumerate(cases):
+            alike.setdefault(self._key(case), []).append(position)
+
+        def as_step(rows: Mapping[bytes, bytes]) -> Step:
+            counts = np.frombuffer(b"".join(row * len(alike[key]) for key, row in rows.items()), "<f8")
+            return [position for key in rows for position in alike[key]], counts.reshape(
+                -1, self.measure.width
+            )
+
+        kept = self._store.kept_counts(alike)
+        yield as_step(kept)
+        if keys := [key for key in alike if key not in kept]:
+            fresh: dict[bytes, bytes] = {}
+            try:
+                for positions, counts in self.measure.count_in_steps(
+                    [cases[alike[k][0]] for k in keys], progress
+                ):
+                    rows = {
+                        keys[p]: row.tobytes() for p, row in zip(positions, counts.astype("<f8"), strict=True)
+                    }
+                    fresh |= rows
+                    yield as_step(rows)
+            finally:
+                self._store.keep_counts(fresh)
 
     def _key(self, case: Case) -> bytes:
         measure = self.measure
@@ -92,16 +124,12 @@ class Tally:
         content = (type(measure).__name__, measure.signature, measure.width, case.item.text, texts)
         return hashlib.blake2b(ascii(content).encode(), digest_size=16).digest()
 
-    def of(self, indices: Indices) -> Counts:
-        """The counts of these items, which are distinct and in order."""
-        return self.counts if len(indices) == len(self.counts) else self.counts[indices]
-
     def totals(self, indices: Indices) -> Array:
         """The sums over these items: `(systems, width)`."""
         if self._summed and np.array_equal(self._summed[0], indices):
             return self._summed[1]
         totals = np.zeros(self.counts.shape[1:])
-        for start in range(0, len(indices), 512):  # Blocks that fit the cache, rather than one big copy.
+        for start in range(0, len(indices), 512):  # Blocks that fit the CPU's cache, not one big copy.
             totals += self.counts[indices[start : start + 512]].sum(axis=0, dtype=np.float64)
         self._summed = indices, totals
         return totals
@@ -125,7 +153,7 @@ class Tally:
         def part(items: Indices, chosen: Sequence[int] | None, how: Inference | None) -> Estimates:
             return self._estimate(items, metrics, how, whole=whole, labels=labels, systems=chosen)
 
-        done = self._done[indices]
+        done = self._counted[indices]
         if systems is not None:
             return part(indices[done[:, list(systems)].all(axis=1)], systems, inference)
         if done.all():
@@ -135,13 +163,16 @@ class Tally:
             alike.setdefault(column.tobytes(), []).append(system)
         scores, tests = [], []
         for group in alike.values():
-            own = done[:, group[0]]
+            finished = done[:, group[0]]
             scores.append(
-                (group, part(indices[own], group, inference and replace(inference, baseline=0, test=None)))
+                (
+                    group,
+                    part(indices[finished], group, inference and replace(inference, baseline=0, test=None)),
+                )
             )
             if inference and inference.test:
                 paired = list(dict.fromkeys([inference.baseline, *group]))
-                shared = indices[own & done[:, inference.baseline]]
+                shared = indices[finished & done[:, inference.baseline]]
                 tests.append((paired, part(shared, paired, replace(inference, baseline=0))))
         return _merged(scores, tests, done.shape[1])
 
@@ -174,8 +205,9 @@ class Tally:
         low, high, p, gap_low, gap_high = np.full((5, *values.shape), np.nan)
         if inference and len(indices) > 1:
             meanings = {metric.name: metric for metric in self.measure.metrics}
+            counts = self.counts if len(indices) == len(self.counts) else self.counts[indices]
             low, high, p, gap_low, gap_high = inference.run(
-                indices, self.of(indices)[:, chosen], statistic, [meanings[name] for _, name in columns]
+                indices, counts[:, chosen], statistic, [meanings[name] for _, name in columns]
             )
             for array in (low, high, p, gap_low, gap_high):
                 array[(n < 2) | np.isnan(values)] = np.nan
@@ -195,7 +227,7 @@ class Tally:
 
         return statistic
 
-    def each(
+    def item_values(
         self,
         metric: str,
         indices: Indices,
@@ -208,7 +240,7 @@ class Tally:
             counts = self.counts[np.ix_(indices[start : start + 2048], chosen)].astype(np.float64)
             scores = self.measure.score(view(counts)) if view else self.measure.score_each(counts)
             blocks.append(scores[metric])
-        return np.where(self._done[np.ix_(indices, chosen)], np.concatenate(blocks), np.nan)
+        return np.where(self._counted[np.ix_(indices, chosen)], np.concatenate(blocks), np.nan)
 
 
 _Parts = Sequence[tuple[Sequence[int], Estimates]]

@@ -1,6 +1,7 @@
 """Where each system agrees with the gold and where it departs, item by item."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import MATCH, Finding
@@ -17,14 +18,14 @@ _BEFORE, _AFTER = 22, 90
 
 
 class Findings:
-    """Found when first asked for, and kept until the item is edited."""
+    """Each item's findings are worked out when first asked for, and kept until it is edited."""
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self._kept: dict[str | None, list[Sequence[Finding] | None]] = {}
 
-    def forget(self, index: int) -> None:
-        for kept in self._kept.values():
+    def forget(self, indices: Sequence[int]) -> None:
+        for kept, index in product(self._kept.values(), indices):
             kept[index] = None
 
     def of(

@@ -12,7 +12,6 @@ from evalstudio.core.results import Results, joined
 from evalstudio.core.scores import ALL
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.scores.counting import Keeper
 from evalstudio.project.scores.lineup import (
     Names,
     NothingToScore,
@@ -46,7 +45,7 @@ class Choices:
         task: Task,
         corpus: Corpus,
         dataset: str,
-        store: Keeper | None = None,
+        store: Store | None = None,
         progress: Progress = silent,
     ) -> Comparison:
         return Comparison(
@@ -78,7 +77,7 @@ def score_corpus(
     corpus: Corpus,
     dataset: str,
     choices: Choices,
-    store: Keeper | None = None,
+    store: Store | None = None,
     progress: Progress = silent,
 ) -> Scored:
     """The task's metrics, and the rankings from any human judgments."""
@@ -99,9 +98,9 @@ def score_corpus(
     comparison, automatic = None, Results()
     if rest or not asked:
         try:
-            found = replace(choices, metrics=rest).compare(task, corpus, dataset, store, progress)
-            automatic = found.results(choices.by, where, choices.baseline, choices.test, progress=progress)
-            comparison = found
+            counted = replace(choices, metrics=rest).compare(task, corpus, dataset, store, progress)
+            automatic = counted.results(choices.by, where, choices.baseline, choices.test, progress=progress)
+            comparison = counted
         except NothingToScore:
             if rest or not rows:
                 raise
@@ -120,16 +119,16 @@ def each_scored(
     if not datasets:
         raise NothingToScore("The project has no datasets. Import some first.")
     several = len(datasets) > 1
-    options = {option.name for found in datasets for option in get_task(found.task).options}
+    options = {option.name for stored in datasets for option in get_task(stored.task).options}
     unused = set(names(choices.by)) - {ALL} if several else set()
     errors: dict[str, EvalStudioError] = {}
-    for found in datasets:
-        task, corpus, own = get_task(found.task), store.corpus(found.name), choices
+    for stored in datasets:
+        task, corpus, applicable = get_task(stored.task), store.corpus(stored.name), choices
         if several:
             # An option or a field applies to the datasets that have it. One that none has is an error.
             others = options - {option.name for option in task.options}
             fields = [*Fields(corpus.items).names, *task.derived_fields, *([LABEL] if corpus.labels else [])]
-            own = replace(
+            applicable = replace(
                 choices,
                 by=[field for field in names(choices.by) if field in fields],
                 settings={
@@ -138,11 +137,11 @@ def each_scored(
             )
             unused -= set(fields)
         try:
-            scored = score_corpus(task, corpus, found.name, own, store, progress)
+            scored = score_corpus(task, corpus, stored.name, applicable, store, progress)
         except EvalStudioError as error:
             if not several:
                 raise
-            errors[found.name] = error
+            errors[stored.name] = error
         else:
             take(scored)
     passed = [f"{name} was not scored: {error}" for name, error in errors.items()]
@@ -168,7 +167,7 @@ def score(
         results = scored.results
         if not dataset and len(store.datasets()) > 1:
             notes, verdicts = (
-                [f"{scored.dataset}: {s}" for s in found] for found in (results.notes, results.verdicts)
+                [f"{scored.dataset}: {text}" for text in texts] for texts in (results.notes, results.verdicts)
             )
             results = replace(results, notes=notes, verdicts=verdicts)
         parts.append(results)

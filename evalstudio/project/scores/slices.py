@@ -72,25 +72,26 @@ class Fields:
     def _codes(self, field: str) -> tuple[list[str], Indices]:
         if field not in self._coded:
             if field in self.metadata:
-                found = [item.meta.get(field) or NONE for item in self._items]
+                by_item = [item.meta.get(field) or NONE for item in self._items]
             elif field == LENGTH:
-                found = [_LENGTHS[bisect_right(_EDGES, length(item)) - 1] for item in self._items]
+                by_item = [_LENGTHS[bisect_right(_EDGES, length(item)) - 1] for item in self._items]
             else:
                 raise InputError(
                     f"The items have no field {field!r}", remedy=f"Choose from {listed(self.names, 30)}."
                 )
-            values = sorted(dict.fromkeys(found), key=natural_order)
+            values = sorted(dict.fromkeys(by_item), key=natural_order)
             code = {value: index for index, value in enumerate(values)}
-            self._coded[field] = values, np.array([code[value] for value in found], dtype=np.intp)
+            self._coded[field] = values, np.array([code[value] for value in by_item], dtype=np.intp)
         return self._coded[field]
 
-    def groups(self, field: str, indices: Indices) -> dict[str, Indices]:
-        """Those items divided by their value of the field, without empty groups."""
+    def groups(self, field: str, indices: Indices, most: int | None = None) -> dict[str, Indices]:
+        """Those items divided by their value of the field: the `most` largest groups, and no empty ones."""
         values, codes = self._codes(field)
         codes = codes[indices]
         order = np.argsort(codes, kind="stable")
         parts = np.split(indices[order], np.cumsum(np.bincount(codes, minlength=len(values)))[:-1])
-        return {value: part for value, part in zip(values, parts, strict=False) if len(part)}
+        largest = sorted(sorted(range(len(values)), key=lambda code: -len(parts[code]))[:most])
+        return {values[code]: parts[code] for code in largest if len(parts[code])}
 
     def passing(self, where: Where | None) -> NDArray[np.bool_]:
         """Which items the filter lets through."""

@@ -24,7 +24,7 @@ def head_to_head(scene: Scene) -> Panel:
     first = scene.system
     others = [system for system in scene.ranking if system != first]
     second = query.rival if query.rival in others else others[0]
-    tally, pair = comparison.tally(metric.name), [comparison.position(second), comparison.position(first)]
+    counts, pair = comparison.counts(metric.name), [comparison.position(second), comparison.position(first)]
     inference = comparison.inference(None, query.choices.test, scene.progress) if scene.intervals else None
     shared = comparison.shared([first, second], scene.indices)
     completed = replace(query, metric=metric.name, system=first, rival=second)
@@ -41,7 +41,7 @@ def head_to_head(scene: Scene) -> Panel:
     names: list[str] = []
     marks, overall = [], []
     for name, field, indices in parts:
-        e = tally.estimate(indices, [metric.name], inference, labels=name == ALL, systems=pair)
+        e = counts.estimate(indices, [metric.name], inference, labels=name == ALL, systems=pair)
         for column, (label, _) in enumerate(e.columns):
             part, n = name if label is None else f"{LABEL}={label}", int(e.sizes[:, column].min())
             numbers = (*e.values[:, column], e.gap_low[1, column], e.gap_high[1, column], e.p[1, column])
@@ -89,7 +89,7 @@ def _wins(scene: Scene, first: str, second: str, indices: Indices) -> list[Block
     lead *= metric.sign
     ahead, behind = np.flatnonzero(lead > 0), np.flatnonzero(lead < 0)
     word = "higher" if metric.higher_is_better is None else "better"
-    tally = (
+    summary = (
         f"{first} is {word} on {counted(len(ahead), scene.noun)} and {second} on {len(behind):,}; "
         f"they are level on {len(indices) - len(ahead) - len(behind):,}."
     )
@@ -126,4 +126,4 @@ def _wins(scene: Scene, first: str, second: str, indices: Indices) -> list[Block
         details=columns[3:],
         reference="Gold" if comparison.golds else "Text",
     )
-    return [Sentence(tally), listing]
+    return [Sentence(summary), listing]

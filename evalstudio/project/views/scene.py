@@ -116,7 +116,7 @@ class Scene:
     def ranking(self) -> list[str]:
         """The systems, best first, and the partial ones after the rest."""
         values = (
-            self.comparison.tally(self.metric.name).estimate(self.indices, [self.metric.name]).values[:, 0]
+            self.comparison.counts(self.metric.name).estimate(self.indices, [self.metric.name]).values[:, 0]
         )
         systems = self.comparison.systems
         partial = [

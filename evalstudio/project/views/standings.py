@@ -32,7 +32,8 @@ def _rows(scene: Scene, field: str, metrics: Sequence[str] = ()) -> list[Score]:
     choices = scene.query.choices
     return scene.comparison.rows(
         field, choices.where, choices.baseline, choices.test,
-        metrics=metrics, usual=False, intervals=scene.intervals, progress=scene.progress,
+        metrics=metrics, usual=False, intervals=scene.intervals, most_slices=MOST_SLICES,
+        progress=scene.progress,
     )  # fmt: skip
 
 
@@ -43,7 +44,7 @@ def leaderboard(scene: Scene) -> Panel:
         metric.name, where, choices.test, known=rows, intervals=scene.intervals, progress=scene.progress
     )
     coverage = comparison.coverage(where)
-    weighed = comparison.weighed_notes(where, thorough=scene.intervals, progress=scene.progress)
+    weighed = comparison.notes_by_urgency(where, thorough=scene.intervals, progress=scene.progress)
     notes = [note.text for note in weighed if note.text != coverage]
 
     def target(score: Score) -> Drill:
@@ -117,15 +118,7 @@ def slices(scene: Scene) -> Panel:
         blocks.append(
             Sentence(f"These are the {MOST_SLICES} largest of {len(groups):,} slices. An export has all.")
         )
-        largest = set(sorted(groups, key=lambda value: -len(groups[value]))[:MOST_SLICES])
-        groups = {value: group for value, group in groups.items() if value in largest}
-    choices = query.choices
-    rows = comparison.group_rows(
-        {f"{field}={value}": group for value, group in groups.items()},
-        metric.name, choices.where, choices.baseline, choices.test,
-        intervals=scene.intervals, progress=scene.progress,
-    )  # fmt: skip
-    rows = _in_order(scene, rows)
+    rows = _in_order(scene, _rows(scene, field, [metric.name]))
     plot = query.plot or ("intervals" if len(rows) <= _MOST_MARKS else "heat")
 
     def target(score: Score) -> Drill:

@@ -9,7 +9,7 @@ from tests.gui.driving import click, settle, wait_until
 
 
 def scored(board):
-    wait_until(lambda: not board.feed.busy)
+    wait_until(lambda: not board.busy)
     return board
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
@@ -10,6 +9,7 @@ from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.slices import length
 from evalstudio.project.user import set_user_name
+from evalstudio.store.store import Store
 from tests.project.guessing import Guessing, layer, riddles
 
 GOLD = layer("gold", "aaaaaa..", Role.GOLD)
@@ -55,33 +55,17 @@ def test_the_baseline_has_no_p_value_and_the_signature_names_the_test(comparison
     )
 
 
-def test_an_edit_counts_one_item_again(comparison):
-    comparison.update("gold", 6, Answer(texts=("a",)))
-    comparison.update("gold", 0, Answer(Status.FLAGGED, ("a",)))
-    comparison.update("two", 2, Answer(texts=("a",)))
-    assert values(comparison.rows()) == {("one", "all"): (4 / 6, 6), ("two", "all"): (3 / 6, 6)}
-    assert comparison.task.calls == [12, 2, 2]
-    assert comparison.left_out() == {"flagged": [0], "not started": [7]}
-    assert CORPUS.layer("gold").answers[0].done
-
-
 def test_settings_reach_the_measure():
     assert Comparison(Guessing(), CORPUS, settings={"caseless": True}).rows()[0].value == 5 / 6
 
 
-class Shelf(dict):
-    def kept_counts(self, keys):
-        return {key: self[key] for key in keys if key in self}
-
-    keep_counts = dict.update
-
-
-def test_costly_counts_are_kept_under_their_settings():
-    shelf, task = Shelf(), Guessing()
-    first = Comparison(task, CORPUS, store=shelf).rows()
-    assert Comparison(task, CORPUS, store=shelf).rows() == first
-    assert task.calls == [9]  # the systems agree on three of the six
-    assert Comparison(task, CORPUS, settings={"caseless": "yes"}, store=shelf).rows()[0].value == 5 / 6
+def test_costly_counts_are_kept_under_their_settings(tmp_path):
+    task = Guessing()
+    with Store.building(tmp_path / "p.evalstudio") as store:
+        first = Comparison(task, CORPUS, store=store).rows()
+        assert Comparison(task, CORPUS, store=store).rows() == first
+        assert task.calls == [9]  # the systems agree on three of the six
+        assert Comparison(task, CORPUS, settings={"caseless": "yes"}, store=store).rows()[0].value == 5 / 6
 
 
 def test_without_gold_the_users_own_layer_stands_in():

@@ -2,23 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import evalstudio
-from evalstudio.annotations.answers import Answer, Status
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Sentence
 from evalstudio.project.sample import build_sample
-from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.scoring import Choices, score
 from evalstudio.project.views import errors, items, standings
-from evalstudio.project.views.board import Board
 from evalstudio.project.views.scene import EVERYTHING, Drill, Query
-from evalstudio.tasks import get_task
 from tests.judged import build
 from tests.project.tagged import ANA, OSLO_AS_PERSON, tagged_project
+from tests.project.viewing import cache_of, outline_of, panel_of
 
 
 @pytest.fixture
@@ -27,17 +23,17 @@ def project(tmp_path):
         yield opened
 
 
-def blocks(board, kind, /, **query):
-    return [block for block in board.panel(Query(**query)).blocks if isinstance(block, kind)]
+def blocks(cache, kind, /, **query):
+    return [block for block in panel_of(cache, Query(**query)).blocks if isinstance(block, kind)]
 
 
-def rows(board, **query):
-    return [tuple(row) for row in blocks(board, Listing, **query)[0].table.rows]
+def rows(cache, **query):
+    return [tuple(row) for row in blocks(cache, Listing, **query)[0].table.rows]
 
 
 def test_a_cell_of_the_confusion_matrix_leads_to_its_spans(project):
-    board = Board(project, "names")
-    _, matrix = blocks(board, HeatMap, view="labels")
+    cache = cache_of(project, "names")
+    _, matrix = blocks(cache, HeatMap, view="labels")
     cells = {(matrix.rows[t.row], matrix.columns[t.column]): t for t in matrix.tiles if t.text}
     assert {cell: tile.text for cell, tile in cells.items()} == {
         ("person", "person"): "2",
@@ -46,13 +42,13 @@ def test_a_cell_of_the_confusion_matrix_leads_to_its_spans(project):
         ("(nothing)", "person"): "1",
     }
     for tile in cells.values():
-        assert len(rows(board, view="errors", kind=EVERYTHING, drill=tile.target)) == int(tile.text)
+        assert len(rows(cache, view="errors", kind=EVERYTHING, drill=tile.target)) == int(tile.text)
 
 
 def test_only_matches_lie_on_the_diagonal(project):
     first = project.items("names")[0].id
     project.put_answer("names", "keen", first, Answer(spans=(Span(0, 7, "person"),)))
-    _, matrix = blocks(Board(project, "names"), HeatMap, view="labels", system="keen")
+    _, matrix = blocks(cache_of(project, "names"), HeatMap, view="labels", system="keen")
     row = {
         matrix.columns[t.column]: t.text for t in matrix.tiles if t.text and matrix.rows[t.row] == "person"
     }
@@ -60,19 +56,18 @@ def test_only_matches_lie_on_the_diagonal(project):
 
 
 def test_mending_a_likely_gold_error_moves_the_scores(project):
-    board, first = Board(project, "names"), project.items("names")[0].id
-    assert rows(board, view="gold") == [("a", "wrong label", "place: Oslo", "person: Oslo", "Ana saw ⟦Oslo⟧")]
+    cache, first = cache_of(project, "names"), project.items("names")[0].id
+    assert rows(cache, view="gold") == [("a", "wrong label", "place: Oslo", "person: Oslo", "Ana saw ⟦Oslo⟧")]
     project.put_answer("names", "gold", first, Answer(spans=(ANA, OSLO_AS_PERSON)))
-    board.follow([("gold", first)])
-    assert blocks(board, Listing, view="gold") == []
-    assert [row[:2] for row in rows(board)] == [("keen", 8 / 9), ("shy", 4 / 6)]
+    assert blocks(cache, Listing, view="gold") == []
+    assert [row[:2] for row in rows(cache)] == [("keen", 8 / 9), ("shy", 4 / 6)]
 
 
 def test_head_to_head_weighs_items_by_their_effect_on_the_difference(project):
-    board = Board(project, "names")
-    assert blocks(board, Intervals, view="duel")[0].marks[0].value == pytest.approx(100 * (6 / 9 - 2 / 6))
+    cache = cache_of(project, "names")
+    assert blocks(cache, Intervals, view="duel")[0].marks[0].value == pytest.approx(100 * (6 / 9 - 2 / 6))
     # Exchanging the answers to b would give 4/7 against 4/8, and to c, 4/8 against 4/7.
-    assert [row[:3] for row in rows(board, view="duel")] == [
+    assert [row[:3] for row in rows(cache, view="duel")] == [
         ("c", "keen", pytest.approx((1 / 3 - (4 / 8 - 4 / 7)) / 2)),
         ("b", "keen", pytest.approx((1 / 3 - (4 / 7 - 4 / 8)) / 2)),
     ]
@@ -81,14 +76,14 @@ def test_head_to_head_weighs_items_by_their_effect_on_the_difference(project):
 def test_a_cut_listing_is_searched_and_sorted_whole(project, monkeypatch):
     for module in (errors, items):
         monkeypatch.setattr(module, "MOST_ROWS", 1)
-    board = Board(project, "names")
-    assert rows(board, view="errors", system="shy", search="ROME")[0][0] == "c"
-    assert rows(board, view="items", order=("F1", True))[0][:2] == ("c", 1)
+    cache = cache_of(project, "names")
+    assert rows(cache, view="errors", system="shy", search="ROME")[0][0] == "c"
+    assert rows(cache, view="items", order=("F1", True))[0][:2] == ("c", 1)
 
 
 def test_choices_that_no_longer_exist_fall_back(project):
     choices = Choices(where={"genre": "x", "domain": ["news", "gone"]}, baseline="gone")
-    panel = Board(project, "names").panel(Query("duel", choices, "gone", "gone", "gone"))
+    panel = panel_of(cache_of(project, "names"), Query("duel", choices, "gone", "gone", "gone"))
     assert (panel.query.system, panel.query.rival, panel.query.metric) == ("keen", "shy", "f1")
     assert panel.query.choices == Choices(where={"domain": ["news"]})
 
@@ -97,24 +92,24 @@ def test_every_view_of_every_task_shows_the_metric_that_score_gives(tmp_path):
     build_sample(tmp_path / "sample.evalstudio")
     with evalstudio.open(tmp_path / "sample.evalstudio") as sample:
         for dataset in sample.datasets():
-            board = Board(sample, dataset.name)
-            outline = board.outline(Choices())
+            cache = cache_of(sample, dataset.name)
+            outline = outline_of(cache)
             for metric in list(outline.metrics)[:: max(1, len(outline.metrics) // 4)]:
-                choices = Choices(metrics=[metric])
-                for view in board.outline(choices).views:
-                    panel = board.panel(Query(view, choices, metric), intervals=False)
+                choices = Choices(metrics=[metric], resampling=evalstudio.Resampling(100))
+                for view in outline_of(cache, choices=choices).views:
+                    panel = panel_of(cache, Query(view, choices, metric))
                     assert (panel.query.view, panel.query.metric) == (view, metric)
                 expected = {
                     r.system: r.value
                     for r in score(sample, dataset.name, metrics=metric).rows
                     if r.slice == "all"
                 }
-                assert {row[0]: row[1] for row in rows(board, choices=choices, metric=metric)} == expected
+                assert {row[0]: row[1] for row in rows(cache, choices=choices, metric=metric)} == expected
 
 
 def test_many_metrics_go_down_the_page(project, monkeypatch):
     monkeypatch.setattr(standings, "_MOST_ACROSS", 2)
-    _, listing = blocks(Board(project, "names"), Listing)
+    _, listing = blocks(cache_of(project, "names"), Listing)
     assert listing.table.columns == ["Metric", "keen", "shy"]
     assert listing.text(listing.table.rows[1]) == ["Recall", "75.00", "25.00"]
     assert listing.cell_targets[1, "shy"] == Drill("shy", "recall")
@@ -125,24 +120,6 @@ def test_bars_hold_every_value_and_never_straddle_zero():
     bars = items.bars(values, "pair")
     assert [(bar.low, bar.high, bar.count) for bar in bars] == [(-2, 0, 2), (0, 2, 3), (4, 6, 1)]
     assert [bar.count for bar in items.bars(np.array([7.0, 7.0]), "pair")] == [2]
-
-
-spans = st.builds(Span, st.integers(0, 3), st.integers(4, 6), st.sampled_from(["person", "place", "new", ""]))
-answers = st.builds(Answer, st.sampled_from(Status), spans=st.lists(spans, max_size=2).map(ordered))
-
-
-@settings(max_examples=25)
-@given(st.lists(st.tuples(st.sampled_from(["gold", "shy"]), st.integers(0, 3), answers), max_size=6))
-def test_following_edits_gives_what_scoring_afresh_does(project, edits):
-    live = Comparison(get_task("ner"), project.corpus("names"), systems=["keen", "shy"], gold="gold")
-    for edit in edits:
-        live.update(*edit)
-        fresh = Comparison(get_task("ner"), live.scoring.corpus, systems=["keen", "shy"], gold="gold")
-        assert live.rows("all", usual=False, intervals=False) == fresh.rows(
-            "all", usual=False, intervals=False
-        )
-    if edits:
-        assert (live.rows(), live.notes()) == (fresh.rows(), fresh.notes())
 
 
 def test_a_system_that_suggested_its_own_gold_is_named(project):
@@ -159,7 +136,7 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
     for name in ("one", "two", "three", "four"):
         project.add_layer("names", Layer(name, Role.SYSTEM))
         project.put_answer("names", name, item.id, Answer())
-    _, coverage, warning, *_ = Board(project, "names").panel(Query()).blocks
+    _, coverage, warning, *_ = panel_of(cache_of(project, "names"), Query()).blocks
     assert "notes below the table" in coverage.text
     assert (warning.kind, warning.text.count("has no answer for")) == ("warning", 3)
 
@@ -167,7 +144,7 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
 @pytest.mark.parametrize("view", ["leaderboard", "slices", "duel"])
 def test_all_right_and_all_wrong_get_intervals_and_no_warning(tmp_path, view):
     with evalstudio.open(build(tmp_path / "de.evalstudio")) as project:
-        shown = Board(project, "de").panel(Query(view=view, metric="exact_match")).blocks
+        shown = panel_of(cache_of(project, "de"), Query(view=view, metric="exact_match")).blocks
     assert not [block for block in shown if isinstance(block, Sentence) and block.kind == "warning"]
     plot = next(block for block in shown if isinstance(block, Intervals))
     # The exact bound for none in 12. A difference runs from -100 to 100.

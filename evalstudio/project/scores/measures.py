@@ -1,0 +1,51 @@
+"""The measures that give the metrics asked for: the task's own, and the user's goodness functions."""
+
+from dataclasses import replace
+
+from evalstudio.core.errors import InputError
+from evalstudio.core.scores import Metric
+from evalstudio.metrics.goodness import GoodnessMeasure, goodness_for
+from evalstudio.metrics.measure import Measure
+from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore, listed
+from evalstudio.tasks.task import ScoringInput, Task
+
+
+def choose_measures(task: Task, scoring: ScoringInput) -> tuple[dict[Metric, Measure], list[str]]:
+    """Each metric with its measure, and notes on the goodness functions that had to be left out."""
+    functions = {goodness.metric.name: goodness for goodness in goodness_for(task.name)}
+    built_in = [name for name in scoring.metrics if name not in functions]
+    if built_in and _lacks_gold(task, scoring):
+        raise NothingToScore(NO_GOLD)
+    measures = [] if _lacks_gold(task, scoring) else list(task.measures(replace(scoring, metrics=built_in)))
+    task_metrics = [*task.extra_metrics, *(metric for measure in measures for metric in measure.metrics)]
+    clashes = sorted(functions.keys() & {metric.name for metric in task_metrics})
+    for name in filter(scoring.metrics.__contains__, clashes):
+        raise InputError(f"{name} already names a metric", remedy="Rename your goodness function.")
+    measures += [GoodnessMeasure(functions[name], task.show) for name in functions if name not in clashes]
+    offered: dict[str, tuple[Metric, Measure]] = {}
+    for measure in measures:
+        for metric in measure.metrics:
+            offered.setdefault(metric.name, (metric, measure))
+    for name in scoring.metrics:
+        if name not in offered:
+            known = listed(list(available_metrics(task, scoring)), 40)
+            raise InputError(f"{task.title} has no metric {name!r}", remedy=f"Choose from {known}.")
+    return dict(offered[name] for name in scoring.metrics or offered), [
+        f"Your goodness function {name} is left out: rename it, since a metric has that name."
+        for name in clashes
+    ]
+
+
+def available_metrics(task: Task, scoring: ScoringInput) -> dict[str, Metric]:
+    """Every metric that can be asked for, the usual ones first."""
+    metrics: dict[str, Metric] = {}
+    if not _lacks_gold(task, scoring):
+        usual = [m for measure in task.measures(replace(scoring, metrics=())) for m in measure.metrics]
+        metrics = {metric.name: metric for metric in (*usual, *task.extra_metrics)}
+    for goodness in goodness_for(task.name):
+        metrics.setdefault(goodness.metric.name, goodness.metric)
+    return metrics
+
+
+def _lacks_gold(task: Task, scoring: ScoringInput) -> bool:
+    return task.needs_gold and not scoring.golds

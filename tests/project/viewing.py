@@ -1,0 +1,20 @@
+"""Asking for the dashboard's views without a window."""
+
+from evalstudio.project.scores.cache import CountCache
+from evalstudio.project.views.dashboard import respond
+from evalstudio.project.views.scene import Query
+
+
+def cache_of(project, dataset):
+    """A cache that follows the project's edits."""
+    cache = CountCache(project, project.dataset(dataset).id)
+    project.listen(cache.follow)
+    return cache
+
+
+def outline_of(cache, **query):
+    return next(respond(cache, Query(**query)))
+
+
+def panel_of(cache, query):
+    return list(respond(cache, query))[-1]
