@@ -56,11 +56,7 @@ class ShortAnswers(WritingTask):
     def show(self, item: Item, answer: Answer) -> str:
         return " | ".join(answer.texts)
 
-    def answer_table(self, scoring: ScoringInput) -> Table:
-        """A row for each question and system; or, for the layers of judges, a row for each judgment."""
-        if not any(answer.texts for found in scoring.systems for answer in found.answers):
-            return self.judgment_table(scoring)
-        scoring = self.with_writers(scoring)
+    def text_table(self, scoring: ScoringInput) -> Table:
         writers = scoring.systems
         most = max((len(answer.texts) for gold in scoring.golds for answer in gold.answers), default=0)
         rows: list[tuple[Cell, ...]] = []
@@ -70,11 +66,11 @@ class ShortAnswers(WritingTask):
             expected = (*texts, *[None] * most)[:most]
             if not writers:
                 rows.append((item.key, item.text, *expected))
-            for found in writers:
-                case = Case(item, golds if found.is_scored_on(index) else (), found.answers[index])
+            for system in writers:
+                case = Case(item, golds if system.is_scored_on(index) else (), system.answers[index])
                 verdict = next((finding.kind for finding in self.findings(case, scoring.settings)), None)
                 text = self.show(item, case.answer) if case.answer.texts else None
-                rows.append((item.key, found.layer.name, item.text, *expected, text, verdict))
+                rows.append((item.key, system.layer.name, item.text, *expected, text, verdict))
         names = [f"expected_{number}" if number > 1 else "expected" for number in range(1, most + 1)]
         if not writers:
             return Table(("id", "question", *names), rows)

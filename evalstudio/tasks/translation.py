@@ -67,7 +67,7 @@ def _splitting(references: Sequence[Sequence[str]], settings: Settings) -> tuple
 
 def _references(scoring: ScoringInput) -> list[tuple[str, ...]]:
     """Those of each scored segment."""
-    rows = zip(*(found.answers for found in scoring.golds), strict=True)
+    rows = zip(*(gold.answers for gold in scoring.golds), strict=True)
     return [references_of(golds) for golds in rows if any(gold.done for gold in golds)]
 
 
@@ -183,13 +183,13 @@ class Translation(WritingTask):
                 f"Put in Unicode's form NFC for scoring: {counted(changed, 'text')}. "
                 "For sacrebleu's figures, set the Unicode form to none (--unicode)."
             )
-        for found in scoring.systems:
-            texts = [answer.text for answer in found.answers if answer.texts]
+        for system in scoring.systems:
+            texts = [answer.text for answer in system.answers if answer.texts]
             if empty := sum(not text.strip() for text in texts):
-                warnings.append(f"{found.layer.name} is blank for {counted(empty, 'segment')}.")
+                warnings.append(f"{system.layer.name} is blank for {counted(empty, 'segment')}.")
             if (split := sum(text.endswith(" .") for text in texts)) > max(2, len(texts) // 5):
                 warnings.append(
-                    f"{found.layer.name} looks tokenised: {split:,} segments end in a spaced full stop."
+                    f"{system.layer.name} looks tokenised: {split:,} segments end in a spaced full stop."
                 )
         return warnings
 
@@ -204,15 +204,11 @@ class Translation(WritingTask):
     def item_columns(self, case: Case) -> dict[str, Cell]:
         return _imported_columns(case.answer)
 
-    def answer_table(self, scoring: ScoringInput) -> Table:
-        """A row for each segment and system; or, for the layers of judges, a row for each judgment."""
-        if not any(answer.texts for found in scoring.systems for answer in found.answers):
-            return self.judgment_table(scoring)
-        scoring = self.with_writers(scoring)
+    def text_table(self, scoring: ScoringInput) -> Table:
         corpus, writers = scoring.corpus, scoring.systems
         human = self.judged_columns(corpus, scoring.settings)
         verdicts = list(dict.fromkeys(name for cells in human.values() for name in cells))
-        golds = [f"reference_{found.layer.name}" for found in scoring.golds]
+        golds = [f"reference_{gold.layer.name}" for gold in scoring.golds]
         references = ["reference"] if len(golds) == 1 else golds
         answers = (answer for writer in writers for answer in writer.answers if answer.meta)
         imported = list(dict.fromkeys(name for answer in answers for name in _imported_columns(answer)))
@@ -221,11 +217,11 @@ class Translation(WritingTask):
             key, given = item_name(item, index), [gold.answers[index].text or None for gold in scoring.golds]
             if not writers:
                 rows.append((key, item.text, *given))
-            for found in writers:
-                text = found.answers[index].text if found.answers[index].texts else None
-                judged = map(human.get((index, found.layer.name), {}).get, verdicts)
-                own = map(_imported_columns(found.answers[index]).get, imported)
-                rows.append((key, found.layer.name, item.text, *given, text, *own, *judged))
+            for system in writers:
+                text = system.answers[index].text if system.answers[index].texts else None
+                judged = map(human.get((index, system.layer.name), {}).get, verdicts)
+                scores = map(_imported_columns(system.answers[index]).get, imported)
+                rows.append((key, system.layer.name, item.text, *given, text, *scores, *judged))
         if not writers:
             return Table(("id", "source", *references), rows)
         return Table(("id", "system", "source", *references, "translation", *imported, *verdicts), rows)

@@ -1,5 +1,6 @@
-"""What tasks share whose answer is a text: parallel files, and people who judge the texts."""
+"""The base of tasks whose answer is a text: it aligns parallel files, and scores people's judgments."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -28,12 +29,12 @@ class WritingTask(Task):
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         """Parallel files go by position, and must therefore be of the same length."""
         keys = {item.key: place for place, item in enumerate(items)}
-        if any(answer.judgments for found in incoming.layers for answer in found.answers):
+        if any(answer.judgments for layer in incoming.layers for answer in layer.answers):
             # `reconcile` has put the dataset's own items in the place of those that it recognised.
             places = [keys.get(item.key) for item in incoming.items]
             known = {n: p for n, p in enumerate(places) if p is not None and items[p] is incoming.items[n]}
             return _placed(items, incoming, known, "id")
-        ours, theirs = (any(item.text for item in found) for found in (items, incoming.items))
+        ours, theirs = (any(item.text for item in side) for side in (items, incoming.items))
         keyed = any(item.key in keys for item in incoming.items)
         if (ours and theirs) or (keyed and not theirs and incoming.layers):
             alignment = super().align(items, incoming)
@@ -99,22 +100,24 @@ class WritingTask(Task):
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
         return CorpusJudgments(corpus, settings).columns()
 
-    def with_writers(self, scoring: ScoringInput) -> ScoringInput:
-        """Its systems are the layers that have texts. Gold among them stays gold, so that it reads back."""
-        writers = [found for found in scoring.systems if any(answer.texts for answer in found.answers)]
-        golds = [] if scoring.golds else [found for found in writers if found.layer.role is Role.GOLD]
-        systems = [found for found in writers if not any(found is gold for gold in golds)]
-        return replace(scoring, golds=scoring.golds or golds, systems=systems)
+    def answer_table(self, scoring: ScoringInput) -> Table:
+        """The `text_table`; or, if no layer asked for has texts, a row for each judgment by or about one."""
+        writers = [layer for layer in scoring.systems if any(answer.texts for answer in layer.answers)]
+        if not writers:
+            judged = CorpusJudgments(scoring.corpus, scoring.settings)
+            asked = {system.layer.name for system in scoring.systems}
+            return judged.judgment_table(
+                e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second}
+            )
+        if not scoring.golds:
+            # A gold layer that was asked for goes in the gold's column, so that the table reads back.
+            scoring = replace(scoring, golds=[w for w in writers if w.layer.role is Role.GOLD])
+            writers = [writer for writer in writers if writer.layer.role is not Role.GOLD]
+        return self.text_table(replace(scoring, systems=writers))
 
-    def judgment_table(self, scoring: ScoringInput) -> Table:
-        """A row for each judgment that is by, or about, one of `scoring.systems`."""
-        judged, asked = (
-            CorpusJudgments(scoring.corpus, scoring.settings),
-            {found.layer.name for found in scoring.systems},
-        )
-        return judged.judgment_table(
-            e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second}
-        )
+    @abstractmethod
+    def text_table(self, scoring: ScoringInput) -> Table:
+        """A row for each item and system, or for each item if there is only gold."""
 
 
 def _has_own_ids(items: Sequence[Item]) -> bool:

@@ -14,7 +14,7 @@ from evalstudio.formats.translation.segments import JUDGING, is_reference
 
 
 class JudgmentCollector:
-    """Judgments as they are read, on their way to a corpus with a layer for each system and judge."""
+    """Collects a file's judgments row by row, and makes a corpus with a layer for each system and judge."""
 
     def __init__(self) -> None:
         self.items: list[Item] = []
@@ -39,40 +39,32 @@ class JudgmentCollector:
 
     def corpus(self, settings: Settings) -> Corpus:
         layers = []
-        alike = [*_alike(self.texts, "systems"), *_alike(self._judgments, "judges")]
         for name, texts in self.texts.items():
-            answers = [NO_ANSWER] * len(self.items)
-            for segment, text in texts.items():
-                answers[segment] = Answer(texts=(text,))
-            layers.append(
-                LayerAnswers(Layer(name, Role.GOLD if is_reference(name) else Role.SYSTEM), answers)
-            )
-        for judge, own in self._judgments.items():
-            answers = [NO_ANSWER] * len(self.items)
-            for segment, judgments in own.items():
-                answers[segment] = Answer(
-                    judgments=tuple(judgments), seconds=sum(j.seconds for j in judgments)
-                )
+            answers = {segment: Answer(texts=(text,)) for segment, text in texts.items()}
+            layers.append(self._layer(name, Role.GOLD if is_reference(name) else Role.SYSTEM, answers))
+        for judge, by_segment in self._judgments.items():
+            answers = {
+                segment: Answer(judgments=tuple(judgments), seconds=sum(j.seconds for j in judgments))
+                for segment, judgments in by_segment.items()
+            }
             name = f"{judge} (judge)" if judge in self.texts else judge
-            layers.append(LayerAnswers(Layer(name, Role.ANNOTATOR), answers))
-        return Corpus(
-            self.items,
-            layers,
-            settings={**JUDGING, **settings},
-            notes=[*alike, *self.notes],
-            lines=self._lines,
-        )
+            layers.append(self._layer(name, Role.ANNOTATOR, answers))
+        notes = [*_misspelt(self.texts, "systems"), *_misspelt(self._judgments, "judges"), *self.notes]
+        return Corpus(self.items, layers, settings={**JUDGING, **settings}, notes=notes, lines=self._lines)
+
+    def _layer(self, name: str, role: Role, answers: dict[int, Answer]) -> LayerAnswers:
+        return LayerAnswers(Layer(name, role), [answers.get(n, NO_ANSWER) for n in range(len(self.items))])
 
 
-def _alike(names: Iterable[str], what: str) -> list[str]:
+def _misspelt(names: Iterable[str], what: str) -> list[str]:
     """A note for names that differ only in case, spaces or punctuation."""
     spellings = defaultdict(list)
     for name in names:
         spellings[plain_name(name)].append(name)
     return [
-        f"{' and '.join(own)} count as different {what}. If they are one, spell them alike in the file."
-        for own in spellings.values()
-        if len(own) > 1
+        f"{' and '.join(alike)} count as different {what}. If they are one, spell them alike in the file."
+        for alike in spellings.values()
+        if len(alike) > 1
     ]
 
 

@@ -14,7 +14,7 @@ _MOST_ITEMS = 1_000_000
 
 
 def count_column(sheet: Sheet, raters: Sequence[int]) -> list[int]:
-    """The column of counts, if there is one. A word's frequency is none, so a name alone does not decide."""
+    """The column of counts, if any. Its name is not enough: it might hold words' frequencies."""
     for header, index in sheet.others.items():
         if plain_name(header) not in _NAMES or index in raters:
             continue
@@ -25,7 +25,7 @@ def count_column(sheet: Sheet, raters: Sequence[int]) -> list[int]:
         combinations = {tuple(row[rater].strip() for rater in raters) for row in sheet.rows}
         if len(combinations) < len(sheet.rows):
             break
-        if len(combinations) == prod(len(set(own)) for own in zip(*combinations, strict=True)):
+        if len(combinations) == prod(len(set(column)) for column in zip(*combinations, strict=True)):
             return [index]
         name = sheet.columns.name(index)
         replies = [Reply("Yes", "column", f"count={name}"), Reply("No", "column", f"{METADATA}={name}")]

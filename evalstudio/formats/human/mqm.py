@@ -105,7 +105,7 @@ def _read(source: Source) -> Corpus:
                 f"Another row gives {system} another translation of the segment {key}",
                 "Give each segment an id of its own, and the same text in all its rows.",
             )
-        found = errors[segment, row["rater"].strip() or source.stem, system]
+        marked = errors[segment, row["rater"].strip() or source.stem, system]
         if "noerror" in (plain_name(severity), plain_name(row["category"])):
             continue
         if not severity:
@@ -113,9 +113,9 @@ def _read(source: Source) -> Corpus:
         in_source = in_source and moved_span(in_source, original, collector.items[segment].text)
         start, end = moved_span(span, text, known) if span else in_source or (None, None)
         category, comment = row["category"].strip(), row["comment"].strip()
-        found.append(ErrorSpan(start, end, severity, category, bool(in_source and not span), comment))
-    for (segment, rater, system), found in errors.items():
-        collector.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(found)))
+        marked.append(ErrorSpan(start, end, severity, category, bool(in_source and not span), comment))
+    for (segment, rater, system), marked in errors.items():
+        collector.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(marked)))
     return collector.corpus({"protocol": "errors", "categories": "yes"})
 
 

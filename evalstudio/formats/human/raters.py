@@ -32,7 +32,9 @@ def rater_columns(sheet: Sheet) -> list[int]:
         if plain_name(header) not in _DESCRIBING and not _ID.fullmatch(header)
     }
     # Among words, NA may be a label.
-    cells = {i: [cell for cell in own if cell not in MISSING] or own for i, own in cells.items() if own}
+    cells = {
+        i: [cell for cell in column if cell not in MISSING] or column for i, column in cells.items() if column
+    }
     if plain_name(sheet.headers[0]) in ("column1", "no") and sheet.columns.has_header:
         # Under no name stands pandas's index. `No` is a number here, and elsewhere a label.
         cells.pop(0, None)
@@ -40,7 +42,7 @@ def rater_columns(sheet: Sheet) -> list[int]:
         return list(cells)
     if layout := _other_layout(sheet, cells):
         cause = f"{layout}. Give each rater a column and each item a row, or say that these are raters"
-        replies = [_reply(sheet, [i for i in cells if _kind(cells[i]) == _kind(cells[max(cells)])])]
+        replies = [_reply(sheet, [i for i in cells if _content(cells[i]) == _content(cells[max(cells)])])]
         raise sheet.source.ask(cause, replies, sheet.columns.line)
     groups = _alike_groups(cells)
     raters = groups[0]
@@ -48,52 +50,54 @@ def rater_columns(sheet: Sheet) -> list[int]:
     if (
         len(cells) == 2
         and not _counts_rows(cells.get(0, ()))
-        and len({_kind(own) for own in cells.values()}) == 1
+        and len({_content(column) for column in cells.values()}) == 1
     ):
         raters, groups = list(cells), [list(cells)]
-    numbers = _kind(cells[raters[0]]) == "numbers"
+    numbers = _content(cells[raters[0]]) == "numbers"
     doubtful = [
         index
         for group in groups[1:]
         for index in group
         if len(group) > 1
-        or (numbers and _kind(cells[index]) == "numbers" and not _names_rows(index, cells[index]))
+        or (numbers and _content(cells[index]) == "numbers" and not _names_rows(index, cells[index]))
     ]
-    odd = [
+    suspect = [
         index
         for index in raters
         if (index == 0 and len(raters) > 2 and _counts_rows(cells[0]))
         or _PERHAPS_RATERS.fullmatch(plain_name(sheet.headers[index]))
     ]
     questions = _by_question(sheet, raters)
-    if len(raters) > 1 and not (doubtful or odd or questions):
+    if len(raters) > 1 and not (doubtful or suspect or questions):
         return raters
-    ways = [
+    candidates = [
         *questions,
-        [i for i in raters if i not in odd],
+        [i for i in raters if i not in suspect],
         *groups,
         sorted({*raters, *doubtful}),
         list(cells),
     ]
-    replies = [_reply(sheet, way) for way in dict.fromkeys(map(tuple, ways)) if len(way) > 1]
+    replies = [_reply(sheet, group) for group in dict.fromkeys(map(tuple, candidates)) if len(group) > 1]
     raise sheet.source.ask(
         "Which columns are the raters' answers to one question?", replies, sheet.columns.line
     )
 
 
 def _other_layout(sheet: Sheet, cells: dict[int, list[str]]) -> str:
-    """What a table seems to be whose columns draw on the same values, and yet are no raters."""
+    """Why the columns may be no raters though they hold similar values; empty if there is no such sign."""
     sides = [plain_name(row[0]) for row in sheet.rows]
     tops = [name for name in map(plain_name, sheet.headers[1:]) if name not in SUMMARIES]
     if len(tops) > 1 and sorted(sides) == sorted(tops):
         return "The rows and the columns have the same names, as in a table of counts"
-    named = _RATER.match(plain_name(sheet.headers[0])) and _kind(sides) != "numbers"
-    below = {plain_name(cell) for index, own in cells.items() if index for cell in own}
+    named = _RATER.match(plain_name(sheet.headers[0])) and _content(sides) != "numbers"
+    below = {plain_name(cell) for index, column in cells.items() if index for cell in column}
     if (named or all(map(_RATER.match, sides))) and len(set(sides) - below) == len(sides):
         return "Each row seems to be one rater"
-    numbers = [own for own in cells.values() if len(own) == len(sides) and all(map(str.isdecimal, own))]
+    numbers = [
+        column for column in cells.values() if len(column) == len(sides) and all(map(str.isdecimal, column))
+    ]
     sums = {sum(map(float, row)) for row in zip(*numbers, strict=True)}
-    varied = len({cell for own in numbers for cell in own}) > 2
+    varied = len({cell for column in numbers for cell in column}) > 2
     if len(numbers) > 1 and len(sides) > 3 and varied and len(sums) == 1:
         return f"Each row adds up to {sums.pop():g}, as if it counted the votes for each label"
     return ""
@@ -105,7 +109,7 @@ def _reply(sheet: Sheet, indices: Sequence[int]) -> Reply:
     return Reply(f"{len(indices)} raters", "column", f"raters={names}", label=label)
 
 
-def _kind(cells: Sequence[str]) -> str:
+def _content(cells: Sequence[str]) -> str:
     if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells):
         return "numbers"
     return "texts" if 2 * sum(len(cell.split()) > 4 for cell in cells) > len(cells) else "labels"
@@ -114,19 +118,19 @@ def _kind(cells: Sequence[str]) -> str:
 def _alike_groups(cells: dict[int, list[str]]) -> list[list[int]]:
     """Columns joined by shared values, the largest group first."""
     groups: list[tuple[list[int], list[str]]] = []
-    for index, own in cells.items():
-        joined = [group for group in groups if _are_alike(own, group[1])]
+    for index, column in cells.items():
+        joined = [group for group in groups if _are_alike(column, group[1])]
         groups = [group for group in groups if group not in joined]
-        values = {*own, *(value for _, values in joined for value in values)}
+        values = {*column, *(value for _, values in joined for value in values)}
         groups.append((sorted([index, *(i for members, _ in joined for i in members)]), list(values)))
     return sorted((members for members, _ in groups), key=len, reverse=True)
 
 
 def _are_alike(cells: Sequence[str], values: Sequence[str]) -> bool:
     """Whether each holds a good part of the other's values. Numbers need only lie in the same range."""
-    if _kind(cells) != _kind(values):
+    if _content(cells) != _content(values):
         return False
-    if _kind(cells) != "numbers":
+    if _content(cells) != "numbers":
         shared = set(cells).intersection(values)
         return 3 * sum(cell in shared for cell in cells) >= len(cells) or 2 * len(shared) >= len(values)
     ranges = [_range(cells), _range(values)]
@@ -154,11 +158,11 @@ def _names_rows(index: int, cells: Sequence[str]) -> bool:
 def _by_question(sheet: Sheet, raters: Sequence[int]) -> list[list[int]]:
     """For headers such as `fluency Ana`, `adequacy Ana`, `fluency Ben`: the columns that share each word."""
     words = {index: set(re.findall(r"[^\W_]+", sheet.headers[index].casefold())) for index in raters}
-    counts = Counter(word for own in words.values() for word in own)
+    counts = Counter(word for header in words.values() for word in header)
     groups = {
         tuple(i for i in raters if word in words[i]): None
         for word, n in sorted(counts.items())
         if 1 < n < len(raters)
     }
-    crossed = any(len(set(one).intersection(other)) == 1 for one, other in combinations(groups, 2))
+    crossed = any(len(set(a).intersection(b)) == 1 for a, b in combinations(groups, 2))
     return list(map(list, groups)) if crossed else []

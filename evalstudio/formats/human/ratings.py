@@ -27,7 +27,7 @@ _NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _PERHAPS_MISSING = ("na", "n/a", "nan", "-", "?", "null")
 
 _Cell = tuple[Row, int]
-_Ratings = dict[str, dict[int, _Cell]]
+_CellsByRater = dict[str, dict[int, _Cell]]
 """For each rater, the cell for each item."""
 
 
@@ -100,7 +100,7 @@ def _repeats(sheet: Sheet, key: str) -> bool:
     return 2 * len(names) <= len(sheet.rows) and names.isdisjoint(elsewhere)
 
 
-def _by_rater(sheet: Sheet) -> _Ratings:
+def _by_rater(sheet: Sheet) -> _CellsByRater:
     # In this layout, a column named `judge` or `score` may be one of the raters.
     freed = {index for key, index in sheet.found.items() if key in ("rater", "rating")}
     sheet.found = {key: index for key, index in sheet.found.items() if index not in freed}
@@ -113,7 +113,7 @@ def _by_rater(sheet: Sheet) -> _Ratings:
     }
 
 
-def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _Ratings]:
+def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _CellsByRater]:
     """The first row of each item, and the ratings, of a table with a row for each rating."""
     left = list(sheet.others.values()) or [index for key, index in sheet.found.items() if key == "document"]
     if sheet.has("rating") and not sheet.has("item") and len(left) == 1:
@@ -145,7 +145,7 @@ def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _Ratings]:
 
 
 def _values(cells: Sequence[_Cell], scale: Scale, missing: str) -> dict[_Cell | None, Rating | None]:
-    """Numbers if the cells are. Then NA and the like mean missing, whereas among words they may be labels."""
+    """The cells as numbers, or else as labels. NA means missing among numbers; among labels, we ask."""
     absent = {"", *(_folded(name) for name in split_names(missing) if missing != "none")}
     cells = [(row, index) for row, index in cells if _folded(row[index]) not in absent]
     steps = [step for step in scale.steps if isinstance(step, str)]

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, ratio
-from evalstudio.metrics.units import effective_number
+from evalstudio.metrics.units import Codes, effective_number
 
-Codes = NDArray[np.int64]
 MISSING = -1
 
 _ONE_LABEL = "only one label was used, so chance alone explains all agreement"
@@ -149,16 +148,16 @@ def _coincidences(ratings: RatingMatrix, weights: Array) -> tuple[Codes, Codes, 
     rows, raters = np.nonzero((ratings.codes != MISSING) & (counts > 1)[:, None])
     totals = _sums(ratings, weights, rows, ratings.codes[rows, raters], 1.0, size)
     # Each category in a row is paired with the later ones: only unlike ratings add to disagreement.
-    found, times = np.unique(rows * size + ratings.codes[rows, raters], return_counts=True)
-    rows, categories = np.divmod(found, size)
-    one = other = np.zeros(0, dtype=np.int64)
+    occurring, times = np.unique(rows * size + ratings.codes[rows, raters], return_counts=True)
+    rows, categories = np.divmod(occurring, size)
+    earlier = later = np.zeros(0, dtype=np.int64)
     for gap in range(1, min(size, ratings.codes.shape[1])):
         together = np.flatnonzero(rows[gap:] == rows[:-gap])
-        one, other = np.append(one, together), np.append(other, together + gap)
-    cells, columns = np.unique(categories[one] * size + categories[other], return_inverse=True)
-    amounts = 2 * times[one] * times[other] / (counts[rows[one]] - 1)
+        earlier, later = np.append(earlier, together), np.append(later, together + gap)
+    cells, columns = np.unique(categories[earlier] * size + categories[later], return_inverse=True)
+    amounts = 2 * times[earlier] * times[later] / (counts[rows[earlier]] - 1)
     first, second = np.divmod(cells, size)
-    return first, second, _sums(ratings, weights, rows[one], columns, amounts, len(cells)), totals
+    return first, second, _sums(ratings, weights, rows[earlier], columns, amounts, len(cells)), totals
 
 
 def _sums(

@@ -1,12 +1,12 @@
-"""How well an automatic metric follows people. Both are turned so that higher is better."""
+"""How well an automatic metric follows people. Callers negate any score for which lower is better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalstudio.metrics.measure import Array
 
-_LEVEL = 1e-9
+_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +29,13 @@ def correlation(metric: Array, human: Array, metric_gaps: Array, human_gaps: Arr
     pearson = kendall = None
     if len(metric) > 2 and np.ptp(metric) > 0 and np.ptp(human) > 0:
         pearson, kendall = float(np.corrcoef(metric, human)[0, 1]), float(kendalltau(metric, human).statistic)
-    decided = np.abs(human_gaps) > _LEVEL
-    same = metric_gaps[decided] * np.sign(human_gaps[decided]) > _LEVEL
+    decided = np.abs(human_gaps) > _TOLERANCE
+    same = metric_gaps[decided] * np.sign(human_gaps[decided]) > _TOLERANCE
     return Correlation(pearson, kendall, float(same.mean()) if len(same) else None, len(metric), len(same))
 
 
 def correlate_scores(metric: Array, human: Array) -> Correlation:
-    """For tables with a column for each system, and NaN for gaps. Pairs are taken within a row."""
+    """The tables have a column for each system, and NaN for no score. Pairs are taken within a row."""
     known = ~np.isnan(metric) & ~np.isnan(human)
     first, second = np.triu_indices(metric.shape[1], 1)
     both = known[:, first] & known[:, second]
@@ -49,6 +49,5 @@ def correlate_gaps(metric_gaps: Array, preferences: Array) -> Correlation:
     Each pair is taken both ways round, since which system comes first is arbitrary.
     """
     mirrored = [np.concatenate([gaps, -gaps]) for gaps in (metric_gaps, preferences)]
-    found = correlation(mirrored[0], mirrored[1], metric_gaps, preferences)
-    pearson, kendall = (found.pearson, found.kendall) if len(preferences) > 2 else (None, None)
-    return Correlation(pearson, kendall, found.accuracy, len(preferences), found.pairs)
+    result = replace(correlation(mirrored[0], mirrored[1], metric_gaps, preferences), points=len(preferences))
+    return result if len(preferences) > 2 else replace(result, pearson=None, kendall=None)

@@ -26,8 +26,8 @@ WIN_RATE = Metric(
 )
 
 _SHARES = {Outcome.FIRST: 1.0, Outcome.SECOND: 0.0, Outcome.TIE: 0.5, Outcome.BOTH_BAD: 0.5}
-_TRACE = 1e-3
-"""Wins shared out among a system's opponents in a resample, where it may happen to be unbeaten."""
+_SMOOTHING = 1e-3
+"""A fraction of a win added against each system, so that one unbeaten in a resample has a finite fit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ def _reaches(points: Array) -> NDArray[np.bool_]:
 
 
 def _fit(systems: Sequence[str], points: Array, reach: NDArray[np.bool_]) -> tuple[Array, str]:
-    """Systems that only ever lost to the rest leave the rest's strengths as they are. Other gaps do not."""
+    """The strengths, and why any are NaN. Only systems that reach every other by wins or ties get one."""
     values = np.full(len(systems), np.nan)
     top = np.flatnonzero(reach.all(axis=1))
     if len(top) > 1:
@@ -136,12 +136,12 @@ def preference_scores(
     differing = (len(distinct) - (1 - decided).T @ (1 - decided)).astype(np.int64)
     effective = effective_number(units.sums(met))
 
-    trace = _TRACE / size * (1 - np.eye(size))
-    merit = log_strengths(points + trace)
+    smoothing = _SMOOTHING / size * (1 - np.eye(size))
+    merit = log_strengths(points + smoothing)
     merits, rates, unit = [], [], units.codes[segment]
     for chunk in resample_weights(units.count, resampling, 8 * size * size):
         tables = np.stack([preferences.points(weights[unit]) for weights in chunk])
-        merits.append(log_strengths(tables + trace, merit))
+        merits.append(log_strengths(tables + smoothing, merit))
         rates.append(_win_rates(tables))
     resampled = np.concatenate(merits)
     reach = _reaches(points)
@@ -149,7 +149,7 @@ def preference_scores(
 
     def against(rival: int) -> Resampled:
         """The chance of beating the rival less that of losing, which stays finite for an unbeaten system."""
-        lead, leads = (np.tanh((each - each[..., rival, None]) / 2) for each in (merit, resampled))
+        lead, leads = (np.tanh((logs - logs[..., rival, None]) / 2) for logs in (merit, resampled))
         return Resampled(lead, leads, np.minimum(effective, effective[rival]), (-1, 1))
 
     strengths = Resampled(values, _shares(resampled), effective, BRADLEY_TERRY.bounds)

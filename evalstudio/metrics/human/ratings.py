@@ -104,7 +104,7 @@ class MeanRatings:
         samples = np.concatenate([ratio(weights @ sums, weights @ counts) for weights in chunks])
         values = ratio(sums.sum(axis=0), counts.sum(axis=0))
         scores = Resampled(values, samples, effective_number(counts), self.metric.bounds)
-        differing = np.stack([((self.means != own[:, None]) & rated).sum(axis=0) for own in self.means.T])
+        differing = np.stack([((self.means != mean[:, None]) & rated).sum(axis=0) for mean in self.means.T])
         return system_scores(
             self.metric, self.systems, scores, units, rated.sum(axis=0), np.maximum(differing, differing.T)
         )

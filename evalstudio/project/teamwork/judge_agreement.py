@@ -47,11 +47,11 @@ def among_judges(corpus: Corpus, dataset: str, metrics: Sequence[str], resamplin
         keys, scale = sorted(units), _PREFERENCES if kind in _PAIRED else Scale()
         rows = [[units[key].get(judge) for judge in judges] for key in keys]
         table = RatingTable(judges, [str(key[0]) for key in keys], rows, documents=documents)
-        rate = partial(rating_agreement, table, dataset, scale, resampling=resampling)
+        coefficients = partial(rating_agreement, table, dataset, scale, resampling=resampling)
         part = f"protocol={kind}" if len(shared) > 1 else ALL
-        results = [rate(part=part)]
+        results = [coefficients(part=part)]
         if "alpha_ratio" in metrics and not scale.steps:
-            results.append(rate(part=part, metrics=["alpha_ratio"]))
+            results.append(coefficients(part=part, metrics=["alpha_ratio"]))
         how = f"protocol:{kind}|" + (f"weights:{judged.weights}|" if kind == MQM.name else "")
         parts += [
             replace(result, rows=[replace(row, signature=how + row.signature) for row in result.rows])

@@ -1,4 +1,4 @@
-"""A question, the answers that the gold accepts, and what each system said."""
+"""A question, the answers that the gold accepts, and what each system label."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -135,13 +135,13 @@ class AnswersPane(Pane):
             )
 
     def _line(self, index: int, name: str, text: str, verdict: str) -> QWidget:
-        said = Text(text or "(blank)", "text" if text else "muted", wrap=True, selectable=True)
+        label = Text(text or "(blank)", "text" if text else "muted", wrap=True, selectable=True)
         mark = Text(
             "✓ right" if verdict == MATCH else verdict and f"✗ {verdict}",
             "good" if verdict == MATCH else "bad",
         )
         line = row(
-            column(row(Text(name or f"Answer {index + 1}", "muted"), mark, None), said, spacing=2),
+            column(row(Text(name or f"Answer {index + 1}", "muted"), mark, None), label, spacing=2),
             margins=(12, 8, 8, 8),
         )
         line.setStretch(0, 1)
