@@ -1,8 +1,10 @@
 """Items: the inputs that layers answer. Every offset counts code points, and ends are exclusive."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise, repeat
+from operator import add
 
 Extent = tuple[int, int]
 
@@ -36,6 +38,19 @@ class Item:
 
     def parts_of(self, kind: str) -> tuple[Part, ...]:
         return tuple(part for part in self.parts if part.kind == kind)
+
+
+def item_of_words(
+    words: Sequence[str], key: str, meta: Mapping[str, str], firsts: Sequence[int] = (0,), gap: str = " "
+) -> Item:
+    """Words as a text, with a space between them. Sentences start at `firsts`, after the character `gap`."""
+    if gap == " ":
+        text = " ".join(words)
+    else:
+        text = gap.join(" ".join(words[first:end]) for first, end in pairwise([*firsts, len(words)]))
+    lengths = list(map(len, words))
+    starts = list(accumulate(map(add, lengths, repeat(1)), initial=0))
+    return Item(text, key, meta, tuple(zip(starts, map(add, starts, lengths), strict=False)), tuple(firsts))
 
 
 def item_name(item: Item, index: int) -> str:

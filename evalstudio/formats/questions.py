@@ -64,12 +64,12 @@ _NAMED_SYSTEM = re.compile(
 )
 _BACKGROUND = re.compile(r"(?i)context|passage|evidence|title|reason|rationale|explanation|choice|option")
 _NAMES = {key: set(map(plain_name, names)) for key, names in _COLUMNS.items()}
-_ANYONES = ("answer", "answers")
+_AMBIGUOUS = ("answer", "answers")
 """The headers that a system's file may use as well as the gold's."""
 _EXPECTED = ("expected", "expectedanswer", "gold", "goldanswer", "groundtruth")
 
 
-def _inner(sheet: Sheet, key: str) -> list[int]:
+def _nested(sheet: Sheet, key: str) -> list[int]:
     """The columns of texts inside an object, such as `answer.value` and `answer.aliases`."""
     parts = {index: header.partition(".") for header, index in sheet.others.items()}
     return [
@@ -85,24 +85,27 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
     chosen = [index for key in ("answer", ALTERNATIVES) for index in sheet.chosen(key)]
     named = sheet.chosen("systems")
     others = {header: index for header, index in sheet.others.items() if index not in (*chosen, *named)}
-    predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _inner(sheet, "prediction")[:1]
-    golds = chosen or [*([sheet.found["answer"]] if sheet.has("answer") else []), *_inner(sheet, "answer")]
-    rivals = [index for header, index in others.items() if plain_name(header) in _NAMES["answer"]]
-    if rivals and not chosen and golds and plain_name(sheet.headers[golds[0]]) == "answer":
-        expected = [index for index in rivals if plain_name(sheet.headers[index]) in _EXPECTED]
+    predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _nested(sheet, "prediction")[:1]
+    golds = chosen or [
+        *([sheet.found["answer"]] if sheet.has("answer") else []),
+        *_nested(sheet, "answer"),
+    ]
+    competing = [index for header, index in others.items() if plain_name(header) in _NAMES["answer"]]
+    if competing and not chosen and golds and plain_name(sheet.headers[golds[0]]) == "answer":
+        expected = [index for index in competing if plain_name(sheet.headers[index]) in _EXPECTED]
         if not expected:
             cause = "Several columns could hold the accepted answers. Which one does?"
-            raise sheet.source.ask(cause, layout.replies("answer", [golds[0], *rivals]), layout.line)
-        # Beside a column that is plainly the gold's, `answer` is what was answered.
+            raise sheet.source.ask(cause, layout.replies("answer", [golds[0], *competing]), layout.line)
+        # Beside a column that is clearly the gold's, `answer` holds the system's answer.
         golds, predicted = expected, predicted or golds[:1]
-    rivals = [index for header, index in others.items() if plain_name(header) in _NAMES["prediction"]]
+    competing = [index for header, index in others.items() if plain_name(header) in _NAMES["prediction"]]
     if (
-        rivals
+        competing
         and "prediction" not in sheet.source.options.columns
         and "pred" not in sheet.headers[predicted[0]].lower()
     ):
         cause = "Several columns could hold the system's answers. Which one does?"
-        raise sheet.source.ask(cause, layout.replies("prediction", [*predicted, *rivals]), layout.line)
+        raise sheet.source.ask(cause, layout.replies("prediction", [*predicted, *competing]), layout.line)
     if len(chosen) < 2:
         golds += [
             i for name, i in others.items() if i not in golds and _FURTHER_ANSWER.fullmatch(plain_name(name))
@@ -113,18 +116,18 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
             systems[match[1] if (match := _NAMED_SYSTEM.fullmatch(header)) else header] = index
     if sheet.source.options.role is Role.SYSTEM and not systems:
         # Scoring a copy of the expected answers would give a perfect score.
-        if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _ANYONES):
+        if not golds or not (chosen or plain_name(sheet.headers[golds[0]].partition(".")[0]) in _AMBIGUOUS):
             raise sheet.ask("Which column holds the system's answers?", "prediction")
-        if rivals := [index for index in others.values() if _echoes(sheet, index, golds)]:
+        if competing := [index for index in others.values() if _often_contains_answer(sheet, index, golds)]:
             cause = "Several columns could hold the system's answers. Which one does?"
-            raise sheet.source.ask(cause, layout.replies("prediction", [golds[0], *rivals]), layout.line)
+            raise sheet.source.ask(cause, layout.replies("prediction", [golds[0], *competing]), layout.line)
         golds, systems = [], {"": golds[0]}
     layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != ALTERNATIVES}
     layout.uses |= {index: "systems" if name else "prediction" for name, index in systems.items()}
     return golds, systems
 
 
-def _echoes(sheet: Sheet, index: int, golds: list[int]) -> bool:
+def _often_contains_answer(sheet: Sheet, index: int, golds: list[int]) -> bool:
     """Whether a column often has the answer in it, as a system's does beside a copy of the gold."""
     if index in golds or _BACKGROUND.search(sheet.headers[index]) or "." in sheet.headers[index]:
         return False
@@ -137,19 +140,20 @@ def _echoes(sheet: Sheet, index: int, golds: list[int]) -> bool:
 
 
 def _words(text: str) -> str:
+    """The text's words between spaces, so that `in` finds only whole words."""
     return " ".join(["", *re.findall(r"[^\s.,;:!?*]+", text.casefold()), ""])
 
 
 def _questions(sheet: Sheet) -> list[list[Row]]:
     """The rows of each question: several, where each has another system or another accepted answer."""
-    found: dict[object, list[Row]] = {}
+    by_question: dict[object, list[Row]] = {}
     for row in sheet.rows:
         key = row["id"].strip() or (row["question"] if sheet.has("system") else "") or row.line
-        rows = found.setdefault(key, [])
+        rows = by_question.setdefault(key, [])
         if rows and rows[0]["question"] != row["question"]:
             raise row.error(f"The id {key!r} has another question on line {rows[0].line}", "Correct the id.")
         rows.append(row)
-    return list(found.values())
+    return list(by_question.values())
 
 
 def _read_table(source: Source) -> Corpus:
@@ -181,7 +185,7 @@ def _read_table(source: Source) -> Corpus:
         for row in rows:
             for name, index in systems.items():
                 answers = given.setdefault(name or row["system"].strip(), [NO_ANSWER] * len(questions))
-                text = _given(row, index)
+                text = _system_answer(row, index)
                 if answers[place].texts not in ((), (text,)):
                     raise row.error("The same system answers this question twice", "Remove one of the rows.")
                 answers[place] = Answer(texts=(text,))
@@ -196,7 +200,7 @@ def _unread_answers(sheet: Sheet) -> list[int]:
     return [
         index
         for name, index in sheet.others.items()
-        if plain_name(name.partition(".")[0]).endswith(_ANYONES) and index not in sheet.columns.uses
+        if plain_name(name.partition(".")[0]).endswith(_AMBIGUOUS) and index not in sheet.columns.uses
     ]
 
 
@@ -224,13 +228,13 @@ def _accepted(row: Row, index: int) -> list[str]:
         text = row.text(index)
         parts = map(str.strip, text.split("|")) if layout.uses[index] == ALTERNATIVES else [text]
         return [part for part in parts if part.strip()]
-    # In SQuAD 2, a question with an empty list of texts is rightly answered by nothing.
+    # In SQuAD 2, a question with an empty list of texts has the empty string as its answer.
     return texts or [""] * (cell.lstrip().startswith("{") or layout.headers[index].endswith(".text"))
 
 
-def _given(row: Row, index: int) -> str:
+def _system_answer(row: Row, index: int) -> str:
     """A system's answer. In a column that could be the gold's, it is read by the gold's rule."""
-    like_gold = plain_name(row.sheet.headers[index].partition(".")[0]) in _ANYONES
+    like_gold = plain_name(row.sheet.headers[index].partition(".")[0]) in _AMBIGUOUS
     if not (like_gold or isinstance(row[index], Structure)):
         return row.text(index)
     texts = _accepted(row, index)
@@ -246,19 +250,19 @@ def accepted_cell(text: str) -> str:
 
 
 def _write_records(corpus: Corpus) -> Written:
-    found, lines = corpus.layers[0], []
-    for item, answer in zip(corpus.items, found.answers, strict=True):
+    layer, lines = corpus.layers[0], []
+    for item, answer in zip(corpus.items, layer.answers, strict=True):
         record: dict[str, object] = {**item.meta, "id": item.key, "question": item.text}
-        if found.layer.role is not Role.SYSTEM:
+        if layer.layer.role is not Role.SYSTEM:
             record["answers"] = answer.texts
         elif answer.texts:
             record["prediction"] = answer.text
         else:
             continue
         lines.append(json.dumps(record, ensure_ascii=False) + "\n")
-    judged = any(answer.judgments for answer in found.answers)
+    judged = any(answer.judgments for answer in layer.answers)
     notes = ["Judgments are left out; the table of answers has them."] if judged else []
-    return Written("".join(lines), [*notes, *unfinished_note(found.answers)])
+    return Written("".join(lines), [*notes, *unfinished_note(layer.answers)])
 
 
 def _write_lines(corpus: Corpus) -> Written:

@@ -10,9 +10,8 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_of_words
 from evalstudio.core.text.tokens import tokenize
-from evalstudio.formats.spans.tags import sentence_item
 from evalstudio.tasks.aligning.respelling import carry_spans, letters
 from evalstudio.tasks.ner import TASK
 from tests.core.texts import awkward_texts
@@ -21,7 +20,7 @@ from tests.formats.reading import marked, read
 
 def items(*texts, keys=None):
     keys = keys or [str(number + 1) for number in range(len(texts))]
-    return [sentence_item(text.split(), key) for text, key in zip(texts, keys, strict=True)]
+    return [item_of_words(text.split(), key, {}) for text, key in zip(texts, keys, strict=True)]
 
 
 def align(ours, *texts, keys=None, role=Role.SYSTEM):
@@ -142,7 +141,7 @@ def test_a_document_attaches_to_sentences():
 def test_spans_keep_their_letters_through_any_respelling(text, form, space):
     tokens = [extent for extent in tokenize(text) if letters(text[slice(*extent)])]
     words = [unicodedata.normalize(form, text[start:end]) for start, end in tokens]
-    target = replace(sentence_item(words), text=space.join(words), tokens=())
+    target = replace(item_of_words(words, "", {}), text=space.join(words), tokens=())
     carried = carry_spans(Answer(spans=tuple(Span(*extent) for extent in tokens)), Item(text), target)
     assert [letters(span.text(target.text)) for span in carried.spans] == list(map(letters, words))
 

@@ -1,4 +1,4 @@
-"""The ways in which a file may count its offsets, by their names in `--offsets`."""
+"""The units in which a file may count its offsets, by their names in `--offsets`."""
 
 CODE_POINTS = "codepoints"
 TOKENS = "tokens"
@@ -20,4 +20,4 @@ COUNTS = {
     TOKENS_INCLUSIVE: "Tokens, end included",
     TOKENS_FROM_1: "Tokens from 1, end included",
 }
-"""With their titles. Unless it says otherwise, a count starts at 0 and leaves out the end."""
+"""Each unit's title. Unless it says otherwise, offsets start at 0 and the end is exclusive."""

@@ -10,18 +10,18 @@ from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_of_words
 from evalstudio.formats.coref.documents import (
     Bracket,
-    Grid,
     Losses,
+    Tokenization,
     bracket_cells,
+    check_unique_names,
     document_name,
-    documents,
+    documents_to_write,
     heading,
+    in_errors,
     name_and_part,
-    refuse_repeats,
-    spell_out,
 )
 from evalstudio.formats.coref.token_columns import BLANK, NO_COLUMNS, has_columns, token_columns, with_columns
 from evalstudio.formats.files.source import Source
@@ -52,13 +52,13 @@ def _read(source: Source) -> Corpus:
     items, answers, starts = [], [], []
     notes: list[str] = []
     for title, line, first, end in _blocks(source):
-        item, answer = _Document(source, title, notes).read(first, end)
+        item, answer = _DocumentReader(source, title, notes).read(first, end)
         items.append(item)
         answers.append(answer)
         starts.append(line)
     if not items:
         raise source.error("The file holds no documents", remedy="Start each with #begin document (NAME).")
-    refuse_repeats(source, items, starts)
+    check_unique_names(source, items, starts)
     layers = [LayerAnswers(Layer(), answers)]
     return Corpus(
         items, layers, settings={"scorer": "conll"}, notes=notes, file=str(source.path), lines=starts
@@ -93,7 +93,7 @@ def _blocks(source: Source) -> Iterator[tuple[str, int, int, int]]:
 
 
 def _word_column(rows: Sequence[Sequence[str]]) -> int:
-    """Where the dialect keeps its words: after document, part and number, or after some of those."""
+    """The index of the words' column, which follows document, part and number, or some of those."""
     for column in (3, 2, 1):
         counters = range(1, column) if column > 1 else [0]
         fitting = sum(len(row) > column + 1 and all(row[i][:1].isdecimal() for i in counters) for row in rows)
@@ -102,10 +102,11 @@ def _word_column(rows: Sequence[Sequence[str]]) -> int:
     return 0
 
 
-class _Document:
+class _DocumentReader:
     def __init__(self, source: Source, title: str, notes: list[str]) -> None:
         self._source, self._notes = source, notes
         self._key, self._meta = document_name(title)
+        self._where = in_errors(self._key)
         self._chains: dict[str, Chain] = {}
         self._names: dict[str, tuple[int, str]] = {}
         self._open: defaultdict[int, list[tuple[int, int, str]]] = defaultdict(list)
@@ -135,15 +136,15 @@ class _Document:
             _, number, name = min(unclosed)
             cause = f"The mention ({name} in {self._where} is never closed"
             raise self._source.error(cause, number, f"Write {name}) on its last token.")
-        item = spell_out(words, sorted(firsts - {len(words)}), self._key, self._meta)
+        item = item_of_words(words, self._key, self._meta, sorted(firsts - {len(words)}), "\n")
         tabbed = {row: row if separator else "\t".join(row.split()) for row in set(middles)}
-        fuller = with_columns(item, [tabbed[row] for row in middles])
+        with_middles = with_columns(item, [tabbed[row] for row in middles])
         if column == _ONTONOTES_WORD:
-            item = fuller
+            item = with_middles
         else:
-            self._source.leave_out("documents' columns between words and mentions", has_columns(fuller))
+            self._source.leave_out("documents' columns between words and mentions", has_columns(with_middles))
         tokens = item.tokens
-        # This is `span_order`, found more quickly.
+        # The same order as `span_order`, but faster.
         mentions = sorted([(a, -b, chain, kind) for a, b, chain, kind in self._mentions])
         spans = [Span(tokens[a][0], tokens[-b][1], kind, chain=chain) for a, b, chain, kind in mentions]
         return item, Answer(spans=tuple(spans), chains=tuple(self._chains.values()))
@@ -159,10 +160,6 @@ class _Document:
         marked = len(cells) > column + 1 and (not emptied or _NUMBERED.fullmatch(cells[-1]))
         middle = "\t".join(cells[column + 1 : -1 if marked else None])
         return cells[column] or "_", middle, cells[-1].strip() if marked else "-"
-
-    @property
-    def _where(self) -> str:
-        return f"the document {self._key!r}" if self._key else "the document"
 
     def _chain(self, name: str) -> tuple[int, str]:
         """The chain's number and the mention's type. GUM writes `place-15-Australia`."""
@@ -204,11 +201,11 @@ class _Document:
 def _write(corpus: Corpus) -> Written:
     losses = Losses()
     lines = []
-    for key, item, answer in documents(corpus, losses):
-        grid = Grid(item, answer.spans)
-        losses.of_bare_chains(answer)
-        covers = ((grid.cover(span, losses), span) for span in answer.spans)
-        cells = bracket_cells((Bracket(*cover, str(span.chain)) for cover, span in covers if cover), losses)
+    for key, item, answer in documents_to_write(corpus, losses):
+        tokens = Tokenization(item, answer.spans)
+        losses.count_chain_details(answer)
+        ranges = ((tokens.token_range(span, losses), span) for span in answer.spans)
+        cells = bracket_cells((Bracket(*ends, str(span.chain)) for ends, span in ranges if ends), losses)
         name, part = name_and_part(key)
         columns = token_columns(item)
         losses["Documents whose speakers, tags and parses do not fit their edited text"] += (
@@ -216,11 +213,11 @@ def _write(corpus: Corpus) -> Written:
         )
         lines.append(f"#begin document {heading(item, key)}")
         name = name.replace(" ", "_").lstrip("#") or "_"
-        for sentence in grid.sentences:
+        for sentence in tokens.sentences:
             for position, token in enumerate(sentence):
                 cell = "|".join(cells.get(token, "-"))
                 others = [c.replace(" ", "_") or "-" for c in columns[token]] if columns else NO_COLUMNS
-                lines.append("\t".join([name, str(part), str(position), grid.word(token), *others, cell]))
+                lines.append("\t".join([name, str(part), str(position), tokens.word(token), *others, cell]))
             lines.append("")
         lines.append("#end document")
     return Written("\n".join([*lines, ""]), losses.notes())

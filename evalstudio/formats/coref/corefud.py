@@ -16,7 +16,15 @@ from evalstudio.annotations.spans import Span, ordered
 from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item
-from evalstudio.formats.coref.documents import Bracket, Grid, Losses, bracket_cells, documents, refuse_repeats
+from evalstudio.formats.coref.documents import (
+    Bracket,
+    Losses,
+    Tokenization,
+    bracket_cells,
+    check_unique_names,
+    documents_to_write,
+    in_errors,
+)
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
@@ -50,17 +58,17 @@ def _read(source: Source) -> Corpus:
     declared = ""
     for key, sentences in read_documents(source):
         passage = lay_out(sentences, key)
-        own = next(filter(None, (sentence.comment(_DECLARATION) for sentence in sentences)), "")
-        declared = own or declared
-        answer = _Reader(source, passage, declared.split("-") if declared else _USUAL_FIELDS).read()
-        if declared and not own:
-            answer = replace(answer, words=_declaring(answer.words, key, declared))
+        in_document = next(filter(None, (sentence.comment(_DECLARATION) for sentence in sentences)), "")
+        declared = in_document or declared
+        answer = _EntityReader(source, passage, declared.split("-") if declared else _USUAL_FIELDS).read()
+        if declared and not in_document:
+            answer = replace(answer, words=_with_declaration(answer.words, key, declared))
         items.append(passage.item)
         answers.append(answer)
         lines.append(sentences[0].line)
     if not items:
         raise source.error("The file holds no sentences", remedy="Check that this is the file you meant.")
-    refuse_repeats(source, items, lines)
+    check_unique_names(source, items, lines)
     notes = []
     if not any(answer.spans for answer in answers):
         notes.append("The file has no mentions: no row has Entity= in its last column.")
@@ -77,25 +85,25 @@ class _Mention:
     key: str
     fields: dict[str, str]
     line: int
-    pieces_due: int
+    pieces_left: int
     nodes: list[int] = field(default_factory=list)
 
 
-class _Reader:
+class _EntityReader:
     def __init__(self, source: Source, passage: Passage, fields: Sequence[str]) -> None:
         self._source, self._passage, self._fields = source, passage, fields
         self._id_field = next((name for name in fields if name in _ID_FIELDS), fields[0])
-        self._where = f"the document {passage.item.key!r}" if passage.item.key else "the document"
+        self._where = in_errors(passage.item.key)
         self._mentions: list[_Mention] = []
         self._open: defaultdict[str, list[tuple[_Mention, int, int]]] = defaultdict(list)
-        self._awaiting: defaultdict[str, list[_Mention]] = defaultdict(list)
-        self._unions: list[tuple[str, int]] = []
+        self._discontinuous: defaultdict[str, list[_Mention]] = defaultdict(list)
+        self._split_antecedents: list[tuple[str, int]] = []
 
     def read(self) -> Answer:
         words = list(self._passage.words)
         for node, word in enumerate(words):
             if "Entity=" in word.misc or "SplitAnte=" in word.misc or "ClusterId=" in word.misc:
-                words[node] = replace(word, misc=self._take(word, node))
+                words[node] = replace(word, misc=self._read_misc(word, node))
         unfinished = [(line, name) for name, entries in self._open.items() for _, _, line in entries]
         if unfinished:
             line, name = min(unfinished)
@@ -104,7 +112,7 @@ class _Reader:
         chains: dict[str, Chain] = {}
         spans = []
         for mention in self._mentions:
-            if mention.pieces_due:
+            if mention.pieces_left:
                 cause = f"A piece of the discontinuous mention of {mention.key} in {self._where} is missing"
                 raise self._source.error(cause, mention.line, "Number its pieces [1/2], [2/2] and so on.")
             chain = chains.setdefault(mention.key, Chain(len(chains) + 1, key=mention.key))
@@ -112,7 +120,7 @@ class _Reader:
             if (name and not chain.name) or (span.label and not chain.type):
                 chains[mention.key] = replace(chain, name=chain.name or name, type=chain.type or span.label)
             spans.append(span)
-        for link, line in self._unions:
+        for link, line in self._split_antecedents:
             part, _, whole = link.partition(":")[0].partition("<")
             if part not in chains or whole not in chains:
                 cause = f"SplitAnte={link} names a chain that has no mention in {self._where}"
@@ -122,7 +130,7 @@ class _Reader:
             )
         return Answer(spans=ordered(spans), chains=tuple(chains.values()), words=tuple(words))
 
-    def _take(self, word: Word, node: int) -> str:
+    def _read_misc(self, word: Word, node: int) -> str:
         """Read the coreference in a row's MISC, and return the rest of it."""
         line = self._passage.lines[node]
         rest = []
@@ -132,7 +140,7 @@ class _Reader:
                 remedy = "Convert it with Udapi's read.OldCorefUD."
                 raise self._source.error("This is the notation of CorefUD before version 1.0", line, remedy)
             if name == "SplitAnte":
-                self._unions += [(link, line) for link in value.split(",")]
+                self._split_antecedents += [(link, line) for link in value.split(",")]
             elif name != "Entity":
                 rest.append(entry)
             elif word.is_multiword:
@@ -160,15 +168,15 @@ class _Reader:
             mention = _Mention(key, fields, line, total)
             self._mentions.append(mention)
             if piece:
-                self._awaiting[key].append(mention)
+                self._discontinuous[key].append(mention)
         else:
-            due = [m for m in self._awaiting[key] if 0 < m.pieces_due == total - position + 1]
+            due = [m for m in self._discontinuous[key] if 0 < m.pieces_left == total - position + 1]
             if not due:
                 cause = f"The piece {name} in {self._where} has no piece before it"
                 raise self._source.error(cause, line, "Number a mention's pieces [1/2], [2/2] and so on.")
             mention = due[-1]
             mention.fields = fields | {name: value for name, value in mention.fields.items() if value}
-        mention.pieces_due -= 1
+        mention.pieces_left -= 1
         self._open[name].append((mention, node, line))
         return name
 
@@ -218,7 +226,7 @@ def _identity_name(identity: str) -> str:
     return unquote(identity).replace("_", " ")
 
 
-def _declaring(words: Sequence[Word], key: str, fields: str) -> tuple[Word, ...]:
+def _with_declaration(words: Sequence[Word], key: str, fields: str) -> tuple[Word, ...]:
     """The rows, opening with the comments that start a document and declare its fields."""
     comments = [line for line in words[0].comments.split("\n") if line]
     rest = [line for line in comments if comment_value([line], _DECLARATION) is None]
@@ -229,21 +237,21 @@ def _declaring(words: Sequence[Word], key: str, fields: str) -> tuple[Word, ...]
     return (replace(words[0], comments="\n".join(rest)), *words[1:])
 
 
-def _bare_words(item: Item, key: str, spans: Sequence[Span]) -> Iterator[Word]:
-    grid = Grid(item, spans)
-    columns = token_columns(item) or [list(NO_COLUMNS)] * len(grid.tokens)
-    for index, sentence in enumerate(grid.sentences):
-        text = " ".join(item.text[grid.tokens[sentence[0]][0] : grid.tokens[sentence[-1]][1]].split())
+def _words_from_text(item: Item, key: str, spans: Sequence[Span]) -> Iterator[Word]:
+    split = Tokenization(item, spans)
+    columns = token_columns(item) or [list(NO_COLUMNS)] * len(split.tokens)
+    for index, sentence in enumerate(split.sentences):
+        text = " ".join(item.text[split.tokens[sentence[0]][0] : split.tokens[sentence[-1]][1]].split())
         comments = f"# sent_id = {key.replace(' ', '_')}-{index + 1}\n# text = {text}"
         speakers = dict.fromkeys(cell(columns[token], SPEAKER) for token in sentence)
         if speaker := ", ".join(filter(None, speakers)):
             comments = comments.replace("\n", f"\n# speaker = {speaker}\n")
         for number, token in enumerate(sentence, 1):
-            start, end = grid.tokens[token]
+            start, end = split.tokens[token]
             misc = "SpaceAfter=No" if item.text[end : end + 1].strip() else "_"
             lemma, tag = (cell(columns[token], column) or "_" for column in (LEMMA, TAG))
             word = Word(
-                index, str(number), grid.word(token), lemma, xpos=tag, misc=misc, start=start, end=end
+                index, str(number), split.word(token), lemma, xpos=tag, misc=misc, start=start, end=end
             )
             yield replace(word, comments=comments)
             comments = ""
@@ -251,23 +259,23 @@ def _bare_words(item: Item, key: str, spans: Sequence[Span]) -> Iterator[Word]:
 
 def _write(corpus: Corpus) -> Written:
     losses = Losses()
-    named = list(documents(corpus, losses))
+    named = list(documents_to_write(corpus, losses))
     fields = _fields_for([answer for _, _, answer in named])
     taken = {chain.key for _, _, answer in named if answer.words for chain in answer.chains}
-    fresh = (key for key in (f"e{number}" for number in count(1)) if key not in taken)
+    new_keys = (key for key in (f"e{number}" for number in count(1)) if key not in taken)
     texts = []
     for key, item, answer in named:
-        losses.of_columns(item, *(() if answer.words else (SPEAKER, TAG, LEMMA)))
-        if words := answer.words or tuple(_bare_words(item, key, answer.spans)):
+        losses.count_columns(item, *(() if answer.words else (SPEAKER, TAG, LEMMA)))
+        if words := answer.words or tuple(_words_from_text(item, key, answer.spans)):
             # An id from another format is local to its document, and CorefUD's are not.
             keys: dict[int | None, str] = {}
             seen = set()
             for chain in answer.chains:
                 kept = answer.words and _ID.fullmatch(chain.key) and chain.key not in seen
-                keys[chain.number] = chain.key if kept else next(fresh)
+                keys[chain.number] = chain.key if kept else next(new_keys)
                 seen.add(chain.key)
-            writer = _Writer(item, answer, Trees(words), fields, keys, losses)
-            texts.append(write_words(_declaring(writer.rows(), key, "-".join(fields))))
+            writer = _EntityWriter(item, answer, Trees(words), fields, keys, losses)
+            texts.append(write_words(_with_declaration(writer.rows(), key, "-".join(fields))))
     return Written("".join(texts), losses.notes())
 
 
@@ -279,12 +287,12 @@ def _fields_for(answers: Sequence[Answer]) -> list[str]:
     fields += dict.fromkeys(name for name in declared if name not in ("", "other", *_ID_FIELDS))
     spans = [span for answer in answers for span in answer.spans]
     chains = [chain for answer in answers for chain in answer.chains]
-    fresh = not any(declared)
+    undeclared = not any(declared)
     identities = {_identity_name(dict(span.attributes).get("identity", "")) for span in spans}
     needed = {
-        "etype": fresh or any(span.label for span in spans) or any(chain.type for chain in chains),
+        "etype": undeclared or any(span.label for span in spans) or any(chain.type for chain in chains),
         "head": any(span.head is not None for span in spans)
-        or (fresh and any(Trees(answer.words).parsed for answer in answers)),
+        or (undeclared and any(Trees(answer.words).parsed for answer in answers)),
         "other": "other" in declared
         or any(span.note or span.unsure for span in spans)
         or any(name not in fields for span in spans for name, _ in span.attributes)
@@ -294,11 +302,11 @@ def _fields_for(answers: Sequence[Answer]) -> list[str]:
 
 
 def _escaped(value: str, reserved: re.Pattern[str] = _RESERVED) -> str:
-    return reserved.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), value)
+    return reserved.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), value)
 
 
 @dataclass(frozen=True, slots=True)
-class _Writer:
+class _EntityWriter:
     item: Item
     answer: Answer
     trees: Trees
@@ -327,16 +335,16 @@ class _Writer:
             for number, run in enumerate(runs, 1):
                 name = f"{key}[{number}/{len(runs)}]" if len(runs) > 1 else key
                 brackets.append(Bracket(run[0], run[-1], name, details))
-        self._drop_loose_bridges(words, starts)
+        self._drop_broken_bridges(words, starts)
         for node, marks in bracket_cells(brackets, self.losses).items():
-            words[node] = _noting(words[node], f"Entity={''.join(marks)}")
-        unions: defaultdict[int, list[str]] = defaultdict(list)
+            words[node] = _with_misc_entry(words[node], f"Entity={''.join(marks)}")
+        split_antecedents: defaultdict[int, list[str]] = defaultdict(list)
         for number, node in firsts.items():
             parts = [part for part in chains[number].antecedents if part in firsts]
-            unions[node] += [f"{self.keys[part]}<{self.keys[number]}" for part in parts]
-        for node, links in unions.items():
+            split_antecedents[node] += [f"{self.keys[part]}<{self.keys[number]}" for part in parts]
+        for node, links in split_antecedents.items():
             if links:
-                words[node] = _noting(words[node], f"SplitAnte={','.join(links)}")
+                words[node] = _with_misc_entry(words[node], f"SplitAnte={','.join(links)}")
         return words
 
     def _details(self, span: Span, nodes: Sequence[int], chain: Chain, first: bool) -> str:
@@ -354,8 +362,8 @@ class _Writer:
         )
         return "".join(f"-{values.get(name, '')}" for name in self.fields[1:]).rstrip("-")
 
-    def _drop_loose_bridges(self, words: list[Word], starts: set[tuple[int, str]]) -> None:
-        """A bridging link stands on the first word of a mention, and names two chains by their ids."""
+    def _drop_broken_bridges(self, words: list[Word], starts: set[tuple[int, str]]) -> None:
+        """Remove bridging links that no longer start a mention or name two chains by their present ids."""
         known = {key for _, key in starts}
         for node, word in enumerate(words):
             if "Bridge=" in word.misc:
@@ -368,10 +376,10 @@ class _Writer:
                     bare = replace(
                         word, misc="|".join(e for e in entries if not e.startswith("Bridge=")) or "_"
                     )
-                    words[node] = _noting(bare, f"Bridge={','.join(kept)}") if kept else bare
+                    words[node] = _with_misc_entry(bare, f"Bridge={','.join(kept)}") if kept else bare
 
 
-def _noting(word: Word, entry: str) -> Word:
+def _with_misc_entry(word: Word, entry: str) -> Word:
     """The row with one more entry in MISC, in alphabetical place."""
     entries = [] if word.misc == "_" else word.misc.split("|")
     place = next((i for i, other in enumerate(entries) if other.lower() > entry.lower()), len(entries))

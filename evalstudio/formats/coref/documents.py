@@ -5,8 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, repeat
-from operator import add
+from itertools import pairwise
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chain_edits import chained
@@ -23,29 +22,34 @@ _PART = re.compile(r"(.*); part ([0-9]{1,9})")
 
 
 def document_name(heading: str) -> tuple[str, dict[str, str]]:
-    """The key and metadata for `(name); part 001`. Part 0 goes by the bare name, however it is spelt."""
-    found = _HEADING.fullmatch(heading.strip())
-    if not found:
+    """The key and metadata for `(name); part 001`. The key of part 0 is the name alone."""
+    match = _HEADING.fullmatch(heading.strip())
+    if not match:
         return heading.strip(), {}
-    name, part = found.groups()
+    name, part = match.groups()
     if part is None:
         return name, {}
     return (f"{name}; part {int(part)}" if int(part) else name), {"part": part}
 
 
 def name_and_part(key: str) -> tuple[str, int]:
-    found = _PART.fullmatch(key)
-    return (found[1], int(found[2])) if found else (key, 0)
+    match = _PART.fullmatch(key)
+    return (match[1], int(match[2])) if match else (key, 0)
+
+
+def in_errors(key: str) -> str:
+    """How an error names a document."""
+    return f"the document {key!r}" if key else "the document"
 
 
 def heading(item: Item, key: str) -> str:
-    """The reverse of `document_name`, spelt as it came, since the CoNLL scorer compares headings as text."""
+    """The reverse of `document_name`. The part stays as given: the CoNLL scorer compares it as text."""
     name, part = name_and_part(key)
-    spelt = item.meta.get("part", "")
-    return f"({name}); part {spelt if re.fullmatch(f'0*{part}', spelt) else f'{part:03}'}"
+    given = item.meta.get("part", "")
+    return f"({name}); part {given if re.fullmatch(f'0*{part}', given) else f'{part:03}'}"
 
 
-def refuse_repeats(source: Source, items: Sequence[Item], lines: Sequence[int]) -> None:
+def check_unique_names(source: Source, items: Sequence[Item], lines: Sequence[int]) -> None:
     first: dict[str, int] = {}
     for index, item in enumerate(items):
         if item.key and first.setdefault(item.key, index) != index:
@@ -56,16 +60,7 @@ def refuse_repeats(source: Source, items: Sequence[Item], lines: Sequence[int]) 
             )
 
 
-def spell_out(words: Sequence[str], firsts: Sequence[int], key: str, meta: dict[str, str]) -> Item:
-    """A document with a space between tokens, and each sentence on its own line."""
-    text = "\n".join(" ".join(words[first:end]) for first, end in pairwise([*firsts, len(words)]))
-    lengths = list(map(len, words))
-    starts = list(accumulate(map(add, lengths, repeat(1)), initial=0))
-    tokens = zip(starts, map(add, starts, lengths), strict=False)
-    return Item(text, key, meta, tuple(tokens), tuple(firsts))
-
-
-def documents(corpus: Corpus, losses: "Losses") -> Iterator[tuple[str, Item, Answer]]:
+def documents_to_write(corpus: Corpus, losses: "Losses") -> Iterator[tuple[str, Item, Answer]]:
     """Each item with a name fit for one line of a file, and its answer.
 
     One that the layer has not started would read back as finished, with no mentions, so it is left out.
@@ -89,11 +84,11 @@ class Losses(Counter[str]):
     def notes(self) -> list[str]:
         return [f"{loss}: {count:,}." for loss, count in self.items() if count]
 
-    def of_columns(self, item: Item, *written: int) -> None:
+    def count_columns(self, item: Item, *written: int) -> None:
         what = "tags or parses" if written else "speakers, tags or parses"
         self[f"Documents whose {what} were left out"] += has_others(item, written)
 
-    def of_bare_chains(self, answer: Answer) -> None:
+    def count_chain_details(self, answer: Answer) -> None:
         self["Mentions whose note, unsure flag or attributes were left out"] += sum(
             bool(span.note or span.unsure or span.attributes) for span in answer.spans
         )
@@ -103,12 +98,12 @@ class Losses(Counter[str]):
         )
 
 
-class Grid:
-    """An item's tokens and sentences: its file's, or else found by rule and cut to fit the mentions."""
+class Tokenization:
+    """An item's tokens and sentences: its file's, or else made by rule and split to fit the mentions."""
 
     def __init__(self, item: Item, spans: Sequence[Span]) -> None:
         self.text = item.text
-        self.tokens: Sequence[Extent] = item.tokens or _cut(tokenize(item.text), spans)
+        self.tokens: Sequence[Extent] = item.tokens or _split_at_edges(tokenize(item.text), spans)
         self._starts = [start for start, _ in self.tokens]
         self._ends = [end for _, end in self.tokens]
         firsts = item.sentences if item.tokens and item.sentences else self._sentences(spans)
@@ -127,7 +122,7 @@ class Grid:
         start, end = self.tokens[index]
         return " ".join(self.text[start:end].split()) or "_"
 
-    def cover(self, span: Span, losses: Losses) -> Extent | None:
+    def token_range(self, span: Span, losses: Losses) -> Extent | None:
         """The first and last token of a mention, for a format that knows only whole runs of tokens."""
         start, end = trim(self.text, span.start, span.end)
         touched = self._touched(start, end)
@@ -140,7 +135,7 @@ class Grid:
         return touched[0], touched[-1]
 
 
-def _cut(tokens: Sequence[Extent], spans: Sequence[Span]) -> list[Extent]:
+def _split_at_edges(tokens: Sequence[Extent], spans: Sequence[Span]) -> list[Extent]:
     edges = sorted({edge for span in spans for piece in span.pieces for edge in piece})
     return [
         piece

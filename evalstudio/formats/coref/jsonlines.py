@@ -12,14 +12,15 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.items import item_of_words
 from evalstudio.formats.coref.documents import (
-    Grid,
     Losses,
+    Tokenization,
+    check_unique_names,
     document_name,
-    documents,
+    documents_to_write,
     heading,
-    refuse_repeats,
-    spell_out,
+    in_errors,
 )
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
@@ -39,7 +40,7 @@ def _evidence(source: Source) -> Evidence:
 
 
 def _fields(names: Collection[str], role: Role | None) -> dict[str, Role | None]:
-    """The fields to read. Resolvers copy the gold's clusters into their output, which would score 100."""
+    """The fields to read. A resolver's copy of the gold's clusters must not be scored as its own."""
     gold = next((name for name in _GOLD if name in names), "")
     predicted = min(
         (n for n in names if _CLUSTERS.fullmatch(n) and PREDICTED.fullmatch(n)), key=len, default=""
@@ -62,7 +63,7 @@ def _read(source: Source) -> Corpus:
     answers: dict[str, list[Answer]] = {field: [] for field in fields}
     for line, record in source.records:
         try:
-            document = _Document(record)
+            document = _ClusterRecord(record)
             for field in fields:
                 answers[field].append(document.answer(field))
         except InputError as error:
@@ -72,13 +73,13 @@ def _read(source: Source) -> Corpus:
         for name, value in record.items():
             if not (name in fields or name in document.read) and _filled(value):
                 source.leave_out(f"values of the field {name!r}")
-    refuse_repeats(source, items, lines)
+    check_unique_names(source, items, lines)
     layers = [LayerAnswers(Layer(role=role), answers[field]) for field, role in fields.items()]
     return Corpus(items, layers, settings={"scorer": "conll"}, file=str(source.path), lines=lines)
 
 
 def _filled(value: object) -> bool:
-    """Many files, and ours, have a dash or an underscore for each speaker."""
+    """Whether a field holds anything but blanks, such as a dash for each speaker."""
     if isinstance(value, list):
         return any(map(_filled, value))
     return value not in BLANK if isinstance(value, str) else value is not None
@@ -88,12 +89,12 @@ def _is_list(value: object, kind: type) -> bool:
     return isinstance(value, list) and all(type(element) is kind for element in value)
 
 
-class _Document:
+class _ClusterRecord:
     def __init__(self, record: Any) -> None:
         if not isinstance(record, dict):
             raise InputError("This record is not a JSON object", remedy="Write one object for each document.")
         key, meta = document_name(str(record.get("doc_key", record.get("doc_id", record.get("id", "")))))
-        self._record, self._where = record, f"the document {key!r}" if key else "the document"
+        self._record, self._where = record, in_errors(key)
         sentences = record.get("sentences", [record.get("tokens", record.get("document"))])
         if not (_is_list(sentences, list) and all(_is_list(sentence, str) for sentence in sentences)):
             cause = f"There are no sentences in {self._where}"
@@ -104,15 +105,17 @@ class _Document:
         self._word_of: Sequence[int] = range(len(words))
         if "subtoken_map" in record:
             words, firsts, self._word_of = _whole_words(record, words, self._where)
-        self.item = spell_out([" ".join(word.split()) or "_" for word in words], firsts, key, meta)
+        self.item = item_of_words([" ".join(word.split()) or "_" for word in words], key, meta, firsts, "\n")
         self.read = _READ
         """The fields that the item holds."""
         speakers: Any = record.get("speakers")
         if _is_list(speakers, list):
             speakers = [name for sentence in speakers for name in sentence]
         if _is_list(speakers, str) and len(speakers) == len(self._word_of):
-            said = {word: name for word, name in zip(self._word_of, speakers, strict=True) if name != "[SPL]"}
-            self.item = with_speakers(self.item, (said.get(word, "") for word in range(len(words))))
+            names = {
+                word: name for word, name in zip(self._word_of, speakers, strict=True) if name != "[SPL]"
+            }
+            self.item = with_speakers(self.item, (names.get(word, "") for word in range(len(words))))
             self.read = _READ | {"speakers"}
 
     def answer(self, field: str) -> Answer:
@@ -130,7 +133,7 @@ class _Document:
     def _ends(self, mention: Any) -> Sequence[int]:
         """A mention's first and last token. PreCo gives a sentence, a start in it and an exclusive end."""
         if isinstance(mention, list) and not _is_list(mention, int):
-            mention = [each if (index := offset_of(each)) is None else index for each in mention]
+            mention = [edge if (index := offset_of(edge)) is None else index for edge in mention]
         size = len(mention) if _is_list(mention, int) else 0
         if size == 3:
             sentence, start, end = mention
@@ -172,19 +175,19 @@ def _whole_words(
 def _write(corpus: Corpus) -> Written:
     losses = Losses()
     lines = []
-    for key, item, answer in documents(corpus, losses):
-        grid = Grid(item, answer.spans)
-        losses.of_bare_chains(answer)
-        losses.of_columns(item, SPEAKER)
-        speakers = [cell(row, SPEAKER) or "-" for row in token_columns(item)] or ["-"] * len(grid.tokens)
+    for key, item, answer in documents_to_write(corpus, losses):
+        tokenized = Tokenization(item, answer.spans)
+        losses.count_chain_details(answer)
+        losses.count_columns(item, SPEAKER)
+        speakers = [cell(row, SPEAKER) or "-" for row in token_columns(item)] or ["-"] * len(tokenized.tokens)
         clusters: dict[int | None, list[tuple[int, int]]] = {chain.number: [] for chain in answer.chains}
         for span in answer.spans:
-            if cover := grid.cover(span, losses):
-                clusters[span.chain].append(cover)
+            if ends := tokenized.token_range(span, losses):
+                clusters[span.chain].append(ends)
         record = {
             "doc_key": heading(item, key) if "part" in item.meta else key,
-            "sentences": [[grid.word(token) for token in sentence] for sentence in grid.sentences],
-            "speakers": [[speakers[token] for token in sentence] for sentence in grid.sentences],
+            "sentences": [[tokenized.word(token) for token in sentence] for sentence in tokenized.sentences],
+            "speakers": [[speakers[token] for token in sentence] for sentence in tokenized.sentences],
             "clusters": [cluster for cluster in clusters.values() if cluster],
         }
         lines.append(json.dumps(record, ensure_ascii=False) + "\n")

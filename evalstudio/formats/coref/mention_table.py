@@ -13,13 +13,14 @@ from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Cell, Table
-from evalstudio.formats.coref.documents import Losses, documents
+from evalstudio.formats.coref.documents import Losses, documents_to_write
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.table_writer import table_text
 from evalstudio.formats.format import Evidence, Format, Written, role_named
+from evalstudio.formats.spans.span_table import GAP, fragments_text, is_yes
 
 MENTION_COLUMNS = (
     "chain",
@@ -52,8 +53,6 @@ _COLUMNS = {
     "verdict": (),
 }
 _REQUIRED = ("chain", "start", "end")
-_YES = ("yes", "y", "true", "1", "x")
-_GAP = " … "
 MISSED = "missed"
 """The verdict on a row that shows a mention of the gold's, and not of the row's layer."""
 _FRAGMENTS = re.compile(r"\d{1,15} \d{1,15}(?:; ?\d{1,15} \d{1,15})*")
@@ -64,9 +63,9 @@ def mention_cells(item: Item, answer: Answer) -> Iterator[tuple[Span, list[Cell]
     for entity in entities(answer):
         antecedents = " ".join(map(str, entity.chain.antecedents))
         for span in entity.mentions:
-            fragments = "; ".join(f"{start} {end}" for start, end in span.fragments)
+            fragments = fragments_text(span)
             chain: list[Cell] = [entity.number, entity.chain.name, span.label or entity.type, antecedents]
-            place: list[Cell] = [span.start, span.end, fragments, span.text(item.text, _GAP)]
+            place: list[Cell] = [span.start, span.end, fragments, span.text(item.text, GAP)]
             yield span, [*chain, *place, "yes" if span.unsure else "", span.note]
 
 
@@ -91,11 +90,11 @@ def _read(source: Source) -> Corpus:
         if not text and has_texts:
             raise rows[0].error(f"The document {key!r} has no text", "Give it in the document's first row.")
         if not text:
-            text = _outline(marked)
+            text = _partial_text(marked)
             notes = ["The table lacks its documents' texts, so it belongs in a dataset that has them."]
         for name in {row["layer"].strip() for row in rows}:
-            own = [m for m in marked if m[0]["layer"].strip() == name and m[0]["verdict"] != MISSED]
-            answers[name][len(items)] = _answer(text, own)
+            layer_rows = [m for m in marked if m[0]["layer"].strip() == name and m[0]["verdict"] != MISSED]
+            answers[name][len(items)] = _answer(text, layer_rows)
         items.append(Item(text, key))
         lines.append(rows[0].line)
     roles = {row["layer"].strip(): role_named(row["role"]) for row in sheet.rows}
@@ -119,11 +118,11 @@ def _pieces(row: Row) -> list[Extent]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _outline(marked: Sequence[tuple[Row, Sequence[Extent]]]) -> str:
-    """As much of a text as its mentions give away, with spaces for the rest."""
+def _partial_text(marked: Sequence[tuple[Row, Sequence[Extent]]]) -> str:
+    """As much of a text as its mentions quote, with spaces for the rest."""
     letters: dict[int, str] = {}
     for row, pieces in marked:
-        parts = row["mention"].split(_GAP) if len(pieces) > 1 else [row["mention"]]
+        parts = row["mention"].split(GAP) if len(pieces) > 1 else [row["mention"]]
         for (start, _), part in zip(pieces, parts, strict=False):
             letters.update(enumerate(part, start))
     length = max((pieces[-1][1] for _, pieces in marked), default=0)
@@ -143,19 +142,19 @@ def _answer(text: str, marked: Sequence[tuple[Row, Sequence[Extent]]]) -> Answer
     # A mention with no chain is a singleton.
     keys = [_chain_key(row["chain"]) or f"row {row.line}" for row, _ in marked]
     distinct = list(dict.fromkeys(keys))
-    own_numbers = all(re.fullmatch(r"[1-9][0-9]{0,8}", key) for key in distinct)
-    numbers = {key: int(key) if own_numbers else number for number, key in enumerate(distinct, 1)}
+    keep_numbers = all(re.fullmatch(r"[1-9][0-9]{0,8}", key) for key in distinct)
+    numbers = {key: int(key) if keep_numbers else number for number, key in enumerate(distinct, 1)}
     chains = {key: Chain(number) for key, number in numbers.items()}
     spans = []
     for key, (row, pieces) in zip(keys, marked, strict=True):
-        unsure = row["unsure"].strip().lower() in _YES
+        unsure = is_yes(row["unsure"])
         span = placed(
             Span(0, 0, row["type"].strip(), note=row["note"], unsure=unsure, chain=numbers[key]), pieces
         )
-        found, given = span.text(text, _GAP), row["mention"]
-        if span.end > len(text) or (given.strip() and given.split() != found.split()):
+        in_text, given = span.text(text, GAP), row["mention"]
+        if span.end > len(text) or (given.strip() and given.split() != in_text.split()):
             raise row.error(
-                f"The text from {span.start} to {span.end} is {found[:40]!r}, not {given[:40]!r}",
+                f"The text from {span.start} to {span.end} is {in_text[:40]!r}, not {given[:40]!r}",
                 "Count characters from 0, and end just after the mention.",
             )
         parts = list(map(_chain_key, row["antecedents"].split()))
@@ -175,10 +174,10 @@ def _answer(text: str, marked: Sequence[tuple[Row, Sequence[Extent]]]) -> Answer
 def _write(corpus: Corpus) -> Written:
     losses = Losses()
     rows: list[list[Cell]] = []
-    for key, item, answer in documents(corpus, losses):
+    for key, item, answer in documents_to_write(corpus, losses):
         losses["Zero mentions written by position alone"] += sum(s.start == s.end for s in answer.spans)
         losses["Mentions whose attributes were left out"] += sum(bool(s.attributes) for s in answer.spans)
-        losses.of_columns(item)
+        losses.count_columns(item)
         mentions = [cells for _, cells in mention_cells(item, answer)] or [[None] * len(MENTION_COLUMNS)]
         rows += [[key, *cells, "" if index else item.text] for index, cells in enumerate(mentions)]
     return Written(table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), losses.notes())

@@ -4,7 +4,7 @@ import re
 
 from evalstudio.formats.files.columns import SHOWN_ROWS, ColumnUses
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.spans.token_rows import Opening, TokenRows
+from evalstudio.formats.spans.token_rows import SentenceIds, TokenRows
 
 _HEADERS = ("document", "part", "number", "word", "pos", "parse", "lemma", "frame", "sense", "speaker", "ner")
 _BRACKETS = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
@@ -21,28 +21,28 @@ def read_bracket_rows(source: Source) -> TokenRows:
     """With the brackets as IOB2 tags. The columns after them differ in number from sentence to sentence."""
     rows: list[list[str]] = []
     lines: list[int] = []
-    openings: dict[int, Opening] = {}
-    inside: list[tuple[str, int]] = []
+    sentence_starts: dict[int, SentenceIds] = {}
+    open_entities: list[tuple[str, int]] = []
     for line, text in enumerate([*source.lines, ""], 1):
         if not (row := text.split()) or text[0] == "#":
-            if inside:
-                label, opened = inside[0]
+            if open_entities:
+                label, opened = open_entities[0]
                 cause = f"The entity ({label[:40]} is never closed"
                 raise source.error(cause, opened, "Write *) on its last token.")
             continue
         brackets = _BRACKETS.fullmatch(row[len(_HEADERS) - 1]) if len(row) > len(_HEADERS) else None
-        inside += [(label, line) for label in brackets[1].split("(")[1:]] if brackets else []
-        if not brackets or len(brackets[2]) > len(inside):
+        open_entities += [(label, line) for label in brackets[1].split("(")[1:]] if brackets else []
+        if not brackets or len(brackets[2]) > len(open_entities):
             remedy = "Write *, (ORG), or (ORG* and later *), and at least one column after it."
             raise source.error("The brackets of entities in column 11 are missing or unpaired", line, remedy)
         if not lines or lines[-1] != line - 1:
-            openings[len(rows)] = Opening()
-        tag = "|".join(f"{'B' if opened == line else 'I'}-{label}" for label, opened in inside)
+            sentence_starts[len(rows)] = SentenceIds()
+        tag = "|".join(f"{'B' if opened == line else 'I'}-{label}" for label, opened in open_entities)
         rows.append([*row[: len(_HEADERS) - 1], tag or "O"])
         lines.append(line)
-        del inside[len(inside) - len(brackets[2]) :]
+        del open_entities[len(open_entities) - len(brackets[2]) :]
     if all(row[-1] == "O" for row in rows):
         raise source.error("Column 11 marks no entities", remedy="For its chains, import it as coreference.")
     source.leave_out("other columns")
     layout = ColumnUses(str(source.path), _HEADERS, None, rows[:SHOWN_ROWS])
-    return TokenRows(layout, list(zip(*rows, strict=True)), openings, lines.__getitem__)
+    return TokenRows(layout, list(zip(*rows, strict=True)), sentence_starts, lines.__getitem__)

@@ -17,9 +17,9 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
 from evalstudio.formats.spans.brat_writer import MENTION, write_brat
-from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
+from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedText, MarkedTexts, span_over
-from evalstudio.formats.spans.offset_units import Mark
+from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
 
 _OFFSETS = r"[0-9]{1,15} [0-9]{1,15}"
@@ -34,7 +34,7 @@ def _evidence(source: Source, chains: bool) -> Evidence:
     heads = [file.head for file in source.head_files([".ann"])]
     starts = (line for head in heads for line in head.split("\n")[:500])
     # Without the id and its tab, "Three sisters 1 3" would pass for a span.
-    lines = [found for line in starts if re.match(r"T\d+\t", line) and (found := _SPAN.match(line))]
+    lines = [match for line in starts if re.match(r"T\d+\t", line) and (match := _SPAN.match(line))]
     if not (lines or (heads and (source.is_folder or source.suffix == ".ann"))):
         return Evidence.NONE
     kinds = (kind for head in heads for kind in _LINK.findall(head))
@@ -51,7 +51,7 @@ def _link_choices(source: Source, key: str) -> dict[str, str]:
 
 def _read(source: Source, chains: bool) -> Corpus:
     texts = MarkedTexts(source)
-    pairs, names_in = _pairs(source), cache(original_names)
+    pairs, names_in = _file_pairs(source), cache(original_names)
     first_folders: dict[tuple[str, str], Path] = {}
     for file, standoff in pairs:
         if not file.text:
@@ -66,7 +66,7 @@ def _read(source: Source, chains: bool) -> Corpus:
         text = texts.add(Item(file.text, document_key(source, file)), file=(standoff or file).path)
         if standoff:
             names = names_in(standoff.path.parent) if not standoff.is_pasted else {}
-            text.answers[UNNAMED] = _Standoff(texts, text, standoff, chains, names).read()
+            text.answers[UNNAMED] = _AnnReader(texts, text, standoff, chains, names).read()
     if blank := sum(not standoff.text.strip() for file, standoff in pairs if standoff and file.text):
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
@@ -76,30 +76,30 @@ def _read(source: Source, chains: bool) -> Corpus:
     return corpus
 
 
-def _pairs(source: Source) -> list[tuple[Source, Source | None]]:
+def _file_pairs(source: Source) -> list[tuple[Source, Source | None]]:
     """Each text, with its spans' file if it has one."""
     if not source.is_folder:
-        standoff = _beside(source, ".ann") if source.suffix == ".txt" else None
-        return [(source, standoff) if standoff else (_text_beside(source), source)]
+        standoff = _sibling(source, ".ann") if source.suffix == ".txt" else None
+        return [(source, standoff) if standoff else (_text_file_of(source), source)]
     pairs = []
     for file in source.files():
-        standoff = _beside(file, ".ann") if file.suffix == ".txt" else None
+        standoff = _sibling(file, ".ann") if file.suffix == ".txt" else None
         if standoff or (file.suffix == ".txt" and not _NOT_A_DOCUMENT.match(file.name)):
             pairs.append((file, standoff))
         elif file.suffix == ".ann" and file.text.strip():
-            _text_beside(file)
-        elif file.suffix != ".conf" and not (file.suffix == ".ann" and _beside(file, ".txt")):
+            _text_file_of(file)
+        elif file.suffix != ".conf" and not (file.suffix == ".ann" and _sibling(file, ".txt")):
             source.leave_out("files that are not brat's texts")
     return pairs
 
 
 def _ask_about_links(source: Source, corpus: Corpus) -> None:
-    """Where nothing joins any two mentions, the labels or relations of another name may be meant to."""
+    """If no two mentions are linked, ask whether equal labels or another relation should link them."""
     answers = corpus.first_answers
-    if any(len(one.chains) < len(one.spans) or any(chain.key for chain in one.chains) for one in answers):
+    if any(len(a.chains) < len(a.spans) or any(chain.key for chain in a.chains) for a in answers):
         return
     labels = ([span.label for span in answer.spans if span.label] for answer in answers)
-    repeated = any(len(set(own)) < len(own) for own in labels)
+    repeated = any(len(set(names)) < len(names) for names in labels)
     choices = {
         kind: title for kind, title in _link_choices(source, LINKS).items() if repeated or kind != _BY_LABEL
     }
@@ -110,43 +110,35 @@ def _ask_about_links(source: Source, corpus: Corpus) -> None:
 
 
 def _without_line_breaks(corpus: Corpus) -> Corpus:
-    """brat cuts a span into fragments wherever it crosses a line end."""
+    """Join the fragments into which brat cuts a span wherever it crosses a line end."""
 
-    def whole(span: Span, text: str) -> Span:
+    def joined(span: Span, text: str) -> Span:
         gaps = [(end, start) for (_, end), (start, _) in pairwise(span.fragments)]
         breaks = [gap for gap in gaps if re.fullmatch(r"[^\S\r\n]*[\r\n]\s*", text[slice(*gap)])]
         return replace(span, fragments=span_over([*span.fragments, *breaks]).fragments) if breaks else span
 
-    layers = [
-        replace(
-            layer,
-            answers=[
-                replace(answer, spans=ordered(whole(span, item.text) for span in answer.spans))
-                if answer.spans
-                else answer
-                for item, answer in zip(corpus.items, layer.answers, strict=True)
-            ],
-        )
-        for layer in corpus.layers
+    answers = [
+        replace(answer, spans=ordered(joined(s, item.text) for s in answer.spans)) if answer.spans else answer
+        for item, answer in zip(corpus.items, corpus.first_answers, strict=True)
     ]
-    return replace(corpus, layers=layers)
+    return replace(corpus, layers=[replace(layer, answers=answers) for layer in corpus.layers])
 
 
-def _beside(file: Source, suffix: str) -> Source | None:
+def _sibling(file: Source, suffix: str) -> Source | None:
     endings = (suffix, suffix.upper(), f"{suffix}.gz")
     paths = (file.path.with_name(file.stem + ending) for ending in endings if not file.is_pasted)
     return next((Source(path, file.options) for path in paths if path.is_file()), None)
 
 
-def _text_beside(standoff: Source) -> Source:
-    if text := _beside(standoff, ".txt"):
+def _text_file_of(standoff: Source) -> Source:
+    if text := _sibling(standoff, ".txt"):
         return text
     raise standoff.error(
         f"Its text, {standoff.stem}.txt, is missing", remedy="Put the two in the same folder."
     )
 
 
-class _Standoff:
+class _AnnReader:
     def __init__(
         self, texts: MarkedTexts, text: MarkedText, source: Source, chains: bool, names: dict[str, str]
     ) -> None:
@@ -162,22 +154,22 @@ class _Standoff:
                 self._span(number, line)
         for number, line in lines:
             if line[0] != "T":
-                self._remark(number, line)
-        return self._in_chains() if self._chains else Answer(spans=tuple(self._spans.values()))
+                self._other_line(number, line)
+        return self._as_chains() if self._chains else Answer(spans=tuple(self._spans.values()))
 
     def _span(self, number: int, line: str) -> None:
-        found = _SPAN.fullmatch(line)
-        offsets = [int(offset) for offset in re.findall("[0-9]+", found[3])] if found else []
+        match = _SPAN.fullmatch(line)
+        offsets = [int(offset) for offset in re.findall("[0-9]+", match[3])] if match else []
         pieces = tuple(zip(offsets[::2], offsets[1::2], strict=True))
-        if not found or any(start > end for start, end in pieces):
+        if not match or any(start > end for start, end in pieces):
             raise self._source.error("This is not a span", number, "Write it as T1<tab>Label 0 5<tab>words.")
-        if found[1] in self._spans:
-            raise self._source.error(f"The id {found[1]} is used twice", number, "Give each span its own id.")
-        quote = found[4] if found[4] and found[4].strip() else None
-        self._text.marks.setdefault(UNNAMED, []).append(Mark(pieces, quote, number))
-        self._spans[found[1]] = span_over(pieces, self._names.get(found[2], found[2]))
+        if match[1] in self._spans:
+            raise self._source.error(f"The id {match[1]} is used twice", number, "Give each span its own id.")
+        quote = match[4] if match[4] and match[4].strip() else None
+        self._text.raw_spans.setdefault(UNNAMED, []).append(RawSpan(pieces, quote, number))
+        self._spans[match[1]] = span_over(pieces, self._names.get(match[2], match[2]))
 
-    def _remark(self, number: int, line: str) -> None:
+    def _other_line(self, number: int, line: str) -> None:
         name, *fields = line.split(None, 1)
         body, _, remark = "".join(fields).partition("\t")
         kind, *arguments = body.split() or [""]
@@ -209,7 +201,7 @@ class _Standoff:
             self._links += pairwise(name for name in names if name in self._spans)
             self._texts.leave_out("links to events", sum(name not in self._spans for name in names))
 
-    def _in_chains(self) -> Answer:
+    def _as_chains(self) -> Answer:
         spans = {
             name: replace(span, label="") if span.label == MENTION else span
             for name, span in self._spans.items()
@@ -222,15 +214,16 @@ class _Standoff:
         }
         # LitBank writes each mention twice: once labelled with its chain, and once with its type.
         typed = {span.pieces: name for name, span in spans.items() if name not in named}
-        firsts: dict[str, str] = {}
-        known = {}
+        first_with_label: dict[str, str] = {}
+        chains = {}
         for name, label in named.items():
-            twin = typed.pop(spans[name].pieces, None)
-            spans[name] = spans.pop(twin) if twin else replace(spans[name], label="")
-            self._links.append((firsts.setdefault(label, name), name))
+            duplicate = typed.pop(spans[name].pieces, None)
+            spans[name] = spans.pop(duplicate) if duplicate else replace(spans[name], label="")
+            self._links.append((first_with_label.setdefault(label, name), name))
             title = numbered[1] or "" if (numbered := _CHAIN_LABEL.fullmatch(label)) else label
-            known[name] = Chain(0, " ".join(title.replace("_", " ").split()), key=label)
-        return linked(spans, (link for link in self._links if link[0] in spans and link[1] in spans), known)
+            chains[name] = Chain(0, " ".join(title.replace("_", " ").split()), key=label)
+        links = (link for link in self._links if link[0] in spans and link[1] in spans)
+        return chains_from_links(spans, links, chains)
 
 
 def _format(chains: bool) -> Format:

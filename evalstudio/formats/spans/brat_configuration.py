@@ -23,7 +23,7 @@ _TYPE = re.compile(r"(?!-+$)[A-Za-z0-9_-]+")
 _NOT_IN_VALUES = re.compile(r"[\s,|<>]")
 
 
-class Scheme:
+class BratConfiguration:
     """The labels and attributes of one export, by the names that brat knows them by."""
 
     def __init__(self, labels: Sequence[Label], attributes: Sequence[Attribute]) -> None:
@@ -32,7 +32,7 @@ class Scheme:
         self._written: dict[tuple[str, str], str] = {}
         """By kind and original name."""
         self._originals = {UNSURE: UNSURE, COREFERENCE: COREFERENCE}
-        # Names that brat allows come first, so that none is taken by another's stand-in.
+        # Names that brat allows come first, so that no substitute takes one of them.
         for label in sorted(labels, key=lambda label: not _TYPE.fullmatch(label.name)):
             self.label(label.name)
         for attribute in attributes:

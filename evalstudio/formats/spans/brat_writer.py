@@ -10,7 +10,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
 from evalstudio.formats.format import Written
-from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, Scheme
+from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, BratConfiguration
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 MENTION = "Mention"
@@ -22,7 +22,7 @@ _LONGEST_NAME = 60
 
 
 def write_brat(corpus: Corpus, chains: bool) -> Written:
-    writer = _Writer(chains, Scheme(corpus.labels, corpus.attributes))
+    writer = _BratWriter(chains, BratConfiguration(corpus.labels, corpus.attributes))
     files = {}
     for number, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True), 1):
         name = writer.file_name(item.key or str(number))
@@ -30,13 +30,13 @@ def write_brat(corpus: Corpus, chains: bool) -> Written:
         files[f"{name}.txt"] = re.sub("^\ufeff+", lambda marks: "\u2060" * len(marks[0]), item.text)
         if answer.status is not Status.NOT_STARTED:
             files[f"{name}.ann"] = "".join(f"{line}\n" for line in writer.lines(item, answer))
-    files |= writer.scheme.files(chains)
+    files |= writer.configuration.files(chains)
     return Written("", left_out_note(writer.losses, "brat could not hold"), files)
 
 
-class _Writer:
-    def __init__(self, chains: bool, scheme: Scheme) -> None:
-        self.scheme = scheme
+class _BratWriter:
+    def __init__(self, chains: bool, configuration: BratConfiguration) -> None:
+        self.configuration = configuration
         self.losses: Counter[str] = Counter()
         self._chains = chains
         self._names: set[str] = set()
@@ -65,7 +65,7 @@ class _Writer:
             offsets = ";".join(f"{start} {end}" for start, end in pieces)
             quote = " ".join(item.text[start:end] for start, end in pieces)
             yield f"T{number}\t{self._label(span)} {offsets}\t{quote}"
-            for name, value in (self.scheme.attribute(*pair) for pair in span.attributes if pair[1]):
+            for name, value in (self.configuration.attribute(*pair) for pair in span.attributes if pair[1]):
                 yield f"A{next(attribute_numbers)}\t{name} T{number} {value}"
             if span.unsure:
                 yield f"A{next(attribute_numbers)}\t{UNSURE} T{number}"
@@ -77,7 +77,7 @@ class _Writer:
 
     def _label(self, span: Span) -> str:
         self.losses[f"the lack of a label, now {MENTION}"] += not (span.label or self._chains)
-        return self.scheme.label(span.label or MENTION)
+        return self.configuration.label(span.label or MENTION)
 
 
 def _pieces(text: str, span: Span) -> list[Extent]:

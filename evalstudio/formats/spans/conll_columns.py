@@ -15,7 +15,7 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.spans.tag_columns import NAMES, tag_columns, token_column
 from evalstudio.formats.spans.tags import OUTSIDE, is_full_tag, is_tag
-from evalstudio.formats.spans.token_rows import Opening, TokenRows
+from evalstudio.formats.spans.token_rows import SentenceIds, TokenRows
 
 _BLOCK = re.compile(r"(?:^(?!-DOCSTART-)[ \t\r]*+[^\n].*+\n)++|^-DOCSTART-", re.MULTILINE)
 _ID = re.compile(r"#+\s*(?:sent(?:ence)?_)?id(?:\s*[=:]\s*|\s+)([^\t]+?)(?:\t| \w+=|$)|## ([^\s:=]+)\t")
@@ -42,7 +42,7 @@ def _is_tagged(cell: str) -> bool:
     return cell == "O" or is_full_tag(cell)
 
 
-class Sample:
+class ColumnSample:
     """What the first rows show of a file's columns."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -60,15 +60,15 @@ class Sample:
         outside = [(line, row) for line, row in top if full and "O" in row[1:] and full.isdisjoint(row)]
         self._last_tags = min((len(list(takewhile("O".__eq__, row[:0:-1]))) for _, row in outside), default=0)
         regular = {}
-        for width in dict.fromkeys(_usual_width(own, top) for own in (outside or top, top)):
+        for width in dict.fromkeys(_usual_width(candidates, top) for candidates in (outside or top, top)):
             self.width = width
-            regular[width] = [row for row in (self.mended(line) for line, _ in top) if len(row) == width]
+            regular[width] = [row for row in (self.cells_of(line) for line, _ in top) if len(row) == width]
         self.width, rows = max(regular.items(), key=lambda pair: len(pair[1]))
         self.regularity = len(rows) / max(len(top), 1)
         self.columns = list(zip(*rows, strict=True))
         self.tags = {index: set(self.columns[index]) for index in tag_columns(self.columns)}
 
-    def mended(self, line: str) -> list[str]:
+    def cells_of(self, line: str) -> list[str]:
         """The cells of a line, with its empty last cells, a space as its token, or spaces in its labels."""
         row, width = cells(line), self.width
         if len(row) < width:
@@ -98,14 +98,14 @@ class Sample:
         if len(row) < 2 or " " in row[0] or "=" in row[1:3]:
             return True
         word = bool(row[0].strip("#"))
-        if any(row[i] in own or _is_tagged(row[i]) for i, own in self.tags.items() if 0 < i < len(row)):
+        if any(row[i] in tags or _is_tagged(row[i]) for i, tags in self.tags.items() if 0 < i < len(row)):
             return False
         if word and _is_tagged(row[-1]):
             return False
         return not (len(row) == self.width and ("\t" in line or word) and (self.is_bare or is_tag(row[-1])))
 
     def has_tags(self, row: Sequence[str]) -> bool:
-        """A bare label is known by its coming again."""
+        """A bare label, such as `PER`, is told from a header by recurring in its column."""
         if self.is_bare and any(self.columns[i].count(row[i]) > 1 for i in self.tags if i < len(row)):
             return not {"token", "tags"} <= _KNOWN.find(row).keys()
         return any(map(is_tag, row[1:])) or any(cell in OUTSIDE or is_full_tag(cell) for cell in row)
@@ -125,16 +125,16 @@ class Sample:
         return next((row for row in fitting if {"token", "tags"} <= _KNOWN.find(row).keys()), [])
 
 
-def _usual_width(rows: Sequence[tuple[str, list[str]]], every: Sequence[tuple[str, list[str]]]) -> int:
+def _usual_width(rows: Sequence[tuple[str, list[str]]], all_rows: Sequence[tuple[str, list[str]]]) -> int:
     counts = Counter(line.count("\t") + 1 if "\t" in line.strip() else len(row) for line, row in rows)
     usual = max(counts, key=lambda width: (counts[width], width), default=0)
     # Tabs at the end of every line make no column.
-    filled = (len(row) for line, row in every if line.count("\t") + 1 == usual >= len(row) > 1)
+    filled = (len(row) for line, row in all_rows if line.count("\t") + 1 == usual >= len(row) > 1)
     return max(filled, default=usual)
 
 
-class _Sentence(NamedTuple):
-    opening: Opening
+class _SentenceBlock(NamedTuple):
+    ids: SentenceIds
     rows: str
     """Its lines, each with a line feed."""
     lines: Sequence[int]
@@ -144,10 +144,10 @@ def read_columns(source: Source) -> TokenRows:
     lines = list(source.lines)
     if source.head.startswith("```"):
         lines = ["" if re.fullmatch(r"```\w*", line) else line for line in lines]
-    sample = Sample(lines)
+    sample = ColumnSample(lines)
     layout = _take_header(source, lines, sample)
     if layout.line:
-        sample = Sample(lines)
+        sample = ColumnSample(lines)
     sentences = list(_sentences(source, lines, sample))
     if not (sentences and sample.columns):
         raise source.error("There are no tokens in it", remedy="Put a token and its tag on each line.")
@@ -161,25 +161,25 @@ def read_columns(source: Source) -> TokenRows:
         token = next(iter(layout.chosen(source.options.columns, "token")), token)
     # Most sentences are so regular that they can be split at one go.
     regular = re.compile(rf"(?:[^ \t\r\n]++(?:[ \t][^ \t\r\n]++){{{width - 1}}}\n)++")
-    every: list[str] = []
+    all_cells: list[str] = []
     starts = []
     for _, rows, numbers in sentences:
-        starts.append(len(every) // width)
+        starts.append(len(all_cells) // width)
         if regular.fullmatch(rows) and not (" " in rows and "\t" in rows):
-            every += rows[:-1].replace("\n", "\t").replace(" ", "\t").split("\t")
+            all_cells += rows[:-1].replace("\n", "\t").replace(" ", "\t").split("\t")
         else:
             for line, row in zip(numbers, rows[:-1].split("\n"), strict=True):
-                every += _fitted(source, sample.mended(row), width, token, line)
+                all_cells += _fit_to_width(source, sample.cells_of(row), width, token, line)
 
     def line_of(index: int) -> int:
         sentence = bisect_right(starts, index) - 1
         return sentences[sentence].lines[index - starts[sentence]]
 
-    openings = {start: sentence.opening for start, sentence in zip(starts, sentences, strict=True)}
-    return TokenRows(layout, [every[column::width] for column in range(width)], openings, line_of)
+    ids = {start: sentence.ids for start, sentence in zip(starts, sentences, strict=True)}
+    return TokenRows(layout, [all_cells[column::width] for column in range(width)], ids, line_of)
 
 
-def _take_header(source: Source, lines: list[str], sample: Sample) -> ColumnUses:
+def _take_header(source: Source, lines: list[str], sample: ColumnSample) -> ColumnUses:
     """Find the columns' names, and make blank the lines that give them and any title above."""
     top = list(islice(zip(*sample.columns, strict=True), SHOWN_ROWS))
     layout = source.columns = ColumnUses(str(source.path), numbered(sample.width), False, top)
@@ -203,8 +203,8 @@ def _take_header(source: Source, lines: list[str], sample: Sample) -> ColumnUses
     if not names and untagged:
         index, untagged = untagged[0], []
         row = cells(lines[index])
-        telling = not sample.is_bare or (sample.tags and len(sample.columns[0]) > SHOWN_ROWS)
-        if source.options.header is None and len(row) == sample.width and telling:
+        recognisable = not sample.is_bare or (sample.tags and len(sample.columns[0]) > SHOWN_ROWS)
+        if source.options.header is None and len(row) == sample.width and recognisable:
             raise ask_about_header(source, row, index + 1)
         names = row if source.options.header else ()
     if names:
@@ -216,7 +216,7 @@ def _take_header(source: Source, lines: list[str], sample: Sample) -> ColumnUses
     return layout
 
 
-def _sentences(source: Source, lines: Sequence[str], sample: Sample) -> Iterator[_Sentence]:
+def _sentences(source: Source, lines: Sequence[str], sample: ColumnSample) -> Iterator[_SentenceBlock]:
     """A blank line ends a sentence, and so does a comment that names the next one or its document."""
     text = "\n".join([*lines, ""])
     line, reached, documents = 1, 0, 0
@@ -228,7 +228,7 @@ def _sentences(source: Source, lines: Sequence[str], sample: Sample) -> Iterator
             document = str(documents := documents + 1)
             continue
         if rows[0] != "#" and "\n#" not in rows:
-            yield _Sentence(Opening(key, document), rows, range(line, line + rows.count("\n")))
+            yield _SentenceBlock(SentenceIds(key, document), rows, range(line, line + rows.count("\n")))
             key = ""
             continue
         kept: dict[int, str] = {}
@@ -238,7 +238,7 @@ def _sentences(source: Source, lines: Sequence[str], sample: Sample) -> Iterator
                 continue
             named, opened = _ID.match(row), _DOCUMENT.match(row)
             if kept and (named or opened):
-                yield _Sentence(Opening(key, document), "".join(kept.values()), list(kept))
+                yield _SentenceBlock(SentenceIds(key, document), "".join(kept.values()), list(kept))
                 kept, key = {}, ""
             if opened:
                 documents += 1
@@ -248,12 +248,12 @@ def _sentences(source: Source, lines: Sequence[str], sample: Sample) -> Iterator
             elif not _TEXT.match(row):
                 source.leave_out("comments")
         if kept:
-            yield _Sentence(Opening(key, document), "".join(kept.values()), list(kept))
+            yield _SentenceBlock(SentenceIds(key, document), "".join(kept.values()), list(kept))
             key = ""
 
 
-def _fitted(source: Source, row: list[str], width: int, token: int | None, line: int) -> list[str]:
-    """Cells too many on a line are words of its token."""
+def _fit_to_width(source: Source, row: list[str], width: int, token: int | None, line: int) -> list[str]:
+    """The row with `width` cells: surplus cells are taken to be further words of its token."""
     if len(row) == width:
         return row
     if token is not None and len(row) > width:

@@ -4,9 +4,9 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.bracket_tags import has_bracket_tags, read_bracket_rows
-from evalstudio.formats.spans.conll_columns import Sample, read_columns
+from evalstudio.formats.spans.conll_columns import ColumnSample, read_columns
 from evalstudio.formats.spans.conll_tags_writer import write_tags
-from evalstudio.formats.spans.conllu_tags import misc_column, tags_in_misc, with_misc_opened
+from evalstudio.formats.spans.conllu_tags import misc_column, tags_in_misc, with_misc_columns
 from evalstudio.formats.spans.tag_columns import NAMES
 from evalstudio.formats.spans.token_rows import read_rows
 
@@ -18,7 +18,7 @@ def evidence(source: Source) -> Evidence:
         return Evidence.NONE
     if has_bracket_tags(source):
         return Evidence.FITTING
-    sample = Sample(source.head_lines)
+    sample = ColumnSample(source.head_lines)
     if 0 < len(sample.columns) <= _MOST_COLUMNS and sample.regularity >= 0.5:
         misc = misc_column(sample.columns)
         if sample.tags or (misc and tags_in_misc(sample.columns[misc])):
@@ -30,7 +30,7 @@ def evidence(source: Source) -> Evidence:
 def read(source: Source) -> Corpus:
     if has_bracket_tags(source):
         return read_rows(source, read_bracket_rows(source))
-    return read_rows(source, with_misc_opened(read_columns(source)))
+    return read_rows(source, with_misc_columns(read_columns(source)))
 
 
 CONLL_TAGS = Format(

@@ -13,7 +13,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
 from evalstudio.formats.format import Written
-from evalstudio.formats.spans.marked_texts import left_out_note, started
+from evalstudio.formats.spans.marked_texts import left_out_note, started_answers
 
 _SPACE = re.compile(r"[ \t\r\n]")
 
@@ -22,7 +22,7 @@ def write_tags(corpus: Corpus) -> Written:
     losses: Counter[str] = Counter()
     lines: list[str] = []
     document = ""
-    for item, answer in started(corpus, losses):
+    for item, answer in started_answers(corpus, losses):
         sentences = list(_sentences(item, _flat_spans(item, answer, losses), losses))
         if sentences and (len(sentences) > 1 or item.meta.get("document", "") != document):
             lines += ["-DOCSTART-\tO", ""]
@@ -76,17 +76,17 @@ def _sentences(item: Item, spans: Sequence[Span], losses: Counter[str]) -> Itera
         label = f"-{span.label}" if span.label else ""
         losses["spans outside every token"] += first == last
         tags[first:last] = [f"I{label}"] * (last - first)
-        # A malformed span stays so, where it can, or strict scores would change on the way through.
+        # A malformed span keeps its I- tag where possible, so that export does not change strict scores.
         if first < last and (not span.malformed or (previous_end, previous_label) == (first, label)):
             tags[first] = f"B{label}"
         previous_end, previous_label = last, label
-    openings = {item.tokens[index][0] for index in item.sentences if index < len(item.tokens)}
-    if not openings and "\n" in item.text.strip():
+    sentence_starts = {item.tokens[index][0] for index in item.sentences if index < len(item.tokens)}
+    if not sentence_starts and "\n" in item.text.strip():
         following = (bisect_left(tokens, (end,)) for end in sentence_ends(item.text))
-        openings = {tokens[index][0] for index in following if index < len(tokens)}
+        sentence_starts = {tokens[index][0] for index in following if index < len(tokens)}
     sentence: list[str] = []
     for (start, end), tag in zip(tokens, tags, strict=True):
-        if start in openings and sentence and not tag.startswith("I"):
+        if start in sentence_starts and sentence and not tag.startswith("I"):
             yield sentence
             sentence = []
         sentence.append(f"{_SPACE.sub(' ', item.text[start:end])}\t{tag}")

@@ -18,8 +18,8 @@ def tags_in_misc(misc: Sequence[str]) -> dict[str, list[str]]:
     """A column for each entry that holds tags. A word without the entry is outside every entity."""
     entries = {cell: dict(entry.partition("=")[::2] for entry in cell.split("|")) for cell in set(misc)}
     values = defaultdict(set)
-    for own in entries.values():
-        for name, value in own.items():
+    for cell_entries in entries.values():
+        for name, value in cell_entries.items():
             values[name].add(value)
     return {
         name: [entries[cell].get(name, "O") for cell in misc]
@@ -41,8 +41,8 @@ def misc_column(cells: Cells, headers: Sequence[str] = ()) -> int | None:
     return len(_HEADERS) - 1 if wide else None
 
 
-def with_misc_opened(rows: TokenRows) -> TokenRows:
-    """With a column for each kind of tag in MISC, and one row for each token. Others stay as they are."""
+def with_misc_columns(rows: TokenRows) -> TokenRows:
+    """CoNLL-U with a column for each kind of tag in MISC, and a row for each token. Other files are kept."""
     layout = rows.layout
     if (misc := misc_column(rows.cells, layout.headers if layout.has_header else ())) is None:
         return rows
@@ -50,19 +50,19 @@ def with_misc_opened(rows: TokenRows) -> TokenRows:
     headers = layout.headers if layout.has_header else [*_HEADERS, *layout.headers[len(_HEADERS) :]]
     cells = [*rows.cells, *added.values()]
     tags = [cells[index] for index in tag_columns(cells)]
-    kept, unspaced, openings = list[int](), set(), {}
-    for start, end in pairwise([*rows.openings, len(cells[0])]):
-        own = _tokens(cells[0], range(start, end), tags)
-        if own:
-            openings[len(kept)] = rows.openings[start]
-        for index, spacing in own:
+    kept, unspaced, starts = list[int](), set(), {}
+    for start, end in pairwise([*rows.sentence_starts, len(cells[0])]):
+        tokens = _tokens(cells[0], range(start, end), tags)
+        if tokens:
+            starts[len(kept)] = rows.sentence_starts[start]
+        for index, spacing in tokens:
             if not has_space_after(cells[misc][spacing]):
                 unspaced.add(len(kept))
             kept.append(index)
     cells = [[column[index] for index in kept] for column in cells]
     top = list(zip(*(column[:SHOWN_ROWS] for column in cells), strict=True))
     layout = replace(layout, headers=[*headers, *added], has_header=layout.has_header or None, rows=top)
-    return TokenRows(layout, cells, openings, lambda index: rows.line(kept[index]), unspaced)
+    return TokenRows(layout, cells, starts, lambda index: rows.line(kept[index]), unspaced)
 
 
 def _tokens(numbers: Sequence[str], rows: range, tags: Cells) -> list[tuple[int, int]]:
@@ -78,11 +78,8 @@ def _tokens(numbers: Sequence[str], rows: range, tags: Cells) -> list[tuple[int,
     remaining = (index for index in rows if "." not in numbers[index])
     for index in remaining:
         first, _, last = numbers[index].partition("-")
-        size = (
-            int(last) - int(first) + 1
-            if first.isdecimal() and last.isdecimal() and len(first + last) < 9
-            else 0
-        )
+        is_range = first.isdecimal() and last.isdecimal() and len(first + last) < 9
+        size = int(last) - int(first) + 1 if is_range else 0
         words = [word for _, word in zip(range(size), remaining, strict=False)]
         if not words or (is_tagged(index) and not any(map(is_tagged, words))):
             tokens.append((index, index))

@@ -14,9 +14,9 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
+from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.marked_texts import Author, MarkedText, MarkedTexts, annotator
-from evalstudio.formats.spans.offset_units import Mark
+from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import TEXT_NAMES
 from evalstudio.formats.spans.record_values import label_names, offset_of
 
@@ -27,9 +27,7 @@ def _evidence(source: Source, chains: bool) -> Evidence:
     tasks = [task for _, task in source.head_records if isinstance(task, dict)]
     if not any(isinstance(task.get("data"), dict) for task in tasks):
         return Evidence.NONE
-    results = (
-        result for task in tasks for _, work in _works(task) for result in _objects(work.get("result"))
-    )
+    results = (result for task in tasks for result in _results(task))
     has_chains = any(_is_link(result, ReadOptions()) for result in results)
     return Evidence.TASK if has_chains == chains else Evidence.FORMAT
 
@@ -38,8 +36,7 @@ def _column_choices(source: Source, key: str) -> dict[str, str]:
     tasks = _objects([task for _, task in source.head_records])
     if key != LINKS:
         return {name: name for data in _objects([task.get("data") for task in tasks]) for name in data}
-    works = (work for task in tasks for _, work in _works(task))
-    results = (result for work in works for result in _objects(work.get("result")))
+    results = (result for task in tasks for result in _results(task))
     return {kind: f"{kind} relations" for result in results for kind in _names(result.get("labels"))}
 
 
@@ -47,8 +44,7 @@ def _read(source: Source, chains: bool) -> Corpus:
     texts = MarkedTexts(source)
     for line, task in source.records:
         data = task.get("data") if isinstance(task, dict) else None
-        works = list(_works(task)) if isinstance(data, dict) else []
-        if not isinstance(data, dict) or not (field := _text_field(data, works, source.options)):
+        if not isinstance(data, dict) or not (field := _text_field(task, source.options)):
             remedy = (
                 'Give it "data": {"text": "..."}, or say which field holds the text (--column text=NAME).'
             )
@@ -56,13 +52,13 @@ def _read(source: Source, chains: bool) -> Corpus:
         meta = {name: as_text(value) for name, value in data.items() if name != field and as_text(value)}
         text = texts.add(Item(data[field], as_key(task.get("id")), meta), line)
         texts.leave_out("drafts", len(_objects(task.get("drafts"))))
-        for author, work in works:
-            if work.get("was_cancelled") or work.get("skipped"):
+        for author, entry in _annotations(task):
+            if entry.get("was_cancelled") or entry.get("skipped"):
                 texts.leave_out("skipped annotations")
                 continue
             texts.leave_out("earlier answers by the same author", author in text.answers)
-            text.marks[author] = []
-            text.answers[author] = _answer(texts, text, author, work, chains)
+            text.raw_spans[author] = []
+            text.answers[author] = _answer(texts, text, author, entry, chains)
     return texts.corpus()
 
 
@@ -70,22 +66,27 @@ def _objects(value: Any) -> list[_Object]:
     return [element for element in value if isinstance(element, dict)] if isinstance(value, list) else []
 
 
-def _works(task: _Object) -> Iterator[tuple[Author, _Object]]:
-    for number, work in enumerate(_objects(task.get("annotations") or task.get("completions")), 1):
-        person = work.get("completed_by")
+def _annotations(task: _Object) -> Iterator[tuple[Author, _Object]]:
+    for number, entry in enumerate(_objects(task.get("annotations") or task.get("completions")), 1):
+        person = entry.get("completed_by")
         if isinstance(person, dict):
             person = person.get("email") or person.get("id")
-        yield annotator(as_text(person).strip() or f"annotator {number}"), work
-    for number, work in enumerate(_objects(task.get("predictions")), 1):
-        model = as_text(work.get("model_version")).strip()
-        yield (model or (f"model {number}" if number > 1 else ""), Role.SYSTEM), work
+        yield annotator(as_text(person).strip() or f"annotator {number}"), entry
+    for number, entry in enumerate(_objects(task.get("predictions")), 1):
+        model = as_text(entry.get("model_version")).strip()
+        yield (model or (f"model {number}" if number > 1 else ""), Role.SYSTEM), entry
 
 
-def _text_field(data: _Object, works: list[tuple[Author, _Object]], options: ReadOptions) -> str:
+def _results(task: _Object) -> Iterator[_Object]:
+    return (result for _, entry in _annotations(task) for result in _objects(entry.get("result")))
+
+
+def _text_field(task: _Object, options: ReadOptions) -> str:
+    data = task["data"]
     strings = [name for name, value in data.items() if isinstance(value, str) and value]
     if chosen := options.columns.get("text"):
         return chosen if chosen in strings else ""
-    results = [result for _, work in works for result in _objects(work.get("result")) if _has_offsets(result)]
+    results = list(filter(_has_offsets, _results(task)))
     named = [as_text(result.get(key)).lstrip("$") for result in results[:1] for key in ("source", "to_name")]
     fitting = [name for wanted in (*named, *TEXT_NAMES) for name in strings if name.lower() == wanted.lower()]
     return fitting[0] if fitting else max(strings, key=lambda name: len(data[name]), default="")
@@ -106,10 +107,10 @@ def _is_link(result: _Object, options: ReadOptions) -> bool:
     return result.get("type") == "relation" and any(joins_mentions(kind, options) for kind in kinds)
 
 
-def _answer(texts: MarkedTexts, text: MarkedText, author: Author, work: _Object, chains: bool) -> Answer:
+def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object, chains: bool) -> Answer:
     regions: dict[tuple[str, str], list[_Object]] = {}
     links = []
-    for number, result in enumerate(_objects(work.get("result"))):
+    for number, result in enumerate(_objects(entry.get("result"))):
         if _has_offsets(result):
             place = as_text([result["value"]["start"], result["value"].get("end")])
             regions.setdefault((as_text(result.get("id")) or str(number), place), []).append(result)
@@ -126,9 +127,9 @@ def _answer(texts: MarkedTexts, text: MarkedText, author: Author, work: _Object,
         return Answer(spans=tuple(span for _, span in spans))
     mentions = dict(reversed(spans))
     texts.leave_out("second labels of a mention", len(spans) - len(mentions))
-    sound = [link for link in links if link[0] in mentions and link[1] in mentions]
-    texts.leave_out("relations that are not between spans", len(links) - len(sound))
-    return linked(mentions, sound)
+    valid = [link for link in links if link[0] in mentions and link[1] in mentions]
+    texts.leave_out("relations that are not between spans", len(links) - len(valid))
+    return chains_from_links(mentions, valid)
 
 
 def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_Object]) -> list[Span]:
@@ -150,11 +151,11 @@ def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_
             quote = value["text"] or quote
         written = value.get("text") if isinstance(value.get("text"), list) else None
         answered = value.get("choices") or written or value.get("rating", value.get("number"))
-        if said := _names(answered) or (paths if labelled else []):
-            attributes[as_text(result.get("from_name")) or "choice"] = ", ".join(said)
+        if values := _names(answered) or (paths if labelled else []):
+            attributes[as_text(result.get("from_name")) or "choice"] = ", ".join(values)
         if isinstance(result.get("meta"), dict):
             note = "\n".join(_names(result["meta"].get("text"))) or note
-    text.marks[author].append(Mark(((start, end),), quote, text.line))
+    text.raw_spans[author].append(RawSpan(((start, end),), quote, text.line))
     span = Span(start, end, attributes=tuple(sorted(attributes.items())), note=note)
     return [replace(span, label=label) for label in dict.fromkeys(labels or [""])]
 

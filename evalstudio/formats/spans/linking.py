@@ -24,10 +24,10 @@ def joins_mentions(kind: str, options: ReadOptions) -> bool:
     return _IDENTITY.fullmatch(kind.casefold()) is not None
 
 
-def linked(
-    spans: Mapping[str, Span], links: Iterable[tuple[str, str]], known: Mapping[str, Chain] | None = None
+def chains_from_links(
+    spans: Mapping[str, Span], links: Iterable[tuple[str, str]], named: Mapping[str, Chain] | None = None
 ) -> Answer:
-    """Number the chains in the order of the text. `known` gives, by the id of a mention, its chain's name."""
+    """Number the chains in the order of the text. `named` gives, by the id of a mention, its chain's name."""
     parents = {name: name for name in spans}
 
     def root(name: str) -> str:
@@ -46,6 +46,6 @@ def linked(
     for number, names in enumerate(groups.values(), 1):
         mentions += [replace(spans[name], chain=number) for name in names]
         kinds = {spans[name].label for name in names} - {""}
-        chain = next((known[name] for name in names if known and name in known), Chain(number))
+        chain = next((named[name] for name in names if named and name in named), Chain(number))
         chains.append(replace(chain, number=number, type=kinds.pop() if len(kinds) == 1 else ""))
     return Answer(spans=ordered(mentions), chains=tuple(chains))

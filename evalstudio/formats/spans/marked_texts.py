@@ -1,4 +1,4 @@
-"""What the readers of texts with spans share: checking offsets, and gathering layers into a corpus."""
+"""Building a corpus from texts and their spans, with offsets checked and converted to code points."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -13,13 +13,19 @@ from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.counts import CODE_POINTS
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.spans.offset_units import Mark, Offsets, character_counts, converter, token_count
+from evalstudio.formats.spans.offset_detection import (
+    RawSpan,
+    TextSpans,
+    character_units,
+    converter,
+    token_unit,
+)
 
 Author = tuple[str, Role | None]
 """A layer's name and role, as far as the file says."""
 UNNAMED: Author = ("", None)
 
-QUOTE, COUNT = "quote", "count"
+QUOTE, OFFSET_UNIT = "quote", "count"
 
 _TOKEN_OFFSETS = "token_offsets"
 """The setting that remembers how the dataset's files count tokens."""
@@ -29,23 +35,26 @@ _MOST_VALUES = 20
 
 @dataclass(slots=True)
 class MarkedText:
+    """An item as it is being read, with each author's answer."""
+
     item: Item
     line: int = 0
     answers: dict[Author, Answer] = field(default_factory=dict)
-    marks: dict[Author, list[Mark]] = field(default_factory=dict)
+    raw_spans: dict[Author, list[RawSpan]] = field(default_factory=dict)
     """The offsets of the answers' spans, if their unit is in doubt and they are still to be checked."""
     file: Path | None = None
     """Its own file, when a folder is read."""
     in_tokens: bool = False
     """True where the file gives tokens and no text, so that its offsets should count tokens."""
 
-    def quoting(self, count: str) -> Item:
-        """An item without a text carries its spans' quotes and the chosen count, for when it is lined up."""
+    def item_with_quotes(self, unit: str) -> Item:
+        """An item without a text keeps its spans' quotes and the chosen unit, to be checked on alignment."""
         if self.item.text:
             return self.item
-        marks = (mark for marks in self.marks.values() for mark in marks if len(mark.pieces) == 1)
-        quotes = tuple(Part(QUOTE, mark.quote, "", *mark.pieces[0]) for mark in marks if mark.quote)
-        return replace(self.item, parts=(*quotes, Part(COUNT, count)) if count and self.marks else quotes)
+        spans = (span for spans in self.raw_spans.values() for span in spans if len(span.pieces) == 1)
+        quotes = tuple(Part(QUOTE, span.quote, "", *span.pieces[0]) for span in spans if span.quote)
+        parts = (*quotes, Part(OFFSET_UNIT, unit)) if unit and self.raw_spans else quotes
+        return replace(self.item, parts=parts)
 
 
 class MarkedTexts:
@@ -54,7 +63,7 @@ class MarkedTexts:
         self.texts: list[MarkedText] = []
         self.notes: list[str] = []
         self.leave_out = source.leave_out
-        self.defined_count = ""
+        self.defined_unit = ""
         """How the file's layout counts tokens, if that is known."""
 
     def add(self, item: Item, line: int = 0, file: Path | None = None) -> MarkedText:
@@ -64,7 +73,7 @@ class MarkedTexts:
         return self.texts[-1]
 
     def corpus(self, *, keep_names: bool = False) -> Corpus:
-        """Unless `keep_names`, a lone annotator's work is what the user says it is, or else gold."""
+        """Unless `keep_names`, a file's only annotator gets no name or role, so that the user's apply."""
         if not self.texts:
             reason = left_out_note(self.source.left_out)
             raise self.source.error(
@@ -93,7 +102,7 @@ class MarkedTexts:
         )
 
     def _items(self) -> list[Item]:
-        items = [text.quoting(self.options.offsets) for text in self.texts]
+        items = [text.item_with_quotes(self.options.offsets) for text in self.texts]
         repeated = [key for key, count in Counter(item.key for item in items).items() if key and count > 1]
         if not repeated:
             return items
@@ -106,24 +115,24 @@ class MarkedTexts:
         return [replace(item, key="", meta={**item.meta, "source_id": item.key}) for item in items]
 
     def _convert_offsets(self) -> dict[str, str]:
-        """Returns what later files of the dataset are to follow."""
+        """Convert all spans to code points. Returns the settings for the dataset's later files."""
         chosen, settings = self.options.offsets, {}
-        # One file may hold a browser's offsets beside a model's, so each author's are judged apart.
-        works: dict[tuple[Author, bool], list[MarkedText]] = {}
+        # One file may hold a browser's offsets beside a model's, so each author's unit is detected apart.
+        groups: dict[tuple[Author, bool], list[MarkedText]] = {}
         for text in self.texts:
-            for author in (author for author, marks in text.marks.items() if marks):
+            for author in (author for author, raw_spans in text.raw_spans.items() if raw_spans):
                 if text.item.text:
-                    works.setdefault((author, text.in_tokens), []).append(text)
-        for (author, in_tokens), texts in works.items():
-            cases = [Offsets(text.item, text.marks[author], text.file or self.source.path) for text in texts]
+                    groups.setdefault((author, text.in_tokens), []).append(text)
+        for (author, in_tokens), texts in groups.items():
+            cases = [TextSpans(t.item, t.raw_spans[author], t.file or self.source.path) for t in texts]
             earlier = self.options.settings.get(_TOKEN_OFFSETS, "")
-            if in_tokens and (count := token_count(cases, chosen, self.defined_count, earlier)):
-                counts, settings = [count] * len(cases), {_TOKEN_OFFSETS: count}
+            if in_tokens and (unit := token_unit(cases, chosen, self.defined_unit, earlier)):
+                units, settings = [unit] * len(cases), {_TOKEN_OFFSETS: unit}
             else:
-                counts = character_counts(cases, chosen)
-            for text, count in zip(texts, counts, strict=True):
-                if count != CODE_POINTS:
-                    text.answers[author] = converted(text.answers[author], converter(text.item, count))
+                units = character_units(cases, chosen)
+            for text, unit in zip(texts, units, strict=True):
+                if unit != CODE_POINTS:
+                    text.answers[author] = convert_offsets(text.answers[author], converter(text.item, unit))
         return settings
 
 
@@ -150,7 +159,7 @@ def left_out_note(counts: Mapping[str, int], opening: str = "Left out") -> list[
     return [f"{opening}: {listed}."] if listed else []
 
 
-def started(corpus: Corpus, losses: Counter[str]) -> list[tuple[Item, Answer]]:
+def started_answers(corpus: Corpus, losses: Counter[str]) -> list[tuple[Item, Answer]]:
     """The items to write, for a format in which an item without spans reads as done with none.
 
     If nothing was started, the bare texts are what is wanted.
@@ -166,7 +175,7 @@ def _in_order(answer: Answer) -> Answer:
     return replace(answer, spans=ordered(answer.spans)) if len(answer.spans) > 1 else answer
 
 
-def converted(answer: Answer, convert: Callable[[Extent], Extent]) -> Answer:
+def convert_offsets(answer: Answer, convert: Callable[[Extent], Extent]) -> Answer:
     spans = []
     for span in answer.spans:
         pieces = tuple(map(convert, span.pieces))

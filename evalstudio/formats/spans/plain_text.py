@@ -53,7 +53,7 @@ def plain_evidence(source: Source) -> Evidence:
     return Evidence.PLAIN if 2 * sum(map(is_plain_text, files)) >= len(files) else Evidence.NONE
 
 
-def _inputs(source: Source) -> MarkedTexts:
+def _new_texts(source: Source) -> MarkedTexts:
     if source.options.role is Role.SYSTEM:
         remedy = "A system's file needs tags or spans; if it has them, choose its format (--format)."
         raise source.error("Only plain text was found in it, with no answers", remedy=remedy)
@@ -74,21 +74,21 @@ def _is_document(file: Source) -> bool:
 
 
 def _read_files(suffixes: Sequence[str], source: Source) -> Corpus:
-    texts = _inputs(source)
+    texts = _new_texts(source)
     files = source.files(suffixes)
     others = Counter(file.suffix for file in source.files() if file.suffix not in suffixes)
     for suffix, count in others.items() if source.is_folder else ():
         texts.leave_out(f"{suffix} files", count)
     keys = ["" if file.is_pasted else document_key(source, file) for file in files]
-    namesakes = {key for key, count in Counter(keys).items() if count > 1}
+    shared = {key for key, count in Counter(keys).items() if count > 1}
     for file, stem in zip(files, keys, strict=True):
-        key = stem + file.suffix * (stem in namesakes)
+        key = stem + file.suffix * (stem in shared)
         meta = {"folder": folder} if (folder := key.rpartition("/")[0]) else {}
         if ".eaf" in suffixes and (is_elan(file) or file.suffix == ".eaf"):
             spoken = utterances(file, source.options.columns.get("tiers", ""), alone=not source.is_folder)
             items = [
-                Item(text, f"{key or 'utterance'}-{number}", {**meta, "document": key or file.stem, **own})
-                for number, (text, own) in enumerate(spoken, 1)
+                Item(text, f"{key or 'utterance'}-{number}", {**meta, "document": key or file.stem, **extra})
+                for number, (text, extra) in enumerate(spoken, 1)
             ]
         else:
             text = _text(file) if ".docx" in suffixes else file.text
@@ -115,19 +115,19 @@ def _tier_choices(source: Source, key: str) -> dict[str, str]:
 
 
 def notes_of_files(files: list[Source]) -> list[str]:
-    """Each note on decoding once, with the files that it is about."""
+    """Each distinct note on decoding, with the first file that it is about and how many more."""
     names: dict[str, list[str]] = {}
     for file in files:
         for note in file.notes:
             names.setdefault(note, []).append(file.name)
     return [
-        f"{found[0]}{f' and {len(found) - 1:,} more' if len(found) > 1 else ''}: {note}"
-        for note, found in names.items()
+        f"{listed[0]}{f' and {len(listed) - 1:,} more' if len(listed) > 1 else ''}: {note}"
+        for note, listed in names.items()
     ]
 
 
 def _read_lines(source: Source) -> Corpus:
-    texts = _inputs(source)
+    texts = _new_texts(source)
     for number, line in enumerate(source.lines, 1):
         if line.strip():
             texts.add(Item(line), number)
@@ -146,7 +146,7 @@ def _table_evidence(source: Source) -> Evidence:
 
 def _read_text_column(source: Source) -> Corpus:
     sheet = read_table(source, _COLUMNS, ["text"])
-    texts = _inputs(source)
+    texts = _new_texts(source)
     # With a role, the importer refuses a file that brings no answers.
     if source.options.role is None:
         _refuse_unread_answers(sheet)

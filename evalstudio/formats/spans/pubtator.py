@@ -9,7 +9,7 @@ from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedTexts, span_over
-from evalstudio.formats.spans.offset_units import Mark
+from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.tags import is_tag
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([a-z_]+)\|(.*)")
@@ -28,12 +28,12 @@ def _evidence(source: Source) -> Evidence:
     return Evidence.FITTING if lines and fitting == len(lines) else Evidence.NONE
 
 
-class _Document:
+class _Article:
     def __init__(self, key: str, line: int) -> None:
         self.key, self.line = key, line
         self.passages: list[str] = []
         self.spans: list[Span] = []
-        self.marks: list[Mark] = []
+        self.raw_spans: list[RawSpan] = []
 
 
 def _read(source: Source) -> Corpus:
@@ -46,13 +46,13 @@ def _read(source: Source) -> Corpus:
         text = texts.add(Item(content, document.key, {"document": document.key}), document.line)
         if answered:
             text.answers[UNNAMED] = Answer(spans=tuple(document.spans))
-            text.marks[UNNAMED] = [_with_quotation_marks(mark, content) for mark in document.marks]
+            text.raw_spans[UNNAMED] = [_with_quotation_marks(span, content) for span in document.raw_spans]
     return texts.corpus()
 
 
-def _documents(source: Source) -> list[_Document]:
-    documents: list[_Document] = []
-    latest: dict[str, _Document] = {}
+def _documents(source: Source) -> list[_Article]:
+    documents: list[_Article] = []
+    latest: dict[str, _Article] = {}
     for number, line in enumerate(source.lines, 1):
         if parts := _PASSAGE.fullmatch(line) or _MENTION.fullmatch(line):
             key, is_passage = parts[1].strip(), parts.re is _PASSAGE
@@ -60,7 +60,7 @@ def _documents(source: Source) -> list[_Document]:
                 if not is_passage and documents and documents[0].passages:
                     remedy = f"Put its title above it, as in {key[:40]}|t|The title."
                     raise source.error(f"There is no text with the id {key[:40]!r}", number, remedy)
-                documents.append(_Document(key, number))
+                documents.append(_Article(key, number))
                 latest[key] = documents[-1]
             if is_passage:
                 latest[key].passages.append(parts[3])
@@ -76,21 +76,21 @@ def _documents(source: Source) -> list[_Document]:
     return documents
 
 
-def _add_mention(source: Source, document: _Document, parts: re.Match[str], line: int) -> None:
+def _add_mention(source: Source, document: _Article, parts: re.Match[str], line: int) -> None:
     start, end, concept = int(parts[2]), int(parts[3]), (parts[6] or "").strip()
     if start >= end:
         raise source.error(f"A mention cannot run from {start} to {end}", line, "Correct its offsets.")
     attributes = {} if concept in _NO_CONCEPT else {"concept": concept}
     document.spans.append(span_over([(start, end)], parts[5].strip(), attributes))
-    document.marks.append(Mark(((start, end),), parts[4], line))
+    document.raw_spans.append(RawSpan(((start, end),), parts[4], line))
     source.leave_out("further fields of mentions", bool((parts[7] or "").strip()))
 
 
-def _with_quotation_marks(mark: Mark, text: str) -> Mark:
+def _with_quotation_marks(span: RawSpan, text: str) -> RawSpan:
     """Some corpora have spaces for the quotation marks in a mention's words, or in their texts."""
-    words = text[slice(*mark.pieces[0])]
-    same = words.replace('"', " ") == (mark.quote or "").replace('"', " ")
-    return mark._replace(quote=words) if same else mark
+    words = text[slice(*span.pieces[0])]
+    same = words.replace('"', " ") == (span.quote or "").replace('"', " ")
+    return span._replace(quote=words) if same else span
 
 
 PUBTATOR = Format("pubtator", "PubTator", (".pubtator", ".txt"), _evidence, _read)

@@ -1,4 +1,4 @@
-"""Offsets, labels and tokens, as JSON records spell them."""
+"""Offsets, labels and tokens, as JSON records give them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from evalstudio.formats.spans.span_fields import ENDS, LABELS, SEGMENTS, STARTS,
 
 
 def offset_of(value: Any) -> int | None:
-    """A JSON value as an offset, however it is spelt."""
+    """A JSON value as an offset, whether a number or a string of digits; otherwise None."""
     if isinstance(value, str) and value.isdecimal() and len(value) < 16:
         return int(value)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**53:
@@ -29,15 +29,15 @@ def label_names(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value.strip()] if value.strip() else []
     labels = value if isinstance(value, list) else [value]
-    names = ("/".join(map(as_text, one)) if isinstance(one, list) else as_text(one) for one in labels)
+    names = ("/".join(map(as_text, label)) if isinstance(label, list) else as_text(label) for label in labels)
     return list(dict.fromkeys(filter(None, map(str.strip, names))))
 
 
 def span_object(entry: list[Any] | dict[str, Any], text: str) -> dict[str, Any]:
-    """A span as an object, with the words that it quotes under `text`, where they could pass for a label."""
+    """A span as a dict. Quoted words that could be mistaken for its label are put under `text`."""
     if isinstance(entry, list):
-        worded = len(entry) > 3 and are_strings(entry[2:4]) and entry[2] in text and entry[3] not in text
-        return dict(zip(("start", "end", *["text"] * worded, "label"), entry, strict=False))
+        has_quote = len(entry) > 3 and are_strings(entry[2:4]) and entry[2] in text and entry[3] not in text
+        return dict(zip(("start", "end", *["text"] * has_quote, "label"), entry, strict=False))
     words = entry.get("entity")
     if isinstance(words, str) and "text" not in entry and len(entry.keys() & LABELS) > 1 and words in text:
         start, end = offset_of(first_of(entry, STARTS)), offset_of(first_of(entry, ENDS))
@@ -70,9 +70,9 @@ def given_tokens(text: str, tokens: Any, sentences: Any) -> tuple[tuple[Extent, 
         if start is None or end is None or not reached <= start <= end <= len(text):
             return (), ()
         extents.append((start, reached := end))
-    openings = (
+    firsts = (
         {offset_of(s.get("start")) for s in sentences if isinstance(s, dict)}
         if isinstance(sentences, list)
         else set()
     )
-    return tuple(extents), tuple(index for index, (start, _) in enumerate(extents) if start in openings)
+    return tuple(extents), tuple(index for index, (start, _) in enumerate(extents) if start in firsts)

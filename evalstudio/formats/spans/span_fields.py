@@ -61,8 +61,8 @@ def are_strings(value: Any) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(element, str) for element in value)
 
 
-def parsed(value: Any) -> Any:
-    """Spans that were saved as a string, in JSON or Python, or tags with spaces between. The rest stays."""
+def parse_field(value: Any) -> Any:
+    """Parses spans saved as a JSON or Python string, and tags between spaces. Other values are kept."""
     if not isinstance(value, str):
         return value
     if " " in value and _TAG_LINE.fullmatch(value):
@@ -82,9 +82,9 @@ def is_by_sentence(value: Any) -> bool:
     )
 
 
-def entries(value: Any) -> list[Any] | None:
+def span_entries(value: Any) -> list[Any] | None:
     """A field's spans in one list, however they are grouped. None if it is no list or object of lists."""
-    value = parsed(value)
+    value = parse_field(value)
     if isinstance(value, dict) and all(isinstance(group, list) for group in value.values()):
         if value.keys() & STARTS and len(set(map(len, value.values()))) == 1:
             # Hugging Face gives a list of objects as an object of lists.
@@ -104,7 +104,7 @@ def _labelled(entry: Any, group: str) -> Any:
 
 def has_spans(value: Any, labelled: bool = True) -> bool:
     """Whether a field is filled with what look like spans."""
-    entry = next(iter(entries(value) or ()), None)
+    entry = next(iter(span_entries(value) or ()), None)
     if isinstance(entry, dict):
         return bool(entry.keys() & {*STARTS, "token_start"} and (entry.keys() & LABELS or not labelled))
     if not isinstance(entry, list) or len(entry) < 2 + labelled:
@@ -133,10 +133,10 @@ def answer_fields(source: Source, records: Sequence[Record]) -> AnswerFields:
         if not record.keys() <= names.keys():
             names.update(dict.fromkeys(record))
         for name, given_value in record.items():
-            value = None if name in full else parsed(given_value)
+            value = None if name in full else parse_field(given_value)
             if isinstance(value, list | dict) or (value and isinstance(value, str) and name in _ENTITY_NAMES):
                 values = filled.setdefault(name, [])
-                if value and entries(value) != []:
+                if value and span_entries(value) != []:
                     values.append(value)
                     lines.setdefault(name, line)
                 if len(values) == _CHECKED:
@@ -146,12 +146,12 @@ def answer_fields(source: Source, records: Sequence[Record]) -> AnswerFields:
     tags = {name for name, values in filled.items() if values and _are_tags(name, values, has_tokens)}
     for key in ("spans", "tags"):
         if chosen := source.options.columns.get(key):
-            own = {name.lower(): name for name in names}
+            by_lower = {name.lower(): name for name in names}
             wanted = [chosen] if chosen in names else split_names(chosen)
-            if not wanted or any(name.lower() not in own for name in wanted):
+            if not wanted or any(name.lower() not in by_lower for name in wanted):
                 remedy = f"Its fields are {', '.join(repr(name[:30]) for name in list(names)[:20])}."
                 raise MissingColumn(f"There is no field {chosen!r}", source.path, None, remedy, key)
-            given = [own[name.lower()] for name in wanted]
+            given = [by_lower[name.lower()] for name in wanted]
             predicted = [name for name in given if PREDICTED.fullmatch(name)]
             tags = set(given) if key == "tags" else tags
             return AnswerFields([name for name in given if name not in predicted], predicted, tags)
@@ -169,11 +169,11 @@ def answer_fields(source: Source, records: Sequence[Record]) -> AnswerFields:
     unreadable = [name for name in filled if filled[name] and name not in readable and is_named(name)]
     sides = []
     for predicting in (False, True):
-        own_readable, own_empty, own_unreadable = (
+        usable, blank, unusable = (
             [name for name in group if bool(PREDICTED.fullmatch(name)) == predicting]
             for group in (readable, empty, unreadable)
         )
-        for name in own_unreadable if not own_readable else ():
+        for name in unusable if not usable else ():
             # A list of words under `label` is a classification, which says nothing of entities.
             if _ANSWERS.fullmatch(name) or not all(map(are_strings, filled[name])):
                 shown = as_text(filled[name][0])[:60]
@@ -182,21 +182,21 @@ def answer_fields(source: Source, records: Sequence[Record]) -> AnswerFields:
                     f"Go on without {name!r}", "column", f"{IGNORE}={join_names([*ignored, name])}"
                 )
                 raise source.ask(cause, [without], lines[name])
-        sides.append(_one_of(source, own_readable, filled, tags, "annotation_id" in names) or own_empty[:1])
+        sides.append(_choose_fields(source, usable, filled, tags, "annotation_id" in names) or blank[:1])
     if source.options.role is None and sides[1] and not any(filled[name] for name in sides[0]):
         # A system that ran on unmarked texts copies their empty lists, which are no gold.
         return AnswerFields([], sides[1], tags)
     return AnswerFields(sides[0], sides[1], tags)
 
 
-def _one_of(
+def _choose_fields(
     source: Source, names: list[str], filled: Mapping[str, list[Any]], tags: set[str], label_studio: bool
 ) -> list[str]:
     if len(names) < 2:
         return names
     if label_studio and tags.isdisjoint(names):
         # Each set of labels has a field of its own, and so has each question about a span.
-        firsts = {name: (entries(filled[name][0]) or [None])[0] for name in names}
+        firsts = {name: (span_entries(filled[name][0]) or [None])[0] for name in names}
         return [name for name, span in firsts.items() if isinstance(span, dict) and "labels" in span] or names
     if "ents" in names or "ner_tags" in names:
         return ["ents" if "ents" in names else "ner_tags"]

@@ -10,7 +10,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
-from evalstudio.formats.spans.span_fields import has_spans, parsed
+from evalstudio.formats.spans.span_fields import has_spans, parse_field
 from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
@@ -49,7 +49,7 @@ def _read(source: Source) -> Corpus:
             Record(row.line, {headers[i]: _value(row[i], uses.get(i, "spans")) for i in kept if row[i]})
             for row in sheet.rows
         ],
-        textless=sheet.ask("Which column holds the texts?", "text") if not sheet.has("text") else None,
+        no_text=sheet.ask("Which column holds the texts?", "text") if not sheet.has("text") else None,
     )
     answering = {*reader.fields.given, *reader.fields.predicted}
     for index in kept:
@@ -63,7 +63,7 @@ def _read(source: Source) -> Corpus:
 
 
 def _value(cell: str, use: str) -> object:
-    return parsed(cell) if use == "spans" else cell
+    return parse_field(cell) if use == "spans" else cell
 
 
 SPAN_LISTS = Format(

@@ -10,7 +10,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Reply
-from evalstudio.core.items import Extent, Item
+from evalstudio.core.items import Extent, Item, item_of_words
 from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
@@ -23,7 +23,7 @@ from evalstudio.formats.spans.marked_texts import (
     annotator,
     span_over,
 )
-from evalstudio.formats.spans.offset_units import Mark
+from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
 from evalstudio.formats.spans.record_values import (
     first_of,
@@ -42,13 +42,13 @@ from evalstudio.formats.spans.span_fields import (
     TAG_NAMES,
     answer_fields,
     are_strings,
-    entries,
     has_spans,
     is_by_sentence,
-    parsed,
+    parse_field,
+    span_entries,
 )
 from evalstudio.formats.spans.span_records_writer import write_records
-from evalstudio.formats.spans.tags import TagScheme, not_a_tag, odd_tags, sentence_item
+from evalstudio.formats.spans.tags import TagScheme, invalid_tags, not_a_tag
 
 _DOCUMENT_IDS = ("doc_id", "document_id", "doc_key")
 _NAMES = {
@@ -82,7 +82,7 @@ def evidence(source: Source) -> Evidence:
     answered = any(
         (isinstance(value, list | dict) and name.lower() in (*SPAN_NAMES, *TAG_NAMES, "predictions"))
         or has_spans(value)
-        or (name.lower() in TAG_NAMES and isinstance(parsed(value), list))
+        or (name.lower() in TAG_NAMES and isinstance(parse_field(value), list))
         for record in records
         for name, value in record.items()
     )
@@ -94,9 +94,9 @@ def read(source: Source) -> Corpus:
 
 
 class RecordReader:
-    """`textless` is what to raise if no field holds the texts."""
+    """Reads JSON records into a corpus. `no_text` is raised if no field holds the texts."""
 
-    def __init__(self, source: Source, records: list[Record], textless: InputError | None = None) -> None:
+    def __init__(self, source: Source, records: list[Record], no_text: InputError | None = None) -> None:
         for line, value in records:
             if not isinstance(value, dict):
                 raise source.error("This record is not a JSON object", line, 'Write {"text": "..."}.')
@@ -104,18 +104,18 @@ class RecordReader:
         self.texts = MarkedTexts(source)
         self.fields = answer_fields(source, records)
         self.text_field = source.options.columns.get("text") or self._quoted_field(records)
-        """Empty where the usual names tell."""
-        self._records, self._textless = records, textless
-        self._sides = self._sides_to_read()
+        """Empty if the field is to be found by its usual names."""
+        self._records, self._no_text_error = records, no_text
+        self._fields_by_author = self._fields_to_read()
         self._copies: dict[tuple[str, str], list[MarkedText]] = {}
         self._model_field = _model_field([value for _, value in records])
         self._tagged: list[tuple[MarkedText, Author, list[str]]] = []
-        self._repeating: list[int] = []
+        self._repeat_lines: list[int] = []
         self._line = 0
         self._within_sentences = False
 
-    def _sides_to_read(self) -> dict[Author, list[str]]:
-        """Systems copy the gold into their output, where it would score 100."""
+    def _fields_to_read(self) -> dict[Author, list[str]]:
+        """The answer fields of each author. A system's copy of the gold must not be scored as its own."""
         given, predicted = self.fields.given, self.fields.predicted
         if not (given and predicted):
             return {UNNAMED: given or predicted}
@@ -124,9 +124,9 @@ class RecordReader:
         return {UNNAMED: predicted if self.options.role is Role.SYSTEM else given}
 
     def _quoted_field(self, records: list[Record]) -> str:
-        """Label Studio's users name the field of texts, so it is known by the words that spans quote."""
+        """The field in which a span's quote lies at its offsets: in Label Studio it can have any name."""
         for _, record in () if records and "text" in records[0].value else records:
-            spans = (entry for name in self.fields.given for entry in entries(record.get(name)) or ())
+            spans = (entry for name in self.fields.given for entry in span_entries(record.get(name)) or ())
             if span := next(
                 (s for s in spans if isinstance(s, dict) and "labels" in s and s.get("text")), None
             ):
@@ -142,22 +142,22 @@ class RecordReader:
             self._line = line
             if not self._add(record):
                 textless.append((line, record))
-        # Answers alone will do for texts that the dataset has, if ids or a system's order say which.
+        # Records may all lack their text, if ids or a system's order match them to the dataset's items.
         placed = self.options.role is Role.SYSTEM or all(text.item.key for text in self.texts.texts)
         answers_only = len(textless) == len(self.texts.texts) and any(
             text.answers for text in self.texts.texts
         )
         if textless and not (placed and answers_only):
-            raise self._textless or self._no_text(*textless[0])
-        if self._repeating:
+            raise self._no_text_error or self._no_text(*textless[0])
+        if self._repeat_lines:
             self.texts.notes.append(
-                f"A span is given twice (first on line {self._repeating[0]}). Both copies were kept."
+                f"A span is given twice (first on line {self._repeat_lines[0]}). Both copies were kept."
             )
         every_tag = {tag for _, _, tags in self._tagged for tag in tags}
-        scheme, odd = TagScheme(every_tag), odd_tags(every_tag)
+        scheme, odd = TagScheme(every_tag), invalid_tags(every_tag)
         for text, author, tags in self._tagged:
-            if slips := odd.intersection(tags):
-                raise not_a_tag(self.source, min(slips), text.line)
+            if invalid := odd.intersection(tags):
+                raise not_a_tag(self.source, min(invalid), text.line)
             text.answers[author] = Answer(spans=scheme.spans(tags, text.item.tokens))
         return self.texts.corpus()
 
@@ -171,20 +171,20 @@ class RecordReader:
         return self.source.error("This record has no text", line, 'Give it a "text".')
 
     def _find_layout(self) -> None:
-        """How spans count tokens by the definition of their layout: DyGIE's, CrossRE's or SpERT's."""
-        names = [name for names in self._sides.values() for name in names]
+        """Recognise the layouts of DyGIE, CrossRE and SpERT, which define how spans count tokens."""
+        names = [name for names in self._fields_by_author.values() for name in names]
         keys = self._records[0].value.keys() if self._records else set()
         if keys >= {"tokens", "entities", "relations"}:
-            self.texts.defined_count = TOKENS
+            self.texts.defined_unit = TOKENS
         elif "doc_key" in keys and keys & {"sentence", "sentences"}:
-            self.texts.defined_count = TOKENS_INCLUSIVE
+            self.texts.defined_unit = TOKENS_INCLUSIVE
         for _, record in self._records if "sentences" in keys else ():
             for name in names:
                 for first, end, entry in self._in_sentences(record, name):
                     start, last = (offset_of(edge) for edge in _edges(entry))
                     self._within_sentences |= start is not None and start < first
                     if self._within_sentences or last == end:
-                        self.texts.defined_count = ""
+                        self.texts.defined_unit = ""
 
     def _in_sentences(self, record: Mapping[str, Any], name: str) -> list[tuple[int, int, Any]]:
         """Each span with its sentence's range of tokens, where a field has a list for each sentence."""
@@ -194,11 +194,11 @@ class RecordReader:
         firsts = list(accumulate(map(len, sentences), initial=0))
         return [(firsts[n], firsts[n + 1], entry) for n, group in enumerate(groups) for entry in group]
 
-    def _name(self, record: Mapping[str, Any], key: str, kinds: tuple[type, ...]) -> str | None:
-        """The field that holds something: the first that fits and is filled, or else the first that fits."""
+    def _field_name(self, record: Mapping[str, Any], key: str, kinds: tuple[type, ...]) -> str | None:
+        """The record's field for `key`: the first of a fitting type that is filled, or else the first."""
         chosen = self.text_field if key == "text" else self.options.columns.get(key)
-        own = {name.lower(): name for name in record}
-        names = [own[name.lower()] for name in ([chosen] if chosen else _NAMES[key]) if name.lower() in own]
+        keys = {name.lower(): name for name in record}
+        names = [keys[name.lower()] for name in ([chosen] if chosen else _NAMES[key]) if name.lower() in keys]
         fitting = [name for name in names if isinstance(record[name], kinds)]
         return next((name for name in fitting if record[name]), fitting[0] if fitting else None)
 
@@ -207,10 +207,10 @@ class RecordReader:
         if record.get("answer") in ("reject", "ignore"):
             self.texts.leave_out("rejected or ignored answers")
             return True
-        text_name = self._name(record, "text", (str,))
-        id_name = self._name(record, "id", (str, int, float))
+        text_name = self._field_name(record, "text", (str,))
+        id_name = self._field_name(record, "id", (str, int, float))
         key = as_key(record[id_name]) if id_name else ""
-        read = {name for names in self._sides.values() for name in names}
+        read = {name for names in self._fields_by_author.values() for name in names}
         meta = self._meta(record, {text_name, id_name, self._model_field, *read})
         tagged = any(record.get(name) for name in self.fields.tags & read)
         sentences = sentences_of(record) or ([record[text_name].split()] if tagged and text_name else [])
@@ -220,11 +220,9 @@ class RecordReader:
                 record[text_name], key, meta, *given_tokens(record[text_name], words, record.get("sents"))
             )
         else:
-            item = sentence_item([word or "_" for sentence in sentences for word in sentence], key, meta)
-            if len(sentences) > 1:
-                firsts = accumulate(map(len, filter(None, sentences)), initial=0)
-                item = replace(item, sentences=tuple(firsts)[:-1])
-        if text_name and not item.text.strip() and not any(entries(record.get(name)) for name in read):
+            firsts = list(accumulate(map(len, filter(None, sentences)), initial=0))[:-1]
+            item = item_of_words([word or "_" for words in sentences for word in words], key, meta, firsts)
+        if text_name and not item.text.strip() and not any(span_entries(record.get(name)) for name in read):
             self.texts.leave_out("records with an empty text")
             return True
         text = self._marked_text(record, item)
@@ -232,10 +230,10 @@ class RecordReader:
         if record.get("was_cancelled") in (True, "True", "true"):
             self.texts.leave_out("skipped annotations")
             return bool(item.text)
-        for side, names in self._sides.items():
+        for side, names in self._fields_by_author.items():
             author = self._author(record) if side == UNNAMED else side
             if names and names[0] in self.fields.tags:
-                self._add_tags(text, author, parsed(record.get(names[0])))
+                self._add_tags(text, author, parse_field(record.get(names[0])))
             else:
                 self._add_spans(text, author, record, names)
         return bool(item.text)
@@ -264,7 +262,7 @@ class RecordReader:
         )
 
     def _marked_text(self, record: Mapping[str, Any], item: Item) -> MarkedText:
-        """A text has a record for each of its authors, and in some of Prodigy's recipes for each span."""
+        """The text to add to. One may have a record for each author, or in Prodigy for each span."""
         author, by_prodigy = self._author(record), "_input_hash" in record
         if author == UNNAMED and not by_prodigy:
             return self.texts.add(item, self._line)
@@ -280,45 +278,45 @@ class RecordReader:
             if name in ("meta", "metadata") and isinstance(value, dict):
                 meta.update({inner: as_text(element) for inner, element in value.items()})
             elif name in ("relations", "Comments", "comments") and isinstance(value, list):
-                self.texts.leave_out(name.lower(), len(entries(value) or ()))
+                self.texts.leave_out(name.lower(), len(span_entries(value) or ()))
             elif not (name in used or name in NOT_METADATA or name.startswith("_")):
                 if not isinstance(value, list | dict):
                     meta[name] = as_text(value)
-                elif name.lower() not in SEGMENTS and entries(value) != []:
+                elif name.lower() not in SEGMENTS and span_entries(value) != []:
                     self.texts.leave_out(f"values of the field {name!r}")
         meta.setdefault("document", first_of(meta, _DOCUMENT_IDS))
         return {name: value for name, value in meta.items() if name and value}
 
     def _add_spans(
-        self, text: MarkedText, usual: Author, record: dict[str, Any], names: Sequence[str]
+        self, text: MarkedText, default: Author, record: dict[str, Any], names: Sequence[str]
     ) -> None:
         status = next((status for status in Status if status == record.get("status")), Status.DONE)
         present = [name for name in names if record.get(name) not in (None, "")]
-        # Prodigy and Label Studio leave out the field where someone found nothing to mark.
+        # Prodigy and Label Studio leave out the field where an annotator saw nothing to mark.
         submitted = record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
         if status is Status.NOT_STARTED or not (present or submitted):
             return
         by_author: dict[Author, list[Span]] = {}
         for first, entry in (pair for name in present for pair in self._entries(record, name)):
-            own = as_text(entry.get("user")) if isinstance(entry, dict) else ""
+            user = as_text(entry.get("user")) if isinstance(entry, dict) else ""
             if isinstance(entry, dict) and entry.get("answer") in ("reject", "ignore"):
                 self.texts.leave_out("rejected or ignored answers")
             else:
-                author = annotator(own) if own else usual
+                author = annotator(user) if user else default
                 by_author.setdefault(author, []).extend(self._spans(text, author, entry, first))
-        for author, spans in (by_author or {usual: []}).items():
+        for author, spans in (by_author or {default: []}).items():
             earlier = text.answers.get(author, NO_ANSWER).spans
             together = (*earlier, *(span for span in spans if span not in earlier))
             text.answers[author] = Answer(status, spans=together, note=as_text(record.get("note")))
             if len(set(spans)) < len(spans):
-                self._repeating.append(self._line)
+                self._repeat_lines.append(self._line)
 
     def _entries(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
         """A field's spans, each with what to add to its offsets."""
         if self._within_sentences and (grouped := self._in_sentences(record, name)):
             return [(first, entry) for first, _, entry in grouped]
-        if (listed := entries(record[name])) is None:
-            shown = as_text(parsed(record[name]))[:40]
+        if (listed := span_entries(record[name])) is None:
+            shown = as_text(parse_field(record[name]))[:40]
             raise self.source.error(f"{shown!r} is not a list of spans", self._line, _SHAPE)
         return [(0, entry) for entry in listed]
 
@@ -326,9 +324,9 @@ class RecordReader:
         """One for each of an entry's labels."""
         match entry:
             case [start, end, str(label)] if type(start) is type(end) is int and 0 <= start <= end < 2**53:
-                # The usual spelling, read at once for speed.
-                text.marks.setdefault(author, []).append(
-                    Mark(((start + shift, end + shift),), None, self._line)
+                # A fast path for the commonest form.
+                text.raw_spans.setdefault(author, []).append(
+                    RawSpan(((start + shift, end + shift),), None, self._line)
                 )
                 return [Span(start + shift, end + shift, label.strip())]
         if not isinstance(entry, list | dict):
@@ -351,7 +349,7 @@ class RecordReader:
         if shift:
             pieces = tuple((start + shift, end + shift) for start, end in pieces)
         quoted = isinstance(quote, str) and (quote or start == end)
-        text.marks.setdefault(author, []).append(Mark(pieces, quote if quoted else None, self._line))
+        text.raw_spans.setdefault(author, []).append(RawSpan(pieces, quote if quoted else None, self._line))
         given = entry.get("attributes")
         attributes = (
             {name: as_text(value) for name, value in given.items()} if isinstance(given, dict) else {}

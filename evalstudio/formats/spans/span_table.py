@@ -15,7 +15,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, role_named
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, span_over
-from evalstudio.formats.spans.offset_units import Mark
+from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES
 
 COLUMNS = (
@@ -39,6 +39,7 @@ ATTRIBUTE_PREFIX = "attribute:"
 META_PREFIX = "meta:"
 """Goes before the name of an item's metadata."""
 GAP = " … "
+"""Stands between the fragments of a discontinuous span."""
 
 _COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*COLUMNS, *CLOSING_COLUMNS, "dataset"), ()) | {
     "id": ID_NAMES,
@@ -52,7 +53,10 @@ _COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*COLUMNS, *CLOSING_COLUMNS
 TAKEN_NAMES = frozenset(plain_name(name) for key, aliases in _COLUMNS.items() for name in (key, *aliases))
 _REQUIRED = ("start", "end", "label")
 _PIECE = re.compile(r"\s*([0-9]{1,15}) ([0-9]{1,15})\s*")
-_YES = ("yes", "true", "1", "x")
+
+
+def is_yes(cell: str) -> bool:
+    return cell.strip().lower() in ("yes", "y", "true", "1", "x")
 
 
 def fragments_text(span: Span) -> str:
@@ -68,8 +72,8 @@ def with_metadata(table: Table, items: Sequence[Item]) -> Table:
     fields = list(dict.fromkeys(field for item in items for field in item.meta))
     cells = {item.key: [item.meta.get(field, "") for field in fields] for item in items}
     rows = [(*row, *cells[str(row[0])]) for row in table.rows]
-    own = [ATTRIBUTE_PREFIX + name if _is_meta(name) else name for name in table.columns]
-    return Table([*own, *(META_PREFIX + field for field in fields)], rows)
+    columns = [ATTRIBUTE_PREFIX + name if _is_meta(name) else name for name in table.columns]
+    return Table([*columns, *(META_PREFIX + field for field in fields)], rows)
 
 
 def evidence(source: Source) -> Evidence:
@@ -86,8 +90,8 @@ def _has_span_lists(source: Source) -> bool:
 def read(source: Source) -> Corpus:
     sheet = read_table(source, _COLUMNS, _REQUIRED)
     # Tables made by hand often give the whole text under `text`, and the span by its offsets alone.
-    whole = "text" if not sheet.has("item_text") and any(map(_holds_whole_text, sheet.rows)) else "item_text"
-    if not (sheet.has("id") or sheet.has(whole)):
+    column = "text" if not sheet.has("item_text") and any(map(_holds_whole_text, sheet.rows)) else "item_text"
+    if not (sheet.has("id") or sheet.has(column)):
         remedy = "Add a column of the items' ids or texts, or choose one (--column id=HEADER)."
         raise source.error("Nothing says which text each span belongs to", remedy=remedy)
     texts = MarkedTexts(source)
@@ -97,17 +101,17 @@ def read(source: Source) -> Corpus:
     fields = {name[len(META_PREFIX) :]: index for name, index in sheet.spare.items() if _is_meta(name)}
     for row in sheet.rows:
         key = row["id"].strip()
-        if not (name := key or row[whole]):
+        if not (name := key or row[column]):
             raise row.error("Nothing says which text this row belongs to", "Give it an id, or remove it.")
         if name not in known:
-            known[name] = texts.add(Item(row[whole], key), row.line)
+            known[name] = texts.add(Item(row[column], key), row.line)
         text = known[name]
-        if row[whole] and row[whole] != text.item.text:
+        if row[column] and row[column] != text.item.text:
             if text.item.text:
                 raise row.error(
                     f"The item {key!r} has another text on an earlier line", "Give each its own id."
                 )
-            text.item = replace(text.item, text=row[whole])
+            text.item = replace(text.item, text=row[column])
         if meta := {field: row.cells[index] for field, index in fields.items() if row.cells[index]}:
             text.item = replace(text.item, meta={**meta, **text.item.meta})
         author = _author(row) if several else UNNAMED
@@ -118,12 +122,12 @@ def read(source: Source) -> Corpus:
             text.answers[author] = Answer(status)
         if pieces := _pieces(row):
             quote = row["text"].replace(GAP, " ") if len(pieces) > 1 else row["text"]
-            text.marks.setdefault(author, []).append(
-                Mark(pieces, quote if whole != "text" and quote else None, row.line)
+            text.raw_spans.setdefault(author, []).append(
+                RawSpan(pieces, quote if column != "text" and quote else None, row.line)
             )
             spans.setdefault((name, author), []).append(_span(row, pieces))
-    for (name, author), found in spans.items():
-        known[name].answers[author] = replace(known[name].answers[author], spans=tuple(found))
+    for (name, author), given in spans.items():
+        known[name].answers[author] = replace(known[name].answers[author], spans=tuple(given))
     return texts.corpus(keep_names=True)
 
 
@@ -142,15 +146,15 @@ def _pieces(row: Row) -> tuple[Extent, ...]:
         return ()
     pieces = [(start, end)]
     if row["fragments"].strip():
-        found = [_PIECE.fullmatch(piece) for piece in row["fragments"].split(";")]
-        pieces = [(int(piece[1]), int(piece[2])) if piece else (None, None) for piece in found]
-    sound = tuple(
+        matches = [_PIECE.fullmatch(piece) for piece in row["fragments"].split(";")]
+        pieces = [(int(piece[1]), int(piece[2])) if piece else (None, None) for piece in matches]
+    valid = tuple(
         (start, end) for start, end in pieces if start is not None and end is not None and 0 <= start <= end
     )
-    if len(sound) < len(pieces):
+    if len(valid) < len(pieces):
         remedy = "Give a start and an end from 0 up, and write fragments as 0 5; 16 23."
         raise row.error("The offsets do not make a span", remedy)
-    return sound
+    return valid
 
 
 def _span(row: Row, pieces: tuple[Extent, ...]) -> Span:
@@ -161,8 +165,8 @@ def _span(row: Row, pieces: tuple[Extent, ...]) -> Span:
         span_over(pieces, row["label"].strip(), attributes),
         note=row["note"],
         origin=row["origin"].strip(),
-        unsure=row["unsure"].strip().lower() in _YES,
-        malformed=row["malformed"].strip().lower() in _YES,
+        unsure=is_yes(row["unsure"]),
+        malformed=is_yes(row["malformed"]),
     )
 
 

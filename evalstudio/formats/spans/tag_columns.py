@@ -25,6 +25,7 @@ NAMES = {
     "sentence": ("sentence_id", "sent_id", "sentence #", "sentence_no", "sentence_idx", "sentence"),
     "document": ("document_id", "doc_id", "document", "doc"),
 }
+TAG_USES = ("tags", "predicted")
 SETTING = "tag_columns"
 """How the dataset's first file with a choice of columns was read, for the later ones to follow."""
 
@@ -40,17 +41,17 @@ _NUMBER = re.compile(r"\d+(?:[-.]\d+)?")
 _SAMPLE = 50_000
 _ENOUGH_SPANS = 3
 _ENOUGH_TOKENS = 20
-"""With so many, a column of nothing but O before the tags is a filler, and not gold without entities."""
+"""With this many, a column of nothing but O before the tags is a filler, and not gold without entities."""
 
 
-class Reading(NamedTuple):
+class ColumnChoice(NamedTuple):
     tags: tuple[int, ...]
     """One author's columns: several are levels of nested entities."""
     predicted: tuple[int, ...] = ()
     """A column for each system."""
 
 
-class _Earlier(NamedTuple):
+class _SavedChoice(NamedTuple):
     """What `SETTING` holds."""
 
     names: Sequence[str] = ()
@@ -61,8 +62,8 @@ class _Earlier(NamedTuple):
     """Whether other columns could have been read."""
 
 
-class _Comparison(NamedTuple):
-    """The spans of later columns, counted by how they stand to those of the first."""
+class _SpanOverlap(NamedTuple):
+    """The spans of later columns, counted by how they relate to those of the first."""
 
     spans: int
     repeated: int
@@ -72,13 +73,13 @@ class _Comparison(NamedTuple):
 
     @property
     def nests(self) -> bool:
-        """Levels hold one another and hardly ever repeat a span. Finer labels keep its edges."""
+        """Whether the columns are levels of nested entities: spans contain each other, and few coincide."""
         seldom = 10 * self.repeated <= self.spans and 3 * self.relabelled <= 2 * self.spans
         return seldom and 10 * self.nested >= 9 * self.spans
 
     @property
     def predicts(self) -> bool:
-        """A system uses the gold's labels, and gets some of its spans right."""
+        """Whether the later columns look like a system's: the gold's labels, and some spans right."""
         right = self.spans < _ENOUGH_SPANS or 10 * self.repeated > self.spans
         return right and 2 * self.known_labels >= self.spans
 
@@ -121,7 +122,7 @@ def tag_columns(cells: Cells, headers: Sequence[str] = (), taken: Collection[int
     syntax = {
         index
         for index in full + bare
-        if 2 * len(labels[index] & _PHRASES) > len(labels[index]) or _says(headers, index, _SYNTAX)
+        if 2 * len(labels[index] & _PHRASES) > len(labels[index]) or _has_word(headers, index, _SYNTAX)
     }
     if known := set().union(*(labels[index] for index in full if index not in syntax)):
         bare = [index for index in bare if labels[index] <= {""} or labels[index] & known]
@@ -129,70 +130,70 @@ def tag_columns(cells: Cells, headers: Sequence[str] = (), taken: Collection[int
 
 
 class TagColumns:
-    """Chooses by the user's word, the dataset's earlier files, the header and the tags, or else asks."""
+    """Chooses the tag columns: by the user's options, earlier files, the header or the tags; or else asks."""
 
     def __init__(self, source: Source, layout: ColumnUses, cells: Cells) -> None:
         """`layout.uses` holds the user's choices and the columns that are known to hold no tags."""
         self._source, self._layout, self._cells, self._options = source, layout, cells, source.options
         self._names = [name * (name != f"column {n}") for n, name in enumerate(layout.headers, 1)]
-        self._set_aside = [index for index, use in layout.uses.items() if use not in ("tags", "predicted")]
+        self._set_aside = [index for index, use in layout.uses.items() if use not in TAG_USES]
         self.candidates = tag_columns(cells, self._names if any(self._names) else (), self._set_aside)
 
-    def reading(self) -> Reading:
-        tags, predicted = (tuple(self._layout.chosen(self._options.columns, key)) for key in Reading._fields)
+    def choose(self) -> ColumnChoice:
+        tags, predicted = (tuple(self._layout.chosen(self._options.columns, key)) for key in TAG_USES)
         if predicted and not tags:
             rest = [index for index in self._main_levels() if index not in predicted]
-            return Reading(tuple(rest) if len(rest) == 1 else (), predicted)
+            return ColumnChoice(tuple(rest) if len(rest) == 1 else (), predicted)
         if tags:
-            return Reading(tags, predicted)
+            return ColumnChoice(tags, predicted)
         if not self.candidates:
             return self._by_name_alone()
         if all(self._names[index] for index in self.candidates):
-            own, sure = self._by_header(), False
+            guess, sure = self._by_header(), False
         else:
-            own, sure = self._by_tags()
-        if reading := self._reconciled(own, sure):
-            return reading
+            guess, sure = self._by_tags()
+        if choice := self._reconciled(guess, sure):
+            return choice
         raise self._ask("Several columns hold tags. Which are to be read?")
 
-    def settings(self, reading: Reading) -> Settings:
-        if len(self._cells) < 3 or not reading.tags or self._predicts_nothing(reading):
+    def settings(self, choice: ColumnChoice) -> Settings:
+        if len(self._cells) < 3 or not choice.tags or self._predicts_nothing(choice):
             return {}
         top = [column[:_SAMPLE] for column in self._cells]
         several = len(tag_columns(top, self._names)) > 1
         if not (several or any(set(column) <= OUTSIDE for column in top[1:])):
             return {}
-        return {SETTING: json.dumps(_Earlier(self._names, *reading, several)._asdict())}
+        return {SETTING: json.dumps(_SavedChoice(self._names, *choice, several)._asdict())}
 
-    def _by_name_alone(self) -> Reading:
-        """For bare labels that leave hardly a token outside."""
+    def _by_name_alone(self) -> ColumnChoice:
+        """For bare labels with so few O tags that only the header shows which column holds them."""
         places = KnownNames(NAMES).find(self._names, self._set_aside)
-        if not places.keys() & set(Reading._fields):
+        if not places.keys() & set(TAG_USES):
             free = [index for index in range(len(self._cells)) if index not in self._set_aside]
             cause = "No column holds entity tags such as O and B-PER"
             if not free:
                 raise self._source.error(cause, remedy="Put a token and its tag on each line.")
             raise self._source.ask(f"{cause}. Which holds the labels?", self._layout.replies("tags", free))
-        return Reading(*((places[key],) if key in places else () for key in Reading._fields))
+        return ColumnChoice(*((places[key],) if key in places else () for key in TAG_USES))
 
     def _main_levels(self) -> list[int]:
-        main = [index for index in self.candidates if not _says(self._names, index, _FURTHER_LEVEL)]
+        main = [index for index in self.candidates if not _has_word(self._names, index, _FURTHER_LEVEL)]
         return main or self.candidates
 
-    def _by_header(self) -> Reading | None:
+    def _by_header(self) -> ColumnChoice | None:
         main = self._main_levels()
-        predicted = tuple(index for index in main if _says(self._names, index, _PREDICTED))
+        predicted = tuple(index for index in main if _has_word(self._names, index, _PREDICTED))
         rest = tuple(index for index in main if index not in predicted)
-        gold = tuple(index for index in rest if _says(self._names, index, _GOLD))
+        gold = tuple(index for index in rest if _has_word(self._names, index, _GOLD))
         if len(rest) <= 1:
-            return Reading(rest, predicted)
+            return ColumnChoice(rest, predicted)
         others = tuple(index for index in main if index not in gold)
-        if len(gold) == 1 and all(self._compared(gold[0], [index]).predicts for index in others):
-            return Reading(gold, others)
+        if len(gold) == 1 and all(self._overlap(gold[0], [index]).predicts for index in others):
+            return ColumnChoice(gold, others)
         return None
 
-    def _by_tags(self) -> tuple[Reading | None, bool]:
-        """The reading that the tags show, if any, and whether there are enough of them to be sure."""
+    def _by_tags(self) -> tuple[ColumnChoice | None, bool]:
+        """The choice that the tags suggest, if any, and whether there are enough of them to be sure."""
         columns = self.candidates
         if len(columns) > 1:
             tagged = {i: sum(tag not in OUTSIDE for tag in self._cells[i][:_SAMPLE]) for i in columns}
@@ -203,63 +204,65 @@ class TagColumns:
                 columns = [index for index in columns if index not in fillers]
         first, *others = columns
         if not others:
-            return Reading((first,)), True
-        comparison = self._compared(first, others)
+            return ColumnChoice((first,)), True
+        comparison = self._overlap(first, others)
         sure = comparison.spans >= _ENOUGH_SPANS
         usual = len(others) > 1 or all(map(str.isdecimal, self._cells[0][:_SAMPLE]))
         if comparison.nests and (sure or usual):
-            return Reading(tuple(columns)), sure
-        if all(self._compared(first, [index]).predicts for index in others):
-            return Reading((first,), tuple(others)), sure
+            return ColumnChoice(tuple(columns)), sure
+        if all(self._overlap(first, [index]).predicts for index in others):
+            return ColumnChoice((first,), tuple(others)), sure
         return None, False
 
-    def _reconciled(self, own: Reading | None, sure: bool) -> Reading | None:
-        """The file's own reading, or that of an earlier file with such columns. Asks if they clash."""
-        if own and own.predicted and self._names[own.predicted[0]]:
-            return own
+    def _reconciled(self, guess: ColumnChoice | None, sure: bool) -> ColumnChoice | None:
+        """The choice detected in this file, or that of an earlier file like it. Asks if they conflict."""
+        if guess and guess.predicted and self._names[guess.predicted[0]]:
+            return guess
         stored = self._options.settings.get(SETTING)
-        earlier = _Earlier(**json.loads(stored)) if stored else _Earlier()
-        if not (before := self._placed(earlier)):
-            if own and self._is_other_level(own, earlier):
+        earlier = _SavedChoice(**json.loads(stored)) if stored else _SavedChoice()
+        if not (before := self._located(earlier)):
+            if guess and self._is_other_level(guess, earlier):
                 raise self._ask("It lacks the column that the dataset's tags came from. Which is to be read?")
             # The gold beside a system that found nothing looks just like levels with no nesting.
-            doubtful = own and ((len(own.tags) > 1 and not sure) or self._predicts_nothing(own))
-            return None if doubtful and self._options.role is Role.SYSTEM else own
-        if own and (own == before or (own.predicted == before.tags and not before.predicted)):
-            return own
+            doubtful = guess and ((len(guess.tags) > 1 and not sure) or self._predicts_nothing(guess))
+            return None if doubtful and self._options.role is Role.SYSTEM else guess
+        if guess and (guess == before or (guess.predicted == before.tags and not before.predicted)):
+            return guess
         if sure or not (earlier.several or self._names[before.tags[0]]):
             raise self._ask(
                 "Its columns are like an earlier file's, but its tags are not. Which are to be read?"
             )
         return before
 
-    def _predicts_nothing(self, reading: Reading) -> bool:
-        if not reading.predicted or self._options.columns.get("predicted"):
+    def _predicts_nothing(self, choice: ColumnChoice) -> bool:
+        if not choice.predicted or self._options.columns.get("predicted"):
             return False
-        gold, *systems = (set(self._cells[i]) - OUTSIDE for i in (*reading.tags[:1], *reading.predicted))
+        gold, *systems = (set(self._cells[i]) - OUTSIDE for i in (*choice.tags[:1], *choice.predicted))
         return bool(gold and systems and not any(systems))
 
-    def _placed(self, earlier: _Earlier) -> Reading | None:
-        """The earlier reading among these columns: by name, or by number where a file has no header."""
-        ours, theirs = list(map(plain_name, self._names)), list(map(plain_name, earlier.names))
+    def _located(self, earlier: _SavedChoice) -> ColumnChoice | None:
+        """The earlier choice among these columns: by name, or by number where a file has no header."""
+        names, saved = list(map(plain_name, self._names)), list(map(plain_name, earlier.names))
         used, main = [*earlier.tags, *earlier.predicted], self._main_levels()
         if not used:
             return None
-        if all(theirs[i] and theirs[i] in ours for i in used) and all(ours[i] in theirs for i in main):
-            places = {index: ours.index(theirs[index]) for index in used}
-        elif len(ours) == len(theirs) and not any(ours[index] and theirs[index] for index in used):
+        if all(saved[i] and saved[i] in names for i in used) and all(names[i] in saved for i in main):
+            places = {index: names.index(saved[index]) for index in used}
+        elif len(names) == len(saved) and not any(names[i] and saved[i] for i in used):
             places = {index: index for index in used}
         else:
             return None
-        reading = Reading(*(tuple(places[i] for i in own) for own in (earlier.tags, earlier.predicted)))
-        return reading if {*places.values()} <= {*self.candidates} else None
+        choice = ColumnChoice(*(tuple(places[i] for i in side) for side in (earlier.tags, earlier.predicted)))
+        return choice if {*places.values()} <= {*self.candidates} else None
 
-    def _is_other_level(self, own: Reading, earlier: _Earlier) -> bool:
-        if any(_says(earlier.names, index, _FURTHER_LEVEL) for index in earlier.tags):
-            return len(self.candidates) > 1 and not own.predicted
-        return bool(earlier.tags) and any(_says(self._names, index, _FURTHER_LEVEL) for index in own.tags)
+    def _is_other_level(self, guess: ColumnChoice, earlier: _SavedChoice) -> bool:
+        if any(_has_word(earlier.names, index, _FURTHER_LEVEL) for index in earlier.tags):
+            return len(self.candidates) > 1 and not guess.predicted
+        return bool(earlier.tags) and any(
+            _has_word(self._names, index, _FURTHER_LEVEL) for index in guess.tags
+        )
 
-    def _compared(self, first: int, others: Sequence[int]) -> _Comparison:
+    def _overlap(self, first: int, others: Sequence[int]) -> _SpanOverlap:
         top = {index: self._cells[index][:_SAMPLE] for index in (first, *others)}
         scheme = TagScheme(tag for column in top.values() for tag in set(column))
         places = list(pairwise(range(len(top[first]) + 1)))
@@ -274,7 +277,7 @@ class TagColumns:
             repeated += any(other.label == span.label for other in same)
             relabelled += any(other.label != span.label for other in same)
             nested += any((span.start - other.start) * (span.end - other.end) <= 0 for other in touched)
-        return _Comparison(len(spans), repeated, relabelled, nested, sum(s.label in labels for s in spans))
+        return _SpanOverlap(len(spans), repeated, relabelled, nested, sum(s.label in labels for s in spans))
 
     def _example(self, index: int) -> str:
         tags = [tag for tag in dict.fromkeys(self._cells[index][:_SAMPLE]) if tag not in OUTSIDE]
@@ -295,6 +298,6 @@ class TagColumns:
         return self._source.ask(cause, replies, layout.line)
 
 
-def _says(headers: Sequence[str], index: int, words: re.Pattern[str]) -> bool:
+def _has_word(headers: Sequence[str], index: int, words: re.Pattern[str]) -> bool:
     header = headers[index][:200] if headers else ""
     return any(words.fullmatch(word.lower()) for word in _HEADER_WORD.findall(header))

@@ -14,7 +14,7 @@ from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_row
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.tag_columns import NAMES, Cells
 from evalstudio.formats.spans.tags import is_full_tag, is_tag
-from evalstudio.formats.spans.token_rows import Opening, TokenRows, read_rows
+from evalstudio.formats.spans.token_rows import SentenceIds, TokenRows, read_rows
 
 _QUOTED = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\""""
 _LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED}),?\s*)++\]")
@@ -51,7 +51,7 @@ def _has_lists_of_tags(column: Sequence[str]) -> bool:
 def _parts(cell: str) -> list[str]:
     if not _LIST.fullmatch(cell):
         return cell.split()
-    return [re.sub(r"""\\(['"\\])""", r"\1", one or other) for one, other in re.findall(_QUOTED, cell)]
+    return [re.sub(r"""\\(['"\\])""", r"\1", "".join(groups)) for groups in re.findall(_QUOTED, cell)]
 
 
 def read(source: Source) -> Corpus:
@@ -68,7 +68,7 @@ def read(source: Source) -> Corpus:
     starts = [0]
     if not sheet.has("sentence") and sheet.columns.has_header is not None:
         starts += [index for index, (above, line) in enumerate(pairwise(lines), 1) if line > above + 1]
-    rows = TokenRows(sheet.columns, cells, dict.fromkeys(starts, Opening()), lines.__getitem__)
+    rows = TokenRows(sheet.columns, cells, dict.fromkeys(starts, SentenceIds()), lines.__getitem__)
     return read_rows(source, rows)
 
 
@@ -90,15 +90,14 @@ def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequ
                 raise row.error(cause, "Give each token one tag, with spaces between the tokens.")
     if not any(lengths):
         raise sheet.source.error("There are no tokens in it", remedy="Choose their column (--column token=).")
-    owners = [number for number, length in enumerate(lengths) for _ in range(length)]
+    row_of = [number for number, length in enumerate(lengths) for _ in range(length)]
     spread = [
-        [part for own in parts[i] for part in own] if i in (token, *listed) else [column[n] for n in owners]
+        [part for cell in parts[i] for part in cell] if i in (token, *listed) else [column[n] for n in row_of]
         for i, column in enumerate(cells)
     ]
-    starts = (start for start in accumulate(lengths, initial=0) if start < len(owners))
-    rows = TokenRows(
-        sheet.columns, spread, dict.fromkeys(starts, Opening()), lambda index: sheet.rows[owners[index]].line
-    )
+    starts = (start for start in accumulate(lengths, initial=0) if start < len(row_of))
+    ids = dict.fromkeys(starts, SentenceIds())
+    rows = TokenRows(sheet.columns, spread, ids, lambda index: sheet.rows[row_of[index]].line)
     columns = {**source.options.columns, "token": sheet.columns.name(token)}
     return read_rows(source.with_options(columns=columns), rows)
 

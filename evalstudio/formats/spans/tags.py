@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, zip_longest
-from operator import add
+from itertools import zip_longest
 
 from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Extent, Item
+from evalstudio.core.items import Extent
 from evalstudio.formats.files.source import Source
 
 OUTSIDE = frozenset({"O", "o", "_", "-"})
@@ -34,8 +33,8 @@ def is_full_tag(cell: str) -> bool:
     return len(cell) > 2 and split_tag(cell) is not None
 
 
-def odd_tags(tags: set[str]) -> set[str]:
-    """Those that must be slips: bare labels among prefixed ones, an empty cell, a zero for O."""
+def invalid_tags(tags: set[str]) -> set[str]:
+    """The tags that must be mistakes: bare labels among prefixed ones, an empty cell, a zero for O."""
     bare = {tag for tag in tags - OUTSIDE if not split_tag(tag)}
     return bare if any(len(tag) > 2 for tag in tags - bare) else bare & {"", "0"}
 
@@ -86,11 +85,3 @@ class TagScheme:
     def _span(self, start: int, end: int, label: str, opening: str, closing: str) -> Span:
         malformed = (self._must_begin and opening not in "BS") or (self._must_end and closing not in "ES")
         return Span(start, end, label, malformed=malformed)
-
-
-def sentence_item(words: Sequence[str], key: str = "", meta: dict[str, str] | None = None) -> Item:
-    """The words as a text, with one space between them."""
-    lengths = list(map(len, words))
-    starts = list(accumulate(map((1).__add__, lengths[:-1]), initial=0))
-    tokens = tuple(zip(starts, map(add, starts, lengths), strict=False))
-    return Item(" ".join(words), key, meta or {}, tokens, (0,) if tokens else ())

@@ -8,19 +8,26 @@ from typing import NamedTuple
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_of_words
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.headers import KnownNames
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
-from evalstudio.formats.spans.tag_columns import NAMES, Cells, Reading, TagColumns, tag_columns, token_column
-from evalstudio.formats.spans.tags import OUTSIDE, TagScheme, not_a_tag, odd_tags, sentence_item
+from evalstudio.formats.spans.tag_columns import (
+    NAMES,
+    Cells,
+    ColumnChoice,
+    TagColumns,
+    tag_columns,
+    token_column,
+)
+from evalstudio.formats.spans.tags import OUTSIDE, TagScheme, invalid_tags, not_a_tag
 
 _NO_ENTITIES = Answer()
 
 
-class Opening(NamedTuple):
-    """What a file says above a sentence."""
+class SentenceIds(NamedTuple):
+    """The ids that a file gives a sentence and its document."""
 
     key: str = ""
     document: str = ""
@@ -30,7 +37,7 @@ class Opening(NamedTuple):
 class TokenRows:
     layout: ColumnUses
     cells: Cells
-    openings: dict[int, Opening]
+    sentence_starts: dict[int, SentenceIds]
     """By the index of each row that starts a sentence. A column of sentences' ids may start more."""
     line: Callable[[int], int]
     """The line of the row at an index."""
@@ -49,22 +56,22 @@ def read_rows(source: Source, rows: TokenRows) -> Corpus:
     wanted = {key: NAMES[key] for key in ("sentence", "document") if not source.options.columns.get(key)}
     named = KnownNames(wanted).find(layout.headers, list(layout.uses))
     layout.uses |= {index: key for key, index in named.items()}
-    choice = TagColumns(source, layout, cells)
-    reading = choice.reading()
-    authors = _authors(source, layout, reading)
+    chooser = TagColumns(source, layout, cells)
+    choice = chooser.choose()
+    authors = _authors(source, layout, choice)
     schemes = {author: _scheme(source, rows, author, levels) for author, levels in authors.items()}
-    _leave_out_others(source, rows, choice.candidates)
+    _leave_out_others(source, rows, chooser.candidates)
     texts = MarkedTexts(source)
     words = ["_"] * len(cells[0]) if token is None else cells[token]
-    # Where a space is a token among single characters, the tokens spell the text.
-    spelt = (" " in words or "" in words) and max(len(word.strip()) for word in set(words)) == 1
-    words = [word or (" " if spelt else "_") for word in words] if "" in words else words
-    unspaced = range(len(words)) if spelt else rows.unspaced
-    openings = _openings(rows)
+    # If every token is one character and some are spaces, no spaces are to be added.
+    by_character = (" " in words or "" in words) and max(len(word.strip()) for word in set(words)) == 1
+    words = [word or (" " if by_character else "_") for word in words] if "" in words else words
+    unspaced = range(len(words)) if by_character else rows.unspaced
+    starts = _sentence_starts(rows)
     kept = {layout.headers[index]: cells[index] for index, use in layout.uses.items() if use == METADATA}
-    for start, end in pairwise([*openings, len(words)]):
-        key, document = openings[start]
-        meta = {name: cell for name, own in kept.items() if (cell := next(filter(None, own[start:end]), ""))}
+    for start, end in pairwise([*starts, len(words)]):
+        key, document = starts[start]
+        meta = {name: cell for name, col in kept.items() if (cell := next(filter(None, col[start:end]), ""))}
         meta |= {"document": document} if document else {}
         item = _item(words, range(start, end), unspaced, key, meta)
         text = texts.add(item, rows.line(start))
@@ -72,28 +79,28 @@ def read_rows(source: Source, rows: TokenRows) -> Corpus:
             scheme = schemes[author]
             spans = sum((scheme.spans(cells[index][start:end], item.tokens) for index in levels), ())
             text.answers[author] = Answer(spans=spans) if spans else _NO_ENTITIES
-    return replace(texts.corpus(), settings=choice.settings(reading))
+    return replace(texts.corpus(), settings=chooser.settings(choice))
 
 
 def _scheme(source: Source, rows: TokenRows, author: Author, levels: Sequence[int]) -> TagScheme:
     tags: set[str] = set()
     for column in (rows.cells[level] for level in levels):
-        if odd := odd_tags(own := set(column)):
+        if odd := invalid_tags(distinct := set(column)):
             index, tag = next(place for place in enumerate(column) if place[1] in odd)
             raise not_a_tag(source, tag, rows.line(index))
-        tags |= own
+        tags |= distinct
     if author[1] is Role.SYSTEM:
-        # A system is held to the scheme of the gold beside it.
+        # A system's tags are read in the tag scheme of the gold in the same file.
         tags.update(*(rows.cells[index] for index in tag_columns(rows.cells)[:1]))
     return TagScheme(tags)
 
 
-def _authors(source: Source, layout: ColumnUses, reading: Reading) -> dict[Author, Sequence[int]]:
-    """Whose answers each column holds. A role picks its own, unless the user named both."""
-    tags, predicted = reading
+def _authors(source: Source, layout: ColumnUses, choice: ColumnChoice) -> dict[Author, Sequence[int]]:
+    """Whose answers each column holds. With a role, only its columns are read, unless both were named."""
+    tags, predicted = choice
     if tags and predicted and source.options.role and not source.options.columns.get("tags"):
         tags, predicted = ((), predicted) if source.options.role is Role.SYSTEM else (tags, ())
-    layout.uses = {index: use for index, use in layout.uses.items() if use not in Reading._fields}
+    layout.uses = {index: use for index, use in layout.uses.items() if use not in ColumnChoice._fields}
     layout.uses |= dict.fromkeys(tags, "tags") | dict.fromkeys(predicted, "predicted")
     authors: dict[Author, Sequence[int]] = {("", Role.GOLD) if predicted else UNNAMED: tags} if tags else {}
     for index in predicted:
@@ -113,29 +120,29 @@ def _leave_out_others(source: Source, rows: TokenRows, tagged: Sequence[int]) ->
             source.leave_out("other columns")
 
 
-def _openings(rows: TokenRows) -> dict[int, Opening]:
+def _sentence_starts(rows: TokenRows) -> dict[int, SentenceIds]:
     """A new id of a sentence or a document starts a sentence too. Its other rows may leave the id out."""
     columns = {use: rows.cells[i] for i, use in rows.layout.uses.items() if use in ("sentence", "document")}
     if not columns:
-        return rows.openings
-    openings, current = {}, dict.fromkeys(columns, "")
+        return rows.sentence_starts
+    starts, current = {}, dict.fromkeys(columns, "")
     for index in range(len(rows.cells[0])):
         new = {
             use: column[index] for use, column in columns.items() if column[index] not in ("", current[use])
         }
         current |= new
-        if new or index in rows.openings:
-            key, document = rows.openings.get(index, Opening())
-            openings[index] = Opening(key, current.get("document", document))
-    return openings
+        if new or index in rows.sentence_starts:
+            key, document = rows.sentence_starts.get(index, SentenceIds())
+            starts[index] = SentenceIds(key, current.get("document", document))
+    return starts
 
 
 def _item(
-    words: Sequence[str], own: range, unspaced: Collection[int], key: str, meta: dict[str, str]
+    words: Sequence[str], rows: range, unspaced: Collection[int], key: str, meta: dict[str, str]
 ) -> Item:
     if not unspaced:
-        return sentence_item(words[own.start : own.stop], key, meta)
-    pieces = [words[index] + " " * (index not in unspaced and index != own[-1]) for index in own]
+        return item_of_words(words[rows.start : rows.stop], key, meta)
+    pieces = [words[index] + " " * (index not in unspaced and index != rows[-1]) for index in rows]
     starts = accumulate(map(len, pieces), initial=0)
-    tokens = tuple((start, start + len(words[index])) for start, index in zip(starts, own, strict=False))
+    tokens = tuple((start, start + len(words[index])) for start, index in zip(starts, rows, strict=False))
     return Item("".join(pieces), key, meta, tokens, (0,))

@@ -14,10 +14,10 @@ from evalstudio.core.errors import InputError
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.spans.linking import LINKS, joins_mentions, linked
+from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
-from evalstudio.formats.spans.webanno_rows import Document, Row, Tier, unescaped
+from evalstudio.formats.spans.webanno_rows import WebAnnoDocument, WebAnnoLayer, WebAnnoRow, unescaped
 
 _STACKED = re.compile(r"(?:\\.|[^|])+")
 _NUMBERED = re.compile(r"(.*)(?<!\\)\[([0-9]+)\]|(.*\\\\)\[([0-9]+)\]")
@@ -40,18 +40,18 @@ def _evidence(source: Source, chains: bool) -> Evidence:
 
 def _column_choices(source: Source, key: str) -> dict[str, str]:
     try:
-        documents = [Document(file) for file in source.head_files([".tsv"])[:1]]
+        documents = [WebAnnoDocument(file) for file in source.head_files([".tsv"])[:1]]
     except InputError:
         return {}
-    tiers = [(document, tier) for document in documents for tier in document.tiers]
+    layers = [(document, layer) for document in documents for layer in document.layers]
     if key != LINKS:
-        return {tier.name: tier.name for _, tier in tiers if tier.kind != "RL"}
+        return {layer.name: layer.name for _, layer in layers if layer.kind != "RL"}
     return {
         kind: f"{kind} relations"
-        for document, tier in tiers
-        if tier.kind == "RL" and len(tier.columns) > 1
+        for document, layer in layers
+        if layer.kind == "RL" and len(layer.columns) > 1
         for row in document.rows
-        for kind, _ in _entries(row.cells[min(tier.columns.values())])
+        for kind, _ in _entries(row.cells[min(layer.columns.values())])
         if kind
     }
 
@@ -61,15 +61,15 @@ def _read(source: Source, chains: bool) -> Corpus:
     known: dict[str, MarkedText] = {}
     files = [file for file in source.files([".tsv"]) if file.stem != "INITIAL_CAS"] or [source]
     for file in files:
-        document = Document(file)
+        document = WebAnnoDocument(file)
         key, author = _key_and_author(source, file)
         item = document.item(key)
         if key not in known:
             known[key] = texts.add(item, file=file.path)
         elif known[key].item.text != item.text:
             raise file.error(f"Another file has a different text for {key!r}", remedy="Import them apart.")
-        if author is not None and document.tiers:
-            known[key].answers[author] = _Annotations(texts, document, chains).read()
+        if author is not None and document.layers:
+            known[key].answers[author] = _AnswerReader(texts, document, chains).read()
     if source.is_folder:
         texts.notes += notes_of_files(files)
     return texts.corpus()
@@ -79,9 +79,8 @@ def _key_and_author(source: Source, file: Source) -> tuple[str, Author | None]:
     """A project's export has `annotation/DOCUMENT/ANNOTATOR.tsv`, and the curator's under `curation`."""
     stage = file.path.parent.parent.name
     if not source.is_folder or stage not in ("annotation", "curation"):
-        return document_key(
-            source, file
-        ), None if file.path.parent.name == "source" and source.is_folder else UNNAMED
+        is_unannotated = source.is_folder and file.path.parent.name == "source"
+        return document_key(source, file), None if is_unannotated else UNNAMED
     key = storable(Path(file.path.parent.name).stem)
     return key, ("", Role.GOLD) if stage == "curation" else annotator(file.stem)
 
@@ -89,13 +88,13 @@ def _key_and_author(source: Source, file: Source) -> tuple[str, Author | None]:
 def _entries(cell: str) -> Iterator[tuple[str, str]]:
     """Each of a cell's stacked values, with the number that tells its span from others."""
     for entry in [] if cell == "_" else _STACKED.findall(cell):
-        found = _NUMBERED.fullmatch(entry)
-        value, number = (found[1] or found[3] or "", found[2] or found[4]) if found else (entry, "")
+        match = _NUMBERED.fullmatch(entry)
+        value, number = (match[1] or match[3] or "", match[2] or match[4]) if match else (entry, "")
         yield "" if value == "*" else unescaped(value), number
 
 
-class _Annotations:
-    def __init__(self, texts: MarkedTexts, document: Document, chains: bool) -> None:
+class _AnswerReader:
+    def __init__(self, texts: MarkedTexts, document: WebAnnoDocument, chains: bool) -> None:
         self._texts, self._document, self._chains = texts, document, chains
         self._spans: dict[str, Span] = {}
         self._at: dict[tuple[str, str], str] = {}
@@ -103,40 +102,40 @@ class _Annotations:
         self._links: list[tuple[str, str]] = []
 
     def read(self) -> Answer:
-        chosen = self._chosen()
-        for tier in self._document.tiers:
-            if tier in chosen and tier.kind == "SP":
-                self._read_spans(tier, named=len(chosen) > 1)
-            elif tier in chosen:
-                self._read_chains(tier)
-        for tier in self._document.tiers:
-            base = next((found for found in chosen if f"BT_{found.type}" in tier.columns), None)
-            if self._chains and tier.kind == "RL" and base:
-                self._read_relations(tier, base)
-            elif tier not in chosen:
-                self._texts.leave_out(f"documents' {tier.name} layers")
-        return linked(self._spans, self._links) if self._chains else Answer(spans=tuple(self._spans.values()))
+        chosen = self._layers_to_read()
+        for layer in self._document.layers:
+            if layer in chosen and layer.kind == "SP":
+                self._read_spans(layer, named=len(chosen) > 1)
+            elif layer in chosen:
+                self._read_chains(layer)
+        for layer in self._document.layers:
+            base = next((other for other in chosen if f"BT_{other.type}" in layer.columns), None)
+            if self._chains and layer.kind == "RL" and base:
+                self._read_relations(layer, base)
+            elif layer not in chosen:
+                self._texts.leave_out(f"documents' {layer.name} layers")
+        if self._chains:
+            return chains_from_links(self._spans, self._links)
+        return Answer(spans=tuple(self._spans.values()))
 
-    def _chosen(self) -> list[Tier]:
-        tiers = [tier for tier in self._document.tiers if tier.kind != "RL"]
+    def _layers_to_read(self) -> list[WebAnnoLayer]:
+        layers = [layer for layer in self._document.layers if layer.kind != "RL"]
         if name := self._texts.options.columns.get("layer"):
-            return [
-                tier for tier in tiers if name.lower() in (tier.name.lower(), tier.type.lower())
-            ] or self._lacks(name, tiers)
-        chains = [tier for tier in tiers if tier.kind == "CH"]
-        spans = [tier for tier in tiers if tier.kind == "SP" and not _GRAMMAR.search(tier.type)]
+            named = [layer for layer in layers if name.lower() in (layer.name.lower(), layer.type.lower())]
+            if not named:
+                remedy = f"Its layers are {', '.join(layer.name for layer in layers)}."
+                raise self._document.source.error(f"It has no layer named {name!r}", remedy=remedy)
+            return named
+        chains = [layer for layer in layers if layer.kind == "CH"]
+        spans = [layer for layer in layers if layer.kind == "SP" and not _GRAMMAR.search(layer.type)]
         return (chains or spans) if self._chains else (spans or chains)
 
-    def _lacks(self, name: str, tiers: list[Tier]) -> list[Tier]:
-        remedy = f"Its layers are {', '.join(tier.name for tier in tiers)}."
-        raise self._document.source.error(f"It has no layer named {name!r}", remedy=remedy)
-
-    def _extend(self, name: str, row: Row) -> Span:
+    def _extend(self, name: str, row: WebAnnoRow) -> Span:
         span = self._spans.get(name) or Span(row.start, row.end)
         return replace(span, start=min(span.start, row.start), end=max(span.end, row.end))
 
-    def _read_spans(self, tier: Tier, named: bool) -> None:
-        features = list(tier.columns)
+    def _read_spans(self, layer: WebAnnoLayer, named: bool) -> None:
+        features = list(layer.columns)
         # A slot takes two columns, its role and its target, which point at other spans.
         slots = {
             other
@@ -151,60 +150,57 @@ class _Annotations:
         )
         for row in self._document.rows:
             for feature in features:
-                for index, (value, number) in enumerate(_entries(row.cells[tier.columns[feature]])):
-                    name = f"{tier.type} {number or (row.position, index)}"
-                    self._at.setdefault((tier.type, row.position), name)
+                for index, (value, number) in enumerate(_entries(row.cells[layer.columns[feature]])):
+                    name = f"{layer.type} {number or (row.position, index)}"
+                    self._at.setdefault((layer.type, row.position), name)
                     if not number:
-                        self._at[tier.type, row.position] = name
+                        self._at[layer.type, row.position] = name
                     span = self._extend(name, row)
                     if feature == labelling:
-                        span = replace(span, label=value or (tier.name if named else ""))
+                        span = replace(span, label=value or (layer.name if named else ""))
                     elif value:
                         span = replace(
                             span, attributes=tuple(sorted({**dict(span.attributes), feature: value}.items()))
                         )
                     self._spans[name] = span
 
-    def _read_chains(self, tier: Tier) -> None:
-        if "referenceRelation" not in tier.columns:
-            cause = f"The chain layer {tier.name} has no referenceRelation"
+    def _read_chains(self, layer: WebAnnoLayer) -> None:
+        if "referenceRelation" not in layer.columns:
+            cause = f"The chain layer {layer.name} has no referenceRelation"
             raise self._document.source.error(cause, remedy="Export the document again.")
         firsts: dict[str, str] = {}
+        types = layer.columns.get("referenceType")
         for row in self._document.rows:
-            links = [link for link, _ in _entries(row.cells[tier.columns["referenceRelation"]])]
-            kinds = (
-                [kind for kind, _ in _entries(row.cells[tier.columns["referenceType"]])]
-                if "referenceType" in tier.columns
-                else []
-            )
+            links = [link for link, _ in _entries(row.cells[layer.columns["referenceRelation"]])]
+            kinds = [] if types is None else [kind for kind, _ in _entries(row.cells[types])]
             for index, link in enumerate(links):
-                if not (found := _IN_CHAIN.fullmatch(link)):
+                if not (match := _IN_CHAIN.fullmatch(link)):
                     raise self._document.source.error(
                         f"{link[:40]!r} is not a place in a chain", row.line, "Write it as *->1-2."
                     )
-                name = f"{tier.type} {found[1]}-{found[2]}"
+                name = f"{layer.type} {match[1]}-{match[2]}"
                 self._spans[name] = replace(self._extend(name, row), label="".join(kinds[index : index + 1]))
-                self._links.append((firsts.setdefault(found[1], name), name))
+                self._links.append((firsts.setdefault(match[1], name), name))
 
-    def _read_relations(self, tier: Tier, base: Tier) -> None:
-        *features, _ = tier.columns.values()
+    def _read_relations(self, layer: WebAnnoLayer, base: WebAnnoLayer) -> None:
+        *features, _ = layer.columns.values()
         for row in self._document.rows:
             kinds = [kind for kind, _ in _entries(row.cells[features[0]])] if features else []
-            for index, (ends, _) in enumerate(_entries(row.cells[tier.columns[f"BT_{base.type}"]])):
+            for index, (ends, _) in enumerate(_entries(row.cells[layer.columns[f"BT_{base.type}"]])):
                 kind = "".join(kinds[index : index + 1])
                 if not joins_mentions(kind, self._texts.options):
                     self._texts.leave_out(f"{kind} relations")
                     continue
-                found = _ENDS.fullmatch(ends)
-                first = self._span_at(base, found[1], found[2]) if found else ""
-                second = self._span_at(base, row.position, found[3]) if found else ""
+                match = _ENDS.fullmatch(ends)
+                first = self._span_at(base, match[1], match[2]) if match else ""
+                second = self._span_at(base, row.position, match[3]) if match else ""
                 if first not in self._spans or second not in self._spans:
                     cause = f"The relation {ends[:40]!r} does not join two spans"
                     raise self._document.source.error(cause, row.line, "Export the document again.")
                 self._links.append((first, second))
 
-    def _span_at(self, tier: Tier, position: str, number: str | None) -> str:
-        return self._at.get((tier.type, position), "") if number in (None, "0") else f"{tier.type} {number}"
+    def _span_at(self, layer: WebAnnoLayer, position: str, number: str | None) -> str:
+        return self._at.get((layer.type, position), "") if number in (None, "0") else f"{layer.type} {number}"
 
 
 def _format(chains: bool) -> Format:

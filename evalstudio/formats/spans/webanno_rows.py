@@ -1,4 +1,4 @@
-"""The rows of a WebAnno TSV 3 file, and the text that they spell."""
+"""The rows of a WebAnno TSV 3 file, and the text that their tokens make up."""
 
 import re
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ _CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
 
 
 @dataclass(frozen=True, slots=True)
-class Tier:
-    """What WebAnno calls a layer: spans (`SP`), chains (`CH`) or relations (`RL`)."""
+class WebAnnoLayer:
+    """A kind of annotation in WebAnno: spans (`SP`), chains (`CH`) or relations (`RL`)."""
 
     kind: str
     type: str
@@ -29,7 +29,7 @@ class Tier:
         return self.type.rpartition(".")[2]
 
 
-class Row(NamedTuple):
+class WebAnnoRow(NamedTuple):
     line: int
     position: str
     start: int
@@ -38,20 +38,20 @@ class Row(NamedTuple):
 
 
 def unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), text) if "\\" in text else text
+    return _ESCAPE.sub(lambda match: _CONTROLS.get(match[1], match[1]), text) if "\\" in text else text
 
 
-class Document:
+class WebAnnoDocument:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.tiers: list[Tier] = []
-        self.rows: list[Row] = []
+        self.layers: list[WebAnnoLayer] = []
+        self.rows: list[WebAnnoRow] = []
         self._width = 0
         self._pieces: list[str] = []
         self._tokens: list[Extent] = []
         self._sentences: list[int] = []
         self._sentence = ""
-        self._unspelt = ""
+        self._text_left = ""
         """What is left of the sentence's `#Text`, which supplies the spaces between its tokens."""
         self._last = (0, 0, "")
         """The last token's offsets in the file, and its text."""
@@ -63,7 +63,7 @@ class Document:
                 heading.append(unescaped(line.removeprefix("#Text=")))
             elif line.strip() and line[0] != "#":
                 if heading:
-                    self._unspelt, heading = "\n".join(heading), []
+                    self._text_left, heading = "\n".join(heading), []
                 self._add(number, line)
         if not self._tokens:
             raise source.error("There are no tokens in it", remedy="Export the document as WebAnno TSV 3.")
@@ -78,41 +78,42 @@ class Document:
             )
         # A layer without features still has a column.
         names = [name for name in features if name] or [""]
-        self.tiers.append(Tier(kind, type, {name: self._width + index for index, name in enumerate(names)}))
+        columns = {name: index for index, name in enumerate(names, self._width)}
+        self.layers.append(WebAnnoLayer(kind, type, columns))
         self._width += len(names)
 
     def _add(self, number: int, line: str) -> None:
-        found = _ROW.match(line)
+        match = _ROW.match(line)
         position, *cells = line.split("\t")
-        if not found or len(cells) < 2 + self._width or int(found[3]) > int(found[4]):
+        if not match or len(cells) < 2 + self._width or int(match[3]) > int(match[4]):
             remedy = (
                 f"A row has a position, offsets, a token and {self._width} more cells, with tabs between."
             )
             raise self.source.error("This is not a row of WebAnno TSV 3", number, remedy)
-        start, end = int(found[3]), int(found[4])
-        if found[2] and self._tokens:
+        start, end = int(match[3]), int(match[4])
+        if match[2] and self._tokens:
             extent = self._within_token(number, start), self._within_token(number, end)
         else:
-            extent = self._token(number, found[1], start, end, cells[1])
-        self.rows.append(Row(number, position, *extent, cells[2:]))
+            extent = self._token(number, match[1], start, end, cells[1])
+        self.rows.append(WebAnnoRow(number, position, *extent, cells[2:]))
 
-    def _token(self, number: int, sentence: str, start: int, end: int, spelt: str) -> Extent:
+    def _token(self, number: int, sentence: str, start: int, end: int, written: str) -> Extent:
         # The format counts UTF-16 units, but scripts that write it often count code points.
         fitting = (
-            word for word in (unescaped(spelt), spelt) if end - start in (len(word), Utf16(word).length)
+            word for word in (unescaped(written), written) if end - start in (len(word), Utf16(word).length)
         )
         word, gap = next(fitting, None), start - self._last[1]
         if word is None or gap < 0:
-            cause = f"The token {spelt[:40]!r} does not fit the offsets {start}-{end}"
+            cause = f"The token {written[:40]!r} does not fit the offsets {start}-{end}"
             raise self.source.error(cause, number, "Export the document again.")
         if end > 2 * limits.DOCUMENT_CHARACTERS:
             raise limits.too_long(self.source.path, number)
         if sentence != self._sentence:
             self._sentence = sentence
             self._sentences.append(len(self._tokens))
-            spacing, self._unspelt = "\n" * gap, self._unspelt.lstrip().removeprefix(word)
-        elif self._unspelt.startswith(word, gap):
-            spacing, self._unspelt = self._unspelt[:gap], self._unspelt[gap + len(word) :]
+            spacing, self._text_left = "\n" * gap, self._text_left.lstrip().removeprefix(word)
+        elif self._text_left.startswith(word, gap):
+            spacing, self._text_left = self._text_left[:gap], self._text_left[gap + len(word) :]
         else:
             spacing = " " * gap
         first = (self._tokens[-1][1] if self._tokens else 0) + gap

@@ -16,7 +16,7 @@ _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]{1,9}")
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class ConlluSentence:
     """A sentence as its file has it."""
 
     comments: Sequence[str]
@@ -48,8 +48,8 @@ class Passage:
 def comment_value(comments: Iterable[str], name: str) -> str | None:
     """The value of `# name = value`: empty for a bare `# name`, None if there is no such comment."""
     for comment in comments:
-        found, _, value = comment[1:].partition("=")
-        if found.split() == name.split():
+        key, _, value = comment[1:].partition("=")
+        if key.split() == name.split():
             return value.strip()
     return None
 
@@ -66,7 +66,7 @@ def is_conllu(source: Source) -> bool:
     return bool(_ROW.match(row if "\t" in row else "\t".join(row.split())))
 
 
-def read_sentences(source: Source) -> Iterator[Sentence]:
+def read_sentences(source: Source) -> Iterator[ConlluSentence]:
     """The file's sentences. Extra blank lines, or none at the end, do no harm."""
     comments: list[str] = []
     rows: list[list[str]] = []
@@ -74,7 +74,7 @@ def read_sentences(source: Source) -> Iterator[Sentence]:
     for number, line in enumerate(source.lines, 1):
         if not line or line.isspace():
             if rows:
-                yield checked(Sentence(comments, rows, lines), source)
+                yield check_numbering(ConlluSentence(comments, rows, lines), source)
                 comments, rows, lines = [], [], []
         elif line[0] == "#":
             if rows:
@@ -85,14 +85,14 @@ def read_sentences(source: Source) -> Iterator[Sentence]:
         else:
             cells = line.split("\t")
             if len(cells) != _COLUMNS or "" in cells or line[-1] == " ":
-                cells = _mended(line, number, source)
+                cells = _repaired_cells(line, number, source)
             rows.append(cells)
             lines.append(number)
     if rows:
-        yield checked(Sentence(comments, rows, lines), source)
+        yield check_numbering(ConlluSentence(comments, rows, lines), source)
 
 
-def _mended(line: str, number: int, source: Source) -> list[str]:
+def _repaired_cells(line: str, number: int, source: Source) -> list[str]:
     cells = line.rstrip(" ").split("\t") if "\t" in line else line.split()
     while len(cells) > _COLUMNS and not cells[-1].strip():
         cells.pop()
@@ -105,32 +105,32 @@ def _mended(line: str, number: int, source: Source) -> list[str]:
     return [cell or "_" for cell in cells]
 
 
-def checked(sentence: Sentence, source: Source) -> Sentence:
-    count = promised = promised_on = 0
+def check_numbering(sentence: ConlluSentence, source: Source) -> ConlluSentence:
+    count = range_end = range_line = 0
     for row, line in zip(sentence.rows, sentence.lines, strict=True):
         if row[0] == str(count + 1):
             count += 1
-        elif (found := _RANGE.fullmatch(row[0])) and promised < int(found[1]) == count + 1 <= int(found[2]):
-            promised, promised_on = int(found[2]), line
-        elif not ((found := _EMPTY_NODE.fullmatch(row[0])) and int(found[1]) == count):
+        elif (match := _RANGE.fullmatch(row[0])) and range_end < int(match[1]) == count + 1 <= int(match[2]):
+            range_end, range_line = int(match[2]), line
+        elif not ((match := _EMPTY_NODE.fullmatch(row[0])) and int(match[1]) == count):
             raise source.error(
                 f"The row is numbered {row[0]!r} where word {count + 1} should come",
                 line,
                 "Number the words of a sentence from 1, and put a blank line between sentences.",
             )
-    if promised > count:
+    if range_end > count:
         raise source.error(
-            f"The multiword token reaches word {promised}, but the sentence has {count}",
-            promised_on,
+            f"The multiword token reaches word {range_end}, but the sentence has {count}",
+            range_line,
             "Correct its range.",
         )
     return sentence
 
 
-def read_documents(source: Source) -> Iterator[tuple[str, list[Sentence]]]:
+def read_documents(source: Source) -> Iterator[tuple[str, list[ConlluSentence]]]:
     """The id and the sentences of each document. A file without `# newdoc` is one, with an empty id."""
     name = ""
-    sentences: list[Sentence] = []
+    sentences: list[ConlluSentence] = []
     for sentence in read_sentences(source):
         opened = sentence.comment("newdoc id")
         if opened is None:
@@ -144,8 +144,8 @@ def read_documents(source: Source) -> Iterator[tuple[str, list[Sentence]]]:
         yield name, sentences
 
 
-def named_documents(source: Source) -> list[tuple[str, list[Sentence]]]:
-    """The same, with a number for each of several documents that has no id."""
+def named_documents(source: Source) -> list[tuple[str, list[ConlluSentence]]]:
+    """As `read_documents`, but if there are several, one without an id is named by the file and a number."""
     documents = list(read_documents(source))
     return [
         (name or (f"{source.stem} {number}" if len(documents) > 1 else ""), sentences)
@@ -153,8 +153,8 @@ def named_documents(source: Source) -> list[tuple[str, list[Sentence]]]:
     ]
 
 
-def lay_out(sentences: Sequence[Sentence], key: str = "") -> Passage:
-    """Spell sentences out from their tokens and `SpaceAfter=No`, and place each row in the text."""
+def lay_out(sentences: Sequence[ConlluSentence], key: str = "") -> Passage:
+    """Build the sentences' text from their tokens and `SpaceAfter=No`, and give each row its offsets."""
     pieces: list[str] = []
     words: list[Word] = []
     tokens: list[Extent] = []
@@ -179,7 +179,7 @@ def lay_out(sentences: Sequence[Sentence], key: str = "") -> Passage:
                 pieces.append(gap + form)
                 gap = " " if has_space_after(misc) else ""
                 if "-" in number:
-                    inside = _shares(start, end, _forms_within(sentence.rows, position))
+                    inside = _split_multiword(start, end, _forms_within(sentence.rows, position))
             if number.isdigit():
                 tokens.append((start, end))
                 last_end = end
@@ -211,8 +211,8 @@ def _forms_within(rows: Sequence[Sequence[str]], position: int) -> list[str]:
     return [row[1] for row in rows[position + 1 :] if row[0].isdigit()][: last - first + 1]
 
 
-def _shares(start: int, end: int, forms: Sequence[str]) -> list[Extent]:
-    """Share a multiword token's letters among its words, so that each can be pointed at: de|s, zu|m."""
+def _split_multiword(start: int, end: int, forms: Sequence[str]) -> list[Extent]:
+    """Divide a multiword token's letters among its words, so that each has an extent: de|s, zu|m."""
     if len(forms) > end - start:
         return [(start, end)] * len(forms)
     wanted = accumulate(map(len, forms[:-1]), initial=start)

@@ -96,11 +96,11 @@ def _syntax_error(text: str, error: UnexpectedInput) -> InputError:
         return _error("The query ends too early", error, "Close its brackets.")
     at = error.pos_in_stream or 0
     for pattern, name in _UNSUPPORTED:
-        if any(found.start() <= at <= found.end() for found in re.finditer(pattern, text)):
+        if any(match.start() <= at <= match.end() for match in re.finditer(pattern, text)):
             return _error(f"{name} is not supported", error)
-    found = error.char if isinstance(error, UnexpectedCharacters) else text[at:].split()[0][:20]
+    unexpected = error.char if isinstance(error, UnexpectedCharacters) else text[at:].split()[0][:20]
     remedy = "Put ; between clauses, and quotation marks around any value that is not a plain word."
-    return _error(f"{found!r} was not expected here", error, remedy)
+    return _error(f"{unexpected!r} was not expected here", error, remedy)
 
 
 def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
@@ -112,7 +112,7 @@ def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
         first, last = parts[0], parts[-1]
         if tree.data == "node":
             nodes.setdefault(str(first), first)
-            clauses.append(NodeClause(str(first), tuple(tuple(_tests(one)) for one in parts[1:])))
+            clauses.append(NodeClause(str(first), tuple(tuple(_tests(features)) for features in parts[1:])))
         elif tree.data == "edge":
             nodes |= {str(first): first, str(last): last}
             relations.append(Relation(str(first), str(last), "governs"))
@@ -120,7 +120,7 @@ def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
                 test = _value_test(parts[-2].children, negated=len(parts) == 4)
                 clauses.append(NodeClause(str(last), (((DEPREL, test),),)))
         elif tree.data == "order":
-            # As in GREW, only node and edge clauses declare nodes, so a slip of the pen is caught.
+            # As in GREW, only node and edge clauses declare nodes, so a mistyped name is caught.
             mentioned += [first, last]
             relations.append(Relation(str(first), str(last), "<" if parts[1] == "<" else "<<"))
         else:
@@ -195,7 +195,7 @@ def _compiled(token: Token) -> "regex.Pattern[str]":
         pattern, flags = token[3:-1], ""
         if re.search(r"\\\||\\\(.*\\\)", pattern):
             # GREW's own dialect escapes the operators ( | ) and not the literal characters.
-            pattern = re.sub(r"\\([(|)])|(\\.|\[\^?\]?[^\]]*\])|([(|)])", _from_str_dialect, pattern)
+            pattern = re.sub(r"\\([(|)])|(\\.|\[\^?\]?[^\]]*\])|([(|)])", _swap_escaping, pattern)
     if re.search(r"\{\d*,?\d{4}", pattern):
         raise _error("This regular expression repeats something a thousand times or more", token)
     try:
@@ -204,5 +204,5 @@ def _compiled(token: Token) -> "regex.Pattern[str]":
         raise _error(f"This is not a regular expression: {error}", token) from None
 
 
-def _from_str_dialect(found: re.Match[str]) -> str:
-    return found[1] or found[2] or f"\\{found[3]}"
+def _swap_escaping(match: re.Match[str]) -> str:
+    return match[1] or match[2] or f"\\{match[3]}"

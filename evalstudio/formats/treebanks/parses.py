@@ -9,7 +9,13 @@ from evalstudio.core.datasets import Layer
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
-from evalstudio.formats.treebanks.conllu import Sentence, is_conllu, lay_out, named_documents, write_words
+from evalstudio.formats.treebanks.conllu import (
+    ConlluSentence,
+    is_conllu,
+    lay_out,
+    named_documents,
+    write_words,
+)
 
 _HEAD = 6
 
@@ -32,7 +38,7 @@ def _read(source: Source) -> Corpus:
     return Corpus(items, layers, file=str(source.path), lines=lines)
 
 
-def check_tree(sentence: Sentence, source: Source) -> None:
+def check_tree(sentence: ConlluSentence, source: Source) -> None:
     words = {
         row[0]: (row, line)
         for row, line in zip(sentence.rows, sentence.lines, strict=True)

@@ -14,7 +14,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, role_named
-from evalstudio.formats.treebanks.conllu import Passage, Sentence, checked, lay_out
+from evalstudio.formats.treebanks.conllu import ConlluSentence, Passage, check_numbering, lay_out
 from evalstudio.formats.treebanks.parses import check_tree
 
 WORD_COLUMNS = ("number", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -37,11 +37,11 @@ def _read(source: Source) -> Corpus:
         answers: dict[tuple[str, int], Answer] = {}
         repeats: defaultdict[str, int] = defaultdict(int)
         for first, sentence in _sentences(rows):
-            check_tree(checked(sentence, source), source)
+            check_tree(check_numbering(sentence, source), source)
             passage = lay_out([sentence], key := first["sentence"].strip())
             repeats[key] += 1
             known = items.get((key, repeats[key]))
-            fitted = _laid_on(passage, known[0].text if known else first["text"])
+            fitted = _respaced(passage, known[0].text if known else first["text"])
             if known and not fitted:
                 cause = f"The sentence {key!r} has other words than on line {known[1]}"
                 raise first.error(
@@ -52,7 +52,7 @@ def _read(source: Source) -> Corpus:
         layers.append((Layer(name, role), answers))
     return Corpus(
         [item for item, _ in items.values()],
-        [LayerAnswers(layer, [own.get(place, NO_ANSWER) for place in items]) for layer, own in layers],
+        [LayerAnswers(layer, [given.get(place, NO_ANSWER) for place in items]) for layer, given in layers],
         lines=[line for _, line in items.values()],
     )
 
@@ -63,18 +63,18 @@ def _cell(row: Row, name: str) -> str:
     return cell.removesuffix(".0") if name in ("number", "head") else cell
 
 
-def _sentences(rows: Sequence[Row]) -> Iterator[tuple[Row, Sentence]]:
+def _sentences(rows: Sequence[Row]) -> Iterator[tuple[Row, ConlluSentence]]:
     # A multiword token or an empty node may come before word 1.
-    marks = ["".join(re.findall(r"^(?:0\.|1-|1$)", _cell(row, "number"))) for row in rows]
-    starts = [n for n, mark in enumerate(marks) if not n or (mark and marks[n - 1] not in ("0.", "1-"))]
+    kinds = ["".join(re.findall(r"^(?:0\.|1-|1$)", _cell(row, "number"))) for row in rows]
+    starts = [n for n, kind in enumerate(kinds) if not n or (kind and kinds[n - 1] not in ("0.", "1-"))]
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
-        own, key = rows[start:end], rows[start]["sentence"].strip()
-        cells = [[_cell(row, name) for name in WORD_COLUMNS] for row in own]
+        group, key = rows[start:end], rows[start]["sentence"].strip()
+        cells = [[_cell(row, name) for name in WORD_COLUMNS] for row in group]
         comments = [f"# sent_id = {' '.join(key.split())}"] if key else []
-        yield own[0], Sentence(comments, cells, [row.line for row in own])
+        yield group[0], ConlluSentence(comments, cells, [row.line for row in group])
 
 
-def _laid_on(passage: Passage, text: str) -> Passage | None:
+def _respaced(passage: Passage, text: str) -> Passage | None:
     """The same words in a text that is spaced differently. None if its letters differ."""
     if "".join(text.split()) != "".join(passage.item.text.split()):
         return None

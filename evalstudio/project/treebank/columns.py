@@ -12,7 +12,7 @@ from evalstudio.core.bulk import in_bulk
 from evalstudio.core.tree_queries import DEPREL, ValueTest
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.treebanks.conllu import Sentence, named_documents
+from evalstudio.formats.treebanks.conllu import ConlluSentence, named_documents
 
 Nodes = NDArray[np.intp]
 
@@ -36,7 +36,7 @@ class Treebank:
         """Read a CoNLL-U file, or all those in a folder."""
         whole = path if isinstance(path, Source) else Source(Path(path), ReadOptions(encoding=encoding))
         self.name = whole.stem
-        self.sentences: list[Sentence] = []
+        self.sentences: list[ConlluSentence] = []
         self.documents: list[str] = []
         """For each sentence, its document, or nothing if the file marks none."""
         self.rows: list[Sequence[str]] = []

@@ -97,7 +97,7 @@ class _Token:
     spaced: bool
 
 
-def _tokens(sentence: conllu.Sentence) -> Iterator[_Token]:
+def _tokens(sentence: conllu.ConlluSentence) -> Iterator[_Token]:
     rows = (row for row in sentence.rows if "." not in row[ID])
     for row in rows:
         first, _, last = row[ID].partition("-")
@@ -105,7 +105,7 @@ def _tokens(sentence: conllu.Sentence) -> Iterator[_Token]:
         yield _Token(row[FORM], words, conllu.has_space_after(row[MISC]))
 
 
-def _written(sentence: conllu.Sentence, tokens: Sequence[_Token]) -> tuple[str, list[Extent]]:
+def _written(sentence: conllu.ConlluSentence, tokens: Sequence[_Token]) -> tuple[str, list[Extent]]:
     """The text and each token's place in it. Where `# text` does not spell the tokens, they spell it."""
     spelt = "".join(token.form + " " * token.spaced for token in tokens).rstrip(" ")
     for text in (sentence.comment("text") or "", spelt):

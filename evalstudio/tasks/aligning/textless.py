@@ -7,8 +7,8 @@ from pathlib import Path
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
-from evalstudio.formats.spans.marked_texts import COUNT, QUOTE, converted
-from evalstudio.formats.spans.offset_units import Mark, Offsets, character_counts, converter
+from evalstudio.formats.spans.marked_texts import OFFSET_UNIT, QUOTE, convert_offsets
+from evalstudio.formats.spans.offset_detection import RawSpan, TextSpans, character_units, converter
 from evalstudio.tasks.aligning.alignment import align_items
 
 
@@ -23,7 +23,7 @@ def with_checked_offsets(items: Sequence[Item], incoming: Corpus) -> Corpus:
         return answer
 
     align_items(items, incoming, remember)
-    chosen = next((part.text for item in incoming.items for part in item.parts_of(COUNT)), "")
+    chosen = next((part.text for item in incoming.items for part in item.parts_of(OFFSET_UNIT)), "")
     layers = []
     for layer in incoming.layers:
         answers, cases = list(layer.answers), {}
@@ -33,9 +33,9 @@ def with_checked_offsets(items: Sequence[Item], incoming: Corpus) -> Corpus:
                     ((part.start, part.end),): part.text for part in source.parts_of(QUOTE)
                 }
                 line = incoming.line(index) or 0
-                marks = [Mark(span.pieces, quotes.get(span.pieces), line) for span in answer.spans]
-                cases[index] = Offsets(targets[id(source)], marks, Path(incoming.file))
-        for index, count in zip(cases, character_counts(list(cases.values()), chosen), strict=True):
-            answers[index] = converted(answers[index], converter(cases[index].item, count))
+                spans = [RawSpan(span.pieces, quotes.get(span.pieces), line) for span in answer.spans]
+                cases[index] = TextSpans(targets[id(source)], spans, Path(incoming.file))
+        for index, unit in zip(cases, character_units(list(cases.values()), chosen), strict=True):
+            answers[index] = convert_offsets(answers[index], converter(cases[index].item, unit))
         layers.append(replace(layer, answers=answers))
     return replace(incoming, layers=layers)

@@ -20,7 +20,7 @@ from evalstudio.core.text.tokens import tokenize
 from evalstudio.formats.files.table_writer import write_table, write_written
 from evalstudio.formats.spans.brat import BRAT, BRAT_CHAINS
 from evalstudio.formats.spans.conll_tags import CONLL_TAGS
-from evalstudio.formats.spans.linking import linked
+from evalstudio.formats.spans.linking import chains_from_links
 from evalstudio.formats.spans.marked_texts import span_over
 from evalstudio.formats.spans.span_records import SPAN_RECORDS
 from evalstudio.tasks.ner import TASK
@@ -121,7 +121,7 @@ def test_a_brat_span_stays_whole_across_a_lone_carriage_return(tmp_path):
 def test_brat(task, corpus, saving):
     if task == "coref":
         mentions = [dict(enumerate(answer.spans)) for answer in corpus.layers[0].answers]
-        answers = [linked(spans, [(0, 1)] * (len(spans) > 1)) for spans in mentions]
+        answers = [chains_from_links(spans, [(0, 1)] * (len(spans) > 1)) for spans in mentions]
         corpus = replace(corpus, layers=[LayerAnswers(Layer(), answers)])
     with tempfile.TemporaryDirectory() as folder:
         write_written(Path(folder), (BRAT if task == "ner" else BRAT_CHAINS).write(corpus))
