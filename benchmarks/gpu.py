@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import figure, reference_data
 from benchmarks.language_models import ours
 from evalstudio.project.running.probing import read_pairs
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
 
 
@@ -29,7 +29,9 @@ def main(name="EleutherAI/pythia-14m", pairs="1000"):
         ours(probe, items[:50])
         start = time.perf_counter()
         scores.append(np.reshape(ours(probe, items), (-1, 2)))
-        figure(f"{device}: {probe.load().fast.name}", len(items) / (time.perf_counter() - start), "pairs/s")
+        figure(
+            f"{device}: {probe.load().optimised.name}", len(items) / (time.perf_counter() - start), "pairs/s"
+        )
     figure("Largest difference in a sentence's score", 1000 * np.abs(scores[0] - scores[1]).max(), "mnats")
     one, other = (each[:, 0] > each[:, 1] for each in scores)
     figure(f"Pairs of {len(items):,} that are decided otherwise", (one != other).sum(), "pairs")

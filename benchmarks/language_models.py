@@ -21,8 +21,9 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.pairs import pair_texts
 from evalstudio.project.running.probing import probe_corpus, read_pairs
-from evalstudio.runners.matmul import product_speeds
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.huggingface.matmul import product_speeds
+from evalstudio.runners.huggingface.runner import TransformersRunner
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
 
 CAUSAL = {"gpt2": ("openai-community/gpt2", 5), "smollm2": ("HuggingFaceTB/SmolLM2-135M-Instruct", 3)}
@@ -51,7 +52,7 @@ def ours(probe, items):
 def compare(name, peer, probe, items, theirs, target, clock):
     """Time both on the same pairs, and return their seconds and ours."""
     theirs(batches(items)[0][:2])
-    print(f"{name}: {len(items):,} pairs; {probe.load().fast.name}")
+    print(f"{name}: {len(items):,} pairs; {probe.load().optimised.name}")
     their_time, expected = timed(
         clock, lambda: [score for batch in batches(items) for score in theirs(batch)]
     )
@@ -84,7 +85,7 @@ def causal(key, items, everything, clock):
     name, target = CAUSAL[key]
     probe = Probe(Model(name, download=True, device="cpu"))
     model = probe.load()
-    scorer = IncrementalLMScorer(str(probe.model.fetch()), "cpu", dtype=torch.float32)
+    scorer = IncrementalLMScorer(str(TransformersRunner(probe.model).folder()), "cpu", dtype=torch.float32)
 
     def theirs(batch):
         return scorer.sequence_score(batch, bos_token=True, reduction=lambda scores: scores.sum(0).item())
@@ -135,7 +136,7 @@ def masked(items, clock):
 def memory(items, full):
     """Unless `full`, the model has GPT-2's vocabulary, which is what fills memory, but tiny layers."""
     with tempfile.TemporaryDirectory() as scratch:
-        model = gpt2 = Model(CAUSAL["gpt2"][0], download=True).fetch()
+        model = gpt2 = TransformersRunner(Model(CAUSAL["gpt2"][0], download=True)).folder()
         if not full:
             model = Path(scratch, "narrow")
             transformers.AutoTokenizer.from_pretrained(gpt2).save_pretrained(model)

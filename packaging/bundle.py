@@ -31,7 +31,7 @@ def main() -> None:
         "--exclude-module": LEFT_OUT,
         "--add-data": [
             f"{ROOT / 'resources'}:evalstudio/_resources",
-            f"{ROOT / 'evalstudio/runners/harness.py'}:evalstudio/runners",
+            f"{ROOT / 'evalstudio/runners/sandbox_supervisor.py'}:evalstudio/runners",
         ],
     }
     flags = [f"{flag}={value}" for flag, values in options.items() for value in values]

@@ -1,30 +1,81 @@
-"""Models that mark entities or write text, as runners. Importing this loads no torch."""
+"""Predictors: a model with the settings by which it answers a dataset's items, through any runner."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import ordered
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
+from evalstudio.core.pairs import Convention, pair_sentences, pair_texts
 from evalstudio.core.progress import Progress, silent
-from evalstudio.runners.runner import Model, portions
-
-if TYPE_CHECKING:
-    from evalstudio.runners.tagging import TokenClassifier
-    from evalstudio.runners.writing import TextModel
+from evalstudio.runners.registry import runner_of
+from evalstudio.runners.runner import LanguageModel, Model, Tagger, TextGenerator
+from evalstudio.runners.surprisal import read_conditions, scoring_provenance
 
 AGGREGATIONS = ("first", "simple")
 AUTOMATIC = "auto"
 _FIELD = re.compile(r"\{(\w[\w .-]*)\}")
 
 
+class Predictor(Protocol):
+    """It pickles, so that `prepare` and `answer`, which load the model, can run in another process."""
+
+    @property
+    def model(self) -> Model: ...
+
+    def prepare(self, progress: Progress = silent) -> dict[str, str]:
+        """Load the model, and return everything that its answers depend on."""
+
+    def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
+        """The items in the order and batches that suit the model: a few seconds' work each."""
+
+    def answer(self, items: Sequence[Item]) -> list[Answer]: ...
+
+
 @dataclass(frozen=True, slots=True)
-class Tagger:
-    """A token classifier, whose tags become spans."""
+class Probe:
+    """Gives each condition of an item its surprisal."""
+
+    model: Model
+    convention: Convention = field(default_factory=Convention)
+
+    @classmethod
+    def recorded(cls, provenance: Mapping[str, str]) -> "Probe":
+        """The probe that made a run, from that run's provenance."""
+        model = Model(provenance["model"], precision=provenance.get("precision", "float32"))
+        return cls(model, Convention.of(provenance))
+
+    def load(self, progress: Progress = silent) -> LanguageModel:
+        return runner_of(self.model).load(LanguageModel, progress)
+
+    def prepare(self, progress: Progress = silent) -> dict[str, str]:
+        return scoring_provenance(self.load(progress), self.convention)
+
+    def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
+        def size(item: Item) -> int:
+            return sum(len(text.encode()) for text in pair_texts(item))
+
+        if provenance["kind"] == "causal":
+            # In alphabetical order, sentences that begin alike share a batch.
+            return _batches(sorted(items, key=pair_texts), size, 16_000)
+        if self.convention.method == "target":
+            return _batches(sorted(items, key=size), size, 12_000)
+        # A masked model reads a sentence once for each token, and stacks those of equal length.
+        return _batches(sorted(items, key=size), lambda item: size(item) * len(item.text), 150_000)
+
+    def answer(self, items: Sequence[Item]) -> list[Answer]:
+        meta = {"ties": "correct"} if self.convention.ties == "correct" else {}
+        by_item = read_conditions(self.load(), [pair_sentences(item) for item in items], self.convention)
+        return [Answer(readings=readings, meta=meta) for readings in by_item]
+
+
+@dataclass(frozen=True, slots=True)
+class SpanPredictor:
+    """Marks the entities in each item."""
 
     model: Model
     aggregation: str = "first"
@@ -39,9 +90,9 @@ class Tagger:
         self._renaming()
 
     def prepare(self, progress: Progress = silent) -> dict[str, str]:
-        classifier, renaming = self._load(progress), self._renaming()
-        if unknown := sorted(renaming.keys() - classifier.labels):
-            remedy = f"Its labels are {', '.join(sorted(classifier.labels))}."
+        tagger, renaming = runner_of(self.model).load(Tagger, progress), self._renaming()
+        if unknown := sorted(renaming.keys() - set(tagger.labels)):
+            remedy = f"Its labels are {', '.join(sorted(tagger.labels))}."
             raise InputError(f"{self.model.name} has no label {unknown[0]!r}", remedy=remedy)
         labels = ", ".join(f"{old}={new}" for old, new in sorted(renaming.items()))
         settings = {
@@ -50,15 +101,15 @@ class Tagger:
             **({"words": "file or rule"} if self.aggregation == "first" else {}),
             **({"labels": labels} if labels else {}),
         }
-        return classifier.provenance | settings
+        return {**tagger.provenance, **settings}
 
     def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
-        return portions(items, lambda item: len(item.text) + 40, 5000)
+        return _batches(items, lambda item: len(item.text) + 40, 5000)
 
     def answer(self, items: Sequence[Item]) -> list[Answer]:
-        renaming = self._renaming()
+        tagger, renaming = runner_of(self.model).load(Tagger), self._renaming()
         answers = []
-        for spans in self._load().spans(items, by_word=self.aggregation == "first"):
+        for spans in tagger.tag(items, by_word=self.aggregation == "first"):
             renamed = (replace(span, label=renaming.get(span.label, span.label)) for span in spans)
             answers.append(Answer(spans=ordered(span for span in renamed if span.label)))
         return answers
@@ -69,16 +120,10 @@ class Tagger:
             raise InputError(f"{self.labels!r} does not rename labels", remedy="Write PER=person, ORG=group.")
         return {old.strip(): new.strip() for old, _, new in entries}
 
-    def _load(self, progress: Progress = silent) -> "TokenClassifier":
-        self.model.announce(progress)
-        from evalstudio.runners.tagging import TokenClassifier
-
-        return self.model.load(TokenClassifier)
-
 
 @dataclass(frozen=True, slots=True)
-class Writer:
-    """A sequence-to-sequence or causal model that writes a text for each item, without sampling."""
+class TextPredictor:
+    """Generates a text for each item, from a prompt."""
 
     model: Model
     prompt: str = ""
@@ -94,38 +139,45 @@ class Writer:
             raise InputError("The prompt lacks {text}", remedy="Put it where each item's text belongs.")
 
     def prepare(self, progress: Progress = silent) -> dict[str, str]:
-        model = self._load(progress)
+        model = runner_of(self.model).load(TextGenerator, progress)
         settings = {
             "prompt": self._prompt(model),
             "max_tokens": str(self.max_tokens or AUTOMATIC),
             "beams": str(self.beams),
             "penalties": "none",
         }
-        return {**model.provenance, "kind": model.kind, **settings}
+        return {**model.provenance, **settings}
 
     def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
         lengths = {item.id: len(fill(provenance["prompt"], item)) for item in items}
         by_length = sorted(items, key=lambda item: lengths[item.id])
-        return portions(by_length, lambda item: (lengths[item.id] + 60) * self.beams, 2400)
+        return _batches(by_length, lambda item: (lengths[item.id] + 60) * self.beams, 2400)
 
     def answer(self, items: Sequence[Item]) -> list[Answer]:
-        model = self._load()
+        model = runner_of(self.model).load(TextGenerator)
         prompt = self._prompt(model)
-        spoken = [item for item in items if item.text.strip()]
-        written = iter(model.write([fill(prompt, item) for item in spoken], self.max_tokens, self.beams))
-        return [next(written) if item.text.strip() else Answer(texts=("",)) for item in items]
+        filled = [item for item in items if item.text.strip()]
+        generated = iter(model.generate([fill(prompt, item) for item in filled], self.max_tokens, self.beams))
+        return [next(generated) if item.text.strip() else Answer(texts=("",)) for item in items]
 
-    def _prompt(self, model: "TextModel") -> str:
-        if prompt := self.prompt or model.own_prompt(self.language):
+    def _prompt(self, model: TextGenerator) -> str:
+        if prompt := self.prompt or model.translation_prompt(self.language):
             return prompt
         remedy = 'Give one, as in "translate English to German: {text}".'
         raise InputError(f"{self.model.name} needs a prompt that names the languages", remedy=remedy)
 
-    def _load(self, progress: Progress = silent) -> "TextModel":
-        self.model.announce(progress)
-        from evalstudio.runners.writing import TextModel
 
-        return self.model.load(TextModel)
+def _batches(items: Sequence[Item], cost: Callable[[Item], float], budget: float) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    spent = 0.0
+    for item in items:
+        batch.append(item)
+        spent += cost(item)
+        if spent >= budget:
+            yield batch
+            batch, spent = [], 0.0
+    if batch:
+        yield batch
 
 
 def fields_of(item: Item) -> Settings:
@@ -142,4 +194,4 @@ def check_prompt(prompt: str, items: Sequence[Item]) -> None:
 
 def fill(prompt: str, item: Item) -> str:
     fields = fields_of(item)
-    return _FIELD.sub(lambda found: fields.get(found[1], ""), prompt)
+    return _FIELD.sub(lambda name: fields.get(name[1], ""), prompt)

@@ -1,22 +1,31 @@
-"""What it takes to answer a dataset with a model."""
+"""The interface to a model. A runner offers up to three abilities: log-probabilities, generation and tagging.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+To add one, subclass `Runner` and the abilities that it has, and list it in `registry.py`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import ClassVar, TypeVar, cast
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
+from evalstudio.annotations.spans import Span
+from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.items import Extent, Item
+from evalstudio.core.pairs import Convention
 from evalstudio.core.progress import Progress, silent
-from evalstudio.runners.model_cache import locate
-
-if TYPE_CHECKING:
-    from evalstudio.runners.loading import Checkpoint
-
-T = TypeVar("T")
 
 PRECISIONS = ("float32", "bfloat16", "float16")
+
+
+class ModelError(EvalStudioError):
+    """A model cannot be loaded or run."""
+
+
+class NotDownloaded(ModelError):
+    """The name may be a model's, but that model is not on this machine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,48 +48,146 @@ class Model:
     def short_name(self) -> str:
         return Path(self.name).name or "model"
 
-    def announce(self, progress: Progress) -> None:
-        """Fetch the model and say that it is loading, before the seconds that importing torch takes."""
-        self.fetch(progress)
-        progress(0, 0, f"Loading {self.short_name}")
 
-    def load(self, build: Callable[["Checkpoint"], T]) -> T:
-        """What `build` makes of the model's files. It stays loaded for the next call."""
-        from evalstudio.runners.loading import load
-
-        return load(build, self.name, self.fetch(), self.device, self.precision)
-
-    def fetch(self, progress: Progress = silent) -> Path:
-        return locate(self.name, download=self.download, progress=progress)
+def as_model(model: Model | str) -> Model:
+    return Model(model) if isinstance(model, str) else model
 
 
-class Runner(Protocol):
-    """A model with its settings. It pickles, and only `prepare` and `answer` need torch."""
+@dataclass(frozen=True, slots=True)
+class TokenizedText:
+    """A text as the model sees it."""
+
+    ids: tuple[int, ...]
+    extents: Sequence[Extent]
+    words: Sequence[int | None]
+    """A number for each token. A masked token is hidden together with the later ones of its number."""
+    in_text: Sequence[int]
+    """The indices of the tokens that spell the text, as against special tokens put around it."""
+
+
+@dataclass(frozen=True, slots=True)
+class TokenDistribution:
+    """How a model spreads its probability over the vocabulary at one position."""
+
+    entropy: float
+    certainty: float | None
+    alternatives: tuple[tuple[int, float], ...]
+    """The likeliest tokens, each with its log probability."""
+
+
+@dataclass(slots=True)
+class TokenQuery:
+    """How likely `token` is, by the model's output at `position` of `ids`. The model fills in the rest."""
+
+    ids: tuple[int, ...]
+    position: int
+    token: int
+    wants_distribution: bool = False
+    log_probability: float = math.nan
+    distribution: TokenDistribution | None = None
+
+
+class Ability:
+    """A loaded model, as something that can do one thing."""
+
+    purpose: ClassVar[str]
+    provenance: Mapping[str, str]
+    """What identifies the model. Under `model` is the name by which it can be run again."""
+
+
+class LanguageModel(Ability, ABC):
+    """Tokens and their log-probabilities. `surprisal.py` and `perplexity.py` make scores of them."""
+
+    purpose = "give log-probabilities"
+    context: int
+    """The most tokens that it takes at once."""
+    vocabulary_size: int
+    mask_token: int | None = None
+    """None for a causal model."""
+    unknown_token: int | None = None
+    requires_start = False
+    """Whether a causal model was never trained without its start token, so that every window needs it."""
 
     @property
-    def model(self) -> Model: ...
+    def masked(self) -> bool:
+        return self.mask_token is not None
 
-    def prepare(self, progress: Progress = silent) -> dict[str, str]:
-        """Load the model, and return everything that its answers depend on."""
+    @abstractmethod
+    def tokenize(self, texts: Sequence[str], convention: Convention) -> list[TokenizedText]: ...
 
-    def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
-        """The items in the order and portions that suit the model: a few seconds' work each."""
+    @abstractmethod
+    def log_probabilities(self, queries: Sequence[TokenQuery], top: int) -> None:
+        """Fill in each query. A distribution is over the `top` likeliest tokens, or all if that is 0."""
 
-    def answer(self, items: Sequence[Item]) -> list[Answer]: ...
+    @abstractmethod
+    def spell(self, token: int) -> str: ...
 
-
-def portions(items: Sequence[Item], cost: Callable[[Item], float], budget: float) -> Iterator[list[Item]]:
-    portion: list[Item] = []
-    spent = 0.0
-    for item in items:
-        portion.append(item)
-        spent += cost(item)
-        if spent >= budget:
-            yield portion
-            portion, spent = [], 0.0
-    if portion:
-        yield portion
+    def start_token(self, convention: Convention) -> str:
+        """The name of what `tokenize` puts before a causal model's texts."""
+        return convention.start_token
 
 
-def signature(provenance: Mapping[str, str]) -> str:
-    return "|".join(f"{name}:{value}" for name, value in provenance.items()).replace("\n", "\\n")
+class TextGenerator(Ability, ABC):
+    purpose = "generate text"
+
+    @abstractmethod
+    def generate(self, prompts: Sequence[str], max_tokens: int | None, beams: int) -> list[Answer]:
+        """A text for each prompt, without sampling. A note says if it was cut short or not answered."""
+
+    def translation_prompt(self, language: str) -> str:
+        """How the model expects to be asked for a translation into a language; empty if that is not known."""
+        return ""
+
+
+class Tagger(Ability, ABC):
+    purpose = "tag entities"
+    labels: Collection[str]
+
+    @abstractmethod
+    def tag(self, items: Sequence[Item], *, by_word: bool) -> list[list[Span]]:
+        """Each item's spans. With `by_word`, all the tokens of a word get the tag of its first."""
+
+
+A = TypeVar("A", bound=Ability)
+
+
+@dataclass(frozen=True)
+class Runner(ABC):
+    """One way of running a model. Importing and making a runner must be quick: only `load` may be slow."""
+
+    model: Model
+    abilities: ClassVar[Collection[type[Ability]]]
+
+    @classmethod
+    @abstractmethod
+    def accepts(cls, model: Model) -> bool: ...
+
+    @classmethod
+    def missing_software(cls) -> str:
+        """What must be installed before it can run anything, and how; empty if nothing."""
+        return ""
+
+    @classmethod
+    def available_models(cls, ability: type[Ability]) -> list[str]:
+        """The names of models with this ability that are ready to run, to offer to the user."""
+        return []
+
+    def fetch(self, progress: Progress = silent) -> str:
+        """Check that the model is there, downloading it if that is allowed, and tell the user where it is."""
+        return ""
+
+    def needs_target_language(self) -> bool:
+        """Whether it is known, without loading the model, that it must be told what to translate into."""
+        return False
+
+    def load(self, ability: type[A], progress: Progress = silent) -> A:
+        """It is called for every batch, so a runner keeps what is slow to load."""
+        if ability not in self.abilities:
+            others = " and ".join(other.purpose for other in self.abilities)
+            raise ModelError(f"{self.model.name} cannot {ability.purpose}: it can only {others}.")
+        self.fetch(progress)
+        progress(0, 0, f"Loading {self.model.short_name}")
+        return cast(A, self._load(ability))
+
+    @abstractmethod
+    def _load(self, ability: type[Ability]) -> Ability: ...

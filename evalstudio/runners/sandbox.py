@@ -73,7 +73,7 @@ class Sandbox:
         wrapper = (
             _wrapper(bubblewrap, self._root, [python, *libraries, *self._packages]) if bubblewrap else []
         )
-        script = Path(__file__).with_name("harness.py").read_text(encoding="utf-8")
+        script = Path(__file__).with_name("sandbox_supervisor.py").read_text(encoding="utf-8")
         self._command = [*(wrapper if limits.sandboxed else []), python, "-S", "-s", "-c", script]
         self._running: set[subprocess.Popen[bytes]] = set()
         probe = Item("", parts=(Part(TEST, "import sys; assert 0, '%d.%d' % sys.version_info[:2]"),))

@@ -1,4 +1,4 @@
-"""For the tasks that a local model can do, what the user can choose and the runner that comes of it."""
+"""For the tasks that a model can do, what the user can choose and the predictor that comes of it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,33 +7,40 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import language_code
-from evalstudio.runners.predictors import AGGREGATIONS, AUTOMATIC, Tagger, Writer, check_prompt, fields_of
-from evalstudio.runners.runner import Model, Runner
+from evalstudio.runners.predictors import (
+    AGGREGATIONS,
+    AUTOMATIC,
+    Predictor,
+    SpanPredictor,
+    TextPredictor,
+    check_prompt,
+    fields_of,
+)
+from evalstudio.runners.runner import Ability, Model, Tagger, TextGenerator
 from evalstudio.tasks.task import Option
 
 
 @dataclass(frozen=True, slots=True)
-class Predictor:
+class PredictSetup:
     options: tuple[Option, ...]
-    make: Callable[[Model, Settings, Sequence[Item]], Runner]
+    make: Callable[[Model, Settings, Sequence[Item]], Predictor]
     """From a model, the dataset's settings overlaid by the options, and the dataset's items."""
-    architectures: tuple[str, ...]
-    """How the names of fitting architectures end."""
+    ability: type[Ability]
     suggested: Mapping[str, str]
     """Some models, each with what it is."""
 
 
-def _tagger(model: Model, settings: Settings, items: Sequence[Item]) -> Runner:
-    return Tagger(model, settings["aggregation"], settings["labels"])
+def _entity_predictor(model: Model, settings: Settings, items: Sequence[Item]) -> Predictor:
+    return SpanPredictor(model, settings["aggregation"], settings["labels"])
 
 
-def _writer(model: Model, settings: Settings, items: Sequence[Item]) -> Runner:
+def _text_predictor(model: Model, settings: Settings, items: Sequence[Item]) -> Predictor:
     # A field of one line has no other way to hold a line break.
     prompt = settings["prompt"].replace("\\n", "\n")
     check_prompt(prompt, items)
     max_tokens = None if settings["max_tokens"] == AUTOMATIC else _count(settings, "max_tokens")
     language = language_code(settings.get("lang", ""))
-    return Writer(model, prompt, language, max_tokens, _count(settings, "beams"))
+    return TextPredictor(model, prompt, language, max_tokens, _count(settings, "beams"))
 
 
 def _count(settings: Settings, name: str) -> int:
@@ -42,12 +49,12 @@ def _count(settings: Settings, name: str) -> int:
     return int(settings[name])
 
 
-def _answerer(model: Model, settings: Settings, items: Sequence[Item]) -> Runner:
+def _answer_predictor(model: Model, settings: Settings, items: Sequence[Item]) -> Predictor:
     usual = "{context}\n\n{text}" if any("context" in fields_of(item) for item in items) else "{text}"
-    return _writer(model, {**settings, "prompt": settings["prompt"] or usual}, items)
+    return _text_predictor(model, {**settings, "prompt": settings["prompt"] or usual}, items)
 
 
-def _writing_options(example: str, max_tokens: str) -> tuple[Option, ...]:
+def _generation_options(example: str, max_tokens: str) -> tuple[Option, ...]:
     return (
         Option("prompt", "Prompt", example),
         Option(
@@ -60,10 +67,8 @@ def _writing_options(example: str, max_tokens: str) -> tuple[Option, ...]:
     )
 
 
-_WRITERS = ("ForConditionalGeneration", "MTModel", "ForCausalLM", "LMHeadModel")
-
-PREDICTORS: Mapping[str, Predictor] = {
-    "ner": Predictor(
+PREDICT_SETUPS: Mapping[str, PredictSetup] = {
+    "ner": PredictSetup(
         (
             Option("labels", "Rename labels", "PER=person, ORG=group, MISC="),
             Option(
@@ -74,20 +79,20 @@ PREDICTORS: Mapping[str, Predictor] = {
                 AGGREGATIONS,
             ),
         ),
-        _tagger,
-        ("ForTokenClassification",),
+        _entity_predictor,
+        Tagger,
         {"dslim/bert-base-NER": "English: PER, ORG, LOC and MISC, 430 MB."},
     ),
-    "translation": Predictor(
-        _writing_options("translate English to German: {text}", AUTOMATIC),
-        _writer,
-        _WRITERS,
+    "translation": PredictSetup(
+        _generation_options("translate English to German: {text}", AUTOMATIC),
+        _text_predictor,
+        TextGenerator,
         {"google-t5/t5-small": "From English into German, French or Romanian, 240 MB."},
     ),
-    "answers": Predictor(
-        _writing_options("Answer briefly: {text}", "256"),
-        _answerer,
-        _WRITERS,
+    "answers": PredictSetup(
+        _generation_options("Answer briefly: {text}", "256"),
+        _answer_predictor,
+        TextGenerator,
         {"google/flan-t5-base": "Follows instructions in English, 990 MB."},
     ),
 }

@@ -4,7 +4,7 @@ from evalstudio.formats.files.table_writer import write_written
 from evalstudio.formats.pairs.scores import PAIR_SCORES
 from evalstudio.project.running.probing import probe_corpus, read_pairs
 from evalstudio.resources import resource
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
 
 

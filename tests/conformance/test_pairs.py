@@ -8,6 +8,7 @@ import pytest
 from evalstudio import metrics
 from evalstudio.core.pairs import Convention, Sentence, is_identical, pair_sentences
 from evalstudio.project.running.probing import read_pairs
+from evalstudio.runners.surprisal import read_conditions
 from tests.runners.tiny import both_ways, loaded, pretrained
 
 NATS = math.log(2)
@@ -58,7 +59,7 @@ def test_the_published_files_are_read_whole(data):
     ],
 )
 def test_gpt2_matches_minicons(expected, entry, convention):
-    (readings,) = loaded(pretrained("openai-community/gpt2")).read([KEYS], convention)
+    (readings,) = read_conditions(loaded(pretrained("openai-community/gpt2")), [KEYS], convention)
     found = [-reading.surprisal * NATS for reading in readings]
     assert found == pytest.approx(expected[f"minicons gpt2 {entry} nats"], abs=0.001)
 
@@ -83,13 +84,13 @@ def test_gpt2s_accuracy_under_each_convention(expected, data, cli, tmp_path):
 @pytest.mark.download
 def test_bert_matches_minicons_with_its_special_tokens(expected):
     bert = loaded(pretrained("google-bert/bert-base-cased"))
-    (readings,) = bert.read([KEYS], Convention(method="target"))
+    (readings,) = read_conditions(bert, [KEYS], Convention(method="target"))
     wanted = expected["bert-base-cased with CLS/SEP token bits [are,is]"]
     assert [reading.surprisal for reading in readings] == pytest.approx(wanted, abs=0.001)
     for masking, entry in (("original", "original"), ("within-word", "within_word_l2r")):
         wanted = expected[f"minicons bert-base-cased PLL {entry} nats, batch_encode_plus shimmed"]
         pair = [Sentence("The traveler lost the souvenir."), Sentence("The traveler lose the souvenir.")]
-        good, _ = bert.read([pair], Convention(masking=masking))[0]
+        good, _ = read_conditions(bert, [pair], Convention(masking=masking))[0]
         assert -good.surprisal * NATS == pytest.approx(wanted["sum"], abs=0.001)
         by_token = [-bits * NATS for _, _, bits in good.tokens]
         assert by_token == pytest.approx([value for _, value in wanted["tokens"]], abs=0.001)
@@ -98,7 +99,7 @@ def test_bert_matches_minicons_with_its_special_tokens(expected):
 @pytest.mark.download
 def test_a_target_that_bert_cannot_spell_is_not_scored():
     pair = [Sentence.around("We saw ", form, ".") for form in ("🦔", "it")]
-    unknown, _ = loaded(pretrained("google-bert/bert-base-cased")).read([pair], Convention())[0]
+    unknown, _ = read_conditions(loaded(pretrained("google-bert/bert-base-cased")), [pair], Convention())[0]
     assert (unknown.surprisal, unknown.problem) == (None, "the model's vocabulary cannot spell the target")
 
 
@@ -113,7 +114,7 @@ def test_a_target_that_bert_cannot_spell_is_not_scored():
 )
 def test_fast_and_plain_paths_agree(data, name, way, every):
     model = loaded(pretrained(name))
-    assert model.fast.name.startswith(way)
+    assert model.optimised.name.startswith(way)
     items = read_pairs(sorted((data / "pairs" / "blimp").iterdir())).items[::every]
     for fast, plain in both_ways(model, [pair_sentences(item) for item in items]):
         assert fast.surprisal * NATS == pytest.approx(plain.surprisal * NATS, abs=0.001)

@@ -6,9 +6,9 @@ import pytest
 
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention
-from evalstudio.runners.model_cache import ModelError
-from evalstudio.runners.predictors import Tagger, Writer
-from evalstudio.runners.runner import Model
+from evalstudio.runners.predictors import SpanPredictor, TextPredictor
+from evalstudio.runners.runner import Model, ModelError
+from evalstudio.runners.surprisal import read_conditions, scoring_provenance
 from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, loaded, save_tiny
 
 torch = pytest.importorskip("torch")
@@ -18,7 +18,9 @@ on_gpu = pytest.mark.skipif(
 
 
 def nats(model):
-    return [one.surprisal * math.log(2) for pair in model.read(PAIRS, Convention()) for one in pair]
+    return [
+        one.surprisal * math.log(2) for pair in read_conditions(model, PAIRS, Convention()) for one in pair
+    ]
 
 
 @on_gpu
@@ -56,8 +58,8 @@ def test_spans_and_texts_are_those_of_the_processor(tmp_path):
     items = [Item(text) for text in TEXTS]
 
     def answers(device):
-        spans = Tagger(Model(tagger, device=device)).answer(items)
-        return spans, Writer(Model(writer, device=device), "{text}", max_tokens=5).answer(items)
+        spans = SpanPredictor(Model(tagger, device=device)).answer(items)
+        return spans, TextPredictor(Model(writer, device=device), "{text}", max_tokens=5).answer(items)
 
     spans, texts = answers("")
     assert any(one.spans for one in spans)
@@ -68,8 +70,8 @@ def test_spans_and_texts_are_those_of_the_processor(tmp_path):
 def test_half_precision_names_the_device_since_its_scores_depend_on_it(tmp_path):
     folder = save_tiny(tmp_path)
     exact, half = (loaded(Model(folder, device="cpu", precision=each)) for each in ("float32", "bfloat16"))
-    assert "device" not in exact.provenance(Convention())
-    assert half.provenance(Convention())["device"] == "cpu"
+    assert "device" not in scoring_provenance(exact, Convention())
+    assert scoring_provenance(half, Convention())["device"] == "cpu"
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "abacus"])

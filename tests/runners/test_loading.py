@@ -6,10 +6,11 @@ import pytest
 
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention, Sentence
-from evalstudio.runners.model_cache import ModelError, revision_of
-from evalstudio.runners.predictors import Tagger, Writer
-from evalstudio.runners.probe import Probe
-from evalstudio.runners.runner import Model
+from evalstudio.runners.huggingface.model_cache import revision_of
+from evalstudio.runners.perplexity import perplexities
+from evalstudio.runners.predictors import Probe, SpanPredictor, TextPredictor
+from evalstudio.runners.runner import Model, ModelError
+from evalstudio.runners.surprisal import read_conditions
 from tests.runners.tiny import FAMILIES, TEXTS, both_ways, loaded, save_tiny, save_tokenizer
 
 torch = pytest.importorskip("torch")
@@ -30,7 +31,7 @@ LONG = [[Sentence(" ".join(TEXTS[:6])), Sentence(" ".join(TEXTS[1:7]))]]
 )
 def test_a_model_that_sees_later_words_is_not_run_as_causal(tmp_path, family, changes, precision):
     model = Model(save_tiny(tmp_path, family, **changes), precision=precision)
-    for runner in (Probe(model), Writer(model, "{text}")):
+    for runner in (Probe(model), TextPredictor(model, "{text}")):
         with pytest.raises(ModelError, match="is bidirectional"):
             runner.prepare()
 
@@ -62,11 +63,11 @@ def assert_fast_is_plain(model, window):
 def test_a_sliding_window_in_a_nested_configuration_is_kept_to(tmp_path):
     model = loaded(save_nested(tmp_path, sliding_window=48))
     assert_fast_is_plain(model, 48)
-    assert model.fast.name.startswith("prefix trees")
+    assert model.optimised.name.startswith("prefix trees")
 
 
 def test_a_sliding_window_under_an_unknown_name_fails_the_check(tmp_path, monkeypatch):
-    monkeypatch.setattr("evalstudio.runners.fast._WINDOWS", ())
+    monkeypatch.setattr("evalstudio.runners.huggingface.optimised_pass._WINDOWS", ())
     assert_fast_is_plain(loaded(save_tiny(tmp_path, "mistral", sliding_window=48)), 48)
 
 
@@ -90,16 +91,18 @@ def test_texts_up_to_and_beyond_a_models_length(tmp_path, family, head, changes)
     model = loaded(save_tiny(tmp_path, family, head, **changes))
     pairs = [[Sentence("1" * length), Sentence("2")] for length in range(29, 36)]
     most = 30 if model.masked else 31
-    for pair, (reading, _) in zip(pairs, model.read(pairs, Convention(masking="original")), strict=True):
+    for pair, (reading, _) in zip(
+        pairs, read_conditions(model, pairs, Convention(masking="original")), strict=True
+    ):
         assert (reading.surprisal is None) == (len(pair[0].text) > most)
         assert reading.surprisal is not None or "the model takes 32" in reading.problem
-    assert model.perplexities(["1" * 70], Convention())[0].tokens == 70
+    assert perplexities(model, ["1" * 70], Convention())[0].tokens == 70
 
 
 def test_longformer_tags_a_text_beyond_its_length(tmp_path):
     labels = {0: "I-X", 1: "I-X"}
     save_tiny(tmp_path, "longformer", "TokenClassification", **OFFSET, attention_window=8, id2label=labels)
-    (answer,) = Tagger(Model(str(tmp_path))).answer([Item("1 " * 50 + "1")])
+    (answer,) = SpanPredictor(Model(str(tmp_path))).answer([Item("1 " * 50 + "1")])
     assert [(span.start, span.end) for span in answer.spans] == [(0, 101)]
 
 
@@ -122,7 +125,7 @@ def test_a_folder_named_like_the_cache_still_gets_a_digest(tmp_path):
 
 
 def test_a_model_is_loaded_again_when_its_settings_change(tmp_path):
-    writer = Writer(Model(save_tiny(tmp_path)), "{text}")
+    writer = TextPredictor(Model(save_tiny(tmp_path)), "{text}")
     before = writer.prepare()
     (tmp_path / "chat_template.jinja").write_text("Q: {{ messages[0].content }}")
     after = writer.prepare()

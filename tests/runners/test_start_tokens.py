@@ -8,8 +8,10 @@ import pytest
 from evalstudio.core.errors import InputError
 from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.project.running.probing import perplexity
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.perplexity import perplexities
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
+from evalstudio.runners.surprisal import read_conditions
 from tests.runners.tiny import CHATML, PAIRS, TEXTS, loaded, pretrained, save_tiny
 
 torch = pytest.importorskip("torch")
@@ -69,7 +71,7 @@ def instruct(tmp_path_factory):
 def test_the_start_is_what_began_texts_in_training_and_is_on_record(tmp_path, setup, start):
     probe = Probe(Model(save_with(tmp_path, **setup)))
     model = probe.load()
-    assert model.read(PAIRS, Convention())[0][0].surprisal == pytest.approx(
+    assert read_conditions(model, PAIRS, Convention())[0][0].surprisal == pytest.approx(
         sentence_bits(model, start), abs=1e-3
     )
     provenance = probe.prepare()
@@ -79,7 +81,7 @@ def test_the_start_is_what_began_texts_in_training_and_is_on_record(tmp_path, se
 
 def test_the_lm_eval_preset_takes_the_declared_token_as_that_tool_does(instruct):
     model = loaded(instruct)
-    good, _ = model.read(PAIRS, Convention.of({}, "lm-eval"))[0]
+    good, _ = read_conditions(model, PAIRS, Convention.of({}, "lm-eval"))[0]
     assert good.surprisal == pytest.approx(sentence_bits(model, "<|im_start|>", f" {TEXTS[0]}"), abs=1e-3)
 
 
@@ -121,7 +123,7 @@ def test_every_window_begins_with_a_token_that_the_model_never_went_without(tmp_
     model = loaded(save_with(tmp_path, bos_token="<s>", adds="<s>"))
     ids = model.tokenizer(TEXTS[4], add_special_tokens=False).input_ids
     expected = [bits_after(model, "<s>", ids[max(0, n - 4) : n + 1])[-1] for n in range(len(ids))]
-    (measured,) = model.perplexities([TEXTS[4]], Convention(), window=6, stride=1)
+    (measured,) = perplexities(model, [TEXTS[4]], Convention(), window=6, stride=1)
     assert (measured.tokens, measured.bits) == pytest.approx((len(ids), sum(expected)), abs=1e-3)
 
 
@@ -136,5 +138,5 @@ def test_a_signature_is_not_split_inside_a_token():
 def test_smollm2_instruct_does_not_start_with_its_chat_marker():
     model = loaded(pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"))
     pair = [Sentence("Only Bill would ever complain."), Sentence("Even Bill would ever complain.")]
-    good, _ = model.read([pair], Convention())[0]
+    good, _ = read_conditions(model, [pair], Convention())[0]
     assert good.surprisal == pytest.approx(sentence_bits(model, "<|endoftext|>", pair[0].text), abs=1e-3)

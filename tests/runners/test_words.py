@@ -6,8 +6,11 @@ import pytest
 
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import Convention
-from evalstudio.runners.predictors import Tagger
+from evalstudio.runners.perplexity import perplexities
+from evalstudio.runners.predictors import SpanPredictor
+from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import Model
+from evalstudio.runners.surprisal import inspect_texts
 from tests.runners.tiny import loaded, pretrained, save_tiny
 
 torch = pytest.importorskip("torch")
@@ -50,7 +53,7 @@ def save_tagger(folder, tokenizer, places=PLACES):
     network.classifier.weight[:] = torch.eye(2)
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
-    return Tagger(Model(str(folder)))
+    return SpanPredictor(Model(str(folder)))
 
 
 def entities(tagger, item):
@@ -64,7 +67,9 @@ def test_entities_leave_out_punctuation_and_the_rest_of_an_unspaced_sentence(tmp
 
 @pytest.mark.download
 def test_entities_with_the_tokenizer_of_xlm_r(tmp_path):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(pretrained("FacebookAI/xlm-roberta-base").fetch())
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        runner_of(pretrained("FacebookAI/xlm-roberta-base")).folder()
+    )
     tagger = save_tagger(tmp_path, tokenizer)
     assert {text: entities(tagger, Item(text)) for text in CASES} == CASES
 
@@ -101,7 +106,7 @@ def test_masking_hides_the_rest_of_the_word_and_no_more(tmp_path, text, token, s
     ids = model.tokenizer.convert_tokens_to_ids(["<s>", *seen.split(), "</s>"])
     row = model.network(input_ids=torch.tensor([ids])).logits[0, token + 1].log_softmax(-1)
     expected = -float(row[model.tokenizer(text).input_ids[token + 1]]) / math.log(2)
-    assert model.inspect([text], Convention())[0][token].surprisal == pytest.approx(expected, abs=1e-4)
+    assert inspect_texts(model, [text], Convention())[0][token].surprisal == pytest.approx(expected, abs=1e-4)
 
 
 def test_what_the_vocabulary_cannot_spell_is_left_out_of_perplexity(tmp_path):
@@ -109,7 +114,7 @@ def test_what_the_vocabulary_cannot_spell_is_left_out_of_perplexity(tmp_path):
     spaces_only().save_pretrained(tmp_path)
     model = loaded(str(tmp_path))
     assert model.tokenizer.tokenize("In ძაღლი") == ["▁In", "▁", "ძაღლი"]
-    known = model.inspect(["In ძაღლი"], Convention())[0][:2]
-    (measured,) = model.perplexities(["In ძაღლი"], Convention())
+    known = inspect_texts(model, ["In ძაღლი"], Convention())[0][:2]
+    (measured,) = perplexities(model, ["In ძაღლი"], Convention())
     assert (measured.tokens, measured.bits) == pytest.approx((2, sum(one.surprisal for one in known)))
     assert measured.signature.endswith("|unknown_tokens:1 left out")

@@ -3,9 +3,10 @@
 import pytest
 
 from evalstudio.core.pairs import Convention, Sentence
-from evalstudio.runners.model_cache import ModelError
-from evalstudio.runners.probe import Probe
-from evalstudio.runners.runner import Model
+from evalstudio.runners.predictors import Probe
+from evalstudio.runners.registry import runner_of
+from evalstudio.runners.runner import Model, ModelError
+from evalstudio.runners.surprisal import read_conditions
 
 TEXTS = [
     "The keys to the cabinet are on the table.",
@@ -93,7 +94,7 @@ def save_tiny(folder, family="gpt2", head="", seed=0, special_tokens=(), **chang
 def pretrained(name):
     model = Model(name, download=True)
     try:
-        model.fetch()
+        runner_of(model).fetch()
     except ModelError as error:
         pytest.skip(f"{name} cannot be had: {error}")
     return model
@@ -106,11 +107,11 @@ def loaded(model):
 def both_ways(model, pairs, convention=None):
     """Every reading by the fast path, beside the same by plain forward passes."""
     convention = convention or Convention()
-    quick = model.read(pairs, convention)
-    fast = model.fast
+    quick = read_conditions(model, pairs, convention)
+    fast = model.optimised
     try:
-        model.fast = None
-        plain = model.read(pairs, convention)
+        model.optimised = None
+        plain = read_conditions(model, pairs, convention)
     finally:
-        model.fast = fast
+        model.optimised = fast
     return [both for one, other in zip(quick, plain, strict=True) for both in zip(one, other, strict=True)]

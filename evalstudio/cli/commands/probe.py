@@ -62,13 +62,14 @@ def _files(paths: tuple[Path, ...], given: dict[str, Any], progress: "Progress")
     from evalstudio.formats.files.source import Source
     from evalstudio.project.running.probing import TASK, convention_for, probe_corpus, read_pairs
     from evalstudio.project.scores.scoring import score_corpus
-    from evalstudio.runners.probe import Probe
+    from evalstudio.runners.predictors import Probe
+    from evalstudio.runners.registry import runner_of
     from evalstudio.tasks import get_task
 
     corpus, models = read_pairs(paths, options.read_options(given)), model_options.models(given)
     convention = convention_for(given["preset"], model_options.convention_settings(given))
     for model in models:
-        model.fetch(progress)
+        runner_of(model).fetch(progress)
     for model in models:
         corpus = probe_corpus(corpus, Probe(model, convention), progress)
     name = Source(paths[0]).stem if len(paths) == 1 else TASK

@@ -2,12 +2,12 @@
 
 from evalstudio.gui.pane import WindowAction
 from evalstudio.gui.session import Session
-from evalstudio.tasks.predicting import PREDICTORS
+from evalstudio.tasks.predicting import PREDICT_SETUPS
 
 
 def can_predict(session: Session) -> bool:
     # In a hand-out, a model's answers would be suggestions that nobody allowed.
-    return session.dataset is not None and session.dataset.task in PREDICTORS and not session.annotator
+    return session.dataset is not None and session.dataset.task in PREDICT_SETUPS and not session.annotator
 
 
 def can_run(session: Session) -> bool:

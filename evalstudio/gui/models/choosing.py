@@ -10,18 +10,18 @@ from evalstudio.core.errors import InputError
 from evalstudio.gui.files import choose_folder
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import Dialog, Text, button, column, row
-from evalstudio.runners.model_cache import ModelError, NotDownloaded, cached_models, require_models
-from evalstudio.runners.runner import Model
+from evalstudio.runners.registry import available_models, runner_of
+from evalstudio.runners.runner import Ability, Model, ModelError, NotDownloaded
 
 
 class ModelField(QWidget):
     """A row of a dialog's form. While the model is not on this machine, the dialog's button says Download.
 
-    It offers the `suggested` models, and those in the cache whose architectures have one of these endings.
+    It offers the `suggested` models, and the others with this ability that are ready to run.
     """
 
     def __init__(
-        self, dialog: Dialog, purpose: str, architectures: tuple[str, ...], suggested: Mapping[str, str]
+        self, dialog: Dialog, purpose: str, ability: type[Ability], suggested: Mapping[str, str]
     ) -> None:
         super().__init__()
         self._ok, self._verb = dialog.ok, dialog.ok.text()
@@ -32,12 +32,9 @@ class ModelField(QWidget):
         self.name.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.name.setAccessibleName("Model")
         self.name.setMinimumWidth(300)
-        cached = [
-            name for name, architecture in cached_models().items() if architecture.endswith(architectures)
-        ]
-        self.name.addItems(
-            list(dict.fromkeys([*(name for name in suggested if name in cached), *cached, *suggested]))
-        )
+        ready = available_models(ability)
+        offered = [*(name for name in suggested if name in ready), *ready, *suggested]
+        self.name.addItems(list(dict.fromkeys(offered)))
         self.name.setCurrentText(preference(self._preference, self.name.currentText()))
         self.state = Text("", "muted", wrap=True)
         self.browse = button("Folder…", self._browse, "folder-open-outline")
@@ -48,12 +45,11 @@ class ModelField(QWidget):
         dialog.add_field("Model", self)
 
     def model(self, precision: str = "float32") -> Model:
-        require_models()
         model = Model(self.name.currentText().strip(), precision=precision)
         if not model.name:
             raise InputError("Choose a model first.")
         try:
-            model.fetch()
+            runner_of(model).fetch()
         except NotDownloaded:
             model = replace(model, download=True)
         remember(self._preference, model.name)
@@ -74,8 +70,7 @@ class ModelField(QWidget):
     def _describe(self) -> None:
         name, verb = self.name.currentText().strip(), self._verb
         try:
-            Model(name).fetch()
-            state = "On this machine."
+            state = runner_of(Model(name)).fetch()
         except NotDownloaded:
             verb = f"Download and {verb.lower()}"
             state = "Not on this machine: it will be downloaded from the Hugging Face Hub."

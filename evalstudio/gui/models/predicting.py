@@ -11,9 +11,10 @@ from evalstudio.gui.models.choosing import ModelField
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog
-from evalstudio.project.running.predicting import runner_for
-from evalstudio.runners.model_cache import cached_models
-from evalstudio.tasks.predicting import PREDICTORS
+from evalstudio.project.running.predicting import predictor_for
+from evalstudio.runners.registry import runner_of
+from evalstudio.runners.runner import Model
+from evalstudio.tasks.predicting import PREDICT_SETUPS
 
 
 class PredictDialog(Dialog):
@@ -24,8 +25,8 @@ class PredictDialog(Dialog):
         super().__init__(session.window, f"Run a model over {session.dataset_name}", "Run", hint)
         self._session = session
         task = session.task.name
-        predictor = PREDICTORS[task]
-        self.model = ModelField(self, task, predictor.architectures, predictor.suggested)
+        setup = PREDICT_SETUPS[task]
+        self.model = ModelField(self, task, setup.ability, setup.suggested)
         self.language = QLineEdit(placeholderText="Such as: de. It is kept with the dataset.")
         self._needs_language = task == "translation" and not (
             session.dataset and session.dataset.settings.get("lang")
@@ -35,7 +36,7 @@ class PredictDialog(Dialog):
         self.fields: dict[str, OptionField] = {}
         earlier = self._unfinished_run()
         self._precision = earlier.get("precision", "float32")
-        for option in predictor.options:
+        for option in setup.options:
             value = earlier.get(option.name, option.default).replace("\n", "\\n")
             field = option_field(option, value)
             if isinstance(field, Line) and not option.default:
@@ -51,17 +52,16 @@ class PredictDialog(Dialog):
         chosen = {name: field.value for name, field in self.fields.items()}
         model = self.model.model(self._precision)
         if self._needs_language:
-            self._settle_language(model.name, chosen["prompt"])
-        Runs.of(session).start(runner_for(session.project, session.dataset_name, model, chosen))
+            self._settle_language(model, chosen["prompt"])
+        Runs.of(session).start(predictor_for(session.project, session.dataset_name, model, chosen))
 
-    def _settle_language(self, model: str, prompt: str) -> None:
+    def _settle_language(self, model: Model, prompt: str) -> None:
         """Ask now for what the model would ask for only after it has loaded."""
         dataset = self._session.dataset
         if dataset and (language := self.language.text().strip()):
             settings = {**dataset.settings, "lang": language}
             self._session.project.update_dataset(dataset.name, replace(dataset, settings=settings))
-        # A Marian model has one direction, and a model that is not in the cache may be one.
-        elif not prompt.strip() and not cached_models().get(model, "MTModel").endswith("MTModel"):
+        elif not prompt.strip() and runner_of(model).needs_target_language():
             raise InputError("Give the target language, or a prompt that names it.")
 
     def _unfinished_run(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from evalstudio.gui.jobs import Job, Worker
 from evalstudio.gui.session import Session
 from evalstudio.gui.workers import model_work
 from evalstudio.project.running.runs import Run, begin_run, keep_answers
-from evalstudio.runners.runner import Runner
+from evalstudio.runners.predictors import Predictor
 from evalstudio.store.long_steps import LongStep
 
 _TIMEOUT = 20.0
@@ -49,17 +49,17 @@ class Runs(QObject):
     def running(self) -> bool:
         return self._job is not None
 
-    def start(self, runner: Runner, layer: str = "") -> None:
+    def start(self, predictor: Predictor, layer: str = "") -> None:
         """Run a model over the open dataset, or resume the run that it has there."""
         assert self._session.dataset is not None
         if self.running:
             self.stop()
             self._session.notify("The earlier run was stopped for this one. It can be resumed.")
-        self._runner, self._layer, self._dataset = runner, layer, self._session.dataset.id
-        job = self._follow(self.worker.submit(model_work.prepare, runner))
+        self._predictor, self._layer, self._dataset = predictor, layer, self._session.dataset.id
+        job = self._follow(self.worker.submit(model_work.prepare, predictor))
         job.progress.connect(self._show)
         job.finished.connect(self._begin)
-        self._show(0, 0, f"Loading {runner.model.short_name}")
+        self._show(0, 0, f"Loading {predictor.model.short_name}")
 
     def stop(self) -> None:
         if self._job is not None:
@@ -79,13 +79,13 @@ class Runs(QObject):
             if dataset is None:
                 self._end()
                 return
-            self._run: Run = begin_run(project, dataset, self._runner, provenance, self._layer)
+            self._run: Run = begin_run(project, dataset, self._predictor, provenance, self._layer)
         except EvalStudioError as error:
             self._fail(error)
             return
         self._notes.clear()
         self._step = self._run.step
-        self._batches = self._runner.batches(self._run.pending, provenance)
+        self._batches = self._predictor.batches(self._run.pending, provenance)
         self._show(
             self._run.total - len(self._run.pending), self._run.total, f"Running {self._run.layer.name}"
         )
@@ -95,9 +95,9 @@ class Runs(QObject):
     def _submit(self) -> None:
         self._batch = next(self._batches, [])
         if self._batch:
-            self._follow(self.worker.submit(model_work.answer, self._runner, self._batch)).finished.connect(
-                self._keep
-            )
+            self._follow(
+                self.worker.submit(model_work.answer, self._predictor, self._batch)
+            ).finished.connect(self._keep)
             return
         self._end()
         ending = "has finished." if self._run.pending else "had nothing left to do."

@@ -9,24 +9,25 @@ from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Item
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.running.pair_outcomes import Standing, standings
-from evalstudio.runners.probe import Probe
-from evalstudio.runners.runner import Model, Runner
+from evalstudio.runners.predictors import Predictor, Probe
+from evalstudio.runners.runner import Model
+from evalstudio.runners.surprisal import inspect_texts
 from evalstudio.store.store import Store
 
 
-def prepare(context: Context, runner: Runner) -> dict[str, str]:
-    return runner.prepare(context.progress)
+def prepare(context: Context, predictor: Predictor) -> dict[str, str]:
+    return predictor.prepare(context.progress)
 
 
-def answer(context: Context, runner: Runner, items: Sequence[Item]) -> list[Answer]:
-    return runner.answer(items)
+def answer(context: Context, predictor: Predictor, items: Sequence[Item]) -> list[Answer]:
+    return predictor.answer(items)
 
 
 def inspect(context: Context, probe: Probe, texts: Sequence[str]) -> tuple[str, list[tuple[Position, ...]]]:
     """The revision of the model on this machine, and what it makes of each text."""
     model = probe.load(context.progress)
     context.progress(0, 0, "Asking the model")
-    return model.provenance(probe.convention)["revision"], model.inspect(texts, probe.convention)
+    return model.provenance.get("revision", ""), inspect_texts(model, texts, probe.convention)
 
 
 def measure(

@@ -1,4 +1,4 @@
-"""Running a local model over a dataset, for a system layer of entities, translations or answers."""
+"""Running a model over a dataset, for a system layer of entities, translations or answers."""
 
 from collections import Counter
 
@@ -6,30 +6,31 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.project.running.runs import run_model
-from evalstudio.runners.runner import Model, Runner
+from evalstudio.runners.predictors import Predictor
+from evalstudio.runners.runner import Model, as_model
 from evalstudio.store.store import Store
-from evalstudio.tasks.predicting import PREDICTORS
+from evalstudio.tasks.predicting import PREDICT_SETUPS
 
 
-def runner_for(store: Store, dataset: str, model: Model | str, settings: Settings | None = None) -> Runner:
-    found = store.dataset(dataset)
-    if found.task not in PREDICTORS:
+def predictor_for(
+    store: Store, dataset: str, model: Model | str, settings: Settings | None = None
+) -> Predictor:
+    source = store.dataset(dataset)
+    if source.task not in PREDICT_SETUPS:
         raise ProjectError(
-            f"The dataset {dataset!r} has the task {found.task}, but predict does {', '.join(PREDICTORS)}. "
-            "Minimal pairs are run with probe."
+            f"The dataset {dataset!r} has the task {source.task}, but predict does "
+            f"{', '.join(PREDICT_SETUPS)}. Minimal pairs are run with probe."
         )
-    predictor = PREDICTORS[found.task]
-    chosen = {option.name: option.default for option in predictor.options}
+    setup = PREDICT_SETUPS[source.task]
+    chosen = {option.name: option.default for option in setup.options}
     for name, value in (settings or {}).items():
         if name not in chosen:
             remedy = f"Its options are {', '.join(chosen)}."
-            raise InputError(f"Predicting for {found.task} has no option {name!r}", remedy=remedy)
+            raise InputError(f"Predicting for {source.task} has no option {name!r}", remedy=remedy)
         chosen[name] = str(value)
     if not (items := store.items(dataset)):
         raise ProjectError(f"The dataset {dataset!r} has no items. Import some first.")
-    return predictor.make(
-        Model(model) if isinstance(model, str) else model, {**found.settings, **chosen}, items
-    )
+    return setup.make(as_model(model), {**source.settings, **chosen}, items)
 
 
 def predict(
@@ -45,7 +46,7 @@ def predict(
 
     The settings are `labels` and `aggregation` for entities; `prompt`, `max_tokens` and `beams` for texts.
     """
-    return run_model(store, dataset, runner_for(store, dataset, model, settings), layer, progress)
+    return run_model(store, dataset, predictor_for(store, dataset, model, settings), layer, progress)
 
 
 def run_summary(store: Store, dataset: str, layer: str) -> list[str]:

@@ -12,12 +12,14 @@ from evalstudio.core.inspection import Perplexity
 from evalstudio.core.items import Item
 from evalstudio.core.pairs import PHENOMENON, SETTINGS, Convention, Sentence, make_pair, pair_texts
 from evalstudio.core.progress import Progress, silent
+from evalstudio.core.signatures import signature_of
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.gathering import gather
 from evalstudio.project.running.runs import run_model
-from evalstudio.runners.probe import Probe
-from evalstudio.runners.runner import Model, signature
+from evalstudio.runners.perplexity import perplexities
+from evalstudio.runners.predictors import Probe
+from evalstudio.runners.runner import Model, as_model
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
@@ -54,9 +56,9 @@ def probe(
 ) -> str:
     """Score a dataset's pairs with a model, and return the layer's name. An unfinished run is resumed."""
     pair_datasets(store, dataset)
-    convention = convention_for(preset, settings)
-    runner = Probe(Model(model) if isinstance(model, str) else model, convention)
-    return run_model(store, dataset, runner, layer, progress)
+    return run_model(
+        store, dataset, Probe(as_model(model), convention_for(preset, settings)), layer, progress
+    )
 
 
 def read_pairs(files: Sequence[Path], options: ReadOptions | None = None) -> Corpus:
@@ -67,19 +69,19 @@ def read_pairs(files: Sequence[Path], options: ReadOptions | None = None) -> Cor
     return corpus
 
 
-def probe_corpus(corpus: Corpus, runner: Probe, progress: Progress = silent) -> Corpus:
+def probe_corpus(corpus: Corpus, predictor: Probe, progress: Progress = silent) -> Corpus:
     """The corpus with one more layer: the model's scores."""
-    provenance = runner.prepare(progress)
+    provenance = predictor.prepare(progress)
     taken = {found.layer.name for found in corpus.layers}
-    name = runner.model.name if runner.model.short_name in taken else runner.model.short_name
+    name = predictor.model.name if predictor.model.short_name in taken else predictor.model.short_name
     answers = [NO_ANSWER] * len(corpus.items)
     done = 0
-    for batch in runner.batches([replace(item, id=n) for n, item in enumerate(corpus.items)], provenance):
+    for batch in predictor.batches([replace(item, id=n) for n, item in enumerate(corpus.items)], provenance):
         progress(done, len(answers), f"Running {name}")
-        for item, answer in zip(batch, runner.answer(batch), strict=True):
+        for item, answer in zip(batch, predictor.answer(batch), strict=True):
             answers[item.id] = answer
         done += len(batch)
-    layer = Layer(name, Role.SYSTEM, {**provenance, "signature": signature(provenance)})
+    layer = Layer(name, Role.SYSTEM, {**provenance, "signature": signature_of(provenance)})
     return replace(corpus, layers=[*corpus.layers, LayerAnswers(layer, answers)])
 
 
@@ -132,6 +134,7 @@ def perplexity(
     texts = [texts] if isinstance(texts, str) else texts
     if not any(text.strip() for text in texts):
         raise InputError("There is no text to measure")
-    runner = Probe(Model(model) if isinstance(model, str) else model, convention_for(preset, settings))
-    each = runner.load(progress).perplexities(texts, runner.convention, window, stride, progress)
-    return Perplexity(sum(one.bits for one in each), sum(one.tokens for one in each), each[0].signature), each
+    predictor = Probe(as_model(model), convention_for(preset, settings))
+    by_text = perplexities(predictor.load(progress), texts, predictor.convention, window, stride, progress)
+    bits, tokens = sum(text.bits for text in by_text), sum(text.tokens for text in by_text)
+    return Perplexity(bits, tokens, by_text[0].signature), by_text

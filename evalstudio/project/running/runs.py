@@ -9,7 +9,8 @@ from evalstudio.core.datasets import Layer, Role, unused_name
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
-from evalstudio.runners.runner import Runner, signature
+from evalstudio.core.signatures import signature_of
+from evalstudio.runners.predictors import Predictor
 from evalstudio.store.long_steps import LongStep
 from evalstudio.store.store import Store
 
@@ -27,25 +28,25 @@ class Run:
 
 
 def begin_run(
-    store: Store, dataset: str, runner: Runner, provenance: Mapping[str, str], layer: str = ""
+    store: Store, dataset: str, predictor: Predictor, provenance: Mapping[str, str], layer: str = ""
 ) -> Run:
     """Take up the layer that has this provenance, or make one. Two provenances never share a layer."""
-    signed = signature(provenance)
+    signature = signature_of(provenance)
     layers = {found.name: found for found in store.layers(dataset)}
-    same = [name for name, found in layers.items() if found.meta.get("signature") == signed]
+    same = [name for name, found in layers.items() if found.meta.get("signature") == signature]
     if layer in layers and layer not in same:
         changed = [name for name, value in provenance.items() if layers[layer].meta.get(name, value) != value]
         raise ProjectError(
             f"The layer {layer!r} was made {f'with another {changed[0]}' if changed else 'in another way'}, "
             "so this run cannot continue it. Give the run a name of its own."
         )
-    name = layer or next(iter(same), "") or unused_name(runner.model.short_name, layers)
+    name = layer or next(iter(same), "") or unused_name(predictor.model.short_name, layers)
     done = {item for item, status in store.statuses(dataset, name).items() if status is Status.DONE}
     items = store.items(dataset)
     pending, step = [item for item in items if item.id not in done], LongStep(f"Run {name}")
     if pending or name not in layers:
         with store.batch(step):
-            new = Layer(name, Role.SYSTEM, {**provenance, "signature": signed})
+            new = Layer(name, Role.SYSTEM, {**provenance, "signature": signature})
             layers[name] = layers.get(name) or store.add_layer(dataset, new)
     return Run(store.dataset(dataset).id, layers[name], pending, len(items), step)
 
@@ -65,16 +66,16 @@ def keep_answers(store: Store, run: Run, items: Sequence[Item], answers: Sequenc
 
 
 def run_model(
-    store: Store, dataset: str, runner: Runner, layer: str = "", progress: Progress = silent
+    store: Store, dataset: str, predictor: Predictor, layer: str = "", progress: Progress = silent
 ) -> str:
     """Answer whatever the run has not answered yet, in this process, and return its layer's name."""
-    provenance = runner.prepare(progress)
-    run = begin_run(store, dataset, runner, provenance, layer)
+    provenance = predictor.prepare(progress)
+    run = begin_run(store, dataset, predictor, provenance, layer)
     done = run.total - len(run.pending)
     with closing(run.step):
-        for batch in runner.batches(run.pending, provenance):
+        for batch in predictor.batches(run.pending, provenance):
             progress(done, run.total, f"Running {run.layer.name}")
-            keep_answers(store, run, batch, runner.answer(batch))
+            keep_answers(store, run, batch, predictor.answer(batch))
             done += len(batch)
     return run.layer.name
 

@@ -8,7 +8,7 @@ from evalstudio.gui.models.controls import PredictButton, RunBar
 from evalstudio.gui.models.predicting import PredictDialog
 from evalstudio.gui.models.runs import Runs
 from evalstudio.project.judgments.rules import Rules, set_rules
-from evalstudio.runners.predictors import Writer
+from evalstudio.runners.predictors import TextPredictor
 from tests.gui.driving import click, dialog, press, wait_until
 from tests.runners.tiny import pretrained
 
@@ -16,7 +16,7 @@ from tests.runners.tiny import pretrained
 @pytest.mark.download
 def test_translations_are_stopped_resumed_and_arrive_ready_to_judge(open_window, tmp_path, monkeypatch):
     model = pretrained("google-t5/t5-small")
-    monkeypatch.setattr(Writer, "batches", lambda _, items, __: ([item] for item in items))
+    monkeypatch.setattr(TextPredictor, "batches", lambda _, items, __: ([item] for item in items))
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "translation"))
         project.add_items("d", [Item("The house is wonderful."), Item("The book is red.")])
@@ -55,7 +55,7 @@ def test_the_target_language_is_asked_for_before_the_model_loads(open_window, tm
     started = []
     monkeypatch.setattr(Runs, "start", lambda _, runner: started.append(runner))
     cache = {"some/t5": "T5ForConditionalGeneration"}
-    monkeypatch.setattr("evalstudio.gui.models.predicting.cached_models", lambda: cache)
+    monkeypatch.setattr("evalstudio.runners.huggingface.runner.cached_models", lambda: cache)
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "translation"))
         project.add_items("d", [Item("The book is red.")])

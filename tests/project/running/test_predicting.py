@@ -5,8 +5,9 @@ from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.project.running.predicting import predict
-from evalstudio.runners.predictors import Tagger, Writer, fill
-from evalstudio.runners.runner import Model
+from evalstudio.runners.predictors import SpanPredictor, TextPredictor, fill
+from evalstudio.runners.registry import runner_of
+from evalstudio.runners.runner import Model, Tagger
 from tests.runners.tiny import TEXTS, pretrained, save_tiny
 
 torch = pytest.importorskip("torch")
@@ -54,18 +55,18 @@ def tagger(tmp_path_factory):
 
 
 def test_tags_of_every_scheme_become_spans():
-    from evalstudio.runners.tagging import _entities, _split
+    from evalstudio.runners.huggingface.tagging import _entities, _split_tag
 
     tags = ["B-X", "I-X", "B-X", "O", "I-Y", "I-X", "E-X", "S-X", "X", "X", "B-X-Y"]
     tokens = [(2 * index, 2 * index + 1, index) for index in range(len(tags))]
-    spans = _entities(" ".join("abcdefghijk"), tokens, [_split(tag) for tag in tags])
+    spans = _entities(" ".join("abcdefghijk"), tokens, [_split_tag(tag) for tag in tags])
     assert [(span.start // 2, span.end // 2, span.label) for span in spans] == [
         (0, 1, "X"), (2, 2, "X"), (4, 4, "Y"), (5, 6, "X"), (7, 7, "X"), (8, 9, "X"), (10, 10, "X-Y"),
     ]  # fmt: skip
 
 
 def test_windows_change_over_outside_any_entity():
-    from evalstudio.runners.tagging import OUTSIDE, _stitch
+    from evalstudio.runners.huggingface.tagging import OUTSIDE, _stitch
 
     begin, inside = ("B", "X"), ("I", "X")
     tags = [OUTSIDE, OUTSIDE, begin, inside, inside, OUTSIDE]
@@ -76,12 +77,12 @@ def test_windows_change_over_outside_any_entity():
 @pytest.mark.parametrize("aggregation", ["first", "simple"])
 def test_a_text_in_many_windows_gets_the_spans_that_it_gets_whole(tagger, aggregation, monkeypatch):
     runner, items = (
-        Tagger(Model(tagger), aggregation),
+        SpanPredictor(Model(tagger), aggregation),
         [Item(" ".join(TEXTS) + " 猫 😀"), Item(""), Item(" ")],
     )
     whole = runner.answer(items)
     assert len(whole[0].spans) > 10
-    monkeypatch.setattr(runner._load(), "window", 14)
+    monkeypatch.setattr(runner_of(runner.model).load(Tagger), "window", 14)
     assert runner.answer(items) == whole
 
 
@@ -131,7 +132,7 @@ def test_texts_are_written_as_the_model_writes_each_alone(project, tmp_path, fam
 
 
 def test_a_prompt_that_is_too_long_is_not_cut_to_fit(tmp_path):
-    long, short = Writer(Model(save_tiny(tmp_path)), "{text}", max_tokens=3).answer(
+    long, short = TextPredictor(Model(save_tiny(tmp_path)), "{text}", max_tokens=3).answer(
         [Item("x " * 200), Item("We")]
     )
     assert (long.texts, long.note) == (("",), "Not answered: the prompt is longer than 125 tokens.")
@@ -170,7 +171,7 @@ def test_bert_ner_gives_the_pipelines_spans(project, aggregation):
     add(project, "ner", NEWS)
     layer = predict(project, "d", model, settings={"aggregation": aggregation})
     pipeline = transformers.pipeline(
-        "token-classification", str(model.fetch()), aggregation_strategy=aggregation
+        "token-classification", str(runner_of(model).folder()), aggregation_strategy=aggregation
     )
     expected = [
         [(one["start"], one["end"], one["entity_group"]) for one in found] for found in pipeline(NEWS)

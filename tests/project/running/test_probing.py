@@ -14,7 +14,7 @@ from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.project.treebank.foils import Alteration
 from evalstudio.project.treebank.making import PairMaker, keep_pairs
 from evalstudio.resources import resource
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
 from tests.runners.tiny import save_tiny
 

@@ -20,8 +20,9 @@ from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
 from evalstudio.metrics.pairs import preference
-from evalstudio.runners.model_cache import ADD_MODELS, can_run_models
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
+from evalstudio.runners.registry import missing_software
+from evalstudio.runners.runner import LanguageModel
 
 
 def probe_of(layer: Layer) -> Probe | None:
@@ -39,7 +40,7 @@ class Detail(QWidget):
         self._layers: Sequence[Layer] = ()
         self._scratch: tuple[str, ...] = ()
         self._words = True
-        self._can_run = can_run_models()
+        self._missing_software = missing_software(LanguageModel)
         # Looking through recorded scores loads no model: only a wish to see more does.
         self._awake = False
         self._inspectors = [Inspector(self, session) for _ in range(2)]
@@ -95,9 +96,7 @@ class Detail(QWidget):
             lines += own
             problems += [f"{layer.name}: {problem}"] if problem else []
         if self._scratch and not self._layers:
-            problems.append(
-                "Run a model first: it will score whatever you type." if self._can_run else ADD_MODELS
-            )
+            problems.append(self._missing_software or "Run a model first: it will score whatever you type.")
         lines = lines or [Line(0, number, text) for number, text in enumerate(self._texts)]
         self.problem.say("\n".join(problems))
         systems = [layer.name for layer in self._session.layers() if layer.role is Role.SYSTEM]
@@ -118,8 +117,8 @@ class Detail(QWidget):
         probe = probe_of(layer)
         if probe is None:
             return Inspection(note="These scores were imported, so there is no model to ask.")
-        if not self._can_run:
-            return Inspection(note=ADD_MODELS)
+        if self._missing_software:
+            return Inspection(note=self._missing_software)
         if not self._texts or not (self._awake or self._scratch):
             return Inspection()
         return self._inspectors[index].inspect(probe, self._texts)
@@ -153,8 +152,10 @@ class Detail(QWidget):
         if not self._layers:
             self.expectations[0].name.say("")
             self.expectations[0].show_position(None, "", 0)
-            hint = "Run a model to see its surprisal and its alternatives at each word."
-            hint = hint if self._can_run else ADD_MODELS
+            hint = (
+                self._missing_software
+                or "Run a model to see its surprisal and its alternatives at each word."
+            )
             self.expectations[0].say(
                 "No model can be run on shuffled pairs." if is_shuffled(self._session) else hint
             )
@@ -183,7 +184,7 @@ class Detail(QWidget):
                 if asleep
                 else (found.note, "")
             )
-        if found.revision != layer.meta.get("revision"):
+        if found.revision != layer.meta.get("revision", ""):
             return "The model on this machine is not the revision that made these scores.", ""
         if position is not None and position.surprisal is None:
             return "Nothing precedes this token, so the model predicts nothing here.", ""

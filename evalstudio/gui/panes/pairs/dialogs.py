@@ -31,7 +31,8 @@ from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.text import TextField
 from evalstudio.gui.workers import model_work
 from evalstudio.project.running.probing import convention_for, put_pair
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
+from evalstudio.runners.runner import LanguageModel
 
 _SUGGESTED = {
     "openai-community/gpt2": "Causal, English, 550 MB.",
@@ -54,7 +55,6 @@ _PRECISIONS = {
     "bfloat16": "Half (bfloat16): changes scores",
     "float16": "Half (float16): changes scores",
 }
-_ARCHITECTURES = ("LM", "LMHeadModel", "ForPreTraining")
 
 
 class StartField(QWidget):
@@ -97,7 +97,7 @@ class RunDialog(Dialog):
         super().__init__(session.window, "Run a language model", "Run", hint)
         assert session.dataset is not None
         self._session = session
-        self.model = ModelField(self, "pairs", _ARCHITECTURES, _SUGGESTED)
+        self.model = ModelField(self, "pairs", LanguageModel, _SUGGESTED)
         methods = {"sentence": "The whole sentence", "target": "The target alone"}
         self.method = Segmented("What to score", methods, Convention().method)
         self.method.setToolTip(tooltip("For the target alone, a causal model sees nothing that follows it."))
@@ -176,7 +176,7 @@ class PerplexityDialog(Dialog):
         super().__init__(session.window, "Measure perplexity", "Measure", PERPLEXITY.description)
         self._session = session
         self._job: Job | None = None
-        self.model = ModelField(self, "pairs", _ARCHITECTURES, _SUGGESTED)
+        self.model = ModelField(self, "pairs", LanguageModel, _SUGGESTED)
         datasets = {found.name: f"The dataset {found.name}" for found in session.project.datasets()}
         self.texts = Choice("Texts", datasets | self._FILES, session.dataset_name)
         self.add_field("Texts", self.texts)

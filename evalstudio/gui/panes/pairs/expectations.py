@@ -92,7 +92,7 @@ class Expectation(QWidget):
             self.bars.show_alternatives((), "")
             return
         self.figures["Surprisal"].setText(f"{position.surprisal:.2f} bits")
-        self.figures["Entropy"].setText(f"{position.entropy:.2f} nats")
+        self.figures["Entropy"].setText("–" if position.entropy is None else f"{position.entropy:.2f} nats")
         self.figures["Certainty"].setText("–" if position.certainty is None else f"{position.certainty:.1%}")
         self.bars.show_alternatives(position.alternatives[:most], text[position.start : position.end].strip())
 

@@ -11,8 +11,8 @@ from evalstudio.gui.jobs import Job
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
 from evalstudio.gui.workers import model_work
-from evalstudio.runners.model_cache import NotDownloaded
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
+from evalstudio.runners.runner import NotDownloaded
 
 _REMEMBERED = 200
 

@@ -20,7 +20,7 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.project.running.probing import perplexity
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.resources import resource
-from evalstudio.runners.probe import Probe
+from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
 from tests.gui.dashboard.driving import scored
 from tests.gui.driving import click, click_row, dialog, open_dialogs, press, type_text, wait_until
@@ -167,7 +167,7 @@ def test_pairs_are_typed_edited_removed_and_brought_back(open_window, tmp_path):
 
 
 def test_without_torch_the_pane_says_what_to_install(open_window, tmp_path, monkeypatch):
-    monkeypatch.setattr("evalstudio.runners.model_cache.find_spec", lambda name: None)
+    monkeypatch.setattr("evalstudio.runners.huggingface.runner.find_spec", lambda name: None)
     pane = open_window(project_of(tmp_path, "gpt2.jsonl")).pane
     assert pane.detail.sentences.lines[0].tokens
     assert ".[models]" in pane.detail.expectations[0].note.text()

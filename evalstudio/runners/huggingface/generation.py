@@ -10,8 +10,8 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, Generation
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.core.text.languages import language_code
-from evalstudio.runners.loading import Checkpoint, running
-from evalstudio.runners.model_cache import ModelError
+from evalstudio.runners.huggingface.loading import Checkpoint, running
+from evalstudio.runners.runner import ModelError, TextGenerator
 
 _USUAL_LIMIT = 256
 _GROWTH = 3
@@ -21,7 +21,7 @@ _TEMPLATE_DATE = date(2025, 1, 1)
 _ASKS_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
-class TextModel:
+class TransformersGenerator(TextGenerator):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._config = checkpoint.config
         self.causal = not getattr(self._config, "is_encoder_decoder", False)
@@ -37,11 +37,11 @@ class TextModel:
         self.network = checkpoint.network(auto_class, "a model that writes text")
         if self.causal:
             checkpoint.require_causal(self.network, self.tokenizer)
-        self.provenance = checkpoint.provenance()
         self._longest_input = checkpoint.context(self.tokenizer, self.network, "encoder")
         self._longest_output = checkpoint.context(self.tokenizer, self.network, "decoder")
         chats = self.causal and bool(self.tokenizer.chat_template)
         self.kind = "chat" if chats else "completion" if self.causal else "seq2seq"
+        self.provenance = {**checkpoint.provenance(), "kind": self.kind}
         ends = self.network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
         if self.tokenizer.pad_token is None:
@@ -62,8 +62,7 @@ class TextModel:
             bad_words_ids=[padding] if padding in (given.bad_words_ids or ()) else None,
         )
 
-    def own_prompt(self, language: str) -> str:
-        """How a translation model expects to be asked for a language, if its configuration says."""
+    def translation_prompt(self, language: str) -> str:
         if self._config.model_type == "marian":
             # A model for several languages picks one by itself unless the text begins with a code.
             codes = self.tokenizer.supported_language_codes
@@ -80,22 +79,24 @@ class TextModel:
         ]
         return f"{fitting[0]}{{text}}" if len(fitting) == 1 else ""
 
-    def write(self, prompts: Sequence[str], max_tokens: int | None, beams: int) -> list[Answer]:
+    def generate(self, prompts: Sequence[str], max_tokens: int | None, beams: int) -> list[Answer]:
         """A prompt is never cut to fit: one that is too long gets an empty answer, with a note."""
         encoded = [self._encode(prompt) for prompt in prompts]
-        most = min(max_tokens or _USUAL_LIMIT, self._longest_output // (2 if self.causal else 1))
-        room = self._longest_input - (most if self.causal else 0)
+        usual_limit = min(max_tokens or _USUAL_LIMIT, self._longest_output // (2 if self.causal else 1))
+        room = self._longest_input - (usual_limit if self.causal else 0)
         limits = {
-            index: most if max_tokens else self._grown(most, len(ids))
+            index: usual_limit if max_tokens else self._grown(usual_limit, len(ids))
             for index, ids in enumerate(encoded)
             if len(ids) <= room
         }
-        written: dict[int, Answer] = {}
+        answers: dict[int, Answer] = {}
         for limit in set(limits.values()):
             alike = [index for index in limits if limits[index] == limit]
-            written |= zip(alike, self._generate([encoded[i] for i in alike], limit, beams), strict=True)
+            answers |= zip(
+                alike, self._generate_batch([encoded[i] for i in alike], limit, beams), strict=True
+            )
         too_long = Answer(texts=("",), note=f"Not answered: the prompt is longer than {room:,} tokens.")
-        return [written.get(index, too_long) for index in range(len(prompts))]
+        return [answers.get(index, too_long) for index in range(len(prompts))]
 
     def _grown(self, limit: int, prompt_length: int) -> int:
         while limit < _GROWTH * prompt_length:
@@ -120,7 +121,7 @@ class TextModel:
     def _decode(self, ids: Any) -> str:
         return str(self.tokenizer.decode(ids, skip_special_tokens=True)).lstrip()
 
-    def _generate(self, inputs: list[list[int]], most: int, beams: int) -> list[Answer]:
+    def _generate_batch(self, inputs: list[list[int]], limit: int, beams: int) -> list[Answer]:
         side = "left" if self.causal else "right"
         batch = self.tokenizer.pad({"input_ids": inputs}, padding_side=side, return_tensors="pt")
         first = batch.input_ids.shape[1] if self.causal else 1
@@ -133,7 +134,7 @@ class TextModel:
         with running():
             rows = self.network.generate(
                 **batch.to(self.network.device),
-                max_new_tokens=most,
+                max_new_tokens=limit,
                 num_beams=beams,
                 stopping_criteria=StoppingCriteriaList([line_ended] if one_line else []),
             )
@@ -143,6 +144,6 @@ class TextModel:
             ended = not self._ends.isdisjoint(row) or (one_line and "\n" in text)
             text = text.partition("\n")[0] if one_line else text
             answers.append(
-                Answer(texts=(text.strip(),), note="" if ended else f"Cut short at {most:,} tokens.")
+                Answer(texts=(text.strip(),), note="" if ended else f"Cut short at {limit:,} tokens.")
             )
         return answers

@@ -1,4 +1,4 @@
-"""The fast way to answer queries: no padding, each prefix once, and the output layer only where asked."""
+"""Answering queries quickly: no padding, each prefix once, and the output layer only where asked."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,10 @@ import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from evalstudio.runners.matmul import Product, default_product, onednn_product
-from evalstudio.runners.prefix_trees import attending_along, grow
-from evalstudio.runners.queries import Query, by_input, spreads
+from evalstudio.runners.huggingface.matmul import Product, default_product, onednn_product
+from evalstudio.runners.huggingface.plain_pass import by_input, distributions
+from evalstudio.runners.huggingface.prefix_trees import attending_along, pack_trees
+from evalstudio.runners.runner import TokenQuery
 
 ROWS = 1024
 """Tokens in one forward pass: enough for matrix products to reach their speed."""
@@ -23,12 +24,12 @@ DEEPEST_TREE = 256
 _WINDOWS = ("sliding_window", "window_size", "attention_chunk_size")
 
 
-class _Reached(Exception):
+class _OutputLayerReached(Exception):
     """Ends a forward pass at the output layer, and carries that layer's input."""
 
 
-class FastPath:
-    """Runs a network's own modules with quicker parts lent to them. Must be checked against a plain pass.
+class OptimisedPass:
+    """Runs a network with some modules replaced by quicker ones. Must be checked against a plain pass.
 
     With `share`, a causal model reads prefix trees, and a masked model's last layer works only on the
     masked positions. Without it, inputs of equal length are stacked, which suits nearly every model.
@@ -42,7 +43,7 @@ class FastPath:
         windows = [getattr(config, name, None) for name in _WINDOWS]
         # A tree has no sliding window, so it takes only sentences that fit inside one.
         self._deepest = min([DEEPEST_TREE, *filter(None, windows)]) if share and not masked else 0
-        self._narrows = network.base_model.encoder.layer[-1].attention.output if share and masked else None
+        self._last_layer = network.base_model.encoder.layer[-1].attention.output if share and masked else None
         self._options = {} if masked else {"use_cache": False}
         self._softcap = getattr(config, "final_logit_softcapping", None)
 
@@ -53,19 +54,19 @@ class FastPath:
         self._slices = [
             (cut, product(head.weight[cut], None if head.bias is None else head.bias[cut])) for cut in cuts
         ]
-        self._lent: dict[Any, Product] = {head: _stop}
+        self._replacements: dict[Any, Product] = {head: _stop}
         for module in network.modules():
             if type(module) is NewGELUActivation:
-                self._lent[module] = _tanh_gelu
+                self._replacements[module] = _tanh_gelu
             elif onednn and type(module) is Conv1D:
-                self._lent[module] = product(module.weight.T, module.bias)
+                self._replacements[module] = product(module.weight.T, module.bias)
             elif onednn and type(module) is torch.nn.Linear and module is not head:
-                self._lent[module] = product(module.weight, module.bias)
+                self._replacements[module] = product(module.weight, module.bias)
 
-    def answer(self, queries: Sequence[Query], top: int) -> None:
+    def answer(self, queries: Sequence[TokenQuery], top: int) -> None:
         asked = by_input(queries)
-        with self._lending():
-            for tree in grow((ids for ids in asked if len(ids) <= self._deepest), ROWS):
+        with self._replacing():
+            for tree in pack_trees((ids for ids in asked if len(ids) <= self._deepest), ROWS):
                 with attending_along(tree, self.network):
                     hidden = self._hidden([tree.tokens], position_ids=self._tensor([tree.depths]))
                 placed = [
@@ -79,7 +80,7 @@ class FastPath:
                 for start in range(0, len(alike), size):
                     self._stack({ids: asked[ids] for ids in alike[start : start + size]}, top)
 
-    def _stack(self, asked: dict[tuple[int, ...], list[Query]], top: int) -> None:
+    def _stack(self, asked: dict[tuple[int, ...], list[TokenQuery]], top: int) -> None:
         rows: dict[int, int] = {}
         placed = [
             (rows.setdefault(index * len(ids) + query.position, len(rows)), query)
@@ -92,29 +93,29 @@ class FastPath:
             return states.flatten(0, 1)[chosen][None]
 
         with ExitStack() as stack:
-            if self._narrows is not None:
-                hook = self._narrows.register_forward_pre_hook(lambda _, given: tuple(map(choose, given)))
+            if self._last_layer is not None:
+                hook = self._last_layer.register_forward_pre_hook(lambda _, given: tuple(map(choose, given)))
                 stack.callback(hook.remove)
             hidden = self._hidden(list(asked))
-        self._read((choose(hidden) if self._narrows is None else hidden)[0], placed, top)
+        self._read((choose(hidden) if self._last_layer is None else hidden)[0], placed, top)
 
     def _hidden(self, ids: Sequence[Sequence[int]], **more: Any) -> Any:
         tensor = self._tensor(ids)
         try:
             self.network(input_ids=tensor, attention_mask=torch.ones_like(tensor), **self._options, **more)
-        except _Reached as reached:
+        except _OutputLayerReached as reached:
             return reached.args[0]
         raise NotImplementedError("this model does not call its output layer")
 
-    def _read(self, hidden: Any, placed: Sequence[tuple[int, Query]], top: int) -> None:
+    def _read(self, hidden: Any, placed: Sequence[tuple[int, TokenQuery]], top: int) -> None:
         """Answer each query from its row of `hidden`, a slice of the vocabulary at a time."""
         used, rows = self._tensor([row for row, _ in placed]).unique(return_inverse=True)
         hidden = hidden[used]
         tokens = self._tensor([query.token for _, query in placed])
-        spreading = [query for _, query in placed if query.wants_spread]
-        wanted = self._tensor([query.wants_spread for _, query in placed]).bool()
-        peeked, peek_of = rows[wanted].unique(return_inverse=True)
-        whole = hidden.new_empty(len(peeked), self._vocabulary)
+        wanting = [query for _, query in placed if query.wants_distribution]
+        wanted = self._tensor([query.wants_distribution for _, query in placed]).bool()
+        whole_rows, whole_row_of = rows[wanted].unique(return_inverse=True)
+        whole = hidden.new_empty(len(whole_rows), self._vocabulary)
         chosen = hidden.new_empty(len(placed))
         peaks, sums = [], []
         for cut, product in self._slices:
@@ -123,35 +124,34 @@ class FastPath:
                 logits.div_(self._softcap).tanh_().mul_(self._softcap)
             inside = (tokens >= cut.start) & (tokens < cut.stop)
             chosen[inside] = logits[rows[inside], tokens[inside] - cut.start]
-            whole[:, cut] = logits[peeked]
+            whole[:, cut] = logits[whole_rows]
             peaks.append(logits.amax(1))
             sums.append(logits.sub_(peaks[-1][:, None]).exp_().sum(1))
-        normalisers = (torch.stack(peaks).cpu().double() + torch.stack(sums).cpu().double().log()).logsumexp(
-            0
-        )
+        by_slice = torch.stack(peaks).cpu().double() + torch.stack(sums).cpu().double().log()
+        normalisers = by_slice.logsumexp(0)
         for (_, query), value in zip(placed, (chosen.cpu() - normalisers[rows.cpu()]).tolist(), strict=True):
             query.log_probability = value
-        found = spreads(whole, normalisers[peeked.cpu()], top)
-        for query, index in zip(spreading, peek_of.tolist(), strict=True):
-            query.spread = found[index]
+        by_row = distributions(whole, normalisers[whole_rows.cpu()], top)
+        for query, index in zip(wanting, whole_row_of.tolist(), strict=True):
+            query.distribution = by_row[index]
 
     def _tensor(self, values: Any) -> Any:
         return torch.tensor(values, dtype=torch.long, device=self.network.device)
 
     @contextmanager
-    def _lending(self) -> Iterator[None]:
+    def _replacing(self) -> Iterator[None]:
         try:
-            for module, forward in self._lent.items():
+            for module, forward in self._replacements.items():
                 module.forward = forward
             yield
         finally:
-            for module in self._lent:
+            for module in self._replacements:
                 with suppress(AttributeError):
                     del module.forward
 
 
 def _stop(hidden: Any) -> Any:
-    raise _Reached(hidden)
+    raise _OutputLayerReached(hidden)
 
 
 def _tanh_gelu(x: Any) -> Any:

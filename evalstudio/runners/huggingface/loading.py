@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import transformers
 
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.runners.model_cache import ModelError, model_files, revision_of
+from evalstudio.runners.huggingface.model_cache import model_files, revision_of
+from evalstudio.runners.runner import Ability, Model, ModelError
 
-T = TypeVar("T")
-
-KEPT = 2
+MOST_LOADED = 2
 """How many models stay loaded: enough to compare two side by side."""
-_OURS = {"local_files_only": True, "trust_remote_code": False}
-_kept: dict[tuple[object, ...], Any] = {}
+_OFFLINE_AND_SAFE = {"local_files_only": True, "trust_remote_code": False}
+_loaded: dict[tuple[object, ...], Ability] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,7 @@ class Checkpoint:
         return known if self.precision == "float32" else {**known, "device": torch.device(self.device).type}
 
     def tokenizer(self, *, offsets: bool = True) -> Any:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder, **_OURS)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder, **_OFFLINE_AND_SAFE)
         # With no vocabulary to read, transformers makes up a tokenizer of special tokens alone.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise ModelError(f"{self.name} has no tokenizer. Save the tokenizer into the model's folder.")
@@ -58,21 +57,21 @@ class Checkpoint:
             if attention == "sdpa" and getattr(self.config.get_text_config(), "attn_logit_softcapping", None):
                 continue
             try:
-                network, found = auto_class.from_pretrained(
+                network, report = auto_class.from_pretrained(
                     self.folder,
                     dtype=getattr(torch, self.precision),
                     attn_implementation=attention,
                     weights_only=True,
                     output_loading_info=True,
-                    **_OURS,
+                    **_OFFLINE_AND_SAFE,
                 )
                 break
             except ValueError:
                 if attention == "eager":
                     raise
-        if found["missing_keys"]:
+        if report["missing_keys"]:
             raise ModelError(
-                f"{self.name} is not {purpose}: it lacks weights such as {min(found['missing_keys'])}, "
+                f"{self.name} is not {purpose}: it lacks weights such as {min(report['missing_keys'])}, "
                 "so its answers would be random. Choose another model."
             )
         return network.to(self.device).eval().requires_grad_(False)
@@ -95,12 +94,12 @@ class Checkpoint:
         that, or none, so the model is tried on two inputs that begin alike."""
         ordinary = [token for token in range(60) if token not in tokenizer.all_special_ids][-6:]
         with running():
-            one, other = (
+            first, second = (
                 network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[0].float()
                 for ending in (ordinary[2:4], ordinary[4:])
                 for ids in [torch.tensor([ordinary[:2] + ending], device=network.device)]
             )
-            change = (one - other).nan_to_num().abs()
+            change = (first - second).nan_to_num().abs()
         # A mixture of experts rounds differently when later tokens go to other experts.
         rounding = max(1e-4, 8 * torch.finfo(network.dtype).eps)
         if change[:2].max() > rounding * change[2:].max():
@@ -122,26 +121,28 @@ def _device(wanted: str) -> str:
     return wanted or devices[0]
 
 
-def load(build: Callable[[Checkpoint], T], name: str, folder: Path, device: str, precision: str) -> T:
+Build = Callable[[Checkpoint], Ability]
+
+
+def load(build: Build, model: Model, folder: Path) -> Ability:
     """What `build` makes of a model, kept for the next call."""
-    device = _device(device)
-    name = str(folder) if Path(name).expanduser().is_dir() else name
+    device, precision = _device(model.device), model.precision
+    name = str(folder) if Path(model.name).expanduser().is_dir() else model.name
     changed = max(path.lstat().st_mtime_ns for path in model_files(folder))
     key = (build, name, folder, changed, device, precision)
-    if key not in _kept:
-        while len(_kept) >= KEPT:
-            del _kept[next(iter(_kept))]
+    if key not in _loaded:
+        while len(_loaded) >= MOST_LOADED:
+            del _loaded[next(iter(_loaded))]
             gc.collect()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         with _explained(name), _within_memory():
-            config = transformers.AutoConfig.from_pretrained(folder, **_OURS)
+            config = transformers.AutoConfig.from_pretrained(folder, **_OFFLINE_AND_SAFE)
             if any(getattr(part, "quantization_config", None) for part in (config, config.get_text_config())):
                 raise ModelError(f"{name} is quantised. Choose the model that it was made from.")
-            _kept[key] = build(Checkpoint(name, folder, config, device, precision))
-    _kept[key] = _kept.pop(key)
-    model: T = _kept[key]
-    return model
+            _loaded[key] = build(Checkpoint(name, folder, config, device, precision))
+    _loaded[key] = _loaded.pop(key)
+    return _loaded[key]
 
 
 @contextmanager
@@ -165,10 +166,14 @@ def _within_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        said = str(error).lower()
-        if not isinstance(error, MemoryError) and "out of memory" not in said and "allocate" not in said:
+        message = str(error).lower()
+        if (
+            not isinstance(error, MemoryError)
+            and "out of memory" not in message
+            and "allocate" not in message
+        ):
             raise
-        _kept.clear()
+        _loaded.clear()
         raise ModelError(
             "There is not enough memory for this model. What was finished is kept: close other programs "
             "and resume, or choose a smaller model."
@@ -183,10 +188,10 @@ def _explained(name: str) -> Iterator[None]:
         raise
     # A damaged or unusual model can make transformers raise nearly anything.
     except Exception as error:
-        said = str(error).strip()
-        if "trust_remote_code" in said:
-            said = "it needs code of its own, which EvalStudio never runs"
-        elif "weights_only" in said or "Weights only" in said:
-            said = "its weights are a pickle that holds more than numbers, and could run code"
-        cause = next(iter(said.splitlines()), type(error).__name__)
+        message = str(error).strip()
+        if "trust_remote_code" in message:
+            message = "it needs code of its own, which EvalStudio never runs"
+        elif "weights_only" in message or "Weights only" in message:
+            message = "its weights are a pickle that holds more than numbers, and could run code"
+        cause = next(iter(message.splitlines()), type(error).__name__)
         raise ModelError(f"{name} could not be loaded: {cause.rstrip('.')}.") from error

@@ -16,14 +16,14 @@ from evalstudio.core.sequences import shared_length
 
 BLOCK = 64
 """Nodes that attend together. A block sees only itself and its first node's ancestors, so the cost of
-attention does not grow with the size of the tree."""
+attention does not pack_trees with the size of the tree."""
 
 _ATTENTION = "evalstudio_tree"
 _blocks: ContextVar[Sequence[tuple[slice, Any, Any]]] = ContextVar("blocks")
 
 
 @dataclass(slots=True)
-class Tree:
+class PrefixTree:
     """Nodes in depth-first order."""
 
     tokens: list[int] = field(default_factory=list)
@@ -45,20 +45,20 @@ class Tree:
             yield block, torch.from_numpy(seen).to(device), torch.from_numpy(mask).to(device)
 
 
-def grow(sequences: Iterable[tuple[int, ...]], nodes: int) -> Iterator[Tree]:
+def pack_trees(sequences: Iterable[tuple[int, ...]], nodes: int) -> Iterator[PrefixTree]:
     """Trees of like size, about this many nodes at most, which between them hold all the sequences."""
     ordered = sorted(sequences)
     overlaps = [shared_length(pair) for pair in pairwise([(), *ordered])]
     total = sum(map(len, ordered)) - sum(overlaps)
     size = total / max(1, math.ceil(total / nodes))
-    tree = Tree()
+    tree = PrefixTree()
     previous: tuple[int, ...] = ()
     for ids, overlap in zip(ordered, overlaps, strict=True):
         shared = overlap
         # A new tree repeats the shared prefix, so a full one stays open until little is shared.
         if len(tree.tokens) >= size and (shared <= 2 or len(tree.tokens) >= size * 1.25):
             yield tree
-            tree, shared = Tree(), 0
+            tree, shared = PrefixTree(), 0
         path = tree.paths[previous][:shared] if shared else []
         for depth in range(shared, len(ids)):
             tree.parents.append(path[-1] if path else -1)
@@ -72,7 +72,7 @@ def grow(sequences: Iterable[tuple[int, ...]], nodes: int) -> Iterator[Tree]:
 
 
 @contextmanager
-def attending_along(tree: Tree, network: Any) -> Iterator[None]:
+def attending_along(tree: PrefixTree, network: Any) -> Iterator[None]:
     """Have each node attend to its ancestors alone."""
     usual = network.config._attn_implementation
     token = _blocks.set(list(tree.blocks(network.device)))

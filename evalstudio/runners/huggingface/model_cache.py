@@ -3,49 +3,23 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
+from evalstudio.runners.runner import ModelError, NotDownloaded
 
-ADD_MODELS = (
-    "Running a model needs PyTorch and transformers, which are not installed. "
-    'In the EvalStudio folder, add them with: pip install ".[models]" '
-    "(or, if you start it with the launcher: python3 packaging/launch.py add-models)"
-)
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _DESCRIPTIONS = (".json", ".txt", ".model", ".jinja", ".spm", ".codes", ".tokenizer")
 """How the files end that hold a model's settings, vocabulary and chat template."""
 
 
-class ModelError(EvalStudioError):
-    """A model cannot be loaded or run."""
-
-
-class NotDownloaded(ModelError):
-    """The name may be a model's, but that model is not on this machine."""
-
-
-def can_run_models() -> bool:
-    try:
-        return all(find_spec(name) for name in ("torch", "transformers"))
-    except (ImportError, ValueError):
-        return False
-
-
-def require_models() -> None:
-    if not can_run_models():
-        raise ModelError(ADD_MODELS)
-
-
 def locate(name: str, *, download: bool = False, progress: Progress = silent) -> Path:
     """The folder of a model, given as a folder or as `owner/name`, with `@revision` if need be."""
-    require_models()
     folder = Path(name).expanduser()
     if name and folder.is_dir():
-        if not _is_whole(folder):
+        if not _is_complete(folder):
             remedy = "Choose the folder that save_pretrained wrote, with config.json and the weights."
             raise InputError("This folder does not hold a whole transformers model", folder, remedy=remedy)
         return folder.resolve()
@@ -59,7 +33,7 @@ def locate(name: str, *, download: bool = False, progress: Progress = silent) ->
         remedy = "Give a model's folder, or its name on the Hugging Face Hub, such as openai-community/gpt2."
         raise InputError(f"There is no folder {name!r}", remedy=remedy) from error
     config = try_to_load_from_cache(repository, "config.json", revision=revision or None)
-    if isinstance(config, str) and _is_whole(Path(config).parent):
+    if isinstance(config, str) and _is_complete(Path(config).parent):
         return Path(config).parent
     if not download:
         raise NotDownloaded(f"{name} is not on this machine. Give its folder, or fetch it with --download.")
@@ -68,21 +42,19 @@ def locate(name: str, *, download: bool = False, progress: Progress = silent) ->
 
 def cached_models() -> dict[str, str]:
     """The models in the local cache, each with the architecture that it declares."""
-    if not can_run_models():
-        return {}
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    found = {}
+    architectures = {}
     for main in sorted(Path(HF_HUB_CACHE).glob("models--*/refs/main")):
         repository = main.parents[1]
         try:
             folder = repository / "snapshots" / main.read_text().strip()
-            if _is_whole(folder):
+            if _is_complete(folder):
                 declared = json.loads((folder / "config.json").read_bytes()).get("architectures") or [""]
-                found[repository.name.removeprefix("models--").replace("--", "/")] = str(declared[0])
+                architectures[repository.name.removeprefix("models--").replace("--", "/")] = str(declared[0])
         except (OSError, ValueError):
             continue
-    return found
+    return architectures
 
 
 def revision_of(folder: Path) -> str:
@@ -115,12 +87,12 @@ def _weight_files(folder: Path) -> list[Path]:
     return []
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_complete(folder: Path) -> bool:
     weights = _weight_files(folder)
     return bool(weights) and all(path.is_file() for path in [folder / "config.json", *weights])
 
 
-def _needed(names: Iterable[str]) -> list[str]:
+def _files_to_download(names: Iterable[str]) -> list[str]:
     """A repository's settings and vocabulary, then one set of weights: never its code or other formats."""
     top = [name for name in names if "/" not in name]
     weights = [name for name in top if name.startswith("model") and name.endswith(".safetensors")] or [
@@ -147,7 +119,7 @@ def _download(repository: str, revision: str | None, progress: Progress) -> Path
         listed = HfApi().model_info(repository, revision=revision).siblings or []
         paths = [
             hf_hub_download(repository, name, revision=revision, tqdm_class=Meter)
-            for name in _needed(file.rfilename for file in listed)
+            for name in _files_to_download(file.rfilename for file in listed)
         ]
     # The hub's client lets through the errors of whichever transport it uses.
     except Exception as error:
@@ -156,6 +128,6 @@ def _download(repository: str, revision: str | None, progress: Progress) -> Path
             f"{repository} could not be downloaded: {cause}. Check its name and your connection, "
             "or copy its folder to this machine."
         ) from error
-    if not paths or not _is_whole(Path(paths[0]).parent):
+    if not paths or not _is_complete(Path(paths[0]).parent):
         raise ModelError(f"{repository} has no transformers weights in safetensors or PyTorch form.")
     return Path(paths[0]).parent

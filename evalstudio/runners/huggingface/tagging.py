@@ -10,8 +10,9 @@ from transformers import AutoModelForTokenClassification
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
 from evalstudio.core.text.tokens import Tokens, trim
-from evalstudio.runners.loading import Checkpoint, running
-from evalstudio.runners.words import word_numbers
+from evalstudio.runners.huggingface.loading import Checkpoint, running
+from evalstudio.runners.huggingface.words import word_numbers
+from evalstudio.runners.runner import Tagger
 
 OUTSIDE = ("O", "")
 _ROWS = 2048
@@ -19,51 +20,55 @@ _WINDOW = 256
 """For a text that does not fit whole. A model trained on sentences drops words late in a full window."""
 
 
-def _split(tag: str) -> tuple[str, str]:
+def _split_tag(tag: str) -> tuple[str, str]:
     """A tag's place in its entity, and the entity's label."""
     if tag == "O":
         return OUTSIDE
     return (tag[0], tag[2:]) if tag[:2] in ("B-", "I-", "M-", "E-", "L-", "S-", "U-") else ("I", tag)
 
 
-class TokenClassifier:
+class TransformersTagger(Tagger):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.tokenizer = checkpoint.tokenizer()
         self.network = checkpoint.network(AutoModelForTokenClassification, "a token classifier")
         self.provenance = checkpoint.provenance()
         self.window = checkpoint.context(self.tokenizer, self.network)
-        self._tags = {int(number): _split(tag) for number, tag in checkpoint.config.id2label.items()}
+        self._tags = {int(number): _split_tag(tag) for number, tag in checkpoint.config.id2label.items()}
         self.labels = {label for _, label in self._tags.values() if label}
 
-    def spans(self, items: Sequence[Item], *, by_word: bool) -> list[list[Span]]:
+    def tag(self, items: Sequence[Item], *, by_word: bool) -> list[list[Span]]:
         """Every token gets one tag before any span is made, so that no span ends at a window's edge."""
         encodings = self.tokenizer([item.text for item in items], split_special_tokens=True).encodings
-        owns = [[i for i, part in enumerate(found.sequence_ids) if part is not None] for found in encodings]
-        windows = [list(self._windows(found.ids, own)) for found, own in zip(encodings, owns, strict=True)]
-        tagged = self._tag({ids for some in windows for _, _, ids in some})
+        by_item = [list(self._windows(encoding)) for encoding in encodings]
+        tagged = self._tag_inputs({ids for windows in by_item for _, _, ids in windows})
         spans = []
-        for item, encoding, own, some in zip(items, encodings, owns, windows, strict=True):
+        for item, encoding, windows in zip(items, encodings, by_item, strict=True):
+            in_text, offsets = _text_tokens(encoding), encoding.offsets
             tags: list[tuple[str, str]] = []
-            for start, end, ids in some:
-                _stitch(tags, start, tagged[ids][own[0] : own[0] + end - start])
-            offsets = encoding.offsets
+            for start, end, ids in windows:
+                _stitch(tags, start, tagged[ids][in_text[0] : in_text[0] + end - start])
             tokens = (
-                _in_words(item, encoding) if by_word else [(offsets[i][0], offsets[i][1], i) for i in own]
+                _in_words(item, encoding) if by_word else [(offsets[i][0], offsets[i][1], i) for i in in_text]
             )
             spans.append(_entities(item.text, tokens, tags))
         return spans
 
-    def _windows(self, ids: list[int], own: list[int]) -> Iterator[tuple[int, int, tuple[int, ...]]]:
-        """Which of a text's own tokens each window holds, and its input. A quarter of each overlaps."""
+    def _windows(self, encoding: Any) -> Iterator[tuple[int, int, tuple[int, ...]]]:
+        """Which of a text's tokens each window holds, and its input. A quarter of each overlaps."""
+        ids, in_text = encoding.ids, _text_tokens(encoding)
         window = self.window if len(ids) <= self.window else min(self.window, _WINDOW)
-        room = window - (len(ids) - len(own))
+        room = window - (len(ids) - len(in_text))
         start = end = 0
-        while end < len(own):
-            end = min(len(own), start + room)
-            yield start, end, (*ids[: own[0]], *ids[own[start] : own[end - 1] + 1], *ids[own[-1] + 1 :])
+        while end < len(in_text):
+            end = min(len(in_text), start + room)
+            yield (
+                start,
+                end,
+                (*ids[: in_text[0]], *ids[in_text[start] : in_text[end - 1] + 1], *ids[in_text[-1] + 1 :]),
+            )
             start = end - room // 4
 
-    def _tag(self, inputs: set[tuple[int, ...]]) -> dict[tuple[int, ...], list[tuple[str, str]]]:
+    def _tag_inputs(self, inputs: set[tuple[int, ...]]) -> dict[tuple[int, ...], list[tuple[str, str]]]:
         tagged: dict[tuple[int, ...], list[tuple[str, str]]] = {}
         for length, group in groupby(sorted(inputs, key=lambda ids: (len(ids), ids)), key=len):
             alike, size = list(group), max(1, _ROWS // length)
@@ -79,8 +84,13 @@ class TokenClassifier:
         return tagged
 
 
+def _text_tokens(encoding: Any) -> list[int]:
+    """The indices of the tokens that spell the text, as against special tokens put around it."""
+    return [index for index, part in enumerate(encoding.sequence_ids) if part is not None]
+
+
 def _in_words(item: Item, encoding: Any) -> list[tuple[int, int, int]]:
-    """The text's own tokens, each with its word: as the item's file gave them, or else as found by rule."""
+    """The text's tokens, each with its word: as the item's file gave them, or else as split by rule."""
     words = Tokens(item.text, item.tokens)
     numbers = word_numbers(item.text, words.within(0, len(item.text)), encoding)
     # A tokenizer may drop part of a word, such as its accents.
@@ -104,7 +114,7 @@ def _entities(
     text: str, tokens: Sequence[tuple[int, int, int]], tags: Sequence[tuple[str, str]]
 ) -> list[Span]:
     """Each token has its start, its end and the unit that it belongs to. A unit has its first token's tag."""
-    found: list[Span] = []
+    spans: list[Span] = []
     previous = OUTSIDE
     for _, group in groupby(zip(tokens, tags, strict=True), key=lambda both: both[0][2]):
         unit = list(group)
@@ -113,10 +123,10 @@ def _entities(
             continue
         place, label = unit[0][1]
         # The bytes of one character can be tokens apart, and must not start a span each.
-        goes_on = (place in "IMEL" and previous[0] in "BIM") or (bool(found) and start < found[-1].end)
-        if label and label == previous[1] and goes_on:
-            found[-1] = Span(found[-1].start, end, label)
+        continues = (place in "IMEL" and previous[0] in "BIM") or (bool(spans) and start < spans[-1].end)
+        if label and label == previous[1] and continues:
+            spans[-1] = Span(spans[-1].start, end, label)
         elif label:
-            found.append(Span(start, end, label))
+            spans.append(Span(start, end, label))
         previous = place, label
-    return found
+    return spans

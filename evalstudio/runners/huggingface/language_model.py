@@ -1,0 +1,127 @@
+"""The log-probabilities of causal and masked transformers."""
+
+import random
+from collections.abc import Sequence
+
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM, AutoModelForMaskedLM
+
+from evalstudio.core.pairs import Convention
+from evalstudio.core.text.tokens import tokenize
+from evalstudio.runners.huggingface.loading import Checkpoint, running
+from evalstudio.runners.huggingface.matmul import onednn_pays
+from evalstudio.runners.huggingface.optimised_pass import DEEPEST_TREE, OptimisedPass
+from evalstudio.runners.huggingface.plain_pass import answer_plainly
+from evalstudio.runners.huggingface.start_tokens import StartTokens
+from evalstudio.runners.huggingface.words import word_numbers
+from evalstudio.runners.runner import LanguageModel, ModelError, TokenizedText, TokenQuery
+
+TOLERANCE = 0.0005
+"""How far, in nats, an optimised pass may be from a plain one on any token of the check."""
+_SHORT = 44
+"""Tokens in the longest input of the check at loading. A longer check waits until a longer text comes."""
+
+
+class TransformersLanguageModel(LanguageModel):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        masked, config = checkpoint.is_masked(), checkpoint.config
+        known = masked or type(config) in MODEL_FOR_CAUSAL_LM_MAPPING
+        if getattr(config, "is_encoder_decoder", False) or not known:
+            raise ModelError(f"{checkpoint.name} is a {config.model_type} model: neither causal nor masked.")
+        self.tokenizer = checkpoint.tokenizer()
+        self.mask_token = self.tokenizer.mask_token_id if masked else None
+        self.unknown_token = self.tokenizer.unk_token_id
+        if masked and self.mask_token is None:
+            raise ModelError(f"The tokenizer of {checkpoint.name} has no mask token.")
+        auto_class = AutoModelForMaskedLM if masked else AutoModelForCausalLM
+        self.network = checkpoint.network(auto_class, "a language model")
+        if not masked:
+            checkpoint.require_causal(self.network, self.tokenizer)
+        self.context = checkpoint.context(self.tokenizer, self.network)
+        self.provenance = checkpoint.provenance()
+        self._starts = StartTokens(checkpoint.name, self.tokenizer, config.get_text_config())
+        self.requires_start = bool(self._starts.added)
+        self.vocabulary_size = len(self.network.get_input_embeddings().weight)
+        self.optimised = self._verified_pass(_SHORT) if checkpoint.precision == "float32" else None
+        self._checked_long = masked
+
+    def start_token(self, convention: Convention) -> str:
+        return self._starts.spelling(convention)
+
+    def tokenize(self, texts: Sequence[str], convention: Convention) -> list[TokenizedText]:
+        if not texts:
+            return []
+        space = " " if convention.space == "yes" and not self.masked else ""
+        batch = self.tokenizer(
+            [space + text for text in texts],
+            add_special_tokens=self.masked or convention.start == "tokenizer",
+            # Whatever looks like a special token in the user's text is only text.
+            split_special_tokens=True,
+        )
+        start_ids = () if self.masked else self._starts.ids(convention)
+        by_word = self.masked and convention.masking == "within-word"
+        tokenized = []
+        for text, encoding in zip(texts, batch.encodings, strict=True):
+            extents = [
+                (max(0, start - len(space)), max(0, end - len(space))) for start, end in encoding.offsets
+            ]
+            in_text = [
+                index for index, part in enumerate(encoding.sequence_ids, len(start_ids)) if part is not None
+            ]
+            ids = (*start_ids, *encoding.ids)
+            words = word_numbers(text, tokenize(text), encoding) if by_word else range(len(ids))
+            tokenized.append(TokenizedText(ids, [(0, 0)] * len(start_ids) + extents, words, in_text))
+        return tokenized
+
+    def spell(self, token: int) -> str:
+        text: str = self.tokenizer.decode([token])
+        # Part of a character decodes to nothing legible, so it goes by its name in the vocabulary.
+        name = str(self.tokenizer.convert_ids_to_tokens(token))
+        return f"‹part of a character: {name}›" if "\ufffd" in text else text or name
+
+    def log_probabilities(self, queries: Sequence[TokenQuery], top: int) -> None:
+        if self.optimised and not self._checked_long and any(len(query.ids) > _SHORT for query in queries):
+            # This shows an attention window that the configuration does not name.
+            self.optimised = None  # Frees its copy of the weights.
+            self.optimised, self._checked_long = self._verified_pass(DEEPEST_TREE), True
+        with running():
+            if self.optimised:
+                self.optimised.answer(queries, top)
+            else:
+                answer_plainly(self.network, queries, top)
+
+    def _verified_pass(self, longest: int) -> OptimisedPass | None:
+        """The fastest way that gives what a plain forward pass gives."""
+        expected = self._check_queries(longest)
+        with running():
+            answer_plainly(self.network, expected, 0)
+            for share in (True, False):
+                for onednn in (True, False) if onednn_pays(self.network) else (False,):
+                    queries = self._check_queries(longest)
+                    try:
+                        optimised = OptimisedPass(
+                            self.network, masked=self.masked, share=share, onednn=onednn
+                        )
+                        optimised.answer(queries, 0)
+                    # Whatever an unfamiliar architecture raises, the next way is tried.
+                    except Exception:
+                        continue
+                    both = zip(queries, expected, strict=True)
+                    if all(abs(got.log_probability - want.log_probability) < TOLERANCE for got, want in both):
+                        return optimised
+        return None
+
+    def _check_queries(self, longest: int) -> list[TokenQuery]:
+        """Inputs that branch and differ in length, some short enough for the narrowest window."""
+        ordinary = sorted(set(range(min(self.vocabulary_size, 3000))) - set(self.tokenizer.all_special_ids))
+        draw = random.Random(0).choices
+        stem = draw(ordinary, k=3)
+        lengths = (4, 4, 9) if self.masked else (4, 4, 6, 19, longest)
+        inputs = [
+            (*stem[: 1 + number % 3], *draw(ordinary, k=length))[: min(length, self.context)]
+            for number, length in enumerate(lengths)
+        ]
+        return [
+            TokenQuery(ids, position, ids[position - 1])
+            for ids in inputs
+            for position in range(1, len(ids))[-_SHORT:]
+        ]

@@ -1,0 +1,63 @@
+"""Transformers models as a runner. Torch is imported only when a model is loaded."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from evalstudio.core.progress import Progress, silent
+from evalstudio.runners.huggingface.model_cache import cached_models, locate
+from evalstudio.runners.runner import Ability, LanguageModel, Model, ModelError, Runner, Tagger, TextGenerator
+
+_ADD_MODELS = (
+    "Running a model needs PyTorch and transformers, which are not installed. "
+    'In the EvalStudio folder, add them with: pip install ".[models]" '
+    "(or, if you start it with the launcher: python3 packaging/launch.py add-models)"
+)
+_ARCHITECTURES: dict[type[Ability], tuple[str, ...]] = {
+    LanguageModel: ("LM", "LMHeadModel", "ForPreTraining"),
+    TextGenerator: ("ForConditionalGeneration", "MTModel", "ForCausalLM", "LMHeadModel"),
+    Tagger: ("ForTokenClassification",),
+}
+"""For each ability, how the names of the architectures that have it end."""
+
+
+class TransformersRunner(Runner):
+    abilities = tuple(_ARCHITECTURES)
+
+    @classmethod
+    def accepts(cls, model: Model) -> bool:
+        return True
+
+    @classmethod
+    def missing_software(cls) -> str:
+        try:
+            return "" if all(map(find_spec, ("torch", "transformers"))) else _ADD_MODELS
+        except (ImportError, ValueError):
+            return _ADD_MODELS
+
+    @classmethod
+    def available_models(cls, ability: type[Ability]) -> list[str]:
+        cached = {} if cls.missing_software() else cached_models()
+        return [name for name, declared in cached.items() if declared.endswith(_ARCHITECTURES[ability])]
+
+    def folder(self, progress: Progress = silent) -> Path:
+        if missing := self.missing_software():
+            raise ModelError(missing)
+        return locate(self.model.name, download=self.model.download, progress=progress)
+
+    def fetch(self, progress: Progress = silent) -> str:
+        self.folder(progress)
+        return "On this machine."
+
+    def needs_target_language(self) -> bool:
+        # A Marian model has one direction, and a model that is not in the cache may be one.
+        return not cached_models().get(self.model.name, "MTModel").endswith("MTModel")
+
+    def _load(self, ability: type[Ability]) -> Ability:
+        from evalstudio.runners.huggingface import generation, language_model, loading, tagging
+
+        implementations: dict[type[Ability], loading.Build] = {
+            LanguageModel: language_model.TransformersLanguageModel,
+            TextGenerator: generation.TransformersGenerator,
+            Tagger: tagging.TransformersTagger,
+        }
+        return loading.load(implementations[ability], self.model, self.folder())
