@@ -14,7 +14,7 @@ from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
 from evalstudio.gui.workers import work
-from evalstudio.project.exports.exporting import usual_layer
+from evalstudio.project.exports.exporting import usual_layer, writable_formats
 from evalstudio.project.scores.slices import describe
 
 _WHAT = {
@@ -39,7 +39,7 @@ class ExportDialog(WorkingDialog):
         super().__init__(session, f"Export {session.dataset_name}", "Export…")
         self.setMinimumWidth(600)
         self._layers = session.project.layers(session.dataset_name)
-        self._formats = {format.name: format for format in session.task.formats if format.write}
+        self._formats = {format.name: format for format in writable_formats(session.task)}
         self._scored = any(layer.role is Role.SYSTEM for layer in self._layers)
         possible = {"layer": bool(self._formats), "errors": self._scored}
         offered = {name: title for name, (title, _) in _WHAT.items() if possible.get(name, True)}

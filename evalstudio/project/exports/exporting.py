@@ -50,7 +50,7 @@ def corpus_table(
     if table == "answers":
         gold, layers, settings = choices.gold, choices.systems, choices.settings
         content = answer_table(task, corpus, layers=layers, gold=gold, where=where, settings=settings)
-        return content, _beyond_the_table(task, corpus, choices, "status" in content.columns)
+        return content, _answer_table_notes(task, corpus, choices, "status" in content.columns)
     if table == "errors":
         comparison = choices.compare(task, corpus, dataset, store, progress)
         return error_table(comparison, where), comparison.notes(where)
@@ -67,29 +67,26 @@ def corpus_table(
     return unscored_item_table(task, corpus, dataset, chosen, where), [f"The items have no scores. {reason}"]
 
 
-def _beyond_the_table(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
+def _answer_table_notes(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
     """Notes on what a table of answers does not show."""
     layers = line_up(task, corpus, choices.gold, choices.systems).systems or corpus.layers
     passing = Fields(corpus.items).passing(choices.where).tolist()
-    shown = {found.layer.name: list(compress(found.answers, passing)) for found in layers}
-    unfinished = [
+    shown = {stored.layer.name: list(compress(stored.answers, passing)) for stored in layers}
+    notes = [
         f"Unfinished answers in {name}, which will read as done: {count:,}."
         for name, answers in shown.items()
         if not has_status and (count := sum(task.answered(a) and not a.done for a in answers))
     ]
     absent = [
-        one.layer.name
-        for one in ([] if names(choices.systems) else corpus.layers)
-        if one.layer.role is Role.ANNOTATOR
-        and one.layer.name not in shown
-        and any(map(task.answered, one.answers))
+        other.layer.name
+        for other in ([] if names(choices.systems) else corpus.layers)
+        if other.layer.role is Role.ANNOTATOR
+        and other.layer.name not in shown
+        and any(map(task.answered, other.answers))
     ]
-    others = (
-        [f"The table lacks the work of {listed(absent)}. Name a layer (--layer) to export it."]
-        if absent
-        else []
-    )
-    return unfinished + others + task.unwritten(list(chain.from_iterable(shown.values())), None)
+    if absent:
+        notes.append(f"The table lacks the work of {listed(absent)}. Name a layer (--layer) to export it.")
+    return notes + task.unwritten(list(chain.from_iterable(shown.values())), None)
 
 
 def dataset_table(
@@ -118,7 +115,7 @@ def export(
 
     The format is the one that the file's name ends in, unless given. The table is the summary, or
     the answers if a `layer` is named. People's answers that are not done are left out of a file with no
-    place for their status, and such gold of any for another tool, unless `unfinished`.
+    place for their status, and so is unfinished gold from any of the task's formats, unless `unfinished`.
     The other choices are those of `score`.
     """
     path = Path(path).expanduser()
@@ -135,26 +132,29 @@ def export(
     table = table or ("answers" if layer else "summary")
     content, notes = corpus_table(task, corpus, dataset, table, chosen, store, progress)
     if table == "answers" and "status" not in content.columns and not unfinished:
-        settled, left_out = _without_unfinished(task, corpus, names(chosen.systems))
+        finished, left_out = _without_unfinished(task, corpus, names(chosen.systems))
         if left_out:
-            content, notes = corpus_table(task, settled, dataset, table, chosen, store, progress)
+            content, notes = corpus_table(task, finished, dataset, table, chosen, store, progress)
             notes += left_out
     write_table(content, path, kind, verbatim=verbatim)
     return [*notes, *long_cell_notes(content, kind)]
 
 
 def _format(task: Task, path: Path, name: str | None, table: str | None) -> Format | str:
-    own = writable_formats(task)
-    known = [*TABLE_FORMATS, *(format.name for format in own)]
+    writable = writable_formats(task)
+    known = [*TABLE_FORMATS, *(format.name for format in writable)]
     suffix = path.suffix.lower()
-    if name in TABLE_FORMATS and (table or all(format.name != name for format in own)):
+    if name in TABLE_FORMATS and (table or all(format.name != name for format in writable)):
         return name
     if not name and (suffix[1:] in TABLE_FORMATS or not suffix):
         return suffix[1:] or "csv"
     fitting: Sequence[Format] = (
-        [f for f in own if f.name == name]
+        [f for f in writable if f.name == name]
         if name
-        else [*(f for f in own if f.suffixes[:1] == (suffix,)), *(f for f in own if suffix in f.suffixes)]
+        else [
+            *(f for f in writable if f.suffixes[:1] == (suffix,)),
+            *(f for f in writable if suffix in f.suffixes),
+        ]
     )
     if not fitting:
         cause = f"{task.title} cannot be written as {name}" if name else f"No format ends in {suffix}"
@@ -170,24 +170,26 @@ def _format(task: Task, path: Path, name: str | None, table: str | None) -> Form
 
 def _without_unfinished(task: Task, corpus: Corpus, written: Sequence[str]) -> tuple[Corpus, list[str]]:
     """With a note for each person's layer that loses answers. `written` names the file's layers."""
-    written = written or [one.layer.name for one in line_up(task, corpus).systems or corpus.layers]
+    written = written or [stored.layer.name for stored in line_up(task, corpus).systems or corpus.layers]
     layers, notes = [], []
-    for one in corpus.layers:
-        at_stake = one.layer.role is not Role.SYSTEM and one.layer.name in written
-        if count := at_stake and sum(task.answered(a) and not a.done for a in one.answers):
+    for stored in corpus.layers:
+        is_person = stored.layer.role is not Role.SYSTEM and stored.layer.name in written
+        if count := is_person and sum(task.answered(a) and not a.done for a in stored.answers):
             notes.append(
-                f"Answers in {one.layer.name} that are not done were left out: {count:,}. {_UNFINISHED}"
+                f"Answers in {stored.layer.name} that are not done were left out: {count:,}. {_UNFINISHED}"
             )
-        answers = [NO_ANSWER if count and task.answered(a) and not a.done else a for a in one.answers]
-        layers.append(LayerAnswers(one.layer, answers))
+        answers = [NO_ANSWER if count and task.answered(a) and not a.done else a for a in stored.answers]
+        layers.append(LayerAnswers(stored.layer, answers))
     return replace(corpus, layers=layers), notes
 
 
 def usual_layer(task: Task, layers: Sequence[Layer]) -> Layer | None:
     """The layer that another tool gets unless one is named. Never one annotator's among several."""
-    golds, people = ([one for one in layers if one.role is role] for role in (Role.GOLD, Role.ANNOTATOR))
+    golds, people = (
+        [layer for layer in layers if layer.role is role] for role in (Role.GOLD, Role.ANNOTATOR)
+    )
     if golds:
-        return next((one for one in golds if one.name == "gold"), golds[0])
+        return next((layer for layer in golds if layer.name == "gold"), golds[0])
     if len(people) == 1 and task.needs_gold:
         return people[0]
     return layers[0] if len(layers) == 1 or (layers and not task.needs_gold) else None
@@ -197,10 +199,10 @@ def _export_layer(
     task: Task, corpus: Corpus, format: Format, path: Path, name: str | None, unfinished: bool
 ) -> list[str]:
     assert format.write
-    layers, notes = [one.layer for one in corpus.layers], []
+    layers, notes = [layer.layer for layer in corpus.layers], []
     if not name and layers:
         if not (usual := usual_layer(task, layers)):
-            remedy = f"Name one of {listed([one.name for one in layers])} (--layer)."
+            remedy = f"Name one of {listed([layer.name for layer in layers])} (--layer)."
             raise InputError(f"{format.title} holds one layer, and there is no gold", path, remedy=remedy)
         name = usual.name
         notes += [f"The file holds the layer {name}."] if len(layers) > 1 else []
@@ -208,7 +210,7 @@ def _export_layer(
     corpus = replace(corpus, layers=[chosen])
     role = chosen.layer.role
     if not unfinished and (role is Role.GOLD or (role is Role.ANNOTATOR and not format.statuses)):
-        # As a bare text, an item with no gold would pass for one in which there is nothing to mark.
+        # Written without its status, an unfinished item would look like one with nothing to mark.
         kept = [
             index
             for index, answer in enumerate(chosen.answers)
@@ -218,7 +220,7 @@ def _export_layer(
         if count and not any(answer.done for answer in chosen.answers):
             raise InputError(f"No item of {name} is done yet", path, remedy=_UNFINISHED)
         if format.bare:
-            # Its lines must stay opposite their sources.
+            # Keep every item, so that the lines still match those of the source file.
             corpus, left_out = _without_unfinished(task, corpus, [chosen.layer.name])
             notes += left_out
         elif count:

@@ -19,13 +19,13 @@ from evalstudio.tasks.task import SWITCH
 
 
 def versions() -> dict[str, str]:
-    found = {}
+    installed = {}
     for package in ("evalstudio", "numpy", "scipy", "sacrebleu"):
         try:
-            found[package] = version(package)
+            installed[package] = version(package)
         except PackageNotFoundError:
-            found[package] = "unknown"
-    return found | {"Python": platform.python_version()}
+            installed[package] = "unknown"
+    return installed | {"Python": platform.python_version()}
 
 
 def fingerprint(values: Iterable[object]) -> str:
@@ -41,13 +41,13 @@ def inputs(corpus: Corpus) -> Listing:
         (item.key, item.text, sorted(item.meta.items()), item.tokens, item.parts) for item in corpus.items
     )
     rows: list[list[Cell]] = [["(items)", "", len(corpus.items), fingerprint(content), "", ""]]
-    for found in corpus.layers:
-        layer, meta = found.layer, dict(found.layer.meta)
+    for stored in corpus.layers:
+        layer, meta = stored.layer, dict(stored.layer.meta)
         source = "\n".join(filter(None, [meta.pop("file", ""), meta.pop("sha256", "")]))
-        answers = (replace(answer, seconds=0) if answer.seconds else answer for answer in found.answers)
-        given = sum(answer is not NO_ANSWER for answer in found.answers)
+        answers = (replace(answer, seconds=0) if answer.seconds else answer for answer in stored.answers)
+        answered = sum(answer is not NO_ANSWER for answer in stored.answers)
         about = "; ".join(f"{name}: {value}" for name, value in meta.items())
-        rows.append([layer.name, str(layer.role or ""), given, fingerprint(answers), source, about])
+        rows.append([layer.name, str(layer.role or ""), answered, fingerprint(answers), source, about])
     columns = ["Layer", "Role", "Items", "Fingerprint", "Imported file and its SHA-256", "About"]
     tips = {"Fingerprint": "A hash of the content as it was scored, with any edits made since the import."}
     width = len(columns) - (not any(row[-1] for row in rows))

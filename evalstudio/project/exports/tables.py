@@ -40,8 +40,8 @@ def item_table(comparison: Comparison, where: Where | None = None) -> Table:
             record |= {"system": system, "text": item.text, **expected}
             record["answer"] = task.show(item, case.answer) if task.answered(case.answer) else None
             record |= task.item_columns(case)
-            for name, found in values.items():
-                record[name] = defined(found[row][column])
+            for name, scores in values.items():
+                record[name] = defined(scores[row][column])
             record.update(judged.get((index, system), {}))
             records.append(record)
             items.append(item)
@@ -62,8 +62,8 @@ def error_table(comparison: Comparison, where: Where | None = None) -> Table:
                 records.append(record | {"all_systems": "yes" if (index, finding) in shared else "no"})
                 items.append(item)
     # Most tasks have no labels, and some no offsets.
-    unused = [name for name in _OPTIONAL if not where and all(one[name] in (None, "") for one in records)]
-    records = [{name: cell for name, cell in one.items() if name not in unused} for one in records]
+    unused = [name for name in _OPTIONAL if not where and all(row[name] in (None, "") for row in records)]
+    records = [{name: cell for name, cell in row.items() if name not in unused} for row in records]
     return _with_metadata(records, items, ("dataset", "id", "system", "kind"))
 
 
@@ -75,7 +75,7 @@ def unscored_item_table(
     for index, passes in enumerate(Fields(corpus.items).passing(where)):
         item = corpus.items[index]
         start: dict[str, Cell] = {"dataset": dataset, "id": item_name(item, index), "text": item.text}
-        answers = [(found.layer.name, found.answers[index]) for found in layers]
+        answers = [(stored.layer.name, stored.answers[index]) for stored in layers]
         rows = [
             start | {"layer": name, "status": str(answer.status), "answer": task.show(item, answer)}
             for name, answer in answers
@@ -119,18 +119,18 @@ def answer_table(
 ) -> Table:
     """The answers of those layers in full, or else of the systems, with verdicts where there is gold."""
     lineup = line_up(task, corpus, gold, layers)
-    chosen = [found.layer.name for found in lineup.systems or corpus.layers]
-    golds = [found.layer.name for found in lineup.golds]
+    chosen = [stored.layer.name for stored in lineup.systems or corpus.layers]
+    golds = [stored.layer.name for stored in lineup.golds]
     if set(golds) & set(chosen) and not names(gold):
-        golds = []  # A verdict on the gold by the gold says nothing.
+        golds = []  # Comparing the gold with itself says nothing.
     if where:
         # Items keep the numbers that they have in the whole dataset.
         named = [replace(item, key=item_name(item, index)) for index, item in enumerate(corpus.items)]
         corpus = filtered(replace(corpus, items=named), where)
     settings = settings_for(task, corpus, settings)
     finished = [
-        LayerAnswers(found.layer, [as_gold(task, answer, settings) for answer in found.answers])
-        for found in map(corpus.layer, golds)
+        LayerAnswers(stored.layer, [as_gold(task, answer, settings) for answer in stored.answers])
+        for stored in map(corpus.layer, golds)
     ]
     systems = [corpus.layer(name) for name in chosen]
     table = task.answer_table(ScoringInput(corpus, finished, systems, settings))

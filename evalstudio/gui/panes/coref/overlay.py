@@ -15,7 +15,7 @@ from evalstudio.metrics.mentions import CorefRules, align_chains
 from evalstudio.tasks.coref import EXTRA, JOINED, SPLIT
 
 
-class Difference(NamedTuple):
+class DifferencePayload(NamedTuple):
     """The payload of a difference's mark."""
 
     kind: str
@@ -25,46 +25,52 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Overlay:
+class ChainOverlay:
     item: Item
-    own_name: str
+    edited_name: str
     other_name: str
-    other_judges: bool
+    other_is_gold: bool
+    """Whether the other layer serves as the gold, or the edited one."""
     rules: CorefRules
 
-    def marks(self, own: Answer, other: Answer) -> list[Mark]:
-        gold, answer = (other, own) if self.other_judges else (own, other)
-        found = chain_differences(align_chains(self.item, chained(gold), chained(answer), self.rules))
-        marks = [*self._lone(found.missed, MISSED, answer), *self._lone(found.extra, EXTRA, gold)]
-        for kind, groups in ((SPLIT, found.split), (JOINED, found.joined)):
+    def marks(self, edited: Answer, other: Answer) -> list[Mark]:
+        gold, answer = (other, edited) if self.other_is_gold else (edited, other)
+        differences = chain_differences(align_chains(self.item, chained(gold), chained(answer), self.rules))
+        marks = [
+            *self._one_sided(differences.missed, MISSED, answer),
+            *self._one_sided(differences.extra, EXTRA, gold),
+        ]
+        for kind, groups in ((SPLIT, differences.split), (JOINED, differences.joined)):
             marks += [self._stray(kind, main, stray) for main, *strays in groups for stray in strays]
         return sorted(marks, key=lambda mark: (mark.start, -mark.end))
 
     def plain_marks(self, other: Answer) -> list[Mark]:
-        """The other layer's mentions without verdicts, while one of the two has nothing to judge by."""
+        """The other layer's mentions without verdicts, while one of the two has no answer to compare with."""
         tip = f"In {self.other_name}"
         spans = chained(other).spans
         return [Mark(span.pieces, str(span.chain), "muted", Style.DASHED, None, tip, True) for span in spans]
 
     @property
     def _names(self) -> tuple[str, str]:
-        return (self.other_name, self.own_name) if self.other_judges else (self.own_name, self.other_name)
+        return (
+            (self.other_name, self.edited_name) if self.other_is_gold else (self.edited_name, self.other_name)
+        )
 
-    def _lone(self, spans: list[Span], kind: str, opposite: Answer) -> Iterator[Mark]:
+    def _one_sided(self, spans: list[Span], kind: str, opposite: Answer) -> Iterator[Mark]:
         """Mentions that count on one side only."""
         has, lacks = self._names if kind == MISSED else self._names[::-1]
-        foreign = self.other_judges == (kind == MISSED)
+        foreign = self.other_is_gold == (kind == MISSED)
         uncounted = () if self.rules.singletons else entities(opposite)
         singletons = {entity.mentions[0].pieces for entity in uncounted if len(entity.mentions) == 1}
         for span in spans:
             why = "has it as a singleton, which does not count" if span.pieces in singletons else "does not"
             summary = f"{has} has this mention, in chain {span.chain}; {lacks} {why}"
-            payload = Difference(kind, summary, () if foreign else (span.chain,))
+            payload = DifferencePayload(kind, summary, () if foreign else (span.chain,))
             caption = f"{'−' if kind == MISSED else '+'} {kind}"
             yield Mark(span.pieces, caption, "bad", Style.DASHED, payload, summary, True)
 
     def _stray(self, kind: str, main: SharedMentions, stray: SharedMentions) -> Mark:
-        side = int(self.other_judges)
+        side = int(self.other_is_gold)
         gold_name, name = self._names
         anchor = wording(main[0][side], self.item.text)[:40]
         more = f" and {len(stray) - 1:,} more" if len(stray) > 1 else ""
@@ -75,5 +81,5 @@ class Overlay:
             )
         else:
             caption, summary = "≠ joined", f"{name} links it{more} to “{anchor}”; {gold_name} does not"
-        payload = Difference(kind, summary, (stray[0][side].chain, main[0][side].chain))
+        payload = DifferencePayload(kind, summary, (stray[0][side].chain, main[0][side].chain))
         return Mark(stray[0][side].pieces, caption, "warning", Style.DASHED, payload, summary, True)

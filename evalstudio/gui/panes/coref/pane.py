@@ -12,6 +12,7 @@ from evalstudio.annotations import chain_edits
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.spans import Span
+from evalstudio.core.results import counted
 from evalstudio.gui.panes.coref import questions
 from evalstudio.gui.panes.coref.choosing import KEYED_CHAINS, ChainKeys
 from evalstudio.gui.panes.coref.panels import KeyBar
@@ -21,7 +22,6 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.edits import span_at
 from evalstudio.gui.spanview.picker import PickerQuestion
-from evalstudio.gui.widgets import counted
 from evalstudio.project.annotation.mentions import with_treebank
 
 

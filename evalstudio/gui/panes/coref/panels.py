@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy,
 
 from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.spans import Span
+from evalstudio.core.results import counted
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, key_for
 from evalstudio.gui.panes.coref.rows import chain_colour, chain_row, mention_row
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.spanview.rows import BadgeRow, RowList, paint_row
-from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, counted, row, tooltip
+from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, row, tooltip
 from evalstudio.gui.widgets.buttons import key_width, paint_key
 
 

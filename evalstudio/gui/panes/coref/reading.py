@@ -9,8 +9,9 @@ from evalstudio.annotations import chain_edits
 from evalstudio.annotations.answers import Status
 from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.spans import Span
+from evalstudio.core.results import counted
 from evalstudio.gui.actions import bind
-from evalstudio.gui.panes.coref.overlay import Difference, Overlay
+from evalstudio.gui.panes.coref.overlay import ChainOverlay, DifferencePayload
 from evalstudio.gui.panes.coref.panels import ChainPanel
 from evalstudio.gui.panes.coref.rows import chain_colour
 from evalstudio.gui.panes.spanpane import SpanPane, is_own
@@ -18,7 +19,6 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.edits import other_is_reference
 from evalstudio.gui.spanview.marks import Colour
-from evalstudio.gui.widgets import counted
 from evalstudio.tasks.coref import rules_for
 
 
@@ -122,7 +122,9 @@ class ChainReader(SpanPane):
             roles = {layer.name: layer.role for layer in session.layers()}
             judges = other_is_reference(roles.get(session.layer), roles.get(session.overlay))
             rules = rules_for(session.dataset.settings)
-            overlay = Overlay(session.item, session.layer or "Your layer", session.overlay, judges, rules)
+            overlay = ChainOverlay(
+                session.item, session.layer or "Your layer", session.overlay, judges, rules
+            )
             if Status.NOT_STARTED in (session.answer.status, session.overlay_answer.status):
                 plain = overlay.plain_marks(session.overlay_answer)
             else:
@@ -204,7 +206,7 @@ class ChainReader(SpanPane):
             self._light([self._number(mark.payload)])
 
     def _next_difference(self) -> None:
-        if mark := self.view.step(True, lambda mark: isinstance(mark.payload, Difference)):
+        if mark := self.view.step(True, lambda mark: isinstance(mark.payload, DifferencePayload)):
             self._show_difference(mark)
 
     def _show_difference(self, mark: Mark) -> None:
