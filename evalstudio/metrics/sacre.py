@@ -1,6 +1,7 @@
 """All calls to sacrebleu, kept together because its segment statistics are private methods."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 Segment = tuple[str, tuple[str, ...]]
@@ -13,14 +14,12 @@ class SacrebleuMetric:
     def __init__(self, kind: str, **settings: str | int | bool) -> None:
         import sacrebleu
 
-        self._arguments = kind, settings
+        self._rebuild = partial(SacrebleuMetric, kind, **settings)
         self._metric: Any = getattr(sacrebleu, kind)(**settings)
 
-    def __getstate__(self) -> tuple[str, dict[str, str | int | bool]]:
-        return self._arguments
-
-    def __setstate__(self, state: tuple[str, dict[str, str | int | bool]]) -> None:
-        SacrebleuMetric.__init__(self, state[0], **state[1])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its arguments, and built anew in the other process."""
+        return self._rebuild, ()
 
     def signature(self, references: int | None) -> str:
         """`references` is None when their number varies between segments."""

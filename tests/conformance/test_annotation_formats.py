@@ -37,8 +37,8 @@ def all_spans(path):
 
 def chains(path):
     corpus = read(path, "coref")
-    found = entities(corpus.layers[0].answers[0])
-    return [[span.text(corpus.items[0].text) for span in entity.mentions] for entity in found]
+    read_chains = entities(corpus.layers[0].answers[0])
+    return [[span.text(corpus.items[0].text) for span in entity.mentions] for entity in read_chains]
 
 
 def unspaced(groups):
@@ -96,9 +96,9 @@ def test_litbanks_nested_columns_hold_the_same_entities_as_its_brat(data):
 
 
 def test_litbanks_brat_holds_the_same_chains_as_its_conll(data):
-    found = chains(data / "formats/brat/litbank_alice_coref.ann")
-    assert sum(map(len, found)) == 226
-    assert unspaced(found) == unspaced(chains(data / "formats/conll2012/litbank_alice.conll"))
+    read_chains = chains(data / "formats/brat/litbank_alice_coref.ann")
+    assert sum(map(len, read_chains)) == 226
+    assert unspaced(read_chains) == unspaced(chains(data / "formats/conll2012/litbank_alice.conll"))
 
 
 def test_iodine_is_the_same_in_three_formats(data):

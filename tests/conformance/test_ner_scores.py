@@ -77,7 +77,7 @@ def test_wnut_submission(data, expected, system):
         measure, totals = exact(cases, strict)
         report, scores = entry[reading]["report"], measure.score(totals)
         assert scores["macro_f1"] == pytest.approx(report["macro avg"]["f1-score"])
-        by_label = {label: found.values for label, found in measure.by_label(totals).items()}
+        by_label = {label: breakdown.values for label, breakdown in measure.by_label(totals).items()}
         for name, values in (by_label | {"micro avg": scores}).items():
             ours = [values["precision"], values["recall"], values["f1"]]
             assert ours == pytest.approx([report[name][key] for key in ("precision", "recall", "f1-score")])
@@ -122,7 +122,9 @@ def test_wnut_on_the_command_line(data, expected, cli, tmp_path, route):
         result = cli("evaluate", "ner", "--gold", gold, *(f"--system={file}" for file in files), "--json")
     rows = {(row["system"], row["metric"]): row for row in json.loads(result.stdout) if row["slice"] == "all"}
     for file in files:
-        wanted, found, correct = recorded(expected["wnut17"][file.name]["conlleval"])
+        wanted, predicted, correct = recorded(expected["wnut17"][file.name]["conlleval"])
         values = [rows[file.stem, metric]["value"] for metric in ("precision", "recall", "f1")]
-        assert values == pytest.approx([correct / found, correct / wanted, 2 * correct / (wanted + found)])
+        assert values == pytest.approx(
+            [correct / predicted, correct / wanted, 2 * correct / (wanted + predicted)]
+        )
         assert rows[file.stem, "f1"]["n"] == 1287

@@ -15,7 +15,7 @@ def scores(gold, answer):
 
 def test_a_worked_example():
     """Gold {a b c} {d e f g} against {a b} {c d} {f g h i}."""
-    found = scores([[0, 1, 2], [3, 4, 5, 6]], [[0, 1], [2, 3], [5, 6, 7, 8]])
+    computed = scores([[0, 1, 2], [3, 4, 5, 6]], [[0, 1], [2, 3], [5, 6, 7, 8]])
     worked = {
         "mention": (6 / 7, 6 / 8),
         "muc": (2 / 5, 2 / 5),
@@ -26,9 +26,9 @@ def test_a_worked_example():
         "blanc": ((2 / 9 + 8 / 12) / 2, (2 / 8 + 8 / 20) / 2),
     }
     for name, expected in worked.items():
-        assert (found[f"{name}_recall"], found[f"{name}_precision"]) == pytest.approx(expected), name
-    assert found["blanc_f1"] == pytest.approx((4 / 17 + 16 / 32) / 2)
-    assert found["conll_f1"] == pytest.approx((2 / 5 + 5 / 11 + 0.52) / 3)
+        assert (computed[f"{name}_recall"], computed[f"{name}_precision"]) == pytest.approx(expected), name
+    assert computed["blanc_f1"] == pytest.approx((4 / 17 + 16 / 32) / 2)
+    assert computed["conll_f1"] == pytest.approx((2 / 5 + 5 / 11 + 0.52) / 3)
 
 
 def test_blanc_leaves_out_a_kind_of_pair_that_the_gold_lacks():

@@ -57,8 +57,11 @@ def test_finding_nothing_scores_zero_unless_there_is_nothing_to_find():
 
 
 def test_strict_reading_drops_malformed_spans():
-    found = [Span(0, 3, "PER"), Span(5, 6, "PER", malformed=True)]
-    assert (scores(GOLD[:1], found)["precision"], scores(GOLD[:1], found, strict=True)["precision"]) == (
+    predicted = [Span(0, 3, "PER"), Span(5, 6, "PER", malformed=True)]
+    assert (
+        scores(GOLD[:1], predicted)["precision"],
+        scores(GOLD[:1], predicted, strict=True)["precision"],
+    ) == (
         0.5,
         1,
     )

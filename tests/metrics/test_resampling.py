@@ -16,8 +16,8 @@ def mean(totals):
 
 
 def f1(totals):
-    found = totals[..., :1]
-    return harmonic_mean(ratio(found, totals[..., 1:2]), ratio(found, totals[..., 2:]))
+    correct = totals[..., :1]
+    return harmonic_mean(ratio(correct, totals[..., 1:2]), ratio(correct, totals[..., 2:]))
 
 
 def as_counts(*systems):
@@ -40,8 +40,8 @@ def p_value(test, counts, statistic, resampling):
 
 def tagger(generator, entities):
     """Finds 70% of the entities and invents 0.4 an item. With 2 an item, its true F1 is 2.8 / 3.8."""
-    found = generator.binomial(entities, 0.7)
-    return np.column_stack([found, found + generator.poisson(0.4, len(entities)), entities])
+    correct = generator.binomial(entities, 0.7)
+    return np.column_stack([correct, correct + generator.poisson(0.4, len(entities)), entities])
 
 
 TESTS = pytest.mark.parametrize("test", ["bootstrap", "randomization"])

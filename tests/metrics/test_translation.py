@@ -23,8 +23,8 @@ def case(translation, *references):
 
 
 def value(measure, *cases):
-    (found,) = measure.score(measure.count(cases).sum(axis=0)).values()
-    return float(found)
+    (computed,) = measure.score(measure.count(cases).sum(axis=0)).values()
+    return float(computed)
 
 
 WORDS = ["a", "b", "ab", "A", "cat", "cat.", "(b)", "猫", "好", "😀", "\u2028", "\xa0", "3.5", "&amp;", "\0"]
@@ -62,8 +62,8 @@ def test_tokenising_word_by_word_changes_nothing(text):
 @given(texts, filled)
 def test_a_segment_gets_sentence_bleu(translation, reference):
     bleu = Bleu()
-    (found,) = bleu.score_each(bleu.count([case(translation, reference)]))["bleu"]
-    assert found == pytest.approx(sacrebleu.sentence_bleu(translation, [reference]).score, abs=1e-9)
+    (computed,) = bleu.score_each(bleu.count([case(translation, reference)]))["bleu"]
+    assert computed == pytest.approx(sacrebleu.sentence_bleu(translation, [reference]).score, abs=1e-9)
 
 
 def test_chrf_with_an_alphabet_too_large_to_pack():

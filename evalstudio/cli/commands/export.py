@@ -13,43 +13,20 @@ from evalstudio.cli.overwriting import overwrite_option
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="FILE", help="The file to write.")
 @click.option("--table", type=click.Choice(["summary", "items", "answers", "errors"]), help="Which table.")
 @click.option("--layer", metavar="NAME", help="Export only this layer.")
-@click.option(
-    "--format", "format_name", metavar="NAME", help="The format, if the file's ending does not say."
-)
+@click.option("--format", metavar="NAME", help="The format, if the file's ending does not say.")
 @click.option("--unfinished", is_flag=True, help="Also write people's answers that are not done.")
 @options.verbatim_option
 @overwrite_option
 @options.layer_options
 @options.scoring_options
-def command(
-    project: Path,
-    dataset: str,
-    output: Path,
-    table: str | None,
-    layer: str | None,
-    format_name: str | None,
-    unfinished: bool,
-    verbatim: bool,
-    overwrite: bool,
-    **given: Any,
-) -> None:
+def command(project: Path, dataset: str, output: Path, **given: Any) -> None:
     """Write scores, items or answers to a file."""
     from evalstudio.cli.output import progress_bar, tell
     from evalstudio.project.exports.exporting import export
     from evalstudio.store.store import Store
 
+    what = {name: given[name] for name in ("table", "layer", "format", "unfinished", "verbatim", "overwrite")}
+    choices = options.keywords(options.choices(given))
     with Store(project) as store, progress_bar() as progress:
-        notes = export(
-            store,
-            dataset,
-            output,
-            table=table,
-            layer=layer,
-            format=format_name,
-            unfinished=unfinished,
-            verbatim=verbatim,
-            overwrite=overwrite,
-            progress=progress,
-            **options.keywords(options.choices(given)),
-        )
+        notes = export(store, dataset, output, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

@@ -17,22 +17,14 @@ from evalstudio.cli.overwriting import overwrite_option
 @overwrite_option
 @options.layer_options
 @options.scoring_options
-def command(
-    project: Path, output: Path, dataset: str | None, examples: bool, overwrite: bool, **given: Any
-) -> None:
+def command(project: Path, output: Path, dataset: str | None, **given: Any) -> None:
     """Write one HTML page with scores, plots and how they were made."""
     from evalstudio.cli.output import progress_bar, tell
     from evalstudio.project.exports.reporting import report
     from evalstudio.store.store import Store
 
+    what = {name: given[name] for name in ("examples", "overwrite")}
+    choices = options.keywords(options.choices(given))
     with Store(project) as store, progress_bar() as progress:
-        notes = report(
-            store,
-            output,
-            dataset,
-            examples=examples,
-            overwrite=overwrite,
-            progress=progress,
-            **options.keywords(options.choices(given)),
-        )
+        notes = report(store, output, dataset, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

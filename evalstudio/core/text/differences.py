@@ -3,20 +3,16 @@
 from difflib import SequenceMatcher
 
 from evalstudio.core.items import Extent
-from evalstudio.core.text.tokens import tokenize
+from evalstudio.core.text.tokens import Graphemes, tokenize
 
 _LONGEST_EXACT = 1500
-"""Beyond so many units, the commonest are not used as anchors, which would take too long."""
+"""In a text of more words or characters than this, difflib ignores the commonest, to stay fast."""
 
 
 def differences(first: str, second: str, by_character: bool = False) -> tuple[list[Extent], list[Extent]]:
     """The stretches of each text that the other lacks, in whole words or whole characters."""
-    import regex
-
     texts = (first, second)
-    units = [
-        [m.span() for m in regex.finditer(r"\X", t)] if by_character else list(tokenize(t)) for t in texts
-    ]
+    units = [Graphemes(text).within(0, len(text)) if by_character else tokenize(text) for text in texts]
     a, b = ([text[start:end] for start, end in extents] for text, extents in zip(texts, units, strict=True))
     differing: tuple[list[Extent], list[Extent]] = ([], [])
     for kind, *bounds in SequenceMatcher(None, a, b, autojunk=len(b) > _LONGEST_EXACT).get_opcodes():

@@ -104,9 +104,6 @@ class Tokens:
 
 
 class Graphemes(Tokens):
-    """What a reader takes for single characters, spaces included, with the same ways to find them."""
+    """User-perceived characters, spaces included, with the methods of `Tokens`."""
 
     _pattern = _GRAPHEME
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text)

@@ -17,8 +17,8 @@ HEADER = "#FORMAT=WebAnno TSV 3.3\n"
 
 
 def chains(corpus, layer=0):
-    found = entities(corpus.layers[layer].answers[0])
-    return [[span.text(corpus.items[0].text) for span in entity.mentions] for entity in found]
+    read_entities = entities(corpus.layers[layer].answers[0])
+    return [[span.text(corpus.items[0].text) for span in entity.mentions] for entity in read_entities]
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_label_studio_has_a_layer_for_each_author():
         "predictions": [{"model_version": "v2", "result": [region("b", 3, 6, "Ada")]}],
     }
     corpus = read(json.dumps([task]))
-    layers = [(found.layer.name, found.layer.role) for found in corpus.layers]
+    layers = [(part.layer.name, part.layer.role) for part in corpus.layers]
     assert layers == [("user 1", "annotator"), ("b@example.org", "annotator"), ("v2", "system")]
     assert [marked(corpus, n)[0] for n in range(3)] == [[("Ada  King", "PER")], [], [("Ada", "PER")]]
     assert corpus.layers[0].answers[0].spans[0].attributes == (("kind", "name"),)
@@ -177,7 +177,7 @@ def test_an_inception_project_has_a_layer_for_each_annotator(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / f"{name}.tsv").write_bytes(WEBANNO.encode())
     corpus = read(tmp_path)
-    layers = [(found.layer.name, found.layer.role) for found in corpus.layers]
+    layers = [(part.layer.name, part.layer.role) for part in corpus.layers]
     assert (layers, [item.key for item in corpus.items]) == (
         [("a", "annotator"), ("b", "annotator"), ("", "gold")],
         ["d"],

@@ -64,7 +64,7 @@ def test_a_filler_column_is_not_gold():
 def test_gold_and_predicted_columns():
     text = tagged("B-PER I-PER O O O B-LOC", "B-PER O O O O B-LOC")
     both = read(text)
-    assert [found.layer.role for found in both.layers] == [Role.GOLD, Role.SYSTEM]
+    assert [part.layer.role for part in both.layers] == [Role.GOLD, Role.SYSTEM]
     assert marked(both, 0) == marked(read(text, role=Role.GOLD)) == [[("Ada Byron", "PER"), ("Kent", "LOC")]]
     assert marked(both, 1) == marked(read(text, role=Role.SYSTEM)) == [[("Ada", "PER"), ("Kent", "LOC")]]
     assert len(marked(read(text, columns={"tags": "2,3"}))[0]) == 4

@@ -61,7 +61,7 @@ def test_prodigy_gives_each_annotator_a_layer_and_drops_what_was_not_accepted():
             answer("b", "ignore", "Other"),
         )
     )
-    assert [(found.layer.name, found.layer.role) for found in corpus.layers] == [
+    assert [(part.layer.name, part.layer.role) for part in corpus.layers] == [
         ("a", "annotator"),
         ("b", "annotator"),
     ]
@@ -122,7 +122,7 @@ def test_several_authors_of_one_text_become_layers(field, role):
     corpus = read(
         lines({"text": TEXT, field: "a", "spans": [[0, 3, "PER"]]}, {"text": TEXT, field: "b", "spans": []})
     )
-    assert [(found.layer.name, found.layer.role) for found in corpus.layers] == [("a", role), ("b", role)]
+    assert [(part.layer.name, part.layer.role) for part in corpus.layers] == [("a", role), ("b", role)]
     assert (marked(corpus, 0), marked(corpus, 1)) == ([[("Ada", "PER")]], [[]])
 
 

@@ -17,9 +17,9 @@ def passage(text):
 
 
 def test_rows_are_placed_in_a_text_spelt_from_the_tokens():
-    found = passage(SPANISH)
-    assert found.item.text == "Ana y Luis vuelven del puerto.\nVieron un barco allí que ardía."
-    assert [found.item.text[w.start : w.end] for w in found.words[4:10]] == [
+    laid_out = passage(SPANISH)
+    assert laid_out.item.text == "Ana y Luis vuelven del puerto.\nVieron un barco allí que ardía."
+    assert [laid_out.item.text[w.start : w.end] for w in laid_out.words[4:10]] == [
         "del",
         "de",
         "l",
@@ -27,14 +27,14 @@ def test_rows_are_placed_in_a_text_spelt_from_the_tokens():
         ".",
         "",
     ]
-    assert found.words[9].start == found.item.text.index("Vieron")
-    assert (len(found.item.tokens), found.item.sentences) == (15, (0, 8))
-    assert (found.lines[0], found.lines[9]) == (4, 15)
+    assert laid_out.words[9].start == laid_out.item.text.index("Vieron")
+    assert (len(laid_out.item.tokens), laid_out.item.sentences) == (15, (0, 8))
+    assert (laid_out.lines[0], laid_out.lines[9]) == (4, 15)
 
 
 def test_words_that_outnumber_their_tokens_letters_share_them():
-    found = passage(conllu("1-2 à _\n1 a 0\n2 a 1"))
-    assert (found.item.text, found.item.tokens) == ("à", ((0, 1), (0, 1)))
+    laid_out = passage(conllu("1-2 à _\n1 a 0\n2 a 1"))
+    assert (laid_out.item.text, laid_out.item.tokens) == ("à", ((0, 1), (0, 1)))
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,8 @@ def test_rows_are_written_as_they_were_meant(change):
 
 def test_documents():
     text = conllu("1 a 0\n\n# newdoc id = x = y\n1 b 0\n\n1 c 0\n\n# newdoc\n1 d 0")
-    found = [(name, len(rows), rows[0].line) for name, rows in read_documents(source(text))]
-    assert found == [("", 1, 1), ("x = y", 2, 3), ("", 1, 8)]
+    documents = [(name, len(rows), rows[0].line) for name, rows in read_documents(source(text))]
+    assert documents == [("", 1, 1), ("x = y", 2, 3), ("", 1, 8)]
 
 
 def test_documents_without_ids_are_numbered():
