@@ -52,9 +52,9 @@ class Axis:
     def __call__(self, value: float) -> float:
         return self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start)
 
-    def ticks(self, spacing: float) -> dict[float, str]:
+    def ticks(self, spacing: float, smallest_step: float = 0) -> dict[float, str]:
         """Round values about `spacing` pixels apart, each with its text."""
-        rough = (self.high - self.low) / max(3, abs(self.end - self.start) / spacing)
+        rough = max(smallest_step, (self.high - self.low) / max(3, abs(self.end - self.start) / spacing))
         power = 10.0 ** math.floor(math.log10(rough))
         step = power * next(size for size in (1, 2, 5, 10) if size * power >= rough * 0.8)
         steps = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
@@ -88,9 +88,9 @@ def _x_axis(
     drawing.text((x.start + x.end) / 2, bottom + 36, name, "middle", "muted")
 
 
-def _y_axis(drawing: Drawing, y: Axis, name: str, whole_numbers: bool = False) -> float:
+def _y_axis(drawing: Drawing, y: Axis, name: str, smallest_step: float = 0) -> float:
     """Returns where the plot begins, to the right of the numbers."""
-    ticks = {value: text for value, text in y.ticks(45).items() if value % 1 == 0 or not whole_numbers}
+    ticks = y.ticks(45, smallest_step)
     left = max([30, *map(drawing.measure, ticks.values())]) + 44
     for value, text in ticks.items():
         drawing.rule(left, y(value), drawing.width - _MARGIN, y(value))
@@ -146,7 +146,7 @@ def _intervals(drawing: Drawing, figure: Intervals) -> int:
     for mark in figure.marks:
         placed[mark.row] += 1
         y = top + row_height * (mark.row + placed[mark.row] / (marks_in_row[mark.row] + 1))
-        if mark.value is not None:
+        if mark.value is not None and math.isfinite(mark.value):
             low = high = x(mark.value)
             if mark.low is not None and mark.high is not None:
                 low, high = x(mark.low), x(mark.high)
@@ -182,7 +182,8 @@ def _heat_map(drawing: Drawing, figure: HeatMap) -> int:
                 drawing.text(x, top - 12 - 18 * number, line, "middle")
     height = tile_height * len(rows)
     drawing.text(left + tile_width * count / 2, _TITLE_HEIGHT + 8, figure.column_axis, "middle", "muted")
-    drawing.text(_MARGIN + 6, top + height / 2, figure.row_axis, "middle", "muted", angle=-90)
+    middle = top + min(height / 2, height - drawing.measure(figure.row_axis) / 2)
+    drawing.text(_MARGIN + 6, middle, figure.row_axis, "middle", "muted", angle=-90)
     _row_names(drawing, rows, left, top, tile_height)
     for tile in figure.tiles:
         x, y = left + tile.column * tile_width, top + tile.row * tile_height
@@ -229,7 +230,7 @@ def _scatter(drawing: Drawing, figure: Scatter) -> int:
 def _histogram(drawing: Drawing, figure: Histogram) -> int:
     top, bottom = _TITLE_HEIGHT, 170
     y = Axis(0, max((bar.count for bar in figure.bars), default=0) * 1.08 or 1, bottom, top)
-    left = _y_axis(drawing, y, figure.count_axis, whole_numbers=True)
+    left = _y_axis(drawing, y, figure.count_axis, smallest_step=1)
     edges = [edge for bar in figure.bars for edge in (bar.low, bar.high)]
     x = Axis(*axis_range(edges, figure.line), left, drawing.width - _MARGIN)
     _x_axis(drawing, x, top, bottom, figure.axis, figure.line)

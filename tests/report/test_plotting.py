@@ -79,6 +79,16 @@ def test_figures_with_next_to_nothing_in_them_are_drawn(figure, width):
     assert (svg.get("aria-label"), svg.find("{*}rect/{*}title").text) == ("<&>", "tip")
 
 
+def test_an_infinite_value_has_its_text_but_no_symbol():
+    svg = parsed(Intervals("t", "a", ["r"], [Mark(0, math.inf, text="inf")]))
+    assert ("inf" in texts(svg), symbols(svg)) == (True, [])
+
+
+def test_counts_are_ticked_in_whole_numbers():
+    svg = parsed(Histogram("t", "x", "y", [Bar(100, 200, 2)]))
+    assert [text.text for text in svg.findall("{*}text[@text-anchor='end']")] == ["0", "1", "2"]
+
+
 def test_a_long_name_keeps_both_its_ends():
     drawing = draw(Intervals("t", "a", [], []), 900, measure=len)
     assert drawing.elide("abcdef\nuvwxyz", 13) == "abcdef uvwxyz"
