@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from evalstudio.core.datasets import Role
@@ -10,7 +9,7 @@ from evalstudio.gui.actions import Action
 from evalstudio.gui.judging.dialogs import PROTOCOL_TITLES
 from evalstudio.gui.models import ask_to_run
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, Choice, Text, button, column, row
+from evalstudio.gui.widgets import ActionButton, Choice, EmptyState, Text, button, column, row
 from evalstudio.project.judgments.session import JudgingProgress
 
 _DIFFERENCES = {"none": "Off", "words": "By word", "characters": "By character"}
@@ -62,14 +61,9 @@ class JudgingSidePanel(QWidget):
         self.differences.choose(modes[(modes.index(self.differences.value) + 1) % len(modes)])
 
 
-class NothingToJudge(QWidget):
+class NothingToJudge(EmptyState):
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:
-        super().__init__()
-        self._session = session
-        self.headline, self.advice = Text("", "title", wrap=True), Text("", "muted", wrap=True)
-        for label in (self.headline, self.advice):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._offers = {
+        offers = {
             "import": button(
                 "Import outputs…", lambda: session.start_import(Role.SYSTEM), "import", "primary"
             ),
@@ -79,8 +73,8 @@ class NothingToJudge(QWidget):
             "skipped": ActionButton(actions["skipped"], "Go to those skipped"),
             "back": ActionButton(actions["previous"], "Back"),
         }
-        offers = row(None, *self._offers.values(), None)
-        self.setLayout(column(None, self.headline, self.advice, 8, offers, None, margins=40))
+        super().__init__("scale-balance", "", "", *offers.values())
+        self._session, self._offers = session, offers
         self.show_nothing(0)
 
     def show_nothing(self, systems: int) -> None:
@@ -107,7 +101,6 @@ class NothingToJudge(QWidget):
         self._show("That was the last one", advice, *offers)
 
     def _show(self, headline: str, advice: str, *offers: str) -> None:
-        self.headline.setText(headline)
-        self.advice.setText(advice)
+        self.say(headline, advice)
         for name, offer in self._offers.items():
             offer.setVisible(name in offers)
