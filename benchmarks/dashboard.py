@@ -78,7 +78,7 @@ def measure(path: Path) -> None:
 
     start = time.perf_counter()
     board = window.tab("dashboard")
-    until(lambda: board.panel)
+    until(lambda: board.content)
     figure("First scores, reading and counting a million answers", time.perf_counter() - start, "s")
     start = time.perf_counter()
     until(lambda: not board.busy)
@@ -88,9 +88,9 @@ def measure(path: Path) -> None:
         """The pause lets the intervals of the last change get under way, as between a user's clicks."""
         resume = time.perf_counter() + pause
         until(lambda: time.perf_counter() > resume)
-        before, start = board.panel, time.perf_counter()
+        before, start = board.content, time.perf_counter()
         act()
-        until(lambda: board.panel is not before)
+        until(lambda: board.content is not before)
         board.repaint()
         return 1000 * (time.perf_counter() - start)
 
@@ -103,7 +103,7 @@ def measure(path: Path) -> None:
     filters = [lambda domain=domain: board.controls.values.toggle(domain) for domain in DOMAINS * 2]
     report("A change of filter", filters, 300)
     board.show_view("slices")
-    until(lambda: board.panel.query.view == "slices")
+    until(lambda: board.content.query.view == "slices")
     fields = ("length", "label", "domain") * 3
     report("A change of slice", [lambda field=field: board.toolbar.by.choose(field) for field in fields], 300)
     board.show_view("leaderboard")

@@ -2,7 +2,7 @@
 
 from evalstudio.project.scores.cache import CountCache
 from evalstudio.project.views.dashboard import respond
-from evalstudio.project.views.scene import Query
+from evalstudio.project.views.query import Query
 
 
 def cache_of(project, dataset):
@@ -12,9 +12,9 @@ def cache_of(project, dataset):
     return cache
 
 
-def outline_of(cache, **query):
+def options_of(cache, **query):
     return next(respond(cache, Query(**query)))
 
 
-def panel_of(cache, query):
+def content_of(cache, query):
     return list(respond(cache, query))[-1]

@@ -126,11 +126,10 @@ def _print(table: "Table", as_json: bool) -> None:
 
 def _print_ranks(ranking: "Ranking") -> None:
     from evalstudio.cli.output import print_table
-    from evalstudio.project.views.rankings import rank_text
     from evalstudio.tasks.ranking import LANGUAGES
 
     parts = [name for name in ranking.slices if name.startswith(f"{LANGUAGES}=")] or list(ranking.slices)[:1]
     for part in parts:
         scores = next(iter(ranking.slices[part].values()))
-        rows = [(scores.systems[index], rank_text(scores, index)) for index in scores.order]
+        rows = [(scores.systems[index], scores.rank_text(index)) for index in scores.order]
         print_table(f"Ranks by {scores.metric.title} ({part})", ["system", "rank"], rows)

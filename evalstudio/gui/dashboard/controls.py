@@ -17,7 +17,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
 from evalstudio.project.scores.lineup import listed, names
 from evalstudio.project.scores.slices import conditions
-from evalstudio.project.views.dashboard import Outline
+from evalstudio.project.views.query import QueryOptions
 
 _TESTS = {"bootstrap": "Paired bootstrap", "randomization": "Randomisation"}
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -67,11 +67,11 @@ class Controls(QScrollArea):
 
     changed = Signal()
 
-    def __init__(self, session: Session, unfilter: Action) -> None:
+    def __init__(self, session: Session, unfilter: Action, human: bool) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._session = session
-        self._outline: Outline | None = None
+        self._options: QueryOptions | None = None
         self.gold, self.baseline, self.test = Choice("Gold"), Choice("Baseline"), Choice("Test", _TESTS)
         self.unit = UnitChoice(session)
         self.unit.chosen.connect(self.changed)
@@ -90,23 +90,24 @@ class Controls(QScrollArea):
         self.systems.chosen.connect(lambda chosen: self.choose(systems=chosen or None))
         self.field.chosen.connect(self.refresh)
         self.values.chosen.connect(self._choose_values)
-        self.options = {option.name: option_field(option, option.default) for option in session.task.options}
-        for name, control in self.options.items():
+        self.settings = {option.name: option_field(option, option.default) for option in session.task.options}
+        for name, control in self.settings.items():
             control.chosen.connect(partial(self._set, name))
         fields = [
             control if isinstance(control, Switch) else _field(option.title, control)
-            for option, control in zip(session.task.options, self.options.values(), strict=True)
+            for option, control in zip(session.task.options, self.settings.values(), strict=True)
         ]
         self._gold_field = _field("Gold", self.gold)
-        self._scored = _group(
-            row(Text("Filter", "heading"), None, self._unfilter), self.field, self.values, self._filter, 6,
-            Text("Tests", "heading"), _field("Baseline", self.baseline), _field("Test", self.test),
-            self._unit_field, 6,
-        )  # fmt: skip
-        options: list[QWidget | int] = [Text("Options", "heading"), *fields, 6] if fields else []
+        tests = [] if human else [_field("Baseline", self.baseline), _field("Test", self.test)]
+        self._tests = _group(Text("Tests", "heading"), *tests, self._unit_field, 6)
+        heading = row(Text("Filter", "heading"), None, self._unfilter)
+        self._scored = _group(heading, self.field, self.values, self._filter, 6, self._tests)
+        settings: list[QWidget | int] = [Text("Options", "heading"), *fields, 6] if fields else []
+        automatic = _group(*settings, Text("Layers scored", "heading"), self._gold_field, self.systems)
         page = theme.styled(QWidget(), "panel")
-        layers = (Text("Layers scored", "heading"), self._gold_field, self.systems)
-        page.setLayout(column(self._scored, *options, *layers, None, spacing=6, margins=12))
+        page.setLayout(column(self._scored, automatic, None, spacing=6, margins=12))
+        automatic.setVisible(not human)
+        self._human = human
         self.setWidget(page)
         self.refresh()
 
@@ -115,9 +116,9 @@ class Controls(QScrollArea):
         self.refresh()
         self.changed.emit()
 
-    def show_outline(self, outline: Outline | None) -> None:
-        if outline != self._outline:
-            self._outline = outline
+    def show_options(self, options: QueryOptions | None) -> None:
+        if options != self._options:
+            self._options = options
             self.refresh()
 
     def prune(self) -> None:
@@ -125,16 +126,16 @@ class Controls(QScrollArea):
         session, choices = self._session, self._session.choices
         known = {layer.name for layer in session.project.layers(session.dataset_name)}
         gold, systems = (
-            [name for name in names(each) if name in known] for each in (choices.gold, choices.systems)
+            [name for name in names(chosen) if name in known] for chosen in (choices.gold, choices.systems)
         )
         baseline = choices.baseline if choices.baseline in known else None
         session.choices = replace(choices, gold=gold or None, systems=systems or None, baseline=baseline)
         self.refresh()
 
     def refresh(self) -> None:
-        session, outline, choices = self._session, self._outline, self._session.choices
+        session, options, choices = self._session, self._options, self._session.choices
         layers = session.project.layers(session.dataset_name)
-        golds = list(outline.golds if outline else names(choices.gold))
+        golds = list(options.golds if options else names(choices.gold))
         usual = "Automatic" if choices.gold or not golds else f"Automatic: {listed(golds, 3)}"
         self.gold.set_options(
             {"": usual} | {layer.name: layer.name for layer in layers}, "".join(names(choices.gold))
@@ -143,23 +144,24 @@ class Controls(QScrollArea):
         layers.sort(key=lambda layer: layer.role is not Role.SYSTEM)
         offered = [layer.name for layer in layers if layer.name not in golds or len(golds) > 1]
         expected = (
-            outline.systems if outline else [layer.name for layer in layers if layer.role is Role.SYSTEM]
+            options.systems if options else [layer.name for layer in layers if layer.role is Role.SYSTEM]
         )
         self.systems.show_values(offered, names(choices.systems) or expected)
         self.systems.setVisible(bool(offered))
         settings = {**(session.dataset.settings if session.dataset else {}), **(choices.settings or {})}
         for option in session.task.options:
-            self.options[option.name].set_value(settings.get(option.name, option.default))
-        self._scored.setVisible(outline is not None)
-        if outline is not None:
+            self.settings[option.name].set_value(settings.get(option.name, option.default))
+        self._scored.setVisible(options is not None)
+        if options is not None:
             where = conditions(choices.where)
-            self.baseline.set_options(outline.systems, choices.baseline or "")
+            self.baseline.set_options(options.systems, choices.baseline or "")
             self.test.set_value(choices.test)
             self.unit.follow()
-            self._unit_field.setVisible(outline.has_documents)
-            first = next(name for name in outline.slices if name in outline.filters)
-            self.field.set_options(outline.filters.keys(), self.field.value or first)
-            self.values.show_values(outline.filters[self.field.value], where.get(self.field.value, ()))
+            self._unit_field.setVisible(options.has_documents)
+            self._tests.setVisible(options.has_documents or not self._human)
+            first = next(name for name in (*options.slices, *options.filters) if name in options.filters)
+            self.field.set_options(options.filters.keys(), self.field.value or first)
+            self.values.show_values(options.filters[self.field.value], where.get(self.field.value, ()))
             kept = "; ".join(f"{field} is {' or '.join(values)}" for field, values in where.items())
             self._filter.setText(
                 f"Only where {kept}. Exports follow." if kept else "Tick values to score only those."

@@ -13,8 +13,8 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.dashboard import report_button
+from evalstudio.gui.dashboard.client import DashboardClient
 from evalstudio.gui.dashboard.controls import Controls
-from evalstudio.gui.dashboard.feed import DashboardClient
 from evalstudio.gui.dashboard.toolbar import Toolbar
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models import ask_to_run, can_run
@@ -25,31 +25,41 @@ from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, EmptyState, Segmented, button, column, row
 from evalstudio.project.scores.lineup import NothingToScore
-from evalstudio.project.views.dashboard import Outline
-from evalstudio.project.views.scene import ERRORS, EVERYTHING, Drill, Panel, Place, Query
+from evalstudio.project.views.query import (
+    AUTOMATIC_VIEWS,
+    ERRORS,
+    EVERYTHING,
+    HUMAN_VIEWS,
+    ItemLink,
+    Query,
+    QueryOptions,
+    Subset,
+    ViewContent,
+)
 
-VIEWS = ("leaderboard", "labels", "slices", "duel", "errors", "gold", "items")
-_TIMEOUT = 400
+_PROGRESS_DELAY = 400
 """Milliseconds of work before its progress is shown."""
 
 
 class Dashboard(Page):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, human: bool = False) -> None:
         super().__init__(session)
-        self.query = Query()
-        self.panel: Panel | None = None
-        self.outline: Outline | None = None
+        keys, views = ("human", HUMAN_VIEWS) if human else ("dashboard", AUTOMATIC_VIEWS)
+        self.query = Query(views[0], human=human)
+        self.content: ViewContent | None = None
+        self.options: QueryOptions | None = None
         self._asked = session.choices
         self._origin: Query | None = None
         self._active, self._outdated, self._answered = False, True, False
 
-        self._views = {view: bind(self, f"dashboard.{view}", partial(self.show_view, view)) for view in VIEWS}
+        self._views = {view: bind(self, f"{keys}.{view}", partial(self.show_view, view)) for view in views}
         self._back = bind(self, "dashboard.back", self.go_back)
         self._unfilter = bind(self, "dashboard.unfilter", lambda: self.controls.choose(where=None))
-        self.side = self.controls = Controls(session, self._unfilter)
-        self.toolbar = Toolbar(self.change, self._back)
-        bind(self, "dashboard.metric", self._choose_metric)
-        bind(self, "dashboard.search", self.toolbar.search.setFocus)
+        self.side = self.controls = Controls(session, self._unfilter, human)
+        self.toolbar = Toolbar(self.change, self._back, human)
+        if not human:
+            bind(self, "dashboard.metric", self._choose_metric)
+            bind(self, "dashboard.search", self.toolbar.search.setFocus)
         bind(self, "dashboard.plot", self._save_plot)
         for language in ("markdown", "latex"):
             bind(self, f"dashboard.{language}", partial(self._copy, language))
@@ -80,24 +90,21 @@ class Dashboard(Page):
 
         self._client = DashboardClient.of(session)
         self._job: Job | None = None
-        self._doing, self._bar = (
-            ElidedText("", "muted"),
-            QProgressBar(textVisible=False),
-        )
+        self._doing, self._bar = ElidedText("", "muted"), QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedWidth(160)
         self._working = theme.styled(QFrame(), "bottom-bar")
         stop = button("Stop", self._client.stop, "stop-circle-outline", "flat")
         self._working.setLayout(row(self._doing, self._bar, stop, grow=self._doing, margins=(14, 0, 8, 0)))
         self._working.hide()
-        self._waiting = QTimer(self, singleShot=True, interval=_TIMEOUT)
+        self._waiting = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY)
         self._waiting.timeout.connect(self._working.show)
         self.setLayout(column(self._top, self._stack, self._working, spacing=0, grow=self._stack))
         self.setFocusProxy(self._stack)
         self._stack.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         session.changed.connect(self._follow)
-        self._say("Scoring…")
+        self._show_message("Scoring…")
         self._top.hide()
 
     @property
@@ -106,7 +113,8 @@ class Dashboard(Page):
 
     def entered(self) -> None:
         self._active = True
-        if self.controls.unit.follow() or self._outdated:
+        if self._outdated or self._asked != self.session.choices:  # Another page may have changed them.
+            self.controls.refresh()
             self._ask()
 
     def leaving(self) -> None:
@@ -116,7 +124,7 @@ class Dashboard(Page):
 
     def show_view(self, view: str) -> None:
         self._origin = None
-        self._go(replace(self.query, view=view, drill=Drill(), kind=ERRORS, search="", order=None))
+        self._go(replace(self.query, view=view, subset=Subset(), kind=ERRORS, search="", order=None))
 
     def go_back(self) -> None:
         if self._origin is not None:
@@ -125,8 +133,8 @@ class Dashboard(Page):
 
     def change(self, **changes: Any) -> None:
         query = replace(self.query, **changes)
-        if query.drill.between and changes.keys() & {"metric", "system"}:
-            query = replace(query, drill=Drill())
+        if query.subset.between and changes.keys() & {"metric", "system"}:
+            query = replace(query, subset=Subset())
         if "by" in changes:
             self.session.choices = replace(self.session.choices, by=[changes["by"]])
         if query != self.query:
@@ -134,6 +142,8 @@ class Dashboard(Page):
             self._ask()
 
     def _go(self, query: Query) -> None:
+        if query.view != self.query.view:
+            self.blocks.show_blocks([])  # The last view must not stand under this one's name meanwhile.
         self.query = query
         self.views.set_value(query.view)
         self.toolbar.search.setText(query.search)
@@ -143,15 +153,16 @@ class Dashboard(Page):
         self._outdated = self._answered = False
         self._unfilter.setEnabled(bool(self.session.choices.where))
         self._back.setEnabled(self._origin is not None)
-        choices, outline, metric = self.session.choices, self.outline, self.query.metric
-        if outline and metric in outline.metrics and metric not in outline.counted:
-            choices = replace(choices, metrics=[*outline.counted, metric])
+        choices, options, metric = self.session.choices, self.options, self.query.metric
+        if options and metric in options.metrics and metric not in options.counted:
+            choices = replace(choices, metrics=[*options.counted, metric])
         self._asked = choices
         self._job = self._client.ask(replace(self.query, choices=choices))
         self._job.partial.connect(self._receive)
         self._job.progress.connect(self._show_progress)
         self._job.failed.connect(self._show_failure)
-        self._job.ended.connect(self._rest)
+        self._job.cancelled.connect(self._interrupt)
+        self._job.ended.connect(self._finish)
         self._show_progress(0, 0, "Scoring")
         if self._working.isHidden():
             self._waiting.start()
@@ -166,23 +177,24 @@ class Dashboard(Page):
             self._ask()
 
     def _open(self, target: object) -> None:
-        outline = self.outline
-        if outline is None:
+        options = self.options
+        if options is None:
             return
-        if isinstance(target, Place):
-            gold = outline.golds[0] if outline.golds else None
+        if isinstance(target, ItemLink):
+            gold = options.golds[0] if options.golds else None
             with self.session.guard():
                 self.session.open_item(target.item, target.start, target.end, target.system, gold)
-        elif isinstance(target, Drill):
+        elif isinstance(target, Subset):
             titled = {
-                outline.metrics[name].title: name for name in outline.counted if name in outline.metrics
+                options.metrics[name].title: name for name in options.counted if name in options.metrics
             }
             metric = titled.get(self.blocks.column) or target.metric or self.query.metric
             # Spans lie behind a number where there are labels; otherwise whole items do.
-            view = "errors" if "labels" in outline.views and not target.between else "items"
+            view = "errors" if "labels" in options.views and not target.between else "items"
+            view = "judgments" if self.query.human else view
             if view != self.query.view:
                 self._origin = self.query
-            changes: dict[str, Any] = {"system": target.system, "metric": metric, "drill": target}
+            changes: dict[str, Any] = {"system": target.system, "metric": metric, "subset": target}
             self._go(replace(self.query, view=view, kind=EVERYTHING, search="", order=None, **changes))
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
@@ -195,35 +207,35 @@ class Dashboard(Page):
 
     # Showing
 
-    def _receive(self, reply: Outline | Panel) -> None:
+    def _receive(self, reply: QueryOptions | ViewContent) -> None:
         if self.sender() is not self._job:
             return
-        if isinstance(reply, Outline):
-            self._show_outline(reply)
+        if isinstance(reply, QueryOptions):
+            self.session.choices = replace(self.session.choices, metrics=self._asked.metrics)
+            self.show_options(reply)
         else:
-            self._show_panel(reply)
+            self._show_content(reply)
 
-    def _show_outline(self, outline: Outline) -> None:
-        self.session.choices = replace(self.session.choices, metrics=self._asked.metrics)
-        if outline != self.outline:
-            self.outline = outline
-            self.toolbar.show_outline(outline)
+    def show_options(self, options: QueryOptions) -> None:
+        if options != self.options:
+            self.options = options
+            self.toolbar.show_options(options)
             for view, action in self._views.items():
-                action.setEnabled(view in outline.views)
-                self.views.buttons[view].setVisible(view in outline.views)
-        self.controls.show_outline(outline)
+                action.setEnabled(view in options.views)
+                self.views.buttons[view].setVisible(view in options.views)
+        self.controls.show_options(options)
 
-    def _show_panel(self, panel: Panel) -> None:
-        moved = self.panel is None or self.panel.query.view != panel.query.view
-        self.panel, self._answered = panel, False
-        query, choices = panel.query, self.session.choices
+    def _show_content(self, content: ViewContent) -> None:
+        moved = self.content is None or self.content.query.view != content.query.view
+        self.content, self._answered = content, False
+        query, choices = content.query, self.session.choices
         self.session.choices = replace(choices, where=query.choices.where, baseline=query.choices.baseline)
-        self.query = replace(self.query, view=query.view)
+        self._asked, self.query = self.session.choices, replace(self.query, view=query.view)
         self.views.set_value(query.view)
-        self.toolbar.show_panel(panel, self._origin is not None)
+        self.toolbar.show_content(content, self._origin is not None)
         self._top.show()
         self._stack.setCurrentWidget(self.blocks)
-        self.blocks.show_blocks(panel.blocks)
+        self.blocks.show_blocks(content.blocks)
         for view in self.blocks.of_kind(ListingView):
             header = view.view.horizontalHeader()
             if moved:
@@ -239,19 +251,19 @@ class Dashboard(Page):
         self._answered = True
 
     def _show_failure(self, error: BaseException) -> None:
-        self.panel, self._answered = None, True
+        self.content, self._answered = None, True
         if isinstance(error, NothingToScore):
-            self._say("Nothing to score yet", str(error), importing=True)
+            self._show_message("Nothing to score yet", str(error), importing=not self.query.human)
         elif isinstance(error, EvalStudioError):
-            self._say("These choices cannot be scored", str(error), retry=True)
+            self._show_message("These choices cannot be scored", str(error), retry=True)
             if self._asked.metrics:
                 self.session.choices = replace(self.session.choices, metrics=())
                 self.query = replace(self.query, metric="")
         else:
-            self._say("Scoring failed", retry=True)
+            self._show_message("Scoring failed", retry=True)
             self.session.report(error)
 
-    def _say(self, title: str, hint: str = "", importing: bool = False, retry: bool = False) -> None:
+    def _show_message(self, title: str, hint: str = "", importing: bool = False, retry: bool = False) -> None:
         self.empty.say(title, hint)
         layers = self.session.project.layers(self.session.dataset_name) if importing else []
         needs_gold = any(layer.role is Role.SYSTEM for layer in layers) and self.session.task.needs_gold
@@ -268,7 +280,10 @@ class Dashboard(Page):
         self._bar.setRange(0, total)
         self._bar.setValue(done)
 
-    def _rest(self) -> None:
+    def _interrupt(self) -> None:
+        self._outdated |= self.sender() is self._job
+
+    def _finish(self) -> None:
         if self.sender() is not self._job:
             return
         self._job = None
@@ -276,9 +291,9 @@ class Dashboard(Page):
         self._working.hide()
         if not self._answered:
             # What is on screen belongs to other choices, or to the time before an edit.
-            self.panel = None
-            self._say("Scoring was stopped", "What was counted so far is kept.", retry=True)
-            self._top.setVisible(self.outline is not None)  # So that a quicker metric can be chosen.
+            self.content = None
+            self._show_message("Scoring was stopped", "What was counted so far is kept.", retry=True)
+            self._top.setVisible(self.options is not None)  # So that a quicker metric can be chosen.
 
     # Output
 
@@ -294,7 +309,7 @@ class Dashboard(Page):
             self.session.notify("There is no plot in view.")
 
     def _copy(self, language: str) -> None:
-        tables = self.blocks.of_kind(ListingView) if self.panel else []
+        tables = self.blocks.of_kind(ListingView) if self.content else []
         focus = QApplication.focusWidget()
         for table in sorted(tables, key=lambda table: table.view is not focus)[:1]:
             table.copy(language)

@@ -17,9 +17,9 @@ def _judging_tab(session: Session) -> QWidget:
 
 
 def _human_scores(session: Session) -> QWidget:
-    from evalstudio.gui.judging.scores import HumanScores
+    from evalstudio.gui.judging.scores import HumanDashboard
 
-    return HumanScores(session)
+    return HumanDashboard(session)
 
 
 JUDGE_TAB = Tab("judge", "Judge", _judging_tab, icon="scale-balance", order=5, blind=True)

@@ -8,7 +8,7 @@ from evalstudio.core.changes import Change
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.scores.cache import CountCache
 from evalstudio.project.views.dashboard import respond
-from evalstudio.project.views.scene import Query
+from evalstudio.project.views.query import Query
 from evalstudio.store.store import Store
 
 

@@ -43,6 +43,10 @@ class SystemScores:
         """The best and the worst rank that the significant differences leave open."""
         return 1 + int(self.ahead[:, index].sum()), len(self.systems) - int(self.ahead[index].sum())
 
+    def rank_text(self, index: int) -> str:
+        best, worst = self.rank_range(index)
+        return str(best) if best == worst else f"{best}–{worst}"
+
     def tested_only(self, pairs: NDArray[np.bool_]) -> "SystemScores":
         """Without the tests of other pairs of systems."""
         return replace(self, p=np.where(pairs, self.p, np.nan), ahead=self.ahead & pairs)

@@ -21,12 +21,12 @@ from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.lineup import names, settings_for
 from evalstudio.project.scores.scoring import Choices, Scored, each_scored
 from evalstudio.project.scores.slices import LABEL, filtered
+from evalstudio.project.views.figures import meaning
 from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
-from evalstudio.project.views.rankings import ranking_view
-from evalstudio.project.views.scene import Query, Scene
-from evalstudio.project.views.scores import meaning
-from evalstudio.project.views.standings import confusion_map, leaderboard, slices
+from evalstudio.project.views.leaderboard import confusion_map, leaderboard, slices
+from evalstudio.project.views.query import Query
+from evalstudio.project.views.sources import AutomaticScores, HumanScores
 from evalstudio.report.page import Chapter, Section, page
 from evalstudio.store.store import Store
 from evalstudio.tasks.ranking import rank_corpus
@@ -89,24 +89,24 @@ def _automatic(
 ) -> Iterator[Section]:
     findings, task = Findings(comparison), comparison.task
 
-    def scene(**chosen: Any) -> Scene:
-        return Scene(comparison, findings, Query(choices=choices, **chosen), True, progress)
+    def source(**chosen: Any) -> AutomaticScores:
+        return AutomaticScores(findings, Query(choices=choices, **chosen), True, progress)
 
-    yield Section("", leaderboard(scene()).blocks)
+    yield Section("", leaderboard(source()).blocks)
     usual = [field for field in task.slices if field in comparison.fields.metadata]
     for field in names([*([LABEL] if comparison.labels else []), *usual, *names(choices.by)]):
         if field != ALL:
             # The numbers are in the table of every score.
-            blocks = [block for block in slices(scene(by=field)).blocks if not isinstance(block, Listing)]
+            blocks = [block for block in slices(source(by=field)).blocks if not isinstance(block, Listing)]
             if field == LABEL and comparison.labels:
-                blocks.append(confusion_map(scene(), scene().system))
+                blocks.append(confusion_map(source()))
             yield Section(f"By {field}", blocks)
     if task.spread in comparison.metrics:
-        spreads = [items(scene(system=system)).blocks[0] for system in scene().ranking[:_EXAMPLES]]
+        spreads = [items(source(system=system)).blocks[0] for system in source().order[:_EXAMPLES]]
         yield Section(f"From {comparison.noun} to {comparison.noun}", spreads)
     if len(comparison.systems) > 1:
         # Without its sentence: the leaderboard's is corrected for all systems, and is the one to quote.
-        compared = head_to_head(scene()).blocks[1:]
+        compared = head_to_head(source()).blocks[1:]
         # Its only listing holds texts, which may be private or a test set's secret.
         kept = [_brief(block) for block in compared if examples or not isinstance(block, Listing)]
         yield Section("The first two, head to head", kept)
@@ -130,15 +130,16 @@ def _judged(scored: Scored) -> list[Block]:
     settings = settings_for(scored.task, scored.corpus, choices.settings)
     corpus = filtered(scored.corpus, choices.where)
     ranking = rank_corpus(corpus, scored.dataset, settings, resampling=choices.resampling or USUAL)
+    notes = [note for note in ranking.results.notes if note not in scored.automatic.notes]
+    ranking = replace(ranking, results=replace(ranking.results, notes=notes))
     blocks = [
         block
         for name in names([row.metric for row in scored.judged.rows])
         if name in ranking.scores
-        for block in ranking_view(ranking, name)
+        for block in leaderboard(HumanScores(ranking, Query(choices=choices, metric=name))).blocks
     ]
-    # Each score's view has the same notes, some of them the leaderboard's, and often the same verdict.
-    said = list(map(Sentence, scored.automatic.notes))
-    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in [*said, *blocks[:n]])]
+    # Each score's leaderboard has the same notes, and often the same verdict.
+    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in blocks[:n])]
 
 
 def _every_score(results: Results) -> Listing:

@@ -1,7 +1,8 @@
 """A dataset's answers and their counts, held in memory and kept current through edits."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
@@ -17,12 +18,16 @@ from evalstudio.project.scores.scoring import Choices
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
+T = TypeVar("T")
+
+_MOST_DERIVED = 8
+
 
 class CountCache:
     """The dataset and its layers go by id, so a new name loses no counts. Nor does a cancelled count."""
 
     def __init__(self, store: Store, dataset_id: int) -> None:
-        self._store, self._dataset_id = store, dataset_id
+        self.store, self._dataset_id = store, dataset_id
         self.outdated = True
         """The whole dataset must be read before it is next scored."""
         self._edited: set[tuple[int, int]] = set()
@@ -34,6 +39,7 @@ class CountCache:
         """The ids of the golds and of the systems that `_counts` are for, and all else that they rest on."""
         self._comparison: Comparison | None = None
         self._choices = Choices()
+        self._derived: dict[str, Any] = {}
 
     def follow(self, change: Change) -> None:
         """Note what an edit has made stale. It is read when scores are next asked for."""
@@ -48,12 +54,14 @@ class CountCache:
 
     def read(self) -> None:
         """Read what is stale, and forget the counts of the answers that have changed."""
+        if self.outdated or self._edited:
+            self._derived.clear()
         if self.outdated:
             with in_bulk():
                 self._read_dataset()
         for layer in (layer.layer for layer in self.corpus.layers):
             if item_ids := [item_id for layer_id, item_id in self._edited if layer_id == layer.id]:
-                answers = self._store.answers(self.dataset.name, layer.name, item_ids)
+                answers = self.store.answers(self.dataset.name, layer.name, item_ids)
                 indices = [self._positions[item_id] for item_id in item_ids]
                 for index, item_id in zip(indices, item_ids, strict=True):
                     self._answers[layer.id][index] = answers.get(item_id, NO_ANSWER)
@@ -61,10 +69,10 @@ class CountCache:
         self._edited.clear()
 
     def _read_dataset(self) -> None:
-        self._store.poll()  # Drops what the store itself remembers, if another process has written.
-        self.dataset = next(dataset for dataset in self._store.datasets() if dataset.id == self._dataset_id)
+        self.store.poll()  # Drops what the store itself remembers, if another process has written.
+        self.dataset = next(dataset for dataset in self.store.datasets() if dataset.id == self._dataset_id)
         self.task = get_task(self.dataset.task)
-        corpus = self._store.corpus(self.dataset.name)
+        corpus = self.store.corpus(self.dataset.name)
         self._comparison, before = None, self._answers
         self._answers = {layer.layer.id: list(layer.answers) for layer in corpus.layers}
         if corpus.items != self.corpus.items or not all(map(self._answers.__contains__, self._layer_ids)):
@@ -96,6 +104,12 @@ class CountCache:
             if no_gold or (layer_id in golds and self.task.derived_fields):
                 self._comparison = None
 
+    def derived(self, key: object, make: Callable[[], T]) -> T:
+        """What does not add up, such as a ranking, and so is only kept until the next edit."""
+        value: T = self._derived.pop(repr(key)) if repr(key) in self._derived else make()
+        self._derived = dict([*self._derived.items(), (repr(key), value)][-_MOST_DERIVED:])
+        return value
+
     def comparison(self, choices: Choices, progress: Progress = silent) -> Comparison:
         """The dataset as it now stands, with only what is new counted. `findings` goes with it."""
         self.read()
@@ -110,7 +124,7 @@ class CountCache:
         if self._comparison is None or wanted != self._choices:
             self._comparison = Comparison(
                 self.task, self.corpus, self.dataset.name, choices.gold, choices.systems, choices.settings,
-                choices.metrics, self._store, progress=progress, counts=self._counts,
+                choices.metrics, self.store, progress=progress, counts=self._counts,
             )  # fmt: skip
             self._choices, self.findings = wanted, Findings(self._comparison)
         self._comparison.resampling = choices.resampling or USUAL

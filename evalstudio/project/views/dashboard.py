@@ -1,24 +1,32 @@
-"""Answers each of the dashboard's queries with a view."""
+"""Answers the dashboard's queries, for automatic and human scores alike."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import Settings
 from evalstudio.core.progress import Progress, silent
-from evalstudio.core.scores import Metric
+from evalstudio.metrics.resampling import USUAL
 from evalstudio.metrics.units import Units
 from evalstudio.project.scores.cache import CountCache
-from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.lineup import NothingToScore
-from evalstudio.project.scores.slices import conditions
+from evalstudio.project.scores.scoring import Choices
+from evalstudio.project.scores.slices import Fields, Where, conditions, filtered
+from evalstudio.project.views import judgments
 from evalstudio.project.views.errors import errors, gold_errors
 from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
-from evalstudio.project.views.scene import Panel, Query, Scene
-from evalstudio.project.views.standings import labels, leaderboard, sliceable, slices
+from evalstudio.project.views.leaderboard import labels, leaderboard, slices
+from evalstudio.project.views.query import Query, QueryOptions, ViewContent
+from evalstudio.project.views.sources import AutomaticScores, HumanScores, ScoreSource
+from evalstudio.tasks.judged import CorpusJudgments
+from evalstudio.tasks.ranking import LANGUAGES, rank_corpus
 
-_VIEWS: Mapping[str, Callable[[Scene], Panel]] = {
+Views = Mapping[str, Callable[[Any], ViewContent]]
+Replies = Iterator[QueryOptions | ViewContent]
+
+_AUTOMATIC: Views = {
     "leaderboard": leaderboard,
     "labels": labels,
     "slices": slices,
@@ -27,70 +35,111 @@ _VIEWS: Mapping[str, Callable[[Scene], Panel]] = {
     "gold": gold_errors,
     "items": items,
 }
+_HUMAN: Views = {
+    "ranking": leaderboard,
+    "slices": slices,
+    "pairs": judgments.wins,
+    "errors": judgments.error_categories,
+    "metrics": judgments.correlations,
+    "judges": judgments.judges,
+    "judgments": judgments.judgments,
+}
 _RESAMPLED = ("leaderboard", "labels", "slices", "duel")
 _MOST_VALUES = 1000
 _QUICK_CASES = 20_000
 """Up to this many items times systems, intervals take too short a time to show the scores first."""
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
-    """What there is to choose from."""
-
-    views: Sequence[str]
-    golds: Sequence[str]
-    systems: Sequence[str]
-    metrics: Mapping[str, Metric]
-    """Also those that are only counted when chosen."""
-    counted: Sequence[str]
-    slices: Sequence[str]
-    filters: Mapping[str, Sequence[str]]
-    """Each field's values."""
-    settings: Settings
-    has_documents: bool
-    """Whether items share documents, so that there is a unit to choose."""
+def respond(cache: CountCache, query: Query, progress: Progress = silent) -> Replies:
+    """The options, and then the view: first without its intervals, if they will take a while."""
+    cache.read()
+    return (_human if query.human else _automatic)(cache, query, progress)
 
 
-def respond(cache: CountCache, query: Query, progress: Progress = silent) -> Iterator[Outline | Panel]:
-    """The outline, and then the view: first without its intervals, if they will take a while."""
+def _automatic(cache: CountCache, query: Query, progress: Progress) -> Replies:
+    choices = query.choices
     try:
-        comparison = cache.comparison(query.choices, progress)
+        comparison = cache.comparison(choices, progress)
     except NothingToScore as error:
         if any(answer.judgments for layer in cache.corpus.layers for answer in layer.answers):
             raise NothingToScore(f"{error} The judgments so far are under Human scores.") from None
         raise
-    choices, fields, views = query.choices, comparison.fields, _views(comparison)
-    yield Outline(
-        views,
-        comparison.golds,
-        comparison.systems,
-        comparison.available_metrics,
-        list(comparison.metrics),
-        sliceable(Scene(comparison, cache.findings, Query())),
-        {name: fields.values(name)[:_MOST_VALUES] for name in fields.names},
-        comparison.settings,
-        bool(Units.of(fields.documents).documents),
-    )
-    # What was chosen may have gone since, with an undo or a removed layer.
-    where = {
-        field: kept
-        for field, values in conditions(choices.where).items()
-        if field in fields.names and (kept := [value for value in values if value in fields.values(field)])
-    }
+    where = _still_valid(choices.where, comparison.fields)
     baseline = choices.baseline if choices.baseline in comparison.systems else None
-    view = query.view if query.view in views else "leaderboard"
-    query = replace(query, view=view, choices=replace(choices, where=where or None, baseline=baseline))
+    several, gold = len(comparison.systems) > 1, not comparison.lacks_gold
+    applies = {"labels": bool(comparison.labels), "duel": several, "errors": gold, "gold": several and gold}
+    views = [view for view in _AUTOMATIC if applies.get(view, True)]
+    view = query.view if query.view in views else views[0]
+    query = replace(query, view=view, choices=replace(choices, where=where, baseline=baseline))
+    source = AutomaticScores(cache.findings, query, False, progress)
+    options = _options(source, views, comparison.fields)
+    yield replace(
+        options, golds=comparison.golds, systems=comparison.systems, metrics=comparison.available_metrics
+    )
     comparison.require_items(where)
     cases = len(comparison.items) * len(comparison.systems)
     slow = cases > _QUICK_CASES or choices.test != "bootstrap" or comparison.resampling.resamples > 1000
     for intervals in (False, True) if slow and view in _RESAMPLED else (True,):
+        source.intervals = intervals
         with in_bulk():
-            panel = _VIEWS[view](Scene(comparison, cache.findings, query, intervals, progress))
-        yield panel
+            content = _AUTOMATIC[view](source)
+        yield content
 
 
-def _views(comparison: Comparison) -> list[str]:
-    lacking = [] if comparison.labels else ["labels"]
-    lacking += ["duel", "gold"] if len(comparison.systems) < 2 else []
-    lacking += ["errors", "gold"] if comparison.lacks_gold else []
-    return [view for view in _VIEWS if view not in lacking]
+def _human(cache: CountCache, query: Query, progress: Progress) -> Replies:
+    progress(0, 0, "Scoring the judgments")
+    fields, resampling = Fields(cache.corpus.items), query.choices.resampling or USUAL
+    where = _still_valid(query.choices.where, fields)
+    corpus = filtered(cache.corpus, where)
+    entries = cache.derived(("judgments", where), lambda: CorpusJudgments(corpus).counted)
+    pairs = sorted({corpus.items[entry.segment].meta.get(LANGUAGES, "") for entry in entries} - {""})
+    pair = query.languages if query.languages in pairs else next(iter(pairs), "")
+    corpus = filtered(corpus, {LANGUAGES: pair} if pairs[1:] else None)
+    query = replace(query, choices=replace(query.choices, where=where), languages=pair)
+
+    def scores(*by: str) -> HumanScores:
+        key = "ranking", where, pair, by, resampling
+        return HumanScores(
+            cache.derived(key, lambda: rank_corpus(corpus, by=by, resampling=resampling)), query
+        )
+
+    source = scores()
+    by, human = source.slice_fields, source.metrics
+    applies = {"slices": bool(by), "pairs": "bradley_terry" in human, "errors": "mqm" in human}
+    views = [view for view in _HUMAN if applies.get(view, True)]
+    query = source.query = replace(query, view=query.view if query.view in views else views[0])
+    automatic = {}
+    if human and query.view == "slices":
+        source = scores(query.by if query.by in by else by[0])
+    elif human and query.view == "metrics":
+        with suppress(NothingToScore):
+            comparison = source.comparison = cache.derived(
+                ("comparison", where, pair),
+                lambda: Choices().compare(cache.task, corpus, "", cache.store, progress),
+            )
+            automatic = {name: metric.title for name, metric in comparison.available_metrics.items()}
+            if query.automatic in automatic.keys() - comparison.metrics:
+                comparison.count([*comparison.metrics, query.automatic], progress)
+    if human or where:
+        yield replace(_options(source, views, fields), languages=pairs, automatic=automatic)
+    if not human:
+        advice = (
+            "Judge some outputs on the Judge tab, or import judgments: MQM, ESA or a table of preferences."
+        )
+        raise NothingToScore("Nothing that passes the filter has been judged." if where else advice)
+    yield _HUMAN[query.view](source)
+
+
+def _options(source: ScoreSource, views: Sequence[str], fields: Fields) -> QueryOptions:
+    filters = {name: fields.values(name)[:_MOST_VALUES] for name in fields.names}
+    grouped = bool(Units.of(source.fields.documents).documents)
+    return QueryOptions(views, source.metrics, list(source.metrics), source.slice_fields, filters, grouped)
+
+
+def _still_valid(where: Where | None, fields: Fields) -> Where | None:
+    """The filter without the fields and values that have gone since it was chosen, as after an undo."""
+    return {
+        field: kept
+        for field, values in conditions(where).items()
+        if field in fields.names and (kept := [value for value in values if value in fields.values(field)])
+    } or None

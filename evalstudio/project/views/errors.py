@@ -10,39 +10,40 @@ from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.findings import confusion_cell, in_context
 from evalstudio.project.views.items import MOST_ROWS, arranged
-from evalstudio.project.views.scene import ERRORS, EVERYTHING, Panel, Place, Scene
+from evalstudio.project.views.query import ERRORS, EVERYTHING, ItemLink, ViewContent
+from evalstudio.project.views.sources import AutomaticScores
 
 
-def errors(scene: Scene) -> Panel:
-    return _browser(scene, scene.system)
+def errors(source: AutomaticScores) -> ViewContent:
+    return _browser(source, source.system)
 
 
-def gold_errors(scene: Scene) -> Panel:
-    panel = _browser(scene, None)
-    source = "gold" if scene.comparison.golds else scene.noun
+def gold_errors(source: AutomaticScores) -> ViewContent:
+    content = _browser(source, None)
+    suspect = "gold" if source.comparison.golds else source.noun
     hint = Sentence(
-        f"All {len(scene.comparison.systems)} systems make these same errors. Some are just hard; in others "
-        f"the {source} is wrong. Open one with a double click. If you mend it, the scores follow."
+        f"All {len(source.comparison.systems)} systems make these same errors. Some are just hard; in others "
+        f"the {suspect} is wrong. Open one with a double click. If you mend it, the scores follow."
     )
-    return replace(panel, blocks=[hint, *panel.blocks]) if panel.kinds else panel
+    return replace(content, blocks=[hint, *content.blocks]) if content.kinds else content
 
 
-def _browser(scene: Scene, system: str | None) -> Panel:
-    comparison, query, drill = scene.comparison, scene.query, scene.query.drill
-    found = scene.findings.of(system, scene.drilled, scene.progress)
-    if drill.label is not None:
-        found = [pair for pair in found if drill.label in (pair[1].gold_label, pair[1].answer_label)]
-    if drill.cell is not None:
-        found = [
-            (i, f) for i, f in found if confusion_cell(f.gold_label, f.answer_label, f.kind) == drill.cell
+def _browser(source: AutomaticScores, system: str | None) -> ViewContent:
+    comparison, query, subset = source.comparison, source.query, source.query.subset
+    findings = source.findings.of(system, source.subset_indices, source.progress)
+    if subset.label is not None:
+        findings = [pair for pair in findings if subset.label in (pair[1].gold_label, pair[1].answer_label)]
+    if subset.cell is not None:
+        findings = [
+            (i, f) for i, f in findings if confusion_cell(f.gold_label, f.answer_label, f.kind) == subset.cell
         ]
-    kinds = Counter([finding.kind for _, finding in found])
+    kinds = Counter([finding.kind for _, finding in findings])
     kind = query.kind if query.kind in (*kinds, EVERYTHING) else ERRORS
     if kind == ERRORS:
-        found = [pair for pair in found if pair[1].kind != MATCH]
+        findings = [pair for pair in findings if pair[1].kind != MATCH]
     elif kind != EVERYTHING:
-        found = [pair for pair in found if pair[1].kind == kind]
-    context = "In context" if any(finding.start is not None for _, finding in found) else "Text"
+        findings = [pair for pair in findings if pair[1].kind == kind]
+    context = "In context" if any(finding.start is not None for _, finding in findings) else "Text"
     columns = ["Item", "Kind", "Gold", "Answer", context]
 
     def cells(pair: tuple[int, Finding]) -> list[Cell]:
@@ -53,23 +54,21 @@ def _browser(scene: Scene, system: str | None) -> Panel:
         texts = [(f"{label}: {text}" if label else text)[:2000] for label, text in sides]
         return [item_name(item, index), finding.kind, *texts, in_context(item.text, finding)]
 
-    chosen = arranged(scene, found, columns, cells)
+    chosen = arranged(source, findings, columns, cells)
     noun = "finding" if kind in (EVERYTHING, MATCH) else "error"
     whose = "shared by all systems" if system is None else f"of {system}"
-    title = f"{counted(len(chosen), noun)} {whose}, in {counted(len({i for i, _ in chosen}), scene.noun)}"
-    shown = system or scene.system
+    title = f"{counted(len(chosen), noun)} {whose}, in {counted(len({i for i, _ in chosen}), source.noun)}"
+    shown = system or source.system
     blocks: list[Block] = [
         Listing(
             title,
             Table(columns, [cells(pair) for pair in chosen[:MOST_ROWS]]),
-            targets=[Place(comparison.items[i].id, shown, f.start, f.end) for i, f in chosen[:MOST_ROWS]],
+            targets=[ItemLink(comparison.items[i].id, shown, f.start, f.end) for i, f in chosen[:MOST_ROWS]],
             details=[context, "Gold", "Answer"],
             reference="Gold",
             total=len(chosen),
         )
     ]
     if not (chosen or query.search):
-        blocks = [Sentence(f"There are no {noun}s {whose} in these {scene.noun}s.", "verdict")]
-    return Panel(
-        blocks, replace(query, metric=scene.metric.name, system=shown, kind=kind), kinds.most_common()
-    )
+        blocks = [Sentence(f"There are no {noun}s {whose} in these {source.noun}s.", "verdict")]
+    return replace(source.content(blocks, system=shown, kind=kind), kinds=kinds.most_common())

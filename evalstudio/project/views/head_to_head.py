@@ -1,7 +1,5 @@
 """Two systems side by side: by how much they differ, and on which items."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evalstudio.core.figures import Block, Intervals, Line, Listing, Mark, Sentence
@@ -11,28 +9,26 @@ from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.scores.slices import LABEL, Indices
 from evalstudio.project.scores.verdict import ranked, verdict
+from evalstudio.project.views.figures import axis_name, cell_format, distinct
 from evalstudio.project.views.items import answer_text, gold_text
-from evalstudio.project.views.scene import Drill, Panel, Place, Scene
-from evalstudio.project.views.scores import axis_name, cell_format, distinct
-from evalstudio.project.views.standings import MOST_SLICES
+from evalstudio.project.views.query import ItemLink, Subset, ViewContent
+from evalstudio.project.views.sources import MOST_SLICES, AutomaticScores
 
 _MOST_WINS = 200
 
 
-def head_to_head(scene: Scene) -> Panel:
-    comparison, query, metric = scene.comparison, scene.query, scene.metric
-    first = scene.system
-    others = [system for system in scene.ranking if system != first]
+def head_to_head(source: AutomaticScores) -> ViewContent:
+    comparison, query, metric = source.comparison, source.query, source.metric
+    first = source.system
+    others = [system for system in source.order if system != first]
     second = query.rival if query.rival in others else others[0]
     counts, pair = comparison.counts(metric.name), [comparison.position(second), comparison.position(first)]
-    inference = comparison.inference(None, query.choices.test, scene.progress) if scene.intervals else None
-    shared = comparison.shared([first, second], scene.indices)
-    completed = replace(query, metric=metric.name, system=first, rival=second)
+    inference = comparison.inference(None, query.choices.test, source.progress) if source.intervals else None
+    shared = comparison.shared([first, second], source.indices)
     if not len(shared):
-        return Panel(
-            [Sentence(f"{first} and {second} have no {scene.noun} in common.", "verdict")], completed
-        )
-    partial = f"They are compared on the {counted(len(shared), scene.noun)} that both have done."
+        nothing = Sentence(f"{first} and {second} have no {source.noun} in common.", "verdict")
+        return source.content([nothing], system=first, rival=second)
+    partial = f"They are compared on the {counted(len(shared), source.noun)} that both have done."
     parts = [(ALL, "", shared)]
     for field in comparison.task.slices:
         if field in comparison.fields.metadata:
@@ -41,11 +37,13 @@ def head_to_head(scene: Scene) -> Panel:
     names: list[str] = []
     marks, overall = [], []
     for name, field, indices in parts:
-        e = counts.estimate(indices, [metric.name], inference, labels=name == ALL, systems=pair)
-        for column, (label, _) in enumerate(e.columns):
-            part, n = name if label is None else f"{LABEL}={label}", int(e.sizes[:, column].min())
-            numbers = (*e.values[:, column], e.gap_low[1, column], e.gap_high[1, column], e.p[1, column])
-            theirs, ours, low, high, p = map(defined, numbers)
+        estimates = counts.estimate(indices, [metric.name], inference, labels=name == ALL, systems=pair)
+        for column, (label, _) in enumerate(estimates.columns):
+            part, n = name if label is None else f"{LABEL}={label}", int(estimates.sizes[:, column].min())
+            theirs, ours = map(defined, estimates.values[:, column])
+            low, high, p = (
+                defined(a[1, column]) for a in (estimates.gap_low, estimates.gap_high, estimates.p)
+            )
             gap = None if ours is None or theirs is None else ours - theirs
             if part == ALL:
                 overall = [
@@ -59,42 +57,42 @@ def head_to_head(scene: Scene) -> Panel:
                     f" (95% interval: {shown_interval(low, high, metric, ours)}), p {shown_p(p)} uncorrected"
                 )
             loser, winner = (first, second) if (gap or 0) < 0 else (second, first)
-            drill = Drill.of_slice(loser, metric.name, part, LABEL if label else field, label is not None)
+            subset = Subset.of_slice(loser, metric.name, part, LABEL if label else field, label is not None)
             within = f" ({shown_interval(low, high, metric, ours)})" if low is not None else ""
             gap_shown = shown(gap, metric, signed=True, like=ours) + within
             marks.append(
                 Mark(len(names), metric.scaled(gap), metric.scaled(low), metric.scaled(high),
-                     scene.colours[winner], gap_shown, tip, drill)
+                     source.colours[winner], gap_shown, tip, subset)
             )  # fmt: skip
-            names.append(f"{part.partition('=')[2] or f'all {scene.noun}s'} ({n:,})")
+            names.append(f"{part.partition('=')[2] or f'all {source.noun}s'} ({n:,})")
     axis, zero = f"Difference in {axis_name(metric)}", Line(0, "no difference")
     documents = comparison.units(shared).documents
     blocks: list[Block] = [
-        Sentence(verdict(ranked(overall, metric), metric, scene.noun, documents), "verdict"),
-        *([Sentence(partial, "warning")] if len(shared) < len(scene.indices) else []),
+        Sentence(verdict(ranked(overall, metric), metric, source.noun, documents), "verdict"),
+        *([Sentence(partial, "warning")] if len(shared) < len(source.indices) else []),
         Intervals(f"{first} minus {second}, with its 95% interval", axis, names[:1], marks[:1], line=zero),
-        *_wins(scene, first, second, shared),
+        *_wins(source, first, second, shared),
     ]
     if len(marks) > 1:
         blocks.append(
             Intervals("Where the difference lies (sizes in brackets)", axis, names, marks, line=zero)
         )
-    return Panel(blocks, completed)
+    return source.content(blocks, system=first, rival=second)
 
 
-def _wins(scene: Scene, first: str, second: str, indices: Indices) -> list[Block]:
-    comparison, metric = scene.comparison, scene.metric
+def _wins(source: AutomaticScores, first: str, second: str, indices: Indices) -> list[Block]:
+    comparison, metric = source.comparison, source.metric
     lead = np.nan_to_num(comparison.influence(first, second, metric.name, indices))
     lead[np.abs(lead) < 1e-12] = 0
     lead *= metric.sign
     ahead, behind = np.flatnonzero(lead > 0), np.flatnonzero(lead < 0)
     word = "higher" if metric.higher_is_better is None else "better"
     summary = (
-        f"{first} is {word} on {counted(len(ahead), scene.noun)} and {second} on {len(behind):,}; "
+        f"{first} is {word} on {counted(len(ahead), source.noun)} and {second} on {len(behind):,}; "
         f"they are level on {len(indices) - len(ahead) - len(behind):,}."
     )
     if not len(ahead) + len(behind):
-        return [Sentence(f"The two are level on every {scene.noun}.")]
+        return [Sentence(f"The two are level on every {source.noun}.")]
     chosen = np.concatenate(
         [side[np.argsort(-np.abs(lead[side]), kind="stable")[:_MOST_WINS]] for side in (ahead, behind)]
     )
@@ -110,15 +108,15 @@ def _wins(scene: Scene, first: str, second: str, indices: Indices) -> list[Block
         index = int(indices[place])
         item, cases = comparison.items[index], [comparison.case(index, position) for position in pair]
         name = first if lead[place] > 0 else second
-        gold = [gold_text(scene, cases[0])] if comparison.golds else []
-        answers = [answer_text(scene, case) for case in cases]
+        gold = [gold_text(source, cases[0])] if comparison.golds else []
+        answers = [answer_text(source, case) for case in cases]
         rows.append(
             [item_name(item, index), name, abs(float(lead[place])), item.text[:2000], *gold, *answers]
         )
-        targets.append(Place(item.id, second if name == first else first))
-    tips = {weight: f"How much of the difference in {metric.title} this {scene.noun} accounts for."}
+        targets.append(ItemLink(item.id, second if name == first else first))
+    tips = {weight: f"How much of the difference in {metric.title} this {source.noun} accounts for."}
     listing = Listing(
-        f"The {scene.noun}s that weigh most",
+        f"The {source.noun}s that weigh most",
         Table(columns, rows),
         {weight: cell_format(metric, float(np.abs(lead).max()))},
         tips,

@@ -35,7 +35,7 @@ def test_every_number_leads_to_what_is_behind_it(board):
     click_cell(board, 1, "Recall")
     assert column(board, "Kind") == ["match", "wrong label", "missed", "missed"]
     press("Backspace")
-    assert scored(board).panel.query.view == "leaderboard"
+    assert scored(board).content.query.view == "leaderboard"
 
     press("B")
     click_spot(board, "gold: (nothing), answer: person")
@@ -118,7 +118,7 @@ def test_options_layers_and_a_lost_process(window, board):
     project = window.session.project
     unsound = Answer(spans=(Span(0, 4, "place", malformed=True),))
     project.put_answer("names", "keen", project.items("names")[2].id, unsound)
-    click(board.controls.options["strict"], QPoint(8, 8))
+    click(board.controls.settings["strict"], QPoint(8, 8))
     assert column(board, "F1") == ["50.00", "33.33"]  # keen: 2 right of 4 given, 4 in the gold
     board.controls.baseline.choose("shy")
     assert column(board, "p")[1] == "baseline"

@@ -24,8 +24,8 @@ def test_the_unit_is_chosen_once_for_all_pages(open_window, tmp_path):
         return next(block.text for block in human.blocks.blocks if isinstance(block, Sentence))
 
     assert verdict().startswith("The judges prefer one")
-    assert human.unit.isVisible()
-    human.unit.choose("document")
+    assert human.controls.unit.isVisible()
+    human.controls.unit.choose("document")
     assert "judgments on 8 documents do not tell" in verdict()
     assert "in 8 documents" in scored(window.tab("dashboard")).blocks.blocks[0].text
     assert board.controls.unit.value == "document"

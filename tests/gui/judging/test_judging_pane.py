@@ -1,7 +1,6 @@
 import csv
 from dataclasses import replace
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
@@ -14,13 +13,13 @@ from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.judging.dialogs import RulesDialog, WeightsDialog
 from evalstudio.gui.plots.plot import Plot
-from evalstudio.gui.workers.rankings import Request, build_view
 from evalstudio.project.judgments.ranking import rank
 from evalstudio.project.judgments.session import JudgingSession
-from evalstudio.project.views.rankings import Behind
+from evalstudio.project.views.query import Query
 from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until, when_asked
 from tests.judged import SYSTEMS, build, given, quality, values
+from tests.project.viewing import cache_of, content_of
 
 
 @pytest.fixture
@@ -276,7 +275,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
     weights = dialog(WeightsDialog)
     weights.rules.set_value("major = 7")
     click(weights.ok)
-    page.human.choose("mqm")
+    page.toolbar.metric_choice.choose("mqm")
     assert [(row[0], row[1], float(row[2])) for row in block(Listing).table.rows] == [
         ("1", "alpha", 0),
         ("2", "beta", 7),
@@ -338,11 +337,11 @@ def test_a_view_of_human_scores_never_stands_under_another_name(open_window, pat
     press("Left")
     page = window.tab("human")
     wait_until(lambda: page.blocks.blocks and not page.busy, 60)
-    for _ in range(2):
-        page.views.buttons["judges"].click()
+    for view, title in (("judges", "Judges"), ("judgments", "All judgments")):
+        page.views.buttons[view].click()
         assert not page.blocks.blocks
         wait_until(lambda: not page.busy, 60)
-        assert page.blocks.blocks[0].title == "Judges"
+        assert page.blocks.blocks[0].title == title
     click(next(b for b in page.findChildren(QAbstractButton) if b.accessibleName() == "Write a report"))
     dialog(ReportDialog).reject()
 
@@ -354,8 +353,7 @@ def test_metrics_are_not_held_against_an_unsettled_ranking_without_a_warning(
     window = open_window(build(path, segments, ["alpha", "gamma"]))
     for _ in range(segments):
         press("Left" if quality(shown(window)[0]) == 3 else "Right")
-    request = Request(path, "de", 0, "metrics", "", "", "", Behind())
-    reply = build_view(SimpleNamespace(state={}, progress=lambda *_: None), request)
+    reply = content_of(cache_of(window.session.project, "de"), Query("metrics", human=True))
     assert any("do not yet settle" in b.text for b in reply.blocks if isinstance(b, Sentence)) is doubted
 
 

@@ -9,9 +9,9 @@ from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.project.scores.lineup import NothingToScore
-from evalstudio.project.views.scene import Query
+from evalstudio.project.views.query import Query
 from evalstudio.tasks import get_task
-from tests.project.viewing import cache_of, outline_of, panel_of
+from tests.project.viewing import cache_of, content_of, options_of
 
 OUTPUTS = {"terse": ["ein", "zwei", ""], "wordy": ["ein Wort", "zwei Worte", "gar drei Worte"]}
 
@@ -57,8 +57,8 @@ def test_every_view_table_and_the_report_work_with_no_gold(project, task, tmp_pa
     add(project, "d", task)
     assert get_task(task).needs_gold
     cache = cache_of(project, "d")
-    assert outline_of(cache).views == ["leaderboard", "slices", "duel", "items"]
-    assert all(panel_of(cache, Query(view)).blocks for view in outline_of(cache).views)
+    assert options_of(cache).views == ["leaderboard", "slices", "duel", "items"]
+    assert all(content_of(cache, Query(view)).blocks for view in options_of(cache).views)
     assert project.table("d", "items").letters.tolist() == [3, 3, 3, 3, 5, 5]
     project.report(tmp_path / "report.html")
     assert "goodness:letters" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -71,8 +71,8 @@ def test_the_dashboard_turns_to_the_gold_once_some_is_done(project):
     cache = cache_of(project, "d")
     for status, golds, count in ((Status.IN_PROGRESS, [], 1), (Status.DONE, ["gold"], 5)):
         project.put_answer("d", "gold", first.id, Answer(status, ("ein",)))
-        outline = outline_of(cache)
-        assert (outline.golds, len(outline.counted)) == (golds, count)
+        options = options_of(cache)
+        assert (options.golds, len(options.counted)) == (golds, count)
 
 
 @pytest.mark.parametrize("function", [lambda *_: None, lambda source, prediction, expected: len(expected)])

@@ -14,10 +14,10 @@ from evalstudio.core.figures import Listing, Sentence
 from evalstudio.core.items import Item
 from evalstudio.project.running.runs import run_model
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.views.scene import Query
+from evalstudio.project.views.query import Query
 from evalstudio.runners.runner import Model
 from tests.project.guessing import Guessing, layer, riddles
-from tests.project.viewing import cache_of, panel_of
+from tests.project.viewing import cache_of, content_of
 
 RIGHT, WRONG = Answer(spans=(Span(0, 3, "PER"),)), Answer(spans=(Span(4, 8, "PER"),))
 
@@ -92,7 +92,7 @@ def test_the_dashboard_marks_it_ranks_it_last_and_follows_the_run(project):
     cache = cache_of(project, "d")
 
     def listed(**query):
-        blocks = panel_of(cache, Query(metric="recall", **query)).blocks
+        blocks = content_of(cache, Query(metric="recall", **query)).blocks
         return next(block for block in blocks if isinstance(block, Listing)).table.rows
 
     assert [tuple(row[:2]) for row in listed()] == [("finished", 6 / 10), ("tagger (partial)", 3 / 4)]
@@ -100,7 +100,7 @@ def test_the_dashboard_marks_it_ranks_it_last_and_follows_the_run(project):
     assert len(listed(view="items", system="tagger")) == 4
     assert [row[0] for row in listed(view="duel")] == ["3"]
     for view in ("labels", "slices", "gold"):
-        assert panel_of(cache, Query(view)).blocks
+        assert content_of(cache, Query(view)).blocks
     run_model(project, "d", Stopping(1))
     assert listed()[1][1] == 4 / 5
 
@@ -145,5 +145,5 @@ def test_annotators_are_scored_on_the_items_that_they_finished():
 def test_head_to_head_says_when_nothing_is_shared(project):
     project.add_layer("d", Layer("other", Role.SYSTEM, {"model": "other"}))
     project.put_answer("d", "other", project.items("d")[9].id, RIGHT)
-    panel = panel_of(cache_of(project, "d"), Query("duel", system="tagger", rival="other"))
-    assert panel.blocks == [Sentence("tagger and other have no document in common.", "verdict")]
+    content = content_of(cache_of(project, "d"), Query("duel", system="tagger", rival="other"))
+    assert content.blocks == [Sentence("tagger and other have no document in common.", "verdict")]

@@ -8,13 +8,15 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Sentence
+from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.sample import build_sample
+from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.scoring import Choices, score
-from evalstudio.project.views import errors, items, standings
-from evalstudio.project.views.scene import EVERYTHING, Drill, Query
+from evalstudio.project.views import errors, items, leaderboard
+from evalstudio.project.views.query import EVERYTHING, Query, Subset
 from tests.judged import build
 from tests.project.tagged import ANA, OSLO_AS_PERSON, tagged_project
-from tests.project.viewing import cache_of, outline_of, panel_of
+from tests.project.viewing import cache_of, content_of, options_of
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def project(tmp_path):
 
 
 def blocks(cache, kind, /, **query):
-    return [block for block in panel_of(cache, Query(**query)).blocks if isinstance(block, kind)]
+    return [block for block in content_of(cache, Query(**query)).blocks if isinstance(block, kind)]
 
 
 def rows(cache, **query):
@@ -42,7 +44,7 @@ def test_a_cell_of_the_confusion_matrix_leads_to_its_spans(project):
         ("(nothing)", "person"): "1",
     }
     for tile in cells.values():
-        assert len(rows(cache, view="errors", kind=EVERYTHING, drill=tile.target)) == int(tile.text)
+        assert len(rows(cache, view="errors", kind=EVERYTHING, subset=tile.target)) == int(tile.text)
 
 
 def test_only_matches_lie_on_the_diagonal(project):
@@ -83,9 +85,9 @@ def test_a_cut_listing_is_searched_and_sorted_whole(project, monkeypatch):
 
 def test_choices_that_no_longer_exist_fall_back(project):
     choices = Choices(where={"genre": "x", "domain": ["news", "gone"]}, baseline="gone")
-    panel = panel_of(cache_of(project, "names"), Query("duel", choices, "gone", "gone", "gone"))
-    assert (panel.query.system, panel.query.rival, panel.query.metric) == ("keen", "shy", "f1")
-    assert panel.query.choices == Choices(where={"domain": ["news"]})
+    content = content_of(cache_of(project, "names"), Query("duel", choices, "gone", "gone", "gone"))
+    assert (content.query.system, content.query.rival, content.query.metric) == ("keen", "shy", "f1")
+    assert content.query.choices == Choices(where={"domain": ["news"]})
 
 
 def test_every_view_of_every_task_shows_the_metric_that_score_gives(tmp_path):
@@ -93,12 +95,12 @@ def test_every_view_of_every_task_shows_the_metric_that_score_gives(tmp_path):
     with evalstudio.open(tmp_path / "sample.evalstudio") as sample:
         for dataset in sample.datasets():
             cache = cache_of(sample, dataset.name)
-            outline = outline_of(cache)
-            for metric in list(outline.metrics)[:: max(1, len(outline.metrics) // 4)]:
+            options = options_of(cache)
+            for metric in list(options.metrics)[:: max(1, len(options.metrics) // 4)]:
                 choices = Choices(metrics=[metric], resampling=evalstudio.Resampling(100))
-                for view in outline_of(cache, choices=choices).views:
-                    panel = panel_of(cache, Query(view, choices, metric))
-                    assert (panel.query.view, panel.query.metric) == (view, metric)
+                for view in options_of(cache, choices=choices).views:
+                    content = content_of(cache, Query(view, choices, metric))
+                    assert (content.query.view, content.query.metric) == (view, metric)
                 expected = {
                     r.system: r.value
                     for r in score(sample, dataset.name, metrics=metric).rows
@@ -108,11 +110,11 @@ def test_every_view_of_every_task_shows_the_metric_that_score_gives(tmp_path):
 
 
 def test_many_metrics_go_down_the_page(project, monkeypatch):
-    monkeypatch.setattr(standings, "_MOST_ACROSS", 2)
+    monkeypatch.setattr(leaderboard, "_MOST_ACROSS", 2)
     _, listing = blocks(cache_of(project, "names"), Listing)
     assert listing.table.columns == ["Metric", "keen", "shy"]
     assert listing.text(listing.table.rows[1]) == ["Recall", "75.00", "25.00"]
-    assert listing.cell_targets[1, "shy"] == Drill("shy", "recall")
+    assert listing.cell_targets[1, "shy"] == Subset("shy", "recall")
 
 
 def test_bars_hold_every_value_and_never_straddle_zero():
@@ -136,7 +138,7 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
     for name in ("one", "two", "three", "four"):
         project.add_layer("names", Layer(name, Role.SYSTEM))
         project.put_answer("names", name, item.id, Answer())
-    _, coverage, warning, *_ = panel_of(cache_of(project, "names"), Query()).blocks
+    _, coverage, warning, *_ = content_of(cache_of(project, "names"), Query()).blocks
     assert "notes below the table" in coverage.text
     assert (warning.kind, warning.text.count("has no answer for")) == ("warning", 3)
 
@@ -144,7 +146,7 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
 @pytest.mark.parametrize("view", ["leaderboard", "slices", "duel"])
 def test_all_right_and_all_wrong_get_intervals_and_no_warning(tmp_path, view):
     with evalstudio.open(build(tmp_path / "de.evalstudio")) as project:
-        shown = panel_of(cache_of(project, "de"), Query(view=view, metric="exact_match")).blocks
+        shown = content_of(cache_of(project, "de"), Query(view=view, metric="exact_match")).blocks
     assert not [block for block in shown if isinstance(block, Sentence) and block.kind == "warning"]
     plot = next(block for block in shown if isinstance(block, Intervals))
     # The exact bound for none in 12. A difference runs from -100 to 100.
@@ -152,3 +154,16 @@ def test_all_right_and_all_wrong_get_intervals_and_no_warning(tmp_path, view):
     assert [mark.high - mark.low for mark in plot.marks] == pytest.approx(
         [unseen] * (1 if view == "duel" else 3)
     )
+
+
+def test_human_scores_are_for_one_language_pair_and_follow_edits(tmp_path):
+    with evalstudio.open(build(tmp_path / "de.evalstudio", 2, ["alpha"], protocol="score")) as project:
+        for item, pair in zip(project.items("de"), ("en-de", "en-lb"), strict=True):
+            project.replace_item(item.id, replace(item, meta={"languages": pair}))
+        cache, judging = cache_of(project, "de"), JudgingSession(project, "de", "tester")
+        with pytest.raises(NothingToScore, match="Judge some outputs"):
+            options_of(cache, human=True)
+        while judging.current:
+            judging.rate(80 if " 0 " in judging.current.texts[0] else 20)
+        assert options_of(cache, human=True).languages == ["en-de", "en-lb"]
+        assert [rows(cache, human=True, languages=pair)[0][2] for pair in ("", "en-lb")] == [80, 20]

@@ -6,7 +6,7 @@ from evalstudio.core.changes import Change
 from evalstudio.gui.jobs import Job, Worker
 from evalstudio.gui.session import Session
 from evalstudio.gui.workers import dashboard
-from evalstudio.project.views.scene import Query
+from evalstudio.project.views.query import Query
 
 
 class DashboardClient(QObject):

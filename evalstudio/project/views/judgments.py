@@ -1,0 +1,211 @@
+"""The views that only human scores have: wins, error categories, judges, judgments and correlations."""
+
+import numpy as np
+
+from evalstudio.core.figures import Block, Dot, HeatMap, Listing, Scatter, Sentence, Tile
+from evalstudio.core.results import DASH, counted, p_cell, shown
+from evalstudio.core.tables import Cell, Table
+from evalstudio.project.judgments.ranking import MetricCorrelation, Point, correlate_metric, correlation_table
+from evalstudio.project.views.figures import distinct
+from evalstudio.project.views.query import ItemLink, Subset, ViewContent
+from evalstudio.project.views.sources import HumanScores
+from evalstudio.tasks.judged import category_of
+from evalstudio.tasks.ranking import verdict
+
+_MOST_DOTS = 3000
+_MOST_TILES = 20
+_MOST_ROWS = 5000
+
+
+def _percent(cell: Cell) -> str:
+    return f"{cell:.0%}" if isinstance(cell, float) else DASH
+
+
+def _tenths(cell: Cell) -> str:
+    return f"{cell:.1f}" if isinstance(cell, float) else DASH
+
+
+def wins(source: HumanScores) -> ViewContent:
+    preferences = source.judged.preferences
+    assert preferences is not None
+    order = source.ranking.scores["bradley_terry"].order[:_MOST_TILES]
+    names, won_by, ties = preferences.systems, preferences.wins(), preferences.ties()
+    tiles = []
+    for row, a in enumerate(order):
+        for column, b in enumerate(order):
+            won, tied, lost = int(won_by[a, b]), int(ties[a, b]), int(won_by[b, a])
+            if met := won + tied + lost:
+                tip = f"{names[a]} against {names[b]}: won {won:,}, tied {tied:,}, lost {lost:,}"
+                share = (won + tied / 2) / met
+                tiles.append(Tile(row, column, share, f"{share:.0%}", tip, Subset(names[a], rival=names[b])))
+    axis, rows = [names[index] for index in order], source.judged.win_table().rows
+    listing = Listing(
+        "Wins, ties and losses",
+        Table(("System", "Opponent", "Wins", "Ties", "Losses"), rows),
+        tips={"Ties": "Including both bad, and identical outputs."},
+        targets=[Subset(str(row[0]), rival=str(row[1])) for row in rows],
+    )
+    title = "How often the row's system wins, a tie counting as half"
+    return source.content([HeatMap(title, "", "", axis, axis, tiles), listing])
+
+
+def error_categories(source: HumanScores) -> ViewContent:
+    scores = source.ranking.scores["mqm"]
+    if scores.reason:
+        return source.content([Sentence(verdict(scores), "verdict")])
+    names = [scores.systems[index] for index in scores.order]
+
+    def means(depth: int | None) -> dict[str, list[float]]:
+        categories = source.judged.categories(depth).items()
+        values = {
+            name: np.nanmean(ratings.means, axis=0)[list(scores.order)].tolist()
+            for name, ratings in categories
+        }
+        return dict(sorted(values.items(), key=lambda entry: -sum(entry[1])))
+
+    if not (broad := means(1)):
+        return source.content([Sentence("No errors have been marked.", "verdict")])
+    most = max(map(max, broad.values())) or 1
+    tiles = [
+        Tile(row, column, value / most, f"{value:.2f}", f"{name}, {category}: {value:.3f} a segment", target)
+        for column, (category, values) in enumerate(broad.items())
+        for row, (name, value) in enumerate(zip(names, values, strict=True))
+        for target in [Subset(name, label=category)]
+    ]
+    rows = [
+        (c, name, v) for c, values in means(None).items() for name, v in zip(names, values, strict=True) if v
+    ]
+    targets = [Subset(name, label=category) for category, name, _ in rows]
+    blocks: list[Block] = [
+        HeatMap("MQM by category: the weight of errors in a segment", "", "", names, list(broad), tiles),
+        Listing("Every category", Table(("Category", "System", "MQM"), rows), targets=targets),
+        Sentence(f"Weights: {str(source.judged.weights).replace(',', ', ')}"),
+    ]
+    return source.content(blocks)
+
+
+def judges(source: HumanScores) -> ViewContent:
+    rows = source.judged.judge_table().rows
+    tips = {
+        "Judge": "Whose layer holds the judgments.",
+        "Judged": "Not counting identical outputs, which nobody was asked about.",
+        "Skipped": "Put aside or not finished, and left out of every score.",
+        "Seconds": "The median time for a judgment.",
+        "Repeats": "Pairs asked again with their sides swapped. They are left out of the ranking.",
+        "Consistent": "The share of repeats in which the same output won, or which were tied both times.",
+        "Chose left": "Of the choices that were not ties. Sides are shuffled, so this should be near 50%.",
+        "Side bias p": "How often chance alone would lean so far to either side.",
+    }
+    formats = {"Seconds": _tenths, "Consistent": _percent, "Chose left": _percent, "Side bias p": p_cell}
+    targets = [Subset(judge=str(row[0])) for row in rows]
+    return source.content([Listing("Judges", Table(tuple(tips), rows), formats, tips, targets=targets)])
+
+
+def _heading(column: str) -> str:
+    """An exported column's name, as the window's other tables would write it."""
+    return {"id": "Item", "mqm": "MQM"}.get(column, column.replace("_", " ").capitalize())
+
+
+def judgments(source: HumanScores) -> ViewContent:
+    judged, subset = source.judged, source.query.subset
+    systems, segments = list(filter(None, (subset.system, subset.rival))), set(source.subset_indices.tolist())
+    entries = [
+        entry
+        for entry in judged.entries
+        if entry.segment in segments
+        and subset.judge in ("", entry.judge)
+        and set(systems) <= {entry.judgment.first, entry.judgment.second}
+        and (
+            subset.label is None
+            or any(f"{category_of(error)}/".startswith(f"{subset.label}/") for error in entry.judgment.errors)
+        )
+    ]
+    first = entries[:_MOST_ROWS]
+    exported = judged.judgment_table(first)
+    table = Table(distinct(map(_heading, exported.columns)), exported.rows)
+    subject = ", ".join(filter(None, [" against ".join(systems), subset.judge, subset.label, subset.about]))
+    texts = [
+        name for name in ("Source", "Left text", "Right text", "Text", "Errors") if name in table.columns
+    ]
+    listing = Listing(
+        f"Judgments: {subject}" if subject else "All judgments",
+        table,
+        {"Seconds": _tenths},
+        targets=[
+            ItemLink(source.corpus.items[e.segment].id, subset.system or e.judgment.first) for e in first
+        ],
+        details=texts or ["Item"],
+        total=len(entries) if len(entries) > len(first) else 0,
+    )
+    return source.content([listing])
+
+
+def correlations(source: HumanScores) -> ViewContent:
+    if (comparison := source.comparison) is None:
+        advice = "The automatic metrics need references and the systems' outputs. Import them to compare."
+        return source.content([Sentence(advice, "verdict")])
+    by_metric = {
+        name: correlate_metric(source.ranking, comparison, name, source.metric.name)
+        for name in comparison.metrics
+    }
+    chosen = by_metric.get(source.query.automatic) or next(iter(by_metric.values()))
+    table = correlation_table(list(by_metric.values()))
+    rows = [(comparison.metrics[str(row[0])].title, *row[2:]) for row in table.rows]
+    tips = {
+        "Metric": "An automatic metric, turned so that agreement with people is positive.",
+        "Level": "Whole systems, or their outputs for single segments.",
+        "Pearson": "Linear correlation, from -1 to 1. It needs three points.",
+        "Kendall": "Rank correlation (tau-b), from -1 to 1. It needs three points.",
+        "Pairwise accuracy": "Of the pairs that people tell apart, the share that the metric orders alike.",
+        "Points": "Systems, outputs, or compared pairs of outputs.",
+        "Pairs": "Those that people tell apart.",
+    }
+    title, human = chosen.metric.title, chosen.human.title
+    paired = chosen.human.name not in source.judged.ratings
+    axes = (f"Difference in {title}", "Preference, from -1 to 1") if paired else (title, human)
+    points = chosen.segment_points
+    step = -(-len(points) // _MOST_DOTS) or 1
+    # A plain stride would keep falling on the same system.
+    sample = [points[index] for index in sorted(np.random.default_rng(0).permutation(len(points))[::step])]
+    blocks: list[Block] = [Sentence(_agreement(chosen), "verdict")]
+    scores = source.ranking.scores[chosen.human.name]
+    if not all(scores.ahead[scores.order[0], other] for other in scores.order[1:]):
+        doubt = "The judgments do not yet settle which system is first, so these figures may well change."
+        blocks.append(Sentence(doubt, "warning"))
+    blocks.append(
+        Listing(f"Metrics against {human}", Table(tuple(tips), rows), {"Pairwise accuracy": _percent}, tips)
+    )
+    if chosen.system_points:
+        blocks.append(
+            Scatter("Systems", title, human, [_dot(source, chosen, p) for p in chosen.system_points])
+        )
+    if points:
+        note = f" ({len(sample):,} of {len(points):,})" if step > 1 else ""
+        dots = [_dot(source, chosen, point) for point in sample]
+        blocks.append(Scatter(f"Segments{note}: click one to open it", *axes, dots))
+    blocks += [Sentence(warning, "warning") for warning in comparison.task.warnings(comparison.scoring)]
+    return source.content(blocks, automatic=chosen.metric.name)
+
+
+def _agreement(correlation: MetricCorrelation) -> str:
+    metric, human, systems = correlation.metric, correlation.human, correlation.systems
+    if systems.accuracy is None:
+        return f"Cannot tell yet whether {metric.title} agrees with the judges."
+    best = max(correlation.system_points, key=lambda point: metric.sign * point.metric).systems[0]
+    liked = max(correlation.system_points, key=lambda point: human.sign * point.human).systems[0]
+    people = "as the judges do" if best == liked else f"where the judges put {liked}"
+    same = f"{round(systems.accuracy * systems.pairs)} of {counted(systems.pairs, 'pair')} of systems"
+    return f"{metric.title} puts {best} first, {people}. It orders {same} as they do."
+
+
+def _dot(source: HumanScores, correlation: MetricCorrelation, point: Point) -> Dot:
+    metric, human, system = correlation.metric, correlation.human, point.systems[0]
+    name, paired = " against ".join(point.systems), len(point.systems) == 2
+    judged = f"preference {point.human:+.2f}" if paired else f"{human.title} {shown(point.human, human)}"
+    tip = f"{name}: {metric.title} {shown(point.metric, metric, signed=paired)}, {judged}"
+    x, y = metric.scaled(point.metric) or 0, point.human if paired else human.scaled(point.human) or 0
+    if point.segment is None:
+        return Dot(x, y, source.colours[system], name, tip, Subset(system))
+    item = source.corpus.items[point.segment]
+    tip += f"\n{item.key}: {item.text[:200]}"
+    return Dot(x, y, source.colours[system], "", tip, ItemLink(item.id, system))

@@ -1,0 +1,56 @@
+"""Human scores take the same road as automatic ones: one process, and the same filter, slices and clicks."""
+
+from dataclasses import replace
+
+import pytest
+
+import evalstudio
+from evalstudio.core.figures import Listing
+from evalstudio.gui.jobs import Worker
+from evalstudio.project.judgments.session import JudgingSession
+from tests.gui.dashboard.driving import click_cell, column, on_screen, scored
+from tests.gui.driving import press
+from tests.judged import build, quality
+
+
+@pytest.fixture
+def window(open_window, tmp_path):
+    """The judge scores alpha 90, beta 60 and gamma 30 on four news items, and half that on two of chat."""
+    path = build(tmp_path / "de.evalstudio", segments=6, protocol="score")
+    with evalstudio.open(path) as project:
+        for index, item in enumerate(project.items("de")):
+            project.replace_item(item.id, replace(item, meta={"domain": "news" if index < 4 else "chat"}))
+        judging = JudgingSession(project, "de", "tester")
+        while judging.current:
+            (text,) = judging.current.texts
+            judging.rate(quality(text) * (15 if " 4 " in text or " 5 " in text else 30))
+    return open_window(path)
+
+
+def test_a_slice_of_human_scores_leads_to_its_judgments_and_back(window):
+    page = scored(window.tab("human"))
+    title = page.toolbar.metric_choice.currentText()
+    assert column(page, title) == ["75.00", "50.00", "25.00"]
+    press("S")
+    assert [(row["By domain"], row["System"], row[title]) for row in on_screen(page)][2:4] == [
+        ("chat", "gamma", "15.00"),
+        ("news", "alpha", "90.00"),
+    ]
+    click_cell(page, 2, title)
+    assert column(page, "Item") == ["5", "6"]
+    assert page.blocks.blocks[0].title == "Judgments: gamma, domain=chat"
+    press("Backspace")
+    assert isinstance(scored(page).blocks.blocks[-1], Listing)
+    assert page.content.query.view == "slices"
+
+
+def test_both_pages_share_a_process_and_a_filter(window):
+    board = scored(window.tab("dashboard"))
+    workers = window.findChildren(Worker) + window.session.findChildren(Worker)
+    board.controls.values.toggle("chat")
+    page = scored(window.tab("human"))
+    assert window.findChildren(Worker) + window.session.findChildren(Worker) == workers
+    assert column(page, page.toolbar.metric_choice.currentText()) == ["45.00", "30.00", "15.00"]
+    assert page.blocks.blocks[1].text == "Scored 6 judgments by 1 judge on 2 segments where domain=chat."
+    press("X")
+    assert scored(window.tab("dashboard")).blocks.blocks[1].text == "Scored all 6 segments against ref."
