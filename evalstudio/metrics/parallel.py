@@ -10,7 +10,7 @@ import pickle
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from threading import Thread
 from typing import TypeVar
@@ -25,8 +25,10 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], processes: int) -> list[Result]:
-    """`work` of each batch, in order, done by this process and `processes - 1` others.
+def in_processes(
+    work: Callable[[Batch], Result], batches: Sequence[Batch], processes: int
+) -> Iterator[Result]:
+    """`work` of each batch, in order as it gets done, by this process and `processes - 1` others.
 
     The others take batches only once they are ready, and what they fail to return is done here,
     so a child that starts slowly, or not at all, only makes the work slower.
@@ -54,7 +56,7 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
                 results[index] = pickle.load(child.stdout)
 
     ready: set[subprocess.Popen[bytes]] = set()
-    feeders = {}
+    feeders, given = {}, 0
     try:
         for _ in range(min(processes, len(batches)) - 1):
             with suppress(OSError):
@@ -63,6 +65,9 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
                 feeders[child].start()
         while (index := take()) is not None:
             results[index] = work(batches[index])
+            while given in results:
+                yield results.pop(given)
+                given += 1
         for child in list(ready):
             feeders[child].join()
     finally:
@@ -71,7 +76,8 @@ def in_processes(work: Callable[[Batch], Result], batches: Sequence[Batch], proc
             feeder.join()
             with suppress(OSError), child:
                 pass
-    return [results[index] if index in results else work(batch) for index, batch in enumerate(batches)]
+    for index in range(given, len(batches)):
+        yield results[index] if index in results else work(batches[index])
 
 
 def _start() -> subprocess.Popen[bytes]:

@@ -6,18 +6,20 @@ again over arrays, for speed; the tests hold both to sacrebleu's results, column
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import regex
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
 from evalstudio.core.text.unicode_forms import NFC, in_form
-from evalstudio.metrics.measure import Array, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Case, Measure, Step, ratio
 from evalstudio.metrics.ngrams import character_counts, word_counts
 from evalstudio.metrics.parallel import core_count, in_processes
 from evalstudio.metrics.sacre import SacrebleuMetric, Segment
@@ -96,23 +98,31 @@ class _SegmentMeasure(Measure):
         return in_form(text, self._form)
 
     def count(self, cases: Sequence[Case]) -> Array:
-        if not cases:
-            return np.zeros((0, self.width))
+        counts = np.zeros((len(cases), self.width))
+        for positions, rows in self.count_in_steps(cases, silent):
+            counts[positions] = rows
+        return counts
+
+    def count_in_steps(self, cases: Sequence[Case], progress: Progress) -> Iterator[Step]:
         # The cases of one item share their golds.
         golds = {id(case.golds): case.golds for case in cases}
         references = {
             key: tuple(map(self._prepared, references_of(answers))) for key, answers in golds.items()
         }
-        segments = [(self._prepared(case.answer.text), references[id(case.golds)]) for case in cases]
+        alike: dict[Segment, list[int]] = {}
+        for position, case in enumerate(cases):
+            alike.setdefault((self._prepared(case.answer.text), references[id(case.golds)]), []).append(
+                position
+            )
         # Sorted, so that a batch prepares each of its references once.
-        distinct = sorted(set(segments), key=lambda segment: segment[1])
+        distinct = sorted(alike, key=lambda segment: segment[1])
         batches = [distinct[at : at + self.batch_size] for at in range(0, len(distinct), self.batch_size)]
-        counts = np.concatenate(self._count_batches(batches), dtype=np.float64)
-        rows = {segment: row for row, segment in enumerate(distinct)}
-        return counts[[rows[segment] for segment in segments]]
+        for batch, counts in zip(batches, self._count_batches(batches), strict=True):
+            groups = [alike[segment] for segment in batch]
+            yield list(chain.from_iterable(groups)), np.repeat(counts, list(map(len, groups)), axis=0)
 
     @abstractmethod
-    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]: ...
+    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Iterator[Array]: ...
 
 
 class Bleu(_SegmentMeasure):
@@ -132,7 +142,7 @@ class Bleu(_SegmentMeasure):
         self._batches_for_a_process = 40 if tokenizer == "13a" else 10
         """So many batches take about as long as starting a process."""
 
-    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
+    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Iterator[Array]:
         processes = min(core_count(), 1 + len(batches) // self._batches_for_a_process)
         return in_processes(self._count_batch, batches, processes)
 
@@ -187,10 +197,10 @@ class Chrf(_SegmentMeasure):
         self.width = 3 * (6 + self._word_order)
         super().__init__(self._sacre.signature(references), form)
 
-    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
+    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Iterator[Array]:
         # Threads suffice, since numpy works without the interpreter's lock.
         with ThreadPoolExecutor(core_count()) as pool:
-            return list(pool.map(self._count_batch, batches))
+            yield from pool.map(self._count_batch, batches)
 
     def _count_batch(self, segments: Sequence[Segment]) -> Array:
         pairs = [(text, reference) for text, references in segments for reference in references]
@@ -240,9 +250,9 @@ class Ter(_SegmentMeasure):
         text = super()._prepared(text)
         return _UNSPACED_BY_TER.sub(r" \g<0> ", text) if self._split else text
 
-    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Sequence[Array]:
+    def _count_batches(self, batches: Sequence[Sequence[Segment]]) -> Iterator[Array]:
         rows = in_processes(self._sacre.statistics, batches, min(core_count(), 1 + len(batches) // 10))
-        return [np.array(batch, np.float64) for batch in rows]
+        return (np.array(batch, np.float64) for batch in rows)
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         edits, length = totals[..., 0], totals[..., 1]

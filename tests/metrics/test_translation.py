@@ -118,7 +118,7 @@ def meet(job):
 
 
 def share(folder, results):
-    results.put(in_processes(meet, [(folder, number) for number in range(4)], 2))
+    results.put(list(in_processes(meet, [(folder, number) for number in range(4)], 2)))
 
 
 def test_work_is_shared_even_from_a_spawned_daemon(tmp_path):
@@ -134,4 +134,4 @@ def test_work_is_shared_even_from_a_spawned_daemon(tmp_path):
 
 def test_work_is_done_here_when_no_process_starts(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.executable", str(tmp_path / "missing"))
-    assert in_processes(sum, [[1, 2], [3], [4, 5]], 3) == [3, 3, 9]
+    assert list(in_processes(sum, [[1, 2], [3], [4, 5]], 3)) == [3, 3, 9]

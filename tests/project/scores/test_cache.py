@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,9 @@ import evalstudio
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Dataset, Role
+from evalstudio.metrics.sacre import SacrebleuMetric
 from evalstudio.project.scores.scoring import Choices
+from tests.judged import build
 from tests.project.guessing import Accuracy, Guessing, layer, riddles
 from tests.project.tagged import tagged_project
 from tests.project.viewing import cache_of
@@ -130,3 +133,25 @@ def test_following_edits_gives_what_scoring_afresh_does(tmp_path_factory, edits)
             assert live.rows(**quickly) == fresh.rows(**quickly)
         if edits:
             assert (live.rows(), live.notes()) == (fresh.rows(), fresh.notes())
+
+
+def test_a_command_that_is_interrupted_keeps_the_ter_that_it_counted(tmp_path, monkeypatch, cli):
+    reports = []
+
+    def interrupt(done, total, doing):
+        reports.append((done, total, doing))
+        if done == 20:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("evalstudio.cli.output.progress_bar", lambda: nullcontext(interrupt))
+    path = build(tmp_path / "de.evalstudio", 50, ["beta"])
+    cli("score", path, "--metric", "ter", code=1)
+    assert reports[-1] == (20, 50, "Counting TER")
+    counted, statistics = [], SacrebleuMetric.statistics
+    monkeypatch.setattr(
+        SacrebleuMetric, "statistics", lambda self, batch: counted.extend(batch) or statistics(self, batch)
+    )
+    with evalstudio.open(path) as project:
+        # Two of each reference's six words are replaced.
+        assert project.score(metrics="ter").value.tolist() == [pytest.approx(100 * 2 / 6)]
+    assert len(counted) == 30
