@@ -2,10 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.gui.actions import key_for
 from evalstudio.gui.pane import Tab, WindowAction
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import button
 
 
 def has_scores(session: Session) -> bool:
@@ -23,14 +21,6 @@ def _report(session: Session) -> None:
     from evalstudio.gui.dashboard.report import ReportDialog
 
     ReportDialog(session).open()
-
-
-def report_button(session: Session) -> QWidget:
-    """For the pages whose scores the report holds."""
-    made = button("Report", lambda: _report(session), "file-chart-outline", "flat")
-    made.setAccessibleName("Write a report")
-    made.setToolTip(f"Write a report ({key_for('dashboard.report')})")
-    return made
 
 
 TABS = (Tab("dashboard", "Dashboard", _make, icon="chart-bar", applies=has_scores),)

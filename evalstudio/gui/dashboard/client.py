@@ -29,18 +29,14 @@ class DashboardClient(QObject):
         """The replies arrive as the job's `partial`."""
         session = self._session
         assert session.dataset is not None
-        self.stop()
+        if self._job is not None:
+            self._job.cancel(None)  # Without a timeout, so that the process and its counts survive.
         if self._changes:
             # A job of its own, which is never cancelled.
             self._worker.submit(dashboard.follow, self._changes).failed.connect(session.report)
             self._changes = []
         self._job = self._worker.submit(dashboard.show, session.project.path, session.dataset.id, query)
         return self._job
-
-    def stop(self) -> None:
-        """The process is never killed, since that would lose its counts."""
-        if self._job is not None:
-            self._job.cancel(None)
 
     def affected_by(self, change: Change) -> bool:
         return change.structure or any(name == self._session.dataset_name for name, _, _ in change.answers)

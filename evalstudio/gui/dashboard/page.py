@@ -5,16 +5,16 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFrame, QProgressBar, QStackedWidget
+from PySide6.QtWidgets import QApplication, QFrame, QStackedWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import theme
-from evalstudio.gui.actions import bind
-from evalstudio.gui.dashboard import report_button
+from evalstudio.gui.actions import bind, key_for
 from evalstudio.gui.dashboard.client import DashboardClient
 from evalstudio.gui.dashboard.controls import Controls
+from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dashboard.toolbar import Toolbar
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models import ask_to_run, can_run
@@ -23,7 +23,7 @@ from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ElidedText, EmptyState, Segmented, button, column, row
+from evalstudio.gui.widgets import EmptyState, JobProgress, Segmented, button, column, row
 from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.views.query import (
     AUTOMATIC_VIEWS,
@@ -39,6 +39,14 @@ from evalstudio.project.views.query import (
 
 _PROGRESS_DELAY = 400
 """Milliseconds of work before its progress is shown."""
+
+
+class _ScoringProgress(JobProgress):
+    def cancel(self) -> None:
+        """However long the process takes to stop, it is not killed, since that would lose its counts."""
+        if self._job is not None:
+            self.stop.setEnabled(False)
+            self._job.cancel(None)
 
 
 class Dashboard(Page):
@@ -85,17 +93,16 @@ class Dashboard(Page):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.blocks)
         self._top = theme.styled(QFrame(), "top-bar")
-        report = report_button(session)
+        report = button("Report", lambda: ReportDialog(session).open(), "file-chart-outline", "flat")
+        report.setAccessibleName("Write a report")
+        report.setToolTip(f"Write a report ({key_for('dashboard.report')})")
         self._top.setLayout(column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar))
 
         self._client = DashboardClient.of(session)
         self._job: Job | None = None
-        self._doing, self._bar = ElidedText("", "muted"), QProgressBar(textVisible=False)
-        self._bar.setAccessibleName("Progress")
-        self._bar.setFixedWidth(160)
+        self._progress = _ScoringProgress()
         self._working = theme.styled(QFrame(), "bottom-bar")
-        stop = button("Stop", self._client.stop, "stop-circle-outline", "flat")
-        self._working.setLayout(row(self._doing, self._bar, stop, grow=self._doing, margins=(14, 0, 8, 0)))
+        self._working.setLayout(row(self._progress, margins=(14, 4, 8, 4)))
         self._working.hide()
         self._waiting = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY)
         self._waiting.timeout.connect(self._working.show)
@@ -159,11 +166,10 @@ class Dashboard(Page):
         self._asked = choices
         self._job = self._client.ask(replace(self.query, choices=choices))
         self._job.partial.connect(self._receive)
-        self._job.progress.connect(self._show_progress)
         self._job.failed.connect(self._show_failure)
         self._job.cancelled.connect(self._interrupt)
         self._job.ended.connect(self._finish)
-        self._show_progress(0, 0, "Scoring")
+        self._progress.follow(self._job, "Scoring")
         if self._working.isHidden():
             self._waiting.start()
 
@@ -274,11 +280,6 @@ class Dashboard(Page):
         self._retry.setVisible(retry)
         self._top.hide()
         self._stack.setCurrentWidget(self.empty)
-
-    def _show_progress(self, done: int, total: int, doing: str) -> None:
-        self._doing.setText(f"{doing}…")
-        self._bar.setRange(0, total)
-        self._bar.setValue(done)
 
     def _interrupt(self) -> None:
         self._outdated |= self.sender() is self._job

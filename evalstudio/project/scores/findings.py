@@ -59,7 +59,7 @@ class Findings:
         for position in range(len(self.comparison.systems)):
             case = self.comparison.case(index, position)
             if not self.comparison.task.answered(case.answer):
-                return ()  # Silence is no agreement.
+                return ()  # A missing answer does not suggest that the gold is wrong.
             errors = [finding for finding in self._find(case) if finding.kind != MATCH]
             shared = errors if shared is None else list(filter(set(errors).__contains__, shared))
             if not shared:

@@ -27,7 +27,7 @@ NO_GOLD = (
 
 
 @dataclass(frozen=True, slots=True)
-class Lineup:
+class LayerSelection:
     golds: Sequence[LayerAnswers]
     systems: Sequence[LayerAnswers]
     notes: Sequence[str]
@@ -37,7 +37,7 @@ class Lineup:
 class Note:
     text: str
     urgent: bool = False
-    """It bears so much on a score that it must stand beside the verdict."""
+    """It affects the scores so much that it is shown beside the verdict."""
 
 
 def names(given: Names) -> list[str]:
@@ -50,7 +50,7 @@ def listed(words: Sequence[str], most: int = 12) -> str:
     return (", ".join(words[:most]) or "none") + rest
 
 
-def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = None) -> Lineup:
+def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = None) -> LayerSelection:
     """The layers named, or else the ones that a user would expect. Either list may be empty."""
     notes: list[str] = []
     golds = [corpus.layer(name) for name in names(gold)]
@@ -59,55 +59,53 @@ def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = Non
         raise InputError(f"{task.title} needs no gold layer", remedy="Leave the gold out.")
     if len(golds) > 1 and not task.several_golds:
         raise InputError(f"{task.title} is scored against one gold layer", remedy="Name only one.")
-    answering = [found for found in corpus.layers if any(map(task.answered, found.answers))]
+    answering = [candidate for candidate in corpus.layers if any(map(task.answered, candidate.answers))]
     if not golds and task.needs_gold:
         golds = _usual_golds(task, answering, names(systems), notes)
     if not chosen:
-        taken = {found.layer.name for found in golds}
-        others = [found for found in answering if found.layer.name not in taken]
+        taken = {candidate.layer.name for candidate in golds}
+        others = [candidate for candidate in answering if candidate.layer.name not in taken]
         chosen = _with_role(others, Role.SYSTEM) or _with_role(others, Role.ANNOTATOR)
-        heard = {found.layer.name for found in answering}
-        silent = [
-            found.layer.name for found in corpus.with_role(Role.SYSTEM) if found.layer.name not in heard
-        ]
-        if silent and chosen:
-            notes.append(f"Not scored, for lack of any answer: {listed(silent)}.")
-    return Lineup(golds, chosen, notes + corpus.undecided_notes([*golds, *chosen]))
+        answered = {candidate.layer.name for candidate in answering}
+        empty = [s.layer.name for s in corpus.with_role(Role.SYSTEM) if s.layer.name not in answered]
+        if empty and chosen:
+            notes.append(f"Not scored, for lack of any answer: {listed(empty)}.")
+    return LayerSelection(golds, chosen, notes + corpus.undecided_notes([*golds, *chosen]))
 
 
 def without_gold(
-    task: Task, corpus: Corpus, lineup: Lineup, metrics: Sequence[str], settings: Settings
-) -> Lineup | None:
+    task: Task, corpus: Corpus, selection: LayerSelection, metrics: Sequence[str], settings: Settings
+) -> LayerSelection | None:
     """The systems alone, if no gold is done but goodness functions, which need none, can score them."""
-    own = {goodness.metric.name for goodness in goodness_for(task.name)}
-    if not (task.needs_gold and lineup.systems and own and own.issuperset(metrics)):
+    functions = {goodness.metric.name for goodness in goodness_for(task.name)}
+    if not (task.needs_gold and selection.systems and functions and functions.issuperset(metrics)):
         return None
-    answers = (answer for gold in lineup.golds for answer in gold.answers)
+    answers = (answer for gold in selection.golds for answer in gold.answers)
     if any(as_gold(task, answer, settings) is not NO_ANSWER for answer in answers):
         return None
     note = "No gold is done, so only goodness functions are scored, with None for the expected answer."
-    return Lineup([], lineup.systems, [note, *corpus.undecided_notes(lineup.systems)])
+    return LayerSelection([], selection.systems, [note, *corpus.undecided_notes(selection.systems)])
 
 
 def _with_role(layers: Sequence[LayerAnswers], role: Role) -> list[LayerAnswers]:
-    return [found for found in layers if found.layer.role is role]
+    return [candidate for candidate in layers if candidate.layer.role is role]
 
 
 def _usual_golds(
     task: Task, layers: Sequence[LayerAnswers], systems: Sequence[str], notes: list[str]
 ) -> list[LayerAnswers]:
-    others = [found for found in layers if found.layer.name not in systems]
+    others = [candidate for candidate in layers if candidate.layer.name not in systems]
     # A reference that is scored as a system is not its own reference, unless there is no other.
     golds = _with_role(others, Role.GOLD) or _with_role(layers, Role.GOLD)
     if len(golds) > 1 and not task.several_golds:
-        first = next((found for found in golds if found.layer.name == "gold"), golds[0])
+        first = next((candidate for candidate in golds if candidate.layer.name == "gold"), golds[0])
         notes.append(f"There are {len(golds)} gold layers; these scores are against {first.layer.name}.")
         return [first]
     if golds:
         return golds
     annotators = _with_role(others, Role.ANNOTATOR)
     if len(annotators) > 1:
-        annotators = [found for found in annotators if found.layer.name == user_name()]
+        annotators = [candidate for candidate in annotators if candidate.layer.name == user_name()]
     if annotators:
         notes.append(f"There is no gold layer, so the work of {annotators[0].layer.name} stands as gold.")
     return annotators
@@ -115,7 +113,9 @@ def _usual_golds(
 
 def system_colours(corpus: Corpus) -> dict[str, int]:
     """By each layer's place in the dataset, so that no choice on the dashboard changes them."""
-    layers = sorted((found.layer for found in corpus.layers), key=lambda layer: layer.role is not Role.SYSTEM)
+    layers = sorted(
+        (candidate.layer for candidate in corpus.layers), key=lambda layer: layer.role is not Role.SYSTEM
+    )
     return {layer.name: index for index, layer in enumerate(layers)}
 
 
@@ -125,7 +125,7 @@ def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
 
 
 def favoured(scoring: ScoringInput) -> list[str]:
-    """Warnings about systems that had a hand in their own gold."""
+    """Warnings about systems that are their own gold, or whose suggestions were accepted into it."""
     origins = Counter(
         span.origin for gold in scoring.golds for answer in gold.answers for span in answer.spans
     )
@@ -142,7 +142,7 @@ def favoured(scoring: ScoringInput) -> list[str]:
     return warnings
 
 
-class _Reporting(list[Answer]):
+class _ReportingAnswers(list[Answer]):
     progress: Progress
 
     def __iter__(self) -> Iterator[Answer]:
@@ -153,14 +153,16 @@ class _Reporting(list[Answer]):
 def reporting(scoring: ScoringInput, progress: Progress) -> ScoringInput:
     """The same scoring, but a task's walk through a million answers can be cancelled between layers."""
 
-    def layer(found: LayerAnswers) -> LayerAnswers:
-        answers = _Reporting(found.answers)
+    def wrapped(source: LayerAnswers) -> LayerAnswers:
+        answers = _ReportingAnswers(source.answers)
         answers.progress = progress
-        return LayerAnswers(found.layer, answers)
+        return LayerAnswers(source.layer, answers)
 
     if progress is silent:
         return scoring
-    return replace(scoring, golds=list(map(layer, scoring.golds)), systems=list(map(layer, scoring.systems)))
+    return replace(
+        scoring, golds=list(map(wrapped, scoring.golds)), systems=list(map(wrapped, scoring.systems))
+    )
 
 
 def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[str, str]:
