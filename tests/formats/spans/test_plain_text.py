@@ -72,6 +72,13 @@ def test_the_limit_on_a_documents_length(monkeypatch):
         read("Ada left.")
 
 
+def test_a_table_of_spans_takes_the_usual_ways_to_say_yes():
+    cells = ["yes", "Y", "TRUE", "1", "x", "no", ""]
+    rows = "".join(f"{number},Ada left,0,3,PER,{cell}\n" for number, cell in enumerate(cells))
+    answers = read(f"id,item_text,start,end,label,unsure\n{rows}").first_answers
+    assert [answer.spans[0].unsure for answer in answers] == [True] * 5 + [False] * 2
+
+
 @pytest.mark.parametrize(("row", "message"), [("a,,,LOC", "do not make a span"), (",0,3,PER", "which text")])
 def test_a_row_of_spans_that_lacks_something(row, message):
     with pytest.raises(InputError, match=f"line 3.*{message}"):
