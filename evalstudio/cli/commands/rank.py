@@ -6,6 +6,7 @@ import click
 
 from evalstudio.cli import options
 from evalstudio.cli.overwriting import checks_outputs
+from evalstudio.core.errors import InputError
 
 if TYPE_CHECKING:
     from evalstudio.core.tables import Table
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 def command(source: Path, dataset: str | None, table: str | None, output: Path | None, **given: Any) -> None:
     """Rank systems from human judgments: a project's, or those in an MQM, ESA or preference file."""
     from evalstudio.cli.output import print_results, tell
-    from evalstudio.core.errors import InputError
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.judgments import ranking
@@ -47,7 +47,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     settings = {
         name: given[key] for name, key in (("mqm_weights", "weights"), ("lang", "lang")) if given[key]
     }
-    how = {
+    arguments = {
         "by": given["by"],
         "baseline": given["baseline"],
         "resampling": Resampling(given["resamples"], seed=given["seed"], unit=given["unit"] or "document"),
@@ -55,9 +55,11 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     rows = None
     if is_project(source):
         with Store(source) as store:
-            found = ranking.rankings(store, dataset, settings=settings, **how)
+            rankings = ranking.rankings(store, dataset, settings=settings, **arguments)
             if table == "metrics":
-                rows = ranking.correlate(store, _only(found), metrics=given["metrics"], settings=settings)
+                rows = ranking.correlate(
+                    store, _only_dataset(rankings), metrics=given["metrics"], settings=settings
+                )
     elif table == "metrics":
         raise InputError(
             "Metrics need references", source, remedy="Import the file into a project that has them."
@@ -66,9 +68,9 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
         corpus = ranking.read_judgments(source, options.read_options({**given, "settings": settings}))
         tell(corpus.notes)
         name = dataset or source.stem
-        found = {name: rank_corpus(corpus, name, settings, **how)}
+        rankings = {name: rank_corpus(corpus, name, settings, **arguments)}
     if table:
-        judged = found[_only(found)].judged
+        judged = rankings[_only_dataset(rankings)].judged
         tables = {"wins": judged.win_table, "judges": judged.judge_table, "judgments": judged.judgment_table}
         rows = rows or tables[table]()
         if output:
@@ -77,7 +79,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
             _print(rows, given["as_json"])
         return
 
-    results = ranking.summary(found)
+    results = ranking.summary(rankings)
     if unknown := [name for name in given["metrics"] if results.rows and name not in results.metrics]:
         raise InputError(
             f"The judgments give no {unknown[0]!r}", remedy=f"They give {', '.join(results.metrics)}."
@@ -92,21 +94,20 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
         tell(results.verdicts)
         return
     print_results(replace(results, verdicts=()), as_json=False)
-    for each in found.values():
-        _print_ranks(each)
+    for ranked in rankings.values():
+        _print_ranks(ranked)
     print_results(replace(results, rows=(), notes=()), as_json=False)
 
 
-def _only(found: dict[str, "Ranking"]) -> str:
-    from evalstudio.core.errors import InputError
+def _only_dataset(rankings: dict[str, "Ranking"]) -> str:
 
-    if not found:
+    if not rankings:
         raise InputError("Nothing has been judged yet")
-    if len(found) > 1:
+    if len(rankings) > 1:
         raise InputError(
-            "Several datasets have judgments", remedy=f"Choose one with --dataset: {', '.join(found)}."
+            "Several datasets have judgments", remedy=f"Choose one with --dataset: {', '.join(rankings)}."
         )
-    return next(iter(found))
+    return next(iter(rankings))
 
 
 def _print(table: "Table", as_json: bool) -> None:
