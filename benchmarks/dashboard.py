@@ -34,13 +34,13 @@ def build(path: Path) -> None:
         [(5 * word, chance.choice(LABELS)) for word in range(4) if chance.random() < 0.225] for _ in texts
     ]
     with Store.building(path) as store:
-        store.add_dataset(Dataset("large", "ner"))
-        items = store.add_items(
+        store.datasets.add(Dataset("large", "ner"))
+        items = store.items.add(
             "large", [Item(t, f"s{n}", {"domain": chance.choice(DOMAINS)}) for n, t in enumerate(texts)]
         )
         for number in range(SYSTEMS + 1):
             name, slips = (f"system {number}", 0.05 + 0.02 * number) if number else ("gold", 0)
-            store.add_layer("large", Layer(name, Role.SYSTEM if number else Role.GOLD))
+            store.layers.add("large", Layer(name, Role.SYSTEM if number else Role.GOLD))
             answers = {
                 item.id: Answer(
                     spans=tuple(
@@ -51,7 +51,7 @@ def build(path: Path) -> None:
                 )
                 for item, entities in zip(items, truth, strict=True)
             }
-            store.put_answers("large", name, answers)
+            store.answers.put_many("large", name, answers)
 
 
 def peak_megabytes(process: int) -> float:

@@ -27,16 +27,18 @@ def returned_files(folder: Path, documents: int) -> tuple[Path, list[Path]]:
         for places in (chance.sample(range(WORDS), SPANS) for _ in range(500))
     ]
     with Store.create(folder / "lead.evalstudio") as lead:
-        lead.add_dataset(Dataset("news", "ner"))
-        items = lead.add_items(
+        lead.datasets.add(Dataset("news", "ner"))
+        items = lead.items.add(
             "news", [Item(" ".join(chance.choices(words, k=WORDS))) for _ in range(documents)]
         )
         for name in LABELS:
-            lead.put_label("news", Label(name))
+            lead.labels.put("news", Label(name))
         handouts = [hand_out(lead, f"annotator {n}", folder / f"{n}.evalstudio") for n in range(FILES)]
     for handout in handouts:
         with Store(handout.path) as copy:
-            copy.put_answers("news", handout.annotator, {item.id: chance.choice(answers) for item in items})
+            copy.answers.put_many(
+                "news", handout.annotator, {item.id: chance.choice(answers) for item in items}
+            )
     return lead.path, [handout.path for handout in handouts]
 
 
@@ -49,7 +51,7 @@ def measure(documents: int, at_most: float | None) -> float:
         figure(f"evalstudio merge: {what}", seconds, "s", at_most=at_most)
         figure("    its peak memory", memory, "MB")
         with Store(project) as lead:
-            last = lead.answers("news", f"annotator {FILES - 1}")
+            last = lead.answers.all("news", f"annotator {FILES - 1}")
             assert sum(len(answer.spans) for answer in last.values()) == documents * SPANS
             start = time.perf_counter()
             assert not merge(lead, files).changed

@@ -58,16 +58,16 @@ def build(path: Path) -> None:
     from evalstudio.annotations.spans import Span
     from evalstudio.core.datasets import Dataset
     from evalstudio.core.items import Item
-    from evalstudio.project.project import Project
+    from evalstudio.store.store import Store
 
     texts = (
         f"Marta Kovač took train number {n} from Ljubljana to Trieste, and was late." for n in range(ITEMS)
     )
     answer = Answer(spans=(Span(0, 11, "person"),))
-    with Project.building(path) as project:
-        project.add_dataset(Dataset("large", "ner"))
-        items = project.add_items("large", map(Item, texts))
-        project.put_answers("large", "reader", {item.id: answer for item in items[: ITEMS // 2]})
+    with Store.building(path) as store:
+        store.datasets.add(Dataset("large", "ner"))
+        items = store.items.add("large", map(Item, texts))
+        store.answers.put_many("large", "reader", {item.id: answer for item in items[: ITEMS // 2]})
 
 
 def start(path: Path) -> tuple[float, ...]:

@@ -15,12 +15,12 @@ def in_documents(path, right=RIGHT, field="document"):
     places = [(document, n) for document in range(len(right["one"])) for n in range(10)]
     correct = {name: [n < counts[document] for document, n in places] for name, counts in right.items()}
     with Store.create(path) as store:
-        store.add_dataset(Dataset("de", "translation"))
-        items = store.add_items("de", [Item(f"Line {d} {n}", meta={field: f"d{d}"}) for d, n in places])
+        store.datasets.add(Dataset("de", "translation"))
+        items = store.items.add("de", [Item(f"Line {d} {n}", meta={field: f"d{d}"}) for d, n in places])
 
         def add(name, role, answers):
-            store.add_layer("de", Layer(name, role))
-            store.put_answers("de", name, {item.id: a for item, a in zip(items, answers, strict=True)})
+            store.layers.add("de", Layer(name, role))
+            store.answers.put_many("de", name, {item.id: a for item, a in zip(items, answers, strict=True)})
 
         add("ref", Role.GOLD, [Answer(texts=("das ist ganz genau richtig",))] * len(items))
         for name, own in correct.items():

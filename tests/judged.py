@@ -17,23 +17,23 @@ def quality(text):
 def build(path, segments=12, systems=tuple(SYSTEMS), same=(), **rules):
     """In the segments `same`, every system writes what alpha does."""
     with Store.create(path) as store:
-        store.add_dataset(Dataset("de", "translation"))
-        items = store.add_items(
+        store.datasets.add(Dataset("de", "translation"))
+        items = store.items.add(
             "de", [Item(f"Sentence {n} is very good.", str(n + 1)) for n in range(segments)]
         )
         for name in ("ref", *systems):
-            store.add_layer("de", Layer(name, Role.GOLD if name == "ref" else Role.SYSTEM))
+            store.layers.add("de", Layer(name, Role.GOLD if name == "ref" else Role.SYSTEM))
             words = [SYSTEMS["alpha" if name == "ref" or n in same else name] for n in range(segments)]
             answers = {
                 item.id: Answer(texts=(f"Satz 😀 {n} ist {words[n]}.",)) for n, item in enumerate(items)
             }
-            store.put_answers("de", name, answers)
+            store.answers.put_many("de", name, answers)
         set_rules(store, "de", Rules(**rules))
     return path
 
 
 def given(store, judge="tester"):
-    return [judgment for answer in store.answers("de", judge).values() for judgment in answer.judgments]
+    return [judgment for answer in store.answers.all("de", judge).values() for judgment in answer.judgments]
 
 
 def values(results, metric):

@@ -4,14 +4,33 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
 
-from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.judgments import Judgment
-from evalstudio.annotations.readings import Reading
-from evalstudio.annotations.spans import Span, span_order
-from evalstudio.annotations.trials import Trial
-from evalstudio.annotations.words import Word
-from evalstudio.core.sequences import note_difference
+from evalstudio.annotations.chains import CHAINS, Chain
+from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
+from evalstudio.annotations.judgments import ERRORS, JUDGMENTS, Judgment
+from evalstudio.annotations.kind import Kind
+from evalstudio.annotations.readings import READINGS, Reading
+from evalstudio.annotations.relations import RELATIONS, Relation
+from evalstudio.annotations.spans import REJECTED, SPANS, Span, span_order
+from evalstudio.annotations.texts import TEXTS
+from evalstudio.annotations.trials import TRIALS, Trial
+from evalstudio.annotations.words import WORDS, Word
+
+KINDS: tuple[Kind[Any], ...] = (
+    TEXTS,
+    WORDS,
+    SPANS,
+    REJECTED,
+    CHAINS,
+    JUDGMENTS,
+    ERRORS,
+    RELATIONS,
+    FIELD_VALUES,
+    READINGS,
+    TRIALS,
+)
+"""Each comes after those that it refers to or lies within, and has a field in `Answer`."""
 
 
 class Status(StrEnum):
@@ -23,7 +42,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """One author's answer to one item. A task fills the parts that it needs.
+    """One author's answer to one item. It holds the kinds that its dataset asks for.
 
     An edit is a pure function from one answer to the next; the store writes only what differs.
     """
@@ -46,6 +65,8 @@ class Answer:
     seconds: float = 0.0
     """Time spent."""
     meta: Mapping[str, str] = field(default_factory=dict)
+    relations: tuple[Relation, ...] = ()
+    field_values: tuple[FieldValue, ...] = ()
 
     @property
     def text(self) -> str:
@@ -57,15 +78,26 @@ class Answer:
 
     def with_spans(self, add: Iterable[Span] = (), remove: Iterable[Span] = ()) -> "Answer":
         """A copy with spans removed and added, without sorting or comparing the others."""
-        spans, add, remove = list(self.spans), list(add), list(remove)
+        spans = list(self.spans)
         for span in remove:
             del spans[spans.index(span, bisect_left(spans, span_order(span), key=span_order))]
         for span in add:
             insort(spans, span, key=span_order)
-        edited = replace(self, spans=tuple(spans))
-        note_difference(self.spans, edited.spans, remove, add)
-        return edited
+        return replace(self, spans=tuple(spans))
 
 
 NO_ANSWER = Answer(Status.NOT_STARTED)
 """Stands wherever a layer has said nothing about an item."""
+
+_WITHIN_OTHERS = [kind for kind in KINDS if kind.within]
+
+
+def assembled(
+    status: Status, note: str, seconds: float, meta: Mapping[str, str], annotations: dict[str, Any]
+) -> Answer:
+    """An answer from its annotations, by the name of their kind."""
+    inner = [(kind, annotations.pop(kind.name)) for kind in _WITHIN_OTHERS if kind.name in annotations]
+    answer = Answer(status, note=note, seconds=seconds, meta=meta, **annotations)
+    for kind, held in inner:
+        answer = kind.put(answer, held)
+    return answer

@@ -58,12 +58,6 @@ def tidy_pieces(text: str, pieces: Sequence[Extent]) -> tuple[Extent, ...]:
     return tuple(tidy or pieces[:1])
 
 
-def placed(span: Span, pieces: Sequence[Extent]) -> Span:
-    """The same mention on other pieces of text."""
-    fragments = tuple(pieces) if len(pieces) > 1 else ()
-    return replace(span, start=pieces[0][0], end=pieces[-1][1], fragments=fragments)
-
-
 def chained(answer: Answer) -> Answer:
     """The answer with a chain for every mention and a mention in every chain. Loose spans are singletons."""
     spans = answer.spans

@@ -1,6 +1,9 @@
 """Chains, which group the mentions of one entity."""
 
 from dataclasses import dataclass
+from operator import attrgetter
+
+from evalstudio.annotations.kind import Kind, id_field
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +17,7 @@ class Chain:
     """The chain's id in the file that it came from."""
     antecedents: tuple[int, ...] = ()
     """For split antecedents, the numbers of the chains that this one is the union of."""
+    id: int = id_field()
+
+
+CHAINS = Kind("chains", Chain, "chain", order=attrgetter("number"))

@@ -45,6 +45,8 @@ class Corpus:
     """For each item, the line of `file` on which it starts, if known."""
     undecided: Mapping[str, int] = field(default_factory=dict)
     """By layer, how many answers have other versions, left by a merge, that await a choice."""
+    kinds: tuple[str, ...] = ()
+    """As `Dataset.kinds`."""
 
     def layer(self, name: str) -> LayerAnswers:
         for found in self.layers:

@@ -2,8 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Any
+
+from evalstudio.annotations.kind import Kind, Output, Seconds
+from evalstudio.annotations.spans import Span, moved, respelt
+from evalstudio.core.text.rewording import Rewording
+
+SEVERITY = "severity"
+"""The field that every error has."""
 
 
 class Protocol(StrEnum):
@@ -22,16 +30,52 @@ class Outcome(StrEnum):
     BOTH_BAD = "both_bad"
 
 
-@dataclass(frozen=True, slots=True)
-class ErrorSpan:
-    """An error in a judged text. An omission has no offsets."""
+@dataclass(frozen=True, slots=True, init=False)
+class ErrorSpan(Span):
+    """A span on the output that its judgment is about, or on the source. An omission has no offsets.
 
-    start: int | None
-    end: int | None
-    severity: str
-    category: str = ""
+    In MQM's terms its label is its category, its note is its comment, and it has a severity.
+    """
+
+    start: int | None  # type: ignore[assignment]
+    end: int | None  # type: ignore[assignment]
     in_source: bool = False
-    comment: str = ""
+    parent: int = field(default=0, compare=False, repr=False)
+
+    def __init__(
+        self,
+        start: int | None,
+        end: int | None,
+        severity: str | None = None,
+        category: str | None = None,
+        in_source: bool = False,
+        comment: str | None = None,
+        *,
+        parent: int = 0,
+        **span: Any,
+    ) -> None:
+        if severity is not None:
+            values = dict(span.get("attributes", ())) | {SEVERITY: severity}
+            span["attributes"] = tuple(sorted(values.items()))
+        span |= {name: given for name, given in (("label", category), ("note", comment)) if given is not None}
+        Span.__init__(self, start, end, **span)  # type: ignore[arg-type]
+        object.__setattr__(self, "in_source", in_source)
+        object.__setattr__(self, "parent", parent)
+
+    def with_severity(self, severity: str) -> "ErrorSpan":
+        return replace(self, severity=severity)  # type: ignore[call-arg]
+
+    @property
+    def severity(self) -> str:
+        return dict(self.attributes).get(SEVERITY, "")
+
+    @property
+    def category(self) -> str:
+        return self.label
+
+    @property
+    def comment(self) -> str:
+        return self.note
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +83,14 @@ class Judgment:
     """A preference, a rating or error spans. `first` and `second` name layers of the same dataset."""
 
     protocol: Protocol
-    first: str
+    first: Output
     """The layer judged; in a preference, the one shown on the left."""
-    second: str = ""
+    second: Output = ""
     outcome: Outcome | None = None
     value: float | None = None
     errors: tuple[ErrorSpan, ...] = ()
     comment: str = ""
-    seconds: float = 0.0
+    seconds: Seconds = 0.0
     skipped: bool = False
     automatic: bool = False
     """Identical outputs, tied without asking."""
@@ -71,3 +115,16 @@ def unmatched_verdicts(judgments: Iterable[Judgment], others: Iterable[Judgment]
         if spare[verdict(judgment)] < 0:
             unmatched.append(judgment)
     return unmatched
+
+
+def _moved(error: ErrorSpan, rewording: Rewording) -> ErrorSpan:
+    """An error in the source that loses its place still counts."""
+    if not error.in_source or error.start is None or error.end is None:
+        return error
+    return moved(error, rewording) or replace(error, start=None, end=None)
+
+
+JUDGMENTS = Kind("judgments", Judgment, "judgment", void_if="skipped", holds=("errors",))
+ERRORS = Kind(
+    "errors", ErrorSpan, "error", table="error_spans", move=_moved, respell=respelt, within="judgments"
+)

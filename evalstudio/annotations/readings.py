@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from evalstudio.annotations.kind import Kind
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -14,3 +16,6 @@ class Reading:
     tokens: tuple[tuple[int, int, float | None], ...] = ()
     """Start, end and surprisal in bits of each of the model's tokens."""
     problem: str = ""
+
+
+READINGS = Kind("readings", Reading, "reading", move=None)

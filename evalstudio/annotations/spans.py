@@ -1,25 +1,30 @@
 """Spans: entities and mentions."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from evalstudio.annotations.kind import Author, Kind, Output, SpanLabel, id_field
 from evalstudio.core.items import Extent
+from evalstudio.core.text.rewording import Rewording
+
+S = TypeVar("S", bound="Span")
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """A stretch of an item's text, from `start` up to but not including `end`."""
+    """A stretch of an item's text or of a layer's output, from `start` up to but not including `end`."""
 
     start: int
     end: int
-    label: str = ""
+    label: SpanLabel = ""
     fragments: tuple[Extent, ...] = ()
     """Empty unless the span is discontinuous: then its pieces in order, from `start` to `end`."""
     attributes: tuple[tuple[str, str], ...] = ()
-    """Names and values, sorted by name."""
+    """The values of the fields on spans, each after its field's name, sorted."""
     note: str = ""
     unsure: bool = False
-    origin: str = ""
+    origin: Author = ""
     """Who proposed the span, if it was accepted from a suggestion or in adjudication."""
     malformed: bool = False
     """Read from a tag sequence that its scheme forbids, so that strict scoring drops it."""
@@ -29,6 +34,9 @@ class Span:
     """For a mention read from CoNLL-U, the indices of its words in the answer's `words`."""
     head: int | None = None
     """For a mention, the index of its head in the answer's `words`, where known."""
+    output: Output = ""
+    """The layer whose text it lies on; empty for the item's own text."""
+    id: int = id_field()
 
     @property
     def pieces(self) -> tuple[Extent, ...]:
@@ -38,10 +46,43 @@ class Span:
         return gap.join(source[start:end] for start, end in self.pieces)
 
 
-def span_order(span: Span) -> tuple[int, int, int, str, tuple[Extent, ...], tuple[int, ...]]:
+def span_order(span: Span) -> tuple[int, int, int, str, tuple[Extent, ...], tuple[int, ...], str]:
     """The key by which an answer keeps its spans: by start, outer before inner."""
-    return (span.start, -span.end, span.chain or 0, span.label, span.fragments, span.words)
+    return (span.start, -span.end, span.chain or 0, span.label, span.fragments, span.words, span.output)
 
 
 def ordered(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(sorted(spans, key=span_order))
+
+
+def placed(span: S, pieces: Sequence[Extent]) -> S:
+    """The same span on other pieces of text."""
+    fragments = tuple(pieces) if len(pieces) > 1 else ()
+    return replace(span, start=pieces[0][0], end=pieces[-1][1], fragments=fragments)
+
+
+def identity(span: Span) -> Hashable:
+    """What two people must share to have marked the same thing. For a mention, only its place."""
+    # Zero mentions at one offset differ only in the empty node that they stand on.
+    nodes = span.words if span.start == span.end else ()
+    described = ("", ()) if span.chain is not None else (span.label, span.attributes)
+    return (span.pieces, *described, nodes, span.output)
+
+
+def moved(span: S, rewording: Rewording) -> S | None:
+    if span.output:
+        return span
+    pieces = tuple(filter(None, (rewording.extent(*piece) for piece in span.pieces)))
+    return placed(span, pieces) if pieces else None
+
+
+def respelt(span: S, respell: Callable[[str, str], tuple[str, str]]) -> S:
+    pairs = [respell(*pair) for pair in span.attributes]
+    if tuple(pairs) == span.attributes:
+        return span
+    kept = {pair for pair in pairs if all(pair) or pair in span.attributes}
+    return replace(span, attributes=tuple(sorted(kept)))
+
+
+SPANS = Kind("spans", Span, "span", order=span_order, move=moved, identity=identity, respell=respelt)
+REJECTED = replace(SPANS, name="rejected", table="rejected_spans", identity=None)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from evalstudio.annotations.kind import Kind
+
 
 class Result(StrEnum):
     PASSED = "passed"
@@ -19,3 +21,6 @@ class Trial:
     """The index of the test among the item's tests."""
     result: Result
     message: str = ""
+
+
+TRIALS = Kind("trials", Trial, "trial", move=None)

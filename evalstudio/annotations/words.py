@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from evalstudio.annotations.kind import Kind
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -32,3 +34,6 @@ class Word:
     @property
     def is_empty(self) -> bool:
         return "." in self.number
+
+
+WORDS = Kind("words", Word, "word", pins_text=True)

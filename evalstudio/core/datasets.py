@@ -25,6 +25,8 @@ class Dataset:
     settings: Settings = field(default_factory=dict)
     guidelines: str = ""
     id: int = field(default=0, compare=False)
+    kinds: tuple[str, ...] = ()
+    """The kinds of annotation that it asks for, by name. Empty for those of its task."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +49,31 @@ class Label:
     """`#rrggbb`, or empty for the theme's choice."""
     key: str = ""
     description: str = ""
+    kind: str = "span"
+    """What it labels: a `span` or a `relation`."""
+
+
+class Subject(StrEnum):
+    """What a field asks about."""
+
+    SPAN = "span"
+    ITEM = "item"
+    CHAIN = "chain"
+    RELATION = "relation"
+    OUTPUT = "output"
 
 
 @dataclass(frozen=True, slots=True)
-class Attribute:
-    """A property that a project defines for its spans, such as mention type."""
+class Field:
+    """A question that a dataset asks, such as a mention's type. One about spans is called an attribute."""
 
     name: str
     values: tuple[str, ...] = ()
     key: str = ""
+    subject: Subject = Subject.SPAN
+
+
+Attribute = Field
 
 
 def as_settings(given: Mapping[str, object] | None) -> dict[str, str]:

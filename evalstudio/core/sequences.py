@@ -1,41 +1,42 @@
 """What sequences share, and what an edit took out of a long one and put in."""
 
-from collections import Counter, deque
-from collections.abc import Hashable, Sequence
-from itertools import compress, count
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import compress, count, repeat
 from operator import is_not, ne
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
 
-_latest: deque[tuple[tuple[Any, ...], tuple[Any, ...], list[Any], list[Any]]] = deque(maxlen=1)
-
-
-def note_difference(old: tuple[T, ...], new: tuple[T, ...], went: Sequence[T], came: Sequence[T]) -> None:
-    """Say how an edit made `new` from `old`, so that neither the store nor the view need look for it."""
-    _latest.append((old, new, *_net(went, came)))
-
-
-def _net(went: Sequence[T], came: Sequence[T]) -> tuple[list[T], list[T]]:
-    before, after = Counter(went), Counter(came)
-    return list((before - after).elements()), list((after - before).elements())
-
 
 def difference(old: Sequence[T], new: Sequence[T]) -> tuple[list[T], list[T]]:
-    """The values that went and those that came. An edit keeps most, so these are skipped by identity."""
+    """The values that went and those that came. Equal values differ if their `id` fields do."""
     if old is new:
         return [], []
-    for before, after, went, came in tuple(_latest):
-        if before is old and after is new:
-            return list(went), list(came)
-    # Values that were read again are equal but not identical, and comparing is quicker than hashing.
-    for differ in (is_not, ne):
-        shorter = min(len(old), len(new))
-        head = next(compress(count(), map(differ, old, new)), shorter)
-        tail = next(compress(count(), map(differ, reversed(old), reversed(new))), shorter)
-        tail = min(tail, shorter - head)
-        old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    return _net(old, new)
+    # An edit keeps most of the objects themselves, and identity is far quicker than equality.
+    old, new = _middles(old, new, map(is_not, old, new), map(is_not, reversed(old), reversed(new)))
+    if kept := set(map(id, old)).intersection(map(id, new)):
+        went, came = ([value for value in side if id(value) not in kept] for side in (old, new))
+        if len(old) - len(went) == len(new) - len(came) == len(kept):
+            old, new = went, came
+    # Values that were read again are only equal, and comparing is quicker than hashing.
+    forwards, backwards = (map(ne, _keys(a), _keys(b)) for a, b in ((old, new), (old[::-1], new[::-1])))
+    before, after = (Counter(_keys(side)) for side in _middles(old, new, forwards, backwards))
+    return [key[0] for key in (before - after).elements()], [key[0] for key in (after - before).elements()]
+
+
+def _keys(values: Sequence[T]) -> Iterator[tuple[T, int]]:
+    return zip(values, map(getattr, values, repeat("id"), repeat(0)), strict=True)
+
+
+def _middles(
+    old: Sequence[T], new: Sequence[T], forwards: Iterable[bool], backwards: Iterable[bool]
+) -> tuple[Sequence[T], Sequence[T]]:
+    """Both without their common start and end, given where they differ as seen from either end."""
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), forwards), shorter)
+    tail = min(next(compress(count(), backwards), shorter), shorter - head)
+    return old[head : len(old) - tail], new[head : len(new) - tail]
 
 
 def shared_length(sequences: Sequence[Sequence[object]]) -> int:

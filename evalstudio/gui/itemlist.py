@@ -61,8 +61,8 @@ class Listing(QAbstractListModel):
         return bool(self.search or self.status)
 
     def load(self, dataset: str, layer: str, *, clear_filter: bool = False) -> None:
-        ids = self._store.item_ids(dataset) if dataset else []
-        self._statuses = self._store.statuses(dataset, layer) if dataset else {}
+        ids = self._store.items.ids(dataset) if dataset else []
+        self._statuses = self._store.answers.statuses(dataset, layer) if dataset else {}
         self._dataset, self._layer, self._ids = dataset, layer, ids
         self._places = dict(zip(ids, range(len(ids)), strict=True))
         self._shown, self._previews = (), {}
@@ -75,7 +75,7 @@ class Listing(QAbstractListModel):
         shown: Sequence[int] = range(self.total)
         if search and self._dataset:
             if found is None:
-                found = self._store.item_ids(self._dataset, search)
+                found = self._store.items.ids(self._dataset, search)
             shown = [self._places[item_id] for item_id in found if item_id in self._places]
         if status:
             shown = [place for place in shown if self._status(self._ids[place]) is status]
@@ -94,7 +94,7 @@ class Listing(QAbstractListModel):
             self.counted.emit()
 
     def reload(self, item_ids: list[int]) -> None:
-        answers = self._store.answers(self._dataset, self._layer, item_ids)
+        answers = self._store.answers.all(self._dataset, self._layer, item_ids)
         for item_id in item_ids:
             self.mark(item_id, answers.get(item_id, NO_ANSWER).status)
 
@@ -120,7 +120,7 @@ class Listing(QAbstractListModel):
             # A row is being painted, so a locked file can only leave it blank until the list is next read.
             with suppress(ProjectError):
                 self._previews |= dict.fromkeys(page, ("", "…"))
-                self._previews |= self._store.previews(page)
+                self._previews |= self._store.items.previews(page)
         return Entry(*self._previews.get(item_id, ("", "…")), self._status(item_id))
 
     def beside(self, item_id: int, by: int) -> int | None:

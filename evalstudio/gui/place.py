@@ -56,7 +56,7 @@ class Place(QObject):
 
     def __init__(self, project: Project, window: QWidget) -> None:
         super().__init__(window)
-        self.project = project
+        self.project, self.store = project, project.store
         self.window = window
         self.dataset: Dataset | None = None
         self.item: Item | None = None
@@ -68,16 +68,16 @@ class Place(QObject):
         """The edited layer's answer to the item."""
         self.overlay_answer: Answer = NO_ANSWER
         self.blind = False
-        self.listing = Listing(project, self)
+        self.listing = Listing(project.store, self)
         """The items in the list on the left, which next and previous follow."""
-        self.bookmarks = Bookmarks(project.get_property("id") + self.annotator)
+        self.bookmarks = Bookmarks(project.store.file.get_property("id") + self.annotator)
         self._layers: dict[int, tuple[str, str]] = {}
         """The layer and the overlay that each dataset was left with. A restart opens the user's own layer."""
         self._running: list[int] = []
         self._since = time.monotonic()
         self._writing = self._behind = False
         self._choices: Choices | None = None
-        project.listen(self._follow)
+        project.store.history.listen(self._follow)
 
     @property
     def dataset_name(self) -> str:
@@ -91,7 +91,7 @@ class Place(QObject):
     @property
     def annotator(self) -> str:
         """Whom the project was handed out to. Empty unless it is a hand-out."""
-        return self.project.get_property("annotator")
+        return self.store.file.get_property("annotator")
 
     @property
     def own_layer(self) -> str:
@@ -199,7 +199,7 @@ class Place(QObject):
         """Notice at once what another process has written."""
         # If that process takes the lock again while we read, the next look catches up.
         with suppress(ProjectError):
-            if self.project.poll() is None and self._behind:
+            if self.store.history.poll() is None and self._behind:
                 self._follow(Change("Changed by another program", structure=True))
             if (running := unfinished_steps(self.project.path)) != self._running:
                 self._running = running

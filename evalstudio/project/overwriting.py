@@ -31,7 +31,7 @@ def check_copy(path: Path, store: Store) -> None:
     """Refuse a copy of a project in the place of any project but an earlier copy that nobody has edited."""
     if path.exists() and store.path.exists() and path.samefile(store.path):
         return  # The store refuses this whatever it is told.
-    if path.is_file() and is_project(path) and not store.is_unedited_copy(path):
+    if path.is_file() and is_project(path) and not store.file.is_unedited_copy(path):
         raise OverwriteError("The copy would replace a project that may hold other work", path)
     _check_replaceable(path, store, ())
 
@@ -39,9 +39,9 @@ def check_copy(path: Path, store: Store) -> None:
 def record_imported(store: Store, paths: Iterable[Path], hashes: Iterable[str]) -> None:
     """Remember files, so that no output replaces them. `hashes` are those that their layers keep."""
     new = {mark for path in paths for file in _files_read(path) for mark in _fingerprints(file, store)}
-    known = set(store.get_property(_IMPORTED).split())
+    known = set(store.file.get_property(_IMPORTED).split())
     if new := {*new, *map(_digest, hashes)} - known:
-        store.set_property(_IMPORTED, " ".join(sorted(known | new)))
+        store.file.set_property(_IMPORTED, " ".join(sorted(known | new)))
 
 
 def _check_replaceable(path: Path, store: Store | None, inputs: Iterable[Path]) -> None:
@@ -49,7 +49,7 @@ def _check_replaceable(path: Path, store: Store | None, inputs: Iterable[Path]) 
     if not targets:
         return
     read = {_identity(file) for source in inputs for file in _files_read(source)}
-    imported = set(store.get_property(_IMPORTED).split()) if store else set()
+    imported = set(store.file.get_property(_IMPORTED).split()) if store else set()
     unrecorded = _unrecorded_imports(store, imported) if store else set()
     for target in targets:
         if _identity(target) in read:
@@ -93,8 +93,8 @@ def _unrecorded_imports(store: Store, imported: set[str]) -> set[tuple[str, str]
     """The hashes and names of files that only their layers remember, as after a merge."""
     return {
         (sha256, layer.meta.get("file", ""))
-        for dataset in store.datasets()
-        for layer in store.layers(dataset.name)
+        for dataset in store.datasets.all()
+        for layer in store.layers.all(dataset.name)
         for sha256 in layer.meta.get("sha256", "").split()
         if _digest(sha256) not in imported
     }

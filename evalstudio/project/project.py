@@ -1,10 +1,12 @@
 """The Python API: the commands' verbs, with result rows as DataFrames."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
@@ -14,6 +16,14 @@ from evalstudio.project.judgments import rules
 from evalstudio.project.overwriting import check_copy
 from evalstudio.project.running import predicting, probing
 from evalstudio.project.teamwork import adjudicating, choosing, team
+from evalstudio.store.answers import Answers
+from evalstudio.store.datasets import Datasets
+from evalstudio.store.fields import Fields
+from evalstudio.store.file import ProjectFile
+from evalstudio.store.history import History
+from evalstudio.store.items import Items
+from evalstudio.store.labels import Labels
+from evalstudio.store.layers import Layers
 from evalstudio.store.store import Store
 
 if TYPE_CHECKING:
@@ -23,6 +33,8 @@ if TYPE_CHECKING:
 
 Location = str | PathLike[str]
 Locations = Location | Sequence[Location]
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _log = logging.getLogger("evalstudio")
 
@@ -47,12 +59,75 @@ def _frame(results: Results) -> "DataFrame":
     return rows
 
 
-class Project(Store):
+def _method(
+    function: Callable[Concatenate[Any, P], R], part: str = ""
+) -> Callable[Concatenate["Project", P], R]:
+    """A function that takes the store first, or a method of a part of the store, as a project's method."""
+    owner = attrgetter(f"store.{part}" if part else "store")
+
+    @wraps(function)
+    def method(self: "Project", /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        return function(owner(self), *arguments, **keywords)
+
+    return method
+
+
+class Project:
     """An open project.
 
     Methods that score take these keywords: `gold`, `systems`, `metrics`, `by`, `where`, `baseline`, `test`,
     `settings` and `resampling`. Their DataFrames carry `attrs["notes"]` and `attrs["verdicts"]`.
     """
+
+    def __init__(self, path: Location, *, timeout: float = 10.0) -> None:
+        """Open an existing project, waiting up to `timeout` seconds whenever another program has it."""
+        self.store = Store(path, timeout=timeout)
+        self.path = self.store.path
+
+    @classmethod
+    def create(cls, path: Location, *, project_id: str = "") -> Self:
+        """Make an empty project. `project_id` makes it a copy that can be merged into that project."""
+        Store.create(path, project_id=project_id).close()
+        return cls(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    close = _method(Store.close)
+    step = _method(Store.step)
+    corpus = _method(Store.corpus)
+    undo = _method(History.undo, "history")
+    redo = _method(History.redo, "history")
+    restore = _method(History.restore, "history")
+    back_up = _method(ProjectFile.back_up, "file")
+    backups = _method(ProjectFile.backups, "file")
+    datasets = _method(Datasets.all, "datasets")
+    dataset = _method(Datasets.get, "datasets")
+    add_dataset = _method(Datasets.add, "datasets")
+    update_dataset = _method(Datasets.update, "datasets")
+    remove_dataset = _method(Datasets.remove, "datasets")
+    layers = _method(Layers.all, "layers")
+    add_layer = _method(Layers.add, "layers")
+    update_layer = _method(Layers.update, "layers")
+    remove_layer = _method(Layers.remove, "layers")
+    labels = _method(Labels.all, "labels")
+    put_label = _method(Labels.put, "labels")
+    merge_labels = _method(Labels.merge, "labels")
+    remove_label = _method(Labels.remove, "labels")
+    attributes = _method(Fields.on_spans, "fields")
+    items = _method(Items.all, "items")
+    item = _method(Items.get, "items")
+    add_items = _method(Items.add, "items")
+    remove_items = _method(Items.remove, "items")
+    replace_item = _method(Items.replace, "items")
+    answer = _method(Answers.get, "answers")
+    answers = _method(Answers.all, "answers")
+    put_answer = _method(Answers.put, "answers")
+    put_answers = _method(Answers.put_many, "answers")
+    statuses = _method(Answers.statuses, "answers")
 
     def import_files(
         self,
@@ -75,15 +150,17 @@ class Project(Store):
 
         given = {"format": format, "encoding": encoding, "offsets": offsets, "header": header, "sheet": sheet}
         options = ReadOptions.of(columns, as_settings(settings), role=role, **given)
-        plan = plan_import(self, _paths(files), dataset=dataset, task=task, layer=layer, options=options)
-        apply_import(self, plan)
+        plan = plan_import(
+            self.store, _paths(files), dataset=dataset, task=task, layer=layer, options=options
+        )
+        apply_import(self.store, plan)
         return _told(plan.notes)
 
     def score(self, dataset: str | None = None, **choices: Any) -> "DataFrame":
         """The result rows of one dataset, or of all that can be scored."""
         from evalstudio.project.scores.scoring import score
 
-        return _frame(score(self, dataset, **choices))
+        return _frame(score(self.store, dataset, **choices))
 
     def table(self, dataset: str, table: str = "summary", **choices: Any) -> "DataFrame":
         """The `summary`, `items` or `answers` table, as it would be exported."""
@@ -91,85 +168,84 @@ class Project(Store):
         from evalstudio.project.exports.tables import frame
         from evalstudio.project.scores.scoring import Choices
 
-        return frame(dataset_table(self, dataset, table, Choices(**choices)))
+        return frame(dataset_table(self.store, dataset, table, Choices(**choices)))
 
     def compare(self, dataset: str, **choices: Any) -> "Comparison":
         """A dataset's counts, for the difference between two systems and the scores of single items."""
         from evalstudio.project.scores.scoring import compare
 
-        return compare(self, dataset, **choices)
+        return compare(self.store, dataset, **choices)
 
     def export(self, dataset: str, path: Location, **choices: Any) -> list[str]:
         """Write a `table`, or one `layer` in a `format` of its task. Returns what the file could not hold."""
         from evalstudio.project.exports.exporting import export
 
-        return _told(export(self, dataset, path, **choices))
+        return _told(export(self.store, dataset, path, **choices))
 
     def report(self, path: Location, dataset: str | None = None, **choices: Any) -> list[str]:
         """Write one self-contained HTML file on a dataset, or on all that can be scored."""
         from evalstudio.project.exports.reporting import report
 
-        return _told(report(self, path, dataset, **choices))
+        return _told(report(self.store, path, dataset, **choices))
 
     def save_copy(self, path: Location, *, overwrite: bool = False) -> None:
         """Write the whole project to another file. This works even if the original has been removed."""
         path = Path(path).expanduser()
         if not overwrite:
-            check_copy(path, self)
-        self.write_copy(path)
+            check_copy(path, self.store)
+        self.store.file.write_copy(path)
 
     def rank(self, dataset: str | None = None, **choices: Any) -> "DataFrame":
         """Result rows from human judgments. Takes `by`, `baseline`, `settings` and `resampling`."""
         from evalstudio.project.judgments.ranking import rank
 
-        return _frame(rank(self, dataset, **choices))
+        return _frame(rank(self.store, dataset, **choices))
 
     def judgments(self, dataset: str) -> "DataFrame":
         """A row for each judgment, with the texts that were judged."""
         from evalstudio.project.exports.tables import frame
         from evalstudio.project.judgments.ranking import judgments
 
-        return frame(judgments(self, dataset))
+        return frame(judgments(self.store, dataset))
 
     def correlate(self, dataset: str, **choices: Any) -> "DataFrame":
         """Each automatic metric against each human score. Takes `metrics` and `settings`."""
         from evalstudio.project.exports.tables import frame
         from evalstudio.project.judgments.ranking import correlate
 
-        return frame(correlate(self, dataset, **choices))
+        return frame(correlate(self.store, dataset, **choices))
 
     def agree(self, dataset: str | None = None, **choices: Any) -> "DataFrame":
         """Agreement among annotators. Takes `annotators`, `metrics` and `resampling`."""
         from evalstudio.project.teamwork.agreement import agree
 
-        return _frame(agree(self, dataset, **choices))
+        return _frame(agree(self.store, dataset, **choices))
 
-    # These verbs take the project as their first argument, and need no change to serve as methods.
-    hand_out = team.hand_out
-    hand_out_shares = team.hand_out_shares
-    merge = team.merge
-    conflicts = choosing.conflicts
-    choose_version = choosing.choose_version
-    unite_versions = choosing.unite_versions
-    workloads = team.workloads
-    choose_annotators = adjudicating.choose_annotators
-    accept_agreed = adjudicating.accept_agreed
-    unsettled_items = adjudicating.unsettled_items
-    adjudication = adjudicating.adjudication
-    put_decision = adjudicating.put_decision
-    add_dataset_on_texts = sharing.add_dataset_on_texts
-    start_from_entities = mentions.start_from_entities
-    find_occurrences = occurrences.find_occurrences
-    label_occurrences = occurrences.label_occurrences
-    find_spans = occurrences.find_spans
-    add_label_preset = schemes.add_label_preset
-    put_attribute = schemes.put_attribute
-    remove_attribute = schemes.remove_attribute
-    set_rules = rules.set_rules
-    set_weights = rules.set_weights
-    set_accepted = accepting.set_accepted
-    probe = probing.probe
-    predict = predicting.predict
+    hand_out = _method(team.hand_out)
+    hand_out_shares = _method(team.hand_out_shares)
+    merge = _method(team.merge)
+    conflicts = _method(choosing.conflicts)
+    choose_version = _method(choosing.choose_version)
+    unite_versions = _method(choosing.unite_versions)
+    workloads = _method(team.workloads)
+    choose_annotators = _method(adjudicating.choose_annotators)
+    accept_agreed = _method(adjudicating.accept_agreed)
+    unsettled_items = _method(adjudicating.unsettled_items)
+    adjudication = _method(adjudicating.adjudication)
+    put_decision = _method(adjudicating.put_decision)
+    add_dataset_on_texts = _method(sharing.add_dataset_on_texts)
+    start_from_entities = _method(mentions.start_from_entities)
+    find_occurrences = _method(occurrences.find_occurrences)
+    label_occurrences = _method(occurrences.label_occurrences)
+    find_spans = _method(occurrences.find_spans)
+    add_label_preset = _method(schemes.add_label_preset)
+    put_attribute = _method(schemes.put_attribute)
+    remove_attribute = _method(schemes.remove_attribute)
+    set_rules = _method(rules.set_rules)
+    set_weights = _method(rules.set_weights)
+    set_accepted = _method(accepting.set_accepted)
+    probe = _method(probing.probe)
+    predict = _method(predicting.predict)
 
     def run_tests(
         self,
@@ -186,7 +262,7 @@ class Project(Store):
         from evalstudio.runners.sandbox import Limits
 
         return run_tests(
-            self, dataset, layers, limits=Limits(timeout, memory, sandboxed=sandbox), again=again
+            self.store, dataset, layers, limits=Limits(timeout, memory, sandboxed=sandbox), again=again
         )
 
 

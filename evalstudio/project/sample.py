@@ -45,7 +45,7 @@ def export_sample(store: Store) -> Path:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"The folder cannot be made ({error.strerror})", folder) from error
-    for dataset in store.datasets():
+    for dataset in store.datasets.all():
         stem = "".join(letter if letter.isalnum() else "-" for letter in dataset.name.lower())
         for table in TABLES:
             with suppress(NothingToScore):
@@ -67,10 +67,10 @@ def _add_dataset(store: Store, manifest: Path) -> None:
             options=ReadOptions(format=entry.get("format", "")),
         )
         apply_import(store, plan)
-        for layer in store.layers(name):
+        for layer in store.layers.all(name):
             if "description" in entry and plan.answers.get(layer.name):
                 meta = {**layer.meta, "description": entry["description"]}
-                store.update_layer(name, layer.name, replace(layer, meta=meta))
-    dataset, guidelines = store.dataset(name), recipe.get("guidelines", "").strip()
+                store.layers.update(name, layer.name, replace(layer, meta=meta))
+    dataset, guidelines = store.datasets.get(name), recipe.get("guidelines", "").strip()
     settings = {**dataset.settings, **recipe.get("settings", {})}
-    store.update_dataset(name, replace(dataset, settings=settings, guidelines=guidelines))
+    store.datasets.update(name, replace(dataset, settings=settings, guidelines=guidelines))

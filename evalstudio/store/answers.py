@@ -1,236 +1,293 @@
 """Reading answers, and writing only the rows in which a new answer differs from the old."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice, repeat
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status, assembled
+from evalstudio.annotations.edits import canonical, tidied
+from evalstudio.annotations.kind import Kind, Target
+from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.sequences import difference
-from evalstudio.store.cells import pack, pack_map, unpack_map
-from evalstudio.store.file import Row
-from evalstudio.store.items import Items
-from evalstudio.store.parts import PARTS, AnswerPart, Ids
+from evalstudio.store import rows, schema
+from evalstudio.store.cells import SOME, pack, pack_map, unpack_map
+from evalstudio.store.part import StorePart
+
+if TYPE_CHECKING:
+    from evalstudio.store.store import Store
 
 _REMEMBERED = 16
-_SOME_ITEMS = "IN (SELECT value FROM json_each(?))"
 
 
-class Answers(Items):
-    def answer(self, dataset: str, layer: str, item_id: int) -> Answer:
+class Answers(StorePart):
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store)
+        self._remembered: dict[tuple[int, int], Answer] = {}
+        """By layer and item, the answers in use, so that an edit to a long text need not read it again."""
+        self._lengths: dict[int, int] = {}
+
+    def forget(self) -> None:
+        self._remembered, self._lengths = {}, {}
+
+    def get(self, dataset: str, layer: str, item_id: int) -> Answer:
         """A layer's answer to an item; `NO_ANSWER` if it has none, or if there is no such layer yet."""
-        self._notice_others()
-        key = (self._find_layer(self._dataset_id(dataset), layer), item_id)
+        self._store.history.notice_others()
+        key = (self._store.layers.find(dataset, layer), item_id)
         if key not in self._remembered:
-            self._remember(key, self._load_answers(key[0], [item_id]).get(item_id, NO_ANSWER))
+            self._remember(key, self.load(key[0], [item_id]).get(item_id, NO_ANSWER))
         return self._remembered[key]
 
-    def answers(self, dataset: str, layer: str, item_ids: list[int] | None = None) -> dict[int, Answer]:
+    def all(self, dataset: str, layer: str, item_ids: list[int] | None = None) -> dict[int, Answer]:
         """The answers that a layer has, to all items or to those given, by item id."""
-        return self._load_answers(self._find_layer(self._dataset_id(dataset), layer), item_ids)
+        return self.load(self._store.layers.find(dataset, layer), item_ids)
 
-    def put_answer(
+    def statuses(self, dataset: str, layer: str) -> dict[int, Status]:
+        """By item id, for the items that the layer has answered."""
+        number, known = self._store.layers.find(dataset, layer), {status.value: status for status in Status}
+        query = "SELECT item, status FROM answers WHERE layer = ?"
+        return {item: known[status] for item, status in self._file.rows(query, number)}
+
+    def status_counts(self, dataset: str, layer: str) -> dict[Status, int]:
+        """How many of the dataset's items have each status in `layer`."""
+        query = "SELECT status, count(*) FROM answers WHERE layer = ? GROUP BY 1"
+        stored: dict[str, int] = dict(self._file.rows(query, self._store.layers.find(dataset, layer)))
+        counts = {status: stored.get(status.value, 0) for status in Status}
+        counts[Status.NOT_STARTED] += self._store.items.count(dataset) - sum(stored.values())
+        return counts
+
+    def put(
         self, dataset: str, layer: str, item_id: int, answer: Answer, description: str = "Edit an answer"
     ) -> None:
         """Replace a layer's answer to an item. A missing layer is made, as an annotator's."""
-        self.put_answers(dataset, layer, {item_id: answer}, description)
+        self.put_many(dataset, layer, {item_id: answer}, description)
 
-    def put_answers(
+    def put_many(
         self, dataset: str, layer: str, answers: Mapping[int, Answer], description: str = "Edit answers"
     ) -> None:
         """Replace several answers, given by item id, in one step. New labels join the dataset's."""
         if not answers:
             return
-        with self.step(description):
-            owner = self._dataset_id(dataset)
-            wanted = pack(list(answers))
+        store, wanted = self._store, pack(list(answers))
+        with store.step(description):
             # The plus keeps SQLite from walking the whole dataset to find one item.
-            present = self._value(
-                f"SELECT count(*) FROM items WHERE +dataset = ? AND id {_SOME_ITEMS}", owner, wanted
-            )
-            if present != len(answers):
+            present = f"SELECT count(*) FROM items WHERE +dataset = ? AND id {SOME}"
+            if self._file.value(present, store.datasets.id(dataset), wanted) != len(answers):
                 raise ProjectError(f"An item that was answered is not in the dataset {dataset!r}.")
-            number = self._find_layer(owner, layer) or self.add_layer(dataset, Layer(layer)).id
-            self._before_changing(number, answers)
-            rows: dict[int, int] = dict(
-                self._rows(
-                    f"SELECT item, id FROM answers WHERE layer = ? AND item {_SOME_ITEMS}", number, wanted
-                )
-            )
-            old = {
-                item: self._remembered[number, item] for item in rows if (number, item) in self._remembered
-            }
-            if unread := [item for item in rows if item not in old]:
-                old |= self._load_answers(number, unread)
+            number = store.layers.find(dataset, layer) or store.layers.add(dataset, Layer(layer)).id
+            store.stale_gold.before_changing(number, answers)
+            query = f"SELECT item, id FROM answers WHERE layer = ? AND item {SOME}"
+            row_ids: dict[int, int] = dict(self._file.rows(query, number, wanted))
+            old = self.recall(number, list(row_ids))
             reworded = [item for item, was in old.items() if was.texts and was.text != answers[item].text]
-            if judged := self._judged_items(number, reworded):
+            if judged := self.judged_items(number, reworded):
                 raise ProjectError(
-                    f"The text of {layer} for the item {self.item(min(judged)).key!r} has been judged, so it "
-                    "cannot change. Put the new text in another layer, or remove the judgments first."
+                    f"The text of {layer} for the item {store.items.get(min(judged)).key!r} has been judged, "
+                    "so it cannot change. Put the new text in another layer, or remove the judgments first."
                 )
-            self._write_answers(number, answers, old, rows, self._name_ids(dataset, owner))
-            for key in [key for key in self._remembered if key[0] == number and key[1] in answers]:
-                del self._remembered[key]
+            changes, heads = {}, []
+            for item, given in answers.items():
+                if isinstance(given.texts, str):
+                    raise InputError(
+                        "An answer's texts would be read letter by letter", remedy="Write (text,)."
+                    )
+                before = old.get(item, NO_ANSWER)
+                answer = tidied(given, before)
+                if _says_the_same(answer, before):
+                    answer = before
+                elif answer == NO_ANSWER:
+                    self.delete("layer = ? AND item = ?", number, item)
+                else:
+                    cells = (str(answer.status), answer.note, answer.seconds, pack_map(answer.meta))
+                    if row := row_ids.get(item):
+                        change = (
+                            "UPDATE answers SET (status, note, seconds, meta) = (?, ?, ?, ?) WHERE id = ?"
+                        )
+                        self._file.run(change, *cells, row)
+                    else:
+                        heads.append((row := store.new_id(), number, item, *cells))
+                    changes[row] = (item, before, answer)
+                self._remembered.pop((number, item), None)
+            store.history.insert("answers", heads)
+            self._write_annotations(dataset, changes)
             if len(answers) == 1:
-                ((item, answer),) = answers.items()
                 self._remember((number, item), answer)
 
-    def _judged_items(self, layer: int, items: Collection[int]) -> set[int]:
-        """A judgment names a layer and not its text, so it would pass to whatever took that text's place."""
+    def rewrite(self, dataset: str, which: str, edit: Callable[[Answer], Answer], *values: object) -> None:
+        """Carry a change of the scheme into the answers whose ids a query gives, as nobody's edit."""
+        query = f"""SELECT layer, item, id FROM answers WHERE id IN ({which})
+            AND +layer IN (SELECT id FROM layers WHERE dataset = ?) ORDER BY layer"""
+        chosen = self._file.rows(query, *values, self._store.datasets.id(dataset))
+        for layer, group in groupby(chosen, itemgetter(0)):
+            row_ids = {item: row for _, item, row in group}
+            old = self.load(layer, list(row_ids)).items()
+            self._write_annotations(dataset, {row_ids[item]: (item, was, edit(was)) for item, was in old})
+        self.forget()
+
+    def delete(self, where: str, *values: object) -> None:
+        for kind in KINDS:
+            chosen = f"answer IN (SELECT id FROM answers WHERE {where})"
+            self._file.run(f"DELETE FROM {kind.table} WHERE {chosen}", *values)
+        for table in ("answers", "rivals"):
+            self._file.run(f"DELETE FROM {table} WHERE {where}", *values)
+
+    def judged_items(self, layer: int, items: Collection[int]) -> set[int]:
+        """Those at which something is said of the layer's text, which would pass to its replacement."""
         if not items:
             return set()
-        query = f"""SELECT item FROM answers CROSS JOIN judgments ON answer = answers.id
-            WHERE item {_SOME_ITEMS} AND ? IN (first, second) AND NOT skipped
-            UNION SELECT item FROM rivals WHERE item {_SOME_ITEMS} AND json_type(answer, ?) IS NOT NULL"""
-        wanted = pack(list(items))
-        return {item for (item,) in self._rows(query, wanted, layer, wanted, f'$.names."{layer}"')}
+        queries = [
+            f"""SELECT item FROM answers CROSS JOIN {kind.table} ON answer = answers.id
+            WHERE item IN (SELECT value FROM json_each(?1))
+            AND {column} = ?2 AND NOT {kind.void_if or "false"}"""
+            for kind, column in schema.referring(Target.OUTPUT)
+        ]
+        queries += [
+            """SELECT item FROM rivals WHERE item IN (SELECT value FROM json_each(?1))
+            AND json_type(answer, ?3) NOT NULL"""
+        ]
+        judged = self._file.rows(" UNION ".join(queries), pack(list(items)), layer, f'$.names."{layer}"')
+        return {item for (item,) in judged}
 
-    def _before_changing(self, layer: int, items: Collection[int]) -> None:
-        """One layer's answers to these items are about to be replaced."""
+    def ids(self, dataset: str) -> rows.Ids:
+        """Adds the labels and layers that the dataset lacks: a judged system's texts may be absent."""
+        store = self._store
 
-    def _forget(self) -> None:
-        self._remembered: dict[tuple[int, int], Answer] = {}
-        self._lengths: dict[int, int] = {}
+        @cache
+        def id_of(target: Target, name: str) -> int:
+            if target is Target.OUTPUT:
+                return (
+                    store.layers.find(dataset, name) or store.layers.add(dataset, Layer(name, Role.SYSTEM)).id
+                )
+            if not store.labels.find(dataset, name, target):
+                store.labels.put(dataset, Label(name, kind=target.value))
+            return store.labels.find(dataset, name, target)
+
+        return id_of
+
+    def recall(self, layer: int, items: Sequence[int]) -> dict[int, Answer]:
+        """For each of these items, from memory where possible."""
+        known = {item: self._remembered[layer, item] for item in items if (layer, item) in self._remembered}
+        unread = [item for item in items if item not in known]
+        return dict.fromkeys(unread, NO_ANSWER) | (self.load(layer, unread) if unread else {}) | known
+
+    @in_bulk()
+    def load(self, layer: int, item_ids: list[int] | None = None) -> dict[int, Answer]:
+        where, values = "a.layer = ?", list[object]([layer])
+        if item_ids is not None:
+            where, values = f"{where} AND a.item {SOME}", [layer, pack(item_ids) or "[]"]
+        file = self._file
+        with file.reading():
+            named = file.rows("SELECT id, name FROM labels UNION ALL SELECT id, name FROM layers")
+            heads = file.rows(
+                f"SELECT item, status, note, seconds, meta FROM answers a WHERE {where}", *values
+            )
+            fetched = [
+                (kind, file.rows(_query(kind, where), *values))
+                for kind in KINDS
+                if heads and file.value(f"SELECT 1 FROM {kind.table} LIMIT 1")
+            ]
+        names: rows.Names = dict([*named, (None, "")])
+        held: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        for kind, cells in fetched:
+            if cells:
+                items, *columns = zip(*cells, strict=True)
+                cells.clear()
+                annotations = rows.decode(kind, columns, names)
+                for item, group in groupby(items):
+                    held[item][kind.name] = kind.arranged(islice(annotations, len(list(group))))
+        statuses = {status.value: status for status in Status}
+        return {
+            item: assembled(
+                statuses[status],
+                note,
+                seconds,
+                unpack_map(meta) if meta else NO_ANSWER.meta,
+                held.get(item, {}),
+            )
+            for item, status, note, seconds, meta in heads
+        }
 
     def _remember(self, key: tuple[int, int], answer: Answer) -> None:
-        """Keep the answers in use, so that an edit to a long document need not read it again."""
         if len(self._remembered) >= _REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
         self._remembered[key] = answer
 
-    def _name_ids(self, dataset: str, owner: int) -> Ids:
-        def label(name: str) -> int:
-            if not self._find_label(owner, name):
-                self.put_label(dataset, Label(name))
-            return self._label_id(owner, name)
-
-        def layer(name: str) -> int:
-            # A judgment can be about a system whose texts we do not have.
-            return self._find_layer(owner, name) or self.add_layer(dataset, Layer(name, Role.SYSTEM)).id
-
-        return Ids(cache(label), cache(layer))
-
-    def _write_answers(
-        self,
-        layer: int,
-        answers: Mapping[int, Answer],
-        old: Mapping[int, Answer],
-        row_ids: Mapping[int, int],
-        ids: Ids,
-    ) -> None:
-        added: dict[str, list[Row]] = defaultdict(list)
-        items: dict[int, int] = {}
-        for item, answer in answers.items():
-            before = old.get(item, NO_ANSWER)
-            if answer == before:
+    def _write_annotations(self, dataset: str, changes: Mapping[int, tuple[int, Answer, Answer]]) -> None:
+        """`changes` has, by the id of each answer's row, its item and the answer before and after."""
+        ids = self.ids(dataset)
+        for kind in KINDS:
+            owners: list[int] = []
+            positions: list[int] = []
+            added: list[Any] = []
+            for row, (_, before, after) in changes.items():
+                if (old := kind.get(before)) is not (new := kind.get(after)):
+                    came = self._delete_outdated(kind, row, old, new, ids) if old else new
+                    owners += repeat(row, len(came))
+                    positions += range(len(came))
+                    added += came
+            if not added:
                 continue
-            if answer == NO_ANSWER:
-                self._delete_answers("layer = ? AND item = ?", layer, item)
-                continue
-            if isinstance(answer.texts, str):
-                raise InputError("An answer's texts would be read letter by letter", remedy="Write (text,).")
-            values = (str(answer.status), answer.note, answer.seconds, pack_map(answer.meta))
-            if (number := row_ids.get(item)) is None:
-                number = next(self._ids)
-                added["answers"].append((number, layer, item, *values))
-            else:
-                self._sql.execute(
-                    "UPDATE answers SET status = ?, note = ?, seconds = ?, meta = ? WHERE id = ?",
-                    (*values, number),
-                )
-            items[number] = item
-            for part in PARTS:
-                was, now = getattr(before, part.field), getattr(answer, part.field)
-                if was is not now:
-                    added[part.table] += self._replace_part(part, number, was, now, ids)
-        self._check_extents([(items[row[1]], row[2], row[3]) for row in added.get("spans", ())])
-        for table, rows in added.items():
-            self._insert(table, rows)
+            if kind is SPANS:
+                self._check_extents(dataset, [changes[row][0] for row in owners], added)
+            leading = [[None] * len(added), owners] + ([] if kind.order else [positions])
+            self._store.history.insert(
+                kind.table, list(zip(*leading, *rows.encode(kind, added, ids), strict=True))
+            )
 
-    def _check_extents(self, extents: list[tuple[int, int, int]]) -> None:
-        """Refuse a new span, given as its item, start and end, that does not lie in the item's text."""
-        if not extents:
-            return
+    def _delete_outdated(
+        self, kind: Kind[Any], answer: int, old: Sequence[Any], new: Sequence[Any], ids: rows.Ids
+    ) -> Sequence[Any]:
+        """Returns the annotations to insert. Only in a sorted kind can single rows come and go."""
+        if not kind.order:
+            if rows.cells_of(kind, old) == rows.cells_of(kind, new):
+                return ()
+            self._file.run(f"DELETE FROM {kind.table} WHERE answer = ?", answer)
+            return new
+        went, came = difference(old, new)
+        if went:
+            same = " AND ".join(f'"{column}" IS ?' for column in self._store.history.columns[kind.table])
+            self._file.sql.executemany(
+                f"DELETE FROM {kind.table} WHERE id = (SELECT id FROM {kind.table} WHERE {same})",
+                zip(repeat(answer), *rows.encode(kind, went, ids)),
+            )
+        return came
+
+    def _check_extents(self, dataset: str, items: list[int], spans: list[Span]) -> None:
+        """Refuse a new span that does not lie in its text."""
         query = f"""SELECT items.id, length(texts.text) FROM items JOIN texts ON texts.id = items.text
-            WHERE items.id {_SOME_ITEMS}"""
+            WHERE items.id {SOME}"""
         lengths = self._lengths
-        if unknown := {extent[0] for extent in extents} - lengths.keys():
-            lengths.update(self._rows(query, pack(list(unknown))))
-        for number, start, end in extents:
-            if not 0 <= start <= end <= lengths[number]:
-                item = self.item(number)
+        if unknown := set(items) - lengths.keys():
+            lengths.update(self._file.rows(query, pack(list(unknown))))
+        for number, span in zip(items, spans, strict=True):
+            if span.output or not 0 <= span.start <= span.end <= lengths[number]:
+                item = self._store.items.get(number)
                 lengths[number] = len(item.text)  # SQLite stops counting at a NUL.
-                if not 0 <= start <= end <= len(item.text):
+                # As with a judgment, the project may lack the output.
+                texts = self.get(dataset, span.output, number).texts if span.output else (item.text,)
+                if not 0 <= span.start <= span.end <= (len(texts[0]) if texts else span.end):
+                    what = f"the output of {span.output} for the item" if span.output else "the item"
                     raise InputError(
-                        f"The span from {start} to {end} does not fit the item {item.key!r}, "
-                        f"which has {len(item.text):,} characters",
+                        f"The span from {span.start} to {span.end} does not fit {what} {item.key!r}, "
+                        f"which has {len(texts[0] if texts else ''):,} characters",
                         remedy="Offsets start at 0 and leave out the end.",
                     )
 
-    def _replace_part(
-        self, part: AnswerPart, answer: int, old: tuple[Any, ...], new: tuple[Any, ...], ids: Ids
-    ) -> list[Row]:
-        """Delete the rows that went, and return those to insert."""
-        table = part.table
-        if part.sorted_by == "position":
-            if old == new:
-                return []
-            if old:
-                self._sql.execute(f"DELETE FROM {table} WHERE answer = ?", (answer,))
-            return [(None, answer, position, *row) for position, row in enumerate(part.encode(new, ids))]
-        removed, added = difference(old, new) if old else ((), new)
-        if removed:
-            same = " AND ".join(f'"{column}" IS ?' for column in self._columns[table])
-            self._sql.executemany(
-                f"DELETE FROM {table} WHERE id = (SELECT id FROM {table} WHERE {same})",
-                [(answer, *row) for row in part.encode(removed, ids)],
-            )
-        return [(None, answer, *row) for row in part.encode(added, ids)]
 
-    @in_bulk()
-    def _load_answers(self, layer: int, item_ids: list[int] | None) -> dict[int, Answer]:
-        where, values = "a.layer = ?", list[object]([layer])
-        if item_ids is not None:
-            where, values = f"{where} AND a.item {_SOME_ITEMS}", [layer, pack(item_ids) or "[]"]
-        with self._reading():
-            names: dict[int | None, str] = dict(
-                self._rows("SELECT id, name FROM labels UNION ALL SELECT id, name FROM layers")
-            )
-            rows = self._rows(
-                f"SELECT item, status, note, seconds, meta FROM answers a WHERE {where}", *values
-            )
-            fetched = [
-                (part, self._part_rows(part, where, values))
-                for part in PARTS
-                if rows and self._value(f"SELECT 1 FROM {part.table} LIMIT 1")
-            ]
-        names[None] = ""
-        found: dict[int, dict[str, Any]] = defaultdict(dict)
-        for part, part_rows in fetched:
-            for item, group in groupby(part_rows, itemgetter(0)):
-                fields = found[item]
-                fields[part.field] = part.decode([row[1:] for row in group], names, fields.get(part.field))
-        statuses = {status.value: status for status in Status}
-        return {
-            item: Answer(
-                statuses[status],
-                note=note,
-                seconds=seconds,
-                meta=unpack_map(meta) if meta else NO_ANSWER.meta,
-                **found.get(item, {}),
-            )
-            for item, status, note, seconds, meta in rows
-        }
+def _says_the_same(answer: Answer, other: Answer) -> bool:
+    # Sizes are compared first, since a tuple's `==` walks the whole of two that differ in length.
+    alike = answer.status is other.status and all(
+        len(kind.get(answer)) == len(kind.get(other)) for kind in KINDS
+    )
+    return alike and answer.seconds == other.seconds and canonical(answer) == canonical(other)
 
-    def _part_rows(self, part: AnswerPart, where: str, values: list[object]) -> list[Row]:
-        columns = ", ".join(f'p."{name}"' for name in self._columns[part.table][1:] if name != "position")
-        return self._rows(
-            f"""SELECT a.item, {columns} FROM answers a CROSS JOIN {part.table} p ON p.answer = a.id
-            WHERE {where} ORDER BY a.item, p.{part.sorted_by}, p.id""",
-            *values,
-        )
+
+def _query(kind: Kind[Any], where: str) -> str:
+    columns = [f'p."{schema.column_name(column)}"' for column in kind.columns]
+    return f"""SELECT a.item, {", ".join(columns)} FROM answers a CROSS JOIN {kind.table} p ON p.answer = a.id
+        WHERE {where} ORDER BY a.item, {columns[0] if kind.order else "p.position"}, p.id"""

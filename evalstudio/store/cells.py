@@ -4,6 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+SOME = "IN (SELECT value FROM json_each(?))"
+"""In a query, tests for membership in a packed list of ids."""
+
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 

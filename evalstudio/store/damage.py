@@ -14,6 +14,7 @@ from pathlib import Path
 from evalstudio.core.errors import ProjectError
 from evalstudio.store import schema
 from evalstudio.store.backups import Backup
+from evalstudio.store.migrations import RENAMED_TABLES
 
 _SEAL = "seal"
 _OVER_A_PAGE = 4100
@@ -72,15 +73,25 @@ def is_sound(sql: sqlite3.Connection) -> bool:
         if error.sqlite_errorname != "SQLITE_ERROR_MISSING_COLLSEQ":
             raise
         # Another program has added a table that only it can sort.
-        return all(map(passes, schema.TABLES))
+        present = {name for (name,) in sql.execute("SELECT name FROM sqlite_master")}
+        return all(map(passes, present.intersection(schema.TABLES)))
 
 
 def copy_readable(source: sqlite3.Connection, target: sqlite3.Connection) -> list[str]:
-    """Fill an empty project with the rows that can be read and fit together. Returns the tables with gaps."""
+    """Fill an empty database with the rows that can be read and fit together, in the source's format.
+
+    Returns the tables with gaps.
+    """
     # Without this, SQLite reads nothing of a file that is cut short.
     source.execute("PRAGMA writable_schema = ON")
-    gaps = set()
-    for table in (name for name in schema.TABLES if name not in _HISTORY):
+    (version,) = source.execute("PRAGMA user_version").fetchone()
+    target.execute(f"PRAGMA user_version = {min(max(1, version), schema.FORMAT)}")
+    tables = dict(source.execute("SELECT name, sql FROM sqlite_master WHERE sql GLOB 'CREATE TABLE *'"))
+    gaps = set(schema.TABLES).difference(tables, _HISTORY) if version == schema.FORMAT else set()
+    for table in (
+        name for name in tables if name in (*schema.TABLES, *RENAMED_TABLES) and name not in _HISTORY
+    ):
+        target.execute(tables[table])
         slots = ",".join("?" * len(target.execute(f"PRAGMA table_info({table})").fetchall()))
         # From both ends, since reading stops at a bad page.
         for order in ("ASC", "DESC"):
@@ -96,7 +107,8 @@ def copy_readable(source: sqlite3.Connection, target: sqlite3.Connection) -> lis
         for table, row, *_ in orphans:
             target.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
             gaps.add(table)
-    target.execute("DELETE FROM properties WHERE name = ?", (_SEAL,))
+    if "properties" in tables:
+        target.execute("DELETE FROM properties WHERE name = ?", (_SEAL,))
     return sorted(gaps)
 
 

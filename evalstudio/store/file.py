@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain, compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from urllib.parse import quote
 
 from evalstudio.core.errors import InputError, ProjectError, SaveError
@@ -19,9 +19,6 @@ from evalstudio.store.backups import Backup
 from evalstudio.store.damage import DamagedError
 from evalstudio.store.migrations import migrate
 from evalstudio.store.scratch import touch_like, when_complete
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 Row = tuple[Any, ...]
 
@@ -33,13 +30,6 @@ _CHECKED_WHOLE = 1_000_000
 _AS_COPIED = "as copied"
 
 
-def _database(connection: sqlite3.Connection) -> "Database":
-    """sqlite-utils, for making and migrating tables. It imports pandas, so merely opening does without it."""
-    from sqlite_utils import Database
-
-    return Database(connection, execute_plugins=False)
-
-
 class ProjectFile:
     """A checked connection to a project file.
 
@@ -47,44 +37,38 @@ class ProjectFile:
     where a write-ahead log loses edits.
     """
 
-    _sql: sqlite3.Connection
+    sql: sqlite3.Connection
     _changed: bool
     """Whether the transaction has set a property, as every one does that changes the file."""
 
-    def __init__(self, path: str | os.PathLike[str], *, timeout: float = 10.0) -> None:
-        """Open an existing project, waiting up to `timeout` seconds whenever another program has it."""
+    def __init__(self, path: str | os.PathLike[str], *, timeout: float = 10.0, upgrade: bool = True) -> None:
+        """Open an existing project, waiting up to `timeout` seconds whenever another program has it.
+
+        Without `upgrade`, or if it cannot be written, a file of an older format is left as it is. It is read
+        through an upgraded copy, and cannot be edited.
+        """
         self.path = Path(path).absolute()
-        self._timeout = timeout
+        self._timeout, self._upgrade = timeout, upgrade
         self._connect()
 
     @classmethod
-    def create(cls, path: str | os.PathLike[str], *, project_id: str = "") -> Self:
-        """Make an empty project. `project_id` makes it a copy that can be merged into that project."""
-        with cls.building(path, project_id=project_id):
-            pass
-        return cls(path)
-
-    @classmethod
     @contextmanager
-    def building(cls, path: str | os.PathLike[str], *, project_id: str = "") -> Iterator[Self]:
-        """A new project to fill. It appears at `path` only once complete, with nothing to undo."""
-        path = Path(path)
+    def building(cls, path: Path, project_id: str) -> Iterator[Path]:
+        """Gives an empty project under a temporary name, and moves it to `path` once it is complete."""
         if path.exists():
             raise ProjectError(f"{path} already exists. Open it, or choose another name.")
         with when_complete(path) as scratch:
-            with closing(sqlite3.connect(scratch)) as connection:
-                _database(connection).executescript(schema.creation_script())
-            with cls(scratch) as project:
+            with closing(sqlite3.connect(scratch)) as sql:
+                sql.executescript(";".join(["BEGIN", *schema.creation_statements(), "COMMIT"]))
+            with cls(scratch) as project, project.writing():
                 project.set_property("id", project_id or secrets.token_hex(16))
                 # Blind hand-outs disguise systems with it, so it must be older than any copy of the file.
                 project.set_property("secret", secrets.token_hex(16))
                 project.set_property("name", path.stem.encode(errors="replace").decode())
-                yield project
-                if project._value("SELECT 1 FROM steps"):
-                    project._sql.executescript("DELETE FROM steps; DELETE FROM step_rows; VACUUM")
+            yield scratch
 
     def close(self) -> None:
-        self._sql.close()
+        self.sql.close()
 
     def __enter__(self) -> Self:
         return self
@@ -94,19 +78,19 @@ class ProjectFile:
 
     def get_property(self, name: str) -> str:
         """A fact about the file, such as its project's `id` or a hand-out's `annotator`; else empty."""
-        return str(self._value("SELECT value FROM properties WHERE name = ?", name) or "")
+        return str(self.value("SELECT value FROM properties WHERE name = ?", name) or "")
 
     def set_property(self, name: str, value: str) -> None:
         """Properties are not edits: undo leaves them alone."""
-        with self._writing():
-            self._sql.execute("INSERT OR REPLACE INTO properties VALUES (?, ?)", (name, value))
+        with self.writing():
+            self.sql.execute("INSERT OR REPLACE INTO properties VALUES (?, ?)", (name, value))
             self._changed = True
 
     def trouble(self) -> str:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
         if not self._in_place():
             return failures.REMOVED
-        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+        if self._is_copy or not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
             return failures.READ_ONLY
         with suppress(OSError):
             disk = shutil.disk_usage(self.path.parent)
@@ -117,13 +101,13 @@ class ProjectFile:
 
     def lock(self) -> str:
         """Says so if an edit would have to wait for another program's lock at this moment; else empty."""
-        if self._sql.in_transaction:
+        if self.sql.in_transaction:
             return ""
         try:
             # A reader holds up a commit too, and only an exclusive lock meets readers.
-            with self._impatient():
-                self._sql.execute("BEGIN EXCLUSIVE")
-                self._sql.rollback()
+            with self.impatient():
+                self.sql.execute("BEGIN EXCLUSIVE")
+                self.sql.rollback()
         except sqlite3.Error as error:
             return failures.LOCKED if failures.cause(error) == failures.LOCKED else ""
         return ""
@@ -139,7 +123,7 @@ class ProjectFile:
 
     def is_unedited_copy(self, path: Path) -> bool:
         """Whether `write_copy` wrote that file from this project, and nobody has worked in it since."""
-        with suppress(ProjectError), ProjectFile(path, timeout=0) as other:
+        with suppress(ProjectError), ProjectFile(path, timeout=0, upgrade=False) as other:
             ours = all(other.get_property(name) == self.get_property(name) for name in ("id", "annotator"))
             return ours and other.get_property(_AS_COPIED) == other._state(path)
         return False
@@ -149,7 +133,7 @@ class ProjectFile:
 
     def _copy_into(self, scratch: Path) -> None:
         touch_like(scratch, self.path.stat() if self._in_place() else self._identity)
-        self._sql.execute("VACUUM INTO ?", (str(scratch),))
+        self.sql.execute("VACUUM INTO ?", (str(scratch),))
 
     def back_up(self, reason: str = "automatic") -> Path:
         try:
@@ -162,8 +146,8 @@ class ProjectFile:
             raise SaveError(f"No backup could be made in {error.filename}: {error.strerror}.") from error
         path = backups.backup_path(folder, reason)
         with (
-            self._explained(SaveError, "could not be backed up"),
-            self._frozen(),
+            self.explained(SaveError, "could not be backed up"),
+            self.frozen(),
             when_complete(path) as scratch,
         ):
             if reason == "automatic":
@@ -189,8 +173,8 @@ class ProjectFile:
 
     def check(self) -> None:
         """Read every page, and raise `DamagedError` if they do not fit together."""
-        with self._reading():
-            if not damage.is_sound(self._sql):
+        with self.reading():
+            if not damage.is_sound(self.sql):
                 raise self._damaged("its pages do not fit together")
 
     @classmethod
@@ -199,11 +183,11 @@ class ProjectFile:
         with when_complete(target) as scratch:
             touch_like(scratch, path.stat())
             with closing(backups.read_only(path)) as source, closing(sqlite3.connect(scratch)) as sql:
-                sql.executescript(schema.creation_script())
                 gaps = damage.copy_readable(source, sql)
+                migrate(sql)
                 sql.commit()
             with cls(scratch) as project:
-                if not (project.get_property("id") and project._value("SELECT 1 FROM items")):
+                if not (project.get_property("id") and project.value("SELECT 1 FROM items")):
                     raise ProjectError(f"Nothing can be recovered from {path}.")
         return gaps
 
@@ -212,11 +196,14 @@ class ProjectFile:
 
     def restore(self, backup: Backup) -> None:
         """Put a backup in the project's place, after backing up what is there now."""
-        with ProjectFile(backup.path) as source, self._explained(SaveError, "could not be restored"):
+        with (
+            ProjectFile(backup.path, upgrade=False) as source,
+            self.explained(SaveError, "could not be restored"),
+        ):
             self.back_up("before restoring")
             # The copy would wait for ever on a lock; this fails in time.
-            self._sql.executescript("BEGIN EXCLUSIVE; COMMIT")
-            source._sql.backup(self._sql)
+            self.sql.executescript("BEGIN EXCLUSIVE; COMMIT")
+            source.sql.backup(self.sql)
         self.close()
         self._connect()
 
@@ -227,35 +214,38 @@ class ProjectFile:
             return False
 
     @contextmanager
-    def _impatient(self) -> Iterator[None]:
-        self._sql.execute("PRAGMA busy_timeout = 0")
+    def impatient(self) -> Iterator[None]:
+        self.sql.execute("PRAGMA busy_timeout = 0")
         try:
             yield
         finally:
-            self._sql.execute(f"PRAGMA busy_timeout = {int(self._timeout * 1000)}")
+            self.sql.execute(f"PRAGMA busy_timeout = {int(self._timeout * 1000)}")
 
     @contextmanager
-    def _frozen(self) -> Iterator[None]:
+    def frozen(self) -> Iterator[None]:
         """Read from a temporary copy. Writers wait only while its pages are copied, which is quick."""
-        live = self._sql
-        if live.in_transaction:
+        live, self.sql = self.sql, self._temporary_copy()
+        try:
+            yield
+        finally:
+            self.sql.close()
+            self.sql = live
+
+    def _temporary_copy(self) -> sqlite3.Connection:
+        if self.sql.in_transaction:
             raise ProjectError("A project cannot be backed up inside a step.")
-        with closing(sqlite3.connect("", isolation_level=None)) as copy:
-            copy.execute("PRAGMA trusted_schema = OFF")
-            with self._transaction("BEGIN"):
-                # The copy would wait for ever on a lock; a query fails in time.
-                self._value("PRAGMA user_version")
-                try:
-                    live.backup(copy)
-                except sqlite3.OperationalError as error:
-                    if failures.cause(error) not in (failures.FULL, failures.OUT_OF_REACH):
-                        raise
-                    raise SaveError(f"{self.path} cannot be copied aside: {TEMPORARY_FOLDER}.") from error
-            self._sql = copy
+        copy = sqlite3.connect("", isolation_level=None)
+        copy.execute("PRAGMA trusted_schema = OFF")
+        with self._transaction("BEGIN"):
+            # The copy would wait for ever on a lock; a query fails in time.
+            self.value("PRAGMA user_version")
             try:
-                yield
-            finally:
-                self._sql = live
+                self.sql.backup(copy)
+            except sqlite3.OperationalError as error:
+                if failures.cause(error) not in (failures.FULL, failures.OUT_OF_REACH):
+                    raise
+                raise SaveError(f"{self.path} cannot be copied aside: {TEMPORARY_FOLDER}.") from error
+        return copy
 
     def _backup_folder(self) -> Path:
         return backups.folder_for(self.get_property("id"), self.path.name)
@@ -263,32 +253,32 @@ class ProjectFile:
     def _connect(self) -> None:
         if not os.path.isfile(self.path):  # noqa: PTH113 (Path raises on a name that is too long)
             raise ProjectError(f"There is no project at {self.path}. Check the name, or import into it.")
-        self._identity = self.path.stat()
-        with self._explained(ProjectError, "cannot be opened"):
-            self._sql = sqlite3.connect(
+        self._identity, self._is_copy = self.path.stat(), False
+        with self.explained(ProjectError, "cannot be opened"):
+            self.sql = sqlite3.connect(
                 f"file:{quote(os.fsencode(self.path))}?mode=rw",
                 timeout=self._timeout,
                 isolation_level=None,
                 uri=True,
             )
             try:
-                self._sql.execute("PRAGMA trusted_schema = OFF")
+                self.sql.execute("PRAGMA trusted_schema = OFF")
                 self._check_and_migrate()
                 self._prepare()
             except BaseException:
-                self._sql.close()
+                self.sql.close()
                 raise
 
     def _check_and_migrate(self) -> None:
-        version = self._value("PRAGMA user_version")
-        if self._value("PRAGMA application_id") != schema.APPLICATION_ID or version < 1:
+        version = self.value("PRAGMA user_version")
+        if self.value("PRAGMA application_id") != schema.APPLICATION_ID or version < 1:
             raise ProjectError(f"{self.path} is not an EvalStudio project. To read data from it, import it.")
         if version > schema.FORMAT:
             raise ProjectError(
                 f"{self.path} was saved by a newer EvalStudio (format {version}; this one reads up to "
                 f"{schema.FORMAT}). Update EvalStudio to open it."
             )
-        if trigger := self._value("SELECT name FROM sqlite_master WHERE type = 'trigger'"):
+        if trigger := self.value("SELECT name FROM sqlite_master WHERE type = 'trigger'"):
             raise ProjectError(
                 f"{self.path} holds the SQL trigger {trigger!r}, which would run on edits. "
                 "Drop it, and open the project again."
@@ -297,30 +287,38 @@ class ProjectFile:
             self.check()
         if version < schema.FORMAT:
             self._check_seal()
-            self.back_up("before upgrading")
-            with self._writing():
-                migrate(_database(self._sql))
-                self._changed = True
-        tables = {name for (name,) in self._rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            self._migrate()
+        tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
         if missing := set(schema.TABLES) - tables:
             raise self._damaged(f"it has no table {min(missing)!r}")
         self._check_seal()
 
+    def _migrate(self) -> None:
+        if in_place := self._upgrade and self.trouble() != failures.READ_ONLY:
+            self.back_up("before upgrading")
+        else:
+            with closing(self.sql):
+                self.sql = self._temporary_copy()
+        with self.writing():
+            migrate(self.sql)
+            self._changed = True
+        self._is_copy = not in_place
+
     def _check_seal(self) -> None:
-        with self._reading():
-            if damage.is_torn(self._sql):
+        with self.reading():
+            if damage.is_torn(self.sql):
                 raise self._damaged("it was copied while an edit was being saved")
 
     def _prepare(self) -> None:
         # A large import stays in memory until it commits, so that readers are not locked out meanwhile.
-        self._sql.executescript(
+        self.sql.executescript(
             """PRAGMA journal_mode = DELETE; PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON;
             PRAGMA recursive_triggers = ON; PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -16000; PRAGMA cache_spill = 40000;"""
         )
 
     @contextmanager
-    def _explained(self, kind: type[ProjectError], what: str) -> Iterator[None]:
+    def explained(self, kind: type[ProjectError], what: str) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
@@ -332,23 +330,25 @@ class ProjectFile:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        if self._sql.in_transaction:
+        if self.sql.in_transaction:
             yield
             return
-        self._sql.execute(begin)
+        self.sql.execute(begin)
         try:
             self._changed = False
             yield
             if self._changed:
-                damage.seal(self._sql)
-            self._sql.execute("COMMIT")
+                damage.seal(self.sql)
+            self.sql.execute("COMMIT")
         finally:
-            self._sql.rollback()
+            self.sql.rollback()
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        if self._is_copy:
+            raise SaveError(f"{self.path} could not be saved: {failures.READ_ONLY}.")
         # IMMEDIATE waits for another writer; a deferred transaction would fail at its first write.
-        with self._explained(SaveError, "could not be saved"), self._transaction("BEGIN IMMEDIATE"):
+        with self.explained(SaveError, "could not be saved"), self._transaction("BEGIN IMMEDIATE"):
             try:
                 yield
             except UnicodeEncodeError as error:
@@ -356,26 +356,30 @@ class ProjectFile:
                 raise InputError(f"The text {near!a} is not valid Unicode") from error
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
         """Several queries on one state of the file. Writers wait meanwhile, so only fetch inside."""
-        with self._explained(ProjectError, "cannot be read"), self._transaction("BEGIN"):
+        with self.explained(ProjectError, "cannot be read"), self._transaction("BEGIN"):
             yield
 
-    def _rows(self, query: str, *values: object) -> list[Row]:
-        if self._sql.in_transaction:
-            return self._sql.execute(query, values).fetchall()
-        with self._explained(ProjectError, "cannot be read"):
-            return self._sql.execute(query, values).fetchall()
+    def rows(self, query: str, *values: object) -> list[Row]:
+        if self.sql.in_transaction:
+            return self.sql.execute(query, values).fetchall()
+        with self.explained(ProjectError, "cannot be read"):
+            return self.sql.execute(query, values).fetchall()
 
-    def _value(self, query: str, *values: object) -> Any:
-        rows = self._rows(query, *values)
+    def value(self, query: str, *values: object) -> Any:
+        rows = self.rows(query, *values)
         return rows[0][0] if rows else None
 
-    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+    def run(self, statement: str, *values: object) -> int:
+        """Returns how many rows it changed."""
+        return self.sql.execute(statement, values).rowcount
+
+    def insert(self, table: str, rows: Sequence[Row]) -> None:
         """Add whole rows, in the table's column order. An id of None is filled in."""
         if len(rows) < _ROWS_AT_ONCE:
             for row in rows:
-                self._sql.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
+                self.sql.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
             return
         # Python binds None slowly, and SQLite pays for triggers by the statement: hence NULL, and many rows.
         columns = list(zip(*rows, strict=True))
@@ -384,4 +388,4 @@ class ProjectFile:
         cells = list(chain.from_iterable(zip(*compress(columns, filled), strict=True)))
         for start in range(0, len(cells), _ROWS_AT_ONCE * width):
             some = cells[start : start + _ROWS_AT_ONCE * width]
-            self._sql.execute(f"INSERT INTO {table} VALUES {','.join([slots] * (len(some) // width))}", some)
+            self.sql.execute(f"INSERT INTO {table} VALUES {','.join([slots] * (len(some) // width))}", some)

@@ -8,12 +8,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.edits import references, renamed, without_results
+from evalstudio.annotations.kind import Target
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, Settings
 from evalstudio.core.items import Item
 from evalstudio.store.ids import named_id
-from evalstudio.store.replica import Replica
 from evalstudio.store.store import Store
-from evalstudio.store.versions import renamed
 
 ANNOTATOR = "annotator"
 """The property that names whom a hand-out is for."""
@@ -38,42 +38,44 @@ class Share:
 
 def blind_id(store: Store, layer: int) -> int:
     """A layer's id in hand-outs. Real ids follow the order of import, or a gold layer's name."""
-    digest = hmac.new(store.get_property("secret").encode(), str(layer).encode(), "sha256").hexdigest()
+    digest = hmac.new(store.file.get_property("secret").encode(), str(layer).encode(), "sha256").hexdigest()
     return named_id(0, digest)
 
 
 def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: Path) -> None:
     """The annotator must have a layer in each dataset. Their own earlier answers go with them."""
     with (
-        Store.building(path, project_id=store.get_property("id")) as draft,
+        Store.building(path, project_id=store.file.get_property("id")) as draft,
         draft.step("Hand out", merging=True),
     ):
         blinded = [number for share in shares for number in _copy(store, draft, annotator, share)]
-        draft.set_property("name", store.get_property("name"))
-        draft.set_property(ANNOTATOR, annotator)
-        draft.set_property(BLINDED, json.dumps(blinded))
-        draft.set_property(ADJOINING, json.dumps([item for one in shares for item in _adjoining(store, one)]))
+        draft.file.set_property("name", store.file.get_property("name"))
+        draft.file.set_property(ANNOTATOR, annotator)
+        draft.file.set_property(BLINDED, json.dumps(blinded))
+        draft.file.set_property(
+            ADJOINING, json.dumps([item for one in shares for item in _adjoining(store, one)])
+        )
 
 
 def _adjoining(store: Store, share: Share) -> list[int]:
     if not share.judged:
         return []
-    neighbours = set(pairwise(store.item_ids(share.dataset.name)))
+    neighbours = set(pairwise(store.items.ids(share.dataset.name)))
     return [second.id for first, second in pairwise(share.items) if (first.id, second.id) in neighbours]
 
 
 def adjoining_items(store: Store) -> set[int]:
     """The ids of a hand-out's items that no gap in the share precedes."""
-    return set(json.loads(store.get_property(ADJOINING) or "[]"))
+    return set(json.loads(store.file.get_property(ADJOINING) or "[]"))
 
 
 def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]:
     name, ids = share.dataset.name, [item.id for item in share.items]
-    layers = {layer.name: layer.id for layer in store.layers(name)}
-    own = store.answers(name, annotator, ids)
+    layers = {layer.name: layer.id for layer in store.layers.all(name)}
+    own = store.answers.all(name, annotator, ids)
     if SHUFFLED in share.dataset.settings:
-        own = {item: replace(answer, readings=()) for item, answer in own.items()}
-    judged = {side for answer in own.values() for j in answer.judgments for side in (j.first, j.second)}
+        own = {item: without_results(answer) for item, answer in own.items()}
+    judged = {name for answer in own.values() for name in references(answer, Target.OUTPUT)}
     hidden = sorted(
         (blind_id(store, layers[real]), real) for real in {*share.judged, *judged} - {"", annotator}
     )
@@ -82,20 +84,22 @@ def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]
     def discreet(values: Settings) -> dict[str, str]:
         return {key: value for key, value in values.items() if key not in aliases and value not in aliases}
 
-    draft.add_dataset(replace(share.dataset, settings=discreet(share.dataset.settings)))
-    draft.add_items(name, [replace(item, meta=discreet(item.meta)) for item in share.items])
+    draft.datasets.add(replace(share.dataset, settings=discreet(share.dataset.settings)))
+    draft.items.add(name, [replace(item, meta=discreet(item.meta)) for item in share.items])
     live = "SELECT * FROM labels WHERE dataset = ? AND merged_into IS NULL"
-    Replica(draft).insert("labels", Replica(store).rows(live, share.dataset.id))
-    draft.put_attributes(name, store.attributes(name))
+    draft.file.insert("labels", store.file.rows(live, share.dataset.id))
+    draft.fields.put(name, store.fields.all(name))
     for number, real in hidden:
-        draft.add_layer(name, Layer(aliases[real], Role.SYSTEM, id=number))
-        answers = store.answers(name, real, ids) if real in share.judged else {}
+        draft.layers.add(name, Layer(aliases[real], Role.SYSTEM, id=number))
+        answers = store.answers.all(name, real, ids) if real in share.judged else {}
         texts = {
             item: Answer(texts=answers[item].texts) for item in ids if item in answers and answers[item].texts
         }
-        draft.put_answers(name, aliases[real], texts)
-    draft.add_layer(name, Layer(annotator, Role.ANNOTATOR, id=layers[annotator]))
-    draft.put_answers(name, annotator, {item: renamed(answer, {}, aliases) for item, answer in own.items()})
-    clocks = Replica(store).clocks(layers[annotator])
-    Replica(draft).put_clocks(layers[annotator], {item: clocks[item] for item in ids if item in clocks})
+        draft.answers.put_many(name, aliases[real], texts)
+    draft.layers.add(name, Layer(annotator, Role.ANNOTATOR, id=layers[annotator]))
+    draft.answers.put_many(
+        name, annotator, {item: renamed(answer, {Target.OUTPUT: aliases}) for item, answer in own.items()}
+    )
+    clocks = store.versions.clocks(layers[annotator])
+    draft.versions.put_clocks(layers[annotator], {item: clocks[item] for item in ids if item in clocks})
     return [number for number, _ in hidden]

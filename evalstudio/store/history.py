@@ -19,9 +19,9 @@ from evalstudio.core.changes import Change
 from evalstudio.core.errors import ProjectError
 from evalstudio.store import schema
 from evalstudio.store.backups import Backup
-from evalstudio.store.file import ProjectFile, Row
-from evalstudio.store.ids import fresh_ids
+from evalstudio.store.file import Row
 from evalstudio.store.long_steps import LongStep, unfinished_steps
+from evalstudio.store.part import StorePart
 
 _LISTED = 2000
 """The most answers that a notice lists."""
@@ -48,8 +48,8 @@ def _triggers(table: str, columns: list[str]) -> Iterator[str]:
         yield f"CREATE TEMP TRIGGER {table}_{event} AFTER {event} ON main.{table} BEGIN {body} END;"
 
 
-class History(ProjectFile):
-    """A project file whose every edit can be undone, also after a restart."""
+class History(StorePart):
+    """Every edit is a step, which can be undone, also after a restart."""
 
     _listeners: tuple[Callable[[Change], None], ...] = ()
     _long_steps: tuple[LongStep, ...] = ()
@@ -71,15 +71,15 @@ class History(ProjectFile):
             return
         with self._editing():
             number = self._begin_step(merging)
-            written = self._sql.total_changes
+            written = self._file.sql.total_changes
             yield
-            if self._sql.total_changes == written:
-                self._sql.execute("DELETE FROM recording")
+            if self._file.sql.total_changes == written:
+                self._file.sql.execute("DELETE FROM recording")
                 return
             self._add_step(number, description, merging)
             change = self._finish(description, merging)
             if announce := before_commit.get():
-                announce(self.path)
+                announce(self._file.path)
         self._notify(change)
 
     @contextmanager
@@ -90,22 +90,22 @@ class History(ProjectFile):
             return
         with self._editing():
             query = "SELECT 1 FROM steps WHERE id = ? AND description = ? AND NOT undone"
-            if work.number and not self._value(query, work.number, work.description):
+            if work.number and not self._file.value(query, work.number, work.description):
                 raise ProjectError(f"“{work.description}” was undone, so it has stopped.")
             number = self._begin_step(False)
             self._batching = True
             yield
             change = self._finish(work.description, False)
             if work.number and not self._overlaps(2 * number, after=work.number):
-                self._sql.execute(
+                self._file.sql.execute(
                     "UPDATE OR IGNORE step_rows SET side = ? WHERE side = ?", (2 * work.number, 2 * number)
                 )
-                self._sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * number,))
+                self._file.sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * number,))
                 number = work.number
             else:
                 self._add_step(number, work.description, False)
         if number != work.number:
-            work.hold(self.path, number)
+            work.hold(self._file.path, number)
             self._long_steps = (*self._long_steps, work)
         self._notify(change)
 
@@ -128,8 +128,8 @@ class History(ProjectFile):
         if self._stepping:
             return None
         try:
-            with self._impatient():
-                self._notice_others()
+            with self._file.impatient():
+                self.notice_others()
         except ProjectError:
             return None
         if not self._changed_elsewhere:
@@ -138,89 +138,103 @@ class History(ProjectFile):
         return self._notify(Change("Changed by another program", structure=True))
 
     def restore(self, backup: Backup) -> None:
-        super().restore(backup)
+        self._file.restore(backup)
+        self.prepare()
         self._notify(Change("Restore a backup", structure=True))
 
     def close(self) -> None:
         for work in self._long_steps:
             work.close()
-        super().close()
 
-    def _prepare(self) -> None:
-        super()._prepare()
-        self._ids = fresh_ids()
-        # Each opening counts as its own writer, so that plain copies of a file merge correctly too.
-        self._writer, self._tick = secrets.token_hex(6), 0
-        self._data_version = self._value("PRAGMA data_version")
+    def prepare(self) -> None:
+        """Set the triggers up. They last as long as the connection."""
+        self._data_version = self._file.value("PRAGMA data_version")
         self._stamps = self._read_stamps()
-        self._columns = {
-            table: [row[1] for row in self._rows(f"PRAGMA table_info({table})")][1:]
+        self.columns = {
+            table: [row[1] for row in self._file.rows(f"PRAGMA table_info({table})")][1:]
             for table in (*schema.STRUCTURE, *schema.ANSWERS, "versions")
         }
-        for table, columns in self._columns.items():
+        for table, columns in self.columns.items():
             if len(columns) > schema.IMAGE_WIDTH or not all(map(str.isidentifier, columns)):
-                raise ProjectError(f"{self.path} is damaged: its table {table!r} has foreign columns.")
-        self._sql.executescript(
+                raise ProjectError(f"{self._file.path} is damaged: its table {table!r} has foreign columns.")
+        self._file.sql.executescript(
             "CREATE TEMP TABLE recording (side, merging, structure);"
             "CREATE TEMP TABLE touched (layer INT, item INT, PRIMARY KEY (layer, item)) WITHOUT ROWID;"
-            + "".join(trigger for pair in self._columns.items() for trigger in _triggers(*pair))
+            + "".join(trigger for pair in self.columns.items() for trigger in _triggers(*pair))
         )
-        self._forget()
+        self._store.forget()
 
-    def _forget(self) -> None:
-        """Drop whatever is remembered of the file's content."""
+    @property
+    def side(self) -> int:
+        """Where the step that is being made, undone or redone keeps its row images."""
+        return int(self._file.value("SELECT side FROM recording"))
 
-    def _notice_others(self) -> None:
-        if (version := self._value("PRAGMA data_version")) != self._data_version:
+    def images(self, table: str) -> str:
+        """A subquery for the rows of a table that this step has changed or deleted, as they were before."""
+        cells = "".join(f', c{n} AS "{column}"' for n, column in enumerate(self.columns[table]))
+        images = f"step_rows WHERE side = {self.side} AND tbl = '{table}' AND existed"
+        return f"(SELECT row AS id{cells} FROM {images})"
+
+    def forget_all(self) -> None:
+        """Make it impossible to undo, and leave nothing in the file of what was deleted."""
+        with self._file.writing():
+            self._file.run("DELETE FROM steps")
+            self._file.run("DELETE FROM step_rows")
+            self.stamp("edited")
+        self._file.run("VACUUM")
+
+    def notice_others(self) -> None:
+        if (version := self._file.value("PRAGMA data_version")) != self._data_version:
             before, self._stamps = self._stamps, self._read_stamps()
             self._data_version = version
             # Counts that a scoring process kept are no change to the project.
             if self._stamps["edited"] != before["edited"] or self._stamps == before:
                 self._changed_elsewhere = True
-                self._forget()
+                self._store.forget()
 
     def _read_stamps(self) -> dict[str, str]:
-        return {kind: self.get_property(kind) for kind in ("edited", "counted")}
+        return {kind: self._file.get_property(kind) for kind in ("edited", "counted")}
 
-    def _stamp(self, kind: str) -> None:
+    def stamp(self, kind: str) -> None:
         self._stamps[kind] = secrets.token_hex(6)
-        self.set_property(kind, self._stamps[kind])
+        self._file.set_property(kind, self._stamps[kind])
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
         self._stepping = True
         try:
-            with self._writing():
-                self._notice_others()
+            with self._file.writing():
+                self.notice_others()
                 yield
         except BaseException:
-            self._forget()
+            self._store.forget()
             raise
         finally:
             self._stepping = self._batching = False
 
     def _begin_step(self, merging: bool) -> int:
         """Returns its number, which no earlier step has had."""
-        number: int = self._value("SELECT coalesce(max(id), 0) + 1 FROM steps")
+        number: int = self._file.value("SELECT coalesce(max(id), 0) + 1 FROM steps")
         self._record(2 * number, merging)
         return number
 
     def _record(self, side: int, merging: bool) -> None:
         """Keep row images under `side`: twice the step's number for undo, and one more for redo."""
-        self._sql.execute("INSERT INTO recording VALUES (?, ?, 0)", (side, merging))
+        self._file.sql.execute("INSERT INTO recording VALUES (?, ?, 0)", (side, merging))
+        self._store.stale_gold.begin()
 
     def _add_step(self, number: int, description: str, merging: bool) -> None:
         """What was undone can then not be redone."""
-        for (undone,) in self._rows("SELECT id FROM steps WHERE undone = 1"):
-            self._sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * undone + 1,))
-        self._sql.execute("DELETE FROM steps WHERE undone = 1")
+        for (undone,) in self._file.rows("SELECT id FROM steps WHERE undone = 1"):
+            self._file.sql.execute("DELETE FROM step_rows WHERE side = ?", (2 * undone + 1,))
+        self._file.sql.execute("DELETE FROM steps WHERE undone = 1")
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        self._insert("steps", [(number, description, now, merging, False)])
+        self.insert("steps", [(number, description, now, merging, False)])
 
-    def _insert(self, table: str, rows: Sequence[Row]) -> None:
-        if self._batching and table in self._columns and rows and rows[0][0] is None:
+    def insert(self, table: str, rows: Sequence[Row]) -> None:
+        if self._batching and table in self.columns and rows and rows[0][0] is None:
             # SQLite would reuse the id of a row that an edit has just deleted, and the two would overlap.
-            highest = self._value(
+            highest = self._file.value(
                 f"""SELECT coalesce(max(id), 0) FROM (SELECT max(id) AS id FROM {table} UNION ALL
                 SELECT (SELECT max(row) FROM step_rows WHERE side = 2 * id + undone AND tbl = ?)
                 FROM (SELECT id, undone FROM steps ORDER BY id DESC LIMIT ?))""",
@@ -228,7 +242,7 @@ class History(ProjectFile):
                 _RECENT_STEPS,
             )
             rows = [(number, *row[1:]) for number, row in enumerate(rows, highest + 1)]
-        super()._insert(table, rows)
+        self._file.insert(table, rows)
 
     def _overlaps(self, side: int, after: int, undone_too: bool = True) -> bool:
         """Whether a row kept under `side` belongs to a later step than `after`, or to one that is undone."""
@@ -236,14 +250,14 @@ class History(ProjectFile):
         steps += " UNION ALL SELECT 2 * id + 1 FROM steps WHERE undone = 1" * undone_too
         query = f"""SELECT 1 FROM step_rows theirs CROSS JOIN step_rows ours USING (tbl, row)
             WHERE ours.side = ? AND theirs.side IN ({steps}) LIMIT 1"""
-        return bool(self._value(query, side, after))
+        return bool(self._file.value(query, side, after))
 
     def _next(self, undone: bool) -> tuple[int, str, bool]:
         order = "ASC" if undone else "DESC"
-        running = ",".join(map(str, unfinished_steps(self.path)))
+        running = ",".join(map(str, unfinished_steps(self._file.path)))
         query = f"""SELECT id, description, merging FROM steps
             WHERE undone = ? AND id NOT IN ({running}) ORDER BY id {order} LIMIT 1"""
-        number, description, merging = (self._rows(query, undone) or [(0, "", False)])[0]
+        number, description, merging = (self._file.rows(query, undone) or [(0, "", False)])[0]
         return number, description, merging
 
     def _flip(self, undone: bool) -> Change | None:
@@ -256,7 +270,7 @@ class History(ProjectFile):
                 if not number:
                     return None
                 query = "SELECT description FROM steps WHERE id > ? AND NOT undone LIMIT 1"
-                if run := self._value(query, number):
+                if run := self._file.value(query, number):
                     misfit = (
                         f"“{description}” cannot be {'redone' if undone else 'undone'}, because “{run}” "
                         "builds on the project as it is. Stop that run and undo it first."
@@ -265,8 +279,8 @@ class History(ProjectFile):
                         raise ProjectError(misfit)
                 self._record(2 * number + (not undone), merging)
                 self._put_back(2 * number + undone)
-                self._sql.execute("UPDATE steps SET undone = ? WHERE id = ?", (not undone, number))
-                self._forget()
+                self._file.sql.execute("UPDATE steps SET undone = ? WHERE id = ?", (not undone, number))
+                self._store.forget()
                 change = self._finish(description, merging)
         except sqlite3.IntegrityError as error:
             raise ProjectError(misfit) from error
@@ -274,46 +288,46 @@ class History(ProjectFile):
 
     def _put_back(self, side: int) -> None:
         images = "FROM step_rows WHERE side = ? AND tbl = ?"
-        tables = [table for table in self._columns if self._value(f"SELECT 1 {images} LIMIT 1", side, table)]
+        tables = [
+            table for table in self.columns if self._file.value(f"SELECT 1 {images} LIMIT 1", side, table)
+        ]
+        labels = [row for (row,) in self._file.rows(f"SELECT row {images}", side, "labels")]
         for table in reversed(tables):
-            self._sql.execute(f"DELETE FROM {table} WHERE id IN (SELECT row {images})", (side, table))
+            self._file.sql.execute(f"DELETE FROM {table} WHERE id IN (SELECT row {images})", (side, table))
         for table in tables:
-            slots = "".join(f", c{n}" for n in range(len(self._columns[table])))
+            slots = "".join(f", c{n}" for n in range(len(self.columns[table])))
             insert = "REPLACE" if table == "versions" else "INSERT"
-            self._sql.execute(f"{insert} INTO {table} SELECT row{slots} {images} AND existed", (side, table))
-        self._sql.execute("DELETE FROM step_rows WHERE side = ?", (side,))
+            self._file.sql.execute(
+                f"{insert} INTO {table} SELECT row{slots} {images} AND existed", (side, table)
+            )
+        self._file.sql.execute("DELETE FROM step_rows WHERE side = ?", (side,))
+        if labels:
+            self._store.labels.mend_after_undo(labels)
 
     def _finish(self, description: str, merging: bool) -> Change:
-        structure = self._value("SELECT structure FROM recording")
-        self._sql.execute("DELETE FROM recording")
-        self._stamp("edited")
+        structure = self._file.value("SELECT structure FROM recording")
+        if merging:
+            self._store.fields.rename_in_arrivals()
+        self._store.stale_gold.flag()
+        if structure and not merging:
+            self._store.versions.count_relabelling()
+        self._file.sql.execute("DELETE FROM recording")
+        self.stamp("edited")
         if not merging:
-            self._raise_versions()
-        answers = self._rows(
+            self._store.versions.count_edits()
+        answers = self._file.rows(
             """SELECT datasets.name, coalesce(layers.name, ''), touched.item FROM touched
             CROSS JOIN items ON items.id = touched.item JOIN datasets ON datasets.id = items.dataset
             LEFT JOIN layers ON layers.id = touched.layer
             LIMIT ?""",
             _LISTED + 1,
         )
-        self._sql.execute("DELETE FROM touched")
+        self._file.sql.execute("DELETE FROM touched")
         if len(answers) > _LISTED:
             structure, answers = True, []
         if structure:
-            self._forget()
+            self._store.forget()
         return Change(description, frozenset(answers), bool(structure))
-
-    def _raise_versions(self) -> None:
-        """Count this writer's edit in the version vector of each answer by a person that it touched."""
-        self._tick += 1
-        self._sql.execute(
-            """INSERT INTO versions (layer, item, clock)
-            SELECT layer, item, json_object(:writer, :tick) FROM touched
-            WHERE layer IN (SELECT id FROM layers WHERE role != 'system')
-                OR EXISTS (SELECT 1 FROM versions v WHERE v.layer = touched.layer AND v.item = touched.item)
-            ON CONFLICT (layer, item) DO UPDATE SET clock = json_patch(clock, excluded.clock)""",
-            {"writer": self._writer, "tick": self._tick},
-        )
 
     def _notify(self, change: Change) -> Change:
         for listener in self._listeners:

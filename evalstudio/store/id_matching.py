@@ -1,4 +1,4 @@
-"""Finding, or making, this project's counterpart of each item, layer and label in another copy of it."""
+"""Finding, or making, what in this project stands for each item, layer and label in another copy of it."""
 
 import json
 from collections import defaultdict
@@ -7,27 +7,30 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.edits import canonical, without_results
+from evalstudio.annotations.kind import Target
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
+from evalstudio.store import schema
 from evalstudio.store.handout import BLINDED, SHUFFLED_KEY, blind_id
 from evalstudio.store.label_matching import LabelMatching
-from evalstudio.store.replica import SOME, Replica
+from evalstudio.store.store import Store
 
 
 class IdMatching:
     """For one dataset of the other copy. Whatever is asked for and missing here is added."""
 
-    def __init__(self, ours: Replica, theirs: Replica, dataset: Dataset) -> None:
+    def __init__(self, ours: Store, theirs: Store, dataset: Dataset) -> None:
         self._ours, self._theirs, self.source = ours, theirs, dataset
         self.notes: list[str] = []
-        self.blinded: set[int] = set(json.loads(theirs.store.get_property(BLINDED) or "[]"))
-        known = {found.id for found in theirs.store.datasets()}
-        matches = [found for found in ours.store.datasets() if found.id == dataset.id] or [
-            found
-            for found in ours.store.datasets()
-            if (found.name, found.task) == (dataset.name, dataset.task) and found.id not in known
+        self.blinded: set[int] = set(json.loads(theirs.file.get_property(BLINDED) or "[]"))
+        known = {other.id for other in theirs.datasets.all()}
+        matches = [candidate for candidate in ours.datasets.all() if candidate.id == dataset.id] or [
+            candidate
+            for candidate in ours.datasets.all()
+            if (candidate.name, candidate.task) == (dataset.name, dataset.task) and candidate.id not in known
         ]
         self._dataset = matches[0] if matches else None
         self.items: dict[int, int] = {}
@@ -41,27 +44,29 @@ class IdMatching:
     @property
     def dataset(self) -> Dataset:
         if self._dataset is None:
-            name = unused_name(self.source.name, [found.name for found in self._ours.store.datasets()])
+            name = unused_name(self.source.name, [candidate.name for candidate in self._ours.datasets.all()])
             settings = {key: value for key, value in self.source.settings.items() if key != SHUFFLED}
-            self._dataset = self._ours.store.add_dataset(replace(self.source, name=name, settings=settings))
-            self._ours.store.put_attributes(name, self._theirs.store.attributes(self.source.name))
+            self._dataset = self._ours.datasets.add(replace(self.source, name=name, settings=settings))
+            self._ours.fields.put(name, self._theirs.fields.all(self.source.name))
             self.notes.append(f"The dataset {name} is added.")
         return self._dataset
 
     @cached_property
     def removed_here(self) -> set[int]:
-        return self._ours.removed("items")
+        return self._ours.tombstones.removed("items")
 
     def _match_items(self) -> None:
         query = "SELECT key, id FROM items WHERE dataset = ? ORDER BY position"
-        theirs: dict[str, int] = dict(self._theirs.rows(query, self.source.id))
+        theirs: dict[str, int] = dict(self._theirs.file.rows(query, self.source.id))
         here = """SELECT id FROM items WHERE +dataset = ? AND id IN (SELECT value FROM json_each(?))"""
         owner = self._dataset.id if self._dataset else 0
-        self.items = {item: item for (item,) in self._ours.rows(here, owner, json.dumps([*theirs.values()]))}
+        self.items = {
+            item: item for (item,) in self._ours.file.rows(here, owner, json.dumps([*theirs.values()]))
+        }
         if len(self.items) == len(theirs):
             return
-        ours: dict[str, int] = dict(self._ours.rows(query, owner))
-        removed_there = self._theirs.removed("items")
+        ours: dict[str, int] = dict(self._ours.file.rows(query, owner))
+        removed_there = self._theirs.tombstones.removed("items")
         for key, item in theirs.items():
             if item in self.items:
                 continue
@@ -70,7 +75,7 @@ class IdMatching:
                 self.notes.append(f"{key} is not in this project as it was handed out, and is left out.")
                 continue
             if (twin := ours.get(key)) and twin not in self.items:
-                old, new = self._theirs.store.item(item), self._ours.store.item(twin)
+                old, new = self._theirs.items.get(item), self._ours.items.get(twin)
                 # Correcting a text replaces its item, and the new one keeps the key.
                 if old.text == new.text or (
                     _alike(old.text, new.text) and (item in self.removed_here or twin in removed_there)
@@ -84,9 +89,9 @@ class IdMatching:
     def add_items(self, items: Collection[int]) -> None:
         if not items:
             return
-        wanted = [item for item in self._theirs.store.items(self.source.name) if item.id in items]
+        wanted = [item for item in self._theirs.items.all(self.source.name) if item.id in items]
         back = [item.key for item in wanted if item.id in self.removed_here]
-        stored = self._ours.store.add_items(self.dataset.name, wanted)
+        stored = self._ours.items.add(self.dataset.name, wanted)
         self.items.update((old.id, new.id) for old, new in zip(wanted, stored, strict=True))
         if back:
             self.notes.append(f"Removed here, but brought back because they hold new work: {_some(back)}.")
@@ -94,28 +99,30 @@ class IdMatching:
             self.notes.append(f"Items added: {_some(new)}.")
 
     def find_layer(self, layer: Layer) -> Layer | None:
-        ours = self._ours.store.layers(self._dataset.name) if self._dataset else []
-        same = [found for found in ours if found.id == layer.id]
+        ours = self._ours.layers.all(self._dataset.name) if self._dataset else []
+        same = [candidate for candidate in ours if candidate.id == layer.id]
         if layer.id in self.blinded:
-            same += [found for found in ours if blind_id(self._ours.store, found.id) == layer.id]
+            same += [candidate for candidate in ours if blind_id(self._ours, candidate.id) == layer.id]
         else:
-            theirs = {found.id for found in self._theirs.store.layers(self.source.name)}
+            theirs = {candidate.id for candidate in self._theirs.layers.all(self.source.name)}
             same += [f for f in ours if (f.name, f.role) == (layer.name, layer.role) and f.id not in theirs]
         return same[0] if same else None
 
     def layer(self, layer: Layer) -> Layer:
-        if found := self.find_layer(layer):
-            return found
+        if twin := self.find_layer(layer):
+            return twin
         if layer.id in self.blinded:
             raise InputError(
                 f"It holds judgments of a system that {self.source.name} no longer has",
-                self._theirs.store.path,
+                self._theirs.path,
                 remedy="Undo the system's removal, or merge into the file that made the hand-out.",
             )
-        name = unused_name(layer.name, [found.name for found in self._ours.store.layers(self.dataset.name)])
+        name = unused_name(
+            layer.name, [candidate.name for candidate in self._ours.layers.all(self.dataset.name)]
+        )
         if layer.role is not Role.ANNOTATOR or name != layer.name:
             self.notes.append(f"The {layer.role} layer {layer.name} is added as {name}.")
-        return self._ours.store.add_layer(self.dataset.name, replace(layer, name=name))
+        return self._ours.layers.add(self.dataset.name, replace(layer, name=name))
 
     def remark_on_name(self, layer: Layer) -> None:
         """A layer is known by its id, so a file that was passed on and renamed holds its first owner's."""
@@ -129,16 +136,13 @@ class IdMatching:
         """Whether their system's answers would be spliced into those of another run. If so, says so."""
         if layer.role is not Role.SYSTEM or not (twin := self.find_layer(layer)):
             return False
-        if not (ours := self._ours.store.answers(self.dataset.name, twin.name)):
+        if not (ours := self._ours.answers.all(self.dataset.name, twin.name)):
             return False
         if _run(layer) or _run(twin):
             differs = _run(layer) != _run(twin)
         else:
-            theirs = self._theirs.store.answers(self.source.name, layer.name).items()
-            differs = any(
-                replace(ours.get(item, answer), trials=()) != replace(answer, trials=())
-                for item, answer in theirs
-            )
+            theirs = self._theirs.answers.all(self.source.name, layer.name).items()
+            differs = any(_output(ours.get(item, answer)) != _output(answer) for item, answer in theirs)
         if differs:
             self.notes.append(f"Its {layer.name} is another run than the one here, and is left out.")
         return differs
@@ -147,11 +151,11 @@ class IdMatching:
         """Those of their answers that would change a text that has been judged here. If any, says so."""
         if not (twin := self.find_layer(layer)):
             return set()
-        judged = self._ours.judged_items(twin.id, [self.items[item] for item in items])
+        judged = self._ours.answers.judged_items(twin.id, [self.items[item] for item in items])
         if not (items := [item for item in items if self.items[item] in judged]):
             return set()
-        ours = self._ours.store.answers(self.dataset.name, twin.name, list(judged))
-        theirs = self._theirs.store.answers(self.source.name, layer.name, items)
+        ours = self._ours.answers.all(self.dataset.name, twin.name, list(judged))
+        theirs = self._theirs.answers.all(self.source.name, layer.name, items)
         texts = {item: ours.get(self.items[item], NO_ANSWER).texts[:1] for item in items}
         kept = {item for item in items if texts[item] not in ((), theirs.get(item, NO_ANSWER).texts[:1])}
         if kept:
@@ -163,20 +167,20 @@ class IdMatching:
     def replaced_outputs(self, judge: Layer, items: Collection[int]) -> dict[int, dict[str, str]]:
         """By item, the layers whose text has changed since the judge saw it, and whom to credit instead."""
         seen: defaultdict[int, dict[int, str]] = defaultdict(dict)
-        for layer, item, text in self._theirs.rows(
-            f"""SELECT output.layer, output.item, text FROM answers own
-            CROSS JOIN judgments ON judgments.answer = own.id
-            CROSS JOIN answers output ON output.layer IN (first, second) AND output.item = own.item
+        query = " UNION ".join(
+            f"""SELECT output.layer, output.item, texts.text FROM answers own
+            CROSS JOIN {kind.table} ON {kind.table}.answer = own.id
+            CROSS JOIN answers output ON output.layer = {column} AND output.item = own.item
             CROSS JOIN answer_texts texts ON texts.answer = output.id AND texts.position = 0
-            WHERE own.layer = ? AND own.item {SOME}""",
-            judge.id,
-            json.dumps(list(items)),
-        ):
+            WHERE own.layer = ?1 AND own.item IN (SELECT value FROM json_each(?2))"""
+            for kind, column in schema.referring(Target.OUTPUT)
+        )
+        for layer, item, text in self._theirs.file.rows(query, judge.id, json.dumps(list(items))):
             seen[layer][item] = text
         credited: defaultdict[int, dict[str, str]] = defaultdict(dict)
-        for layer in (one for one in self._theirs.store.layers(self.source.name) if one.id in seen):
+        for layer in (one for one in self._theirs.layers.all(self.source.name) if one.id in seen):
             name, texts = self.layer(layer).name, seen[layer.id]
-            ours = self._ours.store.answers(self.dataset.name, name, [self.items[item] for item in texts])
+            ours = self._ours.answers.all(self.dataset.name, name, [self.items[item] for item in texts])
             now = {item: ours.get(self.items[item], NO_ANSWER).texts[:1] for item in texts}
             # An output that is gone counts too, or its judgments would pass to the next one.
             if changed := [item for item, text in texts.items() if now[item] != (text,)]:
@@ -189,26 +193,21 @@ class IdMatching:
                 )
         return dict(credited)
 
-    def add_attributes(self) -> None:
-        """Take over the attributes and values that they added, used or not, and any that their spans need."""
-        ours = {found.name: found for found in self._ours.store.attributes(self.dataset.name)}
-        theirs = self._theirs.store.attributes(self.source.name)
-        changed = self._theirs.has_changed("attributes")
-        renamed = [(self._ours.store.as_named_here(self.dataset.name, one), one.name) for one in theirs]
-        theirs = [new for new, was in renamed if changed or (new.name not in ours and self._is_used(was))]
-        for new in theirs:
-            if new.name not in ours:
-                self.notes.append(f"The attribute {new.name} is added, since this project has none so named.")
-            old = ours.setdefault(new.name, replace(new, key=""))
-            ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
-        if theirs:
-            self._ours.store.put_attributes(self.dataset.name, list(ours.values()))
-
-    def _is_used(self, attribute: str) -> bool:
-        query = """SELECT 1 FROM spans JOIN answers ON answers.id = answer JOIN layers ON layers.id = layer
-            JOIN json_each(spans.attributes) pair
-            WHERE dataset = ? AND json_extract(pair.value, '$[0]') = ?"""
-        return bool(self._theirs.value(f"{query} LIMIT 1", self.source.id, attribute))
+    def add_fields(self) -> None:
+        """Take over the fields and values that they added, used or not, and any that their answers need."""
+        here, there = self._ours.fields, self._theirs.fields
+        ours = {field.name: field for field in here.all(self.dataset.name)}
+        changed = self._theirs.tombstones.has("fields", self.source.id)
+        for theirs in there.all(self.source.name):
+            new = here.as_named_here(self.dataset.name, theirs)
+            if changed or (new.name not in ours and there.value_counts(self.source.name, theirs.name)):
+                if new.name not in ours:
+                    self.notes.append(
+                        f"The attribute {new.name} is added, since this project has none so named."
+                    )
+                old = ours.setdefault(new.name, replace(new, key=""))
+                ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
+        here.put(self.dataset.name, list(ours.values()))
 
     @property
     def present(self) -> bool:
@@ -218,6 +217,11 @@ class IdMatching:
     @cached_property
     def labels(self) -> LabelMatching:
         return LabelMatching(self._ours, self._theirs, self.dataset, self.source, self.notes)
+
+
+def _output(answer: Answer) -> Answer:
+    """Without the results of testing it, which one copy may have and another lack."""
+    return canonical(without_results(answer) if answer.texts else answer)
 
 
 def _run(system: Layer) -> str:

@@ -5,11 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import Status
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
+from evalstudio.annotations.edits import reworded
+from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item, Part, with_keys
-from evalstudio.store.attributes import Attributes
-from evalstudio.store.cells import pack, pack_map, unpack, unpack_map, unpack_rows
+from evalstudio.core.results import counted
+from evalstudio.core.text.rewording import Rewording
+from evalstudio.store.cells import SOME, pack, pack_map, unpack, unpack_map, unpack_rows
+from evalstudio.store.part import StorePart, check_name
 
 _PREVIEW = 160
 
@@ -18,78 +22,127 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
-class Items(Attributes):
-    def items(self, dataset: str) -> list[Item]:
-        return self._load_items("items.dataset = ?", self._dataset_id(dataset))
+class Items(StorePart):
+    def all(self, dataset: str) -> list[Item]:
+        return self._load("items.dataset = ?", self._store.datasets.id(dataset))
 
-    def item(self, item_id: int) -> Item:
-        if found := self._load_items("items.id = ?", item_id):
-            return found[0]
+    def get(self, item_id: int) -> Item:
+        if items := self._load("items.id = ?", item_id):
+            return items[0]
         raise ProjectError("That item is no longer in the project.")
 
-    def item_count(self, dataset: str) -> int:
-        return int(self._value("SELECT count(*) FROM items WHERE dataset = ?", self._dataset_id(dataset)))
+    def count(self, dataset: str) -> int:
+        return int(
+            self._file.value("SELECT count(*) FROM items WHERE dataset = ?", self._store.datasets.id(dataset))
+        )
 
-    def item_ids(self, dataset: str, search: str = "") -> list[int]:
+    def ids(self, dataset: str, search: str = "") -> list[int]:
         """In order; with `search`, those of the items whose key or text holds it."""
-        owner, order = self._dataset_id(dataset), "WHERE dataset = ? ORDER BY position"
+        owner, order = self._store.datasets.id(dataset), "WHERE dataset = ? ORDER BY position"
         if not (wanted := _folded(search)):
-            return [number for (number,) in self._rows(f"SELECT id FROM items {order}", owner)]
+            return [number for (number,) in self._file.rows(f"SELECT id FROM items {order}", owner)]
         query = f"SELECT items.id, key, texts.text FROM items JOIN texts ON texts.id = items.text {order}"
-        rows = self._rows(query, owner)
+        rows = self._file.rows(query, owner)
         return [number for number, key, text in rows if wanted in _folded(text) or wanted in _folded(key)]
-
-    def statuses(self, dataset: str, layer: str) -> dict[int, Status]:
-        """By item id, for the items that the layer has answered."""
-        number, known = self._find_layer(self._dataset_id(dataset), layer), {s.value: s for s in Status}
-        rows = self._rows("SELECT item, status FROM answers WHERE layer = ?", number)
-        return {item: known[status] for item, status in rows}
 
     def previews(self, item_ids: Sequence[int]) -> dict[int, tuple[str, str]]:
         """The key of each of these items, and the start of its text."""
         query = """SELECT items.id, key, substr(texts.text, 1, ?) FROM items
             JOIN texts ON texts.id = items.text WHERE items.id IN (SELECT value FROM json_each(?))"""
-        rows = self._rows(query, _PREVIEW, pack(list(item_ids)) or "[]")
+        rows = self._file.rows(query, _PREVIEW, pack(list(item_ids)) or "[]")
         return {number: (key, text) for number, key, text in rows}
 
-    def status_counts(self, dataset: str, layer: str) -> dict[Status, int]:
-        """How many of the dataset's items have each status in `layer`."""
-        number = self._find_layer(self._dataset_id(dataset), layer)
-        found: dict[str, int] = dict(
-            self._rows("SELECT status, count(*) FROM answers WHERE layer = ? GROUP BY 1", number)
-        )
-        counts = {status: found.get(status.value, 0) for status in Status}
-        counts[Status.NOT_STARTED] += self.item_count(dataset) - sum(found.values())
-        return counts
-
-    def add_items(self, dataset: str, items: Iterable[Item]) -> list[Item]:
+    def add(self, dataset: str, items: Iterable[Item]) -> list[Item]:
         """Append items, and return them with their ids and unique keys.
 
         An item taken from another dataset of this project shares its text with the original.
         """
-        with self.step("Add items"):
-            owner = self._dataset_id(dataset)
-            taken = {key for (key,) in self._rows("SELECT key FROM items WHERE dataset = ?", owner)}
-            return self._insert_items(owner, self._next_position("items", owner), with_keys(items, taken))
+        with self._store.step("Add items"):
+            owner = self._store.datasets.id(dataset)
+            taken = {key for (key,) in self._file.rows("SELECT key FROM items WHERE dataset = ?", owner)}
+            return self._insert(owner, self._next_position("items", owner), with_keys(items, taken))
 
-    def remove_items(self, item_ids: Iterable[int]) -> None:
+    def remove(self, item_ids: Iterable[int]) -> None:
         """Remove items, with every layer's answers to them."""
-        with self.step("Remove items"):
-            self._delete_items("id IN (SELECT value FROM json_each(?))", pack(list(item_ids)) or "[]")
+        with self._store.step("Remove items"):
+            self.delete(f"id {SOME}", pack(list(item_ids)) or "[]")
 
-    def _insert_items(self, dataset: int, first_position: int, items: Sequence[Item]) -> list[Item]:
+    def replace(self, item_id: int, item: Item) -> Item:
+        """Change an item, and return it as stored.
+
+        A stored text never changes: with another text, or other parts, a new item takes the old one's
+        place, and every layer's answer moves to it with its offsets adjusted. A person's answer that
+        loses something that they marked is flagged.
+        """
+        store = self._store
+        with store.step("Edit an item"):
+            old = self.get(item_id)
+            ((owner, position, dataset),) = self._file.rows(
+                """SELECT dataset, items.position, name FROM items
+                JOIN datasets ON datasets.id = dataset WHERE items.id = ?""",
+                item_id,
+            )
+            item = replace(item, key=item.key or old.key)
+            taken = "SELECT 1 FROM items WHERE dataset = ? AND key = ? AND id != ?"
+            check_name("item", item.key, self._file.value(taken, owner, item.key, item_id))
+            if (item.text, item.parts) == (old.text, old.parts):
+                if (item.key, item.meta) != (old.key, old.meta):
+                    change = "UPDATE items SET key = ?, meta = ? WHERE id = ?"
+                    self._file.run(change, item.key, pack_map(item.meta), item_id)
+                return self.get(item_id)
+            answers = [
+                (layer, store.answers.get(dataset, layer.name, item_id))
+                for layer in store.layers.all(dataset)
+            ]
+            if any(kind.pins_text and kind.get(answer) for kind in KINDS for _, answer in answers):
+                raise ProjectError(
+                    f"The text of {old.key!r} belongs to a treebank. Correct the file and import it again."
+                )
+            if any(store.versions.awaiting_choice(layer.id, {item_id: answer}) for layer, answer in answers):
+                raise ProjectError(
+                    f"A merge left several versions of an answer to {old.key!r}. Choose one, then edit it."
+                )
+            if item.text != old.text and item.tokens == old.tokens:
+                item = replace(item, tokens=(), sentences=())
+            self.delete("id = ?", item_id)
+            (stored,) = self._insert(owner, position, [replace(item, id=0)])
+            store.shares.follow_item(item_id, stored.id)
+            # An answer that was taken back must stay so when an older copy is merged.
+            self._file.run(
+                f"""INSERT INTO versions (layer, item, clock) SELECT layer, ?, clock FROM versions
+                WHERE item = ? AND layer {SOME}""",
+                *(stored.id, item_id, pack([layer.id for layer, answer in answers if answer == NO_ANSWER])),
+            )
+            rewording = Rewording(old.text, item.text)
+            for layer, answer in answers:
+                moved = reworded(answer, rewording)
+                moved = moved if layer.role is Role.SYSTEM else _flagged_for_losses(answer, moved)
+                store.answers.put(dataset, layer.name, stored.id, moved)
+            return stored
+
+    def delete(self, where: str, *values: object) -> None:
+        chosen = f"item IN (SELECT id FROM items WHERE {where})"
+        texts = self._file.rows(f"SELECT text FROM items WHERE {where}", *values)
+        self._store.answers.delete(chosen, *values)
+        self._file.run(f"DELETE FROM item_parts WHERE {chosen}", *values)
+        self._store.tombstones.delete("items", where, *values)
+        self._file.sql.executemany(
+            "DELETE FROM texts WHERE id = ? AND NOT EXISTS (SELECT 1 FROM items WHERE text = texts.id)", texts
+        )
+
+    def _insert(self, dataset: int, first_position: int, items: Sequence[Item]) -> list[Item]:
         stored, texts, rows, parts = [], [], [], []
         for position, item in enumerate(items, first_position):
             number = self._free_id("items", item.id)
             text = (item.text, pack(item.tokens), pack(item.sentences))
-            text_id = item.id and self._value(
+            text_id = item.id and self._file.value(
                 """SELECT texts.id FROM items JOIN texts ON texts.id = items.text
                 WHERE items.id = ? AND (texts.text, tokens, sentences) IS (?, ?, ?)""",
                 item.id,
                 *text,
             )
             if not text_id:
-                text_id = next(self._ids)
+                text_id = self._store.new_id()
                 texts.append((text_id, *text))
             rows.append((number, dataset, position, item.key, text_id, pack_map(item.meta)))
             parts += [
@@ -97,19 +150,19 @@ class Items(Attributes):
                 for index, part in enumerate(item.parts)
             ]
             stored.append(replace(item, id=number))
-        self._insert("texts", texts)
-        self._insert("items", rows)
-        self._insert("item_parts", parts)
+        self._store.history.insert("texts", texts)
+        self._store.history.insert("items", rows)
+        self._store.history.insert("item_parts", parts)
         return stored
 
-    def _load_items(self, where: str, value: int) -> list[Item]:
-        with self._reading():
-            rows = self._rows(
+    def _load(self, where: str, value: int) -> list[Item]:
+        with self._file.reading():
+            rows = self._file.rows(
                 f"""SELECT texts.text, key, meta, tokens, sentences, items.id
                 FROM items JOIN texts ON texts.id = items.text WHERE {where} ORDER BY position""",
                 value,
             )
-            part_rows = self._rows(
+            part_rows = self._file.rows(
                 f"""SELECT item, kind, p.text, name, start, "end" FROM items
                 JOIN item_parts p ON p.item = items.id WHERE {where} ORDER BY items.position, p.position""",
                 value,
@@ -129,3 +182,12 @@ class Items(Attributes):
             )
             for text, key, meta, tokens, sentences, number in rows
         ]
+
+
+def _flagged_for_losses(before: Answer, after: Answer) -> Answer:
+    """Left as done, an answer that lost a span would pass for gold that has nothing there."""
+    losses = ((kind, len(kind.get(before)) - len(kind.get(after))) for kind in KINDS if kind.identity)
+    if not (lost := " and ".join(counted(number, kind.noun) for kind, number in losses if number)):
+        return after
+    note = f"{after.note}\nThe text was edited, and {lost} could not follow.".strip()
+    return replace(after, status=Status.FLAGGED, note=note)

@@ -1,131 +1,100 @@
-"""A dataset's labels."""
+"""The labels of a dataset's spans and relations."""
 
-from evalstudio.core.changes import Change
+from collections.abc import Collection
+from functools import partial
+
+from evalstudio.annotations.edits import renamed
+from evalstudio.annotations.kind import LABELS, Target
 from evalstudio.core.datasets import Label
-from evalstudio.core.errors import ProjectError
-from evalstudio.store.datasets import Datasets, check_name
-from evalstudio.store.versions import MERGED, RENAMED
+from evalstudio.core.errors import InputError, ProjectError
+from evalstudio.store import schema
+from evalstudio.store.part import StorePart, check_name
 
-SPAN_TABLES = ("spans", "rejected_spans")
+_LIVE = "FROM labels WHERE dataset = ? AND kind = ? AND merged_into IS NULL"
 
 
-class Labels(Datasets):
-    def labels(self, dataset: str) -> list[Label]:
-        query = """SELECT name, colour, key, description FROM labels
-            WHERE dataset = ? AND merged_into IS NULL ORDER BY position, id"""
-        return [Label(*row) for row in self._rows(query, self._dataset_id(dataset))]
+def answers_using(label: int | str) -> str:
+    """A query for the ids of the answers that use a label, given by its id or by a column that holds it."""
+    return " UNION ".join(
+        f"SELECT answer FROM {kind.table} WHERE {column} = {label}"
+        for kind, column in schema.referring(*LABELS)
+    )
 
-    def put_label(self, dataset: str, label: Label, was: str | None = None) -> None:
+
+class Labels(StorePart):
+    def all(self, dataset: str, kind: str = "span") -> list[Label]:
+        query = f"SELECT name, colour, key, description, kind {_LIVE} ORDER BY position, id"
+        return [Label(*row) for row in self._file.rows(query, self._store.datasets.id(dataset), kind)]
+
+    def put(self, dataset: str, label: Label, was: str | None = None) -> None:
         """Add a label or change it. With `was`, its old name, rename it in every layer."""
-        with self.step(f"Change the label {was}" if was else f"Set the label {label.name}"):
-            owner = self._dataset_id(dataset)
-            same_name = self._find_label(owner, label.name)
-            number = self._label_id(owner, was) if was else same_name
+        if label.kind not in LABELS:
+            raise InputError(
+                f"A label's kind cannot be {label.kind!r}", remedy=f"Choose {' or '.join(LABELS)}."
+            )
+        with self._store.step(f"Change the label {was}" if was else f"Set the label {label.name}"):
+            same_name = self.find(dataset, label.name, label.kind)
+            number = self._id(dataset, was, label.kind) if was else same_name
             check_name("label", label.name, same_name not in (0, number))
-            values = (label.name, label.colour, label.key, label.description)
-            if number:
-                self._sql.execute(
-                    """UPDATE labels SET name = ?, colour = ?, key = ?, description = ?
-                    WHERE id = ? AND (name, colour, key, description) != (?, ?, ?, ?)""",
-                    (*values, number, *values),
-                )
-            else:
-                position = self._next_position("labels", owner)
-                self._insert("labels", [(next(self._ids), owner, position, *values, None)])
-
-    def merge_labels(self, dataset: str, name: str, into: str) -> None:
-        """Give every span labelled `name` the label `into`. Spans that become identical become one."""
-        with self.step(f"Merge the label {name} into {into}"):
-            owner = self._dataset_id(dataset)
-            ids = {"old": self._label_id(owner, name), "heir": self._label_id(owner, into)}
-            if name == into:
+            if not number:
+                self.insert(self._store.new_id(), self._store.datasets.id(dataset), label)
                 return
-            for table in SPAN_TABLES:
-                same = " AND ".join(
-                    f'twin."{column}" IS {table}."{column}"'
-                    for column in self._columns[table]
-                    if column != "label"
-                )
-                self._sql.execute(
-                    f"""DELETE FROM {table} WHERE label = :old
-                    AND EXISTS (SELECT 1 FROM {table} twin WHERE twin.label = :heir AND {same})""",
-                    ids,
-                )
-                self._sql.execute(f"UPDATE {table} SET label = :heir WHERE label = :old", ids)
-            # The row stays, so that a returned file that still uses the label finds its heir.
-            self._sql.execute("UPDATE labels SET merged_into = :heir WHERE :old IN (id, merged_into)", ids)
+            self._file.run(
+                """UPDATE labels SET (name, colour, key, description) = (?2, ?3, ?4, ?5)
+                WHERE id = ?1 AND (name, colour, key, description) != (?2, ?3, ?4, ?5)""",
+                *(number, label.name, label.colour, label.key, label.description),
+            )
+            if was and was != label.name:
+                self._store.tombstones.add("labels", number, was)
+                self._store.forget()
 
-    def remove_label(self, dataset: str, name: str) -> None:
-        """Remove a label, and its spans from every layer."""
-        with self.step(f"Remove the label {name}"):
-            number = self._label_id(self._dataset_id(dataset), name)
-            for table in SPAN_TABLES:
-                # Touching the answers raises their versions, so that a merge sees them as edited.
-                using = f"SELECT answer FROM {table} WHERE label = ?"
-                self._sql.execute(f"UPDATE answers SET note = note WHERE id IN ({using})", (number,))
-                self._sql.execute(f"DELETE FROM {table} WHERE label = ?", (number,))
-            self._sql.execute("DELETE FROM labels WHERE ? IN (id, merged_into)", (number,))
+    def insert(self, number: int, dataset: int, label: Label, merged_into: int | None = None) -> None:
+        cells = (label.name, label.colour, label.key, label.description, merged_into, label.kind)
+        self._file.insert("labels", [(number, dataset, self._next_position("labels", dataset), *cells)])
 
-    def _put_back(self, side: int) -> None:
+    def merge(self, dataset: str, name: str, into: str, kind: str = "span") -> None:
+        """Give everything labelled `name` the label `into`. Annotations that become identical become one."""
+        with self._store.step(f"Merge the label {name} into {into}"):
+            old, heir = self._id(dataset, name, kind), self._id(dataset, into, kind)
+            if old != heir:
+                relabel = partial(renamed, names={Target(kind): {name: into}})
+                self._store.answers.rewrite(dataset, answers_using(old), relabel)
+                # The row stays, so that a returned file that still uses the label finds its heir.
+                self._file.run("UPDATE labels SET merged_into = ? WHERE ? IN (id, merged_into)", heir, old)
+                self._store.tombstones.add("labels", old, name)
+
+    def remove(self, dataset: str, name: str, kind: str = "span") -> None:
+        """Remove a label from every layer, with whatever has it and whatever refers to that."""
+        with self._store.step(f"Remove the label {name}"):
+            number = self._id(dataset, name, kind)
+            # Touching the answers raises their versions, so that a merge sees them as edited.
+            self._file.run(f"UPDATE answers SET note = note WHERE id IN ({answers_using(number)})")
+            drop = partial(renamed, names={Target(kind): {name: None}})
+            self._store.answers.rewrite(dataset, answers_using(number), drop)
+            self._store.tombstones.delete("labels", "? IN (id, merged_into)", number)
+
+    def mend_after_undo(self, restored: Collection[int]) -> None:
         """A run may have used a label, or made another of its name, since the step that is taken back."""
-        restored = self._rows("SELECT row FROM step_rows WHERE side = ? AND tbl = 'labels'", side)
-        super()._put_back(side)
-        if not restored:
-            return
-        slots = "".join(f", c{n}" for n in range(len(self._columns["labels"])))
-        self._sql.execute(
-            f"""INSERT INTO labels SELECT row{slots} FROM step_rows
-            WHERE side = (SELECT side FROM recording) AND tbl = 'labels' AND existed
-            AND row NOT IN (SELECT id FROM labels) AND EXISTS (SELECT 1 FROM spans WHERE label = row)"""
+        self._file.run(
+            f"""INSERT INTO labels SELECT * FROM {self._store.history.images("labels")} gone
+            WHERE id NOT IN (SELECT id FROM labels) AND EXISTS ({answers_using("gone.id")})"""
         )
-        for twin, label in self._rows(
-            """SELECT twin.id, labels.id FROM labels JOIN labels twin USING (dataset, name)
+        for twin, label in self._file.rows(
+            """SELECT twin.id, labels.id FROM labels JOIN labels twin USING (dataset, name, kind)
             WHERE coalesce(twin.merged_into, labels.merged_into) IS NULL"""
         ):
-            if (label,) in restored and (twin,) not in restored:
-                self._sql.execute("UPDATE spans SET label = ? WHERE label = ?", (label, twin))
-                self._sql.execute("DELETE FROM labels WHERE id = ?", (twin,))
+            if label in restored and twin not in restored:
+                for kind, column in schema.referring(*LABELS):
+                    name = column.partition(".")[2]
+                    self._file.run(f"UPDATE {kind.table} SET {name} = ? WHERE {name} = ?", label, twin)
+                self._file.run("DELETE FROM labels WHERE id = ?", twin)
 
-    def _finish(self, description: str, merging: bool) -> Change:
-        ((side, structure),) = self._rows("SELECT side, structure FROM recording")
-        if structure and not merging:
-            self._count_relabelling(side)
-        return super()._finish(description, merging)
+    def find(self, dataset: str, name: str, kind: str) -> int:
+        """Its id, or 0."""
+        owner = self._store.datasets.id(dataset)
+        return int(self._file.value(f"SELECT id {_LIVE} AND name = ?", owner, kind, name) or 0)
 
-    def _count_relabelling(self, side: int) -> None:
-        """Raise the versions of the answers whose labels a step, or its undoing, has renamed or merged."""
-        name, heir = (f"c{self._columns['labels'].index(column)}" for column in ("name", "merged_into"))
-        images = "FROM step_rows WHERE side = ? AND tbl = '{}' AND existed"
-        for label, dataset, merged in self._rows(
-            f"""SELECT id, dataset, {heir} IS NOT merged_into FROM labels
-            JOIN (SELECT * {images.format("labels")}) ON row = id
-            WHERE {name} != name OR ({heir} IS NULL) != (merged_into IS NULL)""",
-            side,
-        ):
-            using = " UNION ".join(
-                f"SELECT c0 {images.format(table)}"
-                if merged
-                else f"SELECT answer FROM {table} WHERE label = ?"
-                for table in SPAN_TABLES
-            )
-            kind, which = (MERGED, side) if merged else (RENAMED, label)
-            chosen = f"(layer, item) IN (SELECT layer, item FROM answers WHERE id IN ({using}))"
-            self._count_edit(kind, chosen, which, which)
-            chosen = "layer IN (SELECT id FROM layers WHERE dataset = ?)"
-            self._count_edit(kind, chosen, dataset, table="rivals")
-
-    def _count_edit(self, kind: str, where: str, *values: object, table: str = "versions") -> None:
-        self._tick += 1
-        self._sql.execute(
-            f"UPDATE {table} SET clock = json_patch(clock, json_object(?, ?)) WHERE {where}",
-            (kind + self._writer, self._tick, *values),
-        )
-
-    def _find_label(self, dataset: int, name: str) -> int:
-        query = "SELECT id FROM labels WHERE dataset = ? AND name = ? AND merged_into IS NULL"
-        return int(self._value(query, dataset, name) or 0)
-
-    def _label_id(self, dataset: int, name: str) -> int:
-        if number := self._find_label(dataset, name):
+    def _id(self, dataset: str, name: str, kind: str) -> int:
+        if number := self.find(dataset, name, kind):
             return number
         raise ProjectError(f"There is no label named {name!r}.")

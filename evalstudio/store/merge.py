@@ -12,8 +12,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
+from evalstudio.annotations.edits import deduplicated, references, renamed, reworded
+from evalstudio.annotations.kind import LABELS, Target
 from evalstudio.annotations.team.merges import Arrival, Conflict, MergeReport
 from evalstudio.annotations.team.record import is_adjudicated
 from evalstudio.core.bulk import in_bulk
@@ -21,11 +24,11 @@ from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.store import schema
+from evalstudio.store.cells import SOME
+from evalstudio.store.clocks import AnswerVersion, Clock, covers, distinct, join, survivors
 from evalstudio.store.id_matching import IdMatching
 from evalstudio.store.label_matching import drop_outdated
-from evalstudio.store.replica import SOME, Replica
 from evalstudio.store.store import Store
-from evalstudio.store.versions import Clock, Sibling, covers, distinct, join, renamed, survivors
 
 
 class _OnlyLooking(Exception):
@@ -37,19 +40,18 @@ def merge_files(
     store: Store, paths: Sequence[Path], *, preview: bool = False, progress: Progress = silent
 ) -> MergeReport:
     """Merge in one step, or not at all. A preview is the same merge, rolled back."""
-    ours = Replica(store)
-    merge = _Merge(ours)
+    merge = _Merge(store)
     description = f"Merge {paths[0].name if len(paths) == 1 else f'{len(paths)} files'}"
     with suppress(_OnlyLooking), store.step(description, merging=True):
-        written = ours.writes
+        written = store.file.sql.total_changes
         for done, path in enumerate(paths):
             progress(done, len(paths), f"Merging {path.name}")
             merge.take(path)
         merge.notes += [
-            f"The label {name} is dropped: its author has given it up." for name in drop_outdated(ours)
+            f"The label {name} is dropped: its author has given it up." for name in drop_outdated(store)
         ]
-        flagged = ours.flag_settled()
-        changed = ours.writes > written
+        flagged = store.stale_gold.flag()
+        changed = store.file.sql.total_changes > written
         report = MergeReport(merge.arrivals, len(open_conflicts(store)), flagged, merge.notes, changed)
         if preview:
             raise _OnlyLooking
@@ -62,10 +64,10 @@ def check_origin(store: Store, path: Path) -> None:
         raise InputError("There is no such file", path, remedy="Check its name.")
     if path.samefile(store.path):
         raise InputError("This is the project itself", path, remedy="Choose the files that came back.")
-    with Store(path) as other:
-        other.check()
-        if other.get_property("id") != store.get_property("id"):
-            theirs, ours = other.get_property("name"), store.get_property("name")
+    with Store(path, upgrade=False) as other:
+        other.file.check()
+        if other.file.get_property("id") != store.file.get_property("id"):
+            theirs, ours = other.file.get_property("name"), store.file.get_property("name")
             raise InputError(
                 f"It belongs to another project that is also called {ours!r}"
                 if theirs == ours
@@ -77,33 +79,38 @@ def check_origin(store: Store, path: Path) -> None:
 
 def open_conflicts(store: Store) -> list[Conflict]:
     """The answers of which several versions await a choice, in the order of the items."""
-    found, replica = [], Replica(store)
-    for dataset, layer, number in replica.rows(
+    conflicts = []
+    for dataset, layer, number in store.file.rows(
         """SELECT datasets.name, layers.name, layers.id FROM layers JOIN datasets ON datasets.id = dataset
         WHERE layers.id IN (SELECT layer FROM rivals) ORDER BY datasets.position, layers.name"""
     ):
-        rivals = replica.rivals(number)
-        answers = store.answers(dataset, layer, list(rivals))
+        rivals = store.versions.rivals(number)
+        answers = store.answers.all(dataset, layer, list(rivals))
         query = f"SELECT id, key FROM items WHERE id {SOME} ORDER BY position"
-        for item, key in replica.rows(query, json.dumps(list(rivals))):
-            versions = distinct([Sibling({}, answers.get(item, NO_ANSWER)), *rivals[item]])
+        for item, key in store.file.rows(query, json.dumps(list(rivals))):
+            versions = distinct([AnswerVersion({}, answers.get(item, NO_ANSWER)), *rivals[item]])
             if len(versions) > 1:
                 files = tuple(version.file for version in versions)
-                found.append(Conflict(dataset, layer, item, key, tuple(v.answer for v in versions), files))
-    return found
+                conflicts.append(
+                    Conflict(dataset, layer, item, key, tuple(v.answer for v in versions), files)
+                )
+    return conflicts
 
 
 def settle_conflicts(store: Store, choices: Sequence[tuple[Conflict, Answer]]) -> None:
     """Use these answers, as versions that follow from all their rivals, so that none of those comes back."""
-    replica, what = Replica(store), choices[0][0].key if len(choices) == 1 else f"{len(choices):,} answers"
+    what = choices[0][0].key if len(choices) == 1 else f"{len(choices):,} answers"
     by_layer: defaultdict[tuple[str, str], dict[int, Answer]] = defaultdict(dict)
     for conflict, answer in choices:
         by_layer[conflict.dataset, conflict.layer][conflict.item_id] = answer
     with store.step(f"Choose a version of {what}", merging=True):
         for (dataset, layer), answers in by_layer.items():
-            held = _Versions.read(replica, replica.layer_id(dataset, layer))
-            chosen = {i: [Sibling(replica.own_edit(held.all_clocks(i)), one)] for i, one in answers.items()}
-            replica.put_siblings(dataset, layer, chosen)
+            held = _Versions.read(store, store.layers.id(dataset, layer))
+            chosen = {
+                i: [AnswerVersion(store.versions.own_edit(held.all_clocks(i)), one)]
+                for i, one in answers.items()
+            }
+            store.versions.put(dataset, layer, chosen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,12 +119,12 @@ class _Versions:
 
     rows: Mapping[int, int]
     clocks: Mapping[int, Clock]
-    rivals: Mapping[int, list[Sibling]]
+    rivals: Mapping[int, list[AnswerVersion]]
 
     @classmethod
-    def read(cls, replica: Replica, layer: int) -> "_Versions":
-        rows: dict[int, int] = dict(replica.rows("SELECT item, id FROM answers WHERE layer = ?", layer))
-        return cls(rows, replica.clocks(layer), replica.rivals(layer))
+    def read(cls, store: Store, layer: int) -> "_Versions":
+        rows: dict[int, int] = dict(store.file.rows("SELECT item, id FROM answers WHERE layer = ?", layer))
+        return cls(rows, store.versions.clocks(layer), store.versions.rivals(layer))
 
     def has(self, item: int) -> bool:
         return item in self.rows or item in self.clocks
@@ -128,7 +135,7 @@ class _Versions:
 
 
 class _Merge:
-    def __init__(self, ours: Replica) -> None:
+    def __init__(self, ours: Store) -> None:
         self._ours = ours
         self.arrivals: list[Arrival] = []
         self.notes: list[str] = []
@@ -138,13 +145,13 @@ class _Merge:
         """For the layer being taken, `IdMatching.replaced_outputs`."""
 
     def take(self, path: Path) -> None:
-        with Store(path) as other:
-            self._theirs = Replica(other)
+        with Store(path, upgrade=False) as other:
+            self._theirs = other
             try:
-                with self._theirs.reading():
-                    whole = not self._theirs.rows("PRAGMA foreign_key_check")
+                with self._theirs.file.reading():
+                    whole = not self._theirs.file.rows("PRAGMA foreign_key_check")
                 if whole:
-                    for dataset in other.datasets():
+                    for dataset in other.datasets.all():
                         self._take_dataset(dataset)
                     return
             except InputError:
@@ -155,16 +162,16 @@ class _Merge:
 
     def _damaged(self) -> InputError:
         remedy = "Ask for the file again, or for one of its backups."
-        return InputError("Its tables contradict each other", self._theirs.store.path, remedy=remedy)
+        return InputError("Its tables contradict each other", self._theirs.path, remedy=remedy)
 
     def _take_dataset(self, dataset: Dataset) -> None:
         ours, theirs = self._ours, self._theirs
         self._match = match = IdMatching(ours, theirs, dataset)
-        layers = [layer for layer in theirs.store.layers(dataset.name) if layer.id not in match.blinded]
+        layers = [layer for layer in theirs.layers.all(dataset.name) if layer.id not in match.blinded]
         plans = []
         for layer in layers:
             twin = match.find_layer(layer)
-            if twin or layer.role is Role.ANNOTATOR or layer.id not in ours.removed("layers"):
+            if twin or layer.role is Role.ANNOTATOR or layer.id not in ours.tombstones.removed("layers"):
                 plans.append((layer, twin, _Versions.read(theirs, layer.id)))
         # Versions outlive their items, so even for an item removed here they tell old work from new.
         held = {layer.id: _Versions.read(ours, twin.id if twin else 0) for layer, twin, _ in plans}
@@ -182,15 +189,19 @@ class _Merge:
             }
         )
         # Judgments are checked against the texts here, so the texts that come with them must be in first.
-        judges = "SELECT 1 FROM answers JOIN judgments ON answer = answers.id WHERE layer = ? LIMIT 1"
-        plans.sort(key=lambda plan: bool(theirs.value(judges, plan[0].id)))
+        judges = " UNION ALL ".join(
+            f"""SELECT 1 FROM answers JOIN {kind.table} ON answer = answers.id
+            WHERE layer = ?1 AND {column} NOT NULL"""
+            for kind, column in schema.referring(Target.OUTPUT)
+        )
+        plans.sort(key=lambda plan: bool(theirs.file.value(f"{judges} LIMIT 1", plan[0].id)))
         news = [self._take_layer(layer, offered, held[layer.id]) for layer, _, offered in plans]
         if match.present:
             match.labels.add_unused()
         if any(news):
-            match.add_attributes()
+            match.add_fields()
             match.labels.remark_on_merged()
-        self.notes += [f"{theirs.store.path.name}: {note}" for note in match.notes]
+        self.notes += [f"{theirs.path.name}: {note}" for note in match.notes]
 
     def _take_layer(self, layer: Layer, offered: _Versions, held: _Versions) -> bool:
         match, tally = self._match, Counter[str]()
@@ -230,49 +241,47 @@ class _Merge:
         if plain or tangled:
             match.remark_on_name(layer)
             target = match.layer(layer)
-            self._copy_rows(layer, target, {item: offered.rows[item] for item in plain})
-            self._ours.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
-            self._sources.update(((target.id, item), self._theirs.store.path.name) for item in plain)
+            self._copy_rows(target, {item: offered.rows[item] for item in plain})
+            self._ours.versions.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
+            self._sources.update(((target.id, item), self._theirs.path.name) for item in plain)
             tally.update(self._weigh(layer, target, tangled, offered, held))
             if target.role is Role.GOLD:
                 self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:
             name = (match.find_layer(layer) or layer).name
-            self.arrivals.append(Arrival(self._theirs.store.path.name, match.source.name, name, **tally))
+            self.arrivals.append(Arrival(self._theirs.path.name, match.source.name, name, **tally))
         return bool(plain or tangled)
 
     def _note_bases(self, layer: Layer, target: Layer, items: Sequence[int]) -> None:
         """Gold that was settled in another copy rests on the answers there, which may be out of date."""
-        match, other = self._match, self._theirs.store
+        match, other = self._match, self._theirs
         taken = [i for i in items if self._sources[target.id, match.items[i]] == other.path.name]
-        golds = other.answers(match.source.name, layer.name, taken)
+        golds = other.answers.all(match.source.name, layer.name, taken)
         bases: dict[int, dict[int, Answer]] = {item: {} for item in golds if is_adjudicated(golds[item])}
-        for person in other.layers(match.source.name) if bases else ():
+        for person in other.layers.all(match.source.name) if bases else ():
             if person.role is Role.ANNOTATOR:
                 number = match.layer(person).id
-                for item, answer in other.answers(match.source.name, person.name, list(bases)).items():
+                for item, answer in other.answers.all(match.source.name, person.name, list(bases)).items():
                     bases[item][number] = self._in_our_terms(item, answer)
         for item, answers in bases.items():
-            self._ours.settled_from(target.id, match.items[item], answers)
+            self._ours.stale_gold.settled_from(target.id, match.items[item], answers)
 
     def _weigh(
         self, layer: Layer, target: Layer, clocks: Mapping[int, Clock], offered: _Versions, held: _Versions
     ) -> list[str]:
         """Merge answers version by version, and say for each what became of it."""
-        match, file = self._match, self._theirs.store.path.name
-        theirs = self._theirs.store.answers(match.source.name, layer.name, list(clocks))
-        ours = self._ours.store.answers(
-            match.dataset.name, target.name, [match.items[item] for item in clocks]
-        )
+        match, file = self._match, self._theirs.path.name
+        theirs = self._theirs.answers.all(match.source.name, layer.name, list(clocks))
+        ours = self._ours.answers.all(match.dataset.name, target.name, [match.items[item] for item in clocks])
         merged, outcomes = {}, []
         for item, clock in clocks.items():
             twin = match.items[item]
             source = self._sources.get((target.id, twin), "")
-            here = Sibling(held.clocks.get(twin, {}), ours.get(twin, NO_ANSWER), source)
+            here = AnswerVersion(held.clocks.get(twin, {}), ours.get(twin, NO_ANSWER), source)
             own = [here] if held.has(twin) else []
-            brought = [Sibling(clock, theirs.get(item, NO_ANSWER), file), *offered.rivals.get(item, ())]
+            brought = [AnswerVersion(clock, theirs.get(item, NO_ANSWER), file), *offered.rivals.get(item, ())]
             brought = [
-                replace(sibling, answer=self._in_our_terms(item, sibling.answer)) for sibling in brought
+                replace(version, answer=self._in_our_terms(item, version.answer)) for version in brought
             ]
             merged[twin] = survivors([*own, *held.rivals.get(twin, ()), *brought])
             self._sources[target.id, twin] = merged[twin][0].file
@@ -282,57 +291,57 @@ class _Merge:
                 outcomes.append("updated" if twin in ours else "added")
             elif twin in ours:
                 outcomes.append("removed")
-        self._ours.put_siblings(match.dataset.name, target.name, merged)
+        self._ours.versions.put(match.dataset.name, target.name, merged)
         if moved := len(clocks.keys() & match.rewordings.keys()):
             match.notes.append(f"{moved:,} of {target.name}'s answers are moved to this project's wording.")
         return outcomes
 
     def _in_our_terms(self, item: int, answer: Answer) -> Answer:
-        match = self._match
-        used = {span.label for span in (*answer.spans, *answer.rejected)} & match.labels.offered.keys()
-        judged = {name for judgment in answer.judgments for name in (judgment.first, judgment.second)}
-        layers = [layer for layer in self._theirs.store.layers(match.source.name) if layer.name in judged]
-        answer = renamed(
-            answer,
-            {name: match.labels.name_for(name) for name in sorted(used)},
-            {layer.name: match.layer(layer).name for layer in layers} | self._credited.get(item, {}),
+        match, judged = self._match, references(answer, Target.OUTPUT)
+        names = {kind: match.labels.names_for(kind, references(answer, kind)) for kind in LABELS}
+        layers = [layer for layer in self._theirs.layers.all(match.source.name) if layer.name in judged]
+        names[Target.OUTPUT] = {layer.name: match.layer(layer).name for layer in layers} | self._credited.get(
+            item, {}
         )
-        return match.rewordings[item].answer(answer) if item in match.rewordings else answer
+        answer = renamed(answer, names)
+        return reworded(answer, match.rewordings[item]) if item in match.rewordings else answer
 
-    def _copy_rows(self, layer: Layer, target: Layer, rows: Mapping[int, int]) -> None:
+    def _copy_rows(self, target: Layer, rows: Mapping[int, int]) -> None:
         """Replace whole answers, given as their rows' ids by item, without decoding them."""
         ours, theirs, match = self._ours, self._theirs, self._match
         if not rows:
             return
-        ours.clear_answers(target.id, rows)
-        wanted, fresh = (
-            json.dumps(list(rows.values())),
-            {row: ours.new_id() for row in sorted(rows.values())},
-        )
-        heads = theirs.rows(
+        ours.stale_gold.before_changing(target.id, rows)
+        ours.answers.delete(f"layer = ? AND item {SOME}", target.id, json.dumps(list(rows)))
+        ours.forget()
+        wanted, fresh = json.dumps(list(rows.values())), {row: ours.new_id() for row in sorted(rows.values())}
+        heads = theirs.file.rows(
             f"SELECT id, item, status, note, seconds, meta FROM answers WHERE id {SOME}", wanted
         )
-        ours.insert("answers", [(fresh[row], target.id, *rest) for row, *rest in heads])
-        layers = {found.id: found for found in theirs.store.layers(match.source.name)}
-        for table in schema.ANSWERS.keys() - {"answers"}:
-            columns = ours.columns[table]
-            chosen = f"FROM {table} WHERE answer {SOME}"
+        ours.file.insert("answers", [(fresh[row], target.id, *rest) for row, *rest in heads])
+        layers = {layer.id: layer for layer in theirs.layers.all(match.source.name)}
+        labels: dict[int, int] = {}
+        for kind in KINDS:
+            columns = ours.history.columns[kind.table]
             listed = ", ".join(f'"{column}"' for column in columns)
-            if not (found := theirs.rows(f"SELECT {listed} {chosen} ORDER BY answer, id", wanted)):
+            query = f"SELECT {listed} FROM {kind.table} WHERE answer {SOME} ORDER BY answer, id"
+            if not (copied := theirs.file.rows(query, wanted)):
                 continue
-            cells = dict(zip(columns, zip(*found, strict=True), strict=True))
-            ids: dict[str, Mapping[int, int]] = {"answer": fresh}
-            if "label" in cells:
-                ids["label"] = {old: match.labels.id_for(old) for old in dict.fromkeys(cells["label"]) if old}
-            if table == "judgments":
-                sides = {old for side in ("first", "second") for old in cells[side] if old}
-                ids["first"] = ids["second"] = {old: match.layer(layers[old]).id for old in sorted(sides)}
-            moved = [map(ids[name].get, cells[name]) if name in ids else cells[name] for name in columns]
-            copies = list(zip([None] * len(found), *moved, strict=True))
-            if len(set(ids.get("label", {}).values())) < len(ids.get("label", {})):
-                # Two of their labels have been merged here, and spans that become identical become one.
-                copies = list(dict.fromkeys(copies))
-            ours.insert(table, copies)
+            cells: dict[str, Iterable[object]] = dict(zip(columns, zip(*copied, strict=True), strict=True))
+            ids = {"answer": fresh}
+            for column in kind.referring(*LABELS, Target.OUTPUT):
+                used: list[Any] = [old for old in dict.fromkeys(cells[column.name]) if old]
+                if column.refers_to in LABELS:
+                    ids[column.name] = {old: match.labels.id_for(old) for old in used}
+                    labels |= ids[column.name]
+                else:
+                    ids[column.name] = {old: match.layer(layers[old]).id for old in sorted(used)}
+            cells |= {name: map(new.get, cells[name]) for name, new in ids.items()}  # type: ignore[arg-type]
+            ours.file.insert(kind.table, list(zip([None] * len(copied), *cells.values(), strict=True)))
+        if len(set(labels.values())) < len(labels):
+            # Two of their labels have been merged here, and annotations that become identical become one.
+            copies = json.dumps(list(fresh.values()))
+            ours.answers.rewrite(match.dataset.name, "SELECT value FROM json_each(?)", deduplicated, copies)
 
 
 def _is_news(offered: Iterable[Clock], known: Sequence[Clock]) -> bool:

@@ -1,22 +1,52 @@
 """The tables of a project file. `docs/project-file.md` describes them for researchers."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from evalstudio.annotations.answers import KINDS
+from evalstudio.annotations.kind import LABELS, Column, Kind, Target
+
 APPLICATION_ID = 0x45565354
 """`EVST`, in the file's header."""
 
-FORMAT = 1
+FORMAT = 2
 
 _LATER = "DEFERRABLE INITIALLY DEFERRED"
 _ANSWER = f"answer INTEGER NOT NULL REFERENCES answers {_LATER}"
 _DATASET = f"dataset INTEGER NOT NULL REFERENCES datasets {_LATER}"
-_SPAN = f"""{_ANSWER}, start INTEGER NOT NULL, "end" INTEGER NOT NULL,
-    label INTEGER REFERENCES labels {_LATER}, fragments TEXT, attributes TEXT, note TEXT NOT NULL,
-    unsure INTEGER NOT NULL, origin TEXT NOT NULL, malformed INTEGER NOT NULL,
-    chain INTEGER, words TEXT, head INTEGER"""
+_POINTS_AT = {Target.OUTPUT: "layers", **dict.fromkeys(LABELS, "labels")}
+
+
+def column_name(column: Column) -> str:
+    """Every table's `id` is its rowid, so an annotation's own id has another name there."""
+    return "uid" if column.name == "id" else column.name
+
+
+def is_foreign_key(column: Column) -> bool:
+    return column.refers_to in _POINTS_AT
+
+
+def referring(*targets: Target) -> list[tuple[Kind[Any], str]]:
+    """Each kind that has a column which refers to such a thing, with that column as `table.column`."""
+    return [(kind, f'{kind.table}."{column.name}"') for kind in KINDS for column in kind.referring(*targets)]
+
+
+def _definition(kind: Kind[Any]) -> str:
+    columns = [_ANSWER] if kind.order else [_ANSWER, "position INTEGER NOT NULL"]
+    for column in kind.columns:
+        if column.refers_to in _POINTS_AT:
+            declared = f"INTEGER REFERENCES {_POINTS_AT[column.refers_to]} {_LATER}"
+        else:
+            declared = {int: "INTEGER", bool: "INTEGER", float: "REAL"}.get(column.type, "TEXT")
+            declared += " NOT NULL" * (column.type in (int, bool, float, str) and not column.optional)
+        columns.append(f'"{column_name(column)}" {declared}')
+    return ", ".join(columns)
+
 
 # Nothing cascades, and keys are checked at commit, so that undo can restore rows in any order.
 STRUCTURE = {
     "datasets": """position INTEGER NOT NULL, name TEXT NOT NULL UNIQUE, task TEXT NOT NULL,
-        settings TEXT, guidelines TEXT NOT NULL""",
+        settings TEXT, guidelines TEXT NOT NULL, kinds TEXT""",
     "texts": "text TEXT NOT NULL, tokens TEXT, sentences TEXT",
     "items": f"""{_DATASET}, position INTEGER NOT NULL, key TEXT NOT NULL,
         text INTEGER NOT NULL REFERENCES texts {_LATER}, meta TEXT, UNIQUE (dataset, key)""",
@@ -26,9 +56,12 @@ STRUCTURE = {
         role TEXT NOT NULL CHECK (role IN ('gold', 'annotator', 'system')), meta TEXT,
         UNIQUE (dataset, name)""",
     "labels": f"""{_DATASET}, position INTEGER NOT NULL, name TEXT NOT NULL, colour TEXT NOT NULL,
-        key TEXT NOT NULL, description TEXT NOT NULL, merged_into INTEGER REFERENCES labels {_LATER}""",
-    "attributes": f"""{_DATASET}, position INTEGER NOT NULL, name TEXT NOT NULL, choices TEXT,
-        key TEXT NOT NULL, UNIQUE (dataset, name)""",
+        key TEXT NOT NULL, description TEXT NOT NULL, merged_into INTEGER REFERENCES labels {_LATER},
+        kind TEXT NOT NULL""",
+    "fields": f"""{_DATASET}, position INTEGER NOT NULL, name TEXT NOT NULL, choices TEXT,
+        key TEXT NOT NULL, subject TEXT NOT NULL, UNIQUE (dataset, name)""",
+    "field_renamings": "dataset INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL, choices TEXT",
+    "tombstones": "tbl TEXT NOT NULL, row INTEGER NOT NULL, alias INTEGER",
     "rivals": """layer INTEGER NOT NULL, item INTEGER NOT NULL, clock TEXT NOT NULL,
         answer TEXT NOT NULL, file TEXT NOT NULL""",
 }
@@ -38,86 +71,67 @@ ANSWERS = {
         item INTEGER NOT NULL REFERENCES items {_LATER},
         status TEXT NOT NULL CHECK (status IN ('not started', 'in progress', 'done', 'flagged')),
         note TEXT NOT NULL, seconds REAL NOT NULL, meta TEXT, UNIQUE (layer, item)""",
-    "answer_texts": f"{_ANSWER}, position INTEGER NOT NULL, text TEXT NOT NULL",
-    "spans": _SPAN,
-    "rejected_spans": _SPAN,
-    "chains": f"""{_ANSWER}, number INTEGER NOT NULL, name TEXT NOT NULL, type TEXT NOT NULL,
-        key TEXT NOT NULL, antecedents TEXT""",
-    "words": f"""{_ANSWER}, position INTEGER NOT NULL, sentence INTEGER NOT NULL, number TEXT, form TEXT,
-        lemma TEXT, upos TEXT, xpos TEXT, feats TEXT, head TEXT, deprel TEXT, deps TEXT, misc TEXT,
-        start INTEGER, "end" INTEGER, comments TEXT""",
-    "judgments": f"""{_ANSWER}, position INTEGER NOT NULL, protocol TEXT NOT NULL,
-        first INTEGER NOT NULL REFERENCES layers {_LATER}, second INTEGER REFERENCES layers {_LATER},
-        outcome TEXT, value REAL, comment TEXT NOT NULL, seconds REAL NOT NULL,
-        skipped INTEGER NOT NULL, automatic INTEGER NOT NULL, repeat INTEGER NOT NULL""",
-    "error_spans": f"""{_ANSWER}, position INTEGER NOT NULL, judgment INTEGER NOT NULL,
-        start INTEGER, "end" INTEGER, severity TEXT NOT NULL, category TEXT NOT NULL,
-        in_source INTEGER NOT NULL, comment TEXT NOT NULL""",
-    "readings": f"""{_ANSWER}, position INTEGER NOT NULL, surprisal REAL, entropy REAL, certainty REAL,
-        tokens TEXT, problem TEXT NOT NULL""",
-    "trials": f"""{_ANSWER}, position INTEGER NOT NULL, sample INTEGER NOT NULL, test INTEGER NOT NULL,
-        result TEXT NOT NULL, message TEXT NOT NULL""",
+    **{kind.table: _definition(kind) for kind in KINDS},
 }
 
 IMAGE_WIDTH = 20
 """How many columns, beside the id, the history can keep of one row."""
 
-_BOOKKEEPING = f"""
-CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE versions (id INTEGER PRIMARY KEY AUTOINCREMENT, layer INTEGER NOT NULL,
-    item INTEGER NOT NULL, clock TEXT NOT NULL, UNIQUE (layer, item));
-CREATE TABLE steps (id INTEGER PRIMARY KEY, description TEXT NOT NULL, time TEXT NOT NULL,
-    merging INTEGER NOT NULL, undone INTEGER NOT NULL);
-CREATE INDEX steps_by_undone ON steps (undone);
-CREATE TABLE step_rows (side INTEGER NOT NULL, tbl TEXT NOT NULL, row INTEGER NOT NULL,
+_BOOKKEEPING = {
+    "properties": "(name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "versions": """(id INTEGER PRIMARY KEY AUTOINCREMENT, layer INTEGER NOT NULL,
+    item INTEGER NOT NULL, clock TEXT NOT NULL, UNIQUE (layer, item))""",
+    "steps": """(id INTEGER PRIMARY KEY, description TEXT NOT NULL, time TEXT NOT NULL,
+    merging INTEGER NOT NULL, undone INTEGER NOT NULL)""",
+    "step_rows": f"""(side INTEGER NOT NULL, tbl TEXT NOT NULL, row INTEGER NOT NULL,
     existed INTEGER NOT NULL, {", ".join(f"c{n}" for n in range(IMAGE_WIDTH))},
-    PRIMARY KEY (side, tbl, row)) WITHOUT ROWID;
-CREATE TABLE kept_counts (key BLOB PRIMARY KEY, counts BLOB NOT NULL) WITHOUT ROWID;
-"""
-
-_INDEXES = {
-    "items": ["dataset, position", "text"],
-    "item_parts": ["item, position"],
-    "answers": ["item"],
-    "spans": ["answer, start"],
-    "rejected_spans": ["answer, start"],
-    "chains": ["answer, number"],
-    **{
-        table: ["answer, position"]
-        for table in ("answer_texts", "words", "judgments", "error_spans", "readings", "trials")
-    },
+    PRIMARY KEY (side, tbl, row)) WITHOUT ROWID""",
+    "kept_counts": "(key BLOB PRIMARY KEY, counts BLOB NOT NULL) WITHOUT ROWID",
 }
 
-_VIEWS = """
-CREATE VIEW all_answers AS
-    SELECT answers.id, datasets.name AS dataset, layers.name AS layer, layers.role, items.key AS item,
-        texts.text AS item_text, answers.status, answers.note, answers.seconds
+TABLES = {
+    **{table: f"(id INTEGER PRIMARY KEY, {columns})" for table, columns in (STRUCTURE | ANSWERS).items()},
+    **_BOOKKEEPING,
+}
+
+_INDEXES = [
+    ("items", "dataset", "position"),
+    ("items", "text"),
+    ("item_parts", "item", "position"),
+    ("answers", "item"),
+    ("steps", "undone"),
+    *((kind.table, "answer", kind.columns[0].name if kind.order else "position") for kind in KINDS),
+]
+
+VIEWS = {
+    "all_answers": """SELECT answers.id, datasets.name AS dataset, layers.name AS layer, layers.role,
+        items.key AS item, texts.text AS item_text, answers.status, answers.note, answers.seconds
     FROM answers JOIN layers ON layers.id = answers.layer JOIN datasets ON datasets.id = layers.dataset
-        JOIN items ON items.id = answers.item JOIN texts ON texts.id = items.text;
-CREATE VIEW all_spans AS
-    SELECT a.dataset, a.layer, a.item, a.status, s.start, s."end",
-        substr(a.item_text, s.start + 1, s."end" - s.start) AS text, labels.name AS label,
-        s.chain, s.fragments, s.attributes, s.note, s.unsure
-    FROM spans s JOIN all_answers a ON a.id = s.answer LEFT JOIN labels ON labels.id = s.label;
-CREATE VIEW all_judgments AS
-    SELECT a.dataset, a.layer AS judge, a.item, j.protocol, one.name AS first, other.name AS second,
-        j.outcome, j.value, j.comment, j.seconds, j.skipped, j.automatic, j.repeat
+        JOIN items ON items.id = answers.item JOIN texts ON texts.id = items.text""",
+    "all_spans": """SELECT a.dataset, a.layer, a.item, a.status, s.start, s."end",
+        substr(coalesce(t.text, a.item_text), s.start + 1, s."end" - s.start) AS text, labels.name AS label,
+        s.chain, s.fragments, s.attributes, s.note, s.unsure, layers.name AS output, s.uid
+    FROM spans s JOIN all_answers a ON a.id = s.answer LEFT JOIN labels ON labels.id = s.label
+        LEFT JOIN layers ON layers.id = s.output
+        LEFT JOIN answers o ON o.layer = s.output AND o.item = (SELECT item FROM answers WHERE id = s.answer)
+        LEFT JOIN answer_texts t ON t.answer = o.id AND t.position = 0""",
+    "all_judgments": """SELECT a.dataset, a.layer AS judge, a.item, j.protocol, one.name AS first,
+        other.name AS second, j.outcome, j.value, j.comment, j.seconds, j.skipped, j.automatic, j.repeat
     FROM judgments j JOIN all_answers a ON a.id = j.answer JOIN layers one ON one.id = j.first
-        LEFT JOIN layers other ON other.id = j.second;
-"""
-
-TABLES = (*STRUCTURE, *ANSWERS, "properties", "versions", "steps", "step_rows", "kept_counts")
+        LEFT JOIN layers other ON other.id = j.second""",
+}
 
 
-def creation_script() -> str:
-    tables = "".join(
-        f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns});\n"
-        for table, columns in (STRUCTURE | ANSWERS).items()
-    )
-    indexes = "".join(
-        f"CREATE INDEX {table}_by_{columns.split(',')[0]} ON {table} ({columns});\n"
-        for table, wanted in _INDEXES.items()
-        for columns in wanted
-    )
-    header = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
-    return f"BEGIN; {header} {tables} {_BOOKKEEPING} {indexes} {_VIEWS} COMMIT;"
+def creation_statements() -> Iterator[str]:
+    """They make whatever a file lacks, and mark it as a project of this format."""
+    yield from (f"CREATE TABLE IF NOT EXISTS {table} {columns}" for table, columns in TABLES.items())
+    for table, *columns in _INDEXES:
+        yield f"CREATE INDEX IF NOT EXISTS {table}_by_{columns[0]} ON {table} ({', '.join(columns)})"
+    for kind in KINDS:
+        # Few spans or values are about an output, and they must be found without reading the others.
+        for name in (column.name for column in kind.referring(Target.OUTPUT) if not column.required):
+            on = f"{kind.table} (answer) WHERE {name} IS NOT NULL"
+            yield f"CREATE INDEX IF NOT EXISTS {kind.table}_with_{name} ON {on}"
+    yield from (f"CREATE VIEW IF NOT EXISTS {view} AS {query}" for view, query in VIEWS.items())
+    yield f"PRAGMA application_id = {APPLICATION_ID}"
+    yield f"PRAGMA user_version = {FORMAT}"

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 from evalstudio.annotations.judgments import Protocol
-from evalstudio.store import shares
 from evalstudio.store.cells import pack
-from evalstudio.store.replica import Replica
 from evalstudio.store.store import Store
 
 
 def effort(store: Store, layer: int) -> tuple[int, float]:
     """How many judgments a layer's author has made, and the seconds that all their answers took."""
     # Time is kept on the answer or on its judgments, and must not count twice.
-    ((judgments, seconds),) = Replica(store).rows(
+    ((judgments, seconds),) = store.file.rows(
         """SELECT total(made), total(seconds) FROM (
             SELECT total(NOT (j.automatic OR j.skipped)) AS made, max(a.seconds, total(j.seconds)) AS seconds
             FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.id)""",
@@ -23,7 +21,7 @@ def effort(store: Store, layer: int) -> tuple[int, float]:
 
 def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Protocol) -> int:
     """How many pairs, or single outputs, of these layers a judge has yet to judge in their share."""
-    share, replica = shares.items_given(store, judge), Replica(store)
+    share = store.shares.items_given(judge)
     wanted = "count(*) * (count(*) - 1) / 2" if protocol is Protocol.PREFERENCE else "count(*)"
     query = f"""SELECT total(max(0, wanted - (
             SELECT count(*) FROM answers JOIN judgments ON answer = answers.id
@@ -36,18 +34,18 @@ def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Pr
             WHERE layer IN (SELECT value FROM json_each(?3))
             AND (?4 IS NULL OR item IN (SELECT value FROM json_each(?4)))
             AND EXISTS (SELECT 1 FROM answer_texts WHERE answer = answers.id) GROUP BY item)"""
-    return int(replica.value(query, judge, protocol.value, pack(outputs), pack(share)))
+    return int(store.file.value(query, judge, protocol.value, pack(outputs), pack(share)))
 
 
 def has_finished_spans(store: Store, dataset: str) -> bool:
     """Whether any annotator has finished an answer that holds spans or mentions."""
     query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ? AND role = 'annotator'
         AND status = 'done' AND EXISTS (SELECT 1 FROM spans WHERE answer = answers.id) LIMIT 1"""
-    return bool(Replica(store).value(query, Replica(store).dataset_id(dataset)))
+    return bool(store.file.value(query, store.datasets.id(dataset)))
 
 
 def has_loose_spans(store: Store, dataset: int) -> bool:
     """Whether any layer has a span that is in no chain."""
     query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ?
         AND (SELECT chain IS NULL FROM spans WHERE answer = answers.id LIMIT 1) LIMIT 1"""
-    return bool(Replica(store).value(query, dataset))
+    return bool(store.file.value(query, dataset))

@@ -1,93 +1,154 @@
-"""Versions of one layer's answer to one item: which follows from which, and those kept for a choice."""
+"""Each answer's version, and the rival versions that a merge has kept for a choice."""
 
+import json
+import secrets
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.spans import ordered
-from evalstudio.store.parts import PARTS
+from evalstudio.annotations.answers import KINDS, Answer, Status, assembled
+from evalstudio.annotations.edits import references, renamed
+from evalstudio.annotations.kind import LABELS, Target
+from evalstudio.store import rows
+from evalstudio.store.cells import SOME, pack
+from evalstudio.store.clocks import MERGED, RENAMED, AnswerVersion, Clock, distinct, join
+from evalstudio.store.labels import answers_using
+from evalstudio.store.part import StorePart
 
-Clock = Mapping[str, int]
-"""For each opening of a file that has edited an answer, the number of its last edit to it."""
-
-MERGED, RENAMED = "+", "~"
-"""Before an opening's name in a clock: it merged, or renamed, one of the answer's labels."""
-
-
-@dataclass(frozen=True, slots=True)
-class Sibling:
-    """A version of an answer that no other is known to follow from."""
-
-    clock: Clock
-    answer: Answer
-    file: str = ""
-    """The file that it was merged from, where known."""
+if TYPE_CHECKING:
+    from evalstudio.store.store import Store
 
 
-def covers(clock: Clock, other: Clock) -> bool:
-    """Whether a version supersedes another, or is the same.
+class Versions(StorePart):
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store)
+        # Each opening counts as its own writer, so that plain copies of a file merge correctly too.
+        self._writer, self._tick = secrets.token_hex(6), 0
 
-    Changes to labels only order versions that have seen the same edits. Otherwise the lead's renaming of a
-    label would clash with every answer that comes back.
-    """
-    if not any(writer[:1] in (MERGED, RENAMED) for writer in other):
-        return all(clock.get(writer, 0) >= tick for writer, tick in other.items())
-    for kind in ("", MERGED, RENAMED):
-        ours, theirs = (
-            {w: tick for w, tick in found.items() if (w[:1] if w[:1] in (MERGED, RENAMED) else "") == kind}
-            for found in (clock, other)
+    def clocks(self, layer: int) -> dict[int, Clock]:
+        """By item id. A deleted answer keeps its clock."""
+        stored = self._file.rows("SELECT item, clock FROM versions WHERE layer = ?", layer)
+        return {item: _clock(clock) for item, clock in stored}
+
+    def put_clocks(self, layer: int, clocks: Mapping[int, Clock]) -> None:
+        self._file.sql.executemany(
+            """INSERT INTO versions (layer, item, clock) VALUES (?, ?, ?)
+            ON CONFLICT (layer, item) DO UPDATE SET clock = excluded.clock""",
+            [(layer, item, json.dumps(clock, separators=(",", ":"))) for item, clock in clocks.items()],
         )
-        if ours != theirs:
-            return all(ours.get(writer, 0) >= tick for writer, tick in theirs.items())
-    return True
+
+    def own_edit(self, clocks: Iterable[Clock]) -> Clock:
+        """The clock of an edit made here with all these versions in view."""
+        self._tick += 1
+        return join([*clocks, {self._writer: self._tick}])
+
+    def count_edits(self) -> None:
+        """Count this step in the clock of each answer by a person that it has touched."""
+        self._tick += 1
+        self._file.run(
+            """INSERT INTO versions (layer, item, clock) SELECT layer, item, json_object(?, ?) FROM touched
+            WHERE layer IN (SELECT id FROM layers WHERE role != 'system')
+                OR EXISTS (SELECT 1 FROM versions v WHERE v.layer = touched.layer AND v.item = touched.item)
+            ON CONFLICT (layer, item) DO UPDATE SET clock = json_patch(clock, excluded.clock)""",
+            *(self._writer, self._tick),
+        )
+
+    def count(self, prefix: str, where: str, *values: object, table: str = "versions") -> None:
+        """Count an edit, or with a prefix a change of the scheme, in some clocks."""
+        self._tick += 1
+        change = f"UPDATE {table} SET clock = json_patch(clock, json_object(?, ?)) WHERE {where}"
+        self._file.run(change, prefix + self._writer, self._tick, *values)
+
+    def count_relabelling(self) -> None:
+        """Raise the versions of the answers whose labels or fields this step or undo has renamed."""
+        history = self._store.history
+        rewritten = " UNION ".join(f"SELECT answer FROM {history.images(kind.table)}" for kind in KINDS)
+        in_answers = "(layer, item) IN (SELECT layer, item FROM answers WHERE id IN ({}))"
+        for label, dataset, merged in self._file.rows(
+            f"""SELECT id, now.dataset, was.merged_into IS NOT now.merged_into
+            FROM {history.images("labels")} was JOIN labels now USING (id)
+            WHERE was.name != now.name OR (was.merged_into IS NULL) != (now.merged_into IS NULL)"""
+        ):
+            prefix, using = (MERGED, rewritten) if merged else (RENAMED, answers_using(label))
+            self.count(prefix, in_answers.format(using))
+            self.count(prefix, "layer IN (SELECT id FROM layers WHERE dataset = ?)", dataset, table="rivals")
+        if self._file.value(
+            "SELECT 1 FROM step_rows WHERE side = ? AND tbl = 'field_renamings'", history.side
+        ):
+            self.count(RENAMED, in_answers.format(rewritten))
+
+    def rivals(self, layer: int) -> dict[int, list[AnswerVersion]]:
+        """The versions kept beside the one in use, by item id."""
+        stored = self._file.rows(
+            "SELECT item, clock, answer, file FROM rivals WHERE layer = ? ORDER BY id", layer
+        )
+        names: dict[int, str] = dict(
+            self._file.rows(
+                """SELECT label.id, coalesce(heir.name, label.name) FROM labels label
+                LEFT JOIN labels heir ON heir.id = label.merged_into UNION ALL SELECT id, name FROM layers"""
+            )
+        )
+        rivals = defaultdict(list)
+        for item, clock, answer, file in stored:
+            rivals[item].append(AnswerVersion(_clock(clock), _unpacked(json.loads(answer), names), file))
+        return dict(rivals)
+
+    def awaiting_choice(self, layer: int, in_use: Mapping[int, Answer]) -> int:
+        """How many of these answers have a rival that differs. One that agrees is kept only for its clock."""
+        if not self._file.value("SELECT 1 FROM rivals WHERE layer = ?", layer):
+            return 0
+        contested = ((in_use[item], rivals) for item, rivals in self.rivals(layer).items() if item in in_use)
+        return sum(len(distinct([AnswerVersion({}, answer), *rivals])) > 1 for answer, rivals in contested)
+
+    def put(self, dataset: str, layer: str, versions: Mapping[int, Sequence[AnswerVersion]]) -> None:
+        """In a merging step: for each item, use the first version and keep the others as its rivals."""
+        answers, number = self._store.answers, self._store.layers.id(dataset, layer)
+        answers.put_many(dataset, layer, {item: first.answer for item, (first, *_) in versions.items()})
+        self.put_clocks(number, {item: first.clock for item, (first, *_) in versions.items()})
+        self._file.run(f"DELETE FROM rivals WHERE layer = ? AND item {SOME}", number, pack(list(versions)))
+        ids = answers.ids(dataset)
+        self._file.insert(
+            "rivals",
+            [
+                (None, number, item, json.dumps(rival.clock), _packed(rival.answer, ids), rival.file)
+                for item, (_, *rivals) in versions.items()
+                for rival in rivals
+            ],
+        )
 
 
-def join(clocks: Iterable[Clock]) -> dict[str, int]:
-    joined: dict[str, int] = {}
-    for clock in clocks:
-        joined.update((writer, tick) for writer, tick in clock.items() if tick > joined.get(writer, 0))
-    return joined
+def _clock(cell: str) -> Clock:
+    clock = json.loads(cell)
+    if not isinstance(clock, dict) or not all(isinstance(tick, int) for tick in clock.values()):
+        raise ValueError(f"{cell} is not a clock")
+    return clock
 
 
-def content(answer: Answer) -> Answer:
-    """An answer without the time that it took, in which two versions may differ with no conflict."""
-    return replace(answer, seconds=0.0, judgments=tuple(replace(j, seconds=0.0) for j in answer.judgments))
+def _packed(answer: Answer, ids: rows.Ids) -> str:
+    """Labels and layers go by id, to follow a renaming, with their names in case they are removed."""
+    names = {
+        ids(to, name): name for to in (*LABELS, Target.OUTPUT) for name in sorted(references(answer, to))
+    }
+    tables = {kind.table: list(zip(*rows.encode(kind, kind.get(answer), ids), strict=True)) for kind in KINDS}
+    head = {
+        "status": answer.status,
+        "note": answer.note,
+        "seconds": answer.seconds,
+        "meta": dict(answer.meta),
+    }
+    return json.dumps({**head, "names": names, **{table: cells for table, cells in tables.items() if cells}})
 
 
-def survivors(siblings: Iterable[Sibling]) -> list[Sibling]:
-    """The versions that none supersedes, the one to use first. Their order of arrival plays no part."""
-    kept: list[Sibling] = []
-    for sibling in siblings:
-        if not any(covers(other.clock, sibling.clock) for other in kept):
-            kept = [other for other in kept if not covers(sibling.clock, other.clock)] + [sibling]
-
-    def merit(sibling: Sibling) -> tuple[bool, bool, int, list[tuple[str, int]]]:
-        answer = sibling.answer
-        size = sum(len(getattr(answer, part.field)) for part in PARTS)
-        return (content(answer) != NO_ANSWER, answer.done, size, sorted(sibling.clock.items()))
-
-    return sorted(kept, key=merit, reverse=True)
-
-
-def distinct(siblings: Sequence[Sibling]) -> list[Sibling]:
-    """The version in use, and those others that say something, and something else."""
-    found = list(siblings[:1])
-    for sibling in siblings[1:]:
-        if content(sibling.answer) not in (NO_ANSWER, *(content(other.answer) for other in found)):
-            found.append(sibling)
-    return found
-
-
-def renamed(answer: Answer, labels: Mapping[str, str], layers: Mapping[str, str]) -> Answer:
-    """An answer in another file's names. Spans that become identical become one."""
-    spans, rejected = (
-        ordered(dict.fromkeys(replace(span, label=labels.get(span.label, span.label)) for span in found))
-        if any(labels.get(span.label, span.label) != span.label for span in found)
-        else found
-        for found in (answer.spans, answer.rejected)
+def _unpacked(record: Mapping[str, Any], names: Mapping[int, str]) -> Answer:
+    # Decoded under the ids and then renamed, so that annotations whose labels were merged become one.
+    known = {number: names.get(int(number), name) for number, name in record["names"].items()}
+    as_ids: rows.Names = {None: "", **{int(number): number for number in known}}
+    annotations = {
+        kind.name: tuple(rows.decode(kind, zip(*record[kind.table], strict=True), as_ids))
+        for kind in KINDS
+        if kind.table in record
+    }
+    answer = assembled(
+        Status(record["status"]), record["note"], record["seconds"], record["meta"], annotations
     )
-    judgments = tuple(
-        replace(j, first=layers.get(j.first, j.first), second=layers.get(j.second, j.second))
-        for j in answer.judgments
-    )
-    return replace(answer, spans=spans, rejected=rejected, judgments=judgments)
+    return renamed(answer, dict.fromkeys((*LABELS, Target.OUTPUT), known))

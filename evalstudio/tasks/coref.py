@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.chain_edits import chained, entities, placed, tidy_pieces, wording
+from evalstudio.annotations.chain_edits import chained, entities, tidy_pieces, wording
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.dependency_trees import Trees
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding

@@ -158,7 +158,7 @@ def test_the_demo_prints_scores_and_writes_tables_for_every_task(cli, tmp_path, 
     rows = json.loads(cli("demo", tmp_path / "Démo.evalstudio", "--json").stdout)
     with evalstudio.open(tmp_path / "Démo.evalstudio") as project:
         datasets = project.datasets()
-        assert project.undo_description() == ""
+        assert project.store.history.undo_description() == ""
     assert {dataset.task for dataset in datasets} == set(task_names())
     assert {row["dataset"] for row in rows if row["value"] is not None} == {
         dataset.name for dataset in datasets

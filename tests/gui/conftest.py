@@ -10,9 +10,9 @@ from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.gui import alerts, files, jobs
 from evalstudio.gui.window import Window
-from evalstudio.project.project import Project
 from evalstudio.project.user import set_user_name
 from tests.gui.driving import open_dialogs, pause, settle
+from tests.projects import building
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def small_project(tmp_path):
     """A project of two entity datasets: `news`, three texts with gold and a system, and `notes`."""
     path = tmp_path / "small.evalstudio"
     texts = {"one": "Ada met Grace.", "two": "<b>Oslo</b> is cold.", "three": "Nobody came to OSLO."}
-    with Project.building(path) as project:
+    with building(path) as project:
         project.add_dataset(Dataset("news", "ner", guidelines="Mark <every> name."))
         first, *_ = project.add_items("news", [Item(text, key) for key, text in texts.items()])
         for name, role, end in (("gold", Role.GOLD, 3), ("tagger", Role.SYSTEM, 7)):

@@ -38,7 +38,7 @@ def go_on(context, listening):
 def commit_then_linger(context, path, gate):
     """Saves a dataset, and goes on reporting until the file `gate` appears."""
     with Store(path) as store:
-        store.add_dataset(Dataset("saved", "ner"))
+        store.datasets.add(Dataset("saved", "ner"))
     context.send("committed")
     while not gate.exists():
         time.sleep(0.01)

@@ -9,15 +9,15 @@ from evalstudio.annotations.judgments import Protocol
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.project.project import Project
 from tests.gui.driving import find_button, press, strike, type_text
 from tests.judged import build, given
+from tests.projects import building
 
 
 @pytest.fixture
 def texts(tmp_path):
     """Six texts. Two annotators agree on all but the first."""
-    with Project.building(tmp_path / "p.evalstudio") as project:
+    with building(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "ner"))
         items = project.add_items("d", [Item(f"Ada saw Oslo {n} times.", f"t{n}") for n in range(6)])
         for name, label in (("ana", "PER"), ("bob", "ORG")):

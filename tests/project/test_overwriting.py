@@ -91,7 +91,7 @@ def test_an_imported_file_is_known_after_an_edit_or_a_move(study, tmp_path):
 
 def test_a_file_that_only_its_layer_remembers_is_spared(study):
     with evalstudio.open("p.evalstudio") as project:
-        project.set_property("imported files", "")
+        project.store.file.set_property("imported files", "")
         with pytest.raises(InputError, match="imported"):
             project.export("d", "gold.conll", layer="pred")
 

@@ -176,7 +176,7 @@ def write():
                 items = project.add_items(task, corpus.items)
                 for label in corpus.labels:
                     project.put_label(task, label)
-                project.put_attributes(task, corpus.attributes)
+                project.store.fields.put(task, corpus.attributes)
                 for found in corpus.layers:
                     project.add_layer(task, found.layer)
                 for found in corpus.layers:

@@ -8,6 +8,7 @@ import pytest
 
 import evalstudio
 from evalstudio.store import schema
+from evalstudio.values import Label
 from tests.released import format_1
 
 
@@ -23,7 +24,9 @@ def test_format_1_opens_whole(project):
     ]
     for task, corpus in format_1.CONTENT.items():
         found = project.corpus(task)
-        for part in ("items", "layers", "labels", "attributes"):
+        # An error's category is a label.
+        assert found.labels == ([Label("Accuracy")] if task == "translation" else list(corpus.labels))
+        for part in ("items", "layers", "attributes"):
             assert list(getattr(found, part)) == list(getattr(corpus, part))
         assert found.settings == corpus.settings
     (conflict,) = project.conflicts()

@@ -24,7 +24,8 @@ from pathlib import Path
 import evalstudio
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
-from evalstudio.store import migrations, schema
+from evalstudio.store import schema
+from tests.released import format_1
 
 KINDS = ("edit", "import", "merge", "migration")
 ITEMS, STEPS = 150, 6
@@ -51,14 +52,8 @@ def prepare(folder):
                 theirs.put_answers("d", str(number), answers)
 
 
-def upgrade_to(steps):
-    """Pretend that there are newer formats, each of which rewrites every text."""
-
-    def append(db):
-        db.execute("UPDATE texts SET text = text || '!'")
-
-    schema.FORMAT = FORMAT + steps
-    migrations.MIGRATIONS = dict.fromkeys(range(FORMAT, schema.FORMAT), append)
+def old_file(path, number):
+    return path.with_name(f"format-1-{number}.evalstudio")
 
 
 def write(kind, folder, path, shown):
@@ -73,35 +68,50 @@ def write(kind, folder, path, shown):
         elif kind == "merge":
             project.merge(folder / f"{number}.evalstudio")
         else:
-            project.close()
-            upgrade_to(number + 1)
-            project = evalstudio.open(path)
+            evalstudio.open(old_file(path, number)).close()
         os.write(shown, b".")
+
+
+def format_of(path):
+    with closing(sqlite3.connect(path)) as sql:
+        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert sql.execute("PRAGMA foreign_key_check").fetchall() == []
+        return sql.execute("PRAGMA user_version").fetchone()[0]
+
+
+def upgrades_beside(path):
+    """How many of the old files have been upgraded. Each must open whole, whether it has or not."""
+    files = [old_file(path, number) for number in range(STEPS)]
+    upgraded = sum(format_of(file) == schema.FORMAT for file in files)
+    for file in files[max(0, upgraded - 1) : upgraded + 1]:
+        with evalstudio.open(file) as project:
+            for task, corpus in format_1.CONTENT.items():
+                assert list(project.corpus(task).layers) == corpus.layers
+    return upgraded
 
 
 def steps_in(kind, path):
     """How many whole steps the file holds. Fails on anything half done."""
-    with closing(sqlite3.connect(path)) as sql:
-        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        assert sql.execute("PRAGMA foreign_key_check").fetchall() == []
-        upgrades = sql.execute("PRAGMA user_version").fetchone()[0] - FORMAT
-    upgrade_to(upgrades)
+    if kind == "migration":
+        return upgrades_beside(path)
+    assert format_of(path) == schema.FORMAT
     with evalstudio.open(path) as project:
         corpus = project.corpus("d")
-        assert [item.text.count("!") for item in corpus.items] == [upgrades] * ITEMS
+        assert len(corpus.items) == ITEMS
         for number, found in enumerate(corpus.layers):
             answered = [answer.spans for answer in found.answers if answer.done]
             assert answered == [spans(number)] * (1 if kind == "edit" else ITEMS)
         if corpus.layers:
             project.undo()
             assert len(project.layers("d")) == len(corpus.layers) - 1
-    upgrade_to(0)
-    return upgrades + len(corpus.layers)
+    return len(corpus.layers)
 
 
 def run_once(kind, folder, delay):
     """Returns the seconds that the writer ran, the steps it showed, and whether it died in a transaction."""
     path = Path(shutil.copy(folder / "start.evalstudio", folder / "victim.evalstudio"))
+    for number in range(STEPS if kind == "migration" else 0):
+        shutil.copy(format_1.FILE, old_file(path, number))
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
@@ -120,11 +130,11 @@ def run_once(kind, folder, delay):
     seconds = time.monotonic() - started
     with os.fdopen(reading, "rb") as reports:
         shown = reports.read().count(b".")
-    journal = path.with_name(f"{path.name}-journal")
-    torn = journal.exists()
+    journals = list(folder.glob("*-journal"))
     assert steps_in(kind, path) in (shown, shown + 1), f"{kind}: {shown} steps were shown"
-    journal.unlink(missing_ok=True)
-    return seconds, shown, torn
+    for journal in journals:
+        journal.unlink(missing_ok=True)
+    return seconds, shown, bool(journals)
 
 
 def main(rounds, seed=0):
@@ -141,8 +151,6 @@ def main(rounds, seed=0):
             lasts[kind] *= 1.02 if shown < STEPS else 0.8
     print(json.dumps({name: int(count) for name, count in counts.items()}))
 
-
-FORMAT = schema.FORMAT
 
 if __name__ == "__main__":
     main(*map(int, sys.argv[1:]))

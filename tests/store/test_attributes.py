@@ -10,7 +10,7 @@ from evalstudio.core.items import Item
 
 def annotate(project, place, note=""):
     answer = Answer(note=note, spans=(Span(0, 3, "PER", attributes=(("gender", "fem"),)),))
-    project.put_answer("d", "ana", project.item_ids("d")[place], answer)
+    project.put_answer("d", "ana", project.store.items.ids("d")[place], answer)
 
 
 def values(project):
@@ -23,7 +23,7 @@ def project(tmp_path):
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "ner"))
         project.add_items("d", [Item("Ada one"), Item("Ada two")])
-        project.put_attributes("d", [Attribute("gender", ("fem", "masc"))])
+        project.store.fields.put("d", [Attribute("gender", ("fem", "masc"))])
         annotate(project, 0)
         project.hand_out("ana", tmp_path / "ana.evalstudio")
         with evalstudio.open(tmp_path / "ana.evalstudio") as hers:
@@ -76,7 +76,7 @@ def test_a_name_that_was_handed_out_cannot_come_to_mean_another_value(project):
 
 
 def test_a_stray_value_whose_removal_was_undone_survives_a_merge(project, tmp_path):
-    project.put_attributes("d", [Attribute("gender", ("masc",))])
+    project.store.fields.put("d", [Attribute("gender", ("masc",))])
     project.put_attribute("d", Attribute("gender", ("masc",)), "gender", renamed={"fem": ""})
     project.undo()
     project.merge(tmp_path / "ana.evalstudio")
@@ -86,6 +86,6 @@ def test_a_stray_value_whose_removal_was_undone_survives_a_merge(project, tmp_pa
 def test_a_merge_renames_nothing_in_answers_that_it_did_not_bring(project, tmp_path):
     project.put_attribute("d", Attribute("gender", ("female", "masc")), "gender")
     later = Answer(spans=(Span(0, 3, "PER", attributes=(("gender", "fem"),)),))
-    project.put_answer("d", "ben", item := project.item_ids("d")[0], later)
+    project.put_answer("d", "ben", item := project.store.items.ids("d")[0], later)
     project.merge(tmp_path / "ana.evalstudio")
     assert project.answer("d", "ben", item) == later

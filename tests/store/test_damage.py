@@ -13,6 +13,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
+from evalstudio.store.file import ProjectFile
 from tests.store.strategies import content
 
 PAGE = 4096
@@ -39,7 +40,7 @@ def tears(before, after):
 def test_a_copy_made_during_a_commit_is_refused_or_whole(tmp_path, length):
     chance, copy, refused = random.Random(1), tmp_path / "copy.evalstudio", 0
     with filled(tmp_path / "p.evalstudio", 300, length) as project:
-        items = project.item_ids("d")
+        items = project.store.items.ids("d")
         for edit in range(6):
             before, old = project.path.read_bytes(), project.answers("d", "ana")
             answer = Answer(
@@ -51,7 +52,7 @@ def test_a_copy_made_during_a_commit_is_refused_or_whole(tmp_path, length):
                 try:
                     with Project(copy) as opened:
                         assert opened.answers("d", "ana") in (old, project.answers("d", "ana"))
-                        opened.check()
+                        opened.store.file.check()
                 except ProjectError as error:
                     assert "is damaged" in str(error)
                     assert copy.read_bytes() == torn
@@ -61,7 +62,7 @@ def test_a_copy_made_during_a_commit_is_refused_or_whole(tmp_path, length):
 
 def torn_copy(project, path):
     before = project.path.read_bytes()
-    project.put_answer("d", "ana", project.item_ids("d")[0], Answer(note="late"))
+    project.put_answer("d", "ana", project.store.items.ids("d")[0], Answer(note="late"))
     middle = len(before) // PAGE // 2 * PAGE
     path.write_bytes(before[:middle] + project.path.read_bytes()[middle:])
     return path
@@ -77,9 +78,9 @@ def test_the_refusal_names_the_newest_backup(cli, tmp_path):
 def test_what_is_left_can_be_recovered(tmp_path):
     with filled(tmp_path / "p.evalstudio", 2000) as project:
         torn, whole = torn_copy(project, tmp_path / "copy.evalstudio"), project.answers("d", "ana")
-    Project.recover(torn, tmp_path / "new.evalstudio")
+    ProjectFile.recover(torn, tmp_path / "new.evalstudio")
     with Project(tmp_path / "new.evalstudio") as recovered:
-        first, *others = recovered.item_ids("d")
+        first, *others = recovered.store.items.ids("d")
         assert recovered.answers("d", "ana", others) == {item: whole[item] for item in whole if item != first}
         recovered.put_answer("d", "ana", first, Answer())
 
@@ -89,7 +90,7 @@ def test_recovery_says_which_tables_lost_rows(tmp_path):
         data = project.path.read_bytes()
     start = data.index(b"1000 xxx") // PAGE * PAGE
     project.path.write_bytes(data[:start] + bytes(PAGE) + data[start + PAGE :])
-    assert Project.recover(project.path, tmp_path / "new.evalstudio") == [
+    assert ProjectFile.recover(project.path, tmp_path / "new.evalstudio") == [
         "answers",
         "items",
         "spans",
@@ -105,7 +106,7 @@ def test_other_programs_may_edit_vacuum_and_copy_a_project(tmp_path):
         project.add_items("d", [Item("later")])
     for path, count in ((project.path, 51), (tmp_path / "copy", 50)):
         with Project(path) as opened:
-            assert opened.item_count("d") == count
+            assert opened.store.items.count("d") == count
 
 
 def test_a_table_that_another_program_sorts_in_its_own_way_is_no_damage(tmp_path):
@@ -113,7 +114,7 @@ def test_a_table_that_another_program_sorts_in_its_own_way_is_no_damage(tmp_path
         sql.create_collation("by_length", lambda first, second: len(first) - len(second))
         sql.execute("CREATE TABLE mine (word TEXT COLLATE by_length UNIQUE)")
     with Project(project.path) as opened:
-        assert opened.item_count("d") == 3
+        assert opened.store.items.count("d") == 3
 
 
 def test_a_large_damaged_file_is_not_backed_up(tmp_path):
@@ -138,7 +139,7 @@ def test_a_renamed_file_lists_its_backups_but_not_a_hand_outs(tmp_path):
         with Project(project.hand_out("ben", tmp_path / "ben.evalstudio").path) as handout:
             handout.back_up()
     with Project(shutil.move(project.path, tmp_path / "final.evalstudio")) as renamed:
-        assert renamed.backup_due()
+        assert renamed.store.file.backup_due()
         (backup,) = renamed.backups()
         renamed.restore(backup)
         assert content(renamed) == old
@@ -147,4 +148,4 @@ def test_a_renamed_file_lists_its_backups_but_not_a_hand_outs(tmp_path):
 
 def test_the_journals_removal_is_on_disk_before_a_commit_returns(tmp_path):
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
-        assert project._value("PRAGMA synchronous") == 3  # EXTRA
+        assert project.store.file.value("PRAGMA synchronous") == 3  # EXTRA

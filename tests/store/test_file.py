@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from sqlite_utils import Database
@@ -16,6 +17,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
 from evalstudio.store import backups, migrations, schema
+from tests.released import format_1
 from tests.store.strategies import content
 
 
@@ -68,28 +70,19 @@ def test_a_file_that_is_newer_or_not_ours_is_refused_and_left_alone(path, spoil,
     assert path.read_bytes() == before
 
 
-def test_a_migration_is_backed_up_and_all_or_nothing(path, monkeypatch):
-    def fail(db):
+def test_a_migration_is_backed_up_and_all_or_nothing(tmp_path, monkeypatch):
+    def fail(_):
         raise ZeroDivisionError
 
-    with evalstudio.open(path) as project:
-        before, now = content(project), schema.FORMAT
-    monkeypatch.setattr(schema, "FORMAT", now + 2)
-    monkeypatch.setattr(
-        migrations, "MIGRATIONS", {now: lambda db: db["texts"].add_column("a"), now + 1: fail}
-    )
-    with pytest.raises(ZeroDivisionError):
+    path = Path(shutil.copy(format_1.FILE, tmp_path))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(migrations, "_create_missing", fail)
         evalstudio.open(path)
-    with closing(sqlite3.connect(path)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (now,)
-        assert "a" not in Database(connection)["texts"].columns_dict
-    migrations.MIGRATIONS[now + 1] = lambda db: db["notes"].create({"id": int})
+    assert path.read_bytes() == format_1.FILE.read_bytes()
     with evalstudio.open(path) as project:
-        assert content(project) == before
         assert project.backups()[0].reason == "before upgrading"
     with closing(sqlite3.connect(path)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (now + 2,)
-        assert "a" in Database(connection)["texts"].columns_dict
+        assert connection.execute("PRAGMA user_version").fetchone() == (schema.FORMAT,)
 
 
 def test_a_researcher_can_query_spans_by_name(path):
@@ -111,7 +104,7 @@ def test_a_lock_held_elsewhere_is_named_and_polling_does_not_wait(path):
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(SaveError, match="another program has locked"):
             project.add_items("d", [Item("x")])
-        assert project.poll() is None
+        assert project.store.history.poll() is None
         other.rollback()
         assert content(project) == before
 
@@ -129,7 +122,7 @@ def test_a_reader_that_blocks_the_commit_leaves_the_edit_unsaved_and_unshown(pat
 def test_a_full_disk_is_named_and_loses_nothing(path):
     with evalstudio.open(path) as project:
         before = content(project)
-        project._sql.execute("PRAGMA max_page_count = 1")
+        project.store.file.sql.execute("PRAGMA max_page_count = 1")
         with pytest.raises(SaveError, match="disk is full"):
             project.add_items("d", [Item("long " * 100_000)])
         assert content(project) == before
@@ -137,10 +130,10 @@ def test_a_full_disk_is_named_and_loses_nothing(path):
 
 def test_looking_for_a_lock_leaves_none(path):
     with Project(path) as project, closing(sqlite3.connect(path)) as reader:
-        assert project.lock() == ""
+        assert project.store.file.lock() == ""
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM items").fetchall()
-        assert "locked" in project.lock()
+        assert "locked" in project.store.file.lock()
         with Project(path, timeout=0) as third:
             assert len(third.items("d")) == 1
             reader.rollback()
@@ -157,7 +150,7 @@ with evalstudio.open(path) as project:
     with suppress(OSError), open(f"{path}.filler", "wb", buffering=0) as filler:
         while True:
             filler.write(bytes(4096))
-    print(project.trouble())
+    print(project.store.file.trouble())
     try:
         project.add_items("d", [Item("x")])
     except evalstudio.SaveError as error:
@@ -183,14 +176,14 @@ def test_a_disk_that_is_really_full_or_read_only(path, tmp_path_factory, cause):
 
 def test_a_dataset_is_read_as_it_stood_at_one_moment(path, monkeypatch):
     with evalstudio.open(path) as reader, evalstudio.open(path) as writer:
-        read_items, texts = reader.items, iter(["👩🏽‍🔬 saw Zoë", "👩🏽‍🔬 and Zoë"])
+        read_items, texts = reader.store.items.all, iter(["👩🏽‍🔬 saw Zoë", "👩🏽‍🔬 and Zoë"])
 
         def read_items_then_edit(dataset):
             items = read_items(dataset)
             writer.replace_item(writer.items("d")[0].id, Item(next(texts)))
             return items
 
-        monkeypatch.setattr(reader, "items", read_items_then_edit)
+        monkeypatch.setattr(reader.store.items, "all", read_items_then_edit)
         corpus = reader.corpus("d")
         assert [item.text for item in corpus.items] == ["👩🏽‍🔬 saw Zoë"]
         assert corpus.layer("ann").answers[0].spans == (Span(9, 12, "PER"),)
@@ -205,9 +198,9 @@ def test_a_backup_inside_a_step_is_refused(path):
 def test_a_removed_file_refuses_edits_but_can_be_saved_as_a_copy(path):
     with evalstudio.open(path) as project:
         before = content(project)
-        assert project.trouble() == ""
+        assert project.store.file.trouble() == ""
         path.unlink()
-        assert "removed" in project.trouble()
+        assert "removed" in project.store.file.trouble()
         with pytest.raises(SaveError, match="removed"):
             project.add_items("d", [Item("x")])
         project.save_copy(path)
@@ -224,20 +217,20 @@ def test_half_a_surrogate_pair_is_bad_input(path):
 
 def test_kept_counts_are_shared_and_are_no_change(path):
     with evalstudio.open(path) as window, evalstudio.open(path) as worker:
-        worker.keep_counts({b"a": b"1", b"b": b"2"})
-        assert window.poll() is None
-        assert window.kept_counts([b"a", b"c"]) == {b"a": b"1"}
+        worker.store.counts.put({b"a": b"1", b"b": b"2"})
+        assert window.store.history.poll() is None
+        assert window.store.counts.get([b"a", b"c"]) == {b"a": b"1"}
         sql(path, "UPDATE items SET key = 'by hand'")
-        assert window.poll().structure
+        assert window.store.history.poll().structure
 
 
 def test_restoring_a_backup_keeps_what_it_replaces(path):
     with evalstudio.open(path) as project:
-        assert project.backup_due()
+        assert project.store.file.backup_due()
         project.back_up()
         old = content(project)
         project.add_items("d", [Item("later")])
-        assert not project.backup_due()
+        assert not project.store.file.backup_due()
         new = content(project)
         project.restore(project.backups()[0])
         assert content(project) == old

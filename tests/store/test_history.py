@@ -51,7 +51,7 @@ edits = st.one_of(
     edit(lambda p, new, old: p.put_label("d", Label(new, "#112233", "x"), was=old), label, label),
     edit(lambda p, a, b: p.merge_labels("d", a, b), label, label),
     edit(lambda p, a: p.remove_label("d", a), label),
-    edit(lambda p, a: p.put_attributes("d", [Attribute(a, ("x", "y"), "t")]), label),
+    edit(lambda p, a: p.store.fields.put("d", [Attribute(a, ("x", "y"), "t")]), label),
     edit(lambda p, a, b: p.update_layer("d", a, Layer(b, Role.GOLD)), layer, layer),
     edit(lambda p, a: p.remove_layer("d", a), layer),
     edit(lambda p, text: p.update_dataset("d", Dataset("d", "ner", {"a": text}, text)), texts),
@@ -66,7 +66,7 @@ def test_any_edits_then_as_many_undos_restore_the_project_across_a_restart(tmp_p
     path = tmp_path_factory.mktemp("undo") / "p.evalstudio"
     with start(path) as project:
         states, changes = [content(project)], []
-        project.listen(changes.append)
+        project.store.history.listen(changes.append)
         for action, arguments in steps:
             with suppress(EvalStudioError), project.step("Edit"):
                 action(project, *arguments)
@@ -100,7 +100,7 @@ def test_a_step_that_fails_leaves_nothing(project):
         _ = 1 / 0
     assert content(project) == before
     assert project.answer("d", "ann", item) == NO_ANSWER
-    assert project.undo_description() == "Add items"
+    assert project.store.history.undo_description() == "Add items"
 
 
 def test_a_new_edit_ends_redo_but_one_that_changes_nothing_does_not(project):
@@ -109,7 +109,10 @@ def test_a_new_edit_ends_redo_but_one_that_changes_nothing_does_not(project):
     project.put_answer("d", "ann", item, Answer(note="2"), "Two")
     project.undo()
     project.put_answer("d", "ann", item, Answer(note="1"), "Same")
-    assert (project.undo_description(), project.redo_description()) == ("One", "Two")
+    assert (project.store.history.undo_description(), project.store.history.redo_description()) == (
+        "One",
+        "Two",
+    )
     project.put_answer("d", "ann", item, Answer(note="3"), "Three")
     assert project.redo() is None
     project.undo()
@@ -120,10 +123,10 @@ def test_batches_are_undone_together_but_announced_apart(project):
     first, second = (item.id for item in project.items("d"))
     project.add_layer("d", Layer("gpt", Role.SYSTEM))
     changes = []
-    project.listen(changes.append)
+    project.store.history.listen(changes.append)
     with closing(LongStep("Run")) as run:
         for item in (first, second):
-            with project.batch(run):
+            with project.store.history.batch(run):
                 project.put_answer("d", "gpt", item, Answer())
     assert [(change.answers, change.structure) for change in changes] == [
         ({("d", "gpt", first)}, False),
@@ -157,9 +160,9 @@ def test_undo_raises_a_version_so_that_a_merge_sees_it_as_newer(project):
 def test_another_program_s_edit_is_noticed_once(project):
     item = nth(project, 0).id
     project.put_answer("d", "ann", item, Answer(note="mine"))
-    assert project.poll() is None
+    assert project.store.history.poll() is None
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "ann", item, replace(other.answer("d", "ann", item), note="theirs"))
     assert project.answer("d", "ann", item).note == "theirs"
-    assert project.poll().structure
-    assert project.poll() is None
+    assert project.store.history.poll().structure
+    assert project.store.history.poll() is None

@@ -40,13 +40,15 @@ def test_keys_are_made_unique():
 
 @pytest.mark.parametrize("query", ["東京", "STRASSE", "café", "%", "2"])
 def test_search_finds_any_script_case_and_normal_form(project, query):
-    assert [key for key, _ in project.previews(project.item_ids("d", query)).values()] == ["2"]
+    assert [key for key, _ in project.store.items.previews(project.store.items.ids("d", query)).values()] == [
+        "2"
+    ]
 
 
 def test_done_with_nothing_differs_from_not_started(project):
     project.put_answer("d", "ann", first(project), Answer())
     assert project.statuses("d", "ann") == {first(project): Status.DONE}
-    counts = project.status_counts("d", "ann")
+    counts = project.store.answers.status_counts("d", "ann")
     assert (counts[Status.DONE], counts[Status.NOT_STARTED], counts[Status.FLAGGED]) == (1, 1, 0)
 
 
@@ -69,7 +71,7 @@ def test_judgments_follow_a_renamed_layer_and_keep_it_from_being_removed(project
     project.put_answer("d", "judge", first(project), Answer(judgments=(judgment,)))
     project.update_layer("d", "a", Layer("alpha"))
     assert project.answer("d", "judge", first(project)).judgments[0].first == "alpha"
-    with pytest.raises(ProjectError, match="judgments are about it"):
+    with pytest.raises(ProjectError, match="1 judgment is about it"):
         project.remove_layer("d", "b")
 
 
@@ -87,7 +89,7 @@ def test_unknown_names_list_the_known_ones(project):
 
 
 def test_datasets_share_texts_and_outlive_each_other(project):
-    add_dataset_on_texts(project, "twin", "ner", "d")
+    add_dataset_on_texts(project.store, "twin", "ner", "d")
     with closing(sqlite3.connect(project.path)) as sql:
         assert sql.execute("SELECT count(*) FROM texts").fetchone() == (2,)
     items = project.items("d")
@@ -127,7 +129,7 @@ def test_a_layer_that_cannot_be_removed_keeps_its_answers_inside_a_larger_step(p
     item = first(project)
     project.put_answer("d", "mt", item, Answer(texts=("Hallo",)))
     project.put_answer("d", "ann", item, Answer(judgments=(Judgment(Protocol.ERRORS, "mt"),)))
-    with project.step("Tidy"), pytest.raises(ProjectError, match="judgments"):
+    with project.step("Tidy"), pytest.raises(ProjectError, match="judgment"):
         project.remove_layer("d", "mt")
     assert project.answer("d", "mt", item).text == "Hallo"
 

@@ -123,7 +123,7 @@ def test_scores_go_to_the_pair_with_the_same_foil(project, file):
     project.import_files(file("m.csv", text), dataset="d")
     (scored,) = project.answers("d", "m")
     assert pair_texts(project.item(scored)) == ("Dogs bark.", "Dogs barking.")
-    assert project.item_count("d") == 7
+    assert project.store.items.count("d") == 7
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_scores_go_to_the_pair_with_the_same_foil(project, file):
 def test_bad_files_are_refused_by_line(project, file, text, said):
     with pytest.raises(InputError, match=said):
         project.import_files(file("bad.csv", text), dataset="d")
-    assert (project.item_count("d"), project.layers("d")) == (6, [])
+    assert (project.store.items.count("d"), project.layers("d")) == (6, [])
 
 
 @pytest.mark.parametrize(

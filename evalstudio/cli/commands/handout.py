@@ -65,7 +65,7 @@ def command(
             split = Split(shares, common, together)
             written = [team.hand_out_share(store, people[0], output, datasets, split, number - 1, **content)]
         else:
-            chosen = datasets or [dataset.name for dataset in store.datasets()]
+            chosen = datasets or [dataset.name for dataset in store.datasets.all()]
             items = [item.id for name in chosen for item in team.items_to_divide(store, name, unassigned)]
             written = [team.hand_out(store, people[0], output, datasets, items=items, **content)]
         tell(team.unassigned_notes(store, datasets))

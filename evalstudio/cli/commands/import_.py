@@ -49,7 +49,7 @@ def command(
             progress=progress,
         )
         if not dry_run:
-            if store and store.backup_due():
-                store.back_up("before importing")
+            if store and store.file.backup_due():
+                store.file.back_up("before importing")
             apply_import(store or stack.enter_context(Store.building(project)), plan, progress)
     tell([*map(str, plan.files), *plan.notes])

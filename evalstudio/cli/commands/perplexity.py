@@ -38,7 +38,7 @@ def command(
         if not dataset:
             raise click.UsageError("With a project, choose a --dataset.")
         with Store(project) as store:
-            texts = [item.text for item in store.items(dataset)]
+            texts = [item.text for item in store.items.all(dataset)]
     else:
         texts = read_texts(paths, whole=given["whole"], encoding=given["encoding"])
     rows = []

@@ -26,7 +26,7 @@ def command(
 
     with Store(project) as store, progress_bar() as progress:
         ran = run_tests(store, dataset, layers, limits=options.limits(given), again=again, progress=progress)
-        known = store.layers(dataset)
+        known = store.layers.all(dataset)
         systems = [layer.name for layer in known if layer.role is Role.SYSTEM]
         results = score(store, dataset, systems=layers or systems or [layer.name for layer in known])
     tell([f"Ran {counted(ran, 'program')}."])

@@ -1,16 +1,11 @@
-"""Keeping answers in place when an item's text is corrected."""
+"""Following offsets from a text to its corrected version."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
 import regex
 
-from evalstudio.annotations.answers import Answer, Status
-from evalstudio.annotations.chain_edits import placed
-from evalstudio.annotations.judgments import ErrorSpan
-from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Extent
 from evalstudio.core.sequences import shared_length
 from evalstudio.core.text.languages import UNSPACED_LETTERS
@@ -52,31 +47,3 @@ class Rewording:
         was, now = self._old[start:end], self._new[moved_start:moved_end]
         alike = was == now or SequenceMatcher(None, was.casefold(), now.casefold()).ratio() >= 0.5
         return (moved_start, moved_end) if alike else None
-
-    def answer(self, answer: Answer) -> Answer:
-        """The answer with its offsets moved. What a model or a test made of the old text is dropped."""
-        return replace(
-            answer,
-            status=Status.NOT_STARTED if answer.readings else answer.status,
-            spans=self._spans(answer.spans),
-            rejected=self._spans(answer.rejected),
-            judgments=tuple(
-                replace(judgment, errors=tuple(map(self._error, judgment.errors)))
-                for judgment in answer.judgments
-            ),
-            readings=(),
-            trials=(),
-        )
-
-    def _spans(self, spans: tuple[Span, ...]) -> tuple[Span, ...]:
-        moved = []
-        for span in spans:
-            if pieces := tuple(filter(None, (self.extent(*piece) for piece in span.pieces))):
-                moved.append(placed(span, pieces))
-        return ordered(moved)
-
-    def _error(self, error: ErrorSpan) -> ErrorSpan:
-        if not error.in_source or error.start is None or error.end is None:
-            return error
-        start, end = self.extent(error.start, error.end) or (None, None)
-        return replace(error, start=start, end=end)

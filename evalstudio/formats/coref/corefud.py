@@ -8,11 +8,11 @@ from itertools import count, groupby
 from urllib.parse import unquote
 
 from evalstudio.annotations.answers import Answer, Status
-from evalstudio.annotations.chain_edits import placed, tidy_pieces
+from evalstudio.annotations.chain_edits import tidy_pieces
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.dependency_trees import Trees
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.chain_edits import entities, placed
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Cell, Table

@@ -9,8 +9,8 @@ from evalstudio.gui import alerts, files
 from evalstudio.gui.dialogs.projects import backup_table
 from evalstudio.gui.dialogs.saving import choose_new_project
 from evalstudio.gui.widgets import Dialog, Text, button
-from evalstudio.project.project import Project
 from evalstudio.store.damage import DamagedError
+from evalstudio.store.file import ProjectFile
 
 
 class DamagedDialog(Dialog):
@@ -33,8 +33,8 @@ class DamagedDialog(Dialog):
         place = self.table.current_row
         if place is None or not (target := self._choose("restored")):
             return False
-        with Project(self._error.backups[place].path) as backup:
-            backup.save_copy(target, overwrite=True)
+        with ProjectFile(self._error.backups[place].path, upgrade=False) as backup:
+            backup.write_copy(target)
         self.rescued.emit(target)
         return True
 
@@ -42,7 +42,7 @@ class DamagedDialog(Dialog):
         with self.showing_errors():
             if not (target := self._choose("recovered")):
                 return
-            gaps = Project.recover(self._error.path, target)
+            gaps = ProjectFile.recover(self._error.path, target)
             self.done(self.DialogCode.Accepted)
             self.rescued.emit(target)
             text = "The last edits may be missing, or only half there, so look them over. Undo starts afresh."

@@ -36,7 +36,7 @@ class NewDatasetDialog(Dialog):
         project = self._session.project
         name = self.name.text().strip() or self.name.placeholderText()
         if self.texts.value:
-            add_dataset_on_texts(project, name, self.task.value, self.texts.value)
+            add_dataset_on_texts(project.store, name, self.task.value, self.texts.value)
         else:
             project.add_dataset(Dataset(name, self.task.value))
         self._session.open_dataset(name)

@@ -128,7 +128,9 @@ class ExportDialog(WorkingDialog):
         project, dataset = self.session.project, self.session.dataset_name
         people = [layer.name for layer in self._layers if layer.role is not Role.SYSTEM]
         counts = [
-            project.status_counts(dataset, name) for name in people if self.layer.value in (name, _EVERY)
+            project.store.answers.status_counts(dataset, name)
+            for name in people
+            if self.layer.value in (name, _EVERY)
         ]
         count = sum(sum(by_status.values()) - by_status[Status.DONE] for by_status in counts)
         self.form.setRowVisible(self.unfinished, bool(count))

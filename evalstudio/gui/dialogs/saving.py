@@ -14,6 +14,7 @@ from evalstudio.gui.widgets import Dialog, Text, button
 from evalstudio.project.exports.saving import save_table
 from evalstudio.project.overwriting import check_copy, check_output
 from evalstudio.project.project import Project
+from evalstudio.store.store import Store
 
 TABLES = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv)"
 
@@ -45,7 +46,7 @@ def choose_copy(parent: QWidget, project: Project) -> Path | None:
     """Where a copy of the project goes. The path may be overwritten."""
     name = f"{project.path.stem} copy{files.SUFFIX}"
     path = files.choose_target(parent, "Save a copy", name, files.PROJECTS)
-    return path and _confirmed(parent, path, lambda: check_copy(path, project))
+    return path and _confirmed(parent, path, lambda: check_copy(path, project.store))
 
 
 def choose_new_project(parent: QWidget, name: str) -> Path | None:
@@ -75,10 +76,10 @@ def _confirmed(parent: QWidget, path: Path, check: Callable[[], None]) -> Path |
     return path
 
 
-def _open_project(widget: QObject | None) -> Project | None:
+def _open_project(widget: QObject | None) -> Store | None:
     """That of the window which the widget belongs to."""
     while widget is not None:
         if isinstance(session := getattr(widget, "session", None), Session):
-            return session.project
+            return session.store
         widget = widget.parent()
     return None

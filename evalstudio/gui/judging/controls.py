@@ -255,7 +255,7 @@ class ErrorControls(ScoreControls):
 
     def _mark(self, severity: str) -> None:
         if (index := self._current_error()) is not None:
-            self._put(index, replace(self._errors[index], severity=severity), "Change an error's severity")
+            self._put(index, self._errors[index].with_severity(severity), "Change an error's severity")
         elif pieces := self.view.pieces:
             self._put(None, ErrorSpan(pieces[0][0], pieces[-1][1], severity), "Mark an error")
         else:
@@ -275,7 +275,7 @@ class ErrorControls(ScoreControls):
 
     def _categorise(self, category: str) -> None:
         if (index := self._current_error()) is not None:
-            self._put(index, replace(self._errors[index], category=category), "Choose an error's category")
+            self._put(index, replace(self._errors[index], label=category), "Choose an error's category")
 
     def _delete(self) -> None:
         if (index := self._current_error()) is not None:

@@ -55,7 +55,7 @@ class RulesDialog(Dialog):
             self.references.isChecked(),
             tuple(step.text().strip() for step in self.steps),
         )
-        set_rules(self._session.project, self._session.dataset_name, rules)
+        set_rules(self._session.store, self._session.dataset_name, rules)
 
 
 class WeightsDialog(Dialog):
@@ -72,4 +72,4 @@ class WeightsDialog(Dialog):
         self.body.addWidget(self.rules)
 
     def submit(self) -> None:
-        set_weights(self._session.project, self._session.dataset_name, self.rules.value)
+        set_weights(self._session.store, self._session.dataset_name, self.rules.value)

@@ -52,7 +52,7 @@ class JudgingPane(Pane):
         self._seen: int | None = None
         """The item that the session had when the pane last drew itself."""
         self._order: list[int] = []
-        self._adjoining = adjoining_items(session.project)
+        self._adjoining = adjoining_items(session.store)
         self._golds: list[str] = []
         self._changing = False
         """Whether the pane itself is causing the signals that it hears."""
@@ -170,13 +170,13 @@ class JudgingPane(Pane):
     def _load(self) -> None:
         session, was = self.session, self.judging
         self.judging, self._dataset, self._shown = None, session.dataset, None
-        self._order = session.project.item_ids(session.dataset_name) if self._running_text else []
+        self._order = session.store.items.ids(session.dataset_name) if self._running_text else []
         roles = {layer.name: layer.role for layer in session.project.layers(session.dataset_name)}
         self._golds = [name for name, role in roles.items() if role is Role.GOLD]
         if session.layer != session.own_layer and roles.get(session.layer) in (Role.GOLD, Role.SYSTEM):
             self._change(lambda: session.set_layer(""))
         with session.guard():
-            self.judging = JudgingSession(session.project, session.dataset_name, session.layer)
+            self.judging = JudgingSession(session.store, session.dataset_name, session.layer)
         if self.judging and (self.controls is None or self.controls.rules != self.judging.rules):
             self._make_controls(self.judging)
         elif self.judging and was and was.current and self.judging.judge == was.judge:
@@ -376,7 +376,7 @@ class JudgingPane(Pane):
         if self.judging:
             with self.session.guard():
                 rules = replace(self.judging.rules, protocol=Protocol(protocol))
-                set_rules(self.session.project, self.session.dataset_name, rules)
+                set_rules(self.session.store, self.session.dataset_name, rules)
         self._take_focus()
 
 

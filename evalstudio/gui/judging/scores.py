@@ -24,4 +24,4 @@ class HumanDashboard(Dashboard):
 
     def _export(self) -> None:
         project, name = self.session.project, self.session.dataset_name
-        ask_to_save_table(self.session, f"{name} judgments", lambda: judgments(project, name))
+        ask_to_save_table(self.session, f"{name} judgments", lambda: judgments(project.store, name))

@@ -53,7 +53,7 @@ class PredictDialog(Dialog):
         model = self.model.model(self._precision)
         if self._needs_language:
             self._settle_language(model, chosen["prompt"])
-        Runs.of(session).start(predictor_for(session.project, session.dataset_name, model, chosen))
+        Runs.of(session).start(predictor_for(session.store, session.dataset_name, model, chosen))
 
     def _settle_language(self, model: Model, prompt: str) -> None:
         """Ask now for what the model would ask for only after it has loaded."""
@@ -66,9 +66,9 @@ class PredictDialog(Dialog):
 
     def _unfinished_run(self) -> dict[str, str]:
         project, dataset = self._session.project, self._session.dataset_name
-        total = project.item_count(dataset)
+        total = project.store.items.count(dataset)
         for layer in reversed(project.layers(dataset)):
-            done = project.status_counts(dataset, layer.name).get(Status.DONE, 0)
+            done = project.store.answers.status_counts(dataset, layer.name).get(Status.DONE, 0)
             if "signature" in layer.meta and "model" in layer.meta and done < total:
                 self.hint.say(f"An earlier run has done {done:,} of {total:,}. These choices resume it.")
                 return dict(layer.meta)

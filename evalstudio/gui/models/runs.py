@@ -79,7 +79,7 @@ class Runs(QObject):
             if dataset is None:
                 self._end()
                 return
-            self._run: Run = begin_run(project, dataset, self._predictor, provenance, self._layer)
+            self._run: Run = begin_run(project.store, dataset, self._predictor, provenance, self._layer)
         except EvalStudioError as error:
             self._fail(error)
             return
@@ -107,7 +107,7 @@ class Runs(QObject):
 
     def _keep(self, answers: list[Answer]) -> None:
         try:
-            keep_answers(self._session.project, self._run, self._batch, answers)
+            keep_answers(self._session.store, self._run, self._batch, answers)
         except EvalStudioError as error:
             self._fail(error)
             return

@@ -8,7 +8,7 @@ from evalstudio.gui.session import Session
 
 def _leads(session: Session) -> bool:
     """A hand-out is one person's, and has no team to see."""
-    return session.dataset is not None and not session.project.get_property("annotator")
+    return session.dataset is not None and not session.store.file.get_property("annotator")
 
 
 def _has_team(session: Session) -> bool:
@@ -19,8 +19,8 @@ def _adjudicates(session: Session) -> bool:
     from evalstudio.project.teamwork.adjudicating import annotators, can_adjudicate
 
     project, dataset = session.project, session.dataset_name
-    others = _leads(session) and set(annotators(project, dataset)) - {session.own_layer}
-    return bool(others) and can_adjudicate(project, dataset)
+    others = _leads(session) and set(annotators(project.store, dataset)) - {session.own_layer}
+    return bool(others) and can_adjudicate(project.store, dataset)
 
 
 def _team(session: Session) -> QWidget:

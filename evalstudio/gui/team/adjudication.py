@@ -137,7 +137,7 @@ class AdjudicationPage(Page):
 
     @property
     def _gold(self) -> str:
-        return adjudicating.gold_name(self.session.project, self.session.dataset_name)
+        return adjudicating.gold_name(self.session.store, self.session.dataset_name)
 
     def _list_gold(self) -> None:
         """Once there is a gold layer, the list of items shows its statuses."""
@@ -153,7 +153,7 @@ class AdjudicationPage(Page):
             self.session.open_item(self._item.id, layer=self._gold)
 
     def _recount(self) -> None:
-        self._unsettled = adjudicating.unsettled_items(self.session.project, self.session.dataset_name)
+        self._unsettled = adjudicating.unsettled_items(self.session.store, self.session.dataset_name)
         left = counted(len(self._unsettled), self.session.task.item_noun)
         self.position.setText(f"  {left} left" if self._unsettled else "  All settled")
 
@@ -179,7 +179,7 @@ class AdjudicationPage(Page):
         session, item = self.session, self.session.item
         self.work = Adjudication({}, NO_ANSWER)
         if item is not None:
-            self.work = adjudicating.adjudication(session.project, session.dataset_name, item.id)
+            self.work = adjudicating.adjudication(session.store, session.dataset_name, item.id)
         if item is not self._item:
             self._item = item
             self.view.set_text(item.text if item else "", item.tokens if item else ())
@@ -310,7 +310,7 @@ class AdjudicationPage(Page):
             with session.guard():
                 assert self._item is not None
                 adjudicating.put_decision(
-                    session.project, session.dataset_name, self._item.id, gold, description
+                    session.store, session.dataset_name, self._item.id, gold, description
                 )
                 self._list_gold()
                 self.work = self.work.after(gold)

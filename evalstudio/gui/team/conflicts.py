@@ -22,7 +22,7 @@ from evalstudio.project.teamwork.choosing import can_unite, choose_version, conf
 
 
 def choose_versions(session: Session) -> None:
-    if found := conflicts(session.project):
+    if found := conflicts(session.store):
         ConflictDialog(session, found).open()
     else:
         session.notify("No answer has more than one version.")
@@ -41,9 +41,9 @@ class ConflictDialog(Dialog):
         self._next()
 
     def submit(self) -> bool:
-        united = unite_versions(self._session.project)
+        united = unite_versions(self._session.store)
         self._session.notify(f"All verdicts are kept in {counted(united, 'item')}.")
-        self._conflicts, self._place = conflicts(self._session.project), -1
+        self._conflicts, self._place = conflicts(self._session.store), -1
         self._next()
         return False
 
@@ -105,7 +105,7 @@ class ConflictDialog(Dialog):
 
     def _keep(self, index: int) -> None:
         with self._session.guard():
-            choose_version(self._session.project, self._conflicts[self._place], index)
+            choose_version(self._session.store, self._conflicts[self._place], index)
             self._next()
 
 

@@ -33,7 +33,7 @@ class HandOutDialog(WorkingDialog):
         project = session.project
         self._items = {session.dataset_name: project.items(session.dataset_name)}
         self._left = {
-            session.dataset_name: items_to_divide(project, session.dataset_name, only_unassigned=True)
+            session.dataset_name: items_to_divide(project.store, session.dataset_name, only_unassigned=True)
         }
         self.names = QLineEdit()
         self.names.setPlaceholderText("Names, with commas between them")
@@ -120,7 +120,7 @@ class HandOutDialog(WorkingDialog):
         project, datasets = self.session.project, self._datasets
         for name in {one.name for one in datasets} - self._items.keys():
             self._items[name] = project.items(name)
-            self._left[name] = items_to_divide(project, name, only_unassigned=True)
+            self._left[name] = items_to_divide(project.store, name, only_unassigned=True)
         fields = {one.name: optional_fields(one, self._items[one.name]) for one in datasets}
         offered = sorted(set().union(*fields.values()))
         withheld = {field for one in datasets if is_blind(one) for field in fields[one.name]}
@@ -146,7 +146,7 @@ class HandOutDialog(WorkingDialog):
             if people:
                 together = self._together if any(self._together in item.meta for item in items) else ""
                 split = Split(people, self.overlap.value() / 100, together)
-                shares = split.shares(project, name, items, range(people)).items
+                shares = split.shares(project.store, name, items, range(people)).items
                 sizes = [size + len(share) for size, share in zip(sizes, shares, strict=True)]
                 common += len(set.intersection(*map(set, shares)))
         whole = counted(total, self.session.task.item_noun if self.dataset.value else "item")

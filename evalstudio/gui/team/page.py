@@ -136,9 +136,9 @@ class TeamPage(Page):
     def _refresh(self) -> None:
         project, dataset = self.session.project, self.session.dataset_name
         self._stale = False
-        self._people = workloads(project, dataset)
-        self.adjudicate.setVisible(can_adjudicate(project, dataset))
-        waiting = len(conflicts(project))
+        self._people = workloads(project.store, dataset)
+        self.adjudicate.setVisible(can_adjudicate(project.store, dataset))
+        waiting = len(conflicts(project.store))
         self.conflicts.setText(counted(waiting, "conflict"))
         self.conflicts.setAccessibleName("Choose between versions")
         self.conflicts.setVisible(bool(waiting))
@@ -219,7 +219,7 @@ class TeamPage(Page):
 
     def _open_item(self, place: int) -> None:
         session, item = self.session, self._disputed[place].item_id
-        if can_adjudicate(session.project, session.dataset_name):
+        if can_adjudicate(session.store, session.dataset_name):
             session.go_to(item)
             session.show_tab("adjudicate")
         else:
@@ -230,7 +230,7 @@ class TeamPage(Page):
         if isinstance(target, Workload):
             status = _STATUSES.get(self.blocks.column, Status.DONE)
             statuses = session.project.statuses(target.dataset, target.annotator)
-            items = session.project.item_ids(target.dataset)
+            items = session.store.items.ids(target.dataset)
             if item := next((item for item in items if statuses.get(item) is status), None):
                 session.open_item(item, layer=target.annotator)
         elif self.pair.count() > 2:

@@ -40,7 +40,7 @@ class Ticks(QScrollArea):
 
 
 def choose_people(session: Session) -> None:
-    if people := workloads(session.project, session.dataset_name):
+    if people := workloads(session.store, session.dataset_name):
         PeopleDialog(session, people).open()
     else:
         session.notify("Nobody has worked on this dataset yet.")
@@ -69,4 +69,4 @@ class PeopleDialog(Dialog):
         self.people.setFocus()
 
     def submit(self) -> None:
-        choose_annotators(self._session.project, self._session.dataset_name, self.people.ticked)
+        choose_annotators(self._session.store, self._session.dataset_name, self.people.ticked)

@@ -39,7 +39,7 @@ class QueryDialog(WorkingDialog):
         self._pause.timeout.connect(self._search)
 
         self.choose = button("Choose a treebank…", self._choose, "folder-open-outline")
-        own = treebanks_in(session.project)
+        own = treebanks_in(session.store)
         self.datasets = Choice("Dataset with trees", {"": "Or a dataset…", **{name: name for name in own}})
         self.file = ElidedText(
             "A CoNLL-U file, such as one of Universal Dependencies. You can drop it here.", "muted"
@@ -127,7 +127,7 @@ class QueryDialog(WorkingDialog):
     def submit(self) -> bool:
         assert self.found is not None
         assert self._alteration is not None
-        waiting = unreviewed(self.session.project, self._dataset(), self.found.candidates, self._alteration)
+        waiting = unreviewed(self.session.store, self._dataset(), self.found.candidates, self._alteration)
         ReviewDialog(self.session, self._dataset(), waiting, self._alteration, self._phenomenon()).open()
         return True
 

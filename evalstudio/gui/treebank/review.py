@@ -112,7 +112,7 @@ class ReviewDialog(Dialog):
                     "A foil must differ from the grammatical form", remedy="Edit it, or reject the pair."
                 )
             item = pair.pair(self._alteration, self._phenomenon)
-            keep_pairs(self._session.project, self._dataset, [item], accepted=accepted)
+            keep_pairs(self._session.store, self._dataset, [item], accepted=accepted)
         except EvalStudioError as error:
             self.problem.say(str(error))
             return
@@ -128,7 +128,10 @@ class ReviewDialog(Dialog):
     def _back(self) -> None:
         project = self._session.project
         with self._session.guard():
-            if project.undo_description() != f"{'Accept' if self._verdicts[-1] else 'Reject'} a pair":
+            if (
+                project.store.history.undo_description()
+                != f"{'Accept' if self._verdicts[-1] else 'Reject'} a pair"
+            ):
                 raise InputError("Another program has edited the project since, so Undo comes first.")
             project.undo()
             self._verdicts.pop()

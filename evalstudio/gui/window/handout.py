@@ -14,7 +14,7 @@ from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, button, counted, row
 from evalstudio.gui.widgets.text import Picture
-from evalstudio.project.project import Project
+from evalstudio.store.file import ProjectFile
 
 _TEAM_CHANGES = ("Remove the layer", "Choose whose work counts")
 
@@ -37,7 +37,7 @@ def tell_of_flag(session: Session, change: Change) -> None:
     """An edit to an annotator's answer flags the gold that was settled from it, which is out of sight."""
     if change.description.startswith(_TEAM_CHANGES) and session.dataset is not None:
         golds = [layer.name for layer in session.layers() if layer.role is Role.GOLD]
-        counts = (session.project.status_counts(session.dataset_name, gold) for gold in golds)
+        counts = (session.store.answers.status_counts(session.dataset_name, gold) for gold in golds)
         if flagged := sum(count[Status.FLAGGED] for count in counts):
             session.notify(
                 f"Flagged in the gold, and not scored until you confirm: {counted(flagged, 'item')}. "
@@ -59,8 +59,8 @@ def are_returned(session: Session, paths: Sequence[Path]) -> bool:
         return False
     try:
         for path in paths:
-            with Project(path, timeout=0.2) as other:
-                ours = other.get_property("id") == session.project.get_property("id")
+            with ProjectFile(path, timeout=0.2, upgrade=False) as other:
+                ours = other.get_property("id") == session.store.file.get_property("id")
                 if not (ours and other.get_property("annotator")):
                     return False
     except EvalStudioError:

@@ -199,7 +199,7 @@ class Window(QMainWindow):
         if target is None:
             return
         saved = partial(self.notice.announce, f"Saved a copy as {target}.")
-        if not (go_there or project.trouble()):
+        if not (go_there or project.store.file.trouble()):
             dialog = CopyDialog(self.session, target)
             dialog.accepted.connect(saved)
             dialog.open()
@@ -320,7 +320,10 @@ class Window(QMainWindow):
         assert self.session is not None
         project = self.session.project
         running = unfinished_steps(project.path)
-        for name, step in (("undo", project.undo_description()), ("redo", project.redo_description())):
+        for name, step in (
+            ("undo", project.store.history.undo_description()),
+            ("redo", project.store.history.redo_description()),
+        ):
             said = self.session.masked(step)[:60]
             self.commands[name].set_title(f"{name.capitalize()}: {said}" if step else name.capitalize())
             self.commands[name].setEnabled(bool(step or (name == "undo" and running)))

@@ -38,7 +38,7 @@ class Watch(QObject):
         self._show()
 
     def look(self) -> None:
-        self._lock = self._session.project.lock()
+        self._lock = self._session.store.file.lock()
         # The window's own jobs take locks too, and say so themselves if they meet another's.
         if self._lock and any(each.busy for each in self._session.window.findChildren(jobs.Worker)):
             self._lock = ""
@@ -48,13 +48,13 @@ class Watch(QObject):
 
     def failed(self, error: SaveError) -> None:
         self._failure = f"Your change at {datetime.now():%H:%M} was not made."
-        self._reason, self._known = str(error), self._session.project.trouble()
+        self._reason, self._known = str(error), self._session.store.file.trouble()
         self._show()
 
     def back_up(self) -> None:
         project = self._session.project
         with suppress(EvalStudioError):
-            if not (self._backup and self._backup.running) and project.backup_due():
+            if not (self._backup and self._backup.running) and project.store.file.backup_due():
                 self._backup = jobs.start(self, work.back_up, project.path)
                 self._backup.failed.connect(self._not_backed_up)
 
@@ -66,7 +66,7 @@ class Watch(QObject):
         self._banner.say("")
         project, window = self._session.project, self._session.window
         with suppress(EvalStudioError):
-            if not project.backup_due():
+            if not project.store.file.backup_due():
                 return
             if window.isVisible() and project.path.stat().st_size > _QUICK_BACKUP:
                 jobs.start(window, work.back_up, project.path)
@@ -81,7 +81,7 @@ class Watch(QObject):
     def _show(self) -> bool:
         """Update the banner, and say whether the file is gone."""
         project = self._session.project
-        trouble = project.trouble()
+        trouble = project.store.file.trouble()
         cause = trouble or (self._lock if self._locked_looks >= _LOCKED_LOOKS else "")
         lasting = f"Edits cannot be saved to {project.path.name}: {cause}." if cause else ""
         # Trouble that has arisen since matters more than why an earlier edit failed.

@@ -161,7 +161,7 @@ class Sidebar(QFrame):
         self._following = True
         self.datasets.clear()
         for dataset in datasets:
-            count = f"{project.item_count(dataset.name):,}"
+            count = f"{project.store.items.count(dataset.name):,}"
             icon = get_task(dataset.task).icon if dataset.task in task_names() else "help-circle-outline"
             shown = Row(dataset.name, icon=icon, note=count)
             add_row(self.datasets, shown).setToolTip(tooltip(dataset.name))

@@ -104,7 +104,7 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
             with asking_about(task, given, len(given) > 1):
                 given = [replace(each, file=each.source()) for each in unfolded(task, given, notes)]
             plan = plan_import(
-                project, given, dataset=target.dataset, task=target.task, progress=context.progress
+                project.store, given, dataset=target.dataset, task=target.task, progress=context.progress
             )
         except EvalStudioError as error:
             readings = [_reading(task, each) for each in given]
@@ -134,7 +134,7 @@ def carry_out(context: Context, path: Path) -> None:
     if "plan" not in context.state:
         raise EvalStudioError("The preview was lost. Change any choice to read the files again.")
     with Project(path) as project:
-        apply_import(project, context.state["plan"], context.progress)
+        apply_import(project.store, context.state["plan"], context.progress)
 
 
 def _guess(target: Target, sources: Sequence[Source], apart: str) -> Target:

@@ -25,7 +25,7 @@ def restore(context: Context, path: Path, backup: Backup) -> None:
 
 def search(context: Context, path: Path, dataset: str, wanted: str) -> list[int]:
     with Project(path) as project:
-        return project.item_ids(dataset, wanted)
+        return project.store.items.ids(dataset, wanted)
 
 
 def make_sample(context: Context, path: Path) -> Path:
@@ -38,7 +38,7 @@ def write_export(context: Context, path: Path, dataset: str, target: Path, **cho
     from evalstudio.project.exports.exporting import export
 
     with Project(path) as project:
-        return export(project, dataset, target, overwrite=True, progress=context.progress, **choices)
+        return export(project.store, dataset, target, overwrite=True, progress=context.progress, **choices)
 
 
 def write_report(
@@ -47,4 +47,4 @@ def write_report(
     from evalstudio.project.exports.reporting import report
 
     with Project(path) as project:
-        return report(project, target, dataset, overwrite=True, progress=context.progress, **choices)
+        return report(project.store, target, dataset, overwrite=True, progress=context.progress, **choices)

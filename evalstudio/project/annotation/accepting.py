@@ -10,10 +10,10 @@ from evalstudio.store.store import Store
 
 def accepting_layer(store: Store, dataset: str) -> str:
     """The layer that accepted answers go to: the gold, or in a hand-out the annotator's own."""
-    layers = store.layers(dataset)
+    layers = store.layers.all(dataset)
     golds = [layer.name for layer in layers if layer.role is Role.GOLD]
     free = "gold" if all(layer.name != "gold" for layer in layers) else "accepted answers"
-    return store.get_property("annotator") or next(iter(golds), free)
+    return store.file.get_property("annotator") or next(iter(golds), free)
 
 
 def set_accepted(store: Store, dataset: str, item_id: int, texts: str | Iterable[str]) -> None:
@@ -21,10 +21,12 @@ def set_accepted(store: Store, dataset: str, item_id: int, texts: str | Iterable
     name = accepting_layer(store, dataset)
     accepted = (texts,) if isinstance(texts, str) else tuple(dict.fromkeys(texts))
     with store.step("Change the accepted answers"):
-        old = store.answer(dataset, name, item_id)
+        old = store.answers.get(dataset, name, item_id)
         if accepted == old.texts:
             return
-        if not store.get_property("annotator") and all(layer.name != name for layer in store.layers(dataset)):
-            store.add_layer(dataset, Layer(name, Role.GOLD))
+        if not store.file.get_property("annotator") and all(
+            layer.name != name for layer in store.layers.all(dataset)
+        ):
+            store.layers.add(dataset, Layer(name, Role.GOLD))
         status = Status.DONE if accepted or old.judgments else Status.NOT_STARTED
-        store.put_answer(dataset, name, item_id, replace(old, status=status, texts=accepted))
+        store.answers.put(dataset, name, item_id, replace(old, status=status, texts=accepted))

@@ -17,9 +17,9 @@ def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> A
     """A first answer with the CoNLL-U rows that a person's layer has, so that it exports with them."""
     if answer.words or answer.spans:
         return answer
-    layers = [layer for layer in store.layers(dataset) if layer.role is not Role.SYSTEM]
+    layers = [layer for layer in store.layers.all(dataset) if layer.role is not Role.SYSTEM]
     for layer in sorted(layers, key=lambda layer: layer.role is not Role.GOLD):
-        if words := store.answer(dataset, layer.name, item_id).words:
+        if words := store.answers.get(dataset, layer.name, item_id).words:
             # Bridging links name that layer's chains.
             kept = (
                 "|".join(e for e in word.misc.split("|") if not e.startswith("Bridge=")) for word in words
@@ -31,12 +31,12 @@ def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> A
 
 def entity_datasets(store: Store) -> list[str]:
     """Those that hold spans which are not mentions in chains."""
-    return [dataset.name for dataset in store.datasets() if has_loose_spans(store, dataset.id)]
+    return [dataset.name for dataset in store.datasets.all() if has_loose_spans(store, dataset.id)]
 
 
 def same_texts(store: Store, items: Sequence[Item], source: str) -> list[tuple[Item, Item]]:
     """Each of these items that the dataset `source` has too, however it is spaced, with its twin there."""
-    twins = {letters(item.text): item for item in reversed(store.items(source))}
+    twins = {letters(item.text): item for item in reversed(store.items.all(source))}
     return [(item, twin) for item in items if (twin := twins.get(letters(item.text)))]
 
 
@@ -47,15 +47,17 @@ def start_from_entities(
 
     Works on one document, or on all that are not done yet. Returns how many mentions were added.
     """
-    pairs = same_texts(store, store.items(dataset) if item_id is None else [store.item(item_id)], source)
+    pairs = same_texts(
+        store, store.items.all(dataset) if item_id is None else [store.items.get(item_id)], source
+    )
     if not pairs:
         raise ProjectError(f"The dataset {source!r} has none of these texts.")
-    if source_layer not in {found.name for found in store.layers(source)}:
+    if source_layer not in {found.name for found in store.layers.all(source)}:
         raise ProjectError(f"The dataset {source!r} has no layer named {source_layer!r}.")
-    theirs = store.answers(source, source_layer, [twin.id for _, twin in pairs])
+    theirs = store.answers.all(source, source_layer, [twin.id for _, twin in pairs])
     answers, added = {}, 0
     for item, twin in pairs:
-        old = store.answer(dataset, layer, item.id)
+        old = store.answers.get(dataset, layer, item.id)
         if old.done and item_id is None:
             continue
         spans = carry_spans(theirs.get(twin.id, NO_ANSWER), twin, item).spans
@@ -66,5 +68,5 @@ def start_from_entities(
                 replace(new, status=Status.IN_PROGRESS) if old.status is Status.NOT_STARTED else new
             )
     if answers:
-        store.put_answers(dataset, layer, answers, f"Start from the entities of {source_layer}")
+        store.answers.put_many(dataset, layer, answers, f"Start from the entities of {source_layer}")
     return added

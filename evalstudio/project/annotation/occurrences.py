@@ -70,8 +70,8 @@ def find_occurrences(
 ) -> list[Occurrence]:
     """Every place in a dataset where some words stand, with the spans that `layer` has there."""
     phrase = Phrase(text, match_case=match_case)
-    items = [item for item in store.items(dataset) if next(phrase.find(item.text), None)]
-    answers = store.answers(dataset, layer, [item.id for item in items])
+    items = [item for item in store.items.all(dataset) if next(phrase.find(item.text), None)]
+    answers = store.answers.all(dataset, layer, [item.id for item in items])
     found: list[Occurrence] = []
     for item in items:
         answer = answers.get(item.id, NO_ANSWER)
@@ -94,7 +94,7 @@ def find_spans(
     doubtful: bool = False,
 ) -> list[Occurrence]:
     """A layer's spans whose words or note hold `text`. The `doubtful` ones are unsure or have a note."""
-    phrase, answers = Phrase(text, match_case=False), store.answers(dataset, layer)
+    phrase, answers = Phrase(text, match_case=False), store.answers.all(dataset, layer)
 
     def wanted(item: Item) -> Iterator[Span]:
         for span in answers.get(item.id, NO_ANSWER).spans:
@@ -103,7 +103,7 @@ def find_spans(
                 if not text.strip() or next(phrase.find(searched), None):
                     yield span
 
-    return [Occurrence(item, s.start, s.end, (s,)) for item in store.items(dataset) for s in wanted(item)]
+    return [Occurrence(item, s.start, s.end, (s,)) for item in store.items.all(dataset) for s in wanted(item)]
 
 
 def label_occurrences(
@@ -123,7 +123,7 @@ def label_occurrences(
     for occurrence in occurrences:
         places[occurrence.item.id].add((occurrence.start, occurrence.end))
     values = tuple(sorted(attributes))
-    before = store.answers(dataset, layer, list(places))
+    before = store.answers.all(dataset, layer, list(places))
     after, changed = {}, 0
     for item_id, extents in places.items():
         answer = before.get(item_id, NO_ANSWER)
@@ -142,5 +142,5 @@ def label_occurrences(
         spans += [Span(start, end, label, attributes=values) for start, end in extents]
         status = Status.IN_PROGRESS if answer.status is Status.NOT_STARTED else answer.status
         after[item_id] = replace(answer, spans=ordered(spans), rejected=rejected, status=status)
-    store.put_answers(dataset, layer, after, f"Label {counted(changed, 'occurrence')} as {label}")
+    store.answers.put_many(dataset, layer, after, f"Label {counted(changed, 'occurrence')} as {label}")
     return changed

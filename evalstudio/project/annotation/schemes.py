@@ -9,7 +9,6 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.resources import resource
-from evalstudio.store.shares import items_given
 from evalstudio.store.store import Store
 
 
@@ -40,15 +39,16 @@ def add_label_preset(store: Store, dataset: str, name: str) -> None:
         raise ProjectError(
             f"There is no preset named {name!r}. The presets are: {', '.join(label_presets())}."
         )
-    preset, attributes = label_presets()[name], store.attributes(dataset)
-    labelled, attributed = {label.name for label in store.labels(dataset)}, {each.name for each in attributes}
+    preset, attributes = label_presets()[name], store.fields.all(dataset)
+    labelled, attributed = (
+        {label.name for label in store.labels.all(dataset)},
+        {each.name for each in attributes},
+    )
     with store.step(f"Add the labels of {preset.title}"):
         for label in preset.labels:
             if label.name not in labelled:
-                store.put_label(dataset, label)
-        store.put_attributes(
-            dataset, [*attributes, *(a for a in preset.attributes if a.name not in attributed)]
-        )
+                store.labels.put(dataset, label)
+        store.fields.put(dataset, [*attributes, *(a for a in preset.attributes if a.name not in attributed)])
 
 
 def put_attribute(
@@ -64,26 +64,26 @@ def put_attribute(
     `renamed` gives the new name of each value that has one, or nothing to take the value off the spans.
     Without it, one value that takes another's place is its new name.
     """
-    attributes = store.attributes(dataset)
+    attributes = store.fields.all(dataset)
     old = next((each for each in attributes if each.name == was), None)
     if was is not None and old is None:
         raise ProjectError(f"There is no attribute named {was!r}.")
     if old and renamed is None:
         renamed = renamed_value(old.values, attribute.values)
         gone = set(old.values) - set(attribute.values) - set(renamed)
-        used = sorted(gone & store.attribute_values(dataset, old.name).keys())
+        used = sorted(gone & store.fields.value_counts(dataset, old.name).keys())
         if used and set(attribute.values) - set(old.values):
             raise InputError(
                 f"Spans have the value {used[0]!r}, and it is not clear what that becomes",
                 remedy="Say so with renamed={old: new}, or rename one value at a time.",
             )
-    if old and any(items_given(store, layer.id) for layer in store.layers(dataset)):
+    if old and any(store.shares.items_given(layer.id) for layer in store.layers.all(dataset)):
         _refuse_reused_names(store, dataset, old, attribute, renamed or {})
     with store.step(f"Change the attribute {was}" if was else f"Add the attribute {attribute.name}"):
         changed = [attribute if each.name == was else each for each in attributes]
-        store.put_attributes(dataset, changed if was else [*attributes, attribute])
+        store.fields.put(dataset, changed if was else [*attributes, attribute])
         if was and (renamed or was != attribute.name):
-            store.respell_attribute(dataset, was, attribute.name, renamed or {})
+            store.fields.rename(dataset, was, attribute.name, renamed or {})
 
 
 def _refuse_reused_names(
@@ -91,7 +91,7 @@ def _refuse_reused_names(
 ) -> None:
     """Work that comes back has the names that it went out with, so a name must keep one meaning."""
     for value in new.values:
-        meant = store.as_named_here(dataset, Attribute(old.name, (value,))).values
+        meant = store.fields.as_named_here(dataset, Attribute(old.name, (value,))).values
         if any(renamed.get(name, name) != value for name in meant):
             raise InputError(
                 f"In the work that was handed out, {value!r} means something else",
@@ -108,8 +108,8 @@ def renamed_value(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
 def remove_attribute(store: Store, dataset: str, name: str) -> None:
     """Remove an attribute, and its values from the spans of every layer."""
     with store.step(f"Remove the attribute {name}"):
-        store.put_attributes(dataset, [each for each in store.attributes(dataset) if each.name != name])
-        store.respell_attribute(dataset, name, "", {})
+        store.fields.put(dataset, [each for each in store.fields.all(dataset) if each.name != name])
+        store.fields.rename(dataset, name, "", {})
 
 
 def with_attribute(span: Span, name: str, value: str) -> Span:

@@ -35,8 +35,8 @@ class Gazetteer:
 
     @classmethod
     def of_layer(cls, store: Store, dataset: str, layer: str) -> "Gazetteer":
-        gazetteer, answers = cls(), store.answers(dataset, layer)
-        for item in store.items(dataset) if answers else ():
+        gazetteer, answers = cls(), store.answers.all(dataset, layer)
+        for item in store.items.all(dataset) if answers else ():
             answer = answers.get(item.id, NO_ANSWER)
             gazetteer.count(item.text, answer.spans, answer.rejected)
         return gazetteer

@@ -93,7 +93,7 @@ def dataset_table(
     store: Store, dataset: str, table: str = "summary", choices: Choices | None = None
 ) -> Table:
     """One of `TABLES` for a dataset of a project. `tables.frame` makes a DataFrame of it."""
-    task = get_task(store.dataset(dataset).task)
+    task = get_task(store.datasets.get(dataset).task)
     return corpus_table(task, store.corpus(dataset), dataset, table, choices or Choices(), store)[0]
 
 
@@ -120,7 +120,7 @@ def export(
     """
     path = Path(path).expanduser()
     check_output(path, store, overwrite=overwrite)
-    task, corpus = get_task(store.dataset(dataset).task), store.corpus(dataset)
+    task, corpus = get_task(store.datasets.get(dataset).task), store.corpus(dataset)
     if SHUFFLED in corpus.settings:
         cause = f"This hand-out hides which sentences of {dataset} are grammatical, so a file would be wrong"
         raise InputError(cause, remedy="Ask for a hand-out that shows it.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import Dataset, Role
+from evalstudio.core.datasets import Dataset, Role, Subject
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
@@ -60,7 +60,7 @@ def plan_import(
     """
     if not files:
         raise InputError("There is nothing to import", remedy="Choose at least one file.")
-    known = next((found for found in store.datasets() if found.name == dataset), None) if store else None
+    known = next((found for found in store.datasets.all() if found.name == dataset), None) if store else None
     if known and task not in ("", known.task):
         raise ProjectError(
             f"The dataset {dataset!r} has the task {known.task}, not {task}. Choose another name."
@@ -104,7 +104,7 @@ def _at_stake(
     found = {}
     for layer in (found.layer for found in corpus.layers if found.layer.role is not Role.SYSTEM):
         ids = [corpus.items[index].id for index in answers[layer.name]]
-        if stored := store.answers(dataset.name, layer.name, ids):
+        if stored := store.answers.all(dataset.name, layer.name, ids):
             found[layer.name] = stored
     return found
 
@@ -116,10 +116,10 @@ def _gathering(store: Store | None, dataset: Dataset) -> Gathering:
     stored = store.corpus(dataset.name, layers=())
 
     def fetch(layer: str) -> list[Answer]:
-        answers = store.answers(dataset.name, layer)
+        answers = store.answers.all(dataset.name, layer)
         return [answers.get(item.id, NO_ANSWER) for item in stored.items]
 
-    layers = [LayerAnswers(layer, ()) for layer in store.layers(dataset.name)]
+    layers = [LayerAnswers(layer, ()) for layer in store.layers.all(dataset.name)]
     return Gathering(task, replace(stored, layers=layers), fetch)
 
 
@@ -127,7 +127,7 @@ def _still_fits(store: Store, plan: ImportPlan) -> bool:
     """Whether the items, and any work that the plan would overwrite, are as they were when it was made."""
     ids = [item.id for item in plan.corpus.items[: plan.old_items]]
     return (
-        store.item_ids(plan.dataset.name) == ids
+        store.items.ids(plan.dataset.name) == ids
         and _at_stake(store, plan.dataset, plan.corpus, plan.answers) == plan.replaced
     )
 
@@ -139,30 +139,37 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
     what = Path(plan.files[0].file).name if len(plan.files) == 1 else f"{len(plan.files):,} files"
     with store.step(f"Import {what.encode(errors='replace').decode()}"):
         if not plan.dataset.id:
-            store.add_dataset(plan.dataset)
+            store.datasets.add(plan.dataset)
         elif _still_fits(store, plan):
-            store.update_dataset(name, replace(store.dataset(name), settings=plan.dataset.settings))
+            store.datasets.update(name, replace(store.datasets.get(name), settings=plan.dataset.settings))
         else:
             raise ProjectError(f"The dataset {name!r} changed while the files were read. Import them again.")
         progress(0, len(corpus.layers) + 1, "Saving")
-        moved = {number: store.replace_item(number, item).id for number, item in plan.revised}
+        moved = {number: store.items.replace(number, item).id for number, item in plan.revised}
         ids = [moved.get(item.id, item.id) for item in corpus.items[: plan.old_items]]
-        ids += [item.id for item in store.add_items(name, corpus.items[plan.old_items :])]
-        labels = {label.name for label in store.labels(name)}
+        ids += [item.id for item in store.items.add(name, corpus.items[plan.old_items :])]
+        labels = {label.name for label in store.labels.all(name)}
         for label in corpus.labels:
             if label.name not in labels:
-                store.put_label(name, label)
-        store.put_attributes(name, corpus.attributes)
+                store.labels.put(name, label)
+        read = {field.name for field in corpus.attributes}
+        store.fields.put(
+            name,
+            [
+                *corpus.attributes,
+                *(f for f in store.fields.all(name) if f.name not in read and f.subject is not Subject.SPAN),
+            ],
+        )
         # Every layer first, since one's judgments may point at another.
-        layers = {layer.name for layer in store.layers(name)}
+        layers = {layer.name for layer in store.layers.all(name)}
         for layer in (found.layer for found in corpus.layers):
             if layer.name in layers:
-                store.update_layer(name, layer.name, layer)
+                store.layers.update(name, layer.name, layer)
             else:
-                store.add_layer(name, layer)
+                store.layers.add(name, layer)
         for done, (layer_name, answers) in enumerate(plan.answers.items(), 1):
             progress(done, len(corpus.layers) + 1, "Saving")
             by_id = {ids[index]: answer for index, answer in answers.items()}
-            store.put_answers(name, layer_name, by_id)
+            store.answers.put_many(name, layer_name, by_id)
         hashes = " ".join(answers.layer.meta.get("sha256", "") for answers in corpus.layers).split()
         record_imported(store, [Path(report.file) for report in plan.files], hashes)

@@ -60,7 +60,7 @@ def rankings(
     `by` names metadata, or `category` for a breakdown of MQM.
     """
     by_dataset = {}
-    for name in [dataset] if dataset else [stored.name for stored in store.datasets()]:
+    for name in [dataset] if dataset else [stored.name for stored in store.datasets.all()]:
         corpus = store.corpus(name)
         ranking = rank_corpus(
             corpus, name, settings, by=names(by), baseline=baseline, resampling=resampling or USUAL

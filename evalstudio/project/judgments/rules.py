@@ -79,5 +79,5 @@ def set_weights(store: Store, dataset: str, weights: str) -> None:
 
 def _update_settings(store: Store, name: str, settings: Settings, description: str) -> None:
     with store.step(description):
-        dataset = store.dataset(name)
-        store.update_dataset(name, replace(dataset, settings={**dataset.settings, **settings}))
+        dataset = store.datasets.get(name)
+        store.datasets.update(name, replace(dataset, settings={**dataset.settings, **settings}))

@@ -54,16 +54,16 @@ class JudgingSession:
 
     def __init__(self, store: Store, dataset: str, judge: str) -> None:
         self.store, self.dataset, self.judge = store, dataset, judge
-        self.rules = Rules.of(store.dataset(dataset).settings)
+        self.rules = Rules.of(store.datasets.get(dataset).settings)
         self._paired = self.rules.spec.paired
-        layers = store.layers(dataset)
+        layers = store.layers.all(dataset)
         if any(layer.name == judge and layer.role is not Role.ANNOTATOR for layer in layers):
             raise ProjectError(f"{judge!r} is the name of a system or a reference. Judge under another name.")
         self._names = {layer.id: layer.name for layer in layers if layer.role in self.rules.judged_roles}
         self._texts: dict[int, dict[str, str]] = {}
         """For each segment, its outputs by layer."""
         for name in self._names.values():
-            for item, answer in store.answers(dataset, name).items():
+            for item, answer in store.answers.all(dataset, name).items():
                 if answer.texts:
                     self._texts.setdefault(item, {})[name] = answer.text
         present = {name for texts in self._texts.values() for name in texts}
@@ -72,7 +72,7 @@ class JudgingSession:
         self._queue = JudgingQueue(self._texts, systems, self._paired, self.rules.seed, judge)
         self._end = 2 * (len(self._queue) + _REPEAT_GAP)
         known = any(layer.name == judge for layer in layers)
-        self._answers = dict(store.answers(dataset, judge)) if known else {}
+        self._answers = dict(store.answers.all(dataset, judge)) if known else {}
         self._frontier = 0
         """Every turn before this position has been given, or needs no asking."""
         self.total = sum(self.rules.spec.judgments_needed(len(texts)) for texts in self._texts.values())
@@ -139,7 +139,7 @@ class JudgingSession:
         changed: list[tuple[int, Judgment]] = []
         for item in items:
             old = self._answers.get(item, NO_ANSWER).judgments
-            self._answers[item] = self.store.answer(self.dataset, self.judge, item)
+            self._answers[item] = self.store.answers.get(self.dataset, self.judge, item)
             changed += [(item, j) for j in set(old) ^ set(self._answers[item].judgments) if not j.automatic]
         if not changed:
             return
@@ -207,7 +207,7 @@ class JudgingSession:
         touched: dict[int, Answer] = {}
 
         def put(item: int, new: Judgment, spent: float = 0.0) -> None:
-            old = touched.get(item) or self.store.answer(self.dataset, self.judge, item)
+            old = touched.get(item) or self.store.answers.get(self.dataset, self.judge, item)
             kept = [j for j in old.judgments if subject_of(j) != subject_of(new)]
             self._answers[item] = replace(old, judgments=(*kept, new), seconds=old.seconds + spent)
             complete = len(self._given(item)) >= self.rules.spec.judgments_needed(len(self._texts[item]))
@@ -227,7 +227,7 @@ class JudgingSession:
                             turn.item,
                             replace(turn.judgment, outcome=Outcome.TIE, skipped=False, automatic=True),
                         )
-                self.store.put_answers(self.dataset, self.judge, touched, description)
+                self.store.answers.put_many(self.dataset, self.judge, touched, description)
         except BaseException:
             self._answers = before
             raise

@@ -27,9 +27,9 @@ def standings(
     store: Store, dataset: str, layers: Sequence[str], item_ids: Sequence[int] | None = None
 ) -> list[Standing]:
     """For all of a dataset's pairs, in its order, or for those given."""
-    items = store.items(dataset) if item_ids is None else [store.item(number) for number in item_ids]
+    items = store.items.all(dataset) if item_ids is None else [store.items.get(number) for number in item_ids]
     answers = [
-        store.answers(dataset, layer, None if item_ids is None else list(item_ids)) for layer in layers
+        store.answers.all(dataset, layer, None if item_ids is None else list(item_ids)) for layer in layers
     ]
     return [
         Standing(

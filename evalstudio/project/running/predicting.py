@@ -15,7 +15,7 @@ from evalstudio.tasks.predicting import PREDICT_SETUPS
 def predictor_for(
     store: Store, dataset: str, model: Model | str, settings: Settings | None = None
 ) -> Predictor:
-    source = store.dataset(dataset)
+    source = store.datasets.get(dataset)
     if source.task not in PREDICT_SETUPS:
         raise ProjectError(
             f"The dataset {dataset!r} has the task {source.task}, but predict does "
@@ -28,7 +28,7 @@ def predictor_for(
             remedy = f"Its options are {', '.join(chosen)}."
             raise InputError(f"Predicting for {source.task} has no option {name!r}", remedy=remedy)
         chosen[name] = str(value)
-    if not (items := store.items(dataset)):
+    if not (items := store.items.all(dataset)):
         raise ProjectError(f"The dataset {dataset!r} has no items. Import some first.")
     return setup.make(as_model(model), {**source.settings, **chosen}, items)
 
@@ -51,9 +51,9 @@ def predict(
 
 def run_summary(store: Store, dataset: str, layer: str) -> list[str]:
     """How many items a run has answered, and what went amiss."""
-    answers = [answer for answer in store.answers(dataset, layer).values() if answer.done]
+    answers = [answer for answer in store.answers.all(dataset, layer).values() if answer.done]
     notes = Counter(answer.note for answer in answers if answer.note)
     return [
-        f"The layer {layer} has answers for {len(answers):,} of {store.item_count(dataset):,} items.",
+        f"The layer {layer} has answers for {len(answers):,} of {store.items.count(dataset):,} items.",
         *(f"{note.rstrip('.')} ({count:,} of them)." for note, count in notes.items()),
     ]

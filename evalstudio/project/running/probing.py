@@ -36,8 +36,8 @@ def convention_for(preset: str = "default", chosen: Settings | None = None) -> C
 
 def pair_datasets(store: Store, dataset: str | None = None) -> list[str]:
     """The dataset of that name, or else all of them, provided that they hold minimal pairs."""
-    found = [store.dataset(dataset)] if dataset else store.datasets()
-    names = [each.name for each in found if each.task == TASK and store.item_count(each.name)]
+    found = [store.datasets.get(dataset)] if dataset else store.datasets.all()
+    names = [each.name for each in found if each.task == TASK and store.items.count(each.name)]
     if not names:
         holder = f"The dataset {dataset!r}" if dataset else "The project"
         raise ProjectError(f"{holder} holds no minimal pairs. Import some with the task {TASK}.")
@@ -105,10 +105,10 @@ def put_pair(
     pair = make_pair([Sentence(text) for text in texts], meta=meta)
     if instead_of is None:
         with store.step("Add a pair"):
-            return store.add_items(dataset, [pair])[0]
+            return store.items.add(dataset, [pair])[0]
     unchanged = tuple(texts) == pair_texts(instead_of)
     with store.step("Edit a pair"):
-        return store.replace_item(instead_of.id, replace(instead_of, meta=meta) if unchanged else pair)
+        return store.items.replace(instead_of.id, replace(instead_of, meta=meta) if unchanged else pair)
 
 
 def read_texts(files: Sequence[Path], *, whole: bool = False, encoding: str = "") -> list[str]:

@@ -115,20 +115,20 @@ def run_tests(
     step = LongStep("Run tests")
 
     def save() -> None:
-        with store.batch(step):
+        with store.history.batch(step):
             for one, answer in unsaved:
                 place = (dataset, one.layer.layer.name, corpus.items[one.index].id)
                 # Another program may have replaced or removed the samples meanwhile.
-                if (stored := store.answer(*place)).texts == answer.texts:
-                    store.put_answer(*place, replace(stored, trials=answer.trials))
+                if (stored := store.answers.get(*place)).texts == answer.texts:
+                    store.answers.put(*place, replace(stored, trials=answer.trials))
         unsaved.clear()
 
-    with store.batch(step):
+    with store.history.batch(step):
         # Old results go first, or a stopped run would leave a mixture of two settings.
         unsaved += [(one, replace(one.layer.answers[one.index], trials=())) for one in waiting]
         save()
         for layer in chosen.values():
-            store.update_layer(dataset, layer.name, _signed(layer, signature))
+            store.layers.update(dataset, layer.name, _signed(layer, signature))
     saved = time.monotonic()
     with closing(step), closing(_run(sandbox, corpus, waiting, progress)) as results:
         for result in results:

@@ -32,7 +32,7 @@ def begin_run(
 ) -> Run:
     """Take up the layer that has this provenance, or make one. Two provenances never share a layer."""
     signature = signature_of(provenance)
-    layers = {found.name: found for found in store.layers(dataset)}
+    layers = {found.name: found for found in store.layers.all(dataset)}
     same = [name for name, found in layers.items() if found.meta.get("signature") == signature]
     if layer in layers and layer not in same:
         changed = [name for name, value in provenance.items() if layers[layer].meta.get(name, value) != value]
@@ -41,26 +41,26 @@ def begin_run(
             "so this run cannot continue it. Give the run a name of its own."
         )
     name = layer or next(iter(same), "") or unused_name(predictor.model.short_name, layers)
-    done = {item for item, status in store.statuses(dataset, name).items() if status is Status.DONE}
-    items = store.items(dataset)
+    done = {item for item, status in store.answers.statuses(dataset, name).items() if status is Status.DONE}
+    items = store.items.all(dataset)
     pending, step = [item for item in items if item.id not in done], LongStep(f"Run {name}")
     if pending or name not in layers:
-        with store.batch(step):
+        with store.history.batch(step):
             new = Layer(name, Role.SYSTEM, {**provenance, "signature": signature})
-            layers[name] = layers.get(name) or store.add_layer(dataset, new)
-    return Run(store.dataset(dataset).id, layers[name], pending, len(items), step)
+            layers[name] = layers.get(name) or store.layers.add(dataset, new)
+    return Run(store.datasets.get(dataset).id, layers[name], pending, len(items), step)
 
 
 def keep_answers(store: Store, run: Run, items: Sequence[Item], answers: Sequence[Answer]) -> None:
     """Store a batch. All that a run stores, until it ends or stops, is one undo step."""
-    with store.batch(run.step):
-        dataset = next((found.name for found in store.datasets() if found.id == run.dataset_id), "")
-        layers = store.layers(dataset) if dataset else []
+    with store.history.batch(run.step):
+        dataset = next((found.name for found in store.datasets.all() if found.id == run.dataset_id), "")
+        layers = store.layers.all(dataset) if dataset else []
         layer = next((found.name for found in layers if found.id == run.layer.id), "")
         if not layer:
             raise ProjectError(f"The layer {run.layer.name!r} was removed, so its run has stopped.")
         given = zip(items, answers, strict=True)
-        store.put_answers(
+        store.answers.put_many(
             dataset, layer, {item.id: answer for item, answer in given if _remains(store, item)}
         )
 
@@ -83,7 +83,7 @@ def run_model(
 def _remains(store: Store, item: Item) -> bool:
     """An item that was edited during the run has another id, and must not get its old text's answer."""
     try:
-        store.item(item.id)
+        store.items.get(item.id)
     except ProjectError:
         return False
     return True

@@ -61,7 +61,7 @@ class CountCache:
                 self._read_dataset()
         for layer in (layer.layer for layer in self.corpus.layers):
             if item_ids := [item_id for layer_id, item_id in self._edited if layer_id == layer.id]:
-                answers = self.store.answers(self.dataset.name, layer.name, item_ids)
+                answers = self.store.answers.all(self.dataset.name, layer.name, item_ids)
                 indices = [self._positions[item_id] for item_id in item_ids]
                 for index, item_id in zip(indices, item_ids, strict=True):
                     self._answers[layer.id][index] = answers.get(item_id, NO_ANSWER)
@@ -69,8 +69,10 @@ class CountCache:
         self._edited.clear()
 
     def _read_dataset(self) -> None:
-        self.store.poll()  # Drops what the store itself remembers, if another process has written.
-        self.dataset = next(dataset for dataset in self.store.datasets() if dataset.id == self._dataset_id)
+        self.store.history.poll()  # Drops what the store itself remembers, if another process has written.
+        self.dataset = next(
+            dataset for dataset in self.store.datasets.all() if dataset.id == self._dataset_id
+        )
         self.task = get_task(self.dataset.task)
         corpus = self.store.corpus(self.dataset.name)
         self._comparison, before = None, self._answers

@@ -102,7 +102,7 @@ class MeasureCounts:
                 -1, self.measure.width
             )
 
-        kept = self._store.kept_counts(alike)
+        kept = self._store.counts.get(alike)
         yield as_step(kept)
         if keys := [key for key in alike if key not in kept]:
             fresh: dict[bytes, bytes] = {}
@@ -116,7 +116,7 @@ class MeasureCounts:
                     fresh |= rows
                     yield as_step(rows)
             finally:
-                self._store.keep_counts(fresh)
+                self._store.counts.put(fresh)
 
     def _key(self, case: Case) -> bytes:
         measure = self.measure

@@ -115,7 +115,7 @@ def each_scored(
     progress: Progress = silent,
 ) -> list[str]:
     """Score one dataset, or each that the choices fit. Returns why others were passed over."""
-    datasets = [store.dataset(dataset)] if dataset else store.datasets()
+    datasets = [store.datasets.get(dataset)] if dataset else store.datasets.all()
     if not datasets:
         raise NothingToScore("The project has no datasets. Import some first.")
     several = len(datasets) > 1
@@ -165,7 +165,7 @@ def score(
 
     def take(scored: Scored) -> None:
         results = scored.results
-        if not dataset and len(store.datasets()) > 1:
+        if not dataset and len(store.datasets.all()) > 1:
             notes, verdicts = (
                 [f"{scored.dataset}: {text}" for text in texts] for texts in (results.notes, results.verdicts)
             )
@@ -188,4 +188,4 @@ def compare(
 ) -> Comparison:
     """A dataset's comparison, for differences between two systems, errors and scores of single items."""
     choices = Choices(gold, systems, metrics=metrics, settings=settings, resampling=resampling)
-    return choices.compare(get_task(store.dataset(dataset).task), store.corpus(dataset), dataset, store)
+    return choices.compare(get_task(store.datasets.get(dataset).task), store.corpus(dataset), dataset, store)

@@ -48,12 +48,12 @@ class Acceptance:
 
 def annotators(store: Store, dataset: str) -> list[str]:
     """Those whose work counts."""
-    return sorted(layer.name for layer in store.layers(dataset) if takes_part(layer))
+    return sorted(layer.name for layer in store.layers.all(dataset) if takes_part(layer))
 
 
 def choose_annotators(store: Store, dataset: str, names: Collection[str]) -> None:
     """Count only these annotators in agreement and adjudication."""
-    layers = {layer.name: layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR}
+    layers = {layer.name: layer for layer in store.layers.all(dataset) if layer.role is Role.ANNOTATOR}
     wanted = {names} if isinstance(names, str) else set(names)
     if unknown := sorted(wanted - layers.keys()):
         raise InputError(
@@ -64,19 +64,19 @@ def choose_annotators(store: Store, dataset: str, names: Collection[str]) -> Non
     with store.step("Choose whose work counts"):
         for name, layer in layers.items():
             meta = {key: value for key, value in layer.meta.items() if key != LEFT_OUT}
-            store.update_layer(
+            store.layers.update(
                 dataset, name, replace(layer, meta=meta | ({} if name in wanted else {LEFT_OUT: "yes"}))
             )
 
 
 def would_flag(store: Store, dataset: str, changes: Mapping[str, Mapping[int, Answer]]) -> int:
     """How many settled items would be flagged by these annotators' new answers, given by item id."""
-    layers, flagged = {layer.name: layer for layer in store.layers(dataset)}, set[int]()
+    layers, flagged = {layer.name: layer for layer in store.layers.all(dataset)}, set[int]()
     for name, answers in changes.items():
         person = layers.get(name, Layer(name, Role.ANNOTATOR))
         for gold in (layer.name for layer in layers.values() if layer.role is Role.GOLD):
-            golds = store.answers(dataset, gold, list(answers))
-            before = store.answers(dataset, name, list(golds))
+            golds = store.answers.all(dataset, gold, list(answers))
+            before = store.answers.all(dataset, name, list(golds))
             flagged.update(
                 item
                 for item, old in golds.items()
@@ -91,7 +91,7 @@ def can_adjudicate(store: Store, dataset: str) -> bool:
 
 def gold_name(store: Store, dataset: str) -> str:
     """The layer that adjudication writes to: the one it made, or else a new one, never an imported gold."""
-    layers = {layer.name: layer for layer in store.layers(dataset)}
+    layers = {layer.name: layer for layer in store.layers.all(dataset)}
     made = [name for name, layer in layers.items() if layer.meta.get(_MADE_BY) == _ADJUDICATION]
     free = ("gold", "adjudicated", *(f"adjudicated {number}" for number in range(2, len(layers) + 2)))
     return made[0] if made else next(name for name in free if name not in layers)
@@ -99,15 +99,15 @@ def gold_name(store: Store, dataset: str) -> str:
 
 def adjudication(store: Store, dataset: str, item_id: int, gold: str = "") -> Adjudication:
     """One item, ready for decisions. Pass each one's result to `put_decision`."""
-    answers = {name: store.answer(dataset, name, item_id) for name in annotators(store, dataset)}
-    return _adjudication(answers, store.answer(dataset, gold or gold_name(store, dataset), item_id))
+    answers = {name: store.answers.get(dataset, name, item_id) for name in annotators(store, dataset)}
+    return _adjudication(answers, store.answers.get(dataset, gold or gold_name(store, dataset), item_id))
 
 
 def put_decision(
     store: Store, dataset: str, item_id: int, answer: Answer, description: str = "Adjudicate", gold: str = ""
 ) -> None:
     with store.step(description):
-        store.put_answer(dataset, _gold_layer(store, dataset, gold), item_id, answer)
+        store.answers.put(dataset, _gold_layer(store, dataset, gold), item_id, answer)
 
 
 @in_bulk()
@@ -125,11 +125,11 @@ def accept_agreed(
     Decisions already made stand, and gold that is done or flagged is left as it is. With `alone`, an item
     that only one person finished is taken from them.
     """
-    gold, edited = gold or gold_name(store, dataset), store.get_property("edited")
-    layers = {name: store.answers(dataset, name) for name in annotators(store, dataset)}
+    gold, edited = gold or gold_name(store, dataset), store.file.get_property("edited")
+    layers = {name: store.answers.all(dataset, name) for name in annotators(store, dataset)}
     if not can_adjudicate(store, dataset):
         raise ProjectError(f"No annotator has finished any spans or chains in {dataset}. Merge their files.")
-    before, after = store.answers(dataset, gold), {}
+    before, after = store.answers.all(dataset, gold), {}
     items = sorted({item for answers in layers.values() for item in answers})
     settled = single = unsettled = disputes = 0
     name = user_name()
@@ -149,11 +149,11 @@ def accept_agreed(
         with store.step(f"Accept what {'a majority agrees' if by_majority else 'all agree'} on"):
             # The window may have decided or edited something while this ran in another process.
             for layer, then in (
-                ({gold: before} | layers).items() if store.get_property("edited") != edited else ()
+                ({gold: before} | layers).items() if store.file.get_property("edited") != edited else ()
             ):
-                now = store.answers(dataset, layer)
+                now = store.answers.all(dataset, layer)
                 after = {item: answer for item, answer in after.items() if now.get(item) == then.get(item)}
-            store.put_answers(dataset, _gold_layer(store, dataset, gold), after)
+            store.answers.put_many(dataset, _gold_layer(store, dataset, gold), after)
     flagged = sum(answer.status is Status.FLAGGED for answer in before.values())
     return Acceptance(gold, settled, single, unsettled, disputes, flagged)
 
@@ -162,10 +162,12 @@ def unsettled_items(store: Store, dataset: str, gold: str = "") -> list[int]:
     """The ids of the items that someone has finished and whose gold is not done, in order."""
 
     def done(layer: str) -> set[int]:
-        return {item for item, status in store.statuses(dataset, layer).items() if status is Status.DONE}
+        return {
+            item for item, status in store.answers.statuses(dataset, layer).items() if status is Status.DONE
+        }
 
     finished = set().union(*map(done, annotators(store, dataset))) - done(gold or gold_name(store, dataset))
-    return [item for item in store.item_ids(dataset) if item in finished]
+    return [item for item in store.items.ids(dataset) if item in finished]
 
 
 def _adjudication(answers: dict[str, Answer], gold: Answer, adjudicator: str | None = None) -> Adjudication:
@@ -177,9 +179,9 @@ def _adjudication(answers: dict[str, Answer], gold: Answer, adjudicator: str | N
 
 def _gold_layer(store: Store, dataset: str, gold: str) -> str:
     name = gold or gold_name(store, dataset)
-    roles = {layer.name: layer.role for layer in store.layers(dataset)}
+    roles = {layer.name: layer.role for layer in store.layers.all(dataset)}
     if name not in roles:
-        store.add_layer(dataset, Layer(name, Role.GOLD, {_MADE_BY: _ADJUDICATION}))
+        store.layers.add(dataset, Layer(name, Role.GOLD, {_MADE_BY: _ADJUDICATION}))
     elif roles[name] is not Role.GOLD:
         raise InputError(f"{name!r} is not a gold layer", remedy="Name a gold layer, or a new one.")
     return name

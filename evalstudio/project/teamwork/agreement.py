@@ -32,8 +32,8 @@ def agree(
 ) -> Results:
     """Agreement in one dataset, or in every dataset that two people have worked on."""
     parts, reasons = [], []
-    for name in [dataset] if dataset else [found.name for found in store.datasets()]:
-        if dataset or set(names(annotators)) <= {layer.name for layer in store.layers(name)}:
+    for name in [dataset] if dataset else [found.name for found in store.datasets.all()]:
+        if dataset or set(names(annotators)) <= {layer.name for layer in store.layers.all(name)}:
             try:
                 parts.append(
                     compare_annotators(store, name, annotators, metrics, resampling, progress).results
@@ -59,14 +59,14 @@ def compare_annotators(
     progress: Progress = silent,
 ) -> Agreement:
     """Agreement among a dataset's annotators, or among any layers named. What they hold decides how."""
-    layers = [layer for layer in store.layers(dataset) if layer.role is Role.ANNOTATOR]
+    layers = [layer for layer in store.layers.all(dataset) if layer.role is Role.ANNOTATOR]
     chosen = list(dict.fromkeys(names(annotators))) or sorted(one.name for one in layers if takes_part(one))
     corpus = store.corpus(dataset, chosen)
     if judges := [p for p in corpus.layers if any(answer.judgments for answer in p.answers)]:
         found = among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling)
     else:
         found = _among_annotators(
-            get_task(store.dataset(dataset).task), corpus, dataset, resampling, progress
+            get_task(store.datasets.get(dataset).task), corpus, dataset, resampling, progress
         )
     notes = []
     if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):

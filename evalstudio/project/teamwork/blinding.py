@@ -56,7 +56,7 @@ def shuffled_pairs(store: Store, items: Sequence[Item]) -> list[Item]:
 
     Targets, the foils' names and the key go too: a treebank's pairs have the foil's feature in their keys.
     """
-    secret = store.get_property("secret").encode()
+    secret = store.file.get_property("secret").encode()
 
     def shuffled(number: int, item: Item) -> Item:
         texts = sorted(

@@ -62,9 +62,9 @@ def _with_other_judgments(store: Store, conflict: Conflict, version: int) -> Ans
     kept = [judgment for held in by_subject.values() for judgment in held]
     if not (gained := [judgment for judgment in kept if judgment not in chosen.judgments]):
         return chosen
-    dataset = store.dataset(conflict.dataset)
+    dataset = store.datasets.get(conflict.dataset)
     rules, layers = Rules.of(dataset.settings), judged_layers(store, dataset)
-    outputs = [layer for layer in layers if store.answer(dataset.name, layer, conflict.item_id).texts]
+    outputs = [layer for layer in layers if store.answers.get(dataset.name, layer, conflict.item_id).texts]
     complete = len(toward_completion(kept, rules.protocol, outputs)) >= rules.spec.judgments_needed(
         len(outputs)
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.store import shares
 from evalstudio.store.shares import EVERYONE, Division
 from evalstudio.store.store import Store
 
@@ -48,7 +47,7 @@ class Split:
         since a file that is already out cannot gain them.
         """
         self._check(items)
-        earlier = shares.division(store, dataset, self._name)
+        earlier = store.shares.division(dataset, self._name)
         owners = {item.key: earlier.owners[item.key] for item in items if item.key in earlier.owners}
         waiting = earlier.waiting
         if new := [item for item in items if item.key not in owners]:
@@ -102,4 +101,4 @@ class Shares:
 
     def remember(self, store: Store) -> None:
         """Call it once the files are written."""
-        shares.put_division(store, self.dataset, self.how, self.division)
+        store.shares.put_division(self.dataset, self.how, self.division)

@@ -22,7 +22,6 @@ from evalstudio.project.teamwork.blinding import holds_pairs, is_judged, shuffle
 from evalstudio.project.teamwork.dividing import Split
 from evalstudio.store import handout
 from evalstudio.store.merge import check_origin, merge_files
-from evalstudio.store.shares import record_share, share_size, unassigned
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import effort, verdicts_left
 
@@ -72,7 +71,7 @@ def hand_out(
     and pairs in a shuffled order. `metadata` names the fields that go along: by default none to judges.
     """
     annotator, path = annotator.strip(), Path(path)
-    datasets = {name: store.items(name) for name in _datasets(store, dataset)}
+    datasets = {name: store.items.all(name) for name in _datasets(store, dataset)}
     _check(store, annotator, path, list(datasets))
     chosen = None if metadata is None else names(metadata if isinstance(metadata, str) else list(metadata))
     known = sorted({field for every in datasets.values() for item in every for field in item.meta})
@@ -82,7 +81,7 @@ def hand_out(
         )
     wanted, shares = None if items is None else set(items), []
     for name, every in datasets.items():
-        source = store.dataset(name)
+        source = store.datasets.get(name)
         settings = {**source.settings, **({} if suggestions else {"suggestions": "no"})}
         sent = with_metadata(source, every, chosen)
         if holds_pairs(source) and not show_grammatical:
@@ -95,11 +94,11 @@ def hand_out(
         raise ProjectError(f"There are no items to hand out to {annotator}. Import some first.")
     with store.step(f"Hand out to {annotator}"):
         for name in (share.dataset.name for share in shares):
-            if all(layer.name != annotator for layer in store.layers(name)):
-                store.add_layer(name, Layer(annotator))
+            if all(layer.name != annotator for layer in store.layers.all(name)):
+                store.layers.add(name, Layer(annotator))
         handout.write_handout(store, annotator, shares, path)
     for share in shares:
-        record_share(store, share.dataset.name, annotator, (item.id for item in share.items))
+        store.shares.record(share.dataset.name, annotator, (item.id for item in share.items))
     return Handout(annotator, path, sum(len(share.items) for share in shares))
 
 
@@ -107,7 +106,9 @@ def hand_out_share(
     store: Store, annotator: str, path: PathName, dataset: Names, split: Split, number: int, **content: Any
 ) -> Handout:
     """Write one share of several, counted from 0. `content` is as for `hand_out`."""
-    divided = [split.shares(store, name, store.items(name), [number]) for name in _datasets(store, dataset)]
+    divided = [
+        split.shares(store, name, store.items.all(name), [number]) for name in _datasets(store, dataset)
+    ]
     items = [item for shares in divided for item in shares.items[number]]
     written = hand_out(store, annotator, path, dataset, items=items, **content)
     for shares in divided:
@@ -116,12 +117,12 @@ def hand_out_share(
 
 
 def items_to_divide(store: Store, dataset: str, only_unassigned: bool) -> list[Item]:
-    wanted = set(unassigned(store, dataset)) if only_unassigned else None
-    return [item for item in store.items(dataset) if wanted is None or item.id in wanted]
+    wanted = set(store.shares.unassigned(dataset)) if only_unassigned else None
+    return [item for item in store.items.all(dataset) if wanted is None or item.id in wanted]
 
 
 def unassigned_notes(store: Store, dataset: Names = None) -> list[str]:
-    counts = {name: len(unassigned(store, name)) for name in _datasets(store, dataset)}
+    counts = {name: len(store.shares.unassigned(name)) for name in _datasets(store, dataset)}
     return [f"Nobody has been given {counted(n, 'item')} of {name} yet." for name, n in counts.items() if n]
 
 
@@ -203,22 +204,22 @@ def merge(
         check_origin(store, path)
     if not preview:
         progress(0, len(paths), "Backing up")
-        store.back_up("before merging")
+        store.file.back_up("before merging")
     return merge_files(store, paths, preview=preview, progress=progress)
 
 
 def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
     """Each annotator's progress, as of the last merge."""
     found = []
-    for name in [dataset] if dataset else [one.name for one in store.datasets()]:
-        current, layers = store.dataset(name), store.layers(name)
+    for name in [dataset] if dataset else [one.name for one in store.datasets.all()]:
+        current, layers = store.datasets.get(name), store.layers.all(name)
         judged = judged_layers(store, current)
         outputs = [layer.id for layer in layers if layer.name in judged]
         for layer in sorted(layers, key=lambda layer: layer.name):
             if layer.role is Role.ANNOTATOR:
-                counts = store.status_counts(name, layer.name)
+                counts = store.answers.status_counts(name, layer.name)
                 started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
-                size = share_size(store, layer.id) or store.item_count(name)
+                size = store.shares.size(layer.id) or store.items.count(name)
                 spent = effort(store, layer.id)
                 left = None
                 if is_judged(current):
@@ -228,11 +229,13 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
 
 
 def _datasets(store: Store, given: Names) -> list[str]:
-    return [store.dataset(name).name for name in names(given)] or [found.name for found in store.datasets()]
+    return [store.datasets.get(name).name for name in names(given)] or [
+        found.name for found in store.datasets.all()
+    ]
 
 
 def _check(store: Store, annotator: str, path: Path, datasets: Sequence[str]) -> None:
-    if owner := store.get_property(handout.ANNOTATOR):
+    if owner := store.file.get_property(handout.ANNOTATOR):
         raise ProjectError(f"{store.path.name} is itself a hand-out, for {owner}. Hand out from the project.")
     if not annotator:
         raise InputError("The annotator needs a name")
@@ -240,7 +243,7 @@ def _check(store: Store, annotator: str, path: Path, datasets: Sequence[str]) ->
         remedy = "It may hold someone's work: move it, or choose another name."
         raise InputError("The file already exists", path, remedy=remedy)
     for dataset in datasets:
-        for layer in store.layers(dataset):
+        for layer in store.layers.all(dataset):
             if layer.name == annotator and layer.role is not Role.ANNOTATOR:
                 cause = f"{annotator!r} is the name of a {layer.role} layer in {dataset}"
                 raise InputError(cause, remedy="Give the annotator another name.")
@@ -251,4 +254,4 @@ def judged_layers(store: Store, dataset: Dataset) -> list[str]:
     if not is_judged(dataset):
         return []
     roles = Rules.of(dataset.settings).judged_roles
-    return [layer.name for layer in store.layers(dataset.name) if layer.role in roles]
+    return [layer.name for layer in store.layers.all(dataset.name) if layer.role in roles]

@@ -77,8 +77,8 @@ class PairMaker(Treebank):
 
 def treebanks_in(store: Store) -> list[str]:
     """The datasets that have gold trees."""
-    parsed = (found.name for found in store.datasets() if PARSES in get_task(found.task).formats)
-    return [name for name in parsed if any(layer.role is Role.GOLD for layer in store.layers(name))]
+    parsed = (found.name for found in store.datasets.all() if PARSES in get_task(found.task).formats)
+    return [name for name in parsed if any(layer.role is Role.GOLD for layer in store.layers.all(name))]
 
 
 def gold_trees(store: Store, dataset: str) -> Source:
@@ -106,8 +106,8 @@ def unreviewed(
     store: Store, dataset: str, candidates: Sequence[Candidate], alteration: Alteration
 ) -> list[Candidate]:
     """The pairs that are neither in the dataset nor among its rejects. It is an error if there are none."""
-    names = {found.name for found in store.datasets()} & {dataset, rejects_of(dataset)}
-    done = {item.key for name in names for item in store.items(name)}
+    names = {found.name for found in store.datasets.all()} & {dataset, rejects_of(dataset)}
+    done = {item.key for name in names for item in store.items.all(name)}
     pairs = [one for one in candidates if one.foils]
     if not pairs:
         raise InputError("No match gives a pair.")
@@ -120,11 +120,11 @@ def keep_pairs(store: Store, dataset: str, pairs: Sequence[Item], *, accepted: b
     """Add pairs to a dataset, or to its rejects, making it if need be. One undo step."""
     name = dataset if accepted else rejects_of(dataset)
     with store.step(f"{'Accept' if accepted else 'Reject'} {'a pair' if len(pairs) == 1 else 'pairs'}"):
-        task = next((found.task for found in store.datasets() if found.name == name), None)
+        task = next((found.task for found in store.datasets.all() if found.name == name), None)
         if task is None:
-            store.add_dataset(Dataset(name, TASK.name))
+            store.datasets.add(Dataset(name, TASK.name))
         elif task != TASK.name:
             raise InputError(
                 f"The dataset {name!r} does not hold minimal pairs", remedy="Choose another name."
             )
-        store.add_items(name, pairs)
+        store.items.add(name, pairs)

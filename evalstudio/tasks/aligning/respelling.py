@@ -9,8 +9,7 @@ from functools import cache
 from itertools import accumulate
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.chain_edits import placed
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.tokens import tokenize
 

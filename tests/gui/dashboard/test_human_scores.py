@@ -20,7 +20,7 @@ def window(open_window, tmp_path):
     with evalstudio.open(path) as project:
         for index, item in enumerate(project.items("de")):
             project.replace_item(item.id, replace(item, meta={"domain": "news" if index < 4 else "chat"}))
-        judging = JudgingSession(project, "de", "tester")
+        judging = JudgingSession(project.store, "de", "tester")
         while judging.current:
             (text,) = judging.current.texts
             judging.rate(quality(text) * (15 if " 4 " in text or " 5 " in text else 30))

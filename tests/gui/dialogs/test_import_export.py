@@ -153,7 +153,7 @@ def test_what_does_not_line_up_is_reported_and_a_bad_file_cannot_be_imported(
     assert "broken.jsonl, line 3" in previewed().problem.text()
     assert not importing.ok.isEnabled()
     press("Esc")
-    assert window.session.project.undo_description() == ""
+    assert window.session.project.store.history.undo_description() == ""
 
 
 def test_unrelated_answers_join_a_dataset_only_when_asked(open_window, small_project, tmp_path):

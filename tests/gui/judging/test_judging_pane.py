@@ -198,7 +198,9 @@ def judge_to_whom(window, sides):
     """A name under which the first pair would be shown with these sides. They are drawn from the name."""
     names = (f"judge{n}" for n in count())
     return next(
-        name for name in names if [*JudgingSession(window.session.project, "de", name).current.texts] == sides
+        name
+        for name in names
+        if [*JudgingSession(window.session.project.store, "de", name).current.texts] == sides
     )
 
 
@@ -239,7 +241,7 @@ def test_judging_goes_on_after_items_are_removed_or_reworded(open_window, path):
     press("Left")
     assert window.pane.judging.total == 6
     assert window.pane.minimumSizeHint().width() < 840
-    session.remove_items(session.project.item_ids("de"))
+    session.remove_items(session.project.store.items.ids("de"))
     press("Ctrl+Z")
     assert len(shown(window)) == 2
 
@@ -393,7 +395,7 @@ def test_a_hand_out_offers_judging_and_no_scores_or_models(open_window, path, tm
 
 def test_a_share_with_gaps_shows_only_true_neighbours(open_window, path, tmp_path):
     with evalstudio.open(build(path, segments=4)) as project:
-        first, second, _, fourth = project.item_ids("de")
+        first, second, _, fourth = project.store.items.ids("de")
         project.hand_out("Ada", tmp_path / "Ada.evalstudio", "de", items=[first, second, fourth])
     window = open_window(tmp_path / "Ada.evalstudio")
     window.session.go_to(window.session.listing.at(1))

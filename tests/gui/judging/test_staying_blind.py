@@ -3,10 +3,10 @@ import pytest
 from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.project.project import Project
 from tests.gui.driving import click, click_row, dialog, open_dialogs, press
 from tests.gui.judging.test_judging_pane import words_on_screen
 from tests.judged import SYSTEMS, build
+from tests.projects import building
 
 
 @pytest.mark.parametrize("key", ["Ctrl+2", "Ctrl+3", "Ctrl+Shift+Y", "Ctrl+E"])
@@ -24,7 +24,7 @@ def test_what_names_systems_opens_in_the_midst_of_judging_only_if_the_judge_insi
 
 
 def test_a_judge_of_answers_is_not_taken_to_the_pane_that_names_the_systems(open_window, tmp_path):
-    with Project.building(tmp_path / "p.evalstudio") as project:
+    with building(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "answers"))
         items = project.add_items("d", [Item(f"Question {n}?") for n in range(4)])
         for name, text in {"gold": "yes", **SYSTEMS}.items():

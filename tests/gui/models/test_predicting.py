@@ -20,7 +20,7 @@ def test_translations_are_stopped_resumed_and_arrive_ready_to_judge(open_window,
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.add_dataset(Dataset("d", "translation"))
         project.add_items("d", [Item("The house is wonderful."), Item("The book is red.")])
-        set_rules(project, "d", Rules(protocol=Protocol.LIKERT))
+        set_rules(project.store, "d", Rules(protocol=Protocol.LIKERT))
     window = open_window(tmp_path / "p.evalstudio")
     project, runs = window.session.project, Runs.of(window.session)
 

@@ -38,7 +38,7 @@ def open_pane(open_window, tmp_path):
     def open_(text=STORY, file=None, **layers):
         project = evalstudio.create(tmp_path / "p.evalstudio")
         if file:
-            apply_import(project, plan_import(project, [source(file)], dataset="d", task="coref"))
+            apply_import(project.store, plan_import(project.store, [source(file)], dataset="d", task="coref"))
         else:
             project.add_dataset(Dataset("d", "coref"))
             [item] = project.add_items("d", [Item(text)])
@@ -227,7 +227,7 @@ def test_zero_mentions_and_split_antecedents_are_shown_and_survive_edits(open_pa
     pane.view.set_current(zero)
     press("Alt+Right", "A")
     assert stored(pane)[0] == ["Ana", "∅"]
-    export(pane.session.project, "d", tmp_path / "out.conllu", layer="gold", format="corefud")
+    export(pane.session.project.store, "d", tmp_path / "out.conllu", layer="gold", format="corefud")
     assert "1:nsubj\tEntity=(e1-person-1)" in (tmp_path / "out.conllu").read_text()
 
 
@@ -239,7 +239,7 @@ def test_split_antecedents_are_given_exported_and_taken_away(open_pane, tmp_path
     assert (pane.view.current.caption, pane.picker.isVisible()) == ("4 = 1+2", False)
     assert [chain.antecedents for chain in pane.session.answer.chains] == [(), (), (), (1, 2)]
     press("Return")
-    export(pane.session.project, "d", tmp_path / "out.conllu", layer="tester", format="corefud")
+    export(pane.session.project.store, "d", tmp_path / "out.conllu", layer="tester", format="corefud")
     assert "SplitAnte=e1<e4,e2<e4" in (tmp_path / "out.conllu").read_text()
     pane.reveal(*at(STORY, "Ann").pieces[0])
     press("=")
@@ -259,8 +259,8 @@ def test_new_work_scores_against_a_treebank_and_exports_with_its_columns(open_pa
     select(pane, "allí")
     press("A", "Return")
     project = pane.session.project
-    assert [row.value for row in score(project, "d", metrics="conll_f1").rows] == [1]
-    export(project, "d", tmp_path / "out.conllu", layer="tester", format="corefud")
+    assert [row.value for row in score(project.store, "d", metrics="conll_f1").rows] == [1]
+    export(project.store, "d", tmp_path / "out.conllu", layer="tester", format="corefud")
     text = (tmp_path / "out.conllu").read_text()
     assert "5\tde\t_\t_\t_\t_\t7\t_\t_\tEntity=(e1--3\n" in text
     assert "# sent_id = 2" in text

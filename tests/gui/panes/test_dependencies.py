@@ -17,9 +17,9 @@ def open_pane(open_window, tmp_path):
         for name, text in {"gold": gold, **systems}.items():
             role = Role.GOLD if name == "gold" else Role.SYSTEM
             plan = plan_import(
-                project, [source(text)], dataset="d", task="dependencies", layer=name, role=role
+                project.store, [source(text)], dataset="d", task="dependencies", layer=name, role=role
             )
-            apply_import(project, plan)
+            apply_import(project.store, plan)
         project.close()
         return open_window(tmp_path / "p.evalstudio").pane
 

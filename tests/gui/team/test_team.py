@@ -258,9 +258,9 @@ def test_two_blind_judges_make_one_ranking(open_window, lead, hand_out_to, merge
 
 def test_a_conflict_is_shown_side_by_side_and_a_changed_item_is_flagged(open_window, lead):
     with news(lead, TEXTS[:1]) as project:
-        ana = hand_out(project, "ana", lead.with_name("ana.evalstudio")).path
+        ana = hand_out(project.store, "ana", lead.with_name("ana.evalstudio")).path
         annotate(ana, "ana", {1: ["Lyon/LOC"]})
-        merge(project, ana)
+        merge(project.store, ana)
     laptop = shutil.copy(ana, lead.with_name("laptop.evalstudio"))
     annotate(ana, "ana", {1: ["Accra/LOC", "Lyon/LOC"]})
     annotate(laptop, "ana", {1: ["Lyon/ORG"]})
@@ -298,7 +298,7 @@ def test_a_file_from_another_project_is_refused_in_the_preview(open_window, lead
     assert not preview.ok.isEnabled()
     press("Esc")
     with Project(lead) as project:
-        assert project.undo_description() == "Set up"
+        assert project.store.history.undo_description() == "Set up"
 
 
 def test_leaving_someone_out_ends_a_dispute_and_a_later_edit_is_announced(open_window, lead):
@@ -322,12 +322,12 @@ def test_leaving_someone_out_ends_a_dispute_and_a_later_edit_is_announced(open_w
 
 def test_a_judges_two_copies_are_united_with_one_key(open_window, lead):
     with translations(lead, segments=2) as project:
-        home = hand_out(project, "ana", lead.with_name("home.evalstudio")).path
+        home = hand_out(project.store, "ana", lead.with_name("home.evalstudio")).path
         office = shutil.copy(home, lead.with_name("office.evalstudio"))
         for number, path in enumerate((home, office), 1):
             rated = Answer(judgments=(Judgment(Protocol.LIKERT, f"Anonymous {number}", value=number),))
             annotate(path, "ana", {1: rated, 2: rated}, "mt")
-        merge(project, [home, office])
+        merge(project.store, [home, office])
     project = open_window(lead).session.project
     press("Ctrl+Alt+V")
     assert dialog(ConflictDialog).ok.text() == "Keep all verdicts, in 2 such items"
@@ -379,7 +379,7 @@ def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
 
 def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
     with Project(build(tmp_path / "p.evalstudio")) as project:
-        judging = JudgingSession(project, "de", "ana")
+        judging = JudgingSession(project.store, "de", "ana")
         for _ in range(10):
             judging.prefer(Outcome.FIRST)
     table = open_window(tmp_path / "p.evalstudio").tab("team").blocks.blocks[0].table

@@ -97,7 +97,7 @@ def test_accepting_all_takes_the_matches_that_are_too_many_to_list(tmp_path, mon
     assert len(treebank_work.find(context, *asked)[1].candidates) == 1
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         assert treebank_work.accept_all(context, project.path, *asked, "nouns", "") == 3
-        assert project.item_count("nouns") == 3
+        assert project.store.items.count("nouns") == 3
         with pytest.raises(InputError, match="has been reviewed"):
             treebank_work.accept_all(context, project.path, *asked, "nouns", "")
 

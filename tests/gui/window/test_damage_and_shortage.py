@@ -23,7 +23,11 @@ def test_a_torn_copy_offers_its_backups_and_its_remains(open_window, pick, tmp_p
     pick(tmp_path / "new.evalstudio")
     click(getattr(damaged, way))
     opened = window.session.project
-    assert (opened.path.name, opened.item_count("d"), torn.read_bytes()) == ("new.evalstudio", 2000, before)
+    assert (opened.path.name, opened.store.items.count("d"), torn.read_bytes()) == (
+        "new.evalstudio",
+        2000,
+        before,
+    )
 
 
 @pytest.mark.parametrize(

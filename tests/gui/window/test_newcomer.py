@@ -87,7 +87,7 @@ def test_a_returned_handout_is_merged_and_another_project_opened(open_window, sm
 def test_a_merge_ends_in_the_dataset_that_the_work_arrived_in(open_window, small_project, tmp_path):
     returned = handed_out(small_project, tmp_path / "ben.evalstudio")
     with Project(returned) as project:
-        project.put_answer("news", "Ben", project.item_ids("news")[0], Answer())
+        project.put_answer("news", "Ben", project.store.items.ids("news")[0], Answer())
     window = open_window(small_project)
     press("Ctrl+D")
     drop(window, returned)
@@ -126,7 +126,7 @@ def test_a_copy_is_saved_by_another_process(open_window, small_project, pick, tm
     press("Ctrl+Shift+S")
     wait_until(lambda: "Saved a copy" in window.notice.text())
     with Project(tmp_path / "copy.evalstudio") as copy:
-        assert copy.status_counts("news", "tester")[Status.DONE] == 1
+        assert copy.store.answers.status_counts("news", "tester")[Status.DONE] == 1
 
 
 def test_an_export_says_where_it_went(open_window, small_project, pick, tmp_path):
@@ -180,7 +180,7 @@ def test_leaving_adjudication_for_another_dataset_does_not_leave_the_gold_open(o
     with Project(small_project) as project:
         for name in ("Ben", "Cy"):
             project.put_answer(
-                "news", name, project.item_ids("news")[0], Answer(spans=(Span(0, 3, "person"),))
+                "news", name, project.store.items.ids("news")[0], Answer(spans=(Span(0, 3, "person"),))
             )
     window = open_window(small_project)
     window.tab("adjudicate")

@@ -2,8 +2,8 @@ import pytest
 
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
-from evalstudio.project.project import Project
 from tests.gui.driving import press
+from tests.projects import building
 
 BOOK = "\n".join(" ".join(f"word{line}x{n}" for n in range(60)) for line in range(80))
 
@@ -15,7 +15,7 @@ def place(window):
 
 @pytest.mark.parametrize("task", ["ner", "coref"])
 def test_the_place_in_a_text_outlasts_another_item_another_dataset_and_a_restart(open_window, tmp_path, task):
-    with Project.building(tmp_path / "p.evalstudio") as project:
+    with building(tmp_path / "p.evalstudio") as project:
         for name in ("d", "other"):
             project.add_dataset(Dataset(name, task))
             project.add_items(name, [Item("Short.", "short"), Item(BOOK, "book")])

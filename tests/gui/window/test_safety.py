@@ -108,7 +108,7 @@ def test_a_move_that_cannot_read_stays_where_it_was(window, small_project):
 
 def test_a_full_disk_shows_a_banner(window):
     session = window.session
-    session.project._sql.execute("PRAGMA max_page_count = 1")
+    session.project.store.file.sql.execute("PRAGMA max_page_count = 1")
     assert not session.edit(Answer(note="long " * 100_000), "Write a note")
     assert "disk is full" in window.banner.text.text()
     assert session.answer == NO_ANSWER
@@ -133,7 +133,7 @@ def test_work_on_a_removed_file_goes_on_in_a_copy(window, small_project, pick, t
     assert not window.banner.isVisible()
     press("Return")
     with Project(tmp_path / "rescued.evalstudio") as rescued:
-        assert rescued.status_counts("news", "tester")[Status.DONE] == 2
+        assert rescued.store.answers.status_counts("news", "tester")[Status.DONE] == 2
 
 
 def test_the_window_notices_another_program(window, small_project):
@@ -160,7 +160,7 @@ def test_a_backup_is_made_in_the_background_and_restored(window):
     wait_until(lambda: "Restored" in window.notice.text())
     assert window.workspace.sidebar.tally.text() == "0 of 3 done"
     with Project(window.session.project.backups()[0].path) as kept:
-        assert kept.status_counts("news", "tester")[Status.DONE] == 1
+        assert kept.store.answers.status_counts("news", "tester")[Status.DONE] == 1
 
 
 @pytest.mark.qt_no_exception_capture

@@ -146,7 +146,7 @@ def test_declining_to_give_a_name_saves_nothing(open_window, small_project):
     QTimer.singleShot(0, lambda: open_dialogs(NameDialog)[0].close())  # noqa: PLW0108 - it is not open yet
     window.session.done_and_next()
     assert window.session.item.key == "one"
-    assert window.session.project.undo_description() == ""
+    assert window.session.project.store.history.undo_description() == ""
 
 
 def test_search_and_filter_narrow_the_list_and_the_way_through_it(window):
@@ -266,7 +266,7 @@ def test_removing_everything_leaves_hints_and_can_be_undone(window):
     assert window.pane is None
     assert find_button(window, "Import files").isEnabled()
     press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    assert window.session.project.item_count("news") == 3
+    assert window.session.project.store.items.count("news") == 3
 
 
 def test_several_items_are_removed_from_the_list(window):

@@ -43,20 +43,20 @@ def places(found):
     ],
 )
 def test_finding_words(project, words, options, expected):
-    assert places(find_occurrences(project, "d", "me", words, **options)) == expected
+    assert places(find_occurrences(project.store, "d", "me", words, **options)) == expected
 
 
 def test_finding_spans_by_label_words_or_note(project):
-    assert places(find_spans(project, "d", "me", label="LOC")) == [(0, 6, 14)]
-    assert places(find_spans(project, "d", "me", "new york")) == [(0, 6, 14)]
-    assert places(find_spans(project, "d", "me", "club")) == [(0, 0, 4)]
-    assert places(find_spans(project, "d", "me", doubtful=True)) == [(0, 0, 4)]
+    assert places(find_spans(project.store, "d", "me", label="LOC")) == [(0, 6, 14)]
+    assert places(find_spans(project.store, "d", "me", "new york")) == [(0, 6, 14)]
+    assert places(find_spans(project.store, "d", "me", "club")) == [(0, 0, 4)]
+    assert places(find_spans(project.store, "d", "me", doubtful=True)) == [(0, 0, 4)]
 
 
 def test_labelling_occurrences_is_one_step_and_makes_nothing_done(project):
     before = project.answers("d", "me")
-    found = find_occurrences(project, "d", "me", "York")
-    assert label_occurrences(project, "d", "me", found, "LOC") == 3
+    found = find_occurrences(project.store, "d", "me", "York")
+    assert label_occurrences(project.store, "d", "me", found, "LOC") == 3
     first, second, third = project.corpus("d").layer("me").answers
     assert [(s.start, s.end, s.label, s.note) for s in first.spans] == [
         (0, 4, "LOC", "the club"),
@@ -68,14 +68,14 @@ def test_labelling_occurrences_is_one_step_and_makes_nothing_done(project):
         Answer(Status.IN_PROGRESS, spans=(Span(8, 12, "LOC"),)),
         NO_ANSWER,
     )
-    assert label_occurrences(project, "d", "me", found, "LOC") == 0
+    assert label_occurrences(project.store, "d", "me", found, "LOC") == 0
     project.undo()
     assert project.answers("d", "me") == before
 
 
 def test_a_preset_leaves_existing_labels_alone(project):
     project.put_label("d", Label("LOC", key="l"))
-    add_label_preset(project, "d", "conll")
+    add_label_preset(project.store, "d", "conll")
     assert [(label.name, label.key) for label in project.labels("d")] == [
         ("ORG", ""),
         ("LOC", "l"),
@@ -88,10 +88,10 @@ def test_an_attribute_takes_its_values_with_it(project):
     def values():
         return project.corpus("d").layer("me").answers[0].spans[0].attributes
 
-    put_attribute(project, "d", Attribute("kind", ("name",)))
-    put_attribute(project, "d", Attribute("type", ("name",)), was="kind")
+    put_attribute(project.store, "d", Attribute("kind", ("name",)))
+    put_attribute(project.store, "d", Attribute("type", ("name",)), was="kind")
     assert values() == (("type", "name"),)
-    remove_attribute(project, "d", "type")
+    remove_attribute(project.store, "d", "type")
     assert (values(), project.attributes("d")) == ((), [])
 
 

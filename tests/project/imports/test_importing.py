@@ -107,12 +107,12 @@ def test_a_replaced_run_takes_its_signature_with_it(project, file, earlier):
 
 def test_an_import_does_not_overwrite_work_done_since_its_preview(project, file):
     project.import_files(file("gold.conll", GOLD), task="ner", dataset="d")
-    plan = plan_import(project, [file("v2.conll", SYSTEM)], dataset="d", role=Role.GOLD)
+    plan = plan_import(project.store, [file("v2.conll", SYSTEM)], dataset="d", role=Role.GOLD)
     item, edit = project.items("d")[0].id, Answer(spans=(Span(0, 6, "X"),))
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "gold", item, edit)
     with pytest.raises(ProjectError, match="changed while"):
-        apply_import(project, plan)
+        apply_import(project.store, plan)
     assert project.answer("d", "gold", item) == edit
 
 

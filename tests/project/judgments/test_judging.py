@@ -40,7 +40,7 @@ def test_identical_outputs_are_tied_without_asking(start):
     assert [judgment.outcome for judgment in tied] == [Outcome.TIE] * 12
     assert judging.progress() == (judging.total, 0, 12) == (36, 0, 12)
     assert values(rank(judging.store), "win_rate") == {"alpha": 20 / 24, "beta": 0.5, "gamma": 4 / 24}
-    assert judging.store.status_counts("de", "tester")[Status.DONE] == 12
+    assert judging.store.answers.status_counts("de", "tester")[Status.DONE] == 12
 
 
 def test_stopping_early_leaves_the_pairs_balanced_ties_and_all(start):
@@ -54,7 +54,7 @@ def test_stopping_early_leaves_the_pairs_balanced_ties_and_all(start):
 def test_repeats_swap_sides_and_stay_out_of_the_ranking(start):
     judging = start(repeats=100)
     prefer(judging)
-    for answer in judging.store.answers("de", "tester").values():
+    for answer in judging.store.answers.all("de", "tester").values():
         first, again = (
             {(j.first, j.second) for j in answer.judgments if j.repeat is r} for r in (False, True)
         )
@@ -95,8 +95,8 @@ def test_a_skipped_pair_does_not_count_and_can_be_found_again(start):
 def test_names_decide_neither_order_nor_sides(start):
     judging = start()
     prefer(judging, 5)
-    for layer in judging.store.layers("de")[1:4]:
-        judging.store.update_layer("de", layer.name, replace(layer, name=layer.name[::-1]))
+    for layer in judging.store.layers.all("de")[1:4]:
+        judging.store.layers.update("de", layer.name, replace(layer, name=layer.name[::-1]))
     assert JudgingSession(judging.store, "de", "tester").current.texts == judging.current.texts
 
 
@@ -146,16 +146,16 @@ def test_a_value_must_be_on_the_protocols_scale(start, protocol, accepted, refus
 
 def test_several_imported_verdicts_on_one_pair_do_not_finish_a_segment(start):
     store = start(segments=1).store
-    (item,) = store.item_ids("de")
+    (item,) = store.items.ids("de")
     twice = [
         Judgment(Protocol.PREFERENCE, "alpha", "beta", outcome) for outcome in (Outcome.FIRST, Outcome.TIE)
     ]
-    store.add_layer("de", Layer("tester", Role.ANNOTATOR))
-    store.put_answers("de", "tester", {item: Answer(Status.IN_PROGRESS, judgments=tuple(twice))})
+    store.layers.add("de", Layer("tester", Role.ANNOTATOR))
+    store.answers.put_many("de", "tester", {item: Answer(Status.IN_PROGRESS, judgments=tuple(twice))})
     judging = JudgingSession(store, "de", "tester")
     prefer(judging, 1)
     assert (judging.progress().judged, judging.total) == (2, 3)
-    assert store.answer("de", "tester", item).status is Status.IN_PROGRESS
+    assert store.answers.get("de", "tester", item).status is Status.IN_PROGRESS
 
 
 def test_references_can_be_judged_among_the_systems(start):
@@ -189,9 +189,9 @@ def test_a_partial_run_has_no_point_among_the_systems(start):
     judging = start()
     prefer(judging)
     store = judging.store
-    (added,) = store.add_items("de", [Item("One more.", "13")])
-    store.put_answer("de", "ref", added.id, Answer(texts=("Noch einer.",)))
-    store.update_layer("de", "beta", Layer("beta", Role.SYSTEM, {"model": "beta"}))
+    (added,) = store.items.add("de", [Item("One more.", "13")])
+    store.answers.put("de", "ref", added.id, Answer(texts=("Noch einer.",)))
+    store.layers.update("de", "beta", Layer("beta", Role.SYSTEM, {"model": "beta"}))
     table = correlate(store, "de", metrics=["chrf"])
     rows = {row[2]: dict(zip(table.columns, row, strict=True)) for row in table.rows if row[1] == "win_rate"}
     assert rows["systems"]["pairs"] == 1

@@ -88,7 +88,7 @@ def test_a_text_in_many_windows_gets_the_spans_that_it_gets_whole(tagger, aggreg
 
 def test_the_command_stores_a_system_layer_with_provenance_and_renamed_labels(cli, project, tagger):
     add(project, "ner", TEXTS)
-    plain = answers(project, predict(project, "d", tagger))
+    plain = answers(project, predict(project.store, "d", tagger))
     run = cli(
         "predict",
         project.path,
@@ -102,7 +102,7 @@ def test_the_command_stores_a_system_layer_with_provenance_and_renamed_labels(cl
         "x",
     )
     assert "8 of 8" in run.stderr
-    project.poll()
+    project.store.history.poll()
     layer = project.layers("d")[1]
     assert (layer.name, layer.role, layer.meta["model"]) == ("x", Role.SYSTEM, tagger)
     assert "labels:LOC=, PER=person" in layer.meta["signature"]
@@ -117,7 +117,7 @@ def test_the_command_stores_a_system_layer_with_provenance_and_renamed_labels(cl
 def test_texts_are_written_as_the_model_writes_each_alone(project, tmp_path, family, head, changes):
     folder = save_tiny(tmp_path / "writer", family, head, **changes)
     add(project, "answers", [*TEXTS[1:5], ""])
-    predict(project, "d", folder, settings={"prompt": "Q: {text}\\nA:", "max_tokens": "5"})
+    predict(project.store, "d", folder, settings={"prompt": "Q: {text}\\nA:", "max_tokens": "5"})
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     network = getattr(transformers, f"AutoModelFor{head}").from_pretrained(folder)
     expected = []
@@ -160,7 +160,7 @@ def test_a_prompt_is_filled_once():
 def test_bad_choices_make_no_layer(project, tagger, task, settings, said):
     add(project, task, TEXTS)
     with pytest.raises(EvalStudioError, match=said):
-        predict(project, "d", tagger, settings=settings)
+        predict(project.store, "d", tagger, settings=settings)
     assert project.layers("d") == []
 
 
@@ -169,7 +169,7 @@ def test_bad_choices_make_no_layer(project, tagger, task, settings, said):
 def test_bert_ner_gives_the_pipelines_spans(project, aggregation):
     model = pretrained("dslim/bert-base-NER")
     add(project, "ner", NEWS)
-    layer = predict(project, "d", model, settings={"aggregation": aggregation})
+    layer = predict(project.store, "d", model, settings={"aggregation": aggregation})
     pipeline = transformers.pipeline(
         "token-classification", str(runner_of(model).folder()), aggregation_strategy=aggregation
     )
@@ -191,7 +191,7 @@ def test_bert_ner_has_right_offsets_in_twenty_thousand_words(project):
             text += f"{name} {'for a long time ' * (len(expected) % 7)}that day."
             text += [" ", " 😀 ", "\r\n", "  "][number]
     add(project, "ner", [text])
-    layer = predict(project, "d", pretrained("dslim/bert-base-NER"))
+    layer = predict(project.store, "d", pretrained("dslim/bert-base-NER"))
     assert extents(answers(project, layer)[0]) == expected
 
 
@@ -200,8 +200,8 @@ def test_t5_translates_with_its_own_prompt_or_asks_for_one(project):
     model = pretrained("google-t5/t5-small")
     add(project, "translation", ["The house is wonderful.", "Thank you."])
     with pytest.raises(EvalStudioError, match="needs a prompt that names the languages"):
-        predict(project, "d", model)
+        predict(project.store, "d", model)
     project.update_dataset("d", Dataset("d", "translation", {"lang": "German"}))
-    layer = predict(project, "d", model)
+    layer = predict(project.store, "d", model)
     assert answers(project, layer)[0].text == "Das Haus ist wunderbar."
     assert project.layers("d")[0].meta["prompt"] == "translate English to German: {text}"

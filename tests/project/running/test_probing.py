@@ -43,7 +43,7 @@ def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project,
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        probe(project, "d", tiny, progress=interrupt)
+        probe(project.store, "d", tiny, progress=interrupt)
     assert len(project.answers("d", "tiny")) == 20
     accuracy = project.score("d").iloc[0]
     assert accuracy.n == 20
@@ -53,7 +53,8 @@ def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project,
     assert accuracy.value == sum(right) / 20
     seen = []
     assert (
-        probe(project, "d", tiny, progress=lambda done, total, doing: total and seen.append(done)) == "tiny"
+        probe(project.store, "d", tiny, progress=lambda done, total, doing: total and seen.append(done))
+        == "tiny"
     )
     assert seen == [20, 30, 40]
     assert len(project.answers("d", "tiny")) == 48
@@ -64,10 +65,10 @@ def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project,
 
 
 def test_another_convention_never_continues_a_run(project, tiny):
-    assert probe(project, "d", tiny) == "tiny"
-    assert probe(project, "d", tiny, preset="minicons") == "tiny (2)"
+    assert probe(project.store, "d", tiny) == "tiny"
+    assert probe(project.store, "d", tiny, preset="minicons") == "tiny (2)"
     with pytest.raises(ProjectError, match="another start"):
-        probe(project, "d", tiny, preset="minicons", layer="tiny")
+        probe(project.store, "d", tiny, preset="minicons", layer="tiny")
     frame = project.score("d")
     signatures = dict(zip(frame.system, frame.signature, strict=True))
     assert f"model:{tiny}|revision:sha256-" in signatures["tiny"]
@@ -78,23 +79,23 @@ def test_another_convention_never_continues_a_run(project, tiny):
 
 def test_a_run_survives_edits_and_renaming_but_not_the_removal_of_its_layer(project, tiny):
     runner = Probe(Model(tiny))
-    run = begin_run(project, "d", runner, runner.prepare())
+    run = begin_run(project.store, "d", runner, runner.prepare())
     batch = run.pending[:3]
-    edited = put_pair(project, "d", ["Cats nap.", "Cats naps."], instead_of=batch[0])
+    edited = put_pair(project.store, "d", ["Cats nap.", "Cats naps."], instead_of=batch[0])
     project.update_layer("d", "tiny", replace(run.layer, name="renamed"))
-    keep_answers(project, run, batch, runner.answer(batch))
+    keep_answers(project.store, run, batch, runner.answer(batch))
     assert set(project.answers("d", "renamed")) == {batch[1].id, batch[2].id}
-    assert edited in begin_run(project, "d", runner, runner.prepare()).pending
+    assert edited in begin_run(project.store, "d", runner, runner.prepare()).pending
     project.remove_layer("d", "renamed")
     with pytest.raises(ProjectError, match="was removed"):
-        keep_answers(project, run, batch, runner.answer(batch))
+        keep_answers(project.store, run, batch, runner.answer(batch))
     assert project.layers("d") == []
 
 
 def test_other_start_tokens_for_one_model_make_other_layers_and_a_warning(project, tiny):
-    probe(project, "d", tiny)
-    assert probe(project, "d", tiny, settings={"start_token": "<s>"}) == "tiny"
-    assert probe(project, "d", tiny, settings={"start_token": "</s>"}) == "tiny (2)"
+    probe(project.store, "d", tiny)
+    assert probe(project.store, "d", tiny, settings={"start_token": "<s>"}) == "tiny"
+    assert probe(project.store, "d", tiny, settings={"start_token": "</s>"}) == "tiny (2)"
     assert any("convention (start_token)" in note for note in project.score("d").attrs["notes"])
 
 
@@ -106,13 +107,13 @@ def test_treebank_pairs_are_scored_whole_however_they_arrive(cli, tiny, tmp_path
     alteration = Alteration.parse([change])
     candidates = PairMaker(treebank).find(query, "V", alteration).candidates
     with evalstudio.create(tmp_path / "t.evalstudio") as project:
-        keep_pairs(project, "window", [one.pair(alteration, "") for one in candidates if one.foils])
+        keep_pairs(project.store, "window", [one.pair(alteration, "") for one in candidates if one.foils])
         project.import_files(file, dataset="imported", task="pairs")
         project.add_dataset(Dataset("released", "pairs", {"method": "target"}))
         project.import_files(file, dataset="released")
         rows = [json.loads(cli("probe", file, "--model", tiny, "--json").stdout)[1]]
         for dataset in ("window", "imported", "released"):
-            probe(project, dataset, tiny)
+            probe(project.store, dataset, tiny)
             rows.append(project.score(dataset).iloc[1])
         pairs = [pair_texts(item) for item in project.items("window")]
     differences = [perplexity(bad, tiny)[0].bits - perplexity(good, tiny)[0].bits for good, bad in pairs]

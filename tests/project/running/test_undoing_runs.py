@@ -44,15 +44,15 @@ def project(tmp_path):
 
 
 def annotate(project, answer=MINE):
-    project.put_answer("d", "me", project.item_ids("d")[0], answer, "My edit")
+    project.put_answer("d", "me", project.store.items.ids("d")[0], answer, "My edit")
 
 
 def mine(project):
-    return project.answer("d", "me", project.item_ids("d")[0])
+    return project.answer("d", "me", project.store.items.ids("d")[0])
 
 
 def run(project, meanwhile):
-    run_model(project, "d", Tagger(meanwhile))
+    run_model(project.store, "d", Tagger(meanwhile))
     assert list(project.answers("d", "tagger").values()) == [TAGGED] * 4
 
 
@@ -80,7 +80,7 @@ def test_another_program_s_undo_passes_over_the_run_too(project):
     annotate(project)
     with evalstudio.open(project.path) as window:
         run(project, {2: window.undo})
-        assert (mine(window), window.undo_description()) == (NO_ANSWER, "Run tagger")
+        assert (mine(window), window.store.history.undo_description()) == (NO_ANSWER, "Run tagger")
 
 
 def test_what_the_run_builds_on_is_not_undone(project):

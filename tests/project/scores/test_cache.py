@@ -75,7 +75,7 @@ def test_other_settings_items_and_programs_are_followed(project):
     assert accuracy(cache) == {"one": 4 / 5, "two": 1 / 5}
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "two", ids[3], Answer(texts=("a",)))
-    project.poll()
+    project.store.history.poll()
     assert accuracy(cache) == {"one": 4 / 5, "two": 2 / 5}
     project.remove_layer("d", "one")
     assert accuracy(cache) == {"two": 2 / 5}

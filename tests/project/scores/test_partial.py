@@ -50,7 +50,7 @@ def project(tmp_path):
         for name, role, count in (("gold", Role.GOLD, 10), ("finished", Role.SYSTEM, 6)):
             project.add_layer("d", Layer(name, role))
             project.put_answers("d", name, {item.id: RIGHT for item in items[:count]})
-        run_model(project, "d", Stopping(4))
+        run_model(project.store, "d", Stopping(4))
         yield project
 
 
@@ -82,7 +82,7 @@ def test_the_line_on_what_was_scored_does_not_claim_all_items_for_a_stopped_run(
 
 
 def test_a_resumed_run_is_whole(project):
-    run_model(project, "d", Stopping(10))
+    run_model(project.store, "d", Stopping(10))
     row = project.compare("d", systems="tagger", metrics="recall").rows()[0]
     assert (row.value, row.n) == (9 / 10, 10)
     assert "partial" not in row.signature
@@ -101,7 +101,7 @@ def test_the_dashboard_marks_it_ranks_it_last_and_follows_the_run(project):
     assert [row[0] for row in listed(view="duel")] == ["3"]
     for view in ("labels", "slices", "gold"):
         assert content_of(cache, Query(view)).blocks
-    run_model(project, "d", Stopping(1))
+    run_model(project.store, "d", Stopping(1))
     assert listed()[1][1] == 4 / 5
 
 

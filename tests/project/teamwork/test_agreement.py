@@ -150,7 +150,7 @@ def test_spans_are_compared_on_what_both_finished(tmp_path):
             {first: marked(TEXTS[0], "Mira Osei/PER", "Lyon/LOC"), third: marked(TEXTS[2], "Bergen/LOC")},
         )
         with pytest.raises(NothingToScore, match="finished by two people"):
-            agree(project)
+            agree(project.store)
         project.put_answer("news", "ana", second, marked(TEXTS[1], "Tomas/PER"))
         project.put_answers(
             "news",
@@ -159,7 +159,7 @@ def test_spans_are_compared_on_what_both_finished(tmp_path):
         )
         project.put_answer("news", "ben", second, marked(TEXTS[1], status=Status.IN_PROGRESS))
         project.put_answer("news", "cy", second, marked(TEXTS[1], "Tomas/PER"))
-        agreement = compare_annotators(project, "news")
+        agreement = compare_annotators(project.store, "news")
     found = values(agreement.results)
     assert [found[pair, "f1", "all"] for pair in ("ana vs ben", "ana vs cy", "all")] == pytest.approx(
         [2 / 3, 1, (2 * 2 / 3 + 1) / 3]
@@ -177,7 +177,7 @@ def test_chains_get_the_coreference_metrics(tmp_path):
         (item,) = ids(project)
         project.put_answer("news", "ana", item, chained(STORY, "Mira, She, her", "Lena"))
         project.put_answer("news", "ben", item, chained(STORY, "Mira, her", "Lena, She"))
-        agreement = compare_annotators(project, "news")
+        agreement = compare_annotators(project.store, "news")
     found = {metric: value for (_, metric, _), value in values(agreement.results).items()}
     # Each has two links, and keeps one of the other's. B³ is 2/3 one way and 3/4 the other.
     assert [found[name] for name in ("mention_f1", "muc_f1", "b3_f1")] == pytest.approx([1, 1 / 2, 12 / 17])
@@ -200,7 +200,7 @@ def test_preferences_agree_whichever_side_they_were_shown_on(tmp_path):
             project.put_answer(
                 "mt", judge, ids(project, "mt")[0], Answer(Status.IN_PROGRESS, judgments=judgments)
             )
-        (row,) = agree(project, metrics="cohen_kappa").rows
+        (row,) = agree(project.store, metrics="cohen_kappa").rows
     assert (row.value, row.n) == (1, 2)
 
 

@@ -87,8 +87,10 @@ def test_a_hand_out_of_pairs_is_the_same_whichever_sentence_is_grammatical(pairs
     path = pairs.hand_out("ana", tmp_path / "ana.evalstudio").path
     assert rows(path) == rows(other)
     assert {row[3].endswith("hoot.") for row in rows(path)} == {True, False}
-    hidden = ("Plur", "Sing", "target", pairs.get_property("secret"))
-    assert [word for word in hidden if word.encode() in path.read_bytes()] == []
+    hidden = ("Plur", "Sing", "target", pairs.store.file.get_property("secret"))
+    Project.create(empty := path.with_name("empty.evalstudio")).close()
+    counts = [[file.read_bytes().count(word.encode()) for word in hidden] for file in (path, empty)]
+    assert counts[0] == counts[1]
 
 
 def test_shuffled_pairs_are_neither_scored_nor_merged_back_as_pairs(pairs, tmp_path):

@@ -29,14 +29,21 @@ def mt(tmp_path):
 
 def test_a_hand_out_holds_the_share_and_the_scheme_and_nothing_else(project, tmp_path):
     first = ids(project)[0]
-    project.put_attributes("news", [Attribute("use", ("literal",))])
+    project.store.fields.put("news", [Attribute("use", ("literal",))])
     for layer in (Layer("truth", Role.GOLD), Layer("tagger", Role.SYSTEM), Layer("benedikt")):
         project.add_layer("news", layer)
         project.put_answer("news", layer.name, first, replace(marked(TEXTS[0], "Lyon/LOC"), note="hush"))
     path = hand_out(
-        project, "ana", tmp_path / "ana.evalstudio", items=ids(project)[:2], suggestions=False
+        project.store, "ana", tmp_path / "ana.evalstudio", items=ids(project)[:2], suggestions=False
     ).path
-    for secret in ("truth", "tagger", "benedikt", "hush", "Bergen", project.get_property("secret")):
+    for secret in (
+        "truth",
+        "tagger",
+        "benedikt",
+        "hush",
+        "Bergen",
+        project.store.file.get_property("secret"),
+    ):
         assert secret.encode() not in path.read_bytes()
     with closing(sqlite3.connect(path)) as sql:
         assert [sql.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in ("spans", "step_rows")] == [
@@ -51,18 +58,18 @@ def test_a_hand_out_holds_the_share_and_the_scheme_and_nothing_else(project, tmp
         )
         assert copy.dataset("news").guidelines == "Mark whole names."
         assert copy.dataset("news").settings == {"suggestions": "no"}
-        assert (copy.get_property("annotator"), copy.undo()) == ("ana", None)
+        assert (copy.store.file.get_property("annotator"), copy.undo()) == ("ana", None)
 
 
 def test_a_second_hand_out_continues_the_first(project, tmp_path):
-    first = hand_out(project, "ana", tmp_path / "1.evalstudio").path
+    first = hand_out(project.store, "ana", tmp_path / "1.evalstudio").path
     annotate(first, "ana", {1: ["Lyon/LOC"]})
-    merge(project, first)
-    second = hand_out(project, "ana", tmp_path / "2.evalstudio").path
+    merge(project.store, first)
+    second = hand_out(project.store, "ana", tmp_path / "2.evalstudio").path
     with Project(second) as copy:
         assert work(copy, "ana") == {"1": ["Lyon/LOC"]}
     annotate(second, "ana", {1: ["Accra/LOC"]})
-    assert merge(project, [second, first]).conflicts == 0
+    assert merge(project.store, [second, first]).conflicts == 0
     assert work(project, "ana") == {"1": ["Accra/LOC"]}
 
 
@@ -71,7 +78,7 @@ def test_nothing_in_a_judges_file_names_a_system(mt, tmp_path):
     mt.replace_item(item.id, replace(item, meta={"best": SYSTEMS[0], SYSTEMS[1]: "0.7", "domain": "news"}))
     earlier = Judgment(Protocol.PREFERENCE, SYSTEMS[0], SYSTEMS[1], Outcome.FIRST)
     mt.put_answer("mt", "ana", item.id, Answer(judgments=(earlier,)))
-    path = hand_out(mt, "ana", tmp_path / "ana.evalstudio", metadata=mt.item(item.id).meta).path
+    path = hand_out(mt.store, "ana", tmp_path / "ana.evalstudio", metadata=mt.item(item.id).meta).path
     for secret in (*SYSTEMS, "Goldene"):
         assert secret.encode() not in path.read_bytes()
     with Project(path) as copy:
@@ -87,7 +94,7 @@ def test_nothing_in_a_judges_file_names_a_system(mt, tmp_path):
 
 def test_the_order_of_anonymous_systems_is_not_the_order_of_import(tmp_path):
     with translations(tmp_path / "mt.evalstudio", 1, [f"system {n}" for n in range(14)]) as mt:
-        path = hand_out(mt, "ana", tmp_path / "ana.evalstudio").path
+        path = hand_out(mt.store, "ana", tmp_path / "ana.evalstudio").path
     with closing(sqlite3.connect(path)) as sql:
         texts = [text for (text,) in sql.execute("SELECT text FROM answer_texts ORDER BY id")]
     assert len(texts) == 14
@@ -95,13 +102,13 @@ def test_the_order_of_anonymous_systems_is_not_the_order_of_import(tmp_path):
 
 
 def test_blind_judgments_come_back_under_the_real_names(mt, tmp_path):
-    path, item = hand_out(mt, "ana", tmp_path / "ana.evalstudio").path, ids(mt, "mt")[0]
+    path, item = hand_out(mt.store, "ana", tmp_path / "ana.evalstudio").path, ids(mt, "mt")[0]
     with Project(path) as copy:
         alias = {copy.answer("mt", layer.name, item).text: layer.name for layer in copy.layers("mt")}
         judgment = Judgment(Protocol.PREFERENCE, alias["Ziel!!!"], alias["Ziel!"], Outcome.FIRST, seconds=4.0)
         copy.put_answer("mt", "ana", item, Answer(Status.IN_PROGRESS, judgments=(judgment,)))
     mt.update_layer("mt", "tallpine", Layer("renamed"))
-    merge(mt, path)
+    merge(mt.store, path)
     assert mt.answer("mt", "ana", item).judgments == (
         replace(judgment, first="renamed", second="quickbrook"),
     )
@@ -112,11 +119,11 @@ def test_blind_judgments_come_back_under_the_real_names(mt, tmp_path):
         "renamed",
         "ana",
     ]
-    assert workloads(mt) == [Workload("mt", "ana", 4, 0, 1, 0, 1, 4.0, to_judge=11)]
+    assert workloads(mt.store) == [Workload("mt", "ana", 4, 0, 1, 0, 1, 4.0, to_judge=11)]
     mt.undo()
     mt.remove_layer("mt", "renamed")
     with pytest.raises(InputError, match="judgments of a system that mt no longer has"):
-        merge(mt, path)
+        merge(mt.store, path)
 
 
 @pytest.mark.parametrize(
@@ -137,27 +144,27 @@ def test_a_document_stays_in_one_share():
 
 
 def test_progress_counts_against_each_share(project, tmp_path):
-    ana, _ = hand_out_shares(project, ["ana", "b/en"], tmp_path / "out", overlap=0)
+    ana, _ = hand_out_shares(project.store, ["ana", "b/en"], tmp_path / "out", overlap=0)
     flagged = replace(marked(TEXTS[1], status=Status.FLAGGED), seconds=30.0)
     annotate(ana.path, "ana", {1: replace(marked(TEXTS[0]), seconds=12.0), 2: flagged})
-    merge(project, tmp_path / "out")
-    assert workloads(project) == [
+    merge(project.store, tmp_path / "out")
+    assert workloads(project.store) == [
         Workload("news", "ana", 2, 1, 0, 1, 0, 42.0),
         Workload("news", "b/en", 2, 0, 0, 0, 0, 0.0),
     ]
 
 
 def test_refusals(project, tmp_path):
-    path = hand_out(project, "ana", tmp_path / "ana.evalstudio").path
+    path = hand_out(project.store, "ana", tmp_path / "ana.evalstudio").path
     project.add_layer("news", Layer("gold", Role.GOLD))
     with pytest.raises(InputError, match="already exists"):
-        hand_out(project, "ben", path)
+        hand_out(project.store, "ben", path)
     with pytest.raises(InputError, match="name of a gold layer"):
-        hand_out(project, "gold", tmp_path / "gold.evalstudio")
+        hand_out(project.store, "gold", tmp_path / "gold.evalstudio")
     with pytest.raises(InputError, match="would get no items"):
-        hand_out_shares(project, list("abcdef"), tmp_path, overlap=0)
+        hand_out_shares(project.store, list("abcdef"), tmp_path, overlap=0)
     with pytest.raises(ProjectError, match="could not be written"):
-        hand_out(project, "ben", tmp_path / "missing" / "ben.evalstudio")
+        hand_out(project.store, "ben", tmp_path / "missing" / "ben.evalstudio")
     with Project(path) as copy, pytest.raises(ProjectError, match="itself a hand-out"):
-        hand_out(copy, "ben", tmp_path / "ben.evalstudio")
+        hand_out(copy.store, "ben", tmp_path / "ben.evalstudio")
     assert [layer.name for layer in project.layers("news")] == ["ana", "gold"]

@@ -17,7 +17,7 @@ from evalstudio.core.datasets import Label
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.choosing import choose_version, conflicts
 from evalstudio.project.teamwork.team import hand_out, merge
-from evalstudio.store.store import Store
+from evalstudio.store.file import ProjectFile
 from tests.team import TEXTS, ids, news
 
 PEOPLE = ("ana", "ben")
@@ -75,7 +75,7 @@ class Team:
     def edit(self, file, person, item, label, done):
         file %= len(self.files)
         project = self.files[file]
-        key = (project.get_property("annotator") or person, self.items[item])
+        key = (project.store.file.get_property("annotator") or person, self.items[item])
         if key[1] in ids(project):
             name = self.label(project, label).name
             answer = Answer(Status.DONE if done else Status.FLAGGED, spans=(Span(0, 3, name),))
@@ -85,7 +85,7 @@ class Team:
 
     def hand_out(self, person, share):
         chosen = [self.items[index] for index in share]
-        path = hand_out(self.files[0], person, self.path(), items=chosen).path
+        path = hand_out(self.files[0].store, person, self.path(), items=chosen).path
         self.open(path, {(person, item): self.in_use(0, (person, item)) for item in chosen})
 
     def copy(self, file):
@@ -98,8 +98,8 @@ class Team:
 
     def pass_on(self, source, target):
         source, target = source % len(self.files), target % len(self.files)
-        if source != target and not self.files[target].get_property("annotator"):
-            merge(self.files[target], self.files[source].path)
+        if source != target and not self.files[target].store.file.get_property("annotator"):
+            merge(self.files[target].store, self.files[source].path)
             for key, found in self.held[source].items():
                 self.held[target][key] = self.latest(self.held[target][key] | found)
 
@@ -107,7 +107,7 @@ class Team:
         self.pass_on(file, 0)
 
     def merge_and_undo(self, file):
-        if (file := file % len(self.files)) and merge(self.files[0], self.files[file].path).changed:
+        if (file := file % len(self.files)) and merge(self.files[0].store, self.files[file].path).changed:
             self.files[0].undo()
 
     def rename(self, label):
@@ -132,19 +132,19 @@ class Team:
             project.undo()
 
     def choose(self, which):
-        for conflict in conflicts(self.files[0])[:1]:
+        for conflict in conflicts(self.files[0].store)[:1]:
             key, version = (
                 (conflict.layer, conflict.item_id),
                 conflict.versions[which % len(conflict.versions)],
             )
-            choose_version(self.files[0], conflict, version)
+            choose_version(self.files[0].store, conflict, version)
             (label,) = {label for note, label in self.written.values() if note == version.note}
             self.supersede(0, key, set(self.held[0][key]), version.note, label)
 
 
 def state(project):
     found = {(p, item): (a,) for p in PEOPLE for item, a in project.answers("news", p).items()}
-    return found | {(one.layer, one.item_id): one.versions for one in conflicts(project)}
+    return found | {(one.layer, one.item_id): one.versions for one in conflicts(project.store)}
 
 
 def relabelled_in_a_second_copy(label, into):
@@ -158,14 +158,14 @@ def relabelled_in_a_second_copy(label, into):
 @pytest.fixture
 def no_waiting(monkeypatch):
     """Most of the time would go on flushing files to the disk, and on backups."""
-    connect = Store._connect
+    connect = ProjectFile._connect
 
     def connect_unflushed(store):
         connect(store)
-        store._sql.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+        store.sql.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
-    monkeypatch.setattr(Store, "_connect", connect_unflushed)
-    monkeypatch.setattr(Store, "back_up", lambda *_: None)
+    monkeypatch.setattr(ProjectFile, "_connect", connect_unflushed)
+    monkeypatch.setattr(ProjectFile, "back_up", lambda *_: None)
 
 
 @pytest.mark.usefixtures("no_waiting")
@@ -195,10 +195,10 @@ def test_no_edit_is_lost_and_order_does_not_matter(tmp_path_factory, history, ra
             lead = stack.enter_context(Project(shutil.copy(team.files[0].path, team.path())))
             order = random.sample(paths, len(paths))
             for batch in [[path] for path in reversed(order)] if one_by_one else [order]:
-                merge(lead, batch)
+                merge(lead.store, batch)
             states.append(state(lead))
             schemes.append({label.name for label in lead.labels("news")})
-            assert not merge(lead, paths).changed
+            assert not merge(lead.store, paths).changed
         assert states[0] == states[1]
         assert schemes[0] == schemes[1]
         kept = {

@@ -103,7 +103,7 @@ def test_every_view_of_every_task_shows_the_metric_that_score_gives(tmp_path):
                     assert (content.query.view, content.query.metric) == (view, metric)
                 expected = {
                     r.system: r.value
-                    for r in score(sample, dataset.name, metrics=metric).rows
+                    for r in score(sample.store, dataset.name, metrics=metric).rows
                     if r.slice == "all"
                 }
                 assert {row[0]: row[1] for row in rows(cache, choices=choices, metric=metric)} == expected
@@ -160,7 +160,7 @@ def test_human_scores_are_for_one_language_pair_and_follow_edits(tmp_path):
     with evalstudio.open(build(tmp_path / "de.evalstudio", 2, ["alpha"], protocol="score")) as project:
         for item, pair in zip(project.items("de"), ("en-de", "en-lb"), strict=True):
             project.replace_item(item.id, replace(item, meta={"languages": pair}))
-        cache, judging = cache_of(project, "de"), JudgingSession(project, "de", "tester")
+        cache, judging = cache_of(project, "de"), JudgingSession(project.store, "de", "tester")
         with pytest.raises(NothingToScore, match="Judge some outputs"):
             options_of(cache, human=True)
         while judging.current:

@@ -75,7 +75,7 @@ class AnswersPane(Pane):
         self.passage.show_text(item.meta.get("context", ""))
         self.passage.setVisible("context" in item.meta)
         gold = session.project.answer(
-            session.dataset_name, accepting_layer(session.project, session.dataset_name), item.id
+            session.dataset_name, accepting_layer(session.store, session.dataset_name), item.id
         )
         if not typing:
             self._accepted = gold.texts
@@ -180,7 +180,7 @@ class AnswersPane(Pane):
 
     def _put(self, texts: Sequence[str]) -> None:
         with self.session.guard():
-            set_accepted(self.session.project, self.session.dataset_name, self._item, texts)
+            set_accepted(self.session.store, self.session.dataset_name, self._item, texts)
         if self.session.item is not None:
             self.show_item()
 

@@ -123,7 +123,7 @@ class CorefPane(ChainReader):
             session.notify(f"That is already in chain {number}.")
             return
         if session.item and not answer.spans:
-            answer = with_treebank(session.project, session.dataset_name, session.item.id, answer)
+            answer = with_treebank(session.store, session.dataset_name, session.item.id, answer)
         what = "a mention" if len(mentions) == 1 else counted(len(mentions), "mention")
         verb = "Add" if mentions[0].chain is None else "Move"
         description = (

@@ -84,21 +84,21 @@ def which_entities(session: Session) -> PickerQuestion | None:
     project, item = session.project, session.item
     assert item is not None
     offers = []
-    for dataset in entity_datasets(project):
-        for _, twin in same_texts(project, [item], dataset):
+    for dataset in entity_datasets(project.store):
+        for _, twin in same_texts(project.store, [item], dataset):
             for layer in project.layers(dataset):
                 if spans := project.answer(dataset, layer.name, twin.id).spans:
                     offers.append(
                         _EntityLayer(dataset, layer.name, item.id, f"{counted(len(spans), 'span')} here")
                     )
-                    if project.item_count(session.dataset_name) > 1:
+                    if project.store.items.count(session.dataset_name) > 1:
                         offers.append(_EntityLayer(dataset, layer.name, None, "every unfinished document"))
 
     def start(offer: _EntityLayer) -> None:
         with session.guard():
             if layer := session.claim_layer():
                 added = start_from_entities(
-                    project, session.dataset_name, layer, offer.dataset, offer.layer, offer.item_id
+                    project.store, session.dataset_name, layer, offer.dataset, offer.layer, offer.item_id
                 )
                 session.notify(f"{counted(added, 'mention')} added, each in a chain of its own.")
 

@@ -86,13 +86,13 @@ class EverywhereDialog(Dialog):
         chosen = [self.found[index] for index in self._ticked]
         attributes = [pair for pair, box in self.attributes.items() if box.isChecked()]
         count = label_occurrences(
-            session.project, session.dataset_name, session.layer, chosen, span.label, attributes
+            session.store, session.dataset_name, session.layer, chosen, span.label, attributes
         )
         session.notify(f"Labelled {counted(count, 'occurrence')} as {span.label}.")
 
     def _find(self) -> None:
         session = self._session
-        place = (session.project, session.dataset_name, session.layer)
+        place = (session.store, session.dataset_name, session.layer)
         found = find_occurrences(
             *place, self._words, match_case=self.match_case.isChecked(), whole_tokens=self.whole.isChecked()
         )
@@ -179,7 +179,7 @@ class SearchDialog(Dialog):
     def _find(self) -> None:
         self._pause.stop()
         session, scope, query = self._session, self.scope.value, self.query.text()
-        place = (session.project, session.dataset_name, session.layer)
+        place = (session.store, session.dataset_name, session.layer)
         if scope == "text":
             self.found = find_occurrences(
                 *place, query, match_case=False, whole_tokens=False, limit=_LISTED + 1

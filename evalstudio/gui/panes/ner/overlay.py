@@ -126,7 +126,7 @@ class Overlay:
         elif self._gazetteer is None or self._gazetteer[0] != session.layer:
             self._gazetteer = (
                 session.layer,
-                Gazetteer.of_layer(session.project, session.dataset_name, session.layer),
+                Gazetteer.of_layer(session.store, session.dataset_name, session.layer),
             )
             self._answer = session.answer
         return self._gazetteer[1] if self._gazetteer else None

@@ -137,7 +137,7 @@ class AttributeDialog(_SchemeDialog):
         self.values = QLineEdit(", ".join(old.values) if old else "")
         self.values.setPlaceholderText("With commas between them; none for free text")
         self.add_field("Values", self.values)
-        self._used = session.project.attribute_values(session.dataset_name, old.name) if old else Counter()
+        self._used = session.store.fields.value_counts(session.dataset_name, old.name) if old else Counter()
         self.becomes: dict[str, Choice] = {}
         """For each value that is not in the list, though it was or spans have it, what it becomes."""
         self._chosen: dict[str, str] = {}
@@ -181,12 +181,12 @@ class AttributeDialog(_SchemeDialog):
             raise InputError("Spans have a value that is not in the list", remedy="Choose what it becomes.")
         self._scheme.check_key(attribute.key, old)
         put_attribute(
-            session.project, session.dataset_name, attribute, old.name if old else None, renamed=renamed
+            session.store, session.dataset_name, attribute, old.name if old else None, renamed=renamed
         )
 
     def _discard(self) -> str:
         assert self._old is not None
-        remove_attribute(self._session.project, self._session.dataset_name, self._old.name)
+        remove_attribute(self._session.store, self._session.dataset_name, self._old.name)
         return f"Removed {self._old.name}, with its values in every layer."
 
 
@@ -212,7 +212,7 @@ class PresetDialog(Dialog):
 
     def submit(self) -> None:
         name = list(label_presets())[self.sets.currentRow()]
-        add_label_preset(self._session.project, self._session.dataset_name, name)
+        add_label_preset(self._session.store, self._session.dataset_name, name)
 
     def _show(self, index: int) -> None:
         self._labels.setText(", ".join(label.name for label in list(label_presets().values())[index].labels))

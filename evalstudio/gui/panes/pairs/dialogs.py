@@ -164,7 +164,7 @@ class PairDialog(Dialog):
         session = self._session
         texts = [self.good.text(), *self.foils.value.split("\n")]
         item = put_pair(
-            session.project, session.dataset_name, texts, self.phenomenon.text(), instead_of=self._item
+            session.store, session.dataset_name, texts, self.phenomenon.text(), instead_of=self._item
         )
         session.go_to(item.id)
 

@@ -70,8 +70,8 @@ class PairTable(TableView):
         if self._job is not None:
             self._job.cancel(0)
         self._wanted, self._job, self._missed = layers, None, set()
-        if project.item_count(dataset) <= _AT_ONCE:
-            self._take(standings(project, dataset, layers))
+        if project.store.items.count(dataset) <= _AT_ONCE:
+            self._take(standings(project.store, dataset, layers))
             return
         self._job = start(self, model_work.read_standings, project.path, dataset, layers)
         self._job.finished.connect(self._take)
@@ -88,7 +88,7 @@ class PairTable(TableView):
         elif len(item_ids) > _AT_ONCE:
             self.load(self._layers)
         else:
-            found = standings(self._session.project, self._session.dataset_name, self._layers, list(item_ids))
+            found = standings(self._session.store, self._session.dataset_name, self._layers, list(item_ids))
             self._by_id |= {one.item_id: one for one in found}
             self._fill()
 

@@ -170,7 +170,7 @@ def test_a_half_typed_note_or_value_is_kept_on_leaving(annotate):
     type_text("who?")
     press("Ctrl+.", "Ctrl+,")
     assert window.session.answer.spans[0].note == "who?"
-    window.session.project.put_attributes("d", [Attribute("wikidata")])
+    window.session.project.store.fields.put("d", [Attribute("wikidata")])
     press("Tab", "W")
     type_text("Q7259")
     press("Ctrl+.", "Ctrl+,")
@@ -375,7 +375,7 @@ def test_a_click_on_a_label_leaves_the_keys_with_the_text(annotate):
 def with_gender(annotate, **layers):
     ada = replace(span("Ada", "PER"), attributes=(("gender", "fem"), ("kind", "name")))
     window = annotate(texts=(FIRST, "Ada again."), **dict.fromkeys(layers or ["tester", "gold"], (ada,)))
-    window.session.project.put_attributes("d", [Attribute("gender", ("fem", "masc")), Attribute("kind")])
+    window.session.project.store.fields.put("d", [Attribute("gender", ("fem", "masc")), Attribute("kind")])
     return window
 
 

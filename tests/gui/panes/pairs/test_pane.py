@@ -45,8 +45,8 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
     # The run begins here, where torch is loaded already, so that only one other process must load it.
     with evalstudio.open(project_of(tmp_path, "pairs.tsv")) as project:
         runner = Probe(Model(tiny))
-        run = begin_run(project, "d", runner, runner.prepare(silent))
-        keep_answers(project, run, run.pending[:8], runner.answer(run.pending[:8]))
+        run = begin_run(project.store, "d", runner, runner.prepare(silent))
+        keep_answers(project.store, run, run.pending[:8], runner.answer(run.pending[:8]))
     window = open_window(project.path)
     pane, project, bar = window.pane, window.session.project, window.findChild(RunBar)
 

@@ -1,0 +1,199 @@
+"""Edits and comparisons of whole answers. They loop over the kinds, and name none."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import chain, count
+from operator import attrgetter, is_
+from typing import Any
+
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
+from evalstudio.annotations.kind import Kind, Target, new_id
+from evalstudio.core.text.rewording import Rewording
+
+Edit = Callable[[Kind[Any], Any], Any]
+"""From an annotation to what takes its place, or to None."""
+Respelling = Callable[[str, str], tuple[str, str]]
+"""From a field's name and value to new ones. If either is empty, the value is dropped."""
+
+_id = attrgetter("id")
+
+
+@cache
+def _kinds_referring(target: Target) -> list[Kind[Any]]:
+    return [kind for kind in KINDS if kind.referring(target)]
+
+
+def size(answer: Answer) -> int:
+    return sum(len(kind.get(answer)) for kind in KINDS)
+
+
+def edited(answer: Answer, edit: Edit) -> Answer:
+    """The answer with each annotation edited.
+
+    In a sorted kind, annotations that become equal become one. References follow, and whatever referred to
+    an annotation that is dropped goes with it.
+    """
+    heirs: dict[int, int | None] = {}
+    for kind in KINDS:
+        if not (old := kind.get(answer)):
+            continue
+        new = [edit(kind, annotation) for annotation in old]
+        if heirs:
+            new = [_redirected(kind, each, {Target.ANNOTATION: heirs}) for each in new]
+        if all(map(is_, old, new)):
+            continue
+        kept = [each for each in new if each is not None]
+        if kind.order:
+            # An annotation that was not edited keeps its id, and equal ones that were there before stay.
+            first = {each: each for was, each in zip(old, new, strict=True) if each is was}
+            for index, (was, each) in enumerate(zip(old, new, strict=True)):
+                if each is not None and each is not was:
+                    new[index] = first.setdefault(each, each)
+            kept = list({id(each): each for each in new if each is not None}.values())
+        if kind.has_ids:
+            fates = ((was.id, each and each.id) for was, each in zip(old, new, strict=True))
+            heirs.update((number, heir) for number, heir in fates if heir != number)
+        answer = kind.put(answer, kept)
+    return answer
+
+
+def _redirected(kind: Kind[Any], annotation: Any, names: Mapping[Target, Mapping[Any, Any]]) -> Any:
+    if annotation is None:
+        return None
+    changes = {}
+    for column in kind.columns:
+        if column.refers_to and column.refers_to in names:
+            new, old = names[column.refers_to], getattr(annotation, column.name)
+            if isinstance(old, tuple) and not new.keys().isdisjoint(old):
+                changes[column.name] = tuple(new.get(each, each) for each in old)
+            elif new.get(old, old) != old:
+                changes[column.name] = new[old]
+    if None in changes.values():
+        return None
+    return replace(annotation, **changes) if changes else annotation
+
+
+def renamed(answer: Answer, names: Mapping[Target, Mapping[str, str | None]]) -> Answer:
+    """The answer with other names for labels or layers. What refers to one that is now None is dropped."""
+    return edited(answer, lambda kind, annotation: _redirected(kind, annotation, names))
+
+
+def deduplicated(answer: Answer) -> Answer:
+    return edited(answer, lambda kind, annotation: replace(annotation) if kind.order else annotation)
+
+
+def respelt(answer: Answer, respell: Respelling) -> Answer:
+    """The answer with other names for fields and their values."""
+    return edited(answer, lambda kind, each: kind.respell(each, respell) if kind.respell else each)
+
+
+def reworded(answer: Answer, rewording: Rewording) -> Answer:
+    """The answer for the item's corrected text."""
+    moved = edited(answer, lambda kind, each: kind.move(each, rewording) if kind.move else None)
+    to_be_made_again = any(kind.get(answer) for kind in KINDS if not kind.move) and not size(moved)
+    return replace(moved, status=Status.NOT_STARTED) if to_be_made_again else moved
+
+
+def without_results(answer: Answer) -> Answer:
+    """Without what a program made of the item's text."""
+    return edited(answer, lambda kind, annotation: annotation if kind.move else None)
+
+
+def references(answer: Answer, target: Target) -> set[Any]:
+    """The names, or ids, of whatever of this sort the answer refers to."""
+    cells = (
+        getattr(annotation, column.name)
+        for kind in _kinds_referring(target)
+        for column in kind.referring(target)
+        for annotation in kind.get(answer)
+    )
+    return {name for cell in cells for name in (cell if isinstance(cell, tuple) else (cell,)) if name}
+
+
+_WITH_IDS = [kind for kind in KINDS if kind.has_ids]
+
+
+def _identified(answer: Answer) -> Iterator[Any]:
+    return chain.from_iterable([kind.get(answer) for kind in _WITH_IDS])
+
+
+def _has_references(answer: Answer) -> bool:
+    return any(kind.get(answer) for kind in _kinds_referring(Target.ANNOTATION))
+
+
+def tidied(answer: Answer, earlier: Answer = NO_ANSWER) -> Answer:
+    """The answer as it is stored: no two annotations share an id, and none refers to one that is gone.
+
+    Of an annotation and a copy of it, the one that the `earlier` answer had keeps the id.
+    """
+    ids = list(map(_id, _identified(answer)))
+    if len(set(ids)) < len(ids):
+        answer = _with_distinct_ids(answer, earlier)
+    if not _has_references(answer):
+        return answer
+    for kind in _kinds_referring(Target.ANNOTATION):
+        if kind.order and kind.get(answer):
+            answer = kind.put(answer, kind.get(answer))
+    if gone := dict.fromkeys(references(answer, Target.ANNOTATION).difference(ids)):
+        answer = renamed(answer, {Target.ANNOTATION: gone})
+    return _with_attributes(answer)
+
+
+def _with_distinct_ids(answer: Answer, earlier: Answer) -> Answer:
+    originals = {(each.id, each) for each in _identified(earlier)}
+    owners = {each.id: each for each in reversed(list(_identified(answer)))}
+    owners |= {each.id: each for each in _identified(answer) if (each.id, each) in originals}
+    for kind in _WITH_IDS:
+        distinct = [
+            owners.pop(each.id) if owners.get(each.id) == each else replace(each, id=new_id())
+            for each in kind.get(answer)
+        ]
+        answer = kind.put(answer, distinct)
+    return answer
+
+
+def _with_attributes(answer: Answer) -> Answer:
+    """A field's value on an annotation that has `attributes` becomes one of those."""
+    subjects = {value.subject for value in answer.field_values} - {None}
+    holders = subjects and {
+        a.id for a in _identified(answer) if a.id in subjects and hasattr(a, "attributes")
+    }
+    if not holders:
+        return answer
+    pairs = defaultdict(list)
+    for value in (value for value in answer.field_values if value.subject in holders):
+        pairs[value.subject].append((value.field, value.value))
+
+    def absorb(kind: Kind[Any], annotation: Any) -> Any:
+        if not (kind.has_ids and annotation.id in pairs):
+            return annotation
+        others = [pair for pair in annotation.attributes if pair[0] not in dict(pairs[annotation.id])]
+        return replace(annotation, attributes=tuple(sorted(others + pairs[annotation.id])))
+
+    rest = tuple(value for value in answer.field_values if value.subject not in holders)
+    return edited(replace(answer, field_values=rest), absorb)
+
+
+def canonical(answer: Answer) -> Answer:
+    """With ids that follow from the annotations' order, so that answers which say the same are equal."""
+    if not _has_references(answer):
+        return answer
+    numbers = count(-1, -1)
+    new: dict[int, int] = {}
+    for kind in KINDS:
+        annotations = [_redirected(kind, each, {Target.ANNOTATION: new}) for each in kind.get(answer)]
+        answer = kind.put(answer, annotations)
+        if kind.has_ids:
+            new.update(zip(map(_id, kind.get(answer)), numbers, strict=False))
+    return answer
+
+
+def content(answer: Answer) -> Answer:
+    """What an answer says, without its ids and the time that it took."""
+    for kind in KINDS:
+        if (times := {column.name: 0.0 for column in kind.columns if column.is_time}) and kind.get(answer):
+            timeless = (replace(annotation, **times) for annotation in kind.get(answer))
+            answer = kind.put(answer, timeless)
+    return canonical(replace(answer, seconds=0.0))

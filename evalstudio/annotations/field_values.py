@@ -1,0 +1,33 @@
+"""Answers to the fields of a dataset's scheme."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from evalstudio.annotations.kind import Kind, OptionalReference, Output
+
+
+@dataclass(frozen=True, slots=True)
+class FieldValue:
+    """A field's value for the item, for a layer's `output`, or for the annotation whose id is `subject`.
+
+    Several choices are several values. Once stored, a span's values are its `attributes`.
+    """
+
+    field: str
+    value: str
+    subject: OptionalReference = None
+    output: Output = ""
+
+
+def _key(value: FieldValue) -> tuple[str, int, str, str]:
+    return value.field, value.subject or 0, value.output, value.value
+
+
+def _respelt(old: FieldValue, respell: Callable[[str, str], tuple[str, str]]) -> FieldValue | None:
+    field, value = respell(old.field, old.value)
+    if (field, value) == (old.field, old.value):
+        return old
+    return replace(old, field=field, value=value) if field and value else None
+
+
+FIELD_VALUES = Kind("field_values", FieldValue, "value", order=_key, identity=_key, respell=_respelt)

@@ -1,0 +1,23 @@
+"""Relations between spans."""
+
+from dataclasses import dataclass
+
+from evalstudio.annotations.kind import Kind, Reference, RelationLabel, id_field
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A labelled arc from one span to another, each given by its `id`. It goes when either of them does."""
+
+    source: Reference
+    target: Reference
+    label: RelationLabel = ""
+    note: str = ""
+    id: int = id_field()
+
+
+def _arc(relation: Relation) -> tuple[int, int, str]:
+    return relation.source, relation.target, relation.label
+
+
+RELATIONS = Kind("relations", Relation, "relation", order=_arc, identity=_arc)

@@ -1,0 +1,5 @@
+"""Texts that answer an item: a translation, the accepted answers to a question, or sampled programs."""
+
+from evalstudio.annotations.kind import Kind
+
+TEXTS = Kind("texts", str, "text", table="answer_texts")

@@ -1,0 +1,100 @@
+"""A dataset's fields, and renamings that reach every layer and all work that is merged later."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from evalstudio.annotations.answers import KINDS
+from evalstudio.annotations.edits import Respelling, respelt
+from evalstudio.core.datasets import Field, Subject
+from evalstudio.store.cells import pack, pack_map, unpack, unpack_map
+from evalstudio.store.part import StorePart, check_name
+
+# A kind holds values in its `attributes`, or else is one.
+_VALUES = " UNION ALL ".join(
+    f"""SELECT answer, json_extract(pair.value, '$[0]') AS field, json_extract(pair.value, '$[1]') AS value
+    FROM {kind.table}, json_each(attributes) pair WHERE attributes IS NOT NULL"""
+    if any(column.name == "attributes" for column in kind.columns)
+    else f"SELECT answer, field, value FROM {kind.table}"
+    for kind in KINDS
+    if kind.respell
+)
+
+
+class Fields(StorePart):
+    def all(self, dataset: str) -> list[Field]:
+        query = "SELECT name, choices, key, subject FROM fields WHERE dataset = ? ORDER BY position"
+        rows = self._file.rows(query, self._store.datasets.id(dataset))
+        return [Field(name, unpack(choices), key, Subject(subject)) for name, choices, key, subject in rows]
+
+    def on_spans(self, dataset: str) -> list[Field]:
+        """The dataset's attributes."""
+        return [field for field in self.all(dataset) if field.subject is Subject.SPAN]
+
+    def put(self, dataset: str, fields: Sequence[Field]) -> None:
+        """Replace the fields that the dataset asks for. Values already given stay."""
+        with self._store.step("Change the attributes"):
+            if list(fields) == self.all(dataset):
+                return
+            owner = self._store.datasets.id(dataset)
+            self._store.tombstones.add("fields", owner)
+            self._file.run("DELETE FROM fields WHERE dataset = ?", owner)
+            for position, new in enumerate(fields):
+                check_name("attribute", new.name, any(old.name == new.name for old in fields[:position]))
+                cells = (new.name, pack(new.values), new.key, Subject(new.subject))
+                self._store.history.insert("fields", [(None, owner, position, *cells)])
+
+    def value_counts(self, dataset: str, name: str) -> Counter[str]:
+        """How often, in all layers, each value of a field is given."""
+        query = f"""SELECT value, count(*) FROM ({_VALUES}) WHERE field = ? AND answer IN
+            (SELECT answers.id FROM answers JOIN layers ON layers.id = layer WHERE dataset = ?) GROUP BY 1"""
+        return Counter(dict(self._file.rows(query, name, self._store.datasets.id(dataset))))
+
+    def rename(self, dataset: str, old: str, new: str, values: Mapping[str, str]) -> None:
+        """Give a field and some of its values new names in every answer. An empty name drops the value."""
+
+        def respell(name: str, value: str) -> tuple[str, str]:
+            return (new, values.get(value, value)) if name == old else (name, value)
+
+        with self._store.step(f"Change the attribute {old}"):
+            using = f"SELECT answer FROM ({_VALUES}) WHERE field = ?"
+            self._store.answers.rewrite(dataset, using, partial(respelt, respell=respell), old)
+            owner = self._store.datasets.id(dataset)
+            self._file.insert("field_renamings", [(None, owner, old, new, pack_map(values))])
+
+    def rename_in_arrivals(self) -> None:
+        """Work that a merging step has written may have left before a renaming."""
+        query = "SELECT name FROM datasets WHERE id IN (SELECT dataset FROM field_renamings WHERE new != '')"
+        for (dataset,) in self._file.rows(query):
+            written = "SELECT id FROM answers WHERE (layer, item) IN (SELECT * FROM touched)"
+            self._store.answers.rewrite(
+                dataset, written, partial(respelt, respell=self._present_names(dataset))
+            )
+
+    def as_named_here(self, dataset: str, field: Field) -> Field:
+        """Another copy's field, with the renamings that were made here since."""
+        respell = self._present_names(dataset)
+        values = (respell(field.name, value)[1] for value in field.values)
+        return replace(
+            field, name=respell(field.name, "")[0], values=tuple(dict.fromkeys(filter(None, values)))
+        )
+
+    def _present_names(self, dataset: str) -> Respelling:
+        """A renaming counts unless its old name is offered again."""
+        query = "SELECT old, new, choices FROM field_renamings WHERE dataset = ? AND new != '' ORDER BY id"
+        rows = self._file.rows(query, self._store.datasets.id(dataset))
+        renamings = [(old, new, unpack_map(values)) for old, new, values in rows]
+        offered = {field.name: field.values for field in self.all(dataset)}
+
+        def respell(name: str, value: str) -> tuple[str, str]:
+            changes = []
+            for old, new, values in renamings:
+                if name == old:
+                    name = old if old in offered else new
+                    changes.append(values)
+            for values in changes:
+                value = value if value in offered.get(name, ()) else values.get(value, value)
+            return name, value
+
+        return respell
