@@ -18,8 +18,8 @@ import transformers
 import evalstudio
 from benchmarks.harness import figure, reference_data, whole_process
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.datasets import Dataset
-from evalstudio.core.pairs import pair_texts
 from evalstudio.project.running.probing import probe_corpus, read_pairs
 from evalstudio.runners.huggingface.matmul import product_speeds
 from evalstudio.runners.huggingface.runner import TransformersRunner
@@ -39,7 +39,7 @@ def timed(clock, task):
 
 
 def batches(items):
-    texts = [text for item in items for text in pair_texts(item)]
+    texts = [text for item in items for text in condition_texts(item)]
     return [texts[start : start + BATCH] for start in range(0, len(texts), BATCH)]
 
 

@@ -52,7 +52,7 @@ def models(given: dict[str, Any]) -> list["Model"]:
 
 
 def convention_settings(given: dict[str, Any]) -> dict[str, str]:
-    from evalstudio.core.pairs import SETTINGS
+    from evalstudio.core.conventions import SETTINGS
 
     return {name: str(given[name]) for name in SETTINGS if given.get(name) is not None}
 

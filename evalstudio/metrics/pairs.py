@@ -8,13 +8,13 @@ from enum import StrEnum
 import numpy as np
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.core.conditions import is_identical, prediction_of, split_pair
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import is_identical, pair_texts
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 
 
-class Verdict(StrEnum):
+class PairVerdict(StrEnum):
     CORRECT = "correct"
     WRONG = "wrong"
     TIE = "tie"
@@ -27,13 +27,13 @@ class Verdict(StrEnum):
 class Preference:
     """How a model chose between a grammatical sentence and its strongest foil."""
 
-    verdict: Verdict
+    verdict: PairVerdict
     credited: bool = False
     """Whether the pair counts towards accuracy."""
     grammatical: float | None = None
     ungrammatical: float | None = None
-    foil: int = 1
-    """Which sentence is the strongest foil; the grammatical one is 0."""
+    preferred: int | None = None
+    """The index of the condition that the model finds likeliest; None if it has no preference."""
     problem: str = ""
 
     @property
@@ -45,22 +45,27 @@ class Preference:
 
 def preference(item: Item, answer: Answer) -> Preference:
     if not answer.readings:
-        return Preference(Verdict.NOT_RUN)
-    if len(answer.readings) != len(pair_texts(item)) or len(answer.readings) < 2:
-        return Preference(Verdict.UNSCORABLE, problem="the scores are not one for each sentence of a pair")
+        return Preference(PairVerdict.NOT_RUN)
+    favoured, rivals = prediction_of(item)
+    if not rivals or len(answer.readings) != 1 + len(rivals):
+        return Preference(
+            PairVerdict.UNSCORABLE, problem="the scores are not one for each sentence of a pair"
+        )
     bits = [reading.surprisal for reading in answer.readings if reading.surprisal is not None]
     if len(bits) < len(answer.readings) or any(map(math.isnan, bits)):
         problems = (reading.problem for reading in answer.readings if reading.problem)
-        return Preference(Verdict.UNSCORABLE, problem=next(problems, "a sentence has no score"))
-    good, bad = bits[0], min(bits[1:])
+        return Preference(PairVerdict.UNSCORABLE, problem=next(problems, "a sentence has no score"))
+    rival = min(rivals, key=bits.__getitem__)
+    good, bad, preferred = bits[favoured], bits[rival], None
     if is_identical(item):
         # Scores from elsewhere can differ by rounding even here, which is no preference.
-        bad = min(bad, good)
-        verdict = Verdict.IDENTICAL
+        verdict, bad = PairVerdict.IDENTICAL, min(bad, good)
+    elif good == bad:
+        verdict = PairVerdict.TIE
     else:
-        verdict = Verdict.TIE if good == bad else Verdict.CORRECT if good < bad else Verdict.WRONG
+        verdict, preferred = (PairVerdict.CORRECT, favoured) if good < bad else (PairVerdict.WRONG, rival)
     credited = good < bad or (good == bad and answer.meta.get("ties") == "correct")
-    return Preference(verdict, credited, good, bad, bits.index(min(bits[1:]), 1))
+    return Preference(verdict, credited, good, bad, preferred)
 
 
 _UNSCORED = "no pair was scored, or a probability was 0"
@@ -146,11 +151,11 @@ FURTHER = (
     _WIDTH,
 ) = range(17)
 
-_APART = {
-    Verdict.TIE: _TIES,
-    Verdict.IDENTICAL: _IDENTICAL,
-    Verdict.UNSCORABLE: _UNSCORABLE,
-    Verdict.NOT_RUN: _NOT_RUN,
+_VERDICT_COLUMNS = {
+    PairVerdict.TIE: _TIES,
+    PairVerdict.IDENTICAL: _IDENTICAL,
+    PairVerdict.UNSCORABLE: _UNSCORABLE,
+    PairVerdict.NOT_RUN: _NOT_RUN,
 }
 
 
@@ -170,20 +175,20 @@ class PairMeasure(Measure):
         if self.skip_identical and is_identical(case.item):
             row[_SKIPPED] = 1
             return row
-        chosen = preference(case.item, case.answer)
-        row[_PAIRS], row[_CREDITED] = 1, chosen.credited
-        if chosen.verdict in _APART:
-            row[_APART[chosen.verdict]] = 1
-            row[_CREDITED_TIES] = chosen.credited
-        if chosen.grammatical is None or chosen.ungrammatical is None:
+        outcome = preference(case.item, case.answer)
+        row[_PAIRS], row[_CREDITED] = 1, outcome.credited
+        if outcome.verdict in _VERDICT_COLUMNS:
+            row[_VERDICT_COLUMNS[outcome.verdict]] = 1
+            row[_CREDITED_TIES] = outcome.credited
+        if outcome.grammatical is None or outcome.ungrammatical is None:
             return row
         row[_SCORED] = 1
         # An infinite count would turn every resample into NaN, even those that leave it out.
-        if math.isinf(chosen.grammatical + chosen.ungrammatical):
+        if math.isinf(outcome.grammatical + outcome.ungrammatical):
             row[_INFINITE] = 1
         else:
-            row[_GOOD], row[_BAD] = chosen.grammatical, chosen.ungrammatical
-        reading = case.answer.readings[0]
+            row[_GOOD], row[_BAD] = outcome.grammatical, outcome.ungrammatical
+        reading, _ = split_pair(case.answer.readings)
         if reading.entropy is not None:
             row[_ENTROPY], row[_ENTROPIES] = reading.entropy, 1
         if reading.certainty is not None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Perplexity
-from evalstudio.core.pairs import Convention
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.signatures import signature_of
 from evalstudio.runners.runner import LanguageModel, TokenizedText, TokenQuery

@@ -7,10 +7,11 @@ from typing import Protocol
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import ordered
+from evalstudio.core.conditions import condition_texts, conditions_of
+from evalstudio.core.conventions import Convention
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Convention, pair_sentences, pair_texts
 from evalstudio.core.progress import Progress, silent
 from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import LanguageModel, Model, Tagger, TextGenerator
@@ -57,11 +58,11 @@ class Probe:
 
     def batches(self, items: Sequence[Item], provenance: Mapping[str, str]) -> Iterator[list[Item]]:
         def size(item: Item) -> int:
-            return sum(len(text.encode()) for text in pair_texts(item))
+            return sum(len(text.encode()) for text in condition_texts(item))
 
         if provenance["kind"] == "causal":
             # In alphabetical order, sentences that begin alike share a batch.
-            return _batches(sorted(items, key=pair_texts), size, 16_000)
+            return _batches(sorted(items, key=condition_texts), size, 16_000)
         if self.convention.method == "target":
             return _batches(sorted(items, key=size), size, 12_000)
         # A masked model reads a sentence once for each token, and stacks those of equal length.
@@ -69,7 +70,7 @@ class Probe:
 
     def answer(self, items: Sequence[Item]) -> list[Answer]:
         meta = {"ties": "correct"} if self.convention.ties == "correct" else {}
-        by_item = read_conditions(self.load(), [pair_sentences(item) for item in items], self.convention)
+        by_item = read_conditions(self.load(), [conditions_of(item) for item in items], self.convention)
         return [Answer(readings=readings, meta=meta) for readings in by_item]
 
 

@@ -12,9 +12,9 @@ from typing import ClassVar, TypeVar, cast
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import EvalStudioError, InputError
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.pairs import Convention
 from evalstudio.core.progress import Progress, silent
 
 PRECISIONS = ("float32", "bfloat16", "float16")

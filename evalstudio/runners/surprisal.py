@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Position
 from evalstudio.core.items import Extent
-from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.core.sequences import shared_length
 from evalstudio.runners.runner import LanguageModel, ModelError, TokenizedText, TokenQuery
 
@@ -33,7 +34,7 @@ def scoring_provenance(model: LanguageModel, convention: Convention) -> dict[str
 
 
 def read_conditions(
-    model: LanguageModel, items: Sequence[Sequence[Sentence]], convention: Convention
+    model: LanguageModel, items: Sequence[Sequence[Condition]], convention: Convention
 ) -> list[tuple[Reading, ...]]:
     """For each item, a reading of each of its conditions."""
     tokenized = iter(model.tokenize([condition.text for item in items for condition in item], convention))
@@ -88,7 +89,7 @@ def surprisal_bits(query: TokenQuery) -> float:
 
 def _plan(
     model: LanguageModel,
-    conditions: Sequence[Sentence],
+    conditions: Sequence[Condition],
     tokenized: list[TokenizedText],
     convention: Convention,
 ) -> list[_Plan]:
@@ -116,7 +117,7 @@ def _plan(
     return plans
 
 
-def _target_tokens(condition: Sentence, tokens: TokenizedText) -> Sequence[int]:
+def _target_tokens(condition: Condition, tokens: TokenizedText) -> Sequence[int]:
     """The tokens that spell the target and the space before it; all of them, if there is no target."""
     if condition.target is None:
         return tokens.in_text

@@ -6,13 +6,14 @@ import math
 import pytest
 
 from evalstudio import metrics
-from evalstudio.core.pairs import Convention, Sentence, is_identical, pair_sentences
+from evalstudio.core.conditions import Condition, conditions_of, is_identical
+from evalstudio.core.conventions import Convention
 from evalstudio.project.running.probing import read_pairs
 from evalstudio.runners.surprisal import read_conditions
 from tests.runners.tiny import both_ways, loaded, pretrained
 
 NATS = math.log(2)
-KEYS = [Sentence.around("The keys to the cabinet ", form, " on the table.") for form in ("are", "is")]
+KEYS = [Condition.around("The keys to the cabinet ", form, " on the table.") for form in ("are", "is")]
 
 
 @pytest.fixture
@@ -35,16 +36,16 @@ def test_the_published_files_are_read_whole(data):
     blimp = read_pairs(sorted((data / "pairs" / "blimp").iterdir())).items
     assert len(blimp) == len({item.key for item in blimp}) == 14_000
     assert sum(map(is_identical, blimp)) == 7
-    by_key = {item.key: [one.form for one in pair_sentences(item)] for item in blimp[::1000]}
+    by_key = {item.key: [one.form for one in conditions_of(item)] for item in blimp[::1000]}
     assert by_key["anaphor_gender_agreement-0"] == ["herself", "himself"]
     assert by_key["animate_subject_trans-0"] == ["revealed", "revealed"]
     georgian = read_pairs([data / "pairs" / "grewtse-georgian.csv"])
-    assert [one.name for one in pair_sentences(georgian.items[0])] == ["nom", "dat", "erg"]
+    assert [one.name for one in conditions_of(georgian.items[0])] == ["nom", "dat", "erg"]
     assert not georgian.layers
     path = data / "pairs" / "multiblimp-english.tsv"
     multi = read_pairs([path]).items
     assert len(multi) == len(path.read_text().splitlines()) - 1
-    assert [one.form for one in pair_sentences(multi[0])] == ["do", "does"]
+    assert [one.form for one in conditions_of(multi[0])] == ["do", "does"]
 
 
 @pytest.mark.download
@@ -89,7 +90,7 @@ def test_bert_matches_minicons_with_its_special_tokens(expected):
     assert [reading.surprisal for reading in readings] == pytest.approx(wanted, abs=0.001)
     for masking, entry in (("original", "original"), ("within-word", "within_word_l2r")):
         wanted = expected[f"minicons bert-base-cased PLL {entry} nats, batch_encode_plus shimmed"]
-        pair = [Sentence("The traveler lost the souvenir."), Sentence("The traveler lose the souvenir.")]
+        pair = [Condition("The traveler lost the souvenir."), Condition("The traveler lose the souvenir.")]
         good, _ = read_conditions(bert, [pair], Convention(masking=masking))[0]
         assert -good.surprisal * NATS == pytest.approx(wanted["sum"], abs=0.001)
         by_token = [-bits * NATS for _, _, bits in good.tokens]
@@ -98,7 +99,7 @@ def test_bert_matches_minicons_with_its_special_tokens(expected):
 
 @pytest.mark.download
 def test_a_target_that_bert_cannot_spell_is_not_scored():
-    pair = [Sentence.around("We saw ", form, ".") for form in ("🦔", "it")]
+    pair = [Condition.around("We saw ", form, ".") for form in ("🦔", "it")]
     unknown, _ = read_conditions(loaded(pretrained("google-bert/bert-base-cased")), [pair], Convention())[0]
     assert (unknown.surprisal, unknown.problem) == (None, "the model's vocabulary cannot spell the target")
 
@@ -116,6 +117,6 @@ def test_fast_and_plain_paths_agree(data, name, way, every):
     model = loaded(pretrained(name))
     assert model.optimised.name.startswith(way)
     items = read_pairs(sorted((data / "pairs" / "blimp").iterdir())).items[::every]
-    for fast, plain in both_ways(model, [pair_sentences(item) for item in items]):
+    for fast, plain in both_ways(model, [conditions_of(item) for item in items]):
         assert fast.surprisal * NATS == pytest.approx(plain.surprisal * NATS, abs=0.001)
         assert fast.entropy == pytest.approx(plain.entropy, abs=0.001)

@@ -6,8 +6,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import pair_texts
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import read_source
@@ -55,7 +55,7 @@ def test_sound_files_get_no_warning(text):
 
 def test_a_linguist_s_marks_are_not_scored():
     corpus = read("good,bad\nI ran.,*Me ran.\nWho left?,?? Who did left?\n#a b,#b a\n", "pairs", "a.csv")
-    assert [pair_texts(item)[1] for item in corpus.items] == ["Me ran.", "Who did left?", "#b a"]
+    assert [condition_texts(item)[1] for item in corpus.items] == ["Me ran.", "Who did left?", "#b a"]
     assert corpus.notes == ["Marks such as * and ? before a foil were removed."]
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import evalstudio
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.errors import InputError, Question
-from evalstudio.core.pairs import pair_texts
 from tests.formats.reading import read
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -14,13 +14,13 @@ PAIRS = [("the pilot laughs", "the pilot laugh"), ("the pilots swim", "the pilot
 
 
 def pairs(content, **options):
-    return [pair_texts(item) for item in read(content, "pairs", **options).items]
+    return [condition_texts(item) for item in read(content, "pairs", **options).items]
 
 
 def test_lines_marked_true_and_false(cli, tmp_path):
     cli("import", tmp_path / "p.evalstudio", CASES / "true-false-pairs.txt", "--task=pairs", "--dataset=d")
     with evalstudio.open(tmp_path / "p.evalstudio") as project:
-        assert [pair_texts(item) for item in project.items("d")] == PAIRS
+        assert [condition_texts(item) for item in project.items("d")] == PAIRS
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_other_marks_say_the_same(layout):
 
 def test_each_foil_makes_a_pair_and_a_sentence_with_none_is_counted():
     corpus = read("True\tI am\nFalse\tI is\nFalse\tI are\nTrue\tWe are\n", "pairs")
-    assert [pair_texts(item) for item in corpus.items] == [("I am", "I is"), ("I am", "I are")]
+    assert [condition_texts(item) for item in corpus.items] == [("I am", "I is"), ("I am", "I are")]
     assert corpus.notes == ["Left out: sentences with no foil (1)."]
 
 
@@ -63,4 +63,6 @@ def test_a_paradigm_does_not_make_a_table_blimp():
     ],
 )
 def test_marked_lines_as_a_spreadsheet_saves_them(content):
-    assert [tuple(pair_texts(item)) for item in read(content, "pairs").items] == [("Yes, I am.", "I is.")]
+    assert [tuple(condition_texts(item)) for item in read(content, "pairs").items] == [
+        ("Yes, I am.", "I is.")
+    ]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition, condition_texts, make_pair
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, make_pair, pair_texts
 from evalstudio.formats.files.table_writer import write_table, write_written
 from evalstudio.formats.treebanks import conllu
 from evalstudio.project.exports.tables import answer_table
@@ -64,11 +64,15 @@ def test_written_answers(task, format, inputs, outputs):
 @quick
 @given(starts=threes, bits=st.integers(0, 10**6))
 def test_pairs(format, starts, bits):
-    sentences = [[Sentence.around(f"{start} ", form, " here.") for form in ("is", "are")] for start in starts]
+    sentences = [
+        [Condition.around(f"{start} ", form, " here.") for form in ("is", "are")] for start in starts
+    ]
     pairs = list(map(make_pair, sentences, KEYS))
     run = Answer(readings=(Reading(bits / 1024), Reading(40.25)))
     items, answers = again("pairs", pairs, [run] * 3, format)
-    assert [(item.key, pair_texts(item)) for item in items] == [(p.key, pair_texts(p)) for p in pairs]
+    assert [(item.key, condition_texts(item)) for item in items] == [
+        (p.key, condition_texts(p)) for p in pairs
+    ]
     assert {tuple(reading.surprisal for reading in a.readings) for a in answers} == {(bits / 1024, 40.25)}
 
 

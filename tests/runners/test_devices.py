@@ -4,8 +4,8 @@ import math
 
 import pytest
 
+from evalstudio.core.conventions import Convention
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Convention
 from evalstudio.runners.predictors import SpanPredictor, TextPredictor
 from evalstudio.runners.runner import Model, ModelError
 from evalstudio.runners.surprisal import read_conditions, scoring_provenance

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import evalstudio
-from evalstudio.core.pairs import Sentence, make_pair
+from evalstudio.core.conditions import Condition, make_pair
 from evalstudio.runners import registry
 from evalstudio.runners.runner import LanguageModel, ModelError, Runner, Tagger, TextGenerator, TokenizedText
 from evalstudio.values import Answer, Dataset, Item, Span
@@ -88,7 +88,7 @@ def answers(project, layer):
 
 def test_probe(project):
     pairs = [("dogs bark", "dogs barks"), ("dogs barks loudly", "dogs bark loudly")]
-    add(project, "pairs", [make_pair([Sentence(text) for text in pair]) for pair in pairs])
+    add(project, "pairs", [make_pair([Condition(text) for text in pair]) for pair in pairs])
     whole = project.probe("d", "toy:1")
     target = project.probe("d", "toy:1", settings={"method": "target"})
     for layer, expected in ((whole, [3, 6, 9, 6]), (target, [1, 4, 4, 1])):

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from evalstudio.core.conditions import Condition
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.metrics import compute_entropy, compute_entropy_based_certainty
 from evalstudio.runners.huggingface.model_cache import _files_to_download
 from evalstudio.runners.perplexity import perplexities
@@ -112,7 +113,7 @@ def test_conventions(causal, convention, expected):
 @pytest.mark.parametrize("space", ["no", "yes"])
 @pytest.mark.parametrize("form", ["are", "ძაღლი"])
 def test_a_target_is_scored_in_its_context_with_the_space_before_it(causal, form, space):
-    pair = [Sentence.around("The keys ", one, " here.") for one in (form, "is")]
+    pair = [Condition.around("The keys ", one, " here.") for one in (form, "is")]
     before = " The keys" if space == "yes" else "The keys"
     expected = sum(causal_bits(causal, f"{before} {form}")) - sum(causal_bits(causal, before))
     (good, _) = read_conditions(causal, [pair], Convention(method="target", space=space))[0]
@@ -121,7 +122,7 @@ def test_a_target_is_scored_in_its_context_with_the_space_before_it(causal, form
 
 def test_a_token_across_the_targets_edge_is_counted_for_every_sentence(causal):
     assert len(causal.tokenizer(" keys").input_ids) == 1
-    pair = [Sentence.around("The key", ending, " here.") for ending in ("s", "z")]
+    pair = [Condition.around("The key", ending, " here.") for ending in ("s", "z")]
     good, bad = read_conditions(causal, [pair], Convention(method="target"))[0]
     expected = sum(causal_bits(causal, "The keyz")) - sum(causal_bits(causal, "The keys"))
     assert bad.surprisal - good.surprisal == pytest.approx(expected, abs=1e-3)
@@ -149,7 +150,7 @@ def test_a_masked_model_sees_its_special_tokens_and_not_the_rest_of_the_word(mas
 
 
 def test_a_lone_space_of_no_width_belongs_to_the_target(masked):
-    pair = [Sentence.around("We ", form, ".") for form in ("ძ", "saw")]
+    pair = [Condition.around("We ", form, ".") for form in ("ძ", "saw")]
     good, _ = read_conditions(masked, [pair], Convention(method="target"))[0]
     assert sum(bits is not None for _, _, bits in good.tokens) == 1 + len("ძ".encode())
 
@@ -159,8 +160,8 @@ def test_text_that_looks_like_a_special_token_is_text(masked):
 
 
 def test_what_cannot_be_scored_says_why_and_spoils_nothing_else(causal):
-    long = [Sentence("x " * 200), Sentence("y")]
-    first = [Sentence.around("", form, " is here.") for form in ("The", "A")]
+    long = [Condition("x " * 200), Condition("y")]
+    first = [Condition.around("", form, " is here.") for form in ("The", "A")]
     too_long, fine = read_conditions(causal, [long, PAIRS[0]], Convention())
     assert too_long[0].surprisal is None
     assert "the model takes 128" in too_long[0].problem

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from evalstudio.core.conditions import Condition
+from evalstudio.core.conventions import Convention
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.runners.huggingface.model_cache import revision_of
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe, SpanPredictor, TextPredictor
@@ -16,7 +17,7 @@ from tests.runners.tiny import FAMILIES, TEXTS, both_ways, loaded, save_tiny, sa
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 SIZES, GROUPED = FAMILIES["gpt_neox"], FAMILIES["llama"]
-LONG = [[Sentence(" ".join(TEXTS[:6])), Sentence(" ".join(TEXTS[1:7]))]]
+LONG = [[Condition(" ".join(TEXTS[:6])), Condition(" ".join(TEXTS[1:7]))]]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ OFFSET = {**SIZES, "max_position_embeddings": 34}
 )
 def test_texts_up_to_and_beyond_a_models_length(tmp_path, family, head, changes):
     model = loaded(save_tiny(tmp_path, family, head, **changes))
-    pairs = [[Sentence("1" * length), Sentence("2")] for length in range(29, 36)]
+    pairs = [[Condition("1" * length), Condition("2")] for length in range(29, 36)]
     most = 30 if model.masked else 31
     for pair, (reading, _) in zip(
         pairs, read_conditions(model, pairs, Convention(masking="original")), strict=True

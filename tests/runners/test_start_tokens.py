@@ -5,8 +5,9 @@ import math
 
 import pytest
 
+from evalstudio.core.conditions import Condition
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import Convention, Sentence
 from evalstudio.project.running.probing import perplexity
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe
@@ -137,6 +138,6 @@ def test_a_signature_is_not_split_inside_a_token():
 @pytest.mark.download
 def test_smollm2_instruct_does_not_start_with_its_chat_marker():
     model = loaded(pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"))
-    pair = [Sentence("Only Bill would ever complain."), Sentence("Even Bill would ever complain.")]
+    pair = [Condition("Only Bill would ever complain."), Condition("Even Bill would ever complain.")]
     good, _ = read_conditions(model, [pair], Convention())[0]
     assert good.surprisal == pytest.approx(sentence_bits(model, "<|endoftext|>", pair[0].text), abs=1e-3)

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
+from evalstudio.core.conventions import Convention
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Convention
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import SpanPredictor
 from evalstudio.runners.registry import runner_of

@@ -2,7 +2,8 @@
 
 import pytest
 
-from evalstudio.core.pairs import Convention, Sentence
+from evalstudio.core.conditions import Condition
+from evalstudio.core.conventions import Convention
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import Model, ModelError
@@ -18,7 +19,7 @@ TEXTS = [
     "We saw ourselves.",
     "We saw himself.",
 ]
-PAIRS = [[Sentence(good), Sentence(bad)] for good, bad in zip(TEXTS[::2], TEXTS[1::2], strict=True)]
+PAIRS = [[Condition(good), Condition(bad)] for good, bad in zip(TEXTS[::2], TEXTS[1::2], strict=True)]
 
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
 _GROUPED = {**_SIZES, "num_key_value_heads": 2, "head_dim": 8}

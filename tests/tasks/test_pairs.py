@@ -9,8 +9,8 @@ import sys
 import pytest
 
 import evalstudio
+from evalstudio.core.conditions import Condition, condition_texts, conditions_of, differing_words, make_pair
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import Sentence, differing_words, make_pair, pair_sentences, pair_texts
 from evalstudio.project.running.probing import read_pairs
 from evalstudio.resources import resource
 
@@ -52,7 +52,7 @@ def values(frame, where="all"):
 
 
 def forms(item):
-    return [sentence.form for sentence in pair_sentences(item)]
+    return [sentence.form for sentence in conditions_of(item)]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_target_is_the_words_that_differ(texts, expected):
 def test_a_named_target_is_dropped_once_the_text_no_longer_has_it():
     from dataclasses import replace
 
-    item = make_pair([Sentence.around("A cat ", form) for form in ("naps", "nap")])
+    item = make_pair([Condition.around("A cat ", form) for form in ("naps", "nap")])
     assert forms(replace(item, text="One cat naps")) == ["One cat naps", "A cat nap"]
 
 
@@ -122,7 +122,7 @@ def test_scores_go_to_the_pair_with_the_same_foil(project, file):
     text = "good,bad,surprisal_good,surprisal_bad\nDogs bark.,Dogs barking.,1,2\n"
     project.import_files(file("m.csv", text), dataset="d")
     (scored,) = project.answers("d", "m")
-    assert pair_texts(project.item(scored)) == ("Dogs bark.", "Dogs barking.")
+    assert condition_texts(project.item(scored)) == ("Dogs bark.", "Dogs barking.")
     assert project.store.items.count("d") == 7
 
 
@@ -179,7 +179,7 @@ def test_blimp_names_its_targets(file):
     record |= {"two_prefix_word": " ever", "pairID": 7, "linguistics_term": "licensing"}
     (item,) = read_pairs([file("b.jsonl", json.dumps(record))]).items
     assert (item.key, item.meta) == ("npi-7", {"phenomenon": "licensing", "paradigm": "npi"})
-    assert [sentence.target for sentence in pair_sentences(item)] == [(11, 15), (12, 16)]
+    assert [sentence.target for sentence in conditions_of(item)] == [(11, 15), (12, 16)]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,12 @@ def test_what_is_exported_imports_again_with_the_same_scores(tmp_path, how):
         project.import_files(tmp_path / "out.csv", dataset="second", task="pairs")
         first, second = (
             [
-                (item.key, item.meta, pair_texts(item), [reading.surprisal for reading in answer.readings])
+                (
+                    item.key,
+                    item.meta,
+                    condition_texts(item),
+                    [reading.surprisal for reading in answer.readings],
+                )
                 for item, answer in zip(corpus.items, corpus.layers[0].answers, strict=True)
             ]
             for corpus in map(project.corpus, ("first", "second"))

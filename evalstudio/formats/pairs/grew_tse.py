@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.core.pairs import Sentence, pair_sentences
+from evalstudio.core.conditions import Condition, conditions_of, join_pair
 from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.formats.files.sheet import Row
@@ -50,13 +50,13 @@ def _read(source: Source) -> Corpus:
         if not row[good[0]].strip():
             raise row.error("This row has no grammatical form", "Fill it in, or remove the row.")
         before, after = _context(row, spaced=row[good[0]][0].isspace())
-        sentences = [
-            Sentence.around(before, row[index].strip(), after, forms[index][2])
+        grammatical, *foils = [
+            Condition.around(before, row[index].strip(), after, forms[index][2])
             for index in good + bad
             if row[index].strip()
         ]
         key = "-".join(filter(None, (row["sentence"].strip(), row["match"].strip())))
-        return PairRow(row, sentences, row["id"].strip() or key, other_cells(row, unused))
+        return PairRow(row, grammatical, foils, row["id"].strip() or key, other_cells(row, unused))
 
     return pair_corpus(sheet, parse, with_entropy=False)
 
@@ -77,21 +77,21 @@ def _is_spaced(before: str) -> bool:
     return not _TAKES_NO_SPACE.search(before)
 
 
-def _in_one_frame(sentences: list[Sentence]) -> list[Sentence]:
+def _in_one_frame(sentences: list[Condition]) -> list[Condition]:
     """Where only some targets follow a space, as in `go?` and `go on?`, the word before joins them."""
-    befores = {one.text[: one.target[0]] for one in sentences if one.target}
+    befores = {c.text[: c.target[0]] for c in sentences if c.target}
     if len(befores) < 2 or len({before.rstrip() for before in befores}) > 1:
         return sentences
     start = befores.pop().rstrip().rfind(" ") + 1
-    return [replace(one, target=(start, one.target[1])) for one in sentences if one.target]
+    return [replace(c, target=(start, c.target[1])) for c in sentences if c.target]
 
 
 def _write(corpus: Corpus) -> Written:
     answers = corpus.first_answers
     records, unfit = [], 0
     for item, answer in zip(corpus.items, answers, strict=True):
-        sentences = _in_one_frame(pair_sentences(item))
-        contexts = {(one.text[: one.target[0]], one.text[one.target[1] :]) for one in sentences if one.target}
+        sentences = _in_one_frame(conditions_of(item))
+        contexts = {(c.text[: c.target[0]], c.text[c.target[1] :]) for c in sentences if c.target}
         if len(contexts) != 1 or len(sentences) < 2 or _MASK.search(item.text):
             unfit += 1
             continue
@@ -99,8 +99,8 @@ def _write(corpus: Corpus) -> Written:
         record: dict[str, Cell] = {"sentence_id": item.key, "match_id": None, "original_text": item.text}
         record |= {"masked_text": f"{before}[MASK]{after}", "prompt_text": before}
         # Grew-TSE's evaluator reads only the plain names, so the first two forms always have them.
-        names = ["form_grammatical", "form_ungrammatical"]
-        names += [f"form_ungrammatical_{number}" for number in range(2, len(sentences))]
+        further = [f"form_ungrammatical_{number}" for number in range(2, len(sentences))]
+        names = join_pair("form_grammatical", ["form_ungrammatical", *further])
         record |= {name: sentence.form for name, sentence in zip(names, sentences, strict=True)}
         for name, reading in zip(names, answer.readings, strict=False):
             bits = reading.surprisal

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.conditions import Condition, join_pair, make_pair
 from evalstudio.core.errors import Reply
-from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.formats.files.columns import MissingColumn
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
@@ -25,34 +25,36 @@ _AFTER = re.compile(rf"(?i)(?P<text>[^\t]+)\t\s*(?P<verdict>{_WORD})")
 _TURNS = {"odd": "The first of each two lines", "even": "The second of each two lines"}
 
 
-class _Line(NamedTuple):
+class _SentenceLine(NamedTuple):
     number: int
     text: str
     grammatical: bool | None
 
 
-def _parsed(lines: Sequence[str]) -> list[_Line]:
+def _parsed(lines: Sequence[str]) -> list[_SentenceLine]:
     filled = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
     marks = [MARK.match(line) for _, line in filled]
     # Where foils have a linguist's mark, a line without one is grammatical.
     starred = any(marks) and any(all(marks[first::2]) and not any(marks[1 - first :: 2]) for first in (0, 1))
     parsed = []
     for (number, line), mark in zip(filled, marks, strict=True):
-        said = _BEFORE.fullmatch(line) or _AFTER.fullmatch(line)
-        saved = None if said else _SAVED.fullmatch(line)
+        labelled = _BEFORE.fullmatch(line) or _AFTER.fullmatch(line)
+        saved = None if labelled else _SAVED.fullmatch(line)
         if saved and (saved["text"] or "").lower() not in _VERDICTS:
             text = saved["text"] or saved["quoted"].replace('""', '"')
-            parsed.append(_Line(number, text.strip(), saved["verdict"].lower() == "true"))
-        elif said and said["text"].lower() not in _VERDICTS:
-            parsed.append(_Line(number, said["text"].strip(), _VERDICTS[said["verdict"].lower()]))
+            parsed.append(_SentenceLine(number, text.strip(), saved["verdict"].lower() == "true"))
+        elif labelled and labelled["text"].lower() not in _VERDICTS:
+            parsed.append(
+                _SentenceLine(number, labelled["text"].strip(), _VERDICTS[labelled["verdict"].lower()])
+            )
         elif starred:
-            parsed.append(_Line(number, line[mark.end() :] if mark else line, not mark))
+            parsed.append(_SentenceLine(number, line[mark.end() :] if mark else line, not mark))
         else:
-            parsed.append(_Line(number, line, None))
+            parsed.append(_SentenceLine(number, line, None))
     return parsed
 
 
-def _are_alike(first: _Line, second: _Line) -> bool:
+def _are_alike(first: _SentenceLine, second: _SentenceLine) -> bool:
     return SequenceMatcher(None, first.text[:200], second.text[:200], autojunk=False).ratio() >= 0.5
 
 
@@ -74,11 +76,13 @@ def _read(source: Source) -> Corpus:
         remedy = "Start it with True or False, and a tab."
         raise source.error("This line does not say whether it is grammatical", unmarked[0].number, remedy)
     pairs, meta = list(_pairs(source, lines)), {} if source.is_pasted else {"paradigm": source.stem}
-    items = [make_pair([Sentence(good.text), Sentence(foil.text)], meta=meta) for good, foil in pairs]
+    items = [
+        make_pair(join_pair(Condition(good.text), [Condition(foil.text)]), meta=meta) for good, foil in pairs
+    ]
     return Corpus(items, lines=[min(good.number, foil.number) for good, foil in pairs])
 
 
-def _in_turn(source: Source, lines: list[_Line], turn: str) -> list[_Line]:
+def _in_turn(source: Source, lines: list[_SentenceLine], turn: str) -> list[_SentenceLine]:
     if len(lines) % 2:
         lost = next(
             (a for a, b in zip(lines[::2], lines[1::2], strict=False) if not _are_alike(a, b)), lines[-1]
@@ -96,7 +100,7 @@ def _in_turn(source: Source, lines: list[_Line], turn: str) -> list[_Line]:
     return [line._replace(grammatical=index % 2 == (turn == "even")) for index, line in enumerate(lines)]
 
 
-def _pairs(source: Source, lines: list[_Line]) -> Iterator[tuple[_Line, _Line]]:
+def _pairs(source: Source, lines: list[_SentenceLine]) -> Iterator[tuple[_SentenceLine, _SentenceLine]]:
     """Each foil with the grammatical sentence before it, or after it if the file starts with a foil."""
     foil_first = bool(lines) and not lines[0].grammatical
     pairs, good = [], None
@@ -107,8 +111,8 @@ def _pairs(source: Source, lines: list[_Line]) -> Iterator[tuple[_Line, _Line]]:
             raise source.error("This foil has no grammatical sentence", line.number, "Add one, or remove it.")
         else:
             pairs.append((good, line))
-    lonely = sum(bool(line.grammatical) for line in lines) - len({good for good, _ in pairs})
-    source.leave_out("sentences with no foil", lonely)
+    without_foil = sum(bool(line.grammatical) for line in lines) - len({good for good, _ in pairs})
+    source.leave_out("sentences with no foil", without_foil)
     return reversed(pairs) if foil_first else iter(pairs)
 
 

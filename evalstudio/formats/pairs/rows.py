@@ -3,15 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition, is_identical, join_pair, make_pair, split_pair
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, is_identical, make_pair
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
 
@@ -36,10 +36,11 @@ _DERIVED = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class PairRow:
-    """One row's sentences, the grammatical one first. A row of scores alone has empty texts."""
+    """One row's sentences. A row of scores alone has empty texts."""
 
     row: Row
-    sentences: Sequence[Sentence]
+    grammatical: Condition
+    foils: Sequence[Condition]
     key: str
     meta: dict[str, str]
 
@@ -57,17 +58,17 @@ class ScoreColumns:
 
     def __init__(self, sheet: Sheet) -> None:
         self._indices = {plain_name(header): index for index, header in enumerate(sheet.headers)}
-        self._found: dict[tuple[bool, str], tuple[str, int] | None] = {}
+        self._columns: dict[tuple[bool, str], tuple[str, int] | None] = {}
         stems = tuple(name for _, name in score_names(GOOD + BAD))
         self.headers = {header for header in sheet.headers if plain_name(header).startswith(stems)}
 
     def find(self, grammatical: bool, name: str) -> tuple[str, int] | None:
         """The unit and index of the column for a sentence."""
-        if (grammatical, name) not in self._found:
+        if (grammatical, name) not in self._columns:
             names = score_names(GOOD if grammatical else BAD, name)
-            found = ((unit, self._indices[header]) for unit, header in names if header in self._indices)
-            self._found[grammatical, name] = next(found, None)
-        return self._found[grammatical, name]
+            columns = ((unit, self._indices[header]) for unit, header in names if header in self._indices)
+            self._columns[grammatical, name] = next(columns, None)
+        return self._columns[grammatical, name]
 
 
 def pair_corpus(
@@ -82,40 +83,42 @@ def pair_corpus(
     lines: list[int] = []
     places: dict[tuple[object, ...], list[int]] = {}
     answers: dict[str, dict[int, Answer]] = {}
-    lonely = []
-    for found in map(parse, sheet.rows):
-        row = found.row
-        if len(found.sentences) < 2:
-            lonely.append(row.line)
+    without_foil = []
+    for pair in map(parse, sheet.rows):
+        row = pair.row
+        if not pair.foils:
+            without_foil.append(row.line)
             continue
         meta = {
             name: value
-            for name, value in {"phenomenon": row["phenomenon"].strip(), **found.meta}.items()
+            for name, value in {"phenomenon": row["phenomenon"].strip(), **pair.meta}.items()
             if value and name not in scores.headers and _plain(name) not in _DERIVED
         }
         # A table of several systems repeats each pair, once for each of them.
         answered = answers.setdefault(row["system"].strip(), {})
-        copies = places.setdefault((found.key, *found.sentences), [])
+        copies = places.setdefault((pair.key, pair.grammatical, *pair.foils), [])
         place = next((place for place in copies if place not in answered), len(items))
         if place == len(items):
             copies.append(place)
-            items.append(make_pair(found.sentences, found.key, meta))
+            items.append(make_pair(join_pair(pair.grammatical, pair.foils), pair.key, meta))
             lines.append(row.line)
         ignored = sheet.source.options.role is Role.GOLD
-        answered[place] = NO_ANSWER if ignored else _answer(found, scores, with_entropy)
+        answered[place] = NO_ANSWER if ignored else _answer(pair, scores, with_entropy)
     if not items:
         remedy = "Each row needs a grammatical sentence and at least one foil."
-        raise source.error("The table holds no pairs", lonely[0] if lonely else None, remedy)
+        raise source.error("The table holds no pairs", without_foil[0] if without_foil else None, remedy)
     layers = [
-        LayerAnswers(Layer(name, Role.SYSTEM), [found.get(place, NO_ANSWER) for place in range(len(items))])
-        for name, found in answers.items()
-        if any(answer is not NO_ANSWER for answer in found.values())
+        LayerAnswers(
+            Layer(name, Role.SYSTEM), [by_place.get(place, NO_ANSWER) for place in range(len(items))]
+        )
+        for name, by_place in answers.items()
+        if any(answer is not NO_ANSWER for answer in by_place.values())
     ]
     if not layers and (sheet.source.options.role is Role.SYSTEM or not items[0].text):
         remedy = "Give it the columns surprisal_grammatical and surprisal_ungrammatical, in bits."
         raise source.error("The table holds no model's scores", remedy=remedy)
     identical = [line for item, line in zip(items, lines, strict=True) if item.text and is_identical(item)]
-    source.leave_out("rows with no foil", len(lonely))
+    source.leave_out("rows with no foil", len(without_foil))
     if layers and not with_entropy:
         source.leave_out(
             "columns of Grew-TSE's own entropy or certainty", sheet.has("certainty") + sheet.has("entropy")
@@ -132,9 +135,11 @@ def other_cells(row: Row, without: Collection[str]) -> dict[str, str]:
     return {header: value for header, value in row.meta.items() if _plain(header) not in unwanted}
 
 
-def _answer(found: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
-    row = found.row
-    columns = [scores.find(index == 0, sentence.name) for index, sentence in enumerate(found.sentences)]
+def _answer(pair: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
+    row = pair.row
+    columns = join_pair(
+        scores.find(True, pair.grammatical.name), (scores.find(False, f.name) for f in pair.foils)
+    )
     if not any(columns):
         return NO_ANSWER
     if not all(columns):
@@ -143,15 +148,17 @@ def _answer(found: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
     bits = [surprisal_in(row, *column) for column in columns if column]
     if all(value is None for value in bits):
         return NO_ANSWER
-    readings = [
-        Reading(value, problem="" if value is not None else "the file has no score") for value in bits
-    ]
+    good, foils = split_pair([imported_reading(value) for value in bits])
     if with_entropy:
         entropy, certainty = row.number("entropy"), row.number("certainty")
         if (entropy or 0) < 0 or not 0 <= (certainty or 0) <= 1:
             raise row.error("Entropy cannot be negative, and certainty lies from 0 to 1", "Correct the cell.")
-        readings[0] = Reading(bits[0], entropy, certainty, problem=readings[0].problem)
-    return Answer(readings=tuple(readings))
+        good = replace(good, entropy=entropy, certainty=certainty)
+    return Answer(readings=tuple(join_pair(good, foils)))
+
+
+def imported_reading(bits: float | None) -> Reading:
+    return Reading(bits, problem="the file has no score" if bits is None else "")
 
 
 def surprisal_in(row: Row, unit: str, index: int) -> float | None:

@@ -7,9 +7,9 @@ from typing import Any
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition, conditions_of, make_pair, names_targets
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.pairs import TARGET, Sentence, make_pair, pair_sentences
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
@@ -25,7 +25,8 @@ def _is_pair(value: Any) -> bool:
         isinstance(sentences, list)
         and len(sentences) > 1
         and all(
-            isinstance(one, dict) and isinstance(one.get("text"), str) and one["text"] for one in sentences
+            isinstance(entry, dict) and isinstance(entry.get("text"), str) and entry["text"]
+            for entry in sentences
         )
     )
 
@@ -44,9 +45,9 @@ def _read(source: Source) -> Corpus:
             if run and _texts(value.get("run", run)) != run:
                 raise ValueError("This pair is from another run, which needs a file of its own")
             run = run or _texts(value.get("run", {}))
-            sentences = [_sentence(one) for one in value["sentences"]]
+            sentences = [_sentence(entry) for entry in value["sentences"]]
             items.append(make_pair(sentences, as_text(value.get("id")), _texts(value.get("meta", {}))))
-            scored = any("surprisal" in one for one in value["sentences"])
+            scored = any("surprisal" in entry for entry in value["sentences"])
             meta = {"ties": "correct"} if run.get("ties") == "correct" else {}
             answers.append(
                 Answer(readings=tuple(map(_reading, value["sentences"])), meta=meta) if scored else NO_ANSWER
@@ -80,29 +81,29 @@ def _amount(value: Any, name: str, most: float = math.inf) -> float | None:
     return None if value is None else float(value)
 
 
-def _sentence(one: dict[str, Any]) -> Sentence:
-    target = None if one.get("target") is None else _extent(one["target"], one["text"], 2)
-    return Sentence(one["text"], target, as_text(one.get("name")))
+def _sentence(entry: dict[str, Any]) -> Condition:
+    target = None if entry.get("target") is None else _extent(entry["target"], entry["text"], 2)
+    return Condition(entry["text"], target, as_text(entry.get("name")))
 
 
-def _reading(one: dict[str, Any]) -> Reading:
-    tokens = one.get("tokens") or []
+def _reading(entry: dict[str, Any]) -> Reading:
+    tokens = entry.get("tokens") or []
     if not isinstance(tokens, list):
         raise ValueError("tokens must be a list of starts, ends and surprisals")
     return Reading(
-        _amount(one.get("surprisal"), "A surprisal"),
-        _amount(one.get("entropy"), "An entropy", 1000),
-        _amount(one.get("certainty"), "A certainty", 1),
-        tuple((*_extent(token, one["text"], 3), _amount(token[2], "A surprisal", 1e9)) for token in tokens),
-        as_text(one.get("problem")),
+        _amount(entry.get("surprisal"), "A surprisal"),
+        _amount(entry.get("entropy"), "An entropy", 1000),
+        _amount(entry.get("certainty"), "A certainty", 1),
+        tuple((*_extent(token, entry["text"], 3), _amount(token[2], "A surprisal", 1e9)) for token in tokens),
+        as_text(entry.get("problem")),
     )
 
 
 def _record(item: Item, answer: Answer) -> dict[str, Any]:
     sentences: list[dict[str, Any]] = []
-    for one in pair_sentences(item):
-        given = {"target": one.target if item.parts_of(TARGET) else None, "name": one.name}
-        sentences.append({"text": one.text} | {name: value for name, value in given.items() if value})
+    for condition in conditions_of(item):
+        given = {"target": condition.target if names_targets(item) else None, "name": condition.name}
+        sentences.append({"text": condition.text} | {name: value for name, value in given.items() if value})
     for sentence, reading in zip(sentences, answer.readings, strict=False):
         sentence["surprisal"] = reading.surprisal
         for name in ("entropy", "certainty", "tokens", "problem"):

@@ -5,8 +5,14 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.conditions import (
+    Condition,
+    condition_texts,
+    join_pair,
+    names_targets,
+    split_pair,
+)
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import TARGET, Sentence, pair_texts
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.shapes import is_table
@@ -84,11 +90,13 @@ def _read_table(source: Source) -> Corpus:
 
     def parse(row: Row) -> PairRow:
         if scores_alone:
-            sentences = [Sentence(""), *(Sentence("", name=name) for name in numbered or [""])]
+            good, bad = Condition(""), [Condition("", name=name) for name in numbered or [""]]
         else:
-            found = [Sentence(_unmarked(row, index), name=name) for index, name in foils.items()]
-            sentences = [_grammatical(row), *(foil for foil in found if foil.text)]
-        return PairRow(row, sentences, row["id"].strip(), other_cells(row, foil_headers))
+            good = _grammatical(row)
+            bad = [
+                Condition(text, name=name) for index, name in foils.items() if (text := _unmarked(row, index))
+            ]
+        return PairRow(row, good, bad, row["id"].strip(), other_cells(row, foil_headers))
 
     return pair_corpus(sheet, parse)
 
@@ -102,54 +110,49 @@ def _unmarked(row: Row, index: int) -> str:
     return foil
 
 
-def _grammatical(row: Row) -> Sentence:
+def _grammatical(row: Row) -> Condition:
     if not row["good"].strip():
         raise row.error("This row has no grammatical sentence", "Fill it in, or remove the row.")
-    return Sentence(row.text("good").strip())
+    return Condition(row.text("good").strip())
 
 
-def _both(row: Row) -> list[Sentence]:
-    return [_grammatical(row), *([Sentence(row.text("bad").strip())] if row["bad"].strip() else [])]
+def _single_foil(row: Row) -> list[Condition]:
+    return [Condition(row.text("bad").strip())] if row["bad"].strip() else []
 
 
 def _read_blimp(source: Source) -> Corpus:
     def parse(row: Row) -> PairRow:
-        sentences = [
-            _after(
-                sentence,
-                row["one_prefix"] or row[f"two_prefix_{side}"],
-                row[f"one_word_{side}"] or row["two_word"],
-            )
-            for sentence, side in zip(_both(row), ("good", "bad"), strict=False)
-        ]
+        good = _with_blimp_target(_grammatical(row), row, "good")
+        foils = [_with_blimp_target(foil, row, "bad") for foil in _single_foil(row)]
         paradigm, number = row["paradigm"].strip(), row["id"].strip()
         meta = {"paradigm": paradigm, **other_cells(row, _BLIMP_FLAGS)}
-        return PairRow(row, sentences, f"{paradigm}-{number}" if paradigm and number else number, meta)
+        return PairRow(row, good, foils, f"{paradigm}-{number}" if paradigm and number else number, meta)
 
     return pair_corpus(read_table(source, _BLIMP, ("good", "bad")), parse)
 
 
-def _after(sentence: Sentence, prefix: str, word: str) -> Sentence:
-    """The sentence with its target, if that word does follow that prefix."""
-    found = re.match(rf"{re.escape(prefix.strip())}\s*({re.escape(word.strip())})", sentence.text)
-    return replace(sentence, target=found.span(1)) if found and found[1] else sentence
+def _with_blimp_target(sentence: Condition, row: Row, side: str) -> Condition:
+    """The sentence with its target, if the row's word does follow the row's prefix."""
+    prefix, word = row["one_prefix"] or row[f"two_prefix_{side}"], row[f"one_word_{side}"] or row["two_word"]
+    match = re.match(rf"{re.escape(prefix.strip())}\s*({re.escape(word.strip())})", sentence.text)
+    return replace(sentence, target=match.span(1)) if match and match[1] else sentence
 
 
 def _read_multiblimp(source: Source) -> Corpus:
     def parse(row: Row) -> PairRow:
         meta = {name: value for name, value in row.meta.items() if name.lower() in _MULTIBLIMP_META}
-        return PairRow(row, _both(row), row["id"].strip(), meta)
+        return PairRow(row, _grammatical(row), _single_foil(row), row["id"].strip(), meta)
 
     return pair_corpus(read_table(source, _COLUMNS, ("good", "bad")), parse)
 
 
 def foil_cells(item: Item, answer: Answer) -> dict[str, Cell]:
     """Each foil and each sentence's surprisal, under the headers that the reader knows."""
-    foils = pair_texts(item)[1:]
+    _, foils = split_pair(condition_texts(item))
     names = [f"ungrammatical_{number}" for number in range(1, len(foils) + 1)]
     names = names if len(foils) > 1 else ["ungrammatical"]
     cells: dict[str, Cell] = dict(zip(names, foils, strict=False))
-    for name, reading in zip(("grammatical", *names), answer.readings, strict=False):
+    for name, reading in zip(join_pair("grammatical", names), answer.readings, strict=False):
         cells[f"surprisal_{name}"] = reading.surprisal
     return cells
 
@@ -157,11 +160,13 @@ def foil_cells(item: Item, answer: Answer) -> dict[str, Cell]:
 def _write_table(corpus: Corpus) -> Written:
     records = []
     for item, answer in zip(corpus.items, corpus.first_answers, strict=True):
-        record: dict[str, Cell] = {"id": item.key, "grammatical": item.text, **foil_cells(item, answer)}
+        good, _ = split_pair(condition_texts(item))
+        record: dict[str, Cell] = {"id": item.key, "grammatical": good, **foil_cells(item, answer)}
         if answer.readings:
-            record |= {"entropy": answer.readings[0].entropy, "certainty": answer.readings[0].certainty}
+            reading, _ = split_pair(answer.readings)
+            record |= {"entropy": reading.entropy, "certainty": reading.certainty}
         records.append(record | {name: value for name, value in item.meta.items() if name not in record})
-    named = any(item.parts_of(TARGET) for item in corpus.items)
+    named = any(map(names_targets, corpus.items))
     notes = ["A table of sentences does not mark targets; Grew-TSE CSV does."] if named else []
     return Written(table_text(Table.of_records(records)), notes)
 

@@ -1,19 +1,20 @@
-"""A table with a row for each token of each sentence: our own export of answers."""
+"""A table with a row for each token of each sentence: our by_key export of answers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition, join_pair, make_pair
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.pairs.rows import surprisal_in
+from evalstudio.formats.pairs.rows import imported_reading, surprisal_in
 
 TOKEN_COLUMNS = (
     *("id", "system", "sentence", "grammatical", "foil_number", "target", "surprisal", "verdict"),
@@ -32,13 +33,13 @@ def _read(source: Source) -> Corpus:
     lines: dict[str, int] = {}
     answers: dict[str, dict[str, Answer]] = defaultdict(dict)
     for (key, system), by_foil in runs.items():
-        sentences = [by_foil[number] for number in sorted(by_foil)]
-        first = sentences[0][0]
-        texts = [text for rows in sentences for text in dict.fromkeys(row["sentence"] for row in rows)]
+        first = by_foil[min(by_foil)][0]
+        texts = [text for rows in by_foil.values() for text in dict.fromkeys(row["sentence"] for row in rows)]
         if len(texts) < 2 or not all(texts) or sorted(by_foil) != list(range(len(texts))):
             remedy = "Give it one grammatical sentence, and foils numbered from 1."
             raise first.error(f"The rows of {key!r} do not make a pair", remedy)
-        pair = make_pair(list(map(Sentence, texts)), key)
+        sentences = join_pair(by_foil[0], (by_foil[number] for number in range(1, len(texts))))
+        pair = make_pair([Condition(rows[0]["sentence"]) for rows in sentences], key)
         if items.setdefault(key, pair) != pair:
             raise first.error(f"The id {key!r} has other sentences on line {lines[key]}", "Correct the id.")
         lines.setdefault(key, first.line)
@@ -48,8 +49,8 @@ def _read(source: Source) -> Corpus:
         ):
             answers[system][key] = Answer(readings=readings)
     layers = [
-        LayerAnswers(Layer(name, Role.SYSTEM), [own.get(key, NO_ANSWER) for key in items])
-        for name, own in answers.items()
+        LayerAnswers(Layer(name, Role.SYSTEM), [by_key.get(key, NO_ANSWER) for key in items])
+        for name, by_key in answers.items()
     ]
     return Corpus(list(items.values()), layers, notes=[_NOTE] if layers else [], lines=list(lines.values()))
 
@@ -63,7 +64,7 @@ def _reading(rows: Sequence[Row]) -> Reading:
                 raise row.error("The token does not lie in its sentence", "Count characters from 0.")
             tokens.append((start, end, surprisal_in(row, "surprisal", row.sheet.found["token_surprisal"])))
     bits = surprisal_in(rows[0], "surprisal", rows[0].sheet.found["surprisal"])
-    return Reading(bits, tokens=tuple(tokens), problem="the file has no score" if bits is None else "")
+    return replace(imported_reading(bits), tokens=tuple(tokens))
 
 
 TOKEN_TABLE = Format(

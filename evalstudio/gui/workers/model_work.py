@@ -8,7 +8,7 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Item
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.running.pair_outcomes import Standing, standings
+from evalstudio.project.running.pair_outcomes import PairOutcome, pair_outcomes
 from evalstudio.runners.predictors import Predictor, Probe
 from evalstudio.runners.runner import Model
 from evalstudio.runners.surprisal import inspect_texts
@@ -44,6 +44,6 @@ def measure(
     return read, *perplexity(read, model, settings=settings, progress=context.progress)
 
 
-def read_standings(context: Context, project: Path, dataset: str, layers: Sequence[str]) -> list[Standing]:
+def read_outcomes(context: Context, project: Path, dataset: str, layers: Sequence[str]) -> list[PairOutcome]:
     with Store(project) as store:
-        return standings(store, dataset, layers)
+        return pair_outcomes(store, dataset, layers)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.core.conditions import PHENOMENON, Condition, condition_texts, join_pair, make_pair
+from evalstudio.core.conventions import SETTINGS, Convention
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.inspection import Perplexity
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import PHENOMENON, SETTINGS, Convention, Sentence, make_pair, pair_texts
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.signatures import signature_of
 from evalstudio.formats.files.options import ReadOptions
@@ -88,25 +89,25 @@ def probe_corpus(corpus: Corpus, predictor: Probe, progress: Progress = silent) 
 def put_pair(
     store: Store,
     dataset: str,
-    sentences: Sequence[str],
+    grammatical: str,
+    foils: Sequence[str],
     phenomenon: str = "",
     *,
     instead_of: Item | None = None,
 ) -> Item:
-    """Add a pair, the grammatical sentence first, or change one. Changed sentences lose their scores."""
-    texts = [sentence.strip() for sentence in sentences]
-    texts = texts[:1] + [text for text in texts[1:] if text]
-    if len(texts) < 2 or not texts[0]:
+    """Add a pair, or change one. Changed sentences lose their scores."""
+    grammatical, foils = grammatical.strip(), [foil.strip() for foil in foils if foil.strip()]
+    if not grammatical or not foils:
         raise InputError("A pair needs a grammatical sentence and at least one foil")
-    if texts[0] in texts[1:]:
+    if grammatical in foils:
         raise InputError("A foil is the same as the grammatical sentence", remedy="Change one of them.")
     meta = {**(instead_of.meta if instead_of else {}), PHENOMENON: phenomenon.strip()}
     meta = {name: value for name, value in meta.items() if value}
-    pair = make_pair([Sentence(text) for text in texts], meta=meta)
+    pair = make_pair([Condition(text) for text in join_pair(grammatical, foils)], meta=meta)
     if instead_of is None:
         with store.step("Add a pair"):
             return store.items.add(dataset, [pair])[0]
-    unchanged = tuple(texts) == pair_texts(instead_of)
+    unchanged = condition_texts(pair) == condition_texts(instead_of)
     with store.step("Edit a pair"):
         return store.items.replace(instead_of.id, replace(instead_of, meta=meta) if unchanged else pair)
 

@@ -3,10 +3,11 @@
 import hmac
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
+from evalstudio.core.conditions import shuffled
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, make_pair, pair_texts
 from evalstudio.store.handout import SHUFFLED_KEY
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
@@ -52,20 +53,16 @@ def with_metadata(dataset: Dataset, items: Sequence[Item], chosen: Collection[st
 
 
 def shuffled_pairs(store: Store, items: Sequence[Item]) -> list[Item]:
-    """Each pair's sentences in an order that only the project's secret explains.
+    """Each item's conditions in an order that only the project's secret explains.
 
-    Targets, the foils' names and the key go too: a treebank's pairs have the foil's feature in their keys.
+    The key goes too: a treebank's pairs have the changed feature in theirs.
     """
     secret = store.file.get_property("secret").encode()
 
-    def shuffled(number: int, item: Item) -> Item:
-        texts = sorted(
-            pair_texts(item), key=lambda t: hmac.digest(secret, f"{item.id} {t}".encode(), "sha256")
-        )
-        pair = make_pair([Sentence(text) for text in texts], f"{SHUFFLED_KEY}{number}", item.meta)
-        return replace(pair, id=item.id)
+    def rank(item: Item, text: str) -> bytes:
+        return hmac.digest(secret, f"{item.id} {text}".encode(), "sha256")
 
-    return [shuffled(number, item) for number, item in enumerate(items, 1)]
+    return [shuffled(item, partial(rank, item), f"{SHUFFLED_KEY}{n}") for n, item in enumerate(items, 1)]
 
 
 def _needed(dataset: Dataset) -> set[str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from evalstudio.core.bulk import in_bulk
+from evalstudio.core.conditions import PHENOMENON, Condition, join_pair, make_pair
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.core.tables import Table
 from evalstudio.formats.treebanks import conllu
 from evalstudio.project.treebank.columns import FEATS, FORM, ID, LEMMA, MISC, UPOS, Treebank, features
@@ -67,9 +67,9 @@ class Candidate:
         return f"{self.sentence_id}#{self.word}:{alteration}"
 
     def pair(self, alteration: Alteration, phenomenon: str) -> Item:
-        forms = [("", self.form), *self.foils]
-        sentences = [Sentence.around(self.before, form, self.after, value.lower()) for value, form in forms]
-        meta = {"phenomenon": phenomenon or str(alteration)} | (
+        forms = join_pair(("", self.form), self.foils)
+        sentences = [Condition.around(self.before, form, self.after, value.lower()) for value, form in forms]
+        meta = {PHENOMENON: phenomenon or str(alteration)} | (
             {"document": self.document} if self.document else {}
         )
         return make_pair(sentences, self.key(alteration), meta)

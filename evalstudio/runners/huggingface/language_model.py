@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM, AutoModelForMaskedLM
 
-from evalstudio.core.pairs import Convention
+from evalstudio.core.conventions import Convention
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.runners.huggingface.loading import Checkpoint, running
 from evalstudio.runners.huggingface.matmul import onednn_pays

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import Convention
 
 _TEXT_BOUNDARIES = ("<|begin_of_text|>", "<|endoftext|>", "<|end_of_text|>", "<bos>", "<s>", "</s>")
 """The usual names of the token that parts token text from the next in pretraining."""

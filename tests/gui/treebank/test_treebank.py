@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 import evalstudio
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.errors import InputError
-from evalstudio.core.pairs import pair_texts
 from evalstudio.gui.treebank.query import QueryDialog
 from evalstudio.gui.treebank.review import ReviewDialog
 from evalstudio.gui.workers import treebank_work
@@ -51,7 +51,7 @@ def test_a_speaker_reviews_pairs_by_key_and_resumes(open_window, pick, tmp_path)
     press("A")
     assert not open_dialogs()
     items = project.items("Pairs from animals")
-    assert list(map(pair_texts, items)) == [
+    assert list(map(condition_texts, items)) == [
         ("Dogs bark.", "Dogs barketh.", "Dogs barks."),
         ("cats BARK", "cats BARKS"),
     ]
@@ -112,4 +112,4 @@ def test_pairs_are_made_from_the_open_dataset_of_parses(open_window, tmp_path):
     click(dialog(QueryDialog).ok)
     press("A", "Esc")
     assert window.session.dataset_name == "Pairs from v1.0/trees"
-    assert pair_texts(window.session.item) == ("The ferry leaves at dawn.", "The ferry leave at dawn.")
+    assert condition_texts(window.session.item) == ("The ferry leaves at dawn.", "The ferry leave at dawn.")

@@ -4,10 +4,10 @@ import pytest
 import evalstudio
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.readings import Reading
+from evalstudio.core.conditions import Condition, make_pair
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, make_pair
 from evalstudio.project.exports.exporting import export
 from evalstudio.project.scores.scoring import score
 from tests.project.tagged import tagged_project
@@ -150,7 +150,7 @@ def test_the_signature_names_the_references(project):
 
 def test_grew_tse_says_that_it_leaves_entropy_out(project, tmp_path):
     project.add_dataset(Dataset("d", "pairs"))
-    (item,) = project.add_items("d", [make_pair([Sentence("Owls hoot."), Sentence("Owls hoots.")])])
+    (item,) = project.add_items("d", [make_pair([Condition("Owls hoot."), Condition("Owls hoots.")])])
     for entropy, notes in ((None, 0), (1.5, 1)):
         project.put_answer("d", "model", item.id, Answer(readings=(Reading(9.0, entropy), Reading(11.0))))
         told = export(project.store, "d", tmp_path / "pairs.csv", format="grew-tse")

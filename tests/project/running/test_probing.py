@@ -6,9 +6,9 @@ from statistics import fmean
 import pytest
 
 import evalstudio
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import ProjectError
-from evalstudio.core.pairs import pair_texts
 from evalstudio.project.running.probing import perplexity, probe, put_pair
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.project.treebank.foils import Alteration
@@ -81,7 +81,7 @@ def test_a_run_survives_edits_and_renaming_but_not_the_removal_of_its_layer(proj
     runner = Probe(Model(tiny))
     run = begin_run(project.store, "d", runner, runner.prepare())
     batch = run.pending[:3]
-    edited = put_pair(project.store, "d", ["Cats nap.", "Cats naps."], instead_of=batch[0])
+    edited = put_pair(project.store, "d", "Cats nap.", ["Cats naps."], instead_of=batch[0])
     project.update_layer("d", "tiny", replace(run.layer, name="renamed"))
     keep_answers(project.store, run, batch, runner.answer(batch))
     assert set(project.answers("d", "renamed")) == {batch[1].id, batch[2].id}
@@ -115,7 +115,7 @@ def test_treebank_pairs_are_scored_whole_however_they_arrive(cli, tiny, tmp_path
         for dataset in ("window", "imported", "released"):
             probe(project.store, dataset, tiny)
             rows.append(project.score(dataset).iloc[1])
-        pairs = [pair_texts(item) for item in project.items("window")]
+        pairs = [condition_texts(item) for item in project.items("window")]
     differences = [perplexity(bad, tiny)[0].bits - perplexity(good, tiny)[0].bits for good, bad in pairs]
     for row in rows:
         assert (row["metric"], row["value"]) == (

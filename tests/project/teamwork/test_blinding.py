@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from evalstudio import InputError, Project, ProjectError
+from evalstudio.core.conditions import Condition, condition_texts, make_pair
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import Sentence, make_pair, pair_texts
 from tests.team import news, translations
 
 
@@ -56,7 +56,7 @@ def test_annotators_get_metadata_and_judges_of_answers_the_passage(tmp_path):
 
 
 def pair(number, swapped=False):
-    sentences = [Sentence.around(f"The {number} owls ", form, ".", name) for form, name in FORMS]
+    sentences = [Condition.around(f"The {number} owls ", form, ".", name) for form, name in FORMS]
     return make_pair(sentences[::-1] if swapped else sentences, f"s{number}-Number=Sing", {"good": "Plur"})
 
 
@@ -102,10 +102,10 @@ def test_shuffled_pairs_are_neither_scored_nor_merged_back_as_pairs(pairs, tmp_p
             copy.export("d", tmp_path / "pairs.csv", table="items")
         first = copy.items("d")[0]
         copy.replace_item(first.id, replace(first, text="Edited."))
-        copy.add_items("d", [make_pair([Sentence("I am."), Sentence("I are.")])])
-    before = list(map(pair_texts, pairs.items("d")))
+        copy.add_items("d", [make_pair([Condition("I am."), Condition("I are.")])])
+    before = list(map(condition_texts, pairs.items("d")))
     pairs.merge(path)
-    assert list(map(pair_texts, pairs.items("d"))) == [*before, ("I am.", "I are.")]
+    assert list(map(condition_texts, pairs.items("d"))) == [*before, ("I am.", "I are.")]
 
 
 def test_the_lead_may_show_which_sentence_is_grammatical(cli, pairs, tmp_path):

@@ -6,10 +6,10 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
 
+from evalstudio.core.conditions import condition_texts, prediction_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Position
-from evalstudio.core.pairs import pair_texts
 from evalstudio.core.signatures import signature_parts
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.panes.pairs.expectations import Expectation
@@ -85,7 +85,7 @@ class Detail(QWidget):
     @property
     def _texts(self) -> tuple[str, ...]:
         item = self._session.item
-        return self._scratch or (pair_texts(item) if item else ())
+        return self._scratch or (condition_texts(item) if item else ())
 
     def _refresh(self) -> None:
         found = [self._inspect(index, layer) for index, layer in enumerate(self._layers)]
@@ -106,8 +106,9 @@ class Detail(QWidget):
         for panel, (_, colour) in zip(self.expectations, models, strict=False):
             panel.bars.colour = colour
         before = [line.text for line in self.sentences.lines]
-        labelled = not (self._scratch or is_shuffled(self._session))
-        self.sentences.show_lines(lines, models, words=self._words, labelled=labelled)
+        item = None if self._scratch or is_shuffled(self._session) else self._session.item
+        favoured = prediction_of(item).favoured if item else None
+        self.sentences.show_lines(lines, models, words=self._words, favoured=favoured)
         if before != [line.text for line in lines]:
             # The scroll bar learns its new range only when the layout has run.
             QTimer.singleShot(30, self, self._reveal)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from evalstudio.core.conditions import PHENOMENON, condition_texts, split_pair
+from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import PERPLEXITY, Perplexity
 from evalstudio.core.items import Item
-from evalstudio.core.pairs import PHENOMENON, Convention, pair_texts
 from evalstudio.core.signatures import signature_parts
 from evalstudio.core.tables import Table
 from evalstudio.gui.files import choose_files
@@ -147,7 +148,7 @@ class PairDialog(Dialog):
             session.window, "Edit the pair" if item else "Add a pair", "Save" if item else "Add", hint
         )
         self._session, self._item = session, item
-        good, *foils = pair_texts(item) if item else texts or [""]
+        good, foils = split_pair(condition_texts(item) if item else texts or [""])
         self.good = TextField(good)
         self.foils = TextEditor("Foils", "\n".join(foils))
         self.foils.setPlaceholderText("One on each line")
@@ -162,10 +163,8 @@ class PairDialog(Dialog):
 
     def submit(self) -> None:
         session = self._session
-        texts = [self.good.text(), *self.foils.value.split("\n")]
-        item = put_pair(
-            session.store, session.dataset_name, texts, self.phenomenon.text(), instead_of=self._item
-        )
+        good, foils, phenomenon = self.good.text(), self.foils.value.split("\n"), self.phenomenon.text()
+        item = put_pair(session.store, session.dataset_name, good, foils, phenomenon, instead_of=self._item)
         session.go_to(item.id)
 
 

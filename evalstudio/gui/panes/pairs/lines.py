@@ -16,7 +16,7 @@ class Line:
     model: int
     """Which of the models on show."""
     sentence: int
-    """0 for the grammatical sentence."""
+    """The index of its condition, or of its line in the scratch box."""
     text: str
     tokens: Sequence[Token] = ()
     surprisal: float | None = None

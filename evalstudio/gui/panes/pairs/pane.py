@@ -29,7 +29,7 @@ from evalstudio.gui.widgets import (
     row,
 )
 from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.metrics.pairs import Verdict
+from evalstudio.metrics.pairs import PairVerdict
 from evalstudio.project.running.runs import Run
 
 _PAUSE = 350
@@ -179,19 +179,22 @@ class PairsPane(Pane):
         self.detail.show_pair(self._layers, typed, words=self.unit.value == "words")
 
     def _summarise(self) -> None:
-        tallies = self.table.tallies()
-        parts = [counted(len(self.table.standings), "pair")]
+        verdict_counts = self.table.verdict_counts()
+        parts = [counted(len(self.table.outcomes), "pair")]
         if is_shuffled(self.session):
             parts.append("each in a random order: this hand-out hides which sentence is grammatical")
-        for name, tally in tallies.items():
+        for name, counts in verdict_counts.items():
             if verdicts := ", ".join(
-                f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict]
+                f"{counts[verdict]:,} {verdict}" for verdict in PairVerdict if counts[verdict]
             ):
-                parts.append(f"{name}: {verdicts}" if len(tallies) > 1 else verdicts)
+                parts.append(f"{name}: {verdicts}" if len(verdict_counts) > 1 else verdicts)
         self.summary.setText("Reading the pairs…" if self.table.loading else " · ".join(parts))
         first = self._layers[0] if self._layers else None
         resumable = bool(
-            first and first.name in tallies and tallies[first.name][Verdict.NOT_RUN] and probe_of(first)
+            first
+            and first.name in verdict_counts
+            and verdict_counts[first.name][PairVerdict.NOT_RUN]
+            and probe_of(first)
         )
         self._resume.setEnabled(resumable and not self.runs.running)
         self.resume.setVisible(self._resume.isEnabled())
@@ -199,14 +202,14 @@ class PairsPane(Pane):
 
     def _table_loaded(self) -> None:
         self._summarise()
-        if self._fresh and self.table.standings:
+        if self._fresh and self.table.outcomes:
             self._fresh = False
             QTimer.singleShot(0, self, self._show_worst)
 
     def _show_worst(self) -> None:
         """Unless the window came here to show a certain pair."""
         item, first = self.session.item, self.session.listing.first_unfinished()
-        if item is not None and item.id == first and self.table.standings:
+        if item is not None and item.id == first and self.table.outcomes:
             self.table.select_row(0)
 
     def _changed(self, change: Change) -> None:
@@ -277,7 +280,7 @@ class PairsPane(Pane):
             PairDialog(self.session, item=self.session.item).open()
 
     def _remove(self) -> None:
-        ids = [self.table.standings[place].item_id for place in self.table.selected_rows()]
+        ids = [self.table.outcomes[place].item_id for place in self.table.selected_rows()]
         with self.session.guard():
             if ids:
                 self.session.project.remove_items(ids)

@@ -56,18 +56,21 @@ class Sentences(QWidget):
         self.place: tuple[int, int] | None = None
         """The chosen line and column."""
         self._models: Sequence[tuple[str, int]] = ()
-        self._labelled = True
+        self._favoured: int | None = None
         self._bands: list[_Band] = []
         theme.on_change(self._arrange)
 
     def show_lines(
-        self, lines: Sequence[Line], models: Sequence[tuple[str, int]], *, words: bool, labelled: bool
+        self, lines: Sequence[Line], models: Sequence[tuple[str, int]], *, words: bool, favoured: int | None
     ) -> None:
-        """`models` has each one's name and colour. The choice goes to where new sentences part."""
+        """`models` has each one's name and colour. `favoured` is the grammatical sentence, if that is known.
+
+        With new sentences, the first word in which they differ is chosen.
+        """
         before = (
             self.selection if [line.text for line in lines] == [line.text for line in self.lines] else None
         )
-        self.lines, self._models, self._labelled = lines, models, labelled
+        self.lines, self._models, self._favoured = lines, models, favoured
         self.columns = columns([pieces(line, words=words) for line in lines])
         row = self.place[0] if before and self.place else 0
         own = [(index, column[row]) for index, column in enumerate(self.columns) if column[row]]
@@ -221,7 +224,12 @@ class Sentences(QWidget):
 
     def _paint_label(self, painter: QPainter, line: Line, top: float, *, with_total: bool) -> None:
         colours, middle = theme.colours(), top + self._row_height / 2 - 2
-        kind = ("foil" if line.sentence else "grammatical") if self._labelled else f"line {line.sentence + 1}"
+        if self._favoured is None:
+            kind, mark, mark_colour = f"line {line.sentence + 1}", "", colours.muted
+        elif line.sentence == self._favoured:
+            kind, mark, mark_colour = "grammatical", "✓ ", colours.good
+        else:
+            kind, mark, mark_colour = "foil", "✗ ", colours.bad
         painter.setFont(_sized(self.font(), 12))
         painter.setPen(colours.text)
         painter.drawText(QRectF(_MARGIN, middle - 16, _LABELS - 6, 16), _ALIGN.AlignVCenter, kind)
@@ -241,10 +249,7 @@ class Sentences(QWidget):
             painter.drawText(total, _ALIGN.AlignRight | _ALIGN.AlignVCenter, f"{line.surprisal:,.2f} bits")
             if line.preferred:
                 painter.setFont(_sized(self.font(), 11))
-                painter.setPen(
-                    colours.muted if not self._labelled else colours.bad if line.sentence else colours.good
-                )
-                mark = "" if not self._labelled else "✗ " if line.sentence else "✓ "
+                painter.setPen(mark_colour)
                 painter.drawText(
                     total.translated(0, 16), _ALIGN.AlignRight | _ALIGN.AlignVCenter, f"{mark}preferred"
                 )

@@ -12,12 +12,12 @@ from evalstudio.gui.jobs import Job, start
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import TableView
 from evalstudio.gui.workers import model_work
-from evalstudio.metrics.pairs import Verdict
-from evalstudio.project.running.pair_outcomes import Standing, standings
+from evalstudio.metrics.pairs import PairVerdict
+from evalstudio.project.running.pair_outcomes import PairOutcome, pair_outcomes
 
 _AT_ONCE = 1500
 """More pairs than this are read in another process."""
-_MARKS = {Verdict.CORRECT: "✓ correct", Verdict.WRONG: "✗ wrong", Verdict.UNSCORABLE: "no score"}
+_MARKS = {PairVerdict.CORRECT: "✓ correct", PairVerdict.WRONG: "✗ wrong", PairVerdict.UNSCORABLE: "no score"}
 _DIFFERENCE = (
     "The strongest foil's surprisal minus the grammatical sentence's, in bits. "
     "Below 0, the model prefers a foil."
@@ -44,11 +44,11 @@ class PairTable(TableView):
 
     def __init__(self, session: Session) -> None:
         super().__init__("Minimal pairs")
-        self.standings: list[Standing] = []
+        self.outcomes: list[PairOutcome] = []
         """In the order of the table's rows."""
         self._session = session
         self._layers: Sequence[str] = ()
-        self._by_id: dict[int, Standing] = {}
+        self._by_id: dict[int, PairOutcome] = {}
         self._job: Job | None = None
         self._missed: set[int] = set()
         self.row_selected.connect(self._chosen)
@@ -58,10 +58,10 @@ class PairTable(TableView):
     def loading(self) -> bool:
         return self._job is not None
 
-    def tallies(self) -> dict[str, Counter[Verdict]]:
+    def verdict_counts(self) -> dict[str, Counter[PairVerdict]]:
         """Each model's verdicts."""
         return {
-            layer: Counter(one.preferences[place].verdict for one in self.standings)
+            layer: Counter(pair.preferences[place].verdict for pair in self.outcomes)
             for place, layer in enumerate(self._layers)
         }
 
@@ -71,9 +71,9 @@ class PairTable(TableView):
             self._job.cancel(0)
         self._wanted, self._job, self._missed = layers, None, set()
         if project.store.items.count(dataset) <= _AT_ONCE:
-            self._take(standings(project.store, dataset, layers))
+            self._take(pair_outcomes(project.store, dataset, layers))
             return
-        self._job = start(self, model_work.read_standings, project.path, dataset, layers)
+        self._job = start(self, model_work.read_outcomes, project.path, dataset, layers)
         self._job.finished.connect(self._take)
         self._job.failed.connect(self._fail)
 
@@ -88,14 +88,16 @@ class PairTable(TableView):
         elif len(item_ids) > _AT_ONCE:
             self.load(self._layers)
         else:
-            found = standings(self._session.store, self._session.dataset_name, self._layers, list(item_ids))
-            self._by_id |= {one.item_id: one for one in found}
+            outcomes = pair_outcomes(
+                self._session.store, self._session.dataset_name, self._layers, list(item_ids)
+            )
+            self._by_id |= {pair.item_id: pair for pair in outcomes}
             self._fill()
 
     def follow_item(self) -> None:
         """Select the session's item."""
         item = self._session.item
-        row = self._rows_by_id.get(item.id) if item and self.standings else None
+        row = self._rows_by_id.get(item.id) if item and self.outcomes else None
         if row is not None and row != self.current_row:
             self.blockSignals(True)
             self.select_row(row)
@@ -106,33 +108,33 @@ class PairTable(TableView):
         if 0 <= place < len(self.shown_rows):
             self.select_row(self.shown_rows[place])
 
-    def _take(self, found: list[Standing]) -> None:
-        self._job, self._layers, self._by_id = None, self._wanted, {one.item_id: one for one in found}
+    def _take(self, outcomes: list[PairOutcome]) -> None:
+        self._job, self._layers, self._by_id = None, self._wanted, {pair.item_id: pair for pair in outcomes}
         self.update_pairs(self._missed)
 
     def _fill(self) -> None:
-        def badness(one: Standing) -> float:
-            difference = one.preferences[0].difference if one.preferences else None
+        def badness(pair: PairOutcome) -> float:
+            difference = pair.preferences[0].difference if pair.preferences else None
             return math.inf if difference is None else difference
 
-        self.standings = sorted(self._by_id.values(), key=badness)
-        self._rows_by_id = {one.item_id: row for row, one in enumerate(self.standings)}
-        named = len({one.phenomenon for one in self.standings}) > 1
+        self.outcomes = sorted(self._by_id.values(), key=badness)
+        self._rows_by_id = {pair.item_id: row for row, pair in enumerate(self.outcomes)}
+        named = len({pair.phenomenon for pair in self.outcomes}) > 1
         differences = [f"Δ {layer}" for layer in self._layers] if len(self._layers) > 1 else ["Δ bits"]
         scores = ["Verdict", *differences] if self._layers else []
         rows = [
             (
                 *(
-                    (_MARKS.get(one.preferences[0].verdict, one.preferences[0].verdict.value),)
+                    (_MARKS.get(pair.preferences[0].verdict, pair.preferences[0].verdict.value),)
                     if scores
                     else ()
                 ),
-                *(chosen.difference for chosen in one.preferences),
-                one.sentence,
-                one.foils,
-                *((one.phenomenon,) if named else ()),
+                *(chosen.difference for chosen in pair.preferences),
+                pair.sentence,
+                pair.foils,
+                *((pair.phenomenon,) if named else ()),
             )
-            for one in self.standings
+            for pair in self.outcomes
         ]
         sides = (
             ("One sentence", "The other") if is_shuffled(self._session) else ("Grammatical sentence", "Foil")
@@ -150,4 +152,4 @@ class PairTable(TableView):
         self.loaded.emit()
 
     def _chosen(self, row: int) -> None:
-        self.chosen.emit(self.standings[row].item_id)
+        self.chosen.emit(self.outcomes[row].item_id)

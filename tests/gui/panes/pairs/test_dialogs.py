@@ -1,8 +1,8 @@
 import pytest
 
 import evalstudio
+from evalstudio.core.conventions import Convention
 from evalstudio.core.datasets import Dataset
-from evalstudio.core.pairs import Convention
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.panes.pairs.dialogs import RunDialog
 from evalstudio.resources import resource

@@ -7,8 +7,8 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton
 
 import evalstudio
+from evalstudio.core.conditions import condition_texts
 from evalstudio.core.datasets import Dataset, Layer, Role
-from evalstudio.core.pairs import pair_texts
 from evalstudio.core.progress import silent
 from evalstudio.gui.alerts import Message
 from evalstudio.gui.dashboard.page import Dashboard
@@ -86,8 +86,8 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
     assert differences == sorted(differences)
     click_row(pane.table, 2)
     item = window.session.item
-    assert item.id == pane.table.standings[2].item_id
-    assert tuple(line.text for line in pane.detail.sentences.lines) == pair_texts(item)
+    assert item.id == pane.table.outcomes[2].item_id
+    assert tuple(line.text for line in pane.detail.sentences.lines) == condition_texts(item)
     press("T", "Right")
     panel = pane.detail.expectations[0]
     wait_until(lambda: panel.bars.alternatives, 240)
@@ -142,7 +142,7 @@ def test_a_large_dataset_is_read_in_another_process(open_window, tmp_path, monke
     monkeypatch.setattr("evalstudio.gui.panes.pairs.table._AT_ONCE", 10)
     pane = open_window(project_of(tmp_path, "gpt2.jsonl")).pane
     assert pane.summary.text() == "Reading the pairs…"
-    wait_until(lambda: len(pane.table.standings) == 48)
+    wait_until(lambda: len(pane.table.outcomes) == 48)
 
 
 def test_pairs_are_typed_edited_removed_and_brought_back(open_window, tmp_path):
@@ -163,7 +163,7 @@ def test_pairs_are_typed_edited_removed_and_brought_back(open_window, tmp_path):
     press("Del")
     assert project.items("d") == []
     press("Ctrl+Z")
-    assert len(window.pane.table.standings) == 1
+    assert len(window.pane.table.outcomes) == 1
 
 
 def test_without_torch_the_pane_says_what_to_install(open_window, tmp_path, monkeypatch):
@@ -189,7 +189,7 @@ def test_editing_a_pair_keeps_its_no_break_spaces(open_window, tmp_path):
     adding = PairDialog(session, texts)
     adding.open()
     click(adding.ok)
-    assert pair_texts(session.item) == texts
+    assert condition_texts(session.item) == texts
 
 
 def test_a_second_model_is_shown_beside_the_first(open_window, tmp_path):
@@ -209,7 +209,7 @@ def test_the_worst_pair_is_shown_when_a_run_ends(open_window, tmp_path):
     pane.table.select_row(30)
     pane.runs.began.emit(SimpleNamespace(dataset_id=session.dataset.id, layer=Layer("one")))
     pane.runs.changed.emit()
-    assert session.item.id == pane.table.standings[0].item_id
+    assert session.item.id == pane.table.outcomes[0].item_id
 
 
 def test_alternatives_that_differ_only_in_a_space_can_be_told_apart():
