@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 ValueTest = Callable[[str | None], bool]
-"""Whether a feature's value will do. None stands for a feature that the word lacks."""
+"""Whether a feature's value matches. None stands for a feature that the word lacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +16,7 @@ class NodeClause:
 
 
 @dataclass(frozen=True, slots=True)
-class Relation:
+class RelationClause:
     """A clause about two nodes."""
 
     first: str
@@ -27,20 +27,20 @@ class Relation:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ClauseBlock:
     """The clauses between one pair of braces. An edge's label is a test of its dependent's `DEPREL`."""
 
     nodes: tuple[str, ...]
     clauses: tuple[NodeClause, ...]
-    relations: tuple[Relation, ...]
+    relations: tuple[RelationClause, ...]
 
 
 DEPREL = " deprel"
-"""Not a name that a query can spell, since GREW does not treat the relation as a feature."""
+"""The dependency label, as a feature. The space keeps queries from naming it, since GREW's cannot."""
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    pattern: Block
-    filters: tuple[tuple[bool, Block], ...] = ()
+class TreeQuery:
+    pattern: ClauseBlock
+    filters: tuple[tuple[bool, ClauseBlock], ...] = ()
     """Each `with` (True) and `without` (False), which apply independently."""

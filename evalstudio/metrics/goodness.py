@@ -71,7 +71,7 @@ def register_goodness(
 
 def goodness_for(task: str) -> list[Goodness]:
     load_entry_points()
-    return [found for found in _registered.values() if not found.tasks or task in found.tasks]
+    return [goodness for goodness in _registered.values() if not goodness.tasks or task in goodness.tasks]
 
 
 @cache
@@ -84,7 +84,7 @@ def load_entry_points() -> list[str]:
         try:
             function = entry.load()
             # A module that registers its function itself has chosen the options.
-            if all(found.function is not function for found in _registered.values()):
+            if all(goodness.function is not function for goodness in _registered.values()):
                 register_goodness(function, entry.name, version=entry.dist.version if entry.dist else "")
         except Exception as error:
             problems.append(

@@ -71,7 +71,9 @@ class Sandbox:
         # Root needs no user namespace, and gives up its rights inside instead.
         self._root = limits.sandboxed and os.getuid() == 0
         wrapper = (
-            _wrapper(bubblewrap, self._root, [python, *libraries, *self._packages]) if bubblewrap else []
+            _bubblewrap_command(bubblewrap, self._root, [python, *libraries, *self._packages])
+            if bubblewrap
+            else []
         )
         script = Path(__file__).with_name("sandbox_supervisor.py").read_text(encoding="utf-8")
         self._command = [*(wrapper if limits.sandboxed else []), python, "-S", "-s", "-c", script]
@@ -105,18 +107,18 @@ class Sandbox:
         job = asdict(limits) | {"steps": steps, "packages": self._packages, "user": user}
         job["token"] = secrets.token_hex(8)
         timeout = 30 + limits.seconds * (len(steps) + tests * (len(steps) - tests))
-        lines, complaint = self._converse(json.dumps(job).encode(), timeout)
+        lines, stderr = self._run_supervisor(json.dumps(job).encode(), timeout)
         trials: list[Trial] = []
         for line in lines[:tests]:
             with suppress(ValueError, TypeError, AttributeError):
                 result, message = json.loads(line)
                 text = message.encode(errors="replace").decode().replace("\0", "")
                 trials.append(Trial(sample, len(trials), Result(result), text))
-        lost = complaint or "It stopped the process that watches the tests."
+        lost = stderr or "It stopped the process that watches the tests."
         return trials + [Trial(sample, test, Result.CRASHED, lost) for test in range(len(trials), tests)]
 
-    def _converse(self, job: bytes, timeout: float) -> tuple[list[bytes], str]:
-        # Files, unlike pipes, fall under the limit on output and cannot be held open against us.
+    def _run_supervisor(self, job: bytes, timeout: float) -> tuple[list[bytes], str]:
+        # Files, unlike pipes, fall under the limit on output, and no stray child can keep us waiting.
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
             tempfile.TemporaryFile() as results,
@@ -153,19 +155,19 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 def _python() -> tuple[str, list[str], list[str]]:
     """The interpreter for samples, its own folders, and the folders of the packages that they may import."""
     if getattr(sys, "frozen", False):
-        if not (found := shutil.which("python3", path=_ENVIRONMENT["PATH"])):
+        if not (python := shutil.which("python3", path=_ENVIRONMENT["PATH"])):
             raise NoSandbox("No code was run: running programs needs the system's python3. Install it.")
-        return os.path.realpath(found), [], []
+        return os.path.realpath(python), [], []
     libraries = [str(Path(sys.base_prefix, name)) for name in ("lib", "lib64")]
     return os.path.realpath(sys.executable), libraries, [sysconfig.get_path("purelib")]
 
 
 @cache
-def _options(bubblewrap: str) -> str:
+def _help_text(bubblewrap: str) -> str:
     return subprocess.run([bubblewrap, "--help"], capture_output=True, text=True, check=False).stdout
 
 
-def _wrapper(bubblewrap: str, root: bool, python: list[str]) -> list[str]:
+def _bubblewrap_command(bubblewrap: str, root: bool, python: list[str]) -> list[str]:
     command = [bubblewrap, "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     command += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     if root:
@@ -173,10 +175,10 @@ def _wrapper(bubblewrap: str, root: bool, python: list[str]) -> list[str]:
     else:
         command += [
             "--unshare-user",
-            *(["--disable-userns"] if "--disable-userns" in _options(bubblewrap) else []),
+            *(["--disable-userns"] if "--disable-userns" in _help_text(bubblewrap) else []),
         ]
     command += ["--proc", "/proc", "--dev", "/dev"]
-    size = ["--size", str(_SCRATCH_BYTES)] if "--size" in _options(bubblewrap) else []
+    size = ["--size", str(_SCRATCH_BYTES)] if "--size" in _help_text(bubblewrap) else []
     for scratch in ("/tmp", "/dev/shm"):
         command += ["--perms", "1777", *size, "--tmpfs", scratch]
     for path in dict.fromkeys((*_SYSTEM, *_LOADER, *python)):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_MESSAGE = 500
+_LONGEST_MESSAGE = 500
 _MEGABYTE = 2**20
 
 
@@ -48,13 +48,13 @@ def _attempt(code: str, name: str, namespace: dict[str, Any], memory: int) -> tu
     except MemoryError:
         return "crashed", f"It asked for more than {memory:,} MB of memory."
     except SystemExit as error:
-        return "failed", f"It exited early, with {error.code!r}."[:_MESSAGE]
+        return "failed", f"It exited early, with {error.code!r}."[:_LONGEST_MESSAGE]
     except BaseException as error:
-        return "failed", f"{type(error).__name__}: {error}".removesuffix(": ")[:_MESSAGE]
+        return "failed", f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_MESSAGE]
     return "passed", ""
 
 
-def _work(job: dict[str, Any], first: int, report: int, output: int) -> None:
+def _run_steps(job: dict[str, Any], first: int, report: int, output: int) -> None:
     """Run every step but the tests before step `first`, and report each."""
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -74,17 +74,17 @@ def _work(job: dict[str, Any], first: int, report: int, output: int) -> None:
         write(report, dumps([job["token"], index, *result]).encode() + b"\n")
 
 
-def _ending(status: int) -> str:
+def _exit_message(status: int) -> str:
     code = os.waitstatus_to_exitcode(status)
     return f"It exited early, with {code}." if code >= 0 else f"It was ended by: {signal.strsignal(-code)}."
 
 
 def _watch(job: dict[str, Any], first: int) -> Iterator[tuple[str, str]]:
-    """The result of each step in a new child, until the child is lost."""
+    """The result of each step in a new child, until the child ends, crashes or times out."""
     (reports, report), (outputs, output) = os.pipe(), os.pipe()
     if not (child := os.fork()):
         try:
-            _work(job, first, report, output)
+            _run_steps(job, first, report, output)
         finally:
             os._exit(0)
     index, printed, unread, status = 0, 0, b"", None
@@ -99,7 +99,7 @@ def _watch(job: dict[str, Any], first: int) -> Iterator[tuple[str, str]]:
                         yield tuple(json.loads(line)[2:])
                         index, deadline = index + 1, time.monotonic() + job["seconds"]
             elif status is not None:
-                yield "crashed", _ending(status)
+                yield "crashed", _exit_message(status)
                 return
             if outputs in ready:
                 printed += len(os.read(outputs, _MEGABYTE))
@@ -128,15 +128,15 @@ def _supervise(job: dict[str, Any]) -> None:
         results: Any = _watch(job, waiting[0])
         for index, (result, message) in enumerate(results):
             if index == waiting[0]:
-                told = [waiting[0]]
+                decided = [waiting[0]]
             elif result != "passed":
                 # The program or the set-up failed, and every test that is left needs them.
-                told = waiting[:]
+                decided = waiting[:]
             else:
                 continue
-            for _ in told:
+            for _ in decided:
                 print(json.dumps([result, message]), flush=True)
-            del waiting[: len(told)]
+            del waiting[: len(decided)]
             if not waiting:
                 break
         results.close()

@@ -95,7 +95,7 @@ def _plan(
 ) -> list[_Plan]:
     first_difference = shared_length([tokens.ids for tokens in tokenized])
     targets = list(map(_target_tokens, conditions, tokenized))
-    prefixes = {each.text[: each.target[0]].rstrip() for each in conditions if each.target}
+    prefixes = {c.text[: c.target[0]].rstrip() for c in conditions if c.target}
     if all(targets) and len(prefixes) == 1:
         # A token may straddle the target's edge in one sentence only: all must start from the same place.
         start = min(first_difference, *(target[0] for target in targets))

@@ -29,7 +29,7 @@ def _ks(scoring: ScoringInput) -> tuple[list[int], list[int]]:
     words = scoring.settings["k"].replace(",", " ").split()
     if not all(re.fullmatch(r"[1-9][0-9]{0,5}", word) for word in words):
         raise InputError(f"k cannot be {scoring.settings['k']!r}", remedy="Write whole numbers, as in 1,10.")
-    fewest = [min((len(a.texts) for a in found.answers if a.texts), default=0) for found in scoring.systems]
+    fewest = [min((len(a.texts) for a in system.answers if a.texts), default=0) for system in scoring.systems]
     wanted, most = sorted(set(map(int, words))), max(fewest, default=0)
     return [k for k in wanted if k <= most], [k for k in wanted if k > most]
 
@@ -67,13 +67,17 @@ class Code(Task):
     def warnings(self, scoring: ScoringInput) -> list[str]:
         left_out = [] if scoring.settings["k"] == _USUAL_KS else _ks(scoring)[1]
         notes = [f"pass@{k} is left out: it needs {k} samples for every problem." for k in left_out]
-        for found in scoring.systems:
+        for system in scoring.systems:
             # Results from elsewhere have no signature.
-            signature, wanted = found.layer.meta.get("signature", ""), scoring.settings[EXTRACT]
+            signature, wanted = system.layer.meta.get("signature", ""), scoring.settings[EXTRACT]
             used = FENCED if f"{EXTRACT}:{FENCED}" in signature else AS_GIVEN
-            if signature and used != wanted and any("```" in text for a in found.answers for text in a.texts):
+            if (
+                signature
+                and used != wanted
+                and any("```" in text for a in system.answers for text in a.texts)
+            ):
                 notes.append(
-                    f"{found.layer.name} has Markdown fences, and was run with {EXTRACT} set to {used}. For "
+                    f"{system.layer.name} has Markdown fences, and was run with {EXTRACT} set to {used}. For "
                     f"{wanted}, keep that in the dataset's settings, and run the tests again (--again)."
                 )
         return notes
@@ -96,7 +100,7 @@ class Code(Task):
                 incoming.file,
                 remedy="Import the problems into a new dataset, and then the samples.",
             )
-        # Aligning a layer of marks shows which of the file's problems went where.
+        # A layer whose notes are the problems' indices shows, once aligned, which of them went where.
         numbered = [Answer(note=str(index)) for index in range(len(incoming.items))]
         marks = LayerAnswers(Layer(role=Role.GOLD), numbered)
         alignment = super().align(items, replace(incoming, layers=[*incoming.layers, marks]))
@@ -123,14 +127,14 @@ class Code(Task):
         return replace(answer, texts=tuple(whole_program(target, text) for text in answer.texts), meta={})
 
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
-        found = []
+        findings = []
         for number, trials in enumerate(trials_by_sample(case.answer), 1):
             if bad := next((trial for trial in trials if trial.result is not Result.PASSED), None):
-                said = f"Sample {number}: {bad.message or bad.result}"
-                found.append(Finding(str(bad.result), gold=_test_code(case.item, bad), answer=said))
+                message = f"Sample {number}: {bad.message or bad.result}"
+                findings.append(Finding(str(bad.result), gold=_test_code(case.item, bad), answer=message))
             elif trials:
-                found.append(Finding(MATCH, answer=f"Sample {number}: {outcome(trials)}"))
-        return found if case.answer.texts else [Finding("unanswered")]
+                findings.append(Finding(MATCH, answer=f"Sample {number}: {outcome(trials)}"))
+        return findings if case.answer.texts else [Finding("unanswered")]
 
     def show(self, item: Item, answer: Answer) -> str:
         samples = trials_by_sample(answer)
@@ -146,10 +150,10 @@ class Code(Task):
 
     def answer_table(self, scoring: ScoringInput) -> Table:
         rows: list[tuple[Cell, ...]] = []
-        for found in scoring.systems:
-            for item, answer in zip(scoring.corpus.items, found.answers, strict=True):
+        for system in scoring.systems:
+            for item, answer in zip(scoring.corpus.items, system.answers, strict=True):
                 for sample, trials in enumerate(trials_by_sample(answer)):
-                    start = (item.key, found.layer.name, sample + 1, answer.texts[sample])
+                    start = (item.key, system.layer.name, sample + 1, answer.texts[sample])
                     rows += [
                         (
                             *start,

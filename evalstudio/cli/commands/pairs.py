@@ -46,25 +46,25 @@ def command(
         )
     alteration = Alteration.parse(change) if change else None
     maker = PairMaker(treebank, encoding)
-    found = maker.find(query, target, alteration, most=0 if count and not change else None)
+    result = maker.find(query, target, alteration, most=0 if count and not change else None)
     tell(maker.notes)
     if count:
-        click.echo(found.matches)
+        click.echo(result.matches)
     elif not output:
-        for one in found.candidates:
-            if one.foils or not alteration:
-                forms = " / *".join((one.form, *(form for _, form in one.foils)))
-                click.echo(printable(f"{one.sentence_id}\t{one.before}[{forms}]{one.after}"))
-    summary = f"Matches: {found.matches:,}, in {counted(found.sentences, 'sentence')}"
+        for match in result.candidates:
+            if match.foils or not alteration:
+                forms = " / *".join((match.form, *(form for _, form in match.foils)))
+                click.echo(printable(f"{match.sentence_id}\t{match.before}[{forms}]{match.after}"))
+    summary = f"Matches: {result.matches:,}, in {counted(result.sentences, 'sentence')}"
     if alteration:
-        pairs = [one.pair(alteration, phenomenon) for one in found.candidates if one.foils]
-        others = [one for one in found.candidates if not one.foils]
+        pairs = [match.pair(alteration, phenomenon) for match in result.candidates if match.foils]
+        others = [match for match in result.candidates if not match.foils]
         if skipped:
             write_table(candidate_table(others), skipped)
         else:
             tell(
-                f"No pair for {one.sentence_id}, word {one.word} ({one.form}): {one.reason}."
-                for one in others
+                f"No pair for {match.sentence_id}, word {match.word} ({match.form}): {match.reason}."
+                for match in others
             )
         if output and not pairs:
             raise InputError(f"{summary}. None gave a pair, so nothing was written.")

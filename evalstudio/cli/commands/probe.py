@@ -53,7 +53,9 @@ def command(
         scored = (
             _project(project, bool(output), given, progress) if project else _files(paths, given, progress)
         )
-    print_results(joined([Results(notes=scored[0].corpus.notes), *(one.results for one in scored)]), as_json)
+    print_results(
+        joined([Results(notes=scored[0].corpus.notes), *(dataset.results for dataset in scored)]), as_json
+    )
     if output and scored[0].comparison:
         write_table(item_table(scored[0].comparison, scored[0].choices.where), output, verbatim=verbatim)
 

@@ -89,12 +89,12 @@ def _read_samples(source: Source) -> Corpus:
     if not any(map(sheet.has, (column, "passed", "result"))):
         raise sheet.ask("Which column holds the programs?", "program")
     lines: dict[str, int] = {}
-    found: dict[str, dict[str, dict[object, _Sample]]] = defaultdict(lambda: defaultdict(dict))
+    by_system: dict[str, dict[str, dict[object, _Sample]]] = defaultdict(lambda: defaultdict(dict))
     for row in sheet.rows:
         if not (key := row["id"].strip()):
             raise row.error("This sample does not say which problem it is for", "Fill in its id.")
         lines.setdefault(key, row.line)
-        samples = found[row["system"].strip()][key]
+        samples = by_system[row["system"].strip()][key]
         # Rows are tests of one sample only where they are numbered as such.
         name = row["sample"].strip() if row["test_number"].strip() else len(samples)
         sample = samples.setdefault(name, _Sample(row.text(column)))
@@ -104,8 +104,10 @@ def _read_samples(source: Source) -> Corpus:
             sample.trials[trial.test] = trial
     meta = {COMPLETIONS: "yes"} if column == "completion" else {}
     layers = [
-        LayerAnswers(Layer(name, Role.SYSTEM), [_answer(list(own[key].values()), meta) for key in lines])
-        for name, own in found.items()
+        LayerAnswers(
+            Layer(name, Role.SYSTEM), [_answer(list(by_problem[key].values()), meta) for key in lines]
+        )
+        for name, by_problem in by_system.items()
     ]
     return Corpus([Item("", key) for key in lines], layers, lines=list(lines.values()))
 
@@ -120,14 +122,14 @@ def _answer(samples: list[_Sample], meta: dict[str, str]) -> Answer:
 
 
 def _trial(row: Row) -> Trial | None:
-    said, _, detail = row["result"].strip().partition(":")
-    said, passed = said.strip().lower(), row["passed"].strip().lower()
-    if not passed and said in ("", "not run"):
+    outcome, _, detail = row["result"].strip().partition(":")
+    outcome, passed = outcome.strip().lower(), row["passed"].strip().lower()
+    if not passed and outcome in ("", "not run"):
         return None
     if passed and passed not in _TRUTH:
         raise row.error(f"{row['passed'][:40]!r} does not say whether it passed", "Write true or false.")
-    if said in list(Result):
-        result = Result(said)
+    if outcome in list(Result):
+        result = Result(outcome)
     elif passed:
         result, detail = (Result.PASSED, "") if _TRUTH[passed] else (Result.FAILED, row["result"])
     else:

@@ -43,7 +43,7 @@ def _never_run(module: ast.Module) -> str:
         if isinstance(node, _DEFINITIONS) and node.name not in used:
             plain = isinstance(node, ast.FunctionDef) and not node.args.args
             inner = node.body if isinstance(node, ast.ClassDef) else [node]
-            if not plain and any(getattr(each, "name", "").startswith("test") for each in inner):
+            if not plain and any(getattr(member, "name", "").startswith("test") for member in inner):
                 return node.name
     return ""
 
@@ -54,7 +54,7 @@ def _split(module: list[ast.stmt], entry_point: str) -> list[Part]:
     check = functions.get("check")
     if check and entry_point and "check" not in called:
         others = [node for node in module if node is not check]
-        if _can_unfold(check):
+        if _can_inline(check):
             scope = Part(SCOPE, f"{check.args.args[0].arg} = {entry_point}")
             return [*_steps(others, module), scope, *_steps(check.body, [*others, *check.body])]
         module = [*module, *ast.parse(f"check({entry_point})").body]
@@ -64,10 +64,10 @@ def _split(module: list[ast.stmt], entry_point: str) -> list[Part]:
     return list(_steps(module, module))
 
 
-def _can_unfold(check: ast.FunctionDef) -> bool:
+def _can_inline(check: ast.FunctionDef) -> bool:
     """Whether the function's statements mean the same outside it."""
     bound = (ast.Return, ast.Yield, ast.YieldFrom)
-    own = (
+    nodes = (
         node
         for statement in check.body
         if not isinstance(statement, _DEFINITIONS)
@@ -76,7 +76,7 @@ def _can_unfold(check: ast.FunctionDef) -> bool:
     return (
         len(check.args.args) == 1
         and not check.decorator_list
-        and not any(isinstance(node, bound) for node in own)
+        and not any(isinstance(node, bound) for node in nodes)
         and not any(isinstance(node, ast.Nonlocal | ast.Global) for node in ast.walk(check))
     )
 

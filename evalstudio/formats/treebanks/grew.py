@@ -9,7 +9,7 @@ import regex
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from evalstudio.core.errors import InputError
-from evalstudio.core.tree_queries import DEPREL, Block, NodeClause, Relation, Request, ValueTest
+from evalstudio.core.tree_queries import DEPREL, ClauseBlock, NodeClause, RelationClause, TreeQuery, ValueTest
 
 _GRAMMAR = r"""
 start: block+
@@ -73,7 +73,7 @@ def _error(cause: str, place: Any, remedy: str = "") -> InputError:
     return InputError(f"{cause} (column {place.column})", "The query", place.line, remedy)
 
 
-def parse_request(text: str) -> Request:
+def parse_request(text: str) -> TreeQuery:
     if not text.strip() or len(text) > _LONGEST:
         raise InputError(
             f"A query needs 1 to {_LONGEST:,} characters", remedy="Try pattern { V [upos=VERB] }."
@@ -88,7 +88,7 @@ def parse_request(text: str) -> Request:
         raise _error("The query has no pattern with a node in it", blocks[0][0], "Add pattern { X [] }.")
     pattern = _block(clauses, ())
     filters = [(kind == "with", _block(rest, pattern.nodes)) for kind, *rest in blocks if kind != "pattern"]
-    return Request(pattern, tuple(filters))
+    return TreeQuery(pattern, tuple(filters))
 
 
 def _syntax_error(text: str, error: UnexpectedInput) -> InputError:
@@ -103,7 +103,7 @@ def _syntax_error(text: str, error: UnexpectedInput) -> InputError:
     return _error(f"{unexpected!r} was not expected here", error, remedy)
 
 
-def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
+def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> ClauseBlock:
     nodes: dict[str, Token] = {}
     mentioned: list[Token] = []
     clauses, relations = [], []
@@ -115,14 +115,14 @@ def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
             clauses.append(NodeClause(str(first), tuple(tuple(_tests(features)) for features in parts[1:])))
         elif tree.data == "edge":
             nodes |= {str(first): first, str(last): last}
-            relations.append(Relation(str(first), str(last), "governs"))
+            relations.append(RelationClause(str(first), str(last), "governs"))
             if len(parts) > 2:
                 test = _value_test(parts[-2].children, negated=len(parts) == 4)
                 clauses.append(NodeClause(str(last), (((DEPREL, test),),)))
         elif tree.data == "order":
             # As in GREW, only node and edge clauses declare nodes, so a mistyped name is caught.
             mentioned += [first, last]
-            relations.append(Relation(str(first), str(last), "<" if parts[1] == "<" else "<<"))
+            relations.append(RelationClause(str(first), str(last), "<" if parts[1] == "<" else "<<"))
         else:
             node, feature = _node_and_feature(first, mentioned)
             if isinstance(last, Tree):
@@ -130,7 +130,9 @@ def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
                 clauses.append(NodeClause(node, (((feature, test),),)))
             else:
                 other, its = _node_and_feature(last, mentioned)
-                relations.append(Relation(node, other, "=" if parts[1] == "=" else "<>", (feature, its)))
+                relations.append(
+                    RelationClause(node, other, "=" if parts[1] == "=" else "<>", (feature, its))
+                )
     for name in mentioned:
         if name not in nodes and name not in known:
             cause = (
@@ -139,7 +141,7 @@ def _block(trees: Sequence[Tree[Token]], known: Sequence[str]) -> Block:
             raise _error(cause, name, "" if name == "meta" else f"Declare it, as in {name} [].")
     if len(names := tuple(dict.fromkeys((*known, *nodes)))) > _MOST_NODES:
         raise _error(f"A query can have {_MOST_NODES} nodes at most", nodes[names[-1]])
-    return Block(names, tuple(clauses), tuple(relations))
+    return ClauseBlock(names, tuple(clauses), tuple(relations))
 
 
 def _node_and_feature(token: Token, mentioned: list[Token]) -> tuple[str, str]:

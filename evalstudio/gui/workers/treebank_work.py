@@ -61,9 +61,9 @@ def accept_all(
     phenomenon: str,
 ) -> int:
     """Add the pairs of every match, listed or not, and return how many were new."""
-    found = _maker(context, origin).find(query, target, alteration, progress=context.progress)
+    result = _maker(context, origin).find(query, target, alteration, progress=context.progress)
     with Store(project) as store:
-        waiting = unreviewed(store, dataset, found.candidates, alteration)
+        waiting = unreviewed(store, dataset, result.candidates, alteration)
         context.progress(0, 0, f"Adding {len(waiting):,} pairs")
-        keep_pairs(store, dataset, [one.pair(alteration, phenomenon) for one in waiting])
+        keep_pairs(store, dataset, [candidate.pair(alteration, phenomenon) for candidate in waiting])
     return len(waiting)

@@ -90,11 +90,11 @@ class Treebank:
                 column = self._coded(cell, lambda text: text if text != "_" or cell == FORM else None)
             else:
                 stem = feature.partition("__")[0]
-                own, other = (
+                in_feats, in_misc = (
                     self._coded(cell, lambda text: features(text).get(feature) if stem in text else None)
                     for cell in (FEATS, MISC)
                 )
-                column = np.where(own > 0, own, other)
+                column = np.where(in_feats > 0, in_feats, in_misc)
             self._columns[feature] = column
         return self._columns[feature]
 
@@ -108,11 +108,11 @@ class Treebank:
     @cached_property
     def inflection(self) -> dict[str, list[str]]:
         """The values that each morphological feature takes."""
-        found: dict[str, set[str]] = {}
+        attested: dict[str, set[str]] = {}
         for cell in {row[FEATS] for row in self.rows}:
             for name, value in features(cell).items():
-                found.setdefault(name, set()).add(value)
-        return {name: sorted(values) for name, values in sorted(found.items())}
+                attested.setdefault(name, set()).add(value)
+        return {name: sorted(values) for name, values in sorted(attested.items())}
 
     def _coded(self, cell: int, value_in: Callable[[str], str | None]) -> Nodes:
         if cell not in self._cells:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
@@ -12,10 +13,10 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import Position
 from evalstudio.core.signatures import signature_parts
 from evalstudio.gui.models.runs import Runs
-from evalstudio.gui.panes.pairs.expectations import Expectation
+from evalstudio.gui.panes.pairs.expectations import AlternativesPanel
 from evalstudio.gui.panes.pairs.inspector import Inspection, Inspector
-from evalstudio.gui.panes.pairs.lines import Line
-from evalstudio.gui.panes.pairs.sentences import Sentences
+from evalstudio.gui.panes.pairs.lines import ScoredLine
+from evalstudio.gui.panes.pairs.sentences import SentenceView
 from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
@@ -33,7 +34,7 @@ def probe_of(layer: Layer) -> Probe | None:
         return None
 
 
-class Detail(QWidget):
+class PairDetail(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -41,14 +42,14 @@ class Detail(QWidget):
         self._scratch: tuple[str, ...] = ()
         self._words = True
         self._missing_software = missing_software(LanguageModel)
-        # Looking through recorded scores loads no model: only a wish to see more does.
-        self._awake = False
+        # Recorded scores need no model, so none is loaded until the user asks for alternatives.
+        self._model_wanted = False
         self._inspectors = [Inspector(self, session) for _ in range(2)]
         for inspector in self._inspectors:
             inspector.answered.connect(self._refresh)
-        Runs.of(session).began.connect(self._wake)
+        Runs.of(session).began.connect(self._want_model)
 
-        self.sentences = Sentences()
+        self.sentences = SentenceView()
         self.sentences.chosen.connect(self._choose)
         self.problem = Text("", "warning", wrap=True)
         self._scroll = QScrollArea()
@@ -60,7 +61,7 @@ class Detail(QWidget):
         self.setLayout(column(self.problem, self._scroll, spacing=0, grow=self._scroll))
 
         self.heading = ElidedText("", "title")
-        self.expectations = [Expectation(self._load_first), Expectation(self._load_second)]
+        self.expectations = [AlternativesPanel(partial(self._load, index)) for index in range(2)]
         self.side = QWidget()
         self.side.setLayout(
             column(
@@ -88,16 +89,18 @@ class Detail(QWidget):
         return self._scratch or (condition_texts(item) if item else ())
 
     def _refresh(self) -> None:
-        found = [self._inspect(index, layer) for index, layer in enumerate(self._layers)]
-        lines: list[Line] = []
+        inspections = [self._inspect(index, layer) for index, layer in enumerate(self._layers)]
+        lines: list[ScoredLine] = []
         problems = []
         for index, layer in enumerate(self._layers):
-            own, problem = self._typed(index, found[index]) if self._scratch else self._recorded(index, layer)
-            lines += own
+            model_lines, problem = (
+                self._typed(index, inspections[index]) if self._scratch else self._recorded(index, layer)
+            )
+            lines += model_lines
             problems += [f"{layer.name}: {problem}"] if problem else []
         if self._scratch and not self._layers:
             problems.append(self._missing_software or "Run a model first: it will score whatever you type.")
-        lines = lines or [Line(0, number, text) for number, text in enumerate(self._texts)]
+        lines = lines or [ScoredLine(0, number, text) for number, text in enumerate(self._texts)]
         self.problem.say("\n".join(problems))
         systems = [layer.name for layer in self._session.layers() if layer.role is Role.SYSTEM]
         models = [
@@ -112,7 +115,7 @@ class Detail(QWidget):
         if before != [line.text for line in lines]:
             # The scroll bar learns its new range only when the layout has run.
             QTimer.singleShot(30, self, self._reveal)
-        self._show_side(found)
+        self._show_side(inspections)
 
     def _inspect(self, index: int, layer: Layer) -> Inspection:
         probe = probe_of(layer)
@@ -120,32 +123,32 @@ class Detail(QWidget):
             return Inspection(note="These scores were imported, so there is no model to ask.")
         if self._missing_software:
             return Inspection(note=self._missing_software)
-        if not self._texts or not (self._awake or self._scratch):
+        if not self._texts or not (self._model_wanted or self._scratch):
             return Inspection()
         return self._inspectors[index].inspect(probe, self._texts)
 
-    def _recorded(self, index: int, layer: Layer) -> tuple[list[Line], str]:
+    def _recorded(self, index: int, layer: Layer) -> tuple[list[ScoredLine], str]:
         session = self._session
         if session.item is None:
             return [], ""
         answer = session.project.answer(session.dataset_name, layer.name, session.item.id)
-        lines = [Line(index, number, text) for number, text in enumerate(self._texts)]
+        lines = [ScoredLine(index, number, text) for number, text in enumerate(self._texts)]
         if len(answer.readings) == len(lines):
             both = zip(lines, answer.readings, strict=True)
             lines = [replace(line, tokens=read.tokens, surprisal=read.surprisal) for line, read in both]
         problem = preference(session.item, answer).problem
         return _with_preference(lines), problem and f"this pair could not be scored, since {problem}."
 
-    def _typed(self, index: int, found: Inspection) -> tuple[list[Line], str]:
-        lines = [Line(index, number, text) for number, text in enumerate(self._scratch)]
-        for number, positions in enumerate(found.positions):
+    def _typed(self, index: int, inspection: Inspection) -> tuple[list[ScoredLine], str]:
+        lines = [ScoredLine(index, number, text) for number, text in enumerate(self._scratch)]
+        for number, positions in enumerate(inspection.positions):
             tokens = [(at.start, at.end, at.surprisal) for at in positions]
             lines[number] = replace(
                 lines[number], tokens=tokens, surprisal=sum(at.surprisal or 0 for at in positions)
             )
         return _with_preference(lines), ""
 
-    def _show_side(self, found: Sequence[Inspection]) -> None:
+    def _show_side(self, inspections: Sequence[Inspection]) -> None:
         chosen = self.sentences.selection
         self.heading.say(f"At “{chosen[1].text}”" if chosen and self._layers else "")
         for index, panel in enumerate(self.expectations):
@@ -160,7 +163,7 @@ class Detail(QWidget):
             self.expectations[0].say(
                 "No model can be run on shuffled pairs." if is_shuffled(self._session) else hint
             )
-        for panel, layer, inspection in zip(self.expectations, self._layers, found, strict=False):
+        for panel, layer, inspection in zip(self.expectations, self._layers, inspections, strict=False):
             panel.name.say(layer.name)
             panel.name.setToolTip(tooltip("\n".join(signature_parts(layer.meta.get("signature", "")))))
             position = None
@@ -173,19 +176,16 @@ class Detail(QWidget):
             )
             panel.say(*self._note(layer, inspection, position))
 
-    def _note(self, layer: Layer, found: Inspection, position: Position | None) -> tuple[str, str]:
+    def _note(self, layer: Layer, inspection: Inspection, position: Position | None) -> tuple[str, str]:
         """What to say under a model's name, and what its button offers."""
         chosen = self.sentences.selection
-        if found.missing:
-            return found.note, "Download the model"
-        if not found.positions:
-            asleep = not found.note and chosen is not None
-            return (
-                ("Click a word to see the model's alternatives.", "Load the model")
-                if asleep
-                else (found.note, "")
-            )
-        if found.revision != layer.meta.get("revision", ""):
+        if inspection.missing:
+            return inspection.note, "Download the model"
+        if not inspection.positions and not inspection.note and chosen:
+            return "Click a word to see the model's alternatives.", "Load the model"
+        if not inspection.positions:
+            return inspection.note, ""
+        if inspection.revision != layer.meta.get("revision", ""):
             return "The model on this machine is not the revision that made these scores.", ""
         if position is not None and position.surprisal is None:
             return "Nothing precedes this token, so the model predicts nothing here.", ""
@@ -195,7 +195,7 @@ class Detail(QWidget):
 
     def _choose(self) -> None:
         self._reveal()
-        self._wake()
+        self._want_model()
 
     def _reveal(self) -> None:
         top, height = self.sentences.chosen_band()
@@ -203,23 +203,17 @@ class Detail(QWidget):
         if top < bar.value() or top + height > bar.value() + self._scroll.viewport().height():
             bar.setValue(top - 8)
 
-    def _wake(self) -> None:
-        self._awake = True
+    def _want_model(self) -> None:
+        self._model_wanted = True
         self._refresh()
-
-    def _load_first(self) -> None:
-        self._load(0)
-
-    def _load_second(self) -> None:
-        self._load(1)
 
     def _load(self, index: int) -> None:
         if probe := probe_of(self._layers[index]):
             self._inspectors[index].retry(probe, self._texts)
-        self._wake()
+        self._want_model()
 
 
-def _with_preference(lines: list[Line]) -> list[Line]:
+def _with_preference(lines: list[ScoredLine]) -> list[ScoredLine]:
     totals = [line.surprisal for line in lines if line.surprisal is not None]
     if len(totals) < max(2, len(lines)) or totals.count(min(totals)) > 1:
         return lines

@@ -64,7 +64,7 @@ class _Bars(QWidget):
                 )
 
 
-class Expectation(QWidget):
+class AlternativesPanel(QWidget):
     """One model's part of the side panel."""
 
     def __init__(self, load: Callable[[], object]) -> None:

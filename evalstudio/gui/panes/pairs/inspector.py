@@ -1,4 +1,4 @@
-"""Asks the models what they make of sentences, and remembers their answers."""
+"""Gets a model's surprisal and alternatives for sentences from the worker process, and caches them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from evalstudio.gui.workers import model_work
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import NotDownloaded
 
-_REMEMBERED = 200
+_CACHE_SIZE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,30 +28,30 @@ class Inspection:
 
 
 class Inspector(QObject):
-    """Speaks for one of the models on show. Only the latest question is worth an answer."""
+    """Inspects texts with one of the models shown. While it is busy, further requests are dropped."""
 
     answered = Signal()
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self._known: dict[tuple[Probe, tuple[str, ...]], Inspection] = {}
+        self._cache: dict[tuple[Probe, tuple[str, ...]], Inspection] = {}
         self._job: Job | None = None
         self._asking: tuple[Probe, tuple[str, ...]] | None = None
         self._waiting = Inspection()
 
     def inspect(self, probe: Probe, texts: tuple[str, ...]) -> Inspection:
         """What is known now. If more is to come, `answered` will say so."""
-        if (probe, texts) in self._known:
-            return self._known[probe, texts]
+        if (probe, texts) in self._cache:
+            return self._cache[probe, texts]
         if self._job is None:
             self._ask(probe, texts, download=False)
         return self._waiting
 
     def retry(self, probe: Probe, texts: tuple[str, ...]) -> None:
         """Ask again after a failure. A model that was reported missing is downloaded."""
-        failed = self._known.get((probe, texts), Inspection())
-        self._known = {asked: found for asked, found in self._known.items() if found.positions}
+        failed = self._cache.get((probe, texts), Inspection())
+        self._cache = {asked: inspection for asked, inspection in self._cache.items() if inspection.positions}
         if self._job is None:
             self._ask(probe, texts, download=failed.missing)
 
@@ -68,7 +68,7 @@ class Inspector(QObject):
         self.answered.emit()
 
     def _finish(self, result: tuple[str, Sequence[Sequence[Position]]]) -> None:
-        self._settle(Inspection(result[1], result[0]))
+        self._remember(Inspection(result[1], result[0]))
 
     def _fail(self, error: BaseException) -> None:
         if not isinstance(error, EvalStudioError):
@@ -76,16 +76,12 @@ class Inspector(QObject):
         assert self._asking is not None
         missing = isinstance(error, NotDownloaded)
         note = str(error) if isinstance(error, EvalStudioError) else "The model gave no answer."
-        self._settle(
-            Inspection(
-                note=f"{self._asking[0].model.name} is not on this machine." if missing else note,
-                missing=missing,
-            )
-        )
+        note = f"{self._asking[0].model.name} is not on this machine." if missing else note
+        self._remember(Inspection(note=note, missing=missing))
 
-    def _settle(self, found: Inspection) -> None:
+    def _remember(self, inspection: Inspection) -> None:
         assert self._asking is not None
-        if len(self._known) >= _REMEMBERED:
-            del self._known[next(iter(self._known))]
-        self._known[self._asking], self._job = found, None
+        if len(self._cache) >= _CACHE_SIZE:
+            del self._cache[next(iter(self._cache))]
+        self._cache[self._asking], self._job = inspection, None
         self.answered.emit()

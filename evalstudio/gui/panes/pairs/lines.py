@@ -10,7 +10,7 @@ Token = tuple[int, int, float | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ScoredLine:
     """One sentence, as one model read it."""
 
     model: int
@@ -34,12 +34,12 @@ class Piece:
     tokens: int = 1
 
 
-def pieces(line: Line, *, words: bool) -> list[Piece]:
+def pieces(line: ScoredLine, *, words: bool) -> list[Piece]:
     """A word's surprisal is the sum of its tokens'. Tokens that share a character are always joined."""
     text = line.text
     extents = tokenize(text)
     starts = {start for start, _ in extents}
-    read = max((end for _, end, _ in line.tokens), default=0)
+    scored_up_to = max((end for _, end, _ in line.tokens), default=0)
     groups: list[list[Token]] = []
     for token in line.tokens:
         start, end, _ = token
@@ -52,13 +52,17 @@ def pieces(line: Line, *, words: bool) -> list[Piece]:
             last.append(token)
         else:
             groups.append([token])
-    found = []
+    scored = []
     for group in groups:
         start, end = group[0][0], max(token[1] for token in group)
         bits = [token[2] for token in group if token[2] is not None]
         total = sum(bits) if len(bits) == len(group) else None
-        found.append(Piece(start, end, text[start:end].strip() or "␣", total, len(group)))
-    return found + [Piece(max(a, read), b, text[max(a, read) : b], None, 0) for a, b in extents if b > read]
+        scored.append(Piece(start, end, text[start:end].strip() or "␣", total, len(group)))
+    return scored + [
+        Piece(max(a, scored_up_to), b, text[max(a, scored_up_to) : b], None, 0)
+        for a, b in extents
+        if b > scored_up_to
+    ]
 
 
 def _is_inside_word(text: str, offset: int) -> bool:

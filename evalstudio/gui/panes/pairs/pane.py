@@ -10,7 +10,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.pane import Pane
-from evalstudio.gui.panes.pairs.detail import Detail, probe_of
+from evalstudio.gui.panes.pairs.detail import PairDetail, probe_of
 from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
 from evalstudio.gui.panes.pairs.table import PairTable, is_shuffled
 from evalstudio.gui.session import Session
@@ -56,7 +56,7 @@ class PairsPane(Pane):
         """Whether a run is under way here, and the user has not turned to a pair meanwhile."""
 
         self.table = PairTable(session)
-        self.detail = Detail(session)
+        self.detail = PairDetail(session)
         self.side = self.detail.side
         self.first = Choice("Model")
         self.second = Choice("Model to compare it with")

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
-from evalstudio.gui.panes.pairs.lines import Line, Piece, columns, pieces
+from evalstudio.gui.panes.pairs.lines import Piece, ScoredLine, columns, pieces
 from evalstudio.gui.widgets import tooltip
 
 _MARGIN = 16
@@ -43,7 +43,7 @@ class _Band:
     """Each one's index, left edge and width."""
 
 
-class Sentences(QWidget):
+class SentenceView(QWidget):
     chosen = Signal()
     """The user chose another word."""
 
@@ -51,7 +51,7 @@ class Sentences(QWidget):
         super().__init__()
         self.setAccessibleName("The sentences, shaded by surprisal")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[ScoredLine] = ()
         self.columns: list[list[Piece | None]] = []
         self.place: tuple[int, int] | None = None
         """The chosen line and column."""
@@ -61,7 +61,12 @@ class Sentences(QWidget):
         theme.on_change(self._arrange)
 
     def show_lines(
-        self, lines: Sequence[Line], models: Sequence[tuple[str, int]], *, words: bool, favoured: int | None
+        self,
+        lines: Sequence[ScoredLine],
+        models: Sequence[tuple[str, int]],
+        *,
+        words: bool,
+        favoured: int | None,
     ) -> None:
         """`models` has each one's name and colour. `favoured` is the grammatical sentence, if that is known.
 
@@ -73,15 +78,17 @@ class Sentences(QWidget):
         self.lines, self._models, self._favoured = lines, models, favoured
         self.columns = columns([pieces(line, words=words) for line in lines])
         row = self.place[0] if before and self.place else 0
-        own = [(index, column[row]) for index, column in enumerate(self.columns) if column[row]]
+        in_row = [(index, column[row]) for index, column in enumerate(self.columns) if column[row]]
         wanted = (
-            i for i, piece in own if piece and (piece.end > before[1].start if before else self._differs(i))
+            i
+            for i, piece in in_row
+            if piece and (piece.end > before[1].start if before else self._differs(i))
         )
-        self.place = (row, next(wanted, own[-1][0])) if own else None
+        self.place = (row, next(wanted, in_row[-1][0])) if in_row else None
         self._arrange()
 
     @property
-    def selection(self) -> tuple[Line, Piece] | None:
+    def selection(self) -> tuple[ScoredLine, Piece] | None:
         piece = self.columns[self.place[1]][self.place[0]] if self.place else None
         return (self.lines[self.place[0]], piece) if self.place and piece else None
 
@@ -90,9 +97,9 @@ class Sentences(QWidget):
             return
         row, column = (self.place[0] + down) % len(self.lines), self.place[1]
         across = -across if self._mirrored else across
-        own = [index for index, found in enumerate(self.columns) if found[row]]
-        ahead = [index for index in own if (index - column) * across > 0] if across else own
-        if own:
+        in_row = [index for index, cells in enumerate(self.columns) if cells[row]]
+        ahead = [index for index in in_row if (index - column) * across > 0] if across else in_row
+        if in_row:
             self._choose((row, min(ahead or [column], key=lambda index: abs(index - column))))
 
     def chosen_band(self) -> tuple[int, int]:
@@ -152,8 +159,10 @@ class Sentences(QWidget):
         return band.top + row * self._row_height + (6 if second else 0)
 
     def _differs(self, column: int) -> bool:
-        own = (piece for piece, line in zip(self.columns[column], self.lines, strict=True) if line.model == 0)
-        return len({piece and piece.text for piece in own}) > 1
+        of_first_model = (
+            piece for piece, line in zip(self.columns[column], self.lines, strict=True) if line.model == 0
+        )
+        return len({piece and piece.text for piece in of_first_model}) > 1
 
     def _choose(self, place: tuple[int, int]) -> None:
         self.place = place
@@ -174,7 +183,10 @@ class Sentences(QWidget):
         self._bands = []
         left, height = math.inf, self._band_height
         texts = [[piece.text for piece in column if piece] for column in self.columns]
-        widths = [min(max(34, *(advance(text) + 13 for text in own)), max(60, end - start)) for own in texts]
+        widths = [
+            min(max(34, *(advance(text) + 13 for text in in_column)), max(60, end - start))
+            for in_column in texts
+        ]
         for index, width in enumerate(widths):
             # A full stop does not get a band to itself: the word before it comes along.
             closing = index == len(widths) - 2 and not any(map(str.isalnum, "".join(texts[-1])))
@@ -188,7 +200,7 @@ class Sentences(QWidget):
         self.setMinimumHeight(round(8 + len(self._bands) * height))
         self.update()
 
-    def _pen(self, line: Line) -> QPen:
+    def _pen(self, line: ScoredLine) -> QPen:
         return QPen(
             theme.system_colour(self._models[line.model][1]), 1.8, _DASHES[line.sentence % len(_DASHES)]
         )
@@ -222,7 +234,7 @@ class Sentences(QWidget):
                         f"{piece.surprisal:.1f}",
                     )
 
-    def _paint_label(self, painter: QPainter, line: Line, top: float, *, with_total: bool) -> None:
+    def _paint_label(self, painter: QPainter, line: ScoredLine, top: float, *, with_total: bool) -> None:
         colours, middle = theme.colours(), top + self._row_height / 2 - 2
         if self._favoured is None:
             kind, mark, mark_colour = f"line {line.sentence + 1}", "", colours.muted
@@ -286,12 +298,12 @@ class Sentences(QWidget):
 
 
 def _bold(font: QFont) -> QFont:
-    made = QFont(font)
-    made.setWeight(QFont.Weight.DemiBold)
-    return made
+    copy = QFont(font)
+    copy.setWeight(QFont.Weight.DemiBold)
+    return copy
 
 
 def _sized(font: QFont, pixels: int) -> QFont:
-    made = QFont(font)
-    made.setPixelSize(pixels)
-    return made
+    copy = QFont(font)
+    copy.setPixelSize(pixels)
+    return copy
