@@ -84,6 +84,6 @@ def test_parses(format, forms, misc):
         [str(number), " ".join(form.split()), *"____", str(number - 1), "dep", "_", misc]
         for number, form in enumerate(forms, 1)
     ]
-    passage = conllu.lay_out([conllu.Sentence(["# sent_id = 007"], rows, [2, 3, 4])], "007")
+    passage = conllu.lay_out([conllu.ConlluSentence(["# sent_id = 007"], rows, [2, 3, 4])], "007")
     items, answers = again("dependencies", [passage.item], [Answer(words=passage.words)], format)
     assert (items, answers[0].words) == ([passage.item], passage.words)
