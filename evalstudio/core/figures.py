@@ -11,7 +11,7 @@ from evalstudio.core.tables import Cell, Table
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ReferenceLine:
     """A value to compare with, such as chance or zero."""
 
     value: float
@@ -19,7 +19,7 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class IntervalMark:
     row: int
     value: float | None
     low: float | None = None
@@ -39,10 +39,10 @@ class Intervals:
     title: str
     axis: str
     rows: Sequence[str]
-    marks: Sequence[Mark]
+    marks: Sequence[IntervalMark]
     legend: Mapping[str, int] = field(default_factory=dict)
     """Names and their colours."""
-    line: Line | None = None
+    line: ReferenceLine | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ class Histogram:
     count_axis: str
     bars: Sequence[Bar]
     colour: int = 0
-    line: Line | None = None
+    line: ReferenceLine | None = None
 
 
 Figure = Intervals | HeatMap | Scatter | Histogram
@@ -140,13 +140,13 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class Paragraph:
     text: str
     kind: str = "muted"
     """`verdict`, `muted` or `warning`."""
 
 
-Block = Figure | Listing | Sentence
+Block = Figure | Listing | Paragraph
 
 
 def cell_text(cell: Cell) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.figures import Block, Listing, Sentence
+from evalstudio.core.figures import Block, Listing, Paragraph
 from evalstudio.core.text.direction import directed
 from evalstudio.report.plotting import draw
 from evalstudio.resources import resource
@@ -37,7 +37,7 @@ def page(title: str, chapters: Sequence[Chapter], notes: Sequence[str], versions
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.tests["sentence"] = lambda block: isinstance(block, Sentence)
+    environment.tests["sentence"] = lambda block: isinstance(block, Paragraph)
     environment.tests["listing"] = lambda block: isinstance(block, Listing)
     environment.filters["directed"] = lambda cell: directed(str(cell))
     environment.filters["svg"] = lambda figure: Markup(draw(figure, _PLOT_WIDTH).svg(tooltips=True))

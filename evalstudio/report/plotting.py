@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from evalstudio.core.figures import Figure, HeatMap, Histogram, Intervals, Line, Scatter
+from evalstudio.core.figures import Figure, HeatMap, Histogram, Intervals, ReferenceLine, Scatter
 from evalstudio.report.svg import Drawing, Hotspot, estimate_width
 
 _MARGIN = 12
@@ -62,7 +62,7 @@ class Axis:
         return {step * index: format(step * index, style) for index in steps}
 
 
-def axis_range(values: Iterable[float | None], line: Line | None = None) -> tuple[float, float]:
+def axis_range(values: Iterable[float | None], line: ReferenceLine | None = None) -> tuple[float, float]:
     """A range that holds the values and the line, with a little room."""
     finite = [v for v in (*values, line.value if line else None) if v is not None and math.isfinite(v)]
     low, high = min(finite, default=0.0), max(finite, default=1.0)
@@ -74,7 +74,7 @@ def axis_range(values: Iterable[float | None], line: Line | None = None) -> tupl
 
 
 def _x_axis(
-    drawing: Drawing, x: Axis, top: float, bottom: float, name: str, line: Line | None = None
+    drawing: Drawing, x: Axis, top: float, bottom: float, name: str, line: ReferenceLine | None = None
 ) -> None:
     widest = max(map(drawing.measure, x.ticks(60).values()))
     for value, text in x.ticks(max(60, widest + 30)).items():

@@ -4,7 +4,17 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evalstudio.core.figures import Bar, Dot, HeatMap, Histogram, Intervals, Line, Mark, Scatter, Tile
+from evalstudio.core.figures import (
+    Bar,
+    Dot,
+    HeatMap,
+    Histogram,
+    IntervalMark,
+    Intervals,
+    ReferenceLine,
+    Scatter,
+    Tile,
+)
 from evalstudio.report.plotting import Axis, axis_range, draw
 
 
@@ -48,7 +58,7 @@ def test_ticks_are_round_and_have_the_same_decimals(low, high, expected):
 
 
 def test_a_mark_lies_where_the_axis_says():
-    svg = parsed(Intervals("t", "a", ["r"], [Mark(0, 40, 10, 70)]))
+    svg = parsed(Intervals("t", "a", ["r"], [IntervalMark(0, 40, 10, 70)]))
     x = {name: float(text.get("x")) for name, text in texts(svg).items()}
     ((value, y),) = symbols(svg)
     assert value == x["40"]
@@ -67,11 +77,11 @@ def test_a_dot_lies_where_both_axes_say():
 @pytest.mark.parametrize(
     "figure",
     [
-        Intervals("<&>", "", ["r"], [Mark(0, None, tip="tip")]),
-        Intervals("<&>", "", ["\x00\ud800"], [Mark(0, math.inf, 1, math.inf, tip="tip")]),
+        Intervals("<&>", "", ["r"], [IntervalMark(0, None, tip="tip")]),
+        Intervals("<&>", "", ["\x00\ud800"], [IntervalMark(0, math.inf, 1, math.inf, tip="tip")]),
         HeatMap("<&>", "", "", ["r"], ["a long name"], [Tile(0, 0, None, tip="tip")]),
         Scatter("<&>", "x", "y", [Dot(0, 0, text="<", tip="tip")]),
-        Histogram("<&>", "x", "y", [Bar(1, 2, 1, "tip")], line=Line(0)),
+        Histogram("<&>", "x", "y", [Bar(1, 2, 1, "tip")], line=ReferenceLine(0)),
     ],
 )
 def test_figures_with_next_to_nothing_in_them_are_drawn(figure, width):
@@ -80,7 +90,7 @@ def test_figures_with_next_to_nothing_in_them_are_drawn(figure, width):
 
 
 def test_an_infinite_value_has_its_text_but_no_symbol():
-    svg = parsed(Intervals("t", "a", ["r"], [Mark(0, math.inf, text="inf")]))
+    svg = parsed(Intervals("t", "a", ["r"], [IntervalMark(0, math.inf, text="inf")]))
     assert ("inf" in texts(svg), symbols(svg)) == (True, [])
 
 

@@ -36,7 +36,7 @@ class Switch(QCheckBox):
         self.chosen.emit(self.value)
 
 
-class Line(QLineEdit):
+class LineField(QLineEdit):
     chosen = Signal(str)
     """Sent when the user has finished typing."""
 
@@ -92,7 +92,7 @@ class FileField(QWidget):
             self.chosen.emit(value)
 
 
-OptionField = Switch | Choice | Line | FileField
+OptionField = Switch | Choice | LineField | FileField
 """Each has `value`, `set_value`, and `chosen` for a change by the user. A switch shows its own title."""
 
 
@@ -108,7 +108,7 @@ def option_field(option: Option, value: str) -> OptionField:
             option.title, {choice: choice or "automatic" for choice in (*unlisted, *option.choices)}
         )
     else:
-        field = Line()
+        field = LineField()
     field.set_value(value)
     field.setAccessibleName(option.title)
     field.setToolTip(tooltip(option.help))
@@ -130,7 +130,7 @@ class OptionFields:
         self.fields = {}
         for option in options:
             field = self.fields[option.name] = option_field(option, settings.get(option.name, option.default))
-            (field.textEdited if isinstance(field, Line) else field.chosen).connect(self._announce)
+            (field.textEdited if isinstance(field, LineField) else field.chosen).connect(self._announce)
             self._form.addRow(FieldTitle("" if isinstance(field, Switch) else option.title), field)
         self._initial = self._values()
 

@@ -38,7 +38,10 @@ class CommandPalette(QDialog):
         ]
         if session is not None:
             self._entries += [
-                (Row(f"Go to {dataset.name}", note="Dataset"), partial(session.open_dataset, dataset.name))
+                (
+                    Row(f"Go to {dataset.name}", note="Dataset"),
+                    partial(session.open_dataset, dataset.name),
+                )
                 for dataset in session.project.datasets()
             ]
         self._shown: list[_Entry] = []

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from evalstudio.annotations.answers import Status
 from evalstudio.core.errors import InputError
-from evalstudio.gui.dialogs.options import Line, OptionField, option_field
+from evalstudio.gui.dialogs.options import LineField, OptionField, option_field
 from evalstudio.gui.models.choosing import ModelField
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
@@ -39,7 +39,7 @@ class PredictDialog(Dialog):
         for option in setup.options:
             value = earlier.get(option.name, option.default).replace("\n", "\\n")
             field = option_field(option, value)
-            if isinstance(field, Line) and not option.default:
+            if isinstance(field, LineField) and not option.default:
                 field.setPlaceholderText(f"Optional, such as: {option.help}")
             self.fields[option.name] = field
             self.add_field(option.title, field)

@@ -6,7 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from evalstudio.core.figures import Block, Listing, Sentence
+from evalstudio.core.figures import Block, Listing, Paragraph
 from evalstudio.gui import theme
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.plots.listing import ListingView
@@ -65,7 +65,7 @@ class Blocks(QScrollArea):
         self.verticalScrollBar().setStyleSheet("" if most > least else idle)
 
     def _show(self, block: Block) -> QWidget:
-        if isinstance(block, Sentence):
+        if isinstance(block, Paragraph):
             text = self._take(Text)
             text.setText(block.text)
             text.setContentsMargins(*(0, 0, 0, 0) if block.kind == "warning" else (12, 0, 12, 0))

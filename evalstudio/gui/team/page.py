@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 from evalstudio.annotations.answers import Status
 from evalstudio.annotations.team.agreement import Agreement, Disputed
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.core.figures import Block, Sentence
+from evalstudio.core.figures import Block, Paragraph
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Table
@@ -178,7 +178,7 @@ class TeamPage(Page):
         agreement = self.agreement
         blocks: list[Block] = [progress_listing(self._people)]
         if agreement is None:
-            blocks.append(Sentence(self._reason))
+            blocks.append(Paragraph(self._reason))
         else:
             parts = [row.slice for row in agreement.results.rows if row.metric == self.measure.value]
             self.part.set_options(

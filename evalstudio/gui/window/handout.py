@@ -10,9 +10,10 @@ from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.results import counted
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ElidedText, Text, button, counted, row
+from evalstudio.gui.widgets import ElidedText, Text, button, row
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.store.file import ProjectFile
 

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgress
 
 from evalstudio.annotations.answers import Status
 from evalstudio.core.changes import Change
+from evalstudio.core.results import counted
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, SearchField, Text, column, counted, row
+from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, SearchField, Text, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, Row, RowDelegate, add_row
 from evalstudio.gui.widgets.table import ONLY
 from evalstudio.gui.widgets.text import tooltip

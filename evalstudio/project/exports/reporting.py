@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import InputError
-from evalstudio.core.figures import Block, Listing, Sentence
+from evalstudio.core.figures import Block, Listing, Paragraph
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, counted, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL
@@ -48,7 +48,7 @@ def report(
 ) -> list[str]:
     """Write one HTML file on a dataset, or on all that can be scored. The choices are those of `score`.
 
-    It quotes texts only with `examples`. Returns why any dataset was passed over.
+    It quotes texts only with `examples`. Returns why any dataset was skipped.
     """
     path = Path(path).expanduser()
     check_output(path, store, overwrite=overwrite)
@@ -56,18 +56,15 @@ def report(
         raise InputError("A report is a web page", path, remedy="End the name in .html, or export a table.")
     chapters: list[Chapter] = []
 
-    def take(scored: Scored) -> None:
-        subtitle = (
-            f"{scored.task.title}, {counted(len(scored.corpus.items), scored.task.noun(scored.corpus.items))}"
-        )
+    def add_chapter(scored: Scored) -> None:
+        size = counted(len(scored.corpus.items), scored.task.noun(scored.corpus.items))
+        sections = list(_sections(scored, examples, progress))
         command = provenance.command(store.path.name, scored)
-        chapters.append(
-            Chapter(scored.dataset, subtitle, list(_sections(scored, examples, progress)), command)
-        )
+        chapters.append(Chapter(scored.dataset, f"{scored.task.title}, {size}", sections, command))
 
-    passed = each_scored(store, dataset, Choices(**choices), take, progress)
-    write_file(path, page(store.path.stem, chapters, passed, provenance.versions()))
-    return passed
+    skipped = each_scored(store, dataset, Choices(**choices), add_chapter, progress)
+    write_file(path, page(store.path.stem, chapters, skipped, provenance.versions()))
+    return skipped
 
 
 def _sections(scored: Scored, examples: bool, progress: Progress) -> Iterator[Section]:
@@ -108,11 +105,11 @@ def _automatic(
         # Without its sentence: the leaderboard's is corrected for all systems, and is the one to quote.
         compared = head_to_head(source()).blocks[1:]
         # Its only listing holds texts, which may be private or a test set's secret.
-        kept = [_brief(block) for block in compared if examples or not isinstance(block, Listing)]
+        kept = [_shortened(block) for block in compared if examples or not isinstance(block, Listing)]
         yield Section("The first two, head to head", kept)
 
 
-def _brief(block: Block) -> Block:
+def _shortened(block: Block) -> Block:
     if not isinstance(block, Listing):
         return block
 
@@ -139,7 +136,7 @@ def _judged(scored: Scored) -> list[Block]:
         for block in leaderboard(HumanScores(ranking, Query(choices=choices, metric=name))).blocks
     ]
     # Each score's leaderboard has the same notes, and often the same verdict.
-    return [b for n, b in enumerate(blocks) if not (isinstance(b, Sentence) and b in blocks[:n])]
+    return [b for n, b in enumerate(blocks) if not (isinstance(b, Paragraph) and b in blocks[:n])]
 
 
 def _every_score(results: Results) -> Listing:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from evalstudio.core.figures import Block, Listing, Sentence
+from evalstudio.core.figures import Block, Listing, Paragraph
 from evalstudio.core.items import item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
@@ -21,7 +21,7 @@ def errors(source: AutomaticScores) -> ViewContent:
 def gold_errors(source: AutomaticScores) -> ViewContent:
     content = _browser(source, None)
     suspect = "gold" if source.comparison.golds else source.noun
-    hint = Sentence(
+    hint = Paragraph(
         f"All {len(source.comparison.systems)} systems make these same errors. Some are just hard; in others "
         f"the {suspect} is wrong. Open one with a double click. If you mend it, the scores follow."
     )
@@ -70,5 +70,5 @@ def _browser(source: AutomaticScores, system: str | None) -> ViewContent:
         )
     ]
     if not (chosen or query.search):
-        blocks = [Sentence(f"There are no {noun}s {whose} in these {source.noun}s.", "verdict")]
+        blocks = [Paragraph(f"There are no {noun}s {whose} in these {source.noun}s.", "verdict")]
     return replace(source.content(blocks, system=shown, kind=kind), kinds=kinds.most_common())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from evalstudio.core.figures import HeatMap, Intervals, Line, Listing, Mark, Tile
+from evalstudio.core.figures import HeatMap, IntervalMark, Intervals, Listing, ReferenceLine, Tile
 from evalstudio.core.results import DASH, counted, p_cell, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.signatures import signature_parts
@@ -42,8 +42,8 @@ class Columns:
     tips: dict[str, str] = field(default_factory=dict)
 
 
-def chance(metric: Metric) -> Line | None:
-    return None if metric.chance is None else Line(metric.chance * metric.scale, "chance")
+def chance(metric: Metric) -> ReferenceLine | None:
+    return None if metric.chance is None else ReferenceLine(metric.chance * metric.scale, "chance")
 
 
 def cell_format(metric: Metric, like: float | None = None) -> Callable[[Cell], str]:
@@ -85,10 +85,10 @@ def explain(score: Score, metric: Metric) -> str:
     return "\n".join([*lines, "", meaning(metric), " | ".join(signature_parts(score.signature))]).strip()
 
 
-def _mark(row: int, score: Score, metric: Metric, colour: int, target: Target, like: float) -> Mark:
+def _mark(row: int, score: Score, metric: Metric, colour: int, target: Target, like: float) -> IntervalMark:
     value, low, high = (metric.scaled(number) for number in (score.value, score.ci_low, score.ci_high))
     text = shown(score.value, metric, like=like)
-    return Mark(row, value, low, high, colour, text, explain(score, metric), target(score))
+    return IntervalMark(row, value, low, high, colour, text, explain(score, metric), target(score))
 
 
 def systems_plot(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalstudio.core.figures import Block, Intervals, Line, Listing, Mark, Sentence
+from evalstudio.core.figures import Block, IntervalMark, Intervals, Listing, Paragraph, ReferenceLine
 from evalstudio.core.items import item_name
 from evalstudio.core.results import counted, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Score, defined
@@ -26,7 +26,7 @@ def head_to_head(source: AutomaticScores) -> ViewContent:
     inference = comparison.inference(None, query.choices.test, source.progress) if source.intervals else None
     shared = comparison.shared([first, second], source.indices)
     if not len(shared):
-        nothing = Sentence(f"{first} and {second} have no {source.noun} in common.", "verdict")
+        nothing = Paragraph(f"{first} and {second} have no {source.noun} in common.", "verdict")
         return source.content([nothing], system=first, rival=second)
     partial = f"They are compared on the {counted(len(shared), source.noun)} that both have done."
     parts = [(ALL, "", shared)]
@@ -61,15 +61,15 @@ def head_to_head(source: AutomaticScores) -> ViewContent:
             within = f" ({shown_interval(low, high, metric, ours)})" if low is not None else ""
             gap_shown = shown(gap, metric, signed=True, like=ours) + within
             marks.append(
-                Mark(len(names), metric.scaled(gap), metric.scaled(low), metric.scaled(high),
+                IntervalMark(len(names), metric.scaled(gap), metric.scaled(low), metric.scaled(high),
                      source.colours[winner], gap_shown, tip, subset)
             )  # fmt: skip
             names.append(f"{part.partition('=')[2] or f'all {source.noun}s'} ({n:,})")
-    axis, zero = f"Difference in {axis_name(metric)}", Line(0, "no difference")
+    axis, zero = f"Difference in {axis_name(metric)}", ReferenceLine(0, "no difference")
     documents = comparison.units(shared).documents
     blocks: list[Block] = [
-        Sentence(verdict(ranked(overall, metric), metric, source.noun, documents), "verdict"),
-        *([Sentence(partial, "warning")] if len(shared) < len(source.indices) else []),
+        Paragraph(verdict(ranked(overall, metric), metric, source.noun, documents), "verdict"),
+        *([Paragraph(partial, "warning")] if len(shared) < len(source.indices) else []),
         Intervals(f"{first} minus {second}, with its 95% interval", axis, names[:1], marks[:1], line=zero),
         *_wins(source, first, second, shared),
     ]
@@ -92,7 +92,7 @@ def _wins(source: AutomaticScores, first: str, second: str, indices: Indices) ->
         f"they are level on {len(indices) - len(ahead) - len(behind):,}."
     )
     if not len(ahead) + len(behind):
-        return [Sentence(f"The two are level on every {source.noun}.")]
+        return [Paragraph(f"The two are level on every {source.noun}.")]
     chosen = np.concatenate(
         [side[np.argsort(-np.abs(lead[side]), kind="stable")[:_MOST_WINS]] for side in (ahead, behind)]
     )
@@ -124,4 +124,4 @@ def _wins(source: AutomaticScores, first: str, second: str, indices: Indices) ->
         details=columns[3:],
         reference="Gold" if comparison.golds else "Text",
     )
-    return [Sentence(summary), listing]
+    return [Paragraph(summary), listing]

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evalstudio.core.figures import Bar, Block, Histogram, Line, Listing
+from evalstudio.core.figures import Bar, Block, Histogram, Listing, ReferenceLine
 from evalstudio.core.items import item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import defined
@@ -98,7 +98,7 @@ def items(source: AutomaticScores) -> ViewContent:
         return Subset(system, metric.name, group=subset.group, between=(low, high), about=within + about)
 
     spread = bars(shown, source.noun, target)
-    line = Line(0, "zero") if spread and spread[0].low < 0 < spread[-1].high else None
+    line = ReferenceLine(0, "zero") if spread and spread[0].low < 0 < spread[-1].high else None
     undefined = int(np.isnan(values).sum())
     title = f"{metric.title} of {system} on each {source.noun}" + (
         f" (undefined on {undefined:,})" if undefined else ""

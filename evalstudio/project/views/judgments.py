@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalstudio.core.figures import Block, Dot, HeatMap, Listing, Scatter, Sentence, Tile
+from evalstudio.core.figures import Block, Dot, HeatMap, Listing, Paragraph, Scatter, Tile
 from evalstudio.core.results import DASH, counted, p_cell, shown
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.judgments.ranking import MetricCorrelation, Point, correlate_metric, correlation_table
@@ -52,7 +52,7 @@ def wins(source: HumanScores) -> ViewContent:
 def error_categories(source: HumanScores) -> ViewContent:
     scores = source.ranking.scores["mqm"]
     if scores.reason:
-        return source.content([Sentence(verdict(scores), "verdict")])
+        return source.content([Paragraph(verdict(scores), "verdict")])
     names = [scores.systems[index] for index in scores.order]
 
     def means(depth: int | None) -> dict[str, list[float]]:
@@ -64,7 +64,7 @@ def error_categories(source: HumanScores) -> ViewContent:
         return dict(sorted(values.items(), key=lambda entry: -sum(entry[1])))
 
     if not (broad := means(1)):
-        return source.content([Sentence("No errors have been marked.", "verdict")])
+        return source.content([Paragraph("No errors have been marked.", "verdict")])
     most = max(map(max, broad.values())) or 1
     tiles = [
         Tile(row, column, value / most, f"{value:.2f}", f"{name}, {category}: {value:.3f} a segment", target)
@@ -79,7 +79,7 @@ def error_categories(source: HumanScores) -> ViewContent:
     blocks: list[Block] = [
         HeatMap("MQM by category: the weight of errors in a segment", "", "", names, list(broad), tiles),
         Listing("Every category", Table(("Category", "System", "MQM"), rows), targets=targets),
-        Sentence(f"Weights: {str(source.judged.weights).replace(',', ', ')}"),
+        Paragraph(f"Weights: {str(source.judged.weights).replace(',', ', ')}"),
     ]
     return source.content(blocks)
 
@@ -143,7 +143,7 @@ def judgments(source: HumanScores) -> ViewContent:
 def correlations(source: HumanScores) -> ViewContent:
     if (comparison := source.comparison) is None:
         advice = "The automatic metrics need references and the systems' outputs. Import them to compare."
-        return source.content([Sentence(advice, "verdict")])
+        return source.content([Paragraph(advice, "verdict")])
     by_metric = {
         name: correlate_metric(source.ranking, comparison, name, source.metric.name)
         for name in comparison.metrics
@@ -167,11 +167,11 @@ def correlations(source: HumanScores) -> ViewContent:
     step = -(-len(points) // _MOST_DOTS) or 1
     # A plain stride would keep falling on the same system.
     sample = [points[index] for index in sorted(np.random.default_rng(0).permutation(len(points))[::step])]
-    blocks: list[Block] = [Sentence(_agreement(chosen), "verdict")]
+    blocks: list[Block] = [Paragraph(_agreement(chosen), "verdict")]
     scores = source.ranking.scores[chosen.human.name]
     if not all(scores.ahead[scores.order[0], other] for other in scores.order[1:]):
         doubt = "The judgments do not yet settle which system is first, so these figures may well change."
-        blocks.append(Sentence(doubt, "warning"))
+        blocks.append(Paragraph(doubt, "warning"))
     blocks.append(
         Listing(f"Metrics against {human}", Table(tuple(tips), rows), {"Pairwise accuracy": _percent}, tips)
     )
@@ -183,7 +183,7 @@ def correlations(source: HumanScores) -> ViewContent:
         note = f" ({len(sample):,} of {len(points):,})" if step > 1 else ""
         dots = [_dot(source, chosen, point) for point in sample]
         blocks.append(Scatter(f"Segments{note}: click one to open it", *axes, dots))
-    blocks += [Sentence(warning, "warning") for warning in comparison.task.warnings(comparison.scoring)]
+    blocks += [Paragraph(warning, "warning") for warning in comparison.task.warnings(comparison.scoring)]
     return source.content(blocks, automatic=chosen.metric.name)
 
 

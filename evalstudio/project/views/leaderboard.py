@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from evalstudio.core.figures import Block, HeatMap, Sentence, Tile
+from evalstudio.core.figures import Block, HeatMap, Paragraph, Tile
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.project.scores.findings import NOTHING, confusion_cell
 from evalstudio.project.scores.slices import LABEL
@@ -42,18 +42,18 @@ def leaderboard(source: ScoreSource) -> ViewContent:
     chosen = [row for row in rows if row.metric == metric.name]
     across = _across(source.metrics, metric, [row.marked_system for row in chosen])
     blocks: list[Block] = [
-        Sentence(verdict or f"{metric.title} is undefined: {metric.undefined}.", "verdict"),
-        Sentence(coverage),
+        Paragraph(verdict or f"{metric.title} is undefined: {metric.undefined}.", "verdict"),
+        Paragraph(coverage),
     ]
     if above:
-        blocks.append(Sentence("\n".join(above), "warning"))
+        blocks.append(Paragraph("\n".join(above), "warning"))
     if any(row.value is not None for row in chosen):
         blocks.append(systems_plot(chosen, metric, source.colours, target))
     blocks.append(scores_listing(rows, metric, across, ALL, source.columns(ALL), target))
     if len(across) < len(source.metrics):
         blocks.append(metrics_listing(rows, source.metrics, target))
     if below:
-        blocks.append(Sentence("\n".join(below), "warning"))
+        blocks.append(Paragraph("\n".join(below), "warning"))
     return source.content(blocks)
 
 
@@ -86,15 +86,15 @@ def slices(source: ScoreSource) -> ViewContent:
     blocks: list[Block] = []
     if not by_label and (count := len(source.fields.groups(field, source.indices))) > MOST_SLICES:
         blocks.append(
-            Sentence(f"These are the {MOST_SLICES} largest of {count:,} slices. An export has all.")
+            Paragraph(f"These are the {MOST_SLICES} largest of {count:,} slices. An export has all.")
         )
     present = {row.metric for row in rows}
     if metric.name not in present:
         lacking = f"{metric.title} has no value for a single {field}"
         if not present:
-            return source.content([Sentence(f"{lacking}.")], by=field)
+            return source.content([Paragraph(f"{lacking}.")], by=field)
         metric = source.metrics[source.headline if source.headline in present else rows[0].metric]
-        blocks.append(Sentence(f"{lacking}, so this shows {metric.title}."))
+        blocks.append(Paragraph(f"{lacking}, so this shows {metric.title}."))
 
     def target(score: Score) -> Subset:
         return Subset.of_slice(score.system, score.metric, score.slice, field, by_label)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from evalstudio.annotations.team.agreement import Agreement
-from evalstudio.core.figures import Block, HeatMap, Listing, Sentence, Tile
+from evalstudio.core.figures import Block, HeatMap, Listing, Paragraph, Tile
 from evalstudio.core.results import shown, shown_interval
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
@@ -55,12 +55,12 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
             lacking = row.reason or "an interval needs more than one item, or document."
             who = pair or ("Overall" if len(people) > 2 else everyone)
             scope = "" if part == ALL else f" for {part.partition('=')[2]}"
-            blocks.append(Sentence(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))
-            blocks.append(Sentence(f"95% interval: {interval}." if interval else lacking.capitalize()))
+            blocks.append(Paragraph(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))
+            blocks.append(Paragraph(f"95% interval: {interval}." if interval else lacking.capitalize()))
     return [
         *blocks,
         heat_map(agreement, metric, part),
-        Sentence(" ".join(dict.fromkeys(results.notes))),
+        Paragraph(" ".join(dict.fromkeys(results.notes))),
         score_listing(agreement, pair),
     ]
 

@@ -1,4 +1,4 @@
-from evalstudio.core.figures import Sentence
+from evalstudio.core.figures import Paragraph
 from tests.documents import in_documents
 from tests.gui.dashboard.driving import scored
 from tests.gui.driving import wait_until
@@ -21,7 +21,7 @@ def test_the_unit_is_chosen_once_for_all_pages(open_window, tmp_path):
 
     def verdict():
         wait_until(lambda: not human.busy)
-        return next(block.text for block in human.blocks.blocks if isinstance(block, Sentence))
+        return next(block.text for block in human.blocks.blocks if isinstance(block, Paragraph))
 
     assert verdict().startswith("The judges prefer one")
     assert human.controls.unit.isVisible()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
 import evalstudio
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
-from evalstudio.core.figures import Listing, Sentence
+from evalstudio.core.figures import Listing, Paragraph
 from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.judging.dialogs import RulesDialog, WeightsDialog
@@ -272,7 +272,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
         wait_until(lambda: not page.busy)
         return next(found for found in page.blocks.blocks if isinstance(found, kind))
 
-    assert block(Sentence).text.startswith("The judges prefer alpha")
+    assert block(Paragraph).text.startswith("The judges prefer alpha")
     press("Ctrl+Shift+W")
     weights = dialog(WeightsDialog)
     weights.rules.set_value("major = 7")
@@ -289,7 +289,7 @@ def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_pa
         assert [float(row["mqm"]) for row in csv.DictReader(file) if "falsch" in row["text"]] == [14] * 11
 
     press("M")
-    assert block(Sentence).text.startswith("BLEU puts alpha first, as the judges do")
+    assert block(Paragraph).text.startswith("BLEU puts alpha first, as the judges do")
     plot = page.blocks.of_kind(Plot)[-1]
     place = plot.place_of(plot.spots[-1])
     target = plot.spot_at(place).target
@@ -356,7 +356,7 @@ def test_metrics_are_not_held_against_an_unsettled_ranking_without_a_warning(
     for _ in range(segments):
         press("Left" if quality(shown(window)[0]) == 3 else "Right")
     reply = content_of(cache_of(window.session.project, "de"), Query("metrics", human=True))
-    assert any("do not yet settle" in b.text for b in reply.blocks if isinstance(b, Sentence)) is doubted
+    assert any("do not yet settle" in b.text for b in reply.blocks if isinstance(b, Paragraph)) is doubted
 
 
 def test_editing_a_segment_neither_shows_nor_loses_metadata_that_names_a_system(open_window, path):

@@ -7,7 +7,17 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from evalstudio.core.figures import Bar, Dot, HeatMap, Histogram, Intervals, Line, Mark, Scatter, Tile
+from evalstudio.core.figures import (
+    Bar,
+    Dot,
+    HeatMap,
+    Histogram,
+    IntervalMark,
+    Intervals,
+    ReferenceLine,
+    Scatter,
+    Tile,
+)
 from evalstudio.gui import theme
 from evalstudio.gui.plots.plot import Plot
 from tests.gui.driving import click, settle
@@ -18,14 +28,19 @@ FIGURES = [
         TITLE,
         "x",
         [f"system {n}" for n in range(60)],
-        [Mark(n, n, n - 2, n + 2, n, target=n) for n in range(60)],
+        [IntervalMark(n, n, n - 2, n + 2, n, target=n) for n in range(60)],
     ),
     Intervals(
-        TITLE, "x", ["a"], [Mark(0, 1, 0, 2, n, target=n) for n in range(3)], {"<s>": 0}, Line(1, "chance")
+        TITLE,
+        "x",
+        ["a"],
+        [IntervalMark(0, 1, 0, 2, n, target=n) for n in range(3)],
+        {"<s>": 0},
+        ReferenceLine(1, "chance"),
     ),
     HeatMap(TITLE, "y", "x", ["a", "b"], ["c"], [Tile(0, 0, 1, "9", target=0), Tile(1, 0, None, target=1)]),
     Scatter(TITLE, "x", "y", [Dot(0, 5, target=0), Dot(3, 1, text="far", target=1)]),
-    Histogram(TITLE, "x", "y", [Bar(-1, 0, 4, target=0), Bar(0, 1, 2, target=1)], line=Line(0)),
+    Histogram(TITLE, "x", "y", [Bar(-1, 0, 4, target=0), Bar(0, 1, 2, target=1)], line=ReferenceLine(0)),
 ]
 
 

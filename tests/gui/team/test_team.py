@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.figures import Listing, Sentence
+from evalstudio.core.figures import Listing, Paragraph
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.conflicts import ConflictDialog
 from evalstudio.gui.team.handing import HandOutDialog
@@ -86,7 +86,7 @@ def measured(window):
 
 def shown(blocks):
     """Every sentence, and the text of every table's row."""
-    sentences = [block.text for block in blocks.blocks if isinstance(block, Sentence)]
+    sentences = [block.text for block in blocks.blocks if isinstance(block, Paragraph)]
     tables = [block for block in blocks.blocks if isinstance(block, Listing)]
     return sentences + [" | ".join(table.text(row)) for table in tables for row in table.table.rows]
 

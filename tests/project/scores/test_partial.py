@@ -10,7 +10,7 @@ import evalstudio
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Layer, Role
-from evalstudio.core.figures import Listing, Sentence
+from evalstudio.core.figures import Listing, Paragraph
 from evalstudio.core.items import Item
 from evalstudio.project.running.runs import run_model
 from evalstudio.project.scores.comparison import Comparison
@@ -146,4 +146,4 @@ def test_head_to_head_says_when_nothing_is_shared(project):
     project.add_layer("d", Layer("other", Role.SYSTEM, {"model": "other"}))
     project.put_answer("d", "other", project.items("d")[9].id, RIGHT)
     content = content_of(cache_of(project, "d"), Query("duel", system="tagger", rival="other"))
-    assert content.blocks == [Sentence("tagger and other have no document in common.", "verdict")]
+    assert content.blocks == [Paragraph("tagger and other have no document in common.", "verdict")]

@@ -7,7 +7,7 @@ import evalstudio
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.figures import HeatMap, Intervals, Listing, Sentence
+from evalstudio.core.figures import HeatMap, Intervals, Listing, Paragraph
 from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.sample import build_sample
 from evalstudio.project.scores.lineup import NothingToScore
@@ -147,7 +147,7 @@ def test_a_missing_answer_is_told_above_the_scores_among_many_notes(project):
 def test_all_right_and_all_wrong_get_intervals_and_no_warning(tmp_path, view):
     with evalstudio.open(build(tmp_path / "de.evalstudio")) as project:
         shown = content_of(cache_of(project, "de"), Query(view=view, metric="exact_match")).blocks
-    assert not [block for block in shown if isinstance(block, Sentence) and block.kind == "warning"]
+    assert not [block for block in shown if isinstance(block, Paragraph) and block.kind == "warning"]
     plot = next(block for block in shown if isinstance(block, Intervals))
     # The exact bound for none in 12. A difference runs from -100 to 100.
     unseen = 100 * (1 - 0.025 ** (1 / 12)) * (2 if view == "duel" else 1)

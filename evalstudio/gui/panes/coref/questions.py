@@ -7,12 +7,12 @@ from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.words import Word
+from evalstudio.core.results import counted
 from evalstudio.gui.panes.coref.choosing import ChainCandidate, likely_chains, matching
 from evalstudio.gui.panes.coref.rows import chain_row
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
-from evalstudio.gui.widgets import counted
 from evalstudio.project.annotation.mentions import entity_datasets, same_texts, start_from_entities
 
 _USUAL_TYPES = ("person", "organization", "place", "object", "event", "time", "animal", "abstract")
