@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalstudio.annotations.judgments import Protocol
+from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.store.cells import pack
 from evalstudio.store.store import Store
 
@@ -22,9 +23,11 @@ def effort(store: Store, layer: int) -> tuple[int, float]:
 def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Protocol) -> int:
     """How many pairs, or single outputs, of these layers a judge has yet to judge in their share."""
     share = store.shares.items_given(judge)
-    wanted = "count(*) * (count(*) - 1) / 2" if protocol is Protocol.PREFERENCE else "count(*)"
+    wanted = "count(*) * (count(*) - 1) / 2" if PROTOCOLS[protocol].paired else "count(*)"
+    # An imported file may hold several verdicts of one judge on the same outputs.
+    subject = "min(first, ifnull(second, 0)) || ' ' || max(first, ifnull(second, 0))"
     query = f"""SELECT total(max(0, wanted - (
-            SELECT count(*) FROM answers JOIN judgments ON answer = answers.id
+            SELECT count(DISTINCT {subject}) FROM answers JOIN judgments ON answer = answers.id
             WHERE layer = ?1 AND item = asked AND protocol = ?2 AND NOT (repeat OR skipped)
             AND 1 + (second IS NOT NULL) = (
                 SELECT count(*) FROM answers output WHERE output.item = asked

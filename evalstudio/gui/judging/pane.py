@@ -19,7 +19,7 @@ from evalstudio.gui.judging.dialogs import RulesDialog
 from evalstudio.gui.judging.panels import JudgingSidePanel, NothingToJudge
 from evalstudio.gui.judging.review import ReviewPage
 from evalstudio.gui.judging.turn_view import TurnView
-from evalstudio.gui.pane import Pane
+from evalstudio.gui.pane import Pane, Tab
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
 from evalstudio.project.judgments.rules import set_rules
@@ -395,3 +395,6 @@ class JudgingTab(JudgingPane):
     def _follow_item(self) -> None:
         if self.isVisible():
             self.show_item()
+
+
+JUDGE_TAB = Tab("judge", JudgingTab.title, JudgingTab, icon=JudgingTab.icon, order=5, blind=True)

@@ -10,6 +10,7 @@ from evalstudio.core.items import Item
 from evalstudio.project.judgments.ranking import correlate, judgments, rank
 from evalstudio.project.judgments.rules import Rules, set_rules, set_weights
 from evalstudio.project.judgments.session import JudgingSession
+from evalstudio.project.teamwork.team import workloads
 from evalstudio.store.store import Store
 from tests.judged import build, given, quality, values
 
@@ -156,6 +157,7 @@ def test_several_imported_verdicts_on_one_pair_do_not_finish_a_segment(start):
     prefer(judging, 1)
     assert (judging.progress().judged, judging.total) == (2, 3)
     assert store.answers.get("de", "tester", item).status is Status.IN_PROGRESS
+    assert [workload.to_judge for workload in workloads(store)] == [1]
 
 
 def test_references_can_be_judged_among_the_systems(start):
