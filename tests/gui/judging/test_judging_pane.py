@@ -138,16 +138,16 @@ def test_back_change_skip_and_undo(open_window, path):
     assert window.pane.turn_view.cards[0].badge.isVisible()
     press("B")
     assert shown(window) == fourth
-    assert {j.outcome for j in given(project)} == {Outcome.BOTH_BAD, None, Outcome.TIE}
+    assert {j.outcome for j in given(project.store)} == {Outcome.BOTH_BAD, None, Outcome.TIE}
     press("Ctrl+Z")
     assert shown(window) == seen[0]
-    assert {j.outcome for j in given(project)} == {Outcome.FIRST, None, Outcome.TIE}
+    assert {j.outcome for j in given(project.store)} == {Outcome.FIRST, None, Outcome.TIE}
     press("Shift+S")
     assert shown(window) == seen[1]
     press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     assert shown(window) == seen[0]
     press("Right")
-    assert [j.outcome for j in given(project)] == [Outcome.SECOND]
+    assert [j.outcome for j in given(project.store)] == [Outcome.SECOND]
 
 
 def test_a_segment_chosen_in_the_list_is_judged_and_the_queue_resumes(open_window, path):
@@ -216,7 +216,7 @@ def test_the_first_verdict_is_kept_while_the_judge_gives_a_name(open_window, pat
         type_text(f"{comment}\n")
         assert shown(window) == sides
     press("Left")
-    (judgment,) = given(window.session.project, name)
+    (judgment,) = given(window.session.project.store, name)
     assert SYSTEMS[judgment.first] in sides[0]
     assert (judgment.outcome, judgment.comment) == (Outcome.FIRST, comment)
 
@@ -227,7 +227,7 @@ def test_a_verdict_given_before_the_name_does_not_replace_that_judges_earlier_on
     window = open_window(path, user=None)
     when_asked(window, lambda asking: type_text("Ada\n"))
     press("Left")
-    assert [judgment.outcome for judgment in given(window.session.project, "Ada")] == [Outcome.TIE]
+    assert [judgment.outcome for judgment in given(window.session.project.store, "Ada")] == [Outcome.TIE]
     assert "Ada has judged here before" in words_on_screen(window)
 
 
@@ -256,7 +256,7 @@ def test_the_protocol_is_chosen_in_the_window(open_window, path):
     click(rules.ok)
     assert "<b>it will do" in words_on_screen(window)
     press("4")
-    assert [judgment.value for judgment in given(window.session.project)] == [4]
+    assert [judgment.value for judgment in given(window.session.project.store)] == [4]
 
 
 def test_from_human_scores_to_a_segment_and_back(open_window, path, pick, tmp_path):

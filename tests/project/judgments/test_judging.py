@@ -175,7 +175,7 @@ def test_a_verdict_that_could_not_be_saved_is_asked_again(start, monkeypatch):
     def fail(*arguments):
         raise SaveError("The disk is full.")
 
-    monkeypatch.setattr(judging.store, "put_answers", fail)
+    monkeypatch.setattr(judging.store.answers, "put_many", fail)
     with pytest.raises(SaveError):
         judging.prefer(Outcome.TIE)
     judging.resume()
