@@ -208,7 +208,9 @@ class TaskCommand(click.Command):
                     click.Option(
                         [f"--{flag}/--no-{flag}" if switch else f"--{flag}", f"setting_{option.name}"],
                         default=None,
-                        metavar=None if switch else "|".join(option.choices) or "TEXT",
+                        metavar=None
+                        if switch
+                        else "|".join(option.choices) or ("FILE" if option.read_file else "TEXT"),
                         help=f"For {task.name}: {option.help}",
                     ),
                 )
