@@ -14,6 +14,7 @@ from evalstudio.annotations.readings import READINGS, Reading
 from evalstudio.annotations.relations import RELATIONS, Relation
 from evalstudio.annotations.spans import REJECTED, SPANS, Span, span_order
 from evalstudio.annotations.texts import TEXTS
+from evalstudio.annotations.trees import TREES, ParseTree
 from evalstudio.annotations.trials import TRIALS, Trial
 from evalstudio.annotations.words import WORDS, Word
 
@@ -29,6 +30,7 @@ KINDS: tuple[Kind[Any], ...] = (
     FIELD_VALUES,
     READINGS,
     TRIALS,
+    TREES,
 )
 """Each comes after those that it refers to or lies within, and has a field in `Answer`."""
 
@@ -67,6 +69,7 @@ class Answer:
     meta: Mapping[str, str] = field(default_factory=dict)
     relations: tuple[Relation, ...] = ()
     field_values: tuple[FieldValue, ...] = ()
+    trees: tuple[ParseTree, ...] = ()
 
     @property
     def text(self) -> str:

@@ -26,6 +26,7 @@ METRICS = {
     "translation": ["exact_match"],
     "answers": ["exact_match"],
     "dependencies": ["las"],
+    "constituency": ["complete_match"],
 }
 
 

@@ -35,6 +35,7 @@ def texts(project, dataset):
         ("pairs", "surprisal_difference"),
         ("answers", "token_f1"),
         ("dependencies", "mlas"),
+        ("constituency", "bracket_f1"),
     ],
 )
 def test_every_layer_reads_back_to_the_same_texts_and_scores(sample, project, tmp_path, task, metric):
