@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import EVALSTUDIO, figure, reference_data, whole_process
 from evalstudio.annotations.chain_edits import entities
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.tasks import get_task
 
 COPIES = 11

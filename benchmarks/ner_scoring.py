@@ -14,7 +14,7 @@ from evalstudio.core.datasets import Label, Layer
 from evalstudio.core.items import Item
 from evalstudio.formats.spans.tags import TagScheme
 from evalstudio.metrics.measure import Case
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.ner import TASK
 from evalstudio.tasks.task import ScoringInput

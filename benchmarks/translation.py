@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.harness import EVALSTUDIO, figure, reference_data, seconds, whole_process
 from evalstudio.annotations.judgments import Outcome
 from evalstudio.core.datasets import Role
+from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.importing import apply_import, plan_import
 from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.scores.scoring import score
@@ -37,7 +38,8 @@ def main() -> None:
                 ([reference], Role.GOLD),
                 (systems, Role.SYSTEM),
             ):
-                apply_import(store, plan_import(store, files, dataset="de", task="translation", role=role))
+                sources = [Source(file).with_options(role=role) for file in files]
+                apply_import(store, plan_import(store, sources, dataset="de", task="translation"))
             for name in ("first scoring in a project", "second scoring, from the kept counts"):
                 figure(name, seconds(lambda: score(store, metrics=METRICS)), "s")
             judging = JudgingSession(store, "de", "judge")

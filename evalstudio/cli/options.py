@@ -75,7 +75,6 @@ table_options = all_of(
 reading_options = all_of(
     click.option(
         "--format",
-        "format_name",
         metavar="NAME",
         multiple=True,
         help="The format, if it is not recognised. Write FILE:NAME for one file, here and below.",
@@ -142,10 +141,9 @@ def read_options(given: dict[str, Any]) -> "ReadOptions":
     """The values of `reading_options`, with the task's settings."""
     from evalstudio.formats.files.options import ReadOptions
 
-    plain = {name: given.get(name) for name in ("role", "encoding", "header", "sheet", "offsets")}
-    return ReadOptions.of(
-        dict(given["columns"]), given.get("settings"), format=given.get("format_name"), **plain
-    )
+    names = ("format", "role", "encoding", "header", "sheet", "offsets")
+    chosen = {name: given[name] for name in names if name in given}
+    return ReadOptions.of(dict(given["columns"]), given.get("settings"), **chosen)
 
 
 def choices(given: dict[str, Any]) -> "Choices":

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
 from evalstudio.formats.files.options import ReadOptions
+from evalstudio.formats.files.source import Source
 from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
 from evalstudio.project.judgments import rules
 from evalstudio.project.overwriting import check_copy
@@ -149,10 +150,9 @@ class Project:
         from evalstudio.project.imports.importing import apply_import, plan_import
 
         given = {"format": format, "encoding": encoding, "offsets": offsets, "header": header, "sheet": sheet}
-        options = ReadOptions.of(columns, as_settings(settings), role=role, **given)
-        plan = plan_import(
-            self.store, _paths(files), dataset=dataset, task=task, layer=layer, options=options
-        )
+        options = ReadOptions.of(columns, as_settings(settings), layer=layer, role=role, **given)
+        sources = [Source(path, options) for path in _paths(files)]
+        plan = plan_import(self.store, sources, dataset=dataset, task=task)
         apply_import(self.store, plan)
         return _told(plan.notes)
 

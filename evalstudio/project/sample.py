@@ -6,10 +6,10 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
+from evalstudio.formats.files.source import Source
 from evalstudio.home import home
 from evalstudio.project.exports.exporting import TABLES, export
 from evalstudio.project.imports.importing import apply_import, plan_import
@@ -30,7 +30,7 @@ def build_sample(path: str | PathLike[str] | None = None, progress: Progress = s
     if path.exists():
         Store(path).close()
         return path
-    manifests = [found for task in task_names() for found in sorted(resource("sample", task).glob("*.toml"))]
+    manifests = [file for task in task_names() for file in sorted(resource("sample", task).glob("*.toml"))]
     with Store.building(path) as store:
         for done, manifest in enumerate(manifests):
             progress(done, len(manifests), "Building the sample project")
@@ -57,15 +57,9 @@ def _add_dataset(store: Store, manifest: Path) -> None:
     recipe = tomllib.loads(manifest.read_text(encoding="utf-8"))
     name = recipe["dataset"]
     for entry in recipe["import"]:
-        plan = plan_import(
-            store,
-            [manifest.parent / file for file in entry["files"]],
-            dataset=name,
-            task=recipe["task"],
-            layer=entry.get("layer", ""),
-            role=Role(entry["role"]) if "role" in entry else None,
-            options=ReadOptions(format=entry.get("format", "")),
-        )
+        options = ReadOptions.of(**{key: entry[key] for key in ("layer", "role", "format") if key in entry})
+        sources = [Source(manifest.parent / file, options) for file in entry["files"]]
+        plan = plan_import(store, sources, dataset=name, task=recipe["task"])
         apply_import(store, plan)
         for layer in store.layers.all(name):
             if "description" in entry and plan.answers.get(layer.name):

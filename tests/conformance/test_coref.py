@@ -9,11 +9,10 @@ import pytest
 
 from evalstudio.annotations.chain_edits import entities
 from evalstudio.core.errors import InputError
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.metrics.coref import COUNTED
 from evalstudio.metrics.measure import Case
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.coref import TASK
 from evalstudio.tasks.task import ScoringInput
@@ -200,12 +199,12 @@ def chains(corpus):
 
 @pytest.mark.parametrize("name", FILES)
 def test_chains_survive_export_to_every_format(data, tmp_path, name):
-    own, corpus = read_source(TASK, Source(data / "formats" / name), ReadOptions())
+    own, corpus = read_source(TASK, Source(data / "formats" / name))
     assert FILES[name] in (None, sum(map(len, chains(corpus))))
     for chosen in TASK.formats[:4]:
         path = tmp_path / chosen.name
         path.write_text(chosen.write(corpus).text, encoding="utf-8", newline="")
-        found, again = read_source(TASK, Source(path), ReadOptions())
+        found, again = read_source(TASK, Source(path))
         assert found is chosen
         assert chains(again) == chains(corpus)
         if chosen is own and own.name == "corefud":
@@ -214,7 +213,7 @@ def test_chains_survive_export_to_every_format(data, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["formats/corefud/GUM_news_iodine.conllu", "coref/gum/gum4.key.conllu"])
 def test_corefud_comes_back_byte_for_byte(data, name):
-    own, corpus = read_source(TASK, Source(data / name), ReadOptions())
+    own, corpus = read_source(TASK, Source(data / name))
     assert own.write(corpus).text.splitlines() == (data / name).read_text().splitlines()
 
 
@@ -274,7 +273,7 @@ def test_the_commands_give_the_same_scores_with_and_without_a_project(
 @pytest.mark.parametrize("name", FILES)
 def test_chains_survive_a_project(data, cli, tmp_path, name):
     file, project = data / "formats" / name, tmp_path / "p.evalstudio"
-    own, corpus = read_source(TASK, Source(file), ReadOptions())
+    own, corpus = read_source(TASK, Source(file))
     cli("import", project, file, "--task", "coref", "--dataset", "d")
     cli(
         "export",
@@ -288,6 +287,6 @@ def test_chains_survive_a_project(data, cli, tmp_path, name):
         "-o",
         tmp_path / file.name,
     )
-    assert chains(read_source(TASK, Source(tmp_path / file.name), ReadOptions())[1]) == chains(corpus)
+    assert chains(read_source(TASK, Source(tmp_path / file.name))[1]) == chains(corpus)
     cli("import", project, tmp_path / file.name, "--dataset", "d", "--role", "system")
     assert {row["value"] for row in json.loads(cli("score", project, "--json").stdout)} == {1}

@@ -7,7 +7,7 @@ import pytest
 from evalstudio.core.errors import InputError
 from evalstudio.metrics.dependencies import COUNTED, DependencyMeasure
 from evalstudio.metrics.measure import Case
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.tasks.dependencies import TASK
 from tests.conftest import DATA
 

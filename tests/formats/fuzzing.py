@@ -26,15 +26,13 @@ from pathlib import Path
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
 from evalstudio.formats.format import Evidence
 from evalstudio.formats.human.ratings import read_ratings
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table
-from evalstudio.project.imports.gathering import Gathering
-from evalstudio.project.imports.incoming import Incoming
+from evalstudio.project.imports.builder import ImportBuilder
 from evalstudio.project.imports.recognising import read_source, readable_formats
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.treebank.making import PairMaker, templates
@@ -166,7 +164,7 @@ def collect_seeds(name: str, folder: Path, reference: bool = False) -> dict[str,
         for data in _starts(path.read_bytes()):
             seed = Seed(name, "", path.name, data, beside)
             with suppress(EvalStudioError):
-                format, corpus = read_source(task, Source(seed.save(folder / "seed", data)), ReadOptions())
+                format, corpus = read_source(task, Source(seed.save(folder / "seed", data)))
                 seeds[format.name].append(replace(seed, format=format.name))
                 return corpus
         return None
@@ -175,10 +173,10 @@ def collect_seeds(name: str, folder: Path, reference: bool = False) -> dict[str,
     for path in sorted(path for path in files if path.is_file() and path.stat().st_size < 10**7):
         corpus = add(path)
         if corpus and corpus.layers and DATA not in path.parents:
-            gathering = Gathering(task)
+            builder = ImportBuilder(task)
             with suppress(EvalStudioError):
-                gathering.add([Incoming(folder / "seed" / path.name)])
-                for exported in _exports(task, gathering.corpus(), folder):
+                builder.add([Source(folder / "seed" / path.name)])
+                for exported in _exports(task, builder.corpus(), folder):
                     add(exported)
     return seeds
 
@@ -252,7 +250,7 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
     source = Source(path)
     if rng.random() > THOROUGH_SHARE:
         with suppress(EvalStudioError):
-            read_source(task, source, ReadOptions(seed.format, role=rng.choice([None, *Role])))
+            read_source(task, source.with_options(format=seed.format, role=rng.choice([None, *Role])))
         return
     assert all(isinstance(format.evidence(source), Evidence) for format in task.formats if format.evidence)
     for format in (format for format in task.formats if format.name == seed.format and format.column_choices):
@@ -261,11 +259,11 @@ def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
     readers = [format.name for format in task.formats if format.read]
     format = rng.choice([seed.format] * 6 + ["", rng.choice(readers)])
     with suppress(EvalStudioError):
-        gathering = Gathering(task)
+        builder = ImportBuilder(task)
         if role is Role.SYSTEM:
-            gathering.add([Incoming(seed.save(folder / "original", seed.data))])
-        gathering.add([Incoming(source, options=ReadOptions(format, role=role))])
-        corpus = gathering.corpus()
+            builder.add([Source(seed.save(folder / "original", seed.data))])
+        builder.add([source.with_options(format=format, role=role)])
+        corpus = builder.corpus()
         for found in corpus.layers:
             for item, answer in zip(corpus.items, found.answers, strict=True):
                 assert all(0 <= span.start <= span.end <= len(item.text) for span in answer.spans)
@@ -307,7 +305,7 @@ def reader_trials(names: list[str], folder: Path, reference: bool = False) -> di
     for name in names:
         found = collect_seeds(name, folder, reference)
         # A format without an ending reads only a folder, of files in other formats.
-        for format in (format for format in readable_formats(get_task(name)) if format.suffixes):
+        for format in (format for format in readable_formats(get_task(name)).values() if format.suffixes):
             # A format that only the user can choose starts from the files of the others.
             others = [seed for seeds in found.values() for seed in seeds if not seed.name.endswith(".xlsx")]
             seeds = found.get(format.name) or [
@@ -332,7 +330,7 @@ def reader_trials(names: list[str], folder: Path, reference: bool = False) -> di
 def _is_read(seed: Seed, format: str, folder: Path) -> bool:
     with suppress(EvalStudioError):
         source = Source(seed.save(folder / "seed", seed.data))
-        return bool(read_source(get_task(seed.task), source, ReadOptions(format)))
+        return bool(read_source(get_task(seed.task), source.with_options(format=format)))
     return False
 
 

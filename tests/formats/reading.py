@@ -15,7 +15,7 @@ def read(content, task="ner", **options):
     """Read a path or a text, in the format that is named or else recognised."""
     path, pasted = (content, None) if isinstance(content, Path) else (Path("file.txt"), content)
     source = Source(path, pasted=pasted).with_options(**options)
-    return recognising.read_source(get_task(task), source, source.options)[1]
+    return recognising.read_source(get_task(task), source)[1]
 
 
 def marked(corpus, layer=0):

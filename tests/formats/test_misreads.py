@@ -16,7 +16,7 @@ from tests.formats.reading import marked
 
 
 def read(text, task, name="file.txt"):
-    return read_source(get_task(task), Source(Path(name), pasted=text), ReadOptions())[1]
+    return read_source(get_task(task), Source(Path(name), pasted=text))[1]
 
 
 def spans(text, *extents):
@@ -86,7 +86,7 @@ def test_text_that_a_script_stored_as_a_formula(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="line 2: The column 'ref' has a formula with no saved value"):
-        read_source(get_task("translation"), Source(tmp_path / "a.xlsx"), ReadOptions())
+        read_source(get_task("translation"), Source(tmp_path / "a.xlsx"))
 
 
 @pytest.mark.parametrize(
@@ -138,5 +138,5 @@ def test_a_short_text_among_the_first_rows_is_no_header():
         "Open the file.\tDatei öffnen.\nClose it now.\tJetzt schließen.\nSource\tQuelle\nGo on.\tWeiter.\n"
     )
     options = ReadOptions(columns={"source": "1"})
-    corpus = read_source(get_task("translation"), Source(Path("a.tsv"), pasted=table), options)[1]
+    corpus = read_source(get_task("translation"), Source(Path("a.tsv"), options, table))[1]
     assert [item.text for item in corpus.items] == ["Open the file.", "Close it now.", "Source", "Go on."]

@@ -4,8 +4,8 @@ import pytest
 
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files.options import ReadOptions
-from evalstudio.project.imports.gathering import Gathering, gather
-from evalstudio.project.imports.incoming import Incoming
+from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.builder import ImportBuilder, gather
 from evalstudio.tasks import get_task
 from tests.formats.reading import marked, read
 
@@ -104,9 +104,9 @@ def test_a_reply_about_a_later_part_of_a_folder_is_for_that_part(tmp_path):
     (tmp_path / "b.tsv").write_text(f"token\tner\tner_fine\n{LEVELS.replace('Ann', 'Bob')}")
 
     def gathered(options):
-        gathering = Gathering(get_task("ner"))
-        gathering.add([Incoming(tmp_path, options=options)])
-        return gathering.corpus()
+        builder = ImportBuilder(get_task("ner"))
+        builder.add([Source(tmp_path, options)])
+        return builder.corpus()
 
     options = ReadOptions(columns={"tags": "fine"})
     reply = offered(lambda: gathered(options), 1)

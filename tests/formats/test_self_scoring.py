@@ -13,7 +13,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.scores import ALL
 from evalstudio.metrics.resampling import Resampling
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.tasks import get_task
 from tests.formats.fuzzing import Seed, collect_seeds, mutate

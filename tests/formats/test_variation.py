@@ -61,7 +61,7 @@ def variations(seed):
 
 def content(seed, data, folder, encoding=""):
     source = Source(seed.save(folder, data), ReadOptions(encoding=encoding))
-    format, corpus = read_source(get_task(seed.task), source, source.options)
+    format, corpus = read_source(get_task(seed.task), source)
     items = [
         replace(item, meta={name.lower(): value for name, value in item.meta.items()})
         for item in corpus.items

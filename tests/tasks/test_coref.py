@@ -11,7 +11,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.metrics.measure import Case
 from evalstudio.project.exports.tables import answer_table
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.coref import TASK
 from tests.formats.treebanks.samples import SPANISH, conllu, source

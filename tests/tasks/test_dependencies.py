@@ -2,11 +2,9 @@ import pytest
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.metrics.measure import Case
 from evalstudio.project.exports.tables import answer_table
-from evalstudio.project.imports.gathering import Gathering, gather
-from evalstudio.project.imports.incoming import Incoming
+from evalstudio.project.imports.builder import ImportBuilder, gather
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.tasks.dependencies import TASK
 from tests.formats.treebanks.samples import parses, source
@@ -85,11 +83,11 @@ def test_a_layer_whose_sentences_cross_the_items_cannot_be_gold():
 
 
 def test_more_gold_adds_a_repeated_sentence_that_has_its_own_id():
-    gathering = Gathering(TASK)
+    builder = ImportBuilder(TASK)
     more = "# sent_id = a\n" + parses("Dogs/2/nsubj bark/0/root") + "# sent_id = b\n" + parses("Hi/0/root")
     for text in (GOLD, more):
-        gathering.add([Incoming(source(text), options=ReadOptions(role=Role.GOLD))])
-    assert [item.text for item in gathering.items[1:]] == ["Dogs bark", "Dogs bark", "Hi"]
+        builder.add([source(text).with_options(role=Role.GOLD)])
+    assert [item.text for item in builder.items[1:]] == ["Dogs bark", "Dogs bark", "Hi"]
 
 
 def test_findings_and_the_table_of_words():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,7 @@ from evalstudio.cli.options import PATH, FileChoice, TaskCommand, read_options, 
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @reading_options
 def command(
-    project: Path,
-    files: tuple[Path, ...],
-    task: str,
-    dataset: str,
-    layer: str,
-    dry_run: bool,
-    **given: Any,
+    project: Path, files: tuple[Path, ...], task: str, dataset: str, layer: str, dry_run: bool, **given: Any
 ) -> None:
     """Import texts or answers, all or nothing.
 
@@ -33,21 +28,16 @@ def command(
     from contextlib import ExitStack
 
     from evalstudio.cli.output import progress_bar, tell
+    from evalstudio.formats.files.source import Source
     from evalstudio.project.imports.importing import apply_import, plan_import
     from evalstudio.store.store import Store
 
+    options = replace(read_options(given), layer=layer)
+    sources = [Source(file, options) for file in files]
     with ExitStack() as stack:
         progress = stack.enter_context(progress_bar())
         store = stack.enter_context(Store(project)) if project.exists() else None
-        plan = plan_import(
-            store,
-            files,
-            task=task,
-            dataset=dataset,
-            layer=layer,
-            options=read_options(given),
-            progress=progress,
-        )
+        plan = plan_import(store, sources, task=task, dataset=dataset, progress=progress)
         if not dry_run:
             if store and store.file.backup_due():
                 store.file.back_up("before importing")

@@ -68,13 +68,14 @@ class ColumnUses:
         names = [value] if key not in SEVERAL or value in self.headers else split_names(value)
         return [self._index(name, key) for name in names]
 
+    def unused(self, *keys: str) -> list[int]:
+        """The named columns that are read as metadata, as one of `keys`, or not at all."""
+        spare = (None, METADATA, *keys)
+        return [index for index, name in enumerate(self.headers) if name and self.uses.get(index) in spare]
+
     def replies(self, key: str, among: Iterable[int] | None = None) -> list[Reply]:
         """A way to give each column for a key; by default, each column that is not in use."""
-        if among is None:
-            among = (
-                i for i, name in enumerate(self.headers) if name and self.uses.get(i) in (None, METADATA)
-            )
-        examples = {index: self.example(index) for index in among}
+        examples = {index: self.example(index) for index in (self.unused() if among is None else among)}
         return [
             Reply(example, "column", f"{key}={self.name(index)}", label=f"{self.headers[index]}: {example}")
             for index, example in examples.items()

@@ -24,6 +24,8 @@ class ReadOptions:
     """What offsets count: one of `COUNTS`."""
     role: Role | None = None
     """Whose answers the file holds. A file of bare lines with no role holds inputs."""
+    layer: str = ""
+    """The layer that the answers go into, if it is not to be named after the file."""
     settings: Settings = field(default_factory=dict)
     """The dataset's settings so far, with those that earlier files implied."""
     header: bool | None = None
@@ -35,10 +37,10 @@ class ReadOptions:
 
     @classmethod
     def of(
-        cls, columns: Mapping[str, object] | None = None, settings: Settings | None = None, **given: object
+        cls, columns: Mapping[str, object] | None = None, settings: Settings | None = None, **given: Any
     ) -> "ReadOptions":
         """From a script or the command line, where an option has one value or several."""
-        options = cls(settings=settings or {})
+        options = cls(settings=settings or {}, layer=given.pop("layer", ""))
         for name, values in {**given, "column": [f"{k}={v}" for k, v in (columns or {}).items()]}.items():
             for value in values if isinstance(values, list | tuple) else [values]:
                 if value not in (None, ""):

@@ -2,6 +2,7 @@
 
 import copy
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -56,9 +57,14 @@ class Source:
     # `options` lies outside `__dict__`, which the results of `with_options` share.
     __slots__ = ("__dict__", "options")
 
-    def __init__(self, path: Path, options: ReadOptions | None = None, pasted: str | None = None) -> None:
+    def __init__(
+        self, path: Path, options: ReadOptions | None = None, pasted: str | None = None, folder: str = ""
+    ) -> None:
         self.path = path
         self.options = (options or ReadOptions()).for_file(path)
+        self.pasted = pasted
+        self.folder = folder
+        """The name of the folder that the user chose, if this is one of its files."""
         self.notes: list[str] = []
         """What was odd or had to be mended. The importer shows them."""
         self.left_out: Counter[str] = Counter()
@@ -66,20 +72,27 @@ class Source:
         """Set by the reader of a table or of columns, before it asks anything. The preview shows it."""
         self.sheet_tops: dict[str, Any] | None = None
         """The first rows of each sheet of a workbook, kept because every format looks at them."""
-        self._pasted = pasted
         self._refusals: dict[str, InputError] = {}
 
     def with_options(self, options: ReadOptions | None = None, /, **changes: Any) -> "Source":
         """The same file with other choices. In the same encoding, the two share their content and notes."""
-        other = Source(self.path, pasted=self._pasted)
+        other = Source(self.path, None, self.pasted, self.folder)
         other.options = replace(options or self.options, **changes)
         if other.options.encoding == self.options.encoding:
             other.__dict__ = self.__dict__
         return other
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only the description goes to another process, and not what has been read."""
+        return Source, (self.path, self.options, self.pasted, self.folder)
+
+    def contains(self, file: str) -> bool:
+        """Whether a path, as an error gives it, is this file or lies in this folder."""
+        return bool(file) and Path(file).is_relative_to(self.path)
+
     @property
     def is_pasted(self) -> bool:
-        return self._pasted is not None
+        return self.pasted is not None
 
     @cached_property
     def is_folder(self) -> bool:
@@ -110,7 +123,7 @@ class Source:
     @_refused_once
     def data(self) -> bytes:
         """The content, unpacked if it is gzipped."""
-        if self._pasted is not None:
+        if self.pasted is not None:
             return self.text.encode()
         data = self._read()
         return self._unpack(data) if data.startswith(b"\x1f\x8b") else data
@@ -119,8 +132,8 @@ class Source:
     @_refused_once
     def text(self) -> str:
         """The content without a BOM, with its line ends as they are. Parquet gives JSON Lines."""
-        if self._pasted is not None:
-            text = storable(self._pasted).lstrip("\ufeff")
+        if self.pasted is not None:
+            text = storable(self.pasted).lstrip("\ufeff")
         elif parquet.is_parquet(self.data):
             text = parquet.json_lines(self.data, self.path, self.left_out)
         else:
@@ -181,6 +194,16 @@ class Source:
         except InputError:
             return False
 
+    @cached_property
+    def sha256(self) -> str:
+        """Of the unpacked content."""
+        return hashlib.sha256(self.data).hexdigest()
+
+    def free_memory(self) -> None:
+        """Forget the lines and records, which take many times the file's size, until they are needed."""
+        for name in ("lines", "records"):
+            self.__dict__.pop(name, None)
+
     def check(self) -> None:
         """Raise the reason, if there is one, why no format could read this."""
         if not (self.is_folder or self.is_workbook or self.text):
@@ -190,8 +213,8 @@ class Source:
         """A folder's files at any depth, with `2` before `10`, without hidden ones. A file gives itself."""
         if not self.is_folder:
             return [self]
-        found = (Source(path, self.options) for path in self._paths)
-        return [source for source in found if not suffixes or source.suffix in suffixes]
+        files = (Source(path, self.options, folder=self.name) for path in self._paths)
+        return [file for file in files if not suffixes or file.suffix in suffixes]
 
     def head_files(self, suffixes: Collection[str]) -> list["Source"]:
         """The first few of `files`."""

@@ -87,8 +87,8 @@ class ColumnChooser(QWidget):
         for index, choice in enumerate(self.choices):
             use = columns.uses.get(index, "")
             use = use if use in offered else _SAME_AS.get(use, use)
-            own = {} if use in offered else {use: key_title(use) if use else "Read as…"}
-            choice.set_options(own | offered, use)
+            current = {} if use in offered else {use: key_title(use) if use else "Read as…"}
+            choice.set_options(current | offered, use)
 
     def _fill(self, columns: ColumnUses) -> None:
         grid, rows = self.grid, columns.rows[:_ROWS]

@@ -1,6 +1,6 @@
 """Importing files, folders or pasted text, with a preview of what will happen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,11 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, Question, Reply
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.options import ReadOptions, is_named
+from evalstudio.formats.files.source import Source
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.destination import Destination
-from evalstudio.gui.dialogs.inputs import InputList
+from evalstudio.gui.dialogs.file_list import FileList, OptionsEdit
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
 from evalstudio.gui.preferences import remember
@@ -34,8 +35,7 @@ from evalstudio.gui.widgets import (
 )
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.text import ElidedText
-from evalstudio.gui.workers import preview
-from evalstudio.gui.workers.preview import Input, Preview, Reading, usual_name
+from evalstudio.gui.workers.preview import FilePreview, Preview, apply_preview, default_name, make_preview
 from evalstudio.tasks import get_task
 
 _PASTED = Path("Pasted text")
@@ -58,14 +58,14 @@ class ImportDialog(Dialog):
         self.preview: Preview | None = None
         """None while the choices on screen have not been previewed."""
         self._session = session
-        self._usual = ReadOptions(role=role)
+        self._default_options = ReadOptions(role=role)
         self._guessing = role is None
         self._asked: Question | None = None
-        self._wanted = self._importing = False
+        self._import_when_ready = self._importing = False
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_TYPING_MS)
-        self._pause.timeout.connect(self._look)
+        self._debounce = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._debounce.timeout.connect(self._request_preview)
 
         self._choices = self._make_choices()
         self._view = self._make_view(pasted)
@@ -75,7 +75,7 @@ class ImportDialog(Dialog):
         self.buttons.insertWidget(0, self.progress)
         self.make_pairs = button("Make minimal pairs from this treebank…", self._make_pairs, "scale-balance")
         self.buttons.insertWidget(0, self.make_pairs)
-        self.buttons.insertWidget(0, self._more)
+        self.buttons.insertWidget(0, self._list_buttons)
         self.make_pairs.hide()
         window = session.window
         self.resize(min(1200, window.width() - 40), min(700, window.height() - 30))
@@ -86,20 +86,20 @@ class ImportDialog(Dialog):
             self.text.setFocus()
 
     def add(self, paths: Sequence[Path]) -> None:
-        if paths and not self.files.inputs and all(path.suffix.lower() == files.SUFFIX for path in paths):
+        if paths and not self.files.sources and all(path.suffix.lower() == files.SUFFIX for path in paths):
             self.reject()
             self.projects_given.emit(paths)
             return
-        known = {each.path for each in self.files.inputs}
-        new = [Input(path, options=self._usual) for path in paths if path not in known]
-        self._set_inputs([*self.files.inputs, *new])
+        known = {source.path for source in self.files.sources}
+        new = [Source(path, self._default_options) for path in paths if path not in known]
+        self._set_sources([*self.files.sources, *new])
 
     def submit(self) -> bool:
         if self.preview is None:
-            self._wanted = True
+            self._import_when_ready = True
         elif not self.preview.problem and not self._importing:
             self._set_importing(True)
-            self._job = self._worker.submit(preview.carry_out, self._session.project.path)
+            self._job = self._worker.submit(apply_preview, self._session.project.path)
             self._job.finished.connect(self._imported)
             self._job.failed.connect(self._failed)
             self._job.cancelled.connect(self._stopped)
@@ -108,7 +108,7 @@ class ImportDialog(Dialog):
 
     def done(self, result: int) -> None:
         # An import is one transaction, so ending its process leaves either all of it or none.
-        self._pause.stop()
+        self._debounce.stop()
         self._worker.close()
         self._session.poll()
         super().done(result)
@@ -123,8 +123,8 @@ class ImportDialog(Dialog):
     def _make_choices(self) -> QScrollArea:
         self.into = Destination(self._session)
         self.into.retargeted.connect(self._retarget)
-        self.into.options_edited.connect(self._insist)
-        self.into.name.textEdited.connect(self._soon)
+        self.into.options_edited.connect(self._stop_guessing)
+        self.into.name.textEdited.connect(self._schedule_preview)
         self.reading = ReadingForm()
         self.reading.edited.connect(self._edit)
         self._scope = Text("Read as", "heading")
@@ -139,7 +139,7 @@ class ImportDialog(Dialog):
         return area
 
     def _make_view(self, pasted: str | None) -> QWidget:
-        self.files = InputList()
+        self.files = FileList()
         self.files.itemSelectionChanged.connect(self._show_choices)
         self.text = TextEditor("Text to import", pasted or "")
         self.text.setPlaceholderText("Type or paste a text, or rows from a spreadsheet.")
@@ -147,9 +147,7 @@ class ImportDialog(Dialog):
         self.question = QuestionBox()
         self.question.replied.connect(self._reply)
         self.columns = ColumnChooser()
-        self.columns.columns_chosen.connect(
-            lambda chosen: self._change_alike(partial(replace, columns=chosen))
-        )
+        self.columns.columns_chosen.connect(lambda chosen: self._edit_alike(partial(replace, columns=chosen)))
         self.columns.option_chosen.connect(self._choose_layout)
         self.table = TableView("Preview")
         self.notes = theme.styled(QPlainTextEdit(readOnly=True), "warning")
@@ -164,13 +162,13 @@ class ImportDialog(Dialog):
         )
         self._blank = QWidget()
         """Stands in for the preview while a question keeps it empty."""
-        self._more = QWidget()
+        self._list_buttons = QWidget()
         adding = (
             button("Add files…", self._choose_files, "plus", "flat"),
             button("Add a folder…", self._choose_folder, "plus", "flat"),
         )
-        self._more.setLayout(
-            row(*adding, button("Remove the selected", self._leave_out, "minus", "flat"), spacing=0)
+        self._list_buttons.setLayout(
+            row(*adding, button("Remove the selected", self._remove_selected, "minus", "flat"), spacing=0)
         )
         view = QWidget()
         layout = column(
@@ -207,129 +205,121 @@ class ImportDialog(Dialog):
 
         self.reject()
         dialog = QueryDialog(self._session)
-        dialog.load(self.files.inputs[0].path)
+        dialog.load(self.files.sources[0].path)
         dialog.open()
 
-    def _leave_out(self) -> None:
+    def _remove_selected(self) -> None:
         chosen = self.files.selected()
-        self._set_inputs([each for place, each in enumerate(self.files.inputs) if place not in chosen])
+        self._set_sources([source for place, source in enumerate(self.files.sources) if place not in chosen])
 
     def _take_text(self) -> None:
-        given = self.files.inputs[0] if self.files.inputs else Input(_PASTED, options=self._usual)
-        self._set_inputs([replace(given, pasted=text)] if (text := self.text.value).strip() else [])
+        options = self.files.sources[0].options if self.files.sources else self._default_options
+        self._set_sources([Source(_PASTED, options, text)] if (text := self.text.value).strip() else [])
 
-    def _set_inputs(self, inputs: list[Input]) -> None:
+    def _set_sources(self, sources: list[Source]) -> None:
         self.files.clearSelection()
         self._blank.hide()
-        self.files.show_readings([Reading(each) for each in inputs])
-        listed = bool(inputs) and not self._pasting
-        for widget in (self.files, self._more):
+        self.files.show_files([FilePreview(source) for source in sources])
+        listed = bool(sources) and not self._pasting
+        for widget in (self.files, self._list_buttons):
             widget.setVisible(listed)
         for widget in (self.table, self._scope, self.reading, self.into.scoring):
             widget.setVisible(listed or self._pasting)
-        self.make_pairs.setVisible(listed and len(inputs) == 1 and ".conllu" in inputs[0].path.name.lower())
+        self.make_pairs.setVisible(listed and len(sources) == 1 and ".conllu" in sources[0].path.name.lower())
         self._start.setVisible(not (listed or self._pasting))
-        self.into.suggest(usual_name(inputs))
-        self._soon()
+        self.into.suggest(default_name(sources))
+        self._schedule_preview()
         if not self._pasting:
-            self._look()
+            self._request_preview()
 
-    def _edit(self, change: Callable[[Input], Input], places: Sequence[int] | None = None) -> None:
-        self.files.change(self.files.in_scope() if places is None else places, change)
+    def _edit(self, edit: OptionsEdit, places: Sequence[int] | None = None) -> None:
+        self.files.change(self.files.in_scope() if places is None else places, edit)
         # An encoding or a role says nothing of the task, and may be what shows it.
-        if any(each.options.format or each.options.columns for each in self.files.inputs):
+        if any(source.options.format or source.options.columns for source in self.files.sources):
             self._guessing = False
-        self._soon()
+        self._schedule_preview()
 
-    def _change(self, places: Sequence[int], change: Callable[[ReadOptions], ReadOptions]) -> None:
-        self._edit(lambda old: replace(old, options=change(old.options)), places)
-
-    def _change_alike(self, change: Callable[[ReadOptions], ReadOptions]) -> None:
-        """Files with the same header are read by one rule, unless the user has set some apart."""
-        shown = self.files.readings[place := self._shown_place()].layout
-        layouts = {each: self.files.readings[each].layout for each in self.files.in_scope()}
+    def _edit_alike(self, edit: OptionsEdit) -> None:
+        """Edit the file whose columns are shown, and those in scope that have the same header."""
+        layouts = {place: self.files.previews[place].layout for place in self.files.in_scope()}
+        shown = layouts[shown_place := self._shown_place()]
         alike = [
-            p
-            for p, own in layouts.items()
-            if own and shown and own.has_header is not False and own.headers == shown.headers
+            place
+            for place, layout in layouts.items()
+            if layout and shown and layout.has_header is not False and layout.headers == shown.headers
         ]
-        self._change(sorted({place, *alike}), change)
+        self._edit(edit, sorted({shown_place, *alike}))
 
     def _choose_layout(self, option: str, value: str) -> None:
         # Columns were chosen by names or numbers that may now mean others.
-        self._change_alike(lambda old: replace(old, columns={}).with_option(option, value))
+        self._edit_alike(lambda old: replace(old, columns={}).with_option(option, value))
 
     def _reply(self, reply: Reply) -> None:
         if reply.option in self.into.options.fields:
             self.into.options.fields[reply.option].set_value(reply.value)
-            self._insist()
+            self._stop_guessing()
             return
-        paths = [each.path for each in self.files.inputs]
-        places = [place for place, path in enumerate(paths) if not reply.file or is_named(path, reply.file)]
-        value = reply.value
+        sources, value = list(enumerate(self.files.sources)), reply.value
+        places = [place for place, source in sources if not reply.file or is_named(source.path, reply.file)]
         if not places:
             # It is meant for one file of a folder.
-            places = [place for place, path in enumerate(paths) if Path(reply.file).is_relative_to(path)]
+            places = [place for place, source in sources if source.contains(reply.file)]
             value = f"{reply.file}:{value}"
-        self._change(places, lambda old: old.with_option(reply.option, value))
+        self._edit(lambda old: old.with_option(reply.option, value), places)
 
     def _shown_place(self) -> int:
-        """The input whose columns are shown: a selected one, the one asked about, or the first table."""
-        asked, readings = self._asked.file if self._asked else "", self.files.readings
-        order = {
-            p: (str(readings[p].given.path) != asked, not readings[p].layout) for p in self.files.in_scope()
-        }
-        return min(order, key=order.__getitem__)
+        """The file whose columns are shown: a selected one, the one asked about, or the first table."""
+        asked, files = self._asked.file if self._asked else "", self.files.previews
+        return min(
+            self.files.in_scope(), key=lambda n: (str(files[n].source.path) != asked, not files[n].layout)
+        )
 
-    def _insist(self) -> None:
-        """The user has made a choice for this task, so the task is guessed no more."""
+    def _stop_guessing(self) -> None:
+        """The user has chosen the task, or one of its options."""
         self._guessing = False
-        self._soon()
+        self._schedule_preview()
 
     def _retarget(self) -> None:
-        everything = range(len(self.files.inputs))
-        self.files.change(
-            everything, lambda old: replace(old, options=replace(old.options, format="", columns={}))
-        )
-        self._insist()
+        self.files.change(range(len(self.files.sources)), partial(replace, format="", columns={}))
+        self._stop_guessing()
 
-    def _soon(self) -> None:
+    def _schedule_preview(self) -> None:
         self.preview = None
         if self._job is not None:
             self._job.cancel()
-        self.ok.setEnabled(bool(self.files.inputs))
-        self._pause.start()
+        self.ok.setEnabled(bool(self.files.sources))
+        self._debounce.start()
 
-    def _look(self) -> None:
-        self._pause.stop()
+    def _request_preview(self) -> None:
+        self._debounce.stop()
         self._show_choices()
         target = self.into.target
-        if not self.files.inputs:
+        if not self.files.sources:
             self._show_result(Table((), ()), "", ())
         elif self.into.is_name_taken:
             taken = f"There is a dataset named {target.dataset!r}. Choose it, or another name."
             self._failed(EvalStudioError(taken))
         else:
             self._job = self._worker.submit(
-                preview.look, self._session.project.path, self.files.inputs, target, self._guessing
+                make_preview, self._session.project.path, self.files.sources, target, self._guessing
             )
             self._job.finished.connect(self._show_preview)
             self._job.failed.connect(self._failed)
             self.progress.follow(self._job, "Reading")
 
-    def _show_preview(self, found: Preview) -> None:
-        self.preview, self._asked = found, found.question
-        self.into.follow(found.target)
-        self.files.show_readings(found.readings)
+    def _show_preview(self, preview: Preview) -> None:
+        self.preview, self._asked = preview, preview.question
+        self.into.follow(preview.target)
+        self.files.show_files(preview.files)
         self._show_choices()
-        self._show_result(found.table, "" if found.problem else _outcome(found), found.notes)
-        self.question.ask(found.question)
-        self.problem.say("" if found.question else found.problem)
-        self.ok.setEnabled(not found.problem)
-        if self._wanted:
-            self._wanted = False
+        self._show_result(preview.table, "" if preview.problem else _outcome(preview), preview.notes)
+        self.question.ask(preview.question)
+        self.problem.say("" if preview.question else preview.problem)
+        self.ok.setEnabled(not preview.problem)
+        if self._import_when_ready:
+            self._import_when_ready = False
             # Whoever pressed Import early has not seen these notes yet.
-            if not found.notes and not found.problem:
+            if not preview.notes and not preview.problem:
                 self.submit()
 
     def _show_result(self, table: Table, summary: str, notes: Sequence[str]) -> None:
@@ -347,16 +337,16 @@ class ImportDialog(Dialog):
         places = self.files.in_scope()
         self.reading.setEnabled(bool(places))
         if places:
-            readings = [self.files.readings[place] for place in places]
-            self.reading.show_input(get_task(self.into.task.value), readings)
-            shown = self.files.readings[self._shown_place()]
-            title = f"Columns of {shown.given.path.name}" if len(self.files.inputs) > 1 else "Columns"
-            self.columns.show_columns(title, shown.layout, shown.keys, shown.given.options.columns)
+            previews = [self.files.previews[place] for place in places]
+            self.reading.show_choices(get_task(self.into.task.value), previews)
+            shown = self.files.previews[self._shown_place()]
+            title = f"Columns of {shown.source.path.name}" if len(self.files.sources) > 1 else "Columns"
+            self.columns.show_columns(title, shown.layout, shown.keys, shown.source.options.columns)
         else:
             self.columns.hide()
-        if len(self.files.inputs) < 2:
+        if len(self.files.sources) < 2:
             self._scope.setText("Read as")
-        elif len(places) == len(self.files.inputs):
+        elif len(places) == len(self.files.sources):
             self._scope.setText("Read all files as (select one to set it apart)")
         else:
             self._scope.setText(f"Read the {counted(len(places), 'selected file')} as")
@@ -368,10 +358,10 @@ class ImportDialog(Dialog):
 
     def _stopped(self) -> None:
         self._set_importing(False)
-        self._soon()
+        self._schedule_preview()
 
     def _failed(self, error: Exception) -> None:
-        self._wanted = False
+        self._import_when_ready = False
         self._set_importing(False)
         if isinstance(error, EvalStudioError):
             self.problem.say(str(error))
@@ -380,20 +370,20 @@ class ImportDialog(Dialog):
 
     def _imported(self) -> None:
         assert self.preview is not None
-        session, found = self._session, self.preview
+        session, preview = self._session, self.preview
         first_new = session.listing.total
         self.done(Dialog.DialogCode.Accepted)
-        if found.target.dataset != session.dataset_name:
-            session.open_dataset(found.target.dataset)
-        elif found.added and first_new and (item_id := session.listing.at(first_new)):
+        if preview.target.dataset != session.dataset_name:
+            session.open_dataset(preview.target.dataset)
+        elif preview.added and first_new and (item_id := session.listing.at(first_new)):
             session.go_to(item_id)
-        session.notify(f"Imported {_outcome(found)}.")
+        session.notify(f"Imported {_outcome(preview)}.")
 
 
-def _outcome(found: Preview) -> str:
-    reports = [reading.report for reading in found.readings if reading.report]
+def _outcome(preview: Preview) -> str:
+    reports = [file.report for file in preview.files if file.report]
     layers = list(dict.fromkeys(layer.name for report in reports for layer, _ in report.layers))
-    parts = [counted(found.added, f"new {reports[0].noun}")] if found.added or not layers else []
+    parts = [counted(preview.added, f"new {reports[0].noun}")] if preview.added or not layers else []
     if layers:
         parts.append(f"the layer {layers[0][:30]}" if len(layers) == 1 else counted(len(layers), "layer"))
     return " and ".join(parts)

@@ -54,10 +54,10 @@ class QuestionBox(QFrame):
         self.list.set_options({"": "Choose…"} | {str(n): title for n, title in enumerate(titles)}, "")
         for number, title in enumerate(titles if len(replies) <= _BUTTONS else ()):
             short = title if len(title) <= _LONGEST else f"{title[: _LONGEST - 1]}…"
-            self.buttons.append(made := button(short, partial(self.replied.emit, replies[number])))
-            made.setToolTip(tooltip(title))
-            made.setAutoDefault(False)
-            self._grid.addWidget(made, *divmod(number, 2))
+            self.buttons.append(reply_button := button(short, partial(self.replied.emit, replies[number])))
+            reply_button.setToolTip(tooltip(title))
+            reply_button.setAutoDefault(False)
+            self._grid.addWidget(reply_button, *divmod(number, 2))
 
     def _pick(self, place: str) -> None:
         if place:

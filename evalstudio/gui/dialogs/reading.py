@@ -1,7 +1,8 @@
 """The import dialog's choices about how files are read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
@@ -13,7 +14,7 @@ from evalstudio.gui.dialogs.columns import key_title
 from evalstudio.gui.dialogs.layers import ROLES
 from evalstudio.gui.widgets import Choice, Text, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
-from evalstudio.gui.workers.preview import Input, Reading
+from evalstudio.gui.workers.preview import FilePreview
 from evalstudio.project.imports.recognising import readable_formats
 from evalstudio.tasks.task import Task
 
@@ -22,7 +23,7 @@ _AUTOMATIC = {"": "Automatic"}
 
 class ReadingForm(QWidget):
     edited = Signal(object)
-    """A function from an `Input` to that input with the user's new choice."""
+    """An `OptionsEdit` that makes the user's new choice."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,30 +49,26 @@ class ReadingForm(QWidget):
         self._heading.hide()
         self._form.setRowVisible(self.offsets, False)
         self.role.chosen.connect(lambda role: self._set(role=Role(role) if role else None))
-        self.layer.textEdited.connect(lambda name: self._edit(lambda old: replace(old, layer=name.strip())))
+        self.layer.textEdited.connect(lambda name: self._set(layer=name.strip()))
         self.format.chosen.connect(lambda name: self._set(format=name, columns={}))
         self.encoding.chosen.connect(lambda name: self._set(encoding=name))
         self.offsets.chosen.connect(lambda name: self._set(offsets=name))
 
-    def show_input(self, task: Task, readings: Sequence[Reading]) -> None:
-        """Show the choices of the first of the selected inputs."""
-        reading = readings[0]
-        given, options = reading.given, reading.given.options
-        formats = {each.name: each for each in readable_formats(task)}
-        found = formats.get(reading.format)
-        alike = len({each.format for each in readings}) == 1
-        automatic = f"Automatic: {found.title}" if found and alike and not options.format else "Automatic"
-        self.format.set_options(
-            {"": automatic} | {name: each.title for name, each in formats.items()}, options.format
-        )
+    def show_choices(self, task: Task, previews: Sequence[FilePreview]) -> None:
+        """Show the choices for the first of these files."""
+        options, formats = previews[0].source.options, readable_formats(task)
+        used = {preview.format: formats.get(preview.format) for preview in previews}
+        common = used[previews[0].format] if len(used) == 1 else None
+        automatic = f"Automatic: {common.title}" if common and not options.format else "Automatic"
+        titles = {name: format.title for name, format in formats.items()}
+        self.format.set_options({"": automatic} | titles, options.format)
         self.role.set_value(options.role or "")
         self.encoding.set_value(options.encoding)
         self.offsets.set_value(options.offsets)
-        known = [formats.get(each.format) for each in readings]
-        self._form.setRowVisible(self.offsets, any(each and each.offsets for each in known))
-        if self.layer.text().strip() != given.layer:
-            self.layer.setText(given.layer)
-        offered = reading.columns if alike else {}
+        self._form.setRowVisible(self.offsets, any(format and format.offsets for format in used.values()))
+        if self.layer.text().strip() != options.layer:
+            self.layer.setText(options.layer)
+        offered = previews[0].fields if common else {}
         if offered != self._offered:
             self._offered = offered
             self._heading.setVisible(bool(offered))
@@ -101,11 +98,8 @@ class ReadingForm(QWidget):
         values = {key: _column_value(choice) for key, choice in self.columns.items()}
         self._set(columns={key: value for key, value in values.items() if value})
 
-    def _set(self, **choices: object) -> None:
-        self._edit(lambda old: replace(old, options=replace(old.options, **choices)))  # type: ignore[arg-type]
-
-    def _edit(self, change: Callable[[Input], Input]) -> None:
-        self.edited.emit(change)
+    def _set(self, **choices: Any) -> None:
+        self.edited.emit(lambda options: replace(options, **choices))
 
 
 def _column_value(choice: Choice) -> str:

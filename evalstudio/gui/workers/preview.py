@@ -15,16 +15,14 @@ from evalstudio.core.errors import EvalStudioError, InputError, Question
 from evalstudio.core.items import Item
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import METADATA, ColumnUses
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.imports.batches import fit
-from evalstudio.project.imports.folders import files_in, unfolded
+from evalstudio.project.imports.file_report import FileReport
+from evalstudio.project.imports.folders import expand_folders, files_in, mean_evidence
 from evalstudio.project.imports.importing import ImportPlan, apply_import, plan_import
-from evalstudio.project.imports.incoming import FileReport, Incoming
 from evalstudio.project.imports.recognising import recognise
-from evalstudio.project.imports.replies import asking_about
+from evalstudio.project.imports.replies import addressing_replies
 from evalstudio.project.project import Project
 from evalstudio.tasks import get_task, task_names
 from evalstudio.tasks.task import Task
@@ -32,20 +30,6 @@ from evalstudio.tasks.task import Task
 _ROWS = 40
 _LAYERS = 4
 _CELL = 300
-
-
-@dataclass(frozen=True, slots=True)
-class Input:
-    """A file, a folder or pasted text, with the user's choices for it."""
-
-    path: Path
-    pasted: str | None = None
-    layer: str = ""
-    options: ReadOptions = field(default_factory=ReadOptions)
-    folder: str = ""
-
-    def source(self) -> Source:
-        return Source(self.path, self.options, pasted=self.pasted)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,12 +42,12 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """How one input is read. The format and columns are known even when reading it fails."""
+class FilePreview:
+    """How one file is read. The format and columns are known even when reading it fails."""
 
-    given: Input
+    source: Source
     format: str = ""
-    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For a format that is no table, each field that the user can choose, with the values on offer."""
     layout: ColumnUses | None = None
     """For a table or a column file, its first rows and what each column is read as."""
@@ -75,8 +59,8 @@ class Reading:
 @dataclass(frozen=True, slots=True)
 class Preview:
     target: Target
-    readings: Sequence[Reading]
-    """One for each input, in the order given, or for each file of a folder that is not one corpus."""
+    files: Sequence[FilePreview]
+    """In the order given. A folder that is not one corpus is replaced by its files."""
     table: Table
     notes: Sequence[str] = ()
     problem: str = ""
@@ -85,44 +69,43 @@ class Preview:
     """The problem, if a choice of the user's will settle it."""
 
 
-def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, guess: bool) -> Preview:
+def make_preview(
+    context: Context, path: Path, given: Sequence[Source], target: Target, guess: bool
+) -> Preview:
     """With `guess`, `target` gives way to a new dataset if the files are plainly of another task."""
     context.state.pop("plan", None)
-    given = [
-        Incoming(each.source(), each.layer, replace(each.options, settings=target.settings), each.folder)
-        for each in inputs
-    ]
+    sources = [source.with_options(settings=target.settings) for source in given]
     notes: list[str] = []
     with Project(path) as project:
         taken = {dataset.name for dataset in project.datasets()}
-        apart = free_name(usual_name(inputs), taken)
+        new_name = free_name(default_name(given), taken)
         if guess:
-            target = _guess(target, [each.source() for each in given], apart)
+            target = _guess_target(target, sources, new_name)
         task = get_task(target.task)
         try:
-            # Each file's one `Source` keeps what its reader made of the columns.
-            with asking_about(task, given, len(given) > 1):
-                given = [replace(each, file=each.source()) for each in unfolded(task, given, notes)]
+            # Expanded here, so that the files can be listed even if one of them cannot be read.
+            with addressing_replies(task, sources, len(sources) > 1):
+                sources = expand_folders(task, sources, notes)
             plan = plan_import(
-                project.store, given, dataset=target.dataset, task=target.task, progress=context.progress
+                project.store, sources, dataset=target.dataset, task=target.task, progress=context.progress
             )
         except EvalStudioError as error:
-            readings = [_reading(task, each) for each in given]
+            files = [_file_preview(task, source) for source in sources]
             question = error if isinstance(error, Question) else None
             file = error.file if isinstance(error, InputError) else ""
             problem = without_flags(str(error).replace(file, Path(file).name, 1))
-            return Preview(target, readings, _first_lines(given, file), problem=problem, question=question)
+            return Preview(target, files, _first_lines(sources, file), problem=problem, question=question)
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
-        found = look(context, path, inputs, Target(apart, target.task, True), False)
+        separate = make_preview(context, path, given, Target(new_name, target.task, True), False)
         note = f"None of these texts is in {target.dataset}, so they make a new dataset."
-        return replace(found, notes=[note, *found.notes])
+        return replace(separate, notes=[note, *separate.notes])
     context.state["plan"] = plan
     return Preview(
         replace(target, settings=plan.dataset.settings),
         [
-            replace(_reading(task, each, plan.corpus.items), report=report)
-            for each, report in zip(given, plan.files, strict=True)
+            replace(_file_preview(task, source, plan.corpus.items), report=report)
+            for source, report in zip(sources, plan.files, strict=True)
         ],
         _table(plan),
         [without_flags(note) for note in (*notes, *plan.notes)],
@@ -130,68 +113,66 @@ def look(context: Context, path: Path, inputs: Sequence[Input], target: Target, 
     )
 
 
-def carry_out(context: Context, path: Path) -> None:
+def apply_preview(context: Context, path: Path) -> None:
     if "plan" not in context.state:
         raise EvalStudioError("The preview was lost. Change any choice to read the files again.")
     with Project(path) as project:
         apply_import(project.store, context.state["plan"], context.progress)
 
 
-def _guess(target: Target, sources: Sequence[Source], apart: str) -> Target:
-    fits = {name: fit(get_task(name), sources) for name in task_names()}
+def _guess_target(target: Target, sources: Sequence[Source], new_name: str) -> Target:
+    fits = {name: mean_evidence(get_task(name), sources) for name in task_names()}
     task = max(fits, key=fits.__getitem__)
     suits = fits[target.task] >= (fits[task] if target.new else min(fits[task], Evidence.FITTING))
     if suits or fits[task] <= Evidence.PARTIAL:
         # Almost any table fits several tasks, so what is on screen stays if it can read the files at all.
         return target if not target.new or fits[target.task] else replace(target, task=task)
-    return Target(target.dataset if target.new else apart, task, True)
+    return Target(target.dataset if target.new else new_name, task, True)
 
 
-def usual_name(inputs: Sequence[Input]) -> str:
+def default_name(sources: Sequence[Source]) -> str:
     """For a new dataset: after its one file, or the folder of several."""
-    first = inputs[0].path if inputs else Path("Texts")
-    return first.parent.name if len(inputs) > 1 and first.parent.name else Source(first).stem
+    if not sources:
+        return "Texts"
+    return (len(sources) > 1 and sources[0].path.parent.name) or sources[0].stem
 
 
 def free_name(name: str, taken: set[str]) -> str:
     names = (name if number == 1 else f"{name} {number}" for number in range(1, len(taken) + 2))
-    return next(each for each in names if each not in taken)
+    return next(candidate for candidate in names if candidate not in taken)
 
 
 def without_flags(message: str) -> str:
     """Messages name the command line's option in brackets; here the control is beside them."""
     message = re.sub(r" \(--[a-z][^()]*\)", "", message)
-    return re.sub(r"--role (\w+)", lambda found: f"Role: {found[1].capitalize()}", message)
+    return re.sub(r"--role (\w+)", lambda flag: f"Role: {flag[1].capitalize()}", message)
 
 
 def _answers_old_items(plan: ImportPlan) -> bool:
     return any(place < plan.old_items for answers in plan.answers.values() for place in answers)
 
 
-def _reading(task: Task, incoming: Incoming, items: Sequence[Item] = ()) -> Reading:
-    source, options = incoming.source(), replace(incoming.options, settings={})
-    pasted = source.text if source.is_pasted else None
-    given, layout = Input(source.path, pasted, incoming.layer, options, incoming.folder), source.columns
+def _file_preview(task: Task, source: Source, items: Sequence[Item] = ()) -> FilePreview:
+    preview, layout = FilePreview(source.with_options(settings={})), source.columns
     try:
-        source = next(iter(files_in(task, source, options.format)), source)
-        format = recognise(task, source, options.format, options.columns)
+        source = next(iter(files_in(task, source)), source)
+        format = recognise(task, source)
     except EvalStudioError:
-        return Reading(given)
+        return preview
     if layout:
         kept = {name for item in items[-_ROWS:] for name in item.meta}
         metadata = {index: METADATA for index, header in enumerate(layout.headers) if header in kept}
         rows = [[str(cell[:_CELL]) for cell in cells] for cells in layout.rows]
-        return Reading(
-            given, format.name, {}, replace(layout, rows=rows, uses=metadata | layout.uses), format.columns
-        )
+        layout = replace(layout, rows=rows, uses=metadata | layout.uses)
+        return replace(preview, format=format.name, layout=layout, keys=format.columns)
     choices = format.column_choices
-    offered = {key: dict(choices(source, key)) for key in format.columns} if choices else {}
-    return Reading(given, format.name, offered if any(offered.values()) else {})
+    fields = {key: dict(choices(source, key)) for key in format.columns} if choices else {}
+    return replace(preview, format=format.name, fields=fields if any(fields.values()) else {})
 
 
-def _first_lines(given: Sequence[Incoming], file: str) -> Table:
+def _first_lines(sources: Sequence[Source], file: str) -> Table:
     """The start of a file that could not be read, unless its columns are shown."""
-    for source in (each.source() for each in given):
+    for source in sources:
         if str(source.path) == file and not (source.columns or source.is_folder):
             with suppress(EvalStudioError):
                 text = source.head or source.data[: _ROWS * _CELL].decode("utf-8", "replace")

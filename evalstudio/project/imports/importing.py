@@ -12,9 +12,9 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
-from evalstudio.formats.files.options import ReadOptions
-from evalstudio.project.imports.gathering import Gathering
-from evalstudio.project.imports.incoming import File, FileReport, Incoming
+from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.builder import ImportBuilder
+from evalstudio.project.imports.file_report import FileReport
 from evalstudio.project.overwriting import record_imported
 from evalstudio.project.teamwork.adjudicating import would_flag
 from evalstudio.store.store import Store
@@ -45,22 +45,16 @@ class ImportPlan:
 
 def plan_import(
     store: Store | None,
-    files: Sequence[File | Incoming],
+    sources: Sequence[Source],
     *,
     dataset: str,
     task: str = "",
-    layer: str = "",
-    role: Role | None = None,
-    options: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
-    """Read and line up files. `store` is None for a project that does not exist yet.
-
-    An `Incoming` carries its own layer, role and options; any other file takes those given here.
-    """
-    if not files:
+    """Read and line up files. `store` is None for a project that does not exist yet."""
+    if not sources:
         raise InputError("There is nothing to import", remedy="Choose at least one file.")
-    known = next((found for found in store.datasets.all() if found.name == dataset), None) if store else None
+    known = next((d for d in store.datasets.all() if d.name == dataset), None) if store else None
     if known and task not in ("", known.task):
         raise ProjectError(
             f"The dataset {dataset!r} has the task {known.task}, not {task}. Choose another name."
@@ -68,51 +62,48 @@ def plan_import(
     if not dataset.strip() or not (known or task):
         raise InputError("A new dataset needs a name and a task")
     target = known or Dataset(dataset, task)
-    gathering = _gathering(store, target)
-    old = list(gathering.items)
-    options = options or ReadOptions()
-    options = replace(options, role=role or options.role)
-    incoming = (f if isinstance(f, Incoming) else Incoming(f, layer, options) for f in files)
-    gathering.add(list(incoming), progress=progress)
-    pairs = zip(old, gathering.items, strict=False)
-    corpus = gathering.corpus()
-    if store and known and (flags := _flags(store, known, corpus, gathering.layers.answers)):
+    builder = _builder(store, target)
+    old = list(builder.items)
+    builder.add(sources, progress=progress)
+    pairs = zip(old, builder.items, strict=False)
+    corpus = builder.corpus()
+    if store and known and (flags := _flagged_items(store, known, corpus, builder.layers.answers)):
         note = f"It flags {counted(flags, 'settled item')} of the gold, as an annotator's answer changes."
         corpus = replace(corpus, notes=[*corpus.notes, note])
     return ImportPlan(
-        replace(target, settings=gathering.settings),
+        replace(target, settings=builder.settings),
         corpus,
-        gathering.layers.answers,
+        builder.layers.answers,
         len(old),
         [(before.id, after) for before, after in pairs if before is not after and before != after],
-        gathering.reports,
-        _at_stake(store, target, corpus, gathering.layers.answers) if store and known else {},
+        builder.reports,
+        _overwritten(store, target, corpus, builder.layers.answers) if store and known else {},
     )
 
 
-def _flags(
+def _flagged_items(
     store: Store, dataset: Dataset, corpus: Corpus, answers: Mapping[str, Mapping[int, Answer]]
 ) -> int:
-    people = [found.layer.name for found in corpus.with_role(Role.ANNOTATOR)]
+    people = [read.layer.name for read in corpus.with_role(Role.ANNOTATOR)]
     changes = {name: {corpus.items[i].id: new for i, new in answers[name].items()} for name in people}
     return would_flag(store, dataset.name, changes)
 
 
-def _at_stake(
+def _overwritten(
     store: Store, dataset: Dataset, corpus: Corpus, answers: Mapping[str, Mapping[int, Answer]]
 ) -> dict[str, dict[int, Answer]]:
-    found = {}
-    for layer in (found.layer for found in corpus.layers if found.layer.role is not Role.SYSTEM):
+    by_layer = {}
+    for layer in (read.layer for read in corpus.layers if read.layer.role is not Role.SYSTEM):
         ids = [corpus.items[index].id for index in answers[layer.name]]
         if stored := store.answers.all(dataset.name, layer.name, ids):
-            found[layer.name] = stored
-    return found
+            by_layer[layer.name] = stored
+    return by_layer
 
 
-def _gathering(store: Store | None, dataset: Dataset) -> Gathering:
+def _builder(store: Store | None, dataset: Dataset) -> ImportBuilder:
     task = get_task(dataset.task)
     if store is None or not dataset.id:
-        return Gathering(task)
+        return ImportBuilder(task)
     stored = store.corpus(dataset.name, layers=())
 
     def fetch(layer: str) -> list[Answer]:
@@ -120,7 +111,7 @@ def _gathering(store: Store | None, dataset: Dataset) -> Gathering:
         return [answers.get(item.id, NO_ANSWER) for item in stored.items]
 
     layers = [LayerAnswers(layer, ()) for layer in store.layers.all(dataset.name)]
-    return Gathering(task, replace(stored, layers=layers), fetch)
+    return ImportBuilder(task, replace(stored, layers=layers), fetch)
 
 
 def _still_fits(store: Store, plan: ImportPlan) -> bool:
@@ -128,7 +119,7 @@ def _still_fits(store: Store, plan: ImportPlan) -> bool:
     ids = [item.id for item in plan.corpus.items[: plan.old_items]]
     return (
         store.items.ids(plan.dataset.name) == ids
-        and _at_stake(store, plan.dataset, plan.corpus, plan.answers) == plan.replaced
+        and _overwritten(store, plan.dataset, plan.corpus, plan.answers) == plan.replaced
     )
 
 
@@ -162,7 +153,7 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
         )
         # Every layer first, since one's judgments may point at another.
         layers = {layer.name for layer in store.layers.all(name)}
-        for layer in (found.layer for found in corpus.layers):
+        for layer in (read.layer for read in corpus.layers):
             if layer.name in layers:
                 store.layers.update(name, layer.name, layer)
             else:

@@ -12,21 +12,20 @@ from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
-from evalstudio.project.imports.recognising import provenance
 from evalstudio.project.scores.lineup import listed
 
 Fetch = Callable[[str], Sequence[Answer]]
 """A stored layer's answers, which are read only if they are needed."""
 
 
-class Layers:
+class TargetLayers:
     def __init__(self, stored: Sequence[Layer], fetch: Fetch) -> None:
         self.known = {layer.name: layer for layer in stored}
         self.answers: dict[str, dict[int, Answer]] = {}
         """For each layer that a file went into, its new answers by the index of their item."""
-        self.beside_gold: set[str] = set()
+        self._from_gold_file: set[str] = set()
         """Systems that came in the gold's file, which may be given again as a system's."""
-        self._after_files: list[str] = []
+        self._named_after_files: list[str] = []
         self._stored = dict(self.known)
         self._fetch = fetch
 
@@ -36,34 +35,32 @@ class Layers:
     def people_answered(self) -> bool:
         # Handing out makes a layer for someone who has answered nothing yet.
         annotators = (name for name, layer in self.known.items() if layer.role is Role.ANNOTATOR)
-        return self.has(Role.GOLD) or any(self.answers.get(name) or self._old(name) for name in annotators)
+        return self.has(Role.GOLD) or any(
+            self.answers.get(name) or self._stored_answers(name) for name in annotators
+        )
 
     def has_gold_for(self, places: set[int]) -> bool:
         """Whether there is gold for any of these items, stored or from an earlier file."""
         golds = [name for name, layer in self.known.items() if layer.role is Role.GOLD]
-        return any(places & {*self.answers.get(name, ()), *self._old(name)} for name in golds)
+        return any(places & {*self.answers.get(name, ()), *self._stored_answers(name)} for name in golds)
 
-    def holder(self, source: Source) -> Layer | None:
+    def imported_from(self, source: Source) -> Layer | None:
         """The layer that this file went into when it was imported before."""
         return next((layer for layer in self._stored.values() if _holds(layer, source)), None)
 
-    def gathered(self, size: int, with_stored: bool) -> list[LayerAnswers]:
+    def with_answers(self, size: int, with_stored: bool) -> list[LayerAnswers]:
         layers = []
         for name, layer in self.known.items():
             if with_stored or name in self.answers:
-                answers = (self._old(name) if with_stored else {}) | self.answers.get(name, {})
+                answers = (self._stored_answers(name) if with_stored else {}) | self.answers.get(name, {})
                 layers.append(LayerAnswers(layer, [answers.get(place, NO_ANSWER) for place in range(size)]))
         return layers
 
-    def refuse_parts(self) -> None:
+    def refuse_split_system(self) -> None:
         """A system with a file for each document would be scored as many, each missing most of its items."""
-        own = {
-            name: set(self.answers[name])
-            for name in self._after_files
-            if self.known[name].role is Role.SYSTEM
-        }
-        answered = len(set().union(*own.values()))
-        parts = {name: places for name, places in own.items() if 0 < len(places) < answered}
+        systems = [name for name in self._named_after_files if self.known[name].role is Role.SYSTEM]
+        answered = len(set().union(*(self.answers[name] for name in systems)))
+        parts = {name: set(self.answers[name]) for name in systems if 0 < len(self.answers[name]) < answered}
         least = min(parts.values(), key=len, default=set())
         if any(least.isdisjoint(places) for places in parts.values()):
             raise InputError(
@@ -73,30 +70,30 @@ class Layers:
             )
 
     def name_after(self, source: Source, title: str, read: Layer, notes: list[str]) -> str:
-        """Files that merely share a name must not overwrite each other."""
-        twin = self.known.get(title, read).meta.get("file") == source.name
-        name = next(name for name in _names(source, title, twin) if self._is_free(name, read, source))
+        """A layer's name from its file's. Files that merely share a name must not overwrite each other."""
+        same_name = self.known.get(title, read).meta.get("file") == source.name
+        name = next(name for name in _names(source, title, same_name) if self._is_free(name, read, source))
         if name != title and title in self._stored:
             notes.append(f"It is named {name}, since {title} exists. Give that name to replace it.")
-        self._after_files.append(name)
+        self._named_after_files.append(name)
         return name
 
     def _is_free(self, name: str, read: Layer, source: Source) -> bool:
         known = self.known.get(name)
         if known is None:
             return True
-        unused = name not in self.answers or name in self.beside_gold
+        unused = name not in self.answers or name in self._from_gold_file
         return unused and known.role is read.role and _holds(known, source)
 
-    def _old(self, name: str) -> dict[int, Answer]:
+    def _stored_answers(self, name: str) -> dict[int, Answer]:
         stored = self._fetch(name) if name in self._stored else ()
         return {place: answer for place, answer in enumerate(stored) if answer is not NO_ANSWER}
 
-    def sparing(
+    def without_replacing(
         self, source: Source, name: str, answers: dict[int, Answer], has_systems: bool, notes: list[str]
     ) -> dict[int, Answer]:
-        """People's answers are replaced only on request: a model's file can look just like the gold's."""
-        old = self._old(name)
+        """The answers that change none of people's stored ones: a model's file can look like the gold's."""
+        old = self._stored_answers(name)
         lost = [
             verdict
             for place, answer in answers.items()
@@ -129,19 +126,20 @@ class Layers:
                 f"The layer {name!r} has the role {known.role}, but this file was read as {read.role}",
                 remedy="Choose another name for the layer, or that role.",
             )
-        origin, meta = provenance(source), known.meta
+        meta = known.meta
+        origin = {"file": source.name} | ({} if source.is_folder else {"sha256": source.sha256})
         if name in self.answers and not _holds(known, source):
             origin = {key: f"{meta.get(key, '')} {value}" for key, value in origin.items()}
-        gathered = self.answers.setdefault(name, {})
+        pending = self.answers.setdefault(name, {})
         if twice := [
-            place for place in answers if _contradicts(answers[place], gathered.get(place, NO_ANSWER))
+            place for place in answers if _contradicts(answers[place], pending.get(place, NO_ANSWER))
         ]:
             raise source.error(
                 f"An earlier file gave the layer {name!r} another answer to the item {items[twice[0]].key!r}",
                 remedy="Put the files in separate layers.",
             )
-        old = self._old(name) if answers else {}
-        # The same programs again keep the results of their tests.
+        old = self._stored_answers(name) if answers else {}
+        # Programs that are imported again unchanged keep the results of their tests.
         tested = {
             place
             for place, answer in old.items()
@@ -154,17 +152,23 @@ class Layers:
         if read.role is Role.SYSTEM and (replaced or (run_here and answers)):
             # Anything kept of the earlier run, even its signature, would pass for part of this one.
             fresh, meta = answers, {key: meta[key] for key in meta if key == "description"}
-            if stale := old.keys() - answers.keys() - gathered.keys():
-                gathered |= dict.fromkeys(stale, NO_ANSWER)
+            if stale := old.keys() - answers.keys() - pending.keys():
+                pending |= dict.fromkeys(stale, NO_ANSWER)
                 notes.append(f"The layer's {len(stale):,} other answers, from the earlier run, are removed.")
-        gathered |= fresh
-        self._refuse_judged(source, name, {p for p, a in old.items() if a.texts != gathered.get(p, a).texts})
+        pending |= fresh
+        self._refuse_judged(source, name, {p for p, a in old.items() if a.texts != pending.get(p, a).texts})
         self.known[name] = replace(known, meta={**meta, **origin, **read.meta})
+        if read.role is Role.SYSTEM and source.options.role is Role.GOLD:
+            self._from_gold_file.add(name)
 
     def _refuse_judged(self, source: Source, name: str, reworded: set[int]) -> None:
         """A judgment names a layer and not its text, so it would pass to whatever took that text's place."""
         answers = (
-            a for layer in self._stored if reworded for p, a in self._old(layer).items() if p in reworded
+            a
+            for layer in self._stored
+            if reworded
+            for p, a in self._stored_answers(layer).items()
+            if p in reworded
         )
         if judged := sum(name in (j.first, j.second) for answer in answers for j in answer.judgments):
             raise source.error(
@@ -175,7 +179,7 @@ class Layers:
 
 def _replaces(new: Answer, old: Answer) -> bool:
     """Verdicts that are added to a judge's earlier ones replace nothing."""
-    return new != old and not (old.judgments and all(one in new.judgments for one in old.judgments))
+    return new != old and not (old.judgments and all(j in new.judgments for j in old.judgments))
 
 
 def _contradicts(new: Answer, earlier: Answer) -> bool:
@@ -188,11 +192,11 @@ def _holds(layer: Layer, source: Source) -> bool:
     """Whether a file of this name and content was imported into the layer."""
     if source.is_folder or f" {source.name} " not in f" {layer.meta.get('file')} ":
         return False
-    return provenance(source)["sha256"] in layer.meta.get("sha256", "").split()
+    return source.sha256 in layer.meta.get("sha256", "").split()
 
 
-def _names(source: Source, title: str, taken_by_same_name: bool) -> Iterator[str]:
+def _names(source: Source, title: str, same_name: bool) -> Iterator[str]:
     yield title
     if not source.is_pasted:
-        yield source.stem_in_folder if taken_by_same_name else source.name
+        yield source.stem_in_folder if same_name else source.name
     yield from (f"{title} ({n})" for n in count(2))

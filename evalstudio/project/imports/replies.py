@@ -1,50 +1,53 @@
-"""Which of an import's files a reply to a question is for."""
+"""Which of an import's files a reply to a question, or an option with a file's name, is for."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from evalstudio.core.errors import Question, Reply
-from evalstudio.formats.files.options import ReadOptions
+from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.formats.files.options import ReadOptions, is_named
+from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.folders import files_in
-from evalstudio.project.imports.incoming import Incoming
 from evalstudio.tasks.task import Task
 
-LAYOUT_OPTIONS = ("column", "header", "sheet", "encoding")
-"""Those in which the parts of one corpus may differ."""
-
-
-def part_paths(task: Task, file: Incoming) -> list[Path]:
-    return [part.path for part in files_in(task, file.source(), file.options.format)]
+_LAYOUT_OPTIONS = ("column", "header", "sheet", "encoding")
+"""The options in which the parts of one corpus may differ."""
 
 
 @contextmanager
-def asking_about(task: Task, files: Sequence[Incoming], several: bool) -> Iterator[None]:
-    """Among several files, a reply that could mislead about the others is for the one that asks."""
+def addressing_replies(task: Task, sources: Sequence[Source], several: bool) -> Iterator[None]:
+    """Among several files, limit a question's replies to the file that asks, unless they suit them all."""
     try:
         yield
     except Question as question:
-        asking = next(
-            (file for file in files if question.file and Path(question.file).is_relative_to(file.path)), None
-        )
+        asking = next((source for source in sources if source.contains(question.file)), None)
         if not asking:
             raise
         # What a folder's first file asks is likely to hold for all. A later one is laid out otherwise.
-        is_later_part = Path(question.file) in part_paths(task, asking)[1:]
+        is_later_part = any(part.contains(question.file) for part in files_in(task, asking)[1:])
         replies = list(question.replies)
         for place, reply in enumerate(replies):
-            if not _is_private(reply, asking.options):
+            if not _is_about_one_file(reply, asking.options):
                 continue
-            if is_later_part and reply.option in LAYOUT_OPTIONS:
+            if is_later_part and reply.option in _LAYOUT_OPTIONS:
                 replies[place] = replace(reply, file=question.file)
             elif several:
                 replies[place] = replace(reply, file=str(asking.path))
         raise Question(question.cause, question.file, question.line, replies) from None
 
 
-def _is_private(reply: Reply, options: ReadOptions) -> bool:
-    """Whether a reply is about one file. A header's name, a language or an encoding may serve them all."""
+def refuse_unknown_names(task: Task, given: Sequence[Source], read: Sequence[Path]) -> None:
+    """Refuse an option for a file that is not there. `read` has the files of the expanded folders."""
+    paths = [*(source.path for source in given), *read]
+    parts = [part.path for source in given if source.options.per_file for part in files_in(task, source)]
+    for name, option, _ in dict.fromkeys(choice for source in given for choice in source.options.per_file):
+        if not any(is_named(path, name) for path in (paths + parts if option in _LAYOUT_OPTIONS else paths)):
+            raise InputError(f"An option is meant for {name!r}, which is not among the files")
+
+
+def _is_about_one_file(reply: Reply, options: ReadOptions) -> bool:
+    """A header's name, a language or a first encoding may serve all files. A column's number does not."""
     if reply.file:
         return False
     if reply.option == "column":

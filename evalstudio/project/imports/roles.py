@@ -6,80 +6,75 @@ into before, its name, and whether people have answered its items. Where none of
 
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import Question, Reply
 from evalstudio.formats.files.names import names_both_roles
 from evalstudio.formats.files.source import Source
-from evalstudio.project.imports.batches import Member
-from evalstudio.project.imports.incoming import Incoming
-from evalstudio.project.imports.layers import Layers
+from evalstudio.project.imports.layers import TargetLayers
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 
-_EITHER = (Reply("The gold", "role", Role.GOLD), Reply("A system's answers", "role", Role.SYSTEM))
+_GOLD_OR_SYSTEM = (Reply("The gold", "role", Role.GOLD), Reply("A system's answers", "role", Role.SYSTEM))
 _LEFT_OVER = "The {} layer {} still holds {} too. If that was a mistake, remove the layer."
 
 
-def is_subject(layer: Layer, corpus: Corpus, incoming: Incoming) -> bool:
+def chosen_name(source: Source, corpus: Corpus, layer: Layer) -> str:
+    """The name that the user gave for this layer of the file, if any."""
+    return source.options.layer if _is_main_layer(source, corpus, layer) else ""
+
+
+def _is_main_layer(source: Source, corpus: Corpus, layer: Layer) -> bool:
     """Whether the name and role that the user gave for a file are meant for this layer of it."""
-    fitting = [found.layer for found in corpus.layers if found.layer.role in (None, incoming.options.role)]
+    fitting = [read.layer for read in corpus.layers if read.layer.role in (None, source.options.role)]
     return len(corpus.layers) == 1 or fitting == [layer]
 
 
-class Roles:
-    def __init__(self, task: Task, layers: Layers) -> None:
+class RoleChooser:
+    def __init__(self, task: Task, layers: TargetLayers) -> None:
+        self.notes: dict[str, str] = {}
+        """By the name of each layer that an earlier import gave the same file, in another role."""
         self._task = task
         self._layers = layers
         self._first_gold: Source | None = None
         """The file of this import that is gold only because it came first."""
-        self._leftovers: dict[str, str] = {}
 
-    def stated(self, source: Source, member: Member, corpus: Corpus) -> Corpus:
-        """The roles that are known before the items are lined up, which they have a say in."""
-        incoming, layers = member.incoming, []
-        asked, alone = incoming.options.role, len(corpus.layers) == 1
-        for found in corpus.layers:
-            subject = is_subject(found.layer, corpus, incoming)
-            name = incoming.layer if subject and incoming.layer else found.layer.name
-            known = self._layers.known.get(name, Layer())
-            if alone and not (name or asked):
-                known = self._layers.holder(source) or known
-            role = (asked if subject else None) or found.layer.role or asked or known.role
-            if role is None and member.suggested and self._task.needs_gold:
+    def before_aligning(self, source: Source, suggested: Role | None, corpus: Corpus) -> Corpus:
+        """The file with the roles that are known so far, which affect how its items are lined up."""
+        chosen, alone, layers = source.options.role, len(corpus.layers) == 1, []
+        earlier = self._layers.imported_from(source) if alone else None
+        for read in corpus.layers:
+            name = chosen_name(source, corpus, read.layer) or read.layer.name
+            known = (None if name or chosen else earlier) or self._layers.known.get(name, Layer())
+            role = chosen if _is_main_layer(source, corpus, read.layer) else None
+            role = role or read.layer.role or chosen or known.role
+            if role is None and suggested and self._task.needs_gold:
                 if names_both_roles(source.name) and not self._layers.has(Role.GOLD):
-                    raise source.ask("Its name could be the gold's or a system's. Whose is it?", _EITHER)
-                role = member.suggested
-            elif (
-                alone
-                and not (asked or known.role)
-                and (found.layer.role, member.suggested) == (Role.GOLD, Role.SYSTEM)
-            ):
-                raise source.ask(
-                    "It is named like a system's, but laid out like the gold. Whose is it?", _EITHER
-                )
-            if alone and role and (holder := self._layers.holder(source)) and holder.role is not role:
-                self._leftovers[holder.name] = _LEFT_OVER.format(holder.role, holder.name, source.name)
-            name = found.layer.name or (known.name if known.role is role else "")
-            layers.append(replace(found, layer=replace(found.layer, name=name, role=role)))
+                    cause = "Its name could be the gold's or a system's. Whose is it?"
+                    raise source.ask(cause, _GOLD_OR_SYSTEM)
+                role = suggested
+            elif alone and not (chosen or known.role) and role is Role.GOLD and suggested is Role.SYSTEM:
+                cause = "It is named like a system's, but laid out like the gold. Whose is it?"
+                raise source.ask(cause, _GOLD_OR_SYSTEM)
+            if role and earlier and earlier.role is not role:
+                self.notes[earlier.name] = _LEFT_OVER.format(earlier.role, earlier.name, source.name)
+            name = read.layer.name or (known.name if known.role is role else "")
+            layers.append(replace(read, layer=replace(read.layer, name=name, role=role)))
         return replace(corpus, layers=layers)
 
-    def completed(self, source: Source, corpus: Corpus, alignment: Alignment, mostly_known: bool) -> Corpus:
+    def after_aligning(
+        self, source: Source, corpus: Corpus, alignment: Alignment, mostly_known: bool
+    ) -> Corpus:
         """With a role for every layer. `mostly_known` says whether the dataset has most of its items."""
-        if all(found.layer.role for found in corpus.layers):
+        if all(read.layer.role for read in corpus.layers):
             return corpus
         role = self._by_items(source, alignment, mostly_known) if self._task.needs_gold else Role.SYSTEM
         layers = [replace(f, layer=replace(f.layer, role=f.layer.role or role)) for f in corpus.layers]
         return replace(corpus, layers=layers)
 
-    def notes(self) -> list[str]:
-        return list(self._leftovers.values())
-
     def _by_items(self, source: Source, alignment: Alignment, mostly_known: bool) -> Role:
-        places = {p for each in alignment.layers for p, a in enumerate(each.answers) if a is not NO_ANSWER}
         # The gold may come as a file for each document, after the texts.
-        if not mostly_known or (self._first_gold and not self._layers.has_gold_for(places)):
+        if not mostly_known or (self._first_gold and not self._layers.has_gold_for(alignment.answered)):
             self._first_gold = self._first_gold or source
             return Role.GOLD
         if self._first_gold:
@@ -92,6 +87,7 @@ class Roles:
         if self._layers.people_answered():
             return Role.SYSTEM
         if self._layers.has(Role.SYSTEM):
-            raise source.ask("The dataset has systems, and no gold yet. Whose answers are these?", _EITHER)
+            cause = "The dataset has systems, and no gold yet. Whose answers are these?"
+            raise source.ask(cause, _GOLD_OR_SYSTEM)
         self._first_gold = source
         return Role.GOLD

@@ -43,7 +43,7 @@ def read_judgments(file: Path, options: ReadOptions | None = None) -> Corpus:
     # Whatever is not recognised is tried as a table of preferences, whose errors say which column is missing.
     recognised = (format.name for _, format in claims(JUDGMENT_FORMATS, source))
     name = options.format or next(recognised, "preferences")
-    return read_source(TASK, source, replace(options, format=name))[1]
+    return read_source(TASK, source.with_options(format=name))[1]
 
 
 def rankings(

@@ -16,7 +16,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.signatures import signature_of
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.running.runs import run_model
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe

@@ -12,7 +12,7 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
 from evalstudio.project.exports.tables import item_table
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.running.programs import run_corpus
 from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore
 from evalstudio.project.scores.scoring import Choices, score_corpus

@@ -44,6 +44,13 @@ class Alignment:
     """If not empty, the dataset's items with what the file adds to them, such as metadata.
     The importer replaces those that differ."""
 
+    @property
+    def answered(self) -> set[int]:
+        """The indices of the dataset's items that the file answers."""
+        return {
+            n for layer in self.layers for n, answer in enumerate(layer.answers) if answer is not NO_ANSWER
+        }
+
 
 def at_places(incoming: Corpus, places: Mapping[int, int], size: int, method: str) -> Alignment:
     """The file's answers as they stand. `places` maps its items to those of a dataset of `size` items."""

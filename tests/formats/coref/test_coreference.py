@@ -18,7 +18,6 @@ from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import document_name, heading
 from evalstudio.formats.coref.jsonlines import JSONLINES
 from evalstudio.formats.coref.mention_table import MENTION_TABLE
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.coref import TASK
 from tests.formats.treebanks.samples import SPANISH, conllu, source
@@ -27,7 +26,7 @@ FORMATS = [CONLL2012, COREFUD, JSONLINES, MENTION_TABLE]
 
 
 def read(text, **options):
-    return read_source(TASK, source(text), ReadOptions(**options))[1]
+    return read_source(TASK, source(text).with_options(**options))[1]
 
 
 def shown(corpus):

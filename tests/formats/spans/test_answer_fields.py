@@ -9,7 +9,6 @@ import pytest
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files.columns import join_names
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks import get_task
@@ -153,7 +152,7 @@ def test_label_studios_flat_exports(tmp_path, delimiter):
 
 def test_a_table_reads_the_same_with_the_previews_choices(tmp_path):
     source = Source(table(tmp_path / "export.csv", ROWS))
-    first = read_source(get_task("ner"), source, ReadOptions())[1]
+    first = read_source(get_task("ner"), source)[1]
     uses = source.columns.uses
     columns = {
         key: join_names([source.columns.name(i) for i in uses if uses[i] == key]) for key in uses.values()

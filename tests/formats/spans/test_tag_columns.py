@@ -8,9 +8,8 @@ import pytest
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question
 from evalstudio.formats.files.columns import SEVERAL, join_names
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks.ner import TASK
 from tests.formats.reading import marked, read
@@ -168,7 +167,7 @@ def test_a_system_that_may_be_laid_out_otherwise_is_asked_about(tmp_path, gold, 
 )
 def test_the_uses_that_the_preview_shows_read_the_same(file, role):
     source = Source(file)
-    first = read_source(TASK, source, ReadOptions(role=role))[1]
+    first = read_source(TASK, source.with_options(role=role))[1]
     layout, names = source.columns, {}
     assert sorted(layout.uses) == list(range(len(layout.headers)))
     for index, use in layout.uses.items():

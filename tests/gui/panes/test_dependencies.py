@@ -17,7 +17,10 @@ def open_pane(open_window, tmp_path):
         for name, text in {"gold": gold, **systems}.items():
             role = Role.GOLD if name == "gold" else Role.SYSTEM
             plan = plan_import(
-                project.store, [source(text)], dataset="d", task="dependencies", layer=name, role=role
+                project.store,
+                [source(text).with_options(layer=name, role=role)],
+                dataset="d",
+                task="dependencies",
             )
             apply_import(project.store, plan)
         project.close()

@@ -11,6 +11,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
+from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.importing import apply_import, plan_import
 from tests.team import annotate, news
 
@@ -107,7 +108,9 @@ def test_a_replaced_run_takes_its_signature_with_it(project, file, earlier):
 
 def test_an_import_does_not_overwrite_work_done_since_its_preview(project, file):
     project.import_files(file("gold.conll", GOLD), task="ner", dataset="d")
-    plan = plan_import(project.store, [file("v2.conll", SYSTEM)], dataset="d", role=Role.GOLD)
+    plan = plan_import(
+        project.store, [Source(file("v2.conll", SYSTEM)).with_options(role=Role.GOLD)], dataset="d"
+    )
     item, edit = project.items("d")[0].id, Answer(spans=(Span(0, 6, "X"),))
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "gold", item, edit)

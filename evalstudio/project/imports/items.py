@@ -1,14 +1,13 @@
-"""What gold or plain texts may do to the items that a dataset already has."""
+"""How a file's items add to, or change, those that a dataset already has."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, with_keys
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.spans.marked_texts import left_out_note
@@ -18,13 +17,13 @@ from evalstudio.tasks.task import Task
 
 def all_new(incoming: Corpus, notes: Sequence[str] = ()) -> Alignment:
     """Every item of the file is added."""
-    layers = [replace(found, answers=()) for found in incoming.layers]
+    layers = [replace(layer, answers=()) for layer in incoming.layers]
     return Alignment(layers, range(len(incoming.items)), notes=notes)
 
 
-def apart_from_namesakes(dataset: Corpus, incoming: Corpus, alignment: Alignment) -> Alignment:
+def with_repeats_as_new(dataset: Corpus, incoming: Corpus, alignment: Alignment) -> Alignment:
     """For gold that is mostly new and has no ids: a text that has gold already is another occurrence."""
-    shared = {p for found in alignment.layers for p, a in enumerate(found.answers) if a is not NO_ANSWER}
+    shared = alignment.answered
     golds = dataset.with_role(Role.GOLD)
     if not shared or not all(any(gold.answers[place].done for gold in golds) for place in shared):
         return alignment
@@ -36,7 +35,7 @@ def apart_from_namesakes(dataset: Corpus, incoming: Corpus, alignment: Alignment
 
 
 def refuse_late_gold(task: Task, source: Source, predictions: Corpus, gold: Corpus, matched: int) -> None:
-    """Gold never lines up with an altered text, so a system that altered some would seem to miss them."""
+    """Refuse gold that comes after a system which altered some texts. Gold matches only the same text."""
     try:
         first = predictions.with_role(Role.SYSTEM)[:1]
         unmatched = task.align(gold.items, replace(predictions, layers=first)).unmatched
@@ -48,6 +47,41 @@ def refuse_late_gold(task: Task, source: Source, predictions: Corpus, gold: Corp
             "which its systems would seem not to have answered",
             remedy="Import the gold into a new dataset, and then the systems.",
         )
+
+
+def is_predictions(corpus: Corpus) -> bool:
+    return {read.layer.role for read in corpus.layers} == {Role.SYSTEM}
+
+
+def unmatched_note(source: Source, corpus: Corpus, unmatched: Sequence[int]) -> str:
+    """For predictions whose items the dataset lacks. Refuses the file if it lacks them all."""
+    if len(unmatched) == len(corpus.items):
+        raise source.error(
+            "None of its items lines up with the dataset's, by id, text or position",
+            corpus.line(0),
+            "Check that it holds predictions for this dataset. If it is gold, say so (--role).",
+        )
+    line = corpus.line(unmatched[0])
+    where = f"on line {line}" if line else f"{corpus.items[unmatched[0]].text[:40]!r}"
+    return (
+        f"{len(unmatched):,} of its {len(corpus.items):,} items are not in the dataset and were left "
+        f"out (the first: {where})."
+    )
+
+
+def new_items(
+    source: Source, corpus: Corpus, indices: Sequence[int], existing: Sequence[Item], notes: list[str]
+) -> Sequence[Item]:
+    """Those of the file's items that are added, with ids that no existing item has."""
+    for index in indices:
+        if not corpus.items[index].text and any(layer.answers[index].spans for layer in corpus.layers):
+            remedy = "Import the texts first, or add them to the file."
+            raise source.error("This record has spans but no text", corpus.line(index), remedy)
+    read = [corpus.items[index] for index in indices]
+    keyed = with_keys(read, {item.key for item in existing})
+    if renamed := [(a.key, b.key) for a, b in zip(read, keyed, strict=True) if a.key not in ("", b.key)]:
+        notes.append(f"{len(renamed):,} ids were already in use: {renamed[0][0]} became {renamed[0][1]}.")
+    return keyed
 
 
 def with_metadata(items: Sequence[Item], incoming: Sequence[Item], notes: list[str]) -> list[Item]:
@@ -68,7 +102,7 @@ def with_metadata(items: Sequence[Item], incoming: Sequence[Item], notes: list[s
     return revised
 
 
-def unkept_metadata(items: Sequence[Item], incoming: Sequence[Item]) -> list[str]:
+def left_out_metadata(items: Sequence[Item], incoming: Sequence[Item]) -> list[str]:
     """Only gold and plain texts describe the items, so a system's further columns are left out."""
     fields = Counter(name for item in incoming for name in item.meta if name != "file")
     kept = {name for item in items for name in item.meta} if fields else set()

@@ -1,39 +1,14 @@
-"""A file on its way into a dataset, and what became of it."""
+"""What an import does with one file."""
 
-from dataclasses import dataclass, field
-from os import PathLike
+from dataclasses import dataclass
 from pathlib import Path
 
 from evalstudio.core.datasets import Layer
 from evalstudio.core.results import counted
-from evalstudio.formats.files.options import ReadOptions
-from evalstudio.formats.files.source import Source
-
-File = str | PathLike[str] | Source
-
-
-@dataclass(frozen=True, slots=True)
-class Incoming:
-    """A file with the user's choices for it. The role is in `options`."""
-
-    file: File
-    layer: str = ""
-    options: ReadOptions = field(default_factory=ReadOptions)
-    folder: str = ""
-    """The name of the folder that the user chose, if this is one of its files."""
-
-    @property
-    def path(self) -> Path:
-        return self.file.path if isinstance(self.file, Source) else Path(self.file)
-
-    def source(self) -> Source:
-        return self.file if isinstance(self.file, Source) else Source(Path(self.file), self.options)
 
 
 @dataclass(frozen=True, slots=True)
 class FileReport:
-    """What became of one file."""
-
     file: str
     format: str
     items: int

@@ -1,0 +1,221 @@
+"""Reading files into one corpus in memory. Importing and `evaluate` share it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.bulk import in_bulk
+from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.progress import Progress, silent
+from evalstudio.formats.files.options import ReadOptions
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import Format
+from evalstudio.project.imports import items
+from evalstudio.project.imports.file_names import NameHint, name_hints, reading_order, without_folder_roles
+from evalstudio.project.imports.file_report import FileReport
+from evalstudio.project.imports.folders import expand_folders, read_file_or_folder
+from evalstudio.project.imports.layers import Fetch, TargetLayers
+from evalstudio.project.imports.recognising import MissingColumns, column_pairs
+from evalstudio.project.imports.replies import addressing_replies, refuse_unknown_names
+from evalstudio.project.imports.roles import RoleChooser, chosen_name
+from evalstudio.project.scores.lineup import settings_for
+from evalstudio.tasks.aligning.alignment import Alignment
+from evalstudio.tasks.task import Task
+
+
+class ImportBuilder:
+    """A dataset's items, and the items and answers that files add to it.
+
+    `stored` holds the dataset's items and layers, without their answers.
+    """
+
+    def __init__(self, task: Task, stored: Corpus | None = None, fetch: Fetch = lambda name: ()) -> None:
+        stored = stored or Corpus()
+        self.task = task
+        self.items = list(stored.items)
+        self.layers = TargetLayers([answers.layer for answers in stored.layers], fetch)
+        self.labels = {label.name: label for label in stored.labels}
+        self.attributes = {attribute.name: attribute for attribute in stored.attributes}
+        self.settings = dict(stored.settings)
+        self.reports: list[FileReport] = []
+        self._roles = RoleChooser(task, self.layers)
+        self._notes: list[str] = []
+        self._several_files = False
+        self._missing_columns: MissingColumns = {}
+        self._used_columns: set[tuple[str, str]] = set()
+
+    def add(self, *groups: Sequence[Source], progress: Progress = silent) -> None:
+        """Add each group of files so that its gold comes before predictions. Reports keep the order given."""
+        given = [source for sources in groups for source in sources]
+        self._several_files = len(given) > 1
+        for sources in groups:
+            with addressing_replies(self.task, sources, self._several_files):
+                expanded = expand_folders(self.task, sources, self._notes)
+                self._add_group(without_folder_roles(self.task, expanded), progress)
+        for pair, error in self._missing_columns.items():
+            if pair not in self._used_columns:
+                raise error
+        refuse_unknown_names(self.task, given, [Path(report.file) for report in self.reports])
+        self.layers.refuse_split_system()
+
+    def corpus(self, *, with_stored: bool = False) -> Corpus:
+        """The items, with the answers that the files gave."""
+        layers = self.layers.with_answers(len(self.items), with_stored)
+        notes = [f"{Path(report.file).name}: {note}" for report in self.reports for note in report.notes]
+        notes += [*self._roles.notes.values(), *self._notes]
+        labels, attributes = list(self.labels.values()), list(self.attributes.values())
+        return Corpus(self.items, layers, labels, attributes, self.settings, notes)
+
+    def _add_group(self, sources: Sequence[Source], progress: Progress) -> None:
+        hints, implied = name_hints(self.task, sources)
+        self._several_files |= len(sources) > 1
+        self._add_settings({k: v for source in sources for k, v in source.options.settings.items()}, implied)
+        queue = sorted(range(len(sources)), key=lambda n: reading_order(self.task, sources[n], hints[n]))
+        reports: dict[int, FileReport] = {}
+        for turn, index in enumerate(queue):
+            progress(len(reports), len(sources), "Reading")
+            source = sources[index].with_options(settings=dict(self.settings))
+            with addressing_replies(self.task, [source], self._several_files), in_bulk():
+                format, corpus = self._read(source, hints[index])
+                if turn < len(sources) > 1 and self._needs_later_file(source, corpus):
+                    queue.append(index)
+                else:
+                    reports[index] = self._add_file(source, hints[index], format, corpus)
+        self.reports += [reports[index] for index in range(len(sources))]
+
+    def _add_settings(self, chosen: Settings, implied: Settings) -> None:
+        checked = settings_for(self.task, Corpus(), chosen)
+        for option in self.task.options:
+            if option.name in implied and option.name not in chosen and not self.settings.get(option.name):
+                value = self.settings[option.name] = implied[option.name]
+                self._notes.append(f"Taken from the files' names: {option.title.lower()} {value}.")
+        self.settings |= {name: checked[name] for name in chosen}
+
+    def _read(self, source: Source, hint: NameHint) -> tuple[Format, Corpus]:
+        options = source.options
+        known = self.layers.known.get(options.layer) if options.layer else self.layers.imported_from(source)
+        missing: MissingColumns = {}
+        format, corpus = read_file_or_folder(
+            self.task, source, known.role if known else hint.role, missing if self._several_files else None
+        )
+        self._missing_columns = missing | self._missing_columns
+        self._used_columns |= set(column_pairs(options.columns)) - missing.keys()
+        answers = (answer for layer in corpus.layers for answer in layer.answers)
+        if (options.role or options.layer) and all(answer is NO_ANSWER for answer in answers):
+            self._refuse_no_answers(source, format)
+        return format, corpus
+
+    def _needs_later_file(self, source: Source, corpus: Corpus) -> bool:
+        """Whether it has predictions without their items, or judgments without the texts that they judge."""
+        has_items = self.items or source.options.role or any(item.text for item in corpus.items)
+        if items.is_predictions(corpus) and not has_items:
+            return True
+        answers = [answer for layer in corpus.layers for answer in layer.answers]
+        return any(answer.judgments for answer in answers) and not any(answer.texts for answer in answers)
+
+    def _add_file(self, source: Source, hint: NameHint, format: Format, corpus: Corpus) -> FileReport:
+        chosen_role = source.options.role
+        if self.items and any(answer.judgments for layer in corpus.layers for answer in layer.answers):
+            corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
+        names = [chosen_name(source, corpus, read.layer) for read in corpus.layers]
+        corpus, alignment = self._align(source, self._roles.before_aligning(source, hint.role, corpus))
+        notes = [*alignment.notes, *corpus.notes]
+        added = self._add_items(source, corpus, alignment, notes)
+        layers = []
+        for read, aligned, chosen in zip(corpus.layers, alignment.layers, names, strict=True):
+            role = read.layer.role
+            if chosen_role is Role.SYSTEM and role is Role.GOLD and self.layers.has(Role.GOLD):
+                notes.append("The file's own gold answers were left out, since the dataset has gold.")
+                continue
+            pairs = [*enumerate(aligned.answers), *((place, read.answers[index]) for index, place in added)]
+            answers = {place: answer for place, answer in pairs if answer is not NO_ANSWER}
+            name = chosen or read.layer.name
+            if not name and role is Role.GOLD and not self.task.several_golds:
+                name = "gold"
+            name = name or self.layers.name_after(source, hint.title, read.layer, notes)
+            if role is not Role.SYSTEM and not (chosen or chosen_role is role):
+                has_systems = bool(corpus.with_role(Role.SYSTEM))
+                answers = self.layers.without_replacing(source, name, answers, has_systems, notes)
+            self.layers.add(source, replace(read.layer, name=name), answers, self.items, notes)
+            layers.append((self.layers.known[name], len(answers)))
+        if chosen_role is Role.SYSTEM and corpus.layers and not layers:
+            self._refuse_no_answers(source, format)
+        self._add_scheme(corpus)
+        counts, noun = (len(corpus.items), len(added)), self.task.noun(corpus.items)
+        return FileReport(
+            str(source.path), format.name, *counts, alignment.method, tuple(layers), tuple(notes), noun
+        )
+
+    def _refuse_no_answers(self, source: Source, format: Format) -> None:
+        # Minimal pairs and programming problems need no gold answers.
+        if self.task.needs_gold or source.options.role is Role.SYSTEM:
+            whose = {Role.GOLD: "gold ", Role.SYSTEM: "system's "}.get(
+                source.options.role or Role.ANNOTATOR, ""
+            )
+            raise source.error(
+                f"Read as {format.name}, it holds no {whose}answers",
+                remedy="Choose its format (--format) or its columns (--column). "
+                "To import only its texts, give neither a role nor a layer.",
+            )
+
+    def _align(self, source: Source, corpus: Corpus) -> tuple[Corpus, Alignment]:
+        """The file with a role for every layer, and how it lines up."""
+        alignment = self.task.align(self.items, corpus) if self.items else items.all_new(corpus)
+        matched = len(corpus.items) - len(alignment.unmatched)
+        # Two parts of a corpus share a few short sentences by chance; predictions share most.
+        mostly = matched > 0 and 2 * matched >= min(len(corpus.items), len(self.items))
+        corpus = self._roles.after_aligning(source, corpus, alignment, mostly)
+        if not (matched < len(corpus.items) and self.items and corpus.with_role(Role.GOLD)):
+            return corpus, alignment
+        if self.layers.has(Role.SYSTEM) and not self.layers.people_answered():
+            items.refuse_late_gold(self.task, source, self.corpus(with_stored=True), corpus, matched)
+        elif matched and not mostly and not any(item.key for item in corpus.items):
+            alignment = items.with_repeats_as_new(self.corpus(with_stored=True), corpus, alignment)
+        return corpus, alignment
+
+    def _add_items(
+        self, source: Source, corpus: Corpus, alignment: Alignment, notes: list[str]
+    ) -> list[tuple[int, int]]:
+        """Update the items and add the new ones. Returns the index of each in the file and in the dataset."""
+        self.items = list(alignment.items or self.items)
+        if all(read.layer.role is Role.GOLD for read in corpus.layers):
+            self.items = items.with_metadata(self.items, corpus.items, notes)
+        elif not alignment.unmatched:
+            notes += items.left_out_metadata(self.items, corpus.items)
+        if not alignment.unmatched:
+            return []
+        # A system's file brings its own items only to an empty dataset, or where they need no gold.
+        if items.is_predictions(corpus) and self.items and self.task.needs_gold:
+            notes.append(items.unmatched_note(source, corpus, alignment.unmatched))
+            return []
+        places = [(index, place) for place, index in enumerate(alignment.unmatched, len(self.items))]
+        self.items += items.new_items(source, corpus, alignment.unmatched, self.items, notes)
+        return places
+
+    def _add_scheme(self, corpus: Corpus) -> None:
+        self.settings = {**corpus.settings, **self.settings}
+        for label in corpus.labels:
+            self.labels.setdefault(label.name, label)
+        for new in corpus.attributes:
+            old = self.attributes.get(new.name, new)
+            self.attributes[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
+
+
+def gather(
+    task: Task,
+    golds: Sequence[Path | Source],
+    systems: Sequence[Path | Source],
+    options: ReadOptions | None = None,
+) -> Corpus:
+    """Gold and system files as one corpus, ready to score without a project. `options` are for the paths."""
+
+    def with_role(file: Path | Source, role: Role) -> Source:
+        if isinstance(file, Source):
+            return file.with_options(role=role)
+        return Source(file, replace(options or ReadOptions(), role=role))
+
+    builder = ImportBuilder(task)
+    builder.add([with_role(f, Role.GOLD) for f in golds], [with_role(f, Role.SYSTEM) for f in systems])
+    return builder.corpus()
