@@ -24,7 +24,7 @@ from evalstudio.metrics.dependencies import (
 )
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items
-from evalstudio.tasks.aligning.resegmenting import Stream, first_difference, resegment
+from evalstudio.tasks.aligning.resegmenting import CharacterStream, first_difference, resegment
 from evalstudio.tasks.task import ScoringInput, Task
 
 WRONG_HEAD, WRONG_RELATION, MISSED, EXTRA = "wrong head", "wrong relation", "missed word", "extra word"
@@ -101,7 +101,7 @@ class Dependencies(Task):
         )
 
     def _align_layer(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
-        source, target = Stream(incoming.items), Stream(items)
+        source, target = CharacterStream(incoming.items), CharacterStream(items)
         [layer] = incoming.layers
         if (shift := target.find(source)) is not None:
             return Alignment(
@@ -126,7 +126,7 @@ class Dependencies(Task):
         return replace(alignment, unmatched=[index for index in range(len(fitting)) if index not in matched])
 
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
-        source_stream, target_stream = Stream([source]), Stream([target])
+        source_stream, target_stream = CharacterStream([source]), CharacterStream([target])
         if source_stream.text != target_stream.text:
             raise AlignmentError("its characters are not the dataset's")
         return resegment([answer], source_stream, target_stream, 0)[0]

@@ -26,8 +26,8 @@ from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.ner import NO_LABEL, ExactSpans, SemEvalSpans, scored_spans
 from evalstudio.metrics.span_matching import SpanVerdict, compare_spans
 from evalstudio.tasks.aligning.alignment import Alignment
-from evalstudio.tasks.aligning.regrouping import regrouped
-from evalstudio.tasks.aligning.textless import with_checked_offsets
+from evalstudio.tasks.aligning.item_boundaries import with_dataset_boundaries
+from evalstudio.tasks.aligning.offset_checks import with_checked_offsets
 from evalstudio.tasks.task import SWITCH, Option, ScoringInput, Task
 
 _NO_ENTITIES = SpanVerdict("no entities", None, None)
@@ -97,7 +97,7 @@ class Entities(Task):
         alignment = super().align(items, incoming)
         if not (alignment.unmatched and incoming.layers):
             return alignment
-        cut, origins = regrouped(items, incoming)
+        cut, origins = with_dataset_boundaries(items, incoming)
         if cut is incoming:
             return alignment
         alignment = super().align(items, cut)

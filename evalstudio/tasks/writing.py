@@ -17,7 +17,7 @@ from evalstudio.formats.human.preferences import PREFERENCES
 from evalstudio.formats.translation.lines import WHOSE_LINES
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
-from evalstudio.tasks.aligning.joining import join_judgments
+from evalstudio.tasks.aligning.judgments import join_judgments
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import rank_corpus
 from evalstudio.tasks.task import ScoringInput, Task

@@ -100,21 +100,20 @@ def _load(source: Source) -> tuple[list[_Tier], dict[str, int | None]]:
 
 
 def _tier(eaf: Any, name: str) -> _Tier:
-    aligned, referring, own, _ = eaf.tiers[name]
-    line = [own]
-    while (parent := line[-1].get("PARENT_REF")) and len(line) <= len(eaf.tiers):
-        line.append(eaf.tiers[parent][2])
-    speakers = [each.get("PARTICIPANT", "").strip() for each in line]
-    speakers += [each["TIER_ID"].partition("@")[2] for each in line]
-    kinds = [eaf.linguistic_types.get(each.get("LINGUISTIC_TYPE_REF"), {}) for each in line]
+    aligned, referring, attributes, _ = eaf.tiers[name]
+    lineage = [attributes]
+    while (parent := lineage[-1].get("PARENT_REF")) and len(lineage) <= len(eaf.tiers):
+        lineage.append(eaf.tiers[parent][2])
+    speakers = [tier.get("PARTICIPANT", "").strip() for tier in lineage]
+    speakers += [tier["TIER_ID"].partition("@")[2] for tier in lineage]
+    kinds = [eaf.linguistic_types.get(tier.get("LINGUISTIC_TYPE_REF"), {}) for tier in lineage]
     whole = all(kind.get("CONSTRAINTS") == "Symbolic_Association" for kind in kinds[:-1])
     may_be_text = whole and not (kinds[0].get("CONTROLLED_VOCABULARY_REF") or _says(name, _NOT_TEXT))
-    values = {key: each[2] for key, each in aligned.items()} | {
-        key: each[1] for key, each in referring.items()
-    }
+    values = {key: aligned[key][2] for key in aligned} | {key: referring[key][1] for key in referring}
     annotations = [(*_slots(eaf, key), value.strip()) for key, value in values.items() if value.strip()]
     speaker = next(filter(None, speakers), "")
-    return _Tier(name, own.get("LINGUISTIC_TYPE_REF", ""), speaker, len(line) == 1, may_be_text, annotations)
+    kind = attributes.get("LINGUISTIC_TYPE_REF", "")
+    return _Tier(name, kind, speaker, len(lineage) == 1, may_be_text, annotations)
 
 
 def _slots(eaf: Any, key: str) -> tuple[str, str]:
@@ -137,16 +136,16 @@ def _named(tiers: Sequence[_Tier], names: Sequence[str]) -> list[_Tier]:
 
 
 def _evident(tiers: Sequence[_Tier]) -> list[_Tier]:
-    """Each speaker's one tier that is named as the text, or else the one that is not below another."""
+    """Each speaker's only tier that is named as the text, or else the one that is not below another."""
     by_speaker = defaultdict(list)
     for tier in tiers:
         if tier.may_be_text:
             by_speaker[tier.speaker].append(tier)
     read = []
-    for own in by_speaker.values():
-        likely = [tier for tier in own if _says(tier.name, _TEXT)] or [tier for tier in own if tier.is_top]
+    for candidates in by_speaker.values():
+        likely = [t for t in candidates if _says(t.name, _TEXT)] or [t for t in candidates if t.is_top]
         # Tiers of one type that name no participant may be speakers, or a text and its translation.
-        if len(likely) != 1 or any(t.is_top and t.kind == likely[0].kind for t in own if t not in likely):
+        if len(likely) != 1 or likely[0].kind in [t.kind for t in candidates if t.is_top and t not in likely]:
             return []
         read += likely
     return read if len(read) == 1 or all(tier.speaker for tier in read) else []

@@ -29,17 +29,15 @@ def is_word(data: bytes) -> bool:
 
 
 def word_text(source: Source) -> str:
-    """A line for each paragraph. A table has a line for each row, with tabs between its cells."""
+    """A line for rel paragraph. A table has a line for rel row, with tabs between its cells."""
     import docx
 
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             source.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
         document = docx.Document(io.BytesIO(source.data))
-        margins = [
-            each for each in document.part.rels.values() if each.reltype.endswith(("/header", "/footer"))
-        ]
-        filled = sum(_has(each.target_part.element, ".//t") for each in margins)
+        margins = [rel for rel in document.part.rels.values() if rel.reltype.endswith(("/header", "/footer"))]
+        filled = sum(_has(rel.target_part.element, ".//t") for rel in margins)
         text = _text(document.element.body, source)
     except InputError:
         raise

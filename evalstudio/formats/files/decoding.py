@@ -54,7 +54,7 @@ def storable(text: str) -> str:
 def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> str:
     """The text without its byte order mark. `encoding` is for a file that is not UTF-8.
 
-    One choice serves all the files of a command, and gold from an old spreadsheet meets a script's UTF-8.
+    A file that is valid UTF-8 is read so all the same, since one `encoding` serves all of a command's files.
     """
     for signature, (kind, remedy) in _NOT_TEXT.items():
         if data.startswith(signature):

@@ -14,7 +14,7 @@ def guarded(text: str) -> str:
 
 
 def unguard(rows: Sequence[list[str]]) -> None:
-    """Remove the guards in place. They stay only where bare formulas show that the table has none.
+    """Remove the guards in place. They stay only where unguarded formulas show that they are no guards.
 
     Someone who edits an export types a few cells without a guard, so it takes more bare ones than guarded,
     both in the column and in the whole table.

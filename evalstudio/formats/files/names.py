@@ -14,7 +14,7 @@ def _words(name: str) -> list[str]:
 
 
 def named_role(name: str) -> Role | None:
-    """A system's word wins: a system taken for the gold spoils every score, and the reverse spoils none."""
+    """A name that fits both is a system's: taking a system for the gold would spoil every score."""
     if any(map(_SYSTEM.fullmatch, _words(name))):
         return Role.SYSTEM
     return Role.GOLD if _is_named_gold(name) else None

@@ -29,8 +29,8 @@ _LINE_OF_ITS_OWN = re.compile(r"\[[^\n]*\][ \t\r]*\n\s*[\[{]")
 
 def opening(text: str) -> str:
     """`object` or `list`, for a text that starts like JSON records of that kind; otherwise nothing."""
-    found = _OPENING.match(text)
-    return "" if not found else "object" if found[1] else "list"
+    start = _OPENING.match(text)
+    return "" if not start else "object" if start[1] else "list"
 
 
 def is_printed_structure(text: str) -> bool:

@@ -50,7 +50,7 @@ class Sheet:
         self.set_aside = {index for index, use in columns.uses.items() if use in (METADATA, IGNORE)}
         """The columns that the user wants as metadata or not at all, whatever their names."""
         self.literal = columns.has_header is None
-        """Whether the file vouches for its texts, as JSON does for its strings, whatever they look like."""
+        """Whether every text cell is surely a text, as a JSON string is, even if it looks like a list."""
         self._decimal_commas: dict[int, bool] = {}
         self._structures: dict[int, bool] = {}
 

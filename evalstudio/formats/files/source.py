@@ -30,21 +30,21 @@ _HEAD_RECORDS = 20
 _Part = TypeVar("_Part")
 
 
-def _refused_once(read: Callable[["Source"], _Part]) -> Callable[["Source"], _Part]:
-    """Keep a refusal, which `cached_property` does not: finding it again may mean unpacking a gigabyte."""
+def _cache_errors(read: Callable[["Source"], _Part]) -> Callable[["Source"], _Part]:
+    """Cache an error, which `cached_property` does not: finding it again may mean unpacking a gigabyte."""
 
     @wraps(read)
-    def once(source: "Source") -> _Part:
-        if refusal := source._refusals.get(read.__name__):
-            raise copy.copy(refusal)
+    def wrapper(source: "Source") -> _Part:
+        if cached := source._errors.get(read.__name__):
+            raise copy.copy(cached)
         try:
             return read(source)
         except InputError as error:
             # Not the error itself, whose traceback holds all that was read.
-            source._refusals[read.__name__] = copy.copy(error)
+            source._errors[read.__name__] = copy.copy(error)
             raise
 
-    return once
+    return wrapper
 
 
 class Source:
@@ -72,7 +72,7 @@ class Source:
         """Set by the reader of a table or of columns, before it asks anything. The preview shows it."""
         self.sheet_tops: dict[str, Any] | None = None
         """The first rows of each sheet of a workbook, kept because every format looks at them."""
-        self._refusals: dict[str, InputError] = {}
+        self._errors: dict[str, InputError] = {}
 
     def with_options(self, options: ReadOptions | None = None, /, **changes: Any) -> "Source":
         """The same file with other choices. In the same encoding, the two share their content and notes."""
@@ -120,7 +120,7 @@ class Source:
         return Path(self.name).suffix.lower()
 
     @cached_property
-    @_refused_once
+    @_cache_errors
     def data(self) -> bytes:
         """The content, unpacked if it is gzipped."""
         if self.pasted is not None:
@@ -129,7 +129,7 @@ class Source:
         return self._unpack(data) if data.startswith(b"\x1f\x8b") else data
 
     @cached_property
-    @_refused_once
+    @_cache_errors
     def text(self) -> str:
         """The content without a BOM, with its line ends as they are. Parquet gives JSON Lines."""
         if self.pasted is not None:
@@ -153,7 +153,7 @@ class Source:
         return _split_lines(self.text)
 
     @cached_property
-    @_refused_once
+    @_cache_errors
     def records(self) -> list[Record]:
         """The values of a JSON Lines file, or the elements of a JSON list, with their lines."""
         parser = RecordParser(self.text, self.path)
@@ -238,7 +238,7 @@ class Source:
         return InputError(cause, self.path, line, remedy)
 
     @cached_property
-    @_refused_once
+    @_cache_errors
     def _paths(self) -> list[Path]:
         def refuse(error: OSError) -> None:
             raise _unreadable(Path(error.filename), error)

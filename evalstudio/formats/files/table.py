@@ -197,7 +197,7 @@ def _workbook_grid(
     sheet = sheets.pop(title)
     for name, other in sheets.items():
         source.leave_out(f"rows of the sheet {name!r}", len(other.grid))
-    sheet.tell(source, sheet.grid[known.header_row(sheet.grid)][0] if has_header else 0)
+    sheet.note_merged_cells(source, sheet.grid[known.header_row(sheet.grid)][0] if has_header else 0)
     return joined if has_header else sheet.grid, [title, *sheets]
 
 
@@ -212,7 +212,7 @@ def _delimited_grid(source: Source, known: KnownNames, quoted: bool, has_header:
 
 
 def _delimiter(source: Source, known: KnownNames, quoted: bool, has_header: bool) -> str:
-    def merit(delimiter: str) -> tuple[int, bool, float, bool, int]:
+    def fitness(delimiter: str) -> tuple[int, bool, float, bool, int]:
         grid = grids.delimited_sample(source, delimiter, quoted or delimiter != "\t")
         if not grid:
             return (0, False, 0.0, False, 0)
@@ -222,7 +222,7 @@ def _delimiter(source: Source, known: KnownNames, quoted: bool, has_header: bool
         # Sentences hold commas, but hardly ever tabs.
         return (known.count(rows[0]) if has_header else 0, width > 1, fit, delimiter == "\t", width)
 
-    return grids.declared_delimiter(source) or max(grids.DELIMITERS, key=merit)
+    return grids.declared_delimiter(source) or max(grids.DELIMITERS, key=fitness)
 
 
 def _distinct(headers: Sequence[str]) -> list[str]:

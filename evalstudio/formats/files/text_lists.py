@@ -59,5 +59,5 @@ def _parsed(cell: str) -> object:
         return None
 
 
-def _as_python(found: re.Match[str]) -> str:
-    return found["text"] + "," * bool(found["gap"]) if found["text"] else "" if found["type"] else "("
+def _as_python(match: re.Match[str]) -> str:
+    return match["text"] + "," * bool(match["gap"]) if match["text"] else "" if match["type"] else "("

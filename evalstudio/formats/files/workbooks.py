@@ -71,13 +71,13 @@ class Worksheet:
         """The grid, with a header that is merged over several rows as one row of its lowest names."""
         line = self.grid[top][0]
         last = max((end for start, end, _ in self._tall if start == line), default=line)
-        levels = [cells for each, cells in self.grid if line <= each <= last]
+        levels = [cells for number, cells in self.grid if line <= number <= last]
         columns = zip_longest(*reversed(levels), fillvalue="")
         names = [next(filter(str.strip, column), "") for column in columns]
         return [*self.grid[:top], (line, names), *self.grid[top + len(levels) :]]
 
-    def tell(self, source: Source, header_line: int) -> None:
-        """Note what may not be read as its author meant it."""
+    def note_merged_cells(self, source: Source, header_line: int) -> None:
+        """They may not be read as the author meant them."""
         if last := max((end for start, end, _ in self._tall if start == header_line), default=0):
             source.note(f"Lines {header_line} to {last} have merged cells, and were read as one header.")
         for areas, how in ((self._tall, "rows, read for each"), (self._wide, "columns, read for the first")):

@@ -12,18 +12,18 @@ from evalstudio.formats.translation.languages import settings_with
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class TranslationUnit:
     item: Item
     translation: str
     line: int
     draft: bool = False
 
 
-def filled(**meta: str | None) -> dict[str, str]:
+def metadata(**meta: str | None) -> dict[str, str]:
     return {name: value.strip() for name, value in meta.items() if value and value.strip()}
 
 
-def bilingual_corpus(source: Source, units: Sequence[Unit], language: str) -> Corpus:
+def bilingual_corpus(source: Source, units: Sequence[TranslationUnit], language: str) -> Corpus:
     """These files do not say whose translations they hold, so the layer has neither a name nor a role."""
     kept = [unit for unit in units if unit.item.text.strip()]
     source.leave_out("segments without a source text", len(units) - len(kept))
@@ -44,7 +44,7 @@ def bilingual_corpus(source: Source, units: Sequence[Unit], language: str) -> Co
     )
 
 
-def _answer(unit: Unit) -> Answer:
+def _answer(unit: TranslationUnit) -> Answer:
     if not unit.translation.strip():
         return NO_ANSWER
     return Answer(Status.IN_PROGRESS if unit.draft else Status.DONE, texts=(unit.translation,))

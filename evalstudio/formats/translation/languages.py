@@ -28,17 +28,16 @@ def choose_target(source: Source, languages: Sequence[str]) -> str:
     fitting = matching(languages, wanted)
     if len(fitting or languages) == 1:
         return (fitting or languages)[0]
-    cause = f"It has texts in {', '.join(languages[:12])}" + (
-        f", but not in {wanted}" * (not fitting)
-    ) * bool(wanted)
+    lacking = f", but not in {wanted}" if wanted and not fitting else ""
+    cause = f"It has texts in {', '.join(languages[:12])}{lacking}"
     replies = [Reply(f"Translations into {language}", "lang", language) for language in fitting or languages]
     raise source.ask(f"{cause}. Which is the target language?", replies)
 
 
-def are_different(one: str, other: str) -> bool:
+def are_different(first: str, second: str) -> bool:
     """Whether these are surely two languages. A code that we do not know may be another name for either."""
-    known = script_of_language(one) and script_of_language(other)
-    return bool(known) and language_code(one) != language_code(other)
+    known = script_of_language(first) and script_of_language(second)
+    return bool(known) and language_code(first) != language_code(second)
 
 
 def settings_with(source: Source, declared: str) -> Settings:

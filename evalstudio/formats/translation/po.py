@@ -6,7 +6,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus, filled
+from evalstudio.formats.translation.bilingual import TranslationUnit, bilingual_corpus, metadata
 
 _ENTRY = re.compile(r'^msgid(?:_plural)?[ \t]+".*\n(?:[ \t]*".*\n)*msgstr', re.MULTILINE)
 _WHOLE_LINE = re.compile(r'(?:msg\w+(?:\[\d+\])?\s+)?"(?:[^"\\]|\\.)*"|#.*|')
@@ -40,7 +40,7 @@ def _read(source: Source) -> Corpus:
             source.leave_out("obsolete entries")
             continue
         forms = entry.msgstr_plural or {0: entry.msgstr}
-        meta = filled(context=entry.msgctxt, note=entry.comment)
+        meta = metadata(context=entry.msgctxt, note=entry.comment)
         for form, translation in sorted(forms.items()):
             # A language with one form, such as Japanese, translates the plural.
             plural = entry.msgid_plural and (form > 0 or len(forms) == 1)
@@ -48,7 +48,7 @@ def _read(source: Source) -> Corpus:
             key = f"{entry.msgctxt}|{entry.msgid}" if entry.msgctxt else ""
             key = f"{key or entry.msgid}[{form}]" if entry.msgid_plural else key
             item = Item(entry.msgid_plural if plural else entry.msgid, key, meta)
-            units.append(Unit(item, translation, entry.linenum, entry.fuzzy))
+            units.append(TranslationUnit(item, translation, entry.linenum, entry.fuzzy))
     return bilingual_corpus(source, units, catalogue.metadata.get("Language", ""))
 
 

@@ -150,10 +150,10 @@ def _layer(sheet: Sheet, index: int) -> Layer:
 
 def _references(sheet: Sheet, index: int, segments: _Segments) -> list[LayerAnswers]:
     """A column's layer; or a layer for each place, where records hold lists of references."""
-    own = []
+    by_segment = []
     for rows in segments:
         if len(rows) == 1 and not isinstance(rows[0].cells[index], Structure):
-            own.append([rows[0].text(index)])
+            by_segment.append([rows[0].text(index)])
             continue
         given = [row for row in rows if row[index].strip()] or rows
         for row in given:
@@ -163,12 +163,12 @@ def _references(sheet: Sheet, index: int, segments: _Segments) -> list[LayerAnsw
         cell = given[0][index]
         texts = json.loads(cell) if isinstance(cell, Structure) else None
         listed = isinstance(texts, list) and all(isinstance(text, str) for text in texts)
-        own.append(texts if texts is not None and listed else [given[0].text(index)])
-    most, name = max(map(len, own), default=1), _name(sheet, index)
+        by_segment.append(texts if texts is not None and listed else [given[0].text(index)])
+    most, name = max(map(len, by_segment), default=1), _name(sheet, index)
     return [
         LayerAnswers(
             Layer(name if most == 1 else f"{name} {place + 1}", Role.GOLD),
-            [answer_of(texts[place] if place < len(texts) else None, Role.GOLD) for texts in own],
+            [answer_of(texts[place] if place < len(texts) else None, Role.GOLD) for texts in by_segment],
         )
         for place in range(most)
     ]

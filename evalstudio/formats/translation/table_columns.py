@@ -34,7 +34,7 @@ COLUMNS = {
     "domain": ("domain",),
 }
 _TARGET, _LANGUAGE, _UNKNOWN = "target", "language", "unknown"
-"""Uses on the way, of which none is left in the end."""
+"""Temporary uses, which `ColumnSorter.sort` resolves or removes."""
 _METADATA = re.compile(
     r"(?:src|tgt|trg|source|target)?lang(?:uages?|pair)?|lp|genre|topic|category|split|speaker|author|url|date"
     r"|notes?|remarks?|comments?|tags?|context|dataset|index|line|no|meta.+"
@@ -210,8 +210,8 @@ class ColumnSorter:
         if not target and (len(languages) > 1 or (has_source and not answers)):
             target = choose_target(self._sheet.source, list(dict.fromkeys(languages.values())))
         target = target or self._wanted
-        own = matching(list(languages.values()), target)
-        others = [index for index, language in languages.items() if language not in own]
+        in_target = matching(list(languages.values()), target)
+        others = [index for index, language in languages.items() if language not in in_target]
         self._uses |= {index: _TARGET for index in languages if index not in others}
         if has_source:
             self._uses |= dict.fromkeys(others, IGNORE if target else _UNKNOWN)
@@ -219,7 +219,7 @@ class ColumnSorter:
         elif len(others) > 1:
             raise self._ask("Which column is the source?", self._sheet.columns.replies(SOURCE, others))
         elif others:
-            evident = own or answers or are_different(languages[others[0]], target)
+            evident = in_target or answers or are_different(languages[others[0]], target)
             self._uses[others[0]] = SOURCE if evident and target else _UNKNOWN
 
     def _settle_unknown(self) -> None:
@@ -241,14 +241,14 @@ class ColumnSorter:
             self._uses[unknown[0]] = SYSTEMS if has_gold else TRANSLATION
             return
         everything = join_names([columns.name(index) for index in unknown])
-        one = columns.headers[unknown[0]] if len(unknown) == 1 else ""
+        only = columns.headers[unknown[0]] if len(unknown) == 1 else ""
         as_systems = Reply(
-            f"None: {one} is a system" if one else "None: these are systems",
+            f"None: {only} is a system" if only else "None: these are systems",
             "column",
             f"{SYSTEMS}={everything}",
         )
         as_references = Reply(
-            f"None: {one} is a reference" if one else "None: these are references",
+            f"None: {only} is a reference" if only else "None: these are references",
             "column",
             f"{REFERENCES}={everything}",
         )
@@ -259,7 +259,7 @@ class ColumnSorter:
         if not has_gold and (role is Role.GOLD or (role is None and not self._named)):
             replies = [
                 *columns.replies(REFERENCES, self._with(_UNKNOWN, TRANSLATION)[:5]),
-                *[as_references] * (not one),
+                *[as_references] * (not only),
             ]
             raise self._ask("Which column is the reference?", replies + [as_systems] * (role is None))
         self._uses |= dict.fromkeys(unknown, SYSTEMS)

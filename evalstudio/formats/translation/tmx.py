@@ -9,7 +9,7 @@ from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus
+from evalstudio.formats.translation.bilingual import TranslationUnit, bilingual_corpus
 from evalstudio.formats.translation.languages import choose_target, matching
 from evalstudio.formats.translation.markup import XML_LANG, text_of
 
@@ -63,7 +63,7 @@ def _read(source: Source) -> Corpus:
             elif segment is not None:
                 texts[language] = text_of(segment, source)
         item = Item(texts.get(sides[0], ""), unit.get("tuid", ""))
-        units.append(Unit(item, texts.get(sides[1], ""), line_of(unit)))
+        units.append(TranslationUnit(item, texts.get(sides[1], ""), line_of(unit)))
     return bilingual_corpus(source, units, sides[1])
 
 

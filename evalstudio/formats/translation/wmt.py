@@ -12,7 +12,7 @@ from evalstudio.core.text.unicode_forms import AS_GIVEN
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.translation.bilingual import filled
+from evalstudio.formats.translation.bilingual import metadata
 from evalstudio.formats.translation.languages import choose_target, settings_with
 from evalstudio.formats.translation.markup import text_of
 from evalstudio.formats.translation.segments import Translations, layers_of, reference_name
@@ -50,7 +50,7 @@ def _read_xml(source: Source) -> Corpus:
     documents = [document for document in everything if "testsuite" not in document.attrib] or everything
     source.leave_out("documents of test suites", len(everything) - len(documents))
     references, outputs = (
-        list(dict.fromkeys(_language(side) for each in documents for side in each.iterfind(tag)))
+        list(dict.fromkeys(_language(side) for document in documents for side in document.iterfind(tag)))
         for tag in ("ref", "hyp")
     )
     # Published files misspell the outputs' language, so it counts only where there is no reference.
@@ -61,7 +61,7 @@ def _read_xml(source: Source) -> Corpus:
     translations: Translations = defaultdict(dict)
     for document in documents:
         name, places = document.get("id", ""), {}
-        meta = filled(document=name, domain=document.get("domain"), origlang=document.get("origlang"))
+        meta = metadata(document=name, domain=document.get("domain"), origlang=document.get("origlang"))
         for segment in document.iterfind("src//seg"):
             number = segment.get("id", "")
             if number in places:
@@ -117,7 +117,7 @@ def _read_sgml(source: Source) -> Corpus:
         name = of_document.get("docid", "")
         key = f"{name}:{attributes.get('id', '')}"
         if key not in items:
-            meta = filled(
+            meta = metadata(
                 document=name, domain=of_document.get("genre"), origlang=of_document.get("origlang")
             )
             items[key], places[key] = Item("", key, meta), len(places)

@@ -9,7 +9,7 @@ from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.translation.bilingual import Unit, bilingual_corpus, filled
+from evalstudio.formats.translation.bilingual import TranslationUnit, bilingual_corpus, metadata
 from evalstudio.formats.translation.languages import choose_target
 from evalstudio.formats.translation.markup import XML_LANG, text_of
 
@@ -38,7 +38,7 @@ def _segments(unit: "Element") -> list[_Segment]:
     return [("", unit.find("{*}source"), target, state)]
 
 
-def _units(source: Source, file: "Element") -> Iterator[Unit]:
+def _units(source: Source, file: "Element") -> Iterator[TranslationUnit]:
     document = file.get("original") or file.get("id")
     for unit in file.iter("{*}trans-unit", "{*}unit"):
         marks = (element.get("translate") for element in (unit, *unit.iterancestors()))
@@ -47,13 +47,13 @@ def _units(source: Source, file: "Element") -> Iterator[Unit]:
             continue
         source.leave_out("alternative translations", len(unit.findall("{*}alt-trans")))
         notes = [*unit.iterfind("{*}note"), *unit.iterfind("{*}notes/{*}note")]
-        meta = filled(document=document, note=" ".join(note.text or "" for note in notes))
+        meta = metadata(document=document, note=" ".join(note.text or "" for note in notes))
         segments, name = _segments(unit), unit.get("id", "")
         for number, *sides, state in segments:
             original, translation = ("" if side is None else text_of(side, source) for side in sides)
             draft = state in ("new", "initial", "rejected") or state.startswith("needs-")
             key = f"{name}:{number}" if len(segments) > 1 else name
-            yield Unit(Item(original, key, meta), translation, line_of(unit), draft)
+            yield TranslationUnit(Item(original, key, meta), translation, line_of(unit), draft)
 
 
 def _read(source: Source) -> Corpus:
@@ -65,7 +65,7 @@ def _read(source: Source) -> Corpus:
         by_language.setdefault(language, []).append(file)
     declared = [language for language in by_language if language]
     target = choose_target(source, declared) if declared else ""
-    files = [file for language, own in by_language.items() if language in ("", target) for file in own]
+    files = [file for language in by_language if language in ("", target) for file in by_language[language]]
     source.leave_out("files in other languages", sum(map(len, by_language.values())) - len(files))
     units = [unit for file in files for unit in _units(source, file)]
     if len(files) > 1:

@@ -1,7 +1,7 @@
 """Lining up a file's answers with the items that a dataset already has.
 
-Texts are the best evidence, then ids, then positions. Whatever rests on less than an identical text
-is told to the user.
+Texts are the best evidence, then ids, then positions. Every match that rests on less than an identical
+text gets a note.
 """
 
 import unicodedata
@@ -25,7 +25,7 @@ from evalstudio.tasks.aligning.respelling import (
     token_texts,
 )
 
-__all__ = ["Alignment", "AlignmentError", "align_items", "at_places", "carry_spans"]
+__all__ = ["Alignment", "AlignmentError", "align_items", "at_places", "carry_spans", "match_items"]
 
 _ENOUGH_LENGTHS = 5
 """Sentences of so many different lengths do not all agree in length by chance."""
@@ -55,12 +55,17 @@ class Alignment:
 def at_places(incoming: Corpus, places: Mapping[int, int], size: int, method: str) -> Alignment:
     """The file's answers as they stand. `places` maps its items to those of a dataset of `size` items."""
     layers = []
-    for found in incoming.layers:
+    for layer in incoming.layers:
         answers = [NO_ANSWER] * size
         for index, place in places.items():
-            answers[place] = found.answers[index]
-        layers.append(LayerAnswers(found.layer, answers))
+            answers[place] = layer.answers[index]
+        layers.append(LayerAnswers(layer.layer, answers))
     return Alignment(layers, [index for index in range(len(incoming.items)) if index not in places], method)
+
+
+def match_items(items: Sequence[Item], incoming: Corpus) -> dict[int, int]:
+    """For each of the file's items that the dataset has, its index there."""
+    return _Matching(items, incoming).places
 
 
 def align_items(
@@ -71,20 +76,19 @@ def align_items(
     A file of inputs, or of gold, may bring new items, so its differing texts never match by position.
     """
     matching = _Matching(items, incoming)
-    matching.run()
     layers = []
-    for found in incoming.layers:
+    for layer in incoming.layers:
         answers = [NO_ANSWER] * len(items)
         for index, place in matching.places.items():
-            answer, source, target = found.answers[index], incoming.items[index], items[place]
+            answer, source, target = layer.answers[index], incoming.items[index], items[place]
             try:
                 same = answer is NO_ANSWER or source.text == target.text
                 answers[place] = answer if same else carry(answer, source, target)
-            except AlignmentError as misfit:
-                cause = f"This does not line up with item {target.key or place + 1} of the dataset: {misfit}"
+            except AlignmentError as error:
+                cause = f"This does not line up with item {target.key or place + 1} of the dataset: {error}"
                 remedy = "Make the file's text the same as the dataset's."
                 raise InputError(cause, incoming.file, incoming.line(index), remedy) from None
-        layers.append(LayerAnswers(found.layer, answers))
+        layers.append(LayerAnswers(layer.layer, answers))
     unmatched = [index for index in range(len(incoming.items)) if index not in matching.places]
     return Alignment(layers, unmatched, matching.method, matching.notes + _differences(matching))
 
@@ -99,7 +103,8 @@ class _Matching:
         self._methods: Counter[str] = Counter()
         self._keys = {_composed(item.key): place for place, item in enumerate(items) if item.key}
         self._ids_agree = True
-        self._may_add = all(found.layer.role is Role.GOLD for found in incoming.layers)
+        self._may_add = all(layer.layer.role is Role.GOLD for layer in incoming.layers)
+        self._run()
 
     @property
     def method(self) -> str:
@@ -107,7 +112,7 @@ class _Matching:
             return "position"
         return self._methods.most_common(1)[0][0] if self.places else ""
 
-    def run(self) -> None:
+    def _run(self) -> None:
         sources = self.incoming.items
         if sources and all(map(is_placeholder, sources)):
             self._without_texts()
@@ -119,7 +124,7 @@ class _Matching:
         self._note_other_ids()
         if self.incoming.layers:
             self._by_id(self._id_decides)
-        predicted = any(found.layer.role is Role.SYSTEM for found in self.incoming.layers)
+        predicted = any(layer.layer.role is Role.SYSTEM for layer in self.incoming.layers)
         if predicted or (not self._may_add and (self.places or self._same_lengths())):
             self._by_position()
 
@@ -128,11 +133,11 @@ class _Matching:
         self._taken.add(place)
         self._methods[method] += 1
 
-    def _left(self) -> list[int]:
+    def _unmatched(self) -> list[int]:
         return [index for index in range(len(self.incoming.items)) if index not in self.places]
 
     def _by_id(self, accept: Callable[[Item, Item], bool]) -> None:
-        for index in self._left():
+        for index in self._unmatched():
             source = self.incoming.items[index]
             place = self._keys.get(_composed(source.key))
             if place is not None and place not in self._taken and accept(source, self.items[place]):
@@ -155,7 +160,7 @@ class _Matching:
             self._ids_agree = False
             self.notes.append(
                 f"In {counted(len(other), 'item')} the id belongs to another text of the dataset"
-                f"{self.first(other)}. They were matched by their texts."
+                f"{self.first_line(other)}. They were matched by their texts."
             )
 
     def _by_same_place(self) -> None:
@@ -163,17 +168,17 @@ class _Matching:
         sources = self.incoming.items
         if len(sources) != len(self.items) or any(index != place for index, place in self.places.items()):
             return
-        differing = {index for index in self._left() if sources[index].text != self.items[index].text}
+        differing = {index for index in self._unmatched() if sources[index].text != self.items[index].text}
         ours = {index: letters(self.items[index].text) for index in differing}
         theirs = {index: letters(sources[index].text) for index in differing}
         differing = {index for index in differing if ours[index] != theirs[index]}
         if {ours[index] for index in differing}.isdisjoint(theirs[index] for index in differing):
-            for index in self._left():
+            for index in self._unmatched():
                 if index not in differing:
                     self._pair(index, index, "text")
 
     def _by_text(self, spelling: Callable[[str], str]) -> None:
-        left = {index: spelling(self.incoming.items[index].text) for index in self._left()}
+        left = {index: spelling(self.incoming.items[index].text) for index in self._unmatched()}
         if not left:
             return
         free: defaultdict[str, list[int]] = defaultdict(list)
@@ -194,7 +199,7 @@ class _Matching:
                 self._pair(index, places.pop(choice), "text")
         if doubtful:
             self.notes.append(
-                f"The dataset has more copies of a text than the file has{self.first(doubtful)}, "
+                f"The dataset has more copies of a text than the file has{self.first_line(doubtful)}, "
                 f"so {counted(len(doubtful), 'item')} went by order. Ids would settle it."
             )
 
@@ -215,21 +220,21 @@ class _Matching:
                         break
         in_step = len(sources) == len(self.items) and all(a == b for a, b in self.places.items())
         if in_step and (2 * len(self.places) > len(sources) or self._same_lengths()):
-            # Among sentences that are surely the dataset's, an unlike one has merely lost more of its tokens.
-            for index in self._left():
+            # The file is surely for this dataset, so a sentence that looks different was only altered more.
+            for index in self._unmatched():
                 self._pair_if(index, index, lambda source, target: bool(source.tokens and target.tokens))
 
     def _pair_if(self, index: int, place: int, accept: Callable[[Item, Item], bool]) -> bool:
         if index in self.places or place in self._taken or not 0 <= place < len(self.items):
             return False
         source, target = self.incoming.items[index], self.items[place]
-        if self._named_apart(source, target) or not accept(source, target):
+        if self._ids_differ(source, target) or not accept(source, target):
             return False
         self._pair(index, place, "position")
         return True
 
-    def _named_apart(self, source: Item, target: Item) -> bool:
-        """Whether ids have proved good in this file, and those of these two differ."""
+    def _ids_differ(self, source: Item, target: Item) -> bool:
+        """Whether other items of this file matched by id, and the ids of these two differ."""
         return self._methods["id"] > 0 and bool(source.key) and source.key != target.key
 
     def _same_lengths(self) -> bool:
@@ -258,7 +263,7 @@ class _Matching:
         for index in range(len(sources)):
             self._pair(index, index, "position")
 
-    def first(self, indices: Sequence[int]) -> str:
+    def first_line(self, indices: Sequence[int]) -> str:
         line = self.incoming.line(min(indices))
         return f" (first on line {line})" if line else ""
 
@@ -281,19 +286,19 @@ def _differences(matching: _Matching) -> list[str]:
     if normal:
         notes.append(
             f"In {counted(len(normal), 'item')} the text differs from the dataset's only in Unicode "
-            f"normal form or invisible marks{matching.first(normal)}, and was lined up letter by letter."
+            f"normal form or invisible marks{matching.first_line(normal)}, and was lined up letter by letter."
         )
     if spaced:
         notes.append(
             f"In {counted(len(spaced), 'item')} the text is spaced or tokenised differently from the "
-            f"dataset's{matching.first(spaced)}, and was lined up letter by letter."
+            f"dataset's{matching.first_line(spaced)}, and was lined up letter by letter."
         )
     if altered:
         what = (
             f"{tokens:,} tokens differ" if tokens > 1 else "a token differs" if tokens else "the text differs"
         )
         notes.append(
-            f"In {counted(len(altered), 'item')}, {what} from the dataset's{matching.first(altered)}. "
+            f"In {counted(len(altered), 'item')}, {what} from the dataset's{matching.first_line(altered)}. "
             f"They were lined up by {'position' if matching.method == 'position' else 'id and position'}: "
             "check that the file is for this dataset."
         )

@@ -1,4 +1,4 @@
-"""Laying a parser's rows over a dataset's sentences, where the two cut the same characters differently."""
+"""Moving a parser's words to a dataset's sentences, where the two split the same text differently."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -26,7 +26,7 @@ def unspaced(text: str) -> str:
     return "".join(text.split())
 
 
-class Stream:
+class CharacterStream:
     """The characters of some items, one after another and without spaces."""
 
     def __init__(self, items: Sequence[Item]) -> None:
@@ -38,21 +38,23 @@ class Stream:
     def item_at(self, position: int) -> int:
         return min(bisect_right(self.starts, position), len(self.items)) - 1
 
-    def find(self, other: "Stream") -> int | None:
+    def find(self, other: "CharacterStream") -> int | None:
         """Where another stream lies in this one, if it is a run of whole items and lies nowhere else."""
         start = self.text.find(other.text)
         whole = {start, start + len(other.text)}.issubset(self.starts)
         return start if whole and self.text.find(other.text, start + 1) < 0 else None
 
 
-def resegment(answers: Sequence[Answer], source: Stream, target: Stream, shift: int) -> list[Answer]:
+def resegment(
+    answers: Sequence[Answer], source: CharacterStream, target: CharacterStream, shift: int
+) -> list[Answer]:
     """One answer for each of the target's items. A token goes to the item in which it starts."""
     rows: defaultdict[int, list[Word]] = defaultdict(list)
     metas: defaultdict[int, dict[str, str]] = defaultdict(dict)
     offsets: dict[int, list[int]] = {}
     for answer, item, begin in zip(answers, source.items, source.starts, strict=False):
         before = list(accumulate((not letter.isspace() for letter in item.text), initial=begin + shift))
-        homes: dict[str, tuple[int, int]] = {}
+        positions: dict[str, tuple[int, int]] = {}
         numbers: dict[int, int] = {}
         place, token_end = target.item_at(before[0]), 0
         for word in answer.words:
@@ -65,15 +67,15 @@ def resegment(answers: Sequence[Answer], source: Stream, target: Stream, shift: 
             start = _offset(offsets[place], first - origin, len(text))
             end = _offset(offsets[place], last - origin - 1, len(text)) + 1 if last > first else start
             sentence = numbers.setdefault(place, rows[place][-1].sentence + 1 if rows[place] else 0)
-            homes[word.number] = (place, len(rows[place]))
+            positions[word.number] = (place, len(rows[place]))
             moved = (sentence, start, end) != (word.sentence, word.start, word.end)
             rows[place].append(replace(word, sentence=sentence, start=start, end=end) if moved else word)
         for earlier in list(numbers)[:-1]:
             metas[earlier][CONTINUES] = "yes"
         for word in answer.words if len(numbers) > 1 else ():
-            if relation_of(word) in FUNCTION_RELATIONS and word.head in homes:
-                home, index = homes[word.head]
-                if home != homes[word.number][0]:
+            if relation_of(word) in FUNCTION_RELATIONS and word.head in positions:
+                home, index = positions[word.head]
+                if home != positions[word.number][0]:
                     known = metas[home].get(FUNCTION_WORDS_ELSEWHERE, "")
                     metas[home][FUNCTION_WORDS_ELSEWHERE] = f"{known} {index}".strip()
     covered = range(target.item_at(shift), target.item_at(shift + len(source.text) - 1) + 1)
@@ -88,7 +90,7 @@ def _offset(letters: Sequence[int], index: int, length: int) -> int:
     return letters[index] if index < len(letters) else length + index - len(letters)
 
 
-def first_difference(incoming: Corpus, source: Stream, target: Stream) -> InputError:
+def first_difference(incoming: Corpus, source: CharacterStream, target: CharacterStream) -> InputError:
     position = shared_length([source.text, target.text])
     index = source.item_at(position)
     item, line = source.items[index], incoming.line(index)

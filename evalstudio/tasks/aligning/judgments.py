@@ -1,10 +1,11 @@
 """Joining other people's judgments to a dataset that has the segments and the systems' texts."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, unmatched_verdicts
 from evalstudio.annotations.protocols import subject_of
@@ -14,28 +15,28 @@ from evalstudio.core.text.languages import main_script, script_of_language
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.formats.human.esa import LINE
 from evalstudio.formats.human.mqm import moved_span, same_wording
-from evalstudio.tasks.aligning.alignment import align_items
+from evalstudio.tasks.aligning.alignment import match_items
 from evalstudio.tasks.ranking import LANGUAGES
 
 
 def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     """The file's corpus in the dataset's terms: its items, its names for the systems, and its offsets."""
     notes = list(incoming.notes)
-    has_texts = any(item.text for item in dataset.items) or any(_has_texts(found) for found in dataset.layers)
+    has_texts = any(item.text for item in dataset.items) or any(_has_texts(layer) for layer in dataset.layers)
     by_line = has_texts and all(LINE in item.meta and not item.text for item in incoming.items)
     kept = _one_language(dataset, incoming, notes) if has_texts else list(range(len(incoming.items)))
     places = (
         _by_line(dataset, incoming, kept) if by_line else _by_text_or_id(dataset, incoming, kept, has_texts)
     )
-    stored = {found.layer.name: found for found in dataset.layers}
-    judgments = [j for found in incoming.layers for index in kept for j in found.answers[index].judgments]
+    stored = {layer.layer.name: layer for layer in dataset.layers}
+    judgments = [j for read in incoming.layers for index in kept for j in read.answers[index].judgments]
     names = _names({name for j in judgments for name in (j.first, j.second) if name}, dataset, notes)
 
     def text(layer: str, index: int) -> str:
         return stored[layer].answers[places[index]].text if layer in stored and index in places else ""
 
-    judged_texts = {own.layer.name: own.answers for own in incoming.layers}
-    overruns = again = 0
+    judged_texts = {read.layer.name: read.answers for read in incoming.layers}
+    overruns = repeated = 0
 
     def moved(judgment: Judgment, index: int) -> Judgment:
         nonlocal overruns
@@ -50,19 +51,19 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
         return replace(judgment, first=first, second=names.get(judgment.second, ""), errors=errors)
 
     layers = []
-    for found in incoming.layers:
-        name, answers = names.get(found.layer.name, found.layer.name), []
+    for read in incoming.layers:
+        name, answers = names.get(read.layer.name, read.layer.name), []
         for index in kept:
-            answer = found.answers[index]
+            answer = read.answers[index]
             old = stored[name].answers[places[index]] if name in stored and index in places else NO_ANSWER
             if answer.judgments:
                 new = [moved(judgment, index) for judgment in answer.judgments]
-                # Two files of preferences give what they would as one. A rating replaces the last.
+                # Preferences add to a judge's earlier ones, as in one file. A rating replaces the last.
                 preferences = [j for j in old.judgments if j.outcome]
                 new = [j for j in new if not j.outcome] + unmatched_verdicts(
                     (j for j in new if j.outcome), preferences
                 )
-                again += sum(subject_of(j) in map(subject_of, preferences) for j in new)
+                repeated += sum(subject_of(j) in map(subject_of, preferences) for j in new)
                 others = [j for j in old.judgments if j.outcome or subject_of(j) not in map(subject_of, new)]
                 seconds = max(answer.seconds, old.seconds)
                 answer = replace(
@@ -75,13 +76,13 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
                     raise InputError(cause, incoming.file, incoming.line(index), remedy)
                 answer = NO_ANSWER
             answers.append(answer)
-        if found.layer.name in names:
-            layers.append(LayerAnswers(stored[name].layer if name in stored else found.layer, answers))
+        if read.layer.name in names:
+            layers.append(LayerAnswers(stored[name].layer if name in stored else read.layer, answers))
         elif any(answer is not NO_ANSWER for answer in answers):
-            layers.append(LayerAnswers(found.layer, answers))
-    if again:
+            layers.append(LayerAnswers(read.layer, answers))
+    if repeated:
         notes.append(
-            f"Verdicts on pairs that their judge had compared before: {again:,}. The earlier ones count too."
+            f"Verdicts on pairs that their judge had compared before: {repeated:,}. The earlier ones count too."
         )
     if overruns:
         notes.append(f"Spans that ran past the end of their text were cut short: {overruns:,}.")
@@ -92,12 +93,12 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     return replace(incoming, items=items, layers=layers, notes=notes, lines=lines)
 
 
-def _has_texts(found: LayerAnswers) -> bool:
-    return any(answer.texts for answer in found.answers)
+def _has_texts(layer: LayerAnswers) -> bool:
+    return any(answer.texts for answer in layer.answers)
 
 
-def _lacks_texts(found: LayerAnswers, stored: dict[str, LayerAnswers]) -> bool:
-    return found.layer.role is not Role.ANNOTATOR and not _has_texts(stored.get(found.layer.name, found))
+def _lacks_texts(read: LayerAnswers, stored: dict[str, LayerAnswers]) -> bool:
+    return read.layer.role is not Role.ANNOTATOR and not _has_texts(stored.get(read.layer.name, read))
 
 
 def _in_points(error: ErrorSpan, units: Utf16) -> ErrorSpan:
@@ -120,7 +121,7 @@ def _one_language(dataset: Corpus, incoming: Corpus, notes: list[str]) -> list[i
     of_item = [item.meta.get(LANGUAGES, "") for item in incoming.items]
     pairs = sorted(set(of_item))
     if len(pairs) > 1:
-        script = main_script(answer.text for found in dataset.layers for answer in found.answers[:200])
+        script = main_script(answer.text for layer in dataset.layers for answer in layer.answers[:200])
         fitting = [pair for pair in pairs if script_of_language(pair.split("-")[-1]) in (script, "")]
         if len(fitting) != 1 or not script_of_language(fitting[0].split("-")[-1]):
             cause = f"It holds several language pairs: {', '.join(pairs)}"
@@ -149,9 +150,9 @@ def _by_line(dataset: Corpus, incoming: Corpus, kept: Sequence[int]) -> dict[int
 def _by_text_or_id(dataset: Corpus, incoming: Corpus, kept: Sequence[int], has_texts: bool) -> dict[int, int]:
     items = [incoming.items[index] for index in kept]
     if any(item.text for item in items):
-        marks = LayerAnswers(Layer(role=Role.GOLD), [Answer(note=str(index)) for index in kept])
-        aligned = align_items(dataset.items, Corpus(items, [marks]), lambda answer, source, target: answer)
-        return {int(mark.note): place for place, mark in enumerate(aligned.layers[0].answers) if mark.note}
+        # They are matched as gold would be, so that texts which differ never match by position.
+        places = match_items(dataset.items, Corpus(items, [LayerAnswers(Layer(role=Role.GOLD), ())]))
+        return {kept[index]: place for index, place in places.items()}
     keys = {item.key: place for place, item in enumerate(dataset.items)}
     for index, item in zip(kept, items, strict=True):
         if has_texts and item.key not in keys:
@@ -170,7 +171,7 @@ def _names(judged: set[str], dataset: Corpus, notes: list[str]) -> dict[str, str
         runs = (parts[start:end] for start in range(len(parts)) for end in range(start + 1, len(parts) + 1))
         return {"".join(run).casefold() for run in runs}
 
-    layers = [found.layer.name for found in dataset.layers if found.layer.role is not Role.ANNOTATOR]
+    layers = [stored.layer.name for stored in dataset.layers if stored.layer.role is not Role.ANNOTATOR]
     fits = {
         name: [
             layer
@@ -179,10 +180,8 @@ def _names(judged: set[str], dataset: Corpus, notes: list[str]) -> dict[str, str
         ]
         for name in sorted(judged - set(layers))
     }
-    wanted = [layer for found in fits.values() for layer in found]
-    renamed = {
-        name: found[0] for name, found in fits.items() if len(found) == 1 and wanted.count(found[0]) == 1
-    }
+    wanted = Counter(layer for fitting in fits.values() for layer in fitting)
+    renamed = {name: fitting[0] for name, fitting in fits.items() if [wanted[f] for f in fitting] == [1]}
     if renamed:
         notes.append(
             f"Matched by name: {', '.join(f'{name} is {layer}' for name, layer in renamed.items())}."

@@ -13,7 +13,7 @@ from evalstudio.core.items import Item
 from evalstudio.tasks.aligning.respelling import by_letter, letters, moved
 
 
-def regrouped(items: Sequence[Item], incoming: Corpus) -> tuple[Corpus, list[range]]:
+def with_dataset_boundaries(items: Sequence[Item], incoming: Corpus) -> tuple[Corpus, list[range]]:
     """The file with its items joined or cut to be the dataset's, wherever the letters say so.
 
     Also gives, for each item of the result, the indices of the file's items that it came from.
@@ -35,34 +35,34 @@ def regrouped(items: Sequence[Item], incoming: Corpus) -> tuple[Corpus, list[ran
         else:
             origin = range(index, index + 1)
             targets = [items[place] for place in cuts.get(index, ())]
-        for layer, found in zip(incoming.layers, answers, strict=True):
-            found.extend(_moved(incoming, layer, origin, targets) if targets else [layer.answers[index]])
+        for layer, new in zip(incoming.layers, answers, strict=True):
+            new.extend(_moved(incoming, layer, origin, targets) if targets else [layer.answers[index]])
         new_items += targets or [incoming.items[index]]
         origins += [origin] * max(len(targets), 1)
         index = origin.stop
-    layers = [LayerAnswers(layer.layer, found) for layer, found in zip(incoming.layers, answers, strict=True)]
+    layers = [LayerAnswers(layer.layer, new) for layer, new in zip(incoming.layers, answers, strict=True)]
     lines = [incoming.lines[origin.start] for origin in origins] if incoming.lines else []
     return replace(incoming, items=new_items, layers=layers, lines=lines), origins
 
 
 def _runs(parts: Sequence[str], wholes: Sequence[str]) -> dict[int, tuple[range, int]]:
-    """Runs of several parts that spell a whole which no single part does, by their first index."""
+    """Runs of `parts` that together spell one of `wholes`: by where each starts, its range and that whole."""
     single = set(parts)
     free = sorted((text, index) for index, text in enumerate(wholes) if text and text not in single)
     runs = {}
     start = 0
     while free and start < len(parts):
-        spelt, found = "", None
+        spelt, longest = "", None
         for end in range(start, len(parts)):
             spelt += parts[end]
             at = bisect_left(free, (spelt,))
             if not spelt or at == len(free) or not free[at][0].startswith(spelt):
                 break
             if free[at][0] == spelt:
-                found = range(start, end + 1), at
-        if found:
-            runs[start] = found[0], free.pop(found[1])[1]
-        start = found[0].stop if found else start + 1
+                longest = range(start, end + 1), at
+        if longest:
+            runs[start] = longest[0], free.pop(longest[1])[1]
+        start = longest[0].stop if longest else start + 1
     return runs
 
 
@@ -80,7 +80,7 @@ def _moved(incoming: Corpus, layer: LayerAnswers, origin: range, targets: Sequen
     texts = [target.text for target in targets]
     whole = moved(replace(least_done, spans=tuple(spans)), by_letter(" ".join(sources), " ".join(texts)))
     starts = _starts(texts)
-    own: list[list[Span]] = [[] for _ in targets]
+    by_target: list[list[Span]] = [[] for _ in targets]
     for span in whole.spans:
         place = bisect_left(starts, span.start + 1) - 1
         if span.end >= starts[place + 1]:
@@ -88,8 +88,8 @@ def _moved(incoming: Corpus, layer: LayerAnswers, origin: range, targets: Sequen
             raise InputError(
                 cause, incoming.file, incoming.line(origin.start), "Split the span where they meet."
             )
-        own[place].append(_shifted(span, -starts[place]))
-    return [replace(whole, spans=tuple(found)) for found in own]
+        by_target[place].append(_shifted(span, -starts[place]))
+    return [replace(whole, spans=tuple(spans)) for spans in by_target]
 
 
 def _starts(texts: Sequence[str]) -> list[int]:
