@@ -349,7 +349,7 @@ class ImportDialog(Dialog):
         elif len(places) == len(self.files.sources):
             self._scope.setText("Read all files as (select one to set it apart)")
         else:
-            self._scope.setText(f"Read the {counted(len(places), 'selected file')} as")
+            self._scope.setText(f"Read the selected {'files' if len(places) > 1 else 'file'} as")
 
     def _set_importing(self, importing: bool) -> None:
         self._importing = importing

@@ -36,7 +36,7 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
         return stored[layer].answers[places[index]].text if layer in stored and index in places else ""
 
     judged_texts = {read.layer.name: read.answers for read in incoming.layers}
-    overruns = repeated = 0
+    overruns = again = 0
 
     def moved(judgment: Judgment, index: int) -> Judgment:
         nonlocal overruns
@@ -63,7 +63,7 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
                 new = [j for j in new if not j.outcome] + unmatched_verdicts(
                     (j for j in new if j.outcome), preferences
                 )
-                repeated += sum(subject_of(j) in map(subject_of, preferences) for j in new)
+                again += sum(subject_of(j) in map(subject_of, preferences) for j in new)
                 others = [j for j in old.judgments if j.outcome or subject_of(j) not in map(subject_of, new)]
                 seconds = max(answer.seconds, old.seconds)
                 answer = replace(
@@ -80,9 +80,9 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
             layers.append(LayerAnswers(stored[name].layer if name in stored else read.layer, answers))
         elif any(answer is not NO_ANSWER for answer in answers):
             layers.append(LayerAnswers(read.layer, answers))
-    if repeated:
+    if again:
         notes.append(
-            f"Verdicts on pairs that their judge had compared before: {repeated:,}. The earlier ones count too."
+            f"Verdicts on pairs that their judge had compared before: {again:,}. The earlier ones count too."
         )
     if overruns:
         notes.append(f"Spans that ran past the end of their text were cut short: {overruns:,}.")

@@ -1,4 +1,5 @@
 import gzip
+import pickle
 from pathlib import Path
 from unittest.mock import patch
 
@@ -155,3 +156,26 @@ def test_what_cannot_be_stored_is_mended_without_moving_offsets(source):
     assert file.records[0].value == {"text": "a\ufffd b\ufffd 😀"}
     assert "line 1" in file.notes[0]
     assert Source(Path("pasted"), pasted="a\ud800\0").text == "a\ufffd\ufffd"
+
+
+def test_other_options_share_the_content_unless_the_encoding_differs(source):
+    file = source("café".encode("cp1252"), encoding="cp1252")
+    assert file.with_options(sheet="a").text == "café"
+    assert file.with_options(encoding="cp1251").text == "cafй"
+    file.path.unlink()
+    assert (file.text, file.options.sheet) == ("café", "")
+
+
+def test_an_option_for_one_file_of_a_folder_reaches_only_that_file(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_bytes(b"caf\xe9")
+    folder = Source(tmp_path, ReadOptions.of(encoding=["cp1252", "b.txt:cp1251"]))
+    assert [file.text for file in folder.files()] == ["café", "cafй"]
+
+
+def test_only_the_description_goes_to_another_process(source):
+    file = source(b"x" * 100_000).with_options(layer="mine")
+    size, sent = len(file.text), pickle.dumps(file)
+    assert 10 * len(sent) < size
+    received = pickle.loads(sent)
+    assert (received.path, received.options, received.text) == (file.path, file.options, file.text)
