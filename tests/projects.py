@@ -10,4 +10,4 @@ def building(path):
     """A new project, which has nothing to undo once it is filled."""
     with Project.create(path) as project:
         yield project
-        project.store.history.forget_all()
+        project.store.history.forget()

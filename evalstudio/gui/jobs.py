@@ -12,6 +12,7 @@
 Functions, arguments and results must pickle. The process imports the function's module, so keep Qt out of it;
 `gui/workers/` is the place for such modules, and has `Context`. Signals arrive in the window's
 thread, never before control returns to the event loop. Work stops when its parent is destroyed.
+What work changes in a project reaches the window before its result does.
 """
 
 import atexit
@@ -27,6 +28,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from evalstudio.core.changes import Change
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui.workers.process import Cancelled, Context, JobBug, serve
 
@@ -38,6 +40,13 @@ _lines: set["_Line"] = set()
 
 class JobCrashed(EvalStudioError):
     """The other process died."""
+
+
+class FollowsJobs:
+    """An object that is told what the jobs of its descendants change in a project."""
+
+    def follow_job(self, change: Change) -> None:
+        raise NotImplementedError
 
 
 class Job(QObject):
@@ -133,6 +142,13 @@ class Worker(QObject):
 
     def _deliver(self, message: tuple[int, str, object]) -> None:
         number, kind, value = message
+        if kind == "changed":
+            owner: QObject | None = self
+            while owner is not None and not isinstance(owner, FollowsJobs):
+                owner = owner.parent()
+            if owner is not None and isinstance(value, Change):
+                owner.follow_job(value)
+            return
         job = self._jobs.get(number) if kind in ("progress", "partial") else self._jobs.pop(number, None)
         if job is not None:
             job._deliver(kind, value)
@@ -250,7 +266,7 @@ class _Line:
             kind, value = self._pipe.recv()
             if kind == "committing":
                 self._allow_commit(number)
-            elif kind in ("progress", "partial"):
+            elif kind in ("progress", "partial", "changed"):
                 self._say(number, kind, value)
             else:
                 return kind, value

@@ -77,11 +77,15 @@ class Place(QObject):
         self._since = time.monotonic()
         self._writing = self._behind = False
         self._choices: Choices | None = None
-        project.store.history.listen(self._follow)
+        project.store.notices.listen(self._follow)
 
     @property
     def dataset_name(self) -> str:
         return self.dataset.name if self.dataset else ""
+
+    @property
+    def dataset_id(self) -> int:
+        return self.dataset.id if self.dataset else 0
 
     @property
     def task(self) -> Task:
@@ -112,7 +116,7 @@ class Place(QObject):
 
     def bookmark(self, *name: str) -> str:
         """What one of the open dataset's `bookmarks` is called."""
-        return "/".join([str(self.dataset.id if self.dataset else 0), *name])
+        return "/".join([str(self.dataset_id), *name])
 
     def layers(self) -> list[Layer]:
         """The dataset's layers that may be named on screen: while `blind`, no systems."""
@@ -195,15 +199,18 @@ class Place(QObject):
 
     # Keeping up, and speaking
 
-    def poll(self) -> None:
-        """Notice at once what another process has written."""
+    def catch_up(self, reported: Change | None = None) -> None:
+        """Follow a change that one of the window's jobs reports, or look for those of other programs."""
         # If that process takes the lock again while we read, the next look catches up.
         with suppress(ProjectError):
-            if self.store.history.poll() is None and self._behind:
-                self._follow(Change("Changed by another program", structure=True))
+            if self._behind:
+                self._follow(Change("Changed by another program", unknown=True))
+            self.store.notices.poll(reported)
             if (running := unfinished_steps(self.project.path)) != self._running:
                 self._running = running
                 self.runs_changed.emit()
+
+    def save_bookmarks(self) -> None:
         self.bookmarking.emit()
         self.bookmarks.save()
 
@@ -277,12 +284,12 @@ class Place(QObject):
     def _follow(self, change: Change) -> None:
         self._running = unfinished_steps(self.project.path)
         own, self._writing = self._writing, False
-        if change.structure and not own:
-            self._behind = True
+        self._behind = True
+        if change.structure and not own and (self.dataset is None or change.touches(self.dataset.id)):
             self._restructure()
-            self._behind = False
         else:
             self._follow_answers(change)
+        self._behind = False
         self.changed.emit(change)
 
     def _follow_answers(self, change: Change) -> None:
@@ -297,7 +304,7 @@ class Place(QObject):
             self.listing.mark(edited[0], self.answer.status)
         elif edited:
             self.listing.reload(edited)
-        if change.structure:
+        if change.touches(self.dataset_id):
             # The edit made a layer or a label. The items are the same, so the list is not read again.
             self.item_changed.emit()
         if here:

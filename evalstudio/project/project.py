@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
+from evalstudio.core.changes import Change
 from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
 from evalstudio.formats.files.options import ReadOptions
@@ -73,6 +74,21 @@ def _method(
     return method
 
 
+def _edit(
+    function: Callable[Concatenate[Any, P], None], part: str = ""
+) -> Callable[Concatenate["Project", P], Change | None]:
+    """As `_method`, but it returns what it changed: None if nothing, or if it is part of a larger step."""
+    method = _method(function, part)
+
+    @wraps(function)
+    def edit(self: "Project", /, *arguments: P.args, **keywords: P.kwargs) -> Change | None:
+        before = self.store.notices.latest
+        method(self, *arguments, **keywords)
+        return None if self.store.notices.latest is before else self.store.notices.latest
+
+    return edit
+
+
 class Project:
     """An open project.
 
@@ -102,32 +118,33 @@ class Project:
     corpus = _method(Store.corpus)
     undo = _method(History.undo, "history")
     redo = _method(History.redo, "history")
+    forget_history = _method(History.forget, "history")
     restore = _method(History.restore, "history")
     back_up = _method(ProjectFile.back_up, "file")
     backups = _method(ProjectFile.backups, "file")
     datasets = _method(Datasets.all, "datasets")
     dataset = _method(Datasets.get, "datasets")
     add_dataset = _method(Datasets.add, "datasets")
-    update_dataset = _method(Datasets.update, "datasets")
-    remove_dataset = _method(Datasets.remove, "datasets")
+    update_dataset = _edit(Datasets.update, "datasets")
+    remove_dataset = _edit(Datasets.remove, "datasets")
     layers = _method(Layers.all, "layers")
     add_layer = _method(Layers.add, "layers")
-    update_layer = _method(Layers.update, "layers")
-    remove_layer = _method(Layers.remove, "layers")
+    update_layer = _edit(Layers.update, "layers")
+    remove_layer = _edit(Layers.remove, "layers")
     labels = _method(Labels.all, "labels")
-    put_label = _method(Labels.put, "labels")
-    merge_labels = _method(Labels.merge, "labels")
-    remove_label = _method(Labels.remove, "labels")
+    put_label = _edit(Labels.put, "labels")
+    merge_labels = _edit(Labels.merge, "labels")
+    remove_label = _edit(Labels.remove, "labels")
     attributes = _method(Fields.on_spans, "fields")
     items = _method(Items.all, "items")
     item = _method(Items.get, "items")
     add_items = _method(Items.add, "items")
-    remove_items = _method(Items.remove, "items")
+    remove_items = _edit(Items.remove, "items")
     replace_item = _method(Items.replace, "items")
     answer = _method(Answers.get, "answers")
     answers = _method(Answers.all, "answers")
-    put_answer = _method(Answers.put, "answers")
-    put_answers = _method(Answers.put_many, "answers")
+    put_answer = _edit(Answers.put, "answers")
+    put_answers = _edit(Answers.put_many, "answers")
     statuses = _method(Answers.statuses, "answers")
 
     def import_files(
@@ -225,24 +242,24 @@ class Project:
     hand_out_shares = _method(team.hand_out_shares)
     merge = _method(team.merge)
     conflicts = _method(choosing.conflicts)
-    choose_version = _method(choosing.choose_version)
+    choose_version = _edit(choosing.choose_version)
     unite_versions = _method(choosing.unite_versions)
     workloads = _method(team.workloads)
-    choose_annotators = _method(adjudicating.choose_annotators)
+    choose_annotators = _edit(adjudicating.choose_annotators)
     accept_agreed = _method(adjudicating.accept_agreed)
     unsettled_items = _method(adjudicating.unsettled_items)
     adjudication = _method(adjudicating.adjudication)
-    put_decision = _method(adjudicating.put_decision)
+    put_decision = _edit(adjudicating.put_decision)
     add_dataset_on_texts = _method(sharing.add_dataset_on_texts)
     start_from_entities = _method(mentions.start_from_entities)
     find_occurrences = _method(occurrences.find_occurrences)
     label_occurrences = _method(occurrences.label_occurrences)
     find_spans = _method(occurrences.find_spans)
-    add_label_preset = _method(schemes.add_label_preset)
-    put_attribute = _method(schemes.put_attribute)
-    remove_attribute = _method(schemes.remove_attribute)
-    set_rules = _method(rules.set_rules)
-    set_weights = _method(rules.set_weights)
+    add_label_preset = _edit(schemes.add_label_preset)
+    put_attribute = _edit(schemes.put_attribute)
+    remove_attribute = _edit(schemes.remove_attribute)
+    set_rules = _edit(rules.set_rules)
+    set_weights = _edit(rules.set_weights)
     set_accepted = _method(accepting.set_accepted)
     probe = _method(probing.probe)
     predict = _method(predicting.predict)

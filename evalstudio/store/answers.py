@@ -37,7 +37,7 @@ class Answers(StorePart):
 
     def get(self, dataset: str, layer: str, item_id: int) -> Answer:
         """A layer's answer to an item; `NO_ANSWER` if it has none, or if there is no such layer yet."""
-        self._store.history.notice_others()
+        self._store.notices.notice_others()
         key = (self._store.layers.find(dataset, layer), item_id)
         if key not in self._remembered:
             self._remember(key, self.load(key[0], [item_id]).get(item_id, NO_ANSWER))
@@ -250,7 +250,7 @@ class Answers(StorePart):
             return new
         went, came = difference(old, new)
         if went:
-            same = " AND ".join(f'"{column}" IS ?' for column in self._store.history.columns[kind.table])
+            same = " AND ".join(f'"{column}" IS ?' for column in self._store.recording.columns[kind.table])
             self._file.sql.executemany(
                 f"DELETE FROM {kind.table} WHERE id = (SELECT id FROM {kind.table} WHERE {same})",
                 zip(repeat(answer), *rows.encode(kind, went, ids)),

@@ -25,4 +25,4 @@ class KeptCounts(StorePart):
         if counts:
             with suppress(SaveError), self._file.writing():
                 self._file.sql.executemany("REPLACE INTO kept_counts VALUES (?, ?)", sorted(counts.items()))
-                self._store.history.stamp("counted")
+                self._store.notices.stamp("counted")

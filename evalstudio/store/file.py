@@ -171,6 +171,11 @@ class ProjectFile:
         """The newest first, and after them any that were made when the file had another name."""
         return backups.every_backup(self.path, (self.get_property("id"), self.get_property("annotator")))
 
+    def compact(self) -> None:
+        """Rewrite the file without its free pages."""
+        with self.explained(SaveError, "could not be compacted"):
+            self.sql.execute("VACUUM")
+
     def check(self) -> None:
         """Read every page, and raise `DamagedError` if they do not fit together."""
         with self.reading():

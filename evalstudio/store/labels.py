@@ -46,7 +46,7 @@ class Labels(StorePart):
             )
             if was and was != label.name:
                 self._store.tombstones.add("labels", number, was)
-                self._store.forget()
+                self._store.answers.forget()
 
     def insert(self, number: int, dataset: int, label: Label, merged_into: int | None = None) -> None:
         cells = (label.name, label.colour, label.key, label.description, merged_into, label.kind)
@@ -76,7 +76,7 @@ class Labels(StorePart):
     def mend_after_undo(self, restored: Collection[int]) -> None:
         """A run may have used a label, or made another of its name, since the step that is taken back."""
         self._file.run(
-            f"""INSERT INTO labels SELECT * FROM {self._store.history.images("labels")} gone
+            f"""INSERT INTO labels SELECT * FROM {self._store.recording.images("labels")} gone
             WHERE id NOT IN (SELECT id FROM labels) AND EXISTS ({answers_using("gone.id")})"""
         )
         for twin, label in self._file.rows(

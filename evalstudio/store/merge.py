@@ -313,7 +313,7 @@ class _Merge:
             return
         ours.stale_gold.before_changing(target.id, rows)
         ours.answers.delete(f"layer = ? AND item {SOME}", target.id, json.dumps(list(rows)))
-        ours.forget()
+        ours.answers.forget()
         wanted, fresh = json.dumps(list(rows.values())), {row: ours.new_id() for row in sorted(rows.values())}
         heads = theirs.file.rows(
             f"SELECT id, item, status, note, seconds, meta FROM answers WHERE id {SOME}", wanted
@@ -322,7 +322,7 @@ class _Merge:
         layers = {layer.id: layer for layer in theirs.layers.all(match.source.name)}
         labels: dict[int, int] = {}
         for kind in KINDS:
-            columns = ours.history.columns[kind.table]
+            columns = ours.recording.columns[kind.table]
             listed = ", ".join(f'"{column}"' for column in columns)
             query = f"SELECT {listed} FROM {kind.table} WHERE answer {SOME} ORDER BY answer, id"
             if not (copied := theirs.file.rows(query, wanted)):

@@ -20,6 +20,8 @@ from evalstudio.store.ids import fresh_ids
 from evalstudio.store.items import Items
 from evalstudio.store.labels import Labels
 from evalstudio.store.layers import Layers
+from evalstudio.store.notices import Notices
+from evalstudio.store.recording import Recording
 from evalstudio.store.shares import Shares
 from evalstudio.store.stale_gold import StaleGoldCheck
 from evalstudio.store.tombstones import Tombstones
@@ -38,6 +40,8 @@ class Store:
         self.file = ProjectFile(path, timeout=timeout, upgrade=upgrade)
         self.path, self.new_id = self.file.path, fresh_ids().__next__
         self.history = History(self)
+        self.recording = Recording(self)
+        self.notices = Notices(self)
         self.datasets = Datasets(self)
         self.items = Items(self)
         self.layers = Layers(self)
@@ -51,10 +55,16 @@ class Store:
         self.counts = KeptCounts(self)
         try:
             with self.file.explained(ProjectError, "cannot be opened"):
-                self.history.prepare()
+                self.prepare()
         except BaseException:
             self.file.close()
             raise
+
+    def prepare(self) -> None:
+        """Set up a new connection."""
+        self.recording.prepare()
+        self.notices.prepare()
+        self.answers.forget()
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], *, project_id: str = "") -> Self:
@@ -70,7 +80,7 @@ class Store:
         with ProjectFile.building(Path(path), project_id) as scratch, cls(scratch) as store:
             yield store
             store.file.run("DELETE FROM tombstones")
-            store.history.forget_all()
+            store.history.forget()
 
     def close(self) -> None:
         self.history.close()
@@ -85,10 +95,6 @@ class Store:
     def step(self, description: str, *, merging: bool = False) -> AbstractContextManager[None]:
         """Make the edits inside all or nothing, and one undo step."""
         return self.history.step(description, merging=merging)
-
-    def forget(self) -> None:
-        """Drop whatever is remembered of the file's content."""
-        self.answers.forget()
 
     @in_bulk()
     def corpus(self, dataset: str, layers: Sequence[str] | None = None) -> Corpus:

@@ -61,19 +61,19 @@ class Versions(StorePart):
 
     def count_relabelling(self) -> None:
         """Raise the versions of the answers whose labels or fields this step or undo has renamed."""
-        history = self._store.history
-        rewritten = " UNION ".join(f"SELECT answer FROM {history.images(kind.table)}" for kind in KINDS)
+        recording = self._store.recording
+        rewritten = " UNION ".join(f"SELECT answer FROM {recording.images(kind.table)}" for kind in KINDS)
         in_answers = "(layer, item) IN (SELECT layer, item FROM answers WHERE id IN ({}))"
         for label, dataset, merged in self._file.rows(
             f"""SELECT id, now.dataset, was.merged_into IS NOT now.merged_into
-            FROM {history.images("labels")} was JOIN labels now USING (id)
+            FROM {recording.images("labels")} was JOIN labels now USING (id)
             WHERE was.name != now.name OR (was.merged_into IS NULL) != (now.merged_into IS NULL)"""
         ):
             prefix, using = (MERGED, rewritten) if merged else (RENAMED, answers_using(label))
             self.count(prefix, in_answers.format(using))
             self.count(prefix, "layer IN (SELECT id FROM layers WHERE dataset = ?)", dataset, table="rivals")
         if self._file.value(
-            "SELECT 1 FROM step_rows WHERE side = ? AND tbl = 'field_renamings'", history.side
+            "SELECT 1 FROM step_rows WHERE side = ? AND tbl = 'field_renamings'", recording.side
         ):
             self.count(RENAMED, in_answers.format(rewritten))
 

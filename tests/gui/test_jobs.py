@@ -94,10 +94,24 @@ def test_a_dialog_whose_work_committed_cannot_be_cancelled(open_window, small_pr
     asking = WorkingDialog(session, "Work", "Go")
     asking.open()
     asking.work("Working", results.append, job_work.commit_then_linger, tmp_path / "gate")
-    wait_until(lambda: session.poll() or len(session.project.datasets()) == 3)
+    wait_until(lambda: len(session.project.datasets()) == 3)
     closed = []
     asking.rejected.connect(lambda: closed.append(True))
     click(asking.cancel)
     assert not closed
     (tmp_path / "gate").touch()
     assert wait_until(lambda: results) == ["all done"]
+
+
+def test_the_window_hears_exactly_what_its_own_job_changed(open_window, small_project):
+    window, changes = open_window(small_project), []
+    for timer in window.watch._timers:
+        timer.stop()
+    window.session.changed.connect(changes.append)
+    window.session.project.remove_dataset("news")
+    window.commands["forget"].trigger()
+    (asking,) = window.findChildren(WorkingDialog)
+    click(asking.ok)
+    wait_until(lambda: len(changes) == 2)
+    assert (changes[1].description, changes[1].structure) == ("Forget the history", False)
+    assert not window.commands["undo"].isEnabled()

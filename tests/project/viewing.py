@@ -8,7 +8,7 @@ from evalstudio.project.views.query import Query
 def cache_of(project, dataset):
     """A cache that follows the project's edits."""
     cache = CountCache(project.store, project.dataset(dataset).id)
-    project.store.history.listen(cache.follow)
+    project.store.notices.listen(cache.follow)
     return cache
 
 

@@ -104,7 +104,7 @@ def test_a_lock_held_elsewhere_is_named_and_polling_does_not_wait(path):
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(SaveError, match="another program has locked"):
             project.add_items("d", [Item("x")])
-        assert project.store.history.poll() is None
+        assert project.store.notices.poll() is None
         other.rollback()
         assert content(project) == before
 
@@ -218,10 +218,10 @@ def test_half_a_surrogate_pair_is_bad_input(path):
 def test_kept_counts_are_shared_and_are_no_change(path):
     with evalstudio.open(path) as window, evalstudio.open(path) as worker:
         worker.store.counts.put({b"a": b"1", b"b": b"2"})
-        assert window.store.history.poll() is None
+        assert window.store.notices.poll() is None
         assert window.store.counts.get([b"a", b"c"]) == {b"a": b"1"}
         sql(path, "UPDATE items SET key = 'by hand'")
-        assert window.store.history.poll().structure
+        assert window.store.notices.poll().structure
 
 
 def test_restoring_a_backup_keeps_what_it_replaces(path):

@@ -66,7 +66,7 @@ def test_any_edits_then_as_many_undos_restore_the_project_across_a_restart(tmp_p
     path = tmp_path_factory.mktemp("undo") / "p.evalstudio"
     with start(path) as project:
         states, changes = [content(project)], []
-        project.store.history.listen(changes.append)
+        project.store.notices.listen(changes.append)
         for action, arguments in steps:
             with suppress(EvalStudioError), project.step("Edit"):
                 action(project, *arguments)
@@ -123,7 +123,7 @@ def test_batches_are_undone_together_but_announced_apart(project):
     first, second = (item.id for item in project.items("d"))
     project.add_layer("d", Layer("gpt", Role.SYSTEM))
     changes = []
-    project.store.history.listen(changes.append)
+    project.store.notices.listen(changes.append)
     with closing(LongStep("Run")) as run:
         for item in (first, second):
             with project.store.history.batch(run):
@@ -160,9 +160,9 @@ def test_undo_raises_a_version_so_that_a_merge_sees_it_as_newer(project):
 def test_another_program_s_edit_is_noticed_once(project):
     item = nth(project, 0).id
     project.put_answer("d", "ann", item, Answer(note="mine"))
-    assert project.store.history.poll() is None
+    assert project.store.notices.poll() is None
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "ann", item, replace(other.answer("d", "ann", item), note="theirs"))
     assert project.answer("d", "ann", item).note == "theirs"
-    assert project.store.history.poll().structure
-    assert project.store.history.poll() is None
+    assert project.store.notices.poll().structure
+    assert project.store.notices.poll() is None

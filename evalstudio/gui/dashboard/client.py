@@ -39,7 +39,9 @@ class DashboardClient(QObject):
         return self._job
 
     def affected_by(self, change: Change) -> bool:
-        return change.structure or any(name == self._session.dataset_name for name, _, _ in change.answers)
+        session = self._session
+        edited = any(name == session.dataset_name for name, _, _ in change.answers)
+        return edited or change.touches(session.dataset_id)
 
     def _note(self, change: Change) -> None:
         if self._job is not None and self.affected_by(change):

@@ -110,7 +110,6 @@ class ImportDialog(Dialog):
         # An import is one transaction, so ending its process leaves either all of it or none.
         self._debounce.stop()
         self._worker.close()
-        self._session.poll()
         super().done(result)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

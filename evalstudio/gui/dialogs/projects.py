@@ -147,3 +147,24 @@ class RestoreDialog(WorkingDialog):
     def _restored(self, _: None) -> None:
         self.done(Dialog.DialogCode.Accepted)
         self.restored.emit(self._backup_time)
+
+
+class ForgetHistoryDialog(WorkingDialog):
+    def __init__(self, session: Session) -> None:
+        hint = (
+            "The file keeps what you recently deleted or changed, so that it can be undone. Forgetting that "
+            "makes the file smaller, and fit to pass on. Your work stays, hand-outs still merge, and your "
+            "backups are left as they are. Nothing done so far can then be undone."
+        )
+        super().__init__(session, "Forget history and compact", "Forget history", hint)
+        self.body.addWidget(self.progress)
+
+    def submit(self) -> bool:
+        if self.ok.isEnabled():
+            self.work("Compacting", self._compacted, work.forget_history)
+        return False
+
+    def _compacted(self, sizes: tuple[int, int]) -> None:
+        self.done(Dialog.DialogCode.Accepted)
+        before, after = (f"{size / 1e6:,.1f} MB" for size in sizes)
+        self.session.notify(f"The history is forgotten. The file had {before}, and now has {after}.")

@@ -42,7 +42,6 @@ class WorkingDialog(Dialog):
     def done(self, result: int) -> None:
         self._worker.close()
         super().done(result)
-        self.session.poll()
 
     def _failed(self, error: Exception) -> None:
         if isinstance(error, EvalStudioError):

@@ -152,7 +152,7 @@ class JudgingPane(Pane):
         ):
             return
         edited = [(layer, item) for dataset, layer, item in change.answers if dataset == session.dataset_name]
-        if change.structure or any(layer != self.judging.judge for layer, _ in edited):
+        if change.touches(session.dataset_id) or any(layer != self.judging.judge for layer, _ in edited):
             shown, controls = self._shown, self.controls
             self._load()
             now = self.judging.current if self.judging else None

@@ -331,7 +331,6 @@ class AdjudicationPage(Page):
         self._enable()
 
     def _accepted(self, result: adjudicating.Acceptance) -> None:
-        self.session.poll()
         self._list_gold()
         if self._front and self._unsettled and not self.work.open:
             self.session.go_to(self._unsettled[0])

@@ -20,7 +20,13 @@ from evalstudio.gui.dialogs.datasets import DatasetDialog, NewDatasetDialog
 from evalstudio.gui.dialogs.keys import KeysDialog
 from evalstudio.gui.dialogs.layers import LayersDialog
 from evalstudio.gui.dialogs.palette import CommandPalette
-from evalstudio.gui.dialogs.projects import CopyDialog, NameDialog, NewProjectDialog, RestoreDialog
+from evalstudio.gui.dialogs.projects import (
+    CopyDialog,
+    ForgetHistoryDialog,
+    NameDialog,
+    NewProjectDialog,
+    RestoreDialog,
+)
 from evalstudio.gui.dialogs.saving import choose_copy
 from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Pane
@@ -43,7 +49,7 @@ _TIMEOUT = 1.5
 _TABS = 5
 
 
-class Window(QMainWindow):
+class Window(QMainWindow, jobs.FollowsJobs):
     def __init__(self) -> None:
         super().__init__()
         # Opening a long document makes tens of thousands of objects, and by default each such burst sets off
@@ -264,6 +270,7 @@ class Window(QMainWindow):
             "close": lambda _: self.close_project(),
             "copy": lambda _: self.save_copy(),
             "restore": self._restore,
+            "forget": lambda space: ForgetHistoryDialog(space.session).open(),
             "undo": lambda space: space.session.undo(),
             "redo": lambda space: space.session.redo(),
             "dataset": lambda space: NewDatasetDialog(space.session).open(),
@@ -310,6 +317,10 @@ class Window(QMainWindow):
             self.setWindowTitle(f"{session.project.path.stem} – EvalStudio")
             self._show_history()
         self.menus.refresh()
+
+    def follow_job(self, change: Change) -> None:
+        if self.session is not None:
+            self.session.catch_up(change)
 
     def _follow(self, change: Change) -> None:
         assert self.session is not None

@@ -44,7 +44,8 @@ class Watch(QObject):
             self._lock = ""
         self._locked_looks = self._locked_looks + 1 if self._lock else 0
         if not self._show():
-            self._session.poll()
+            self._session.catch_up()
+            self._session.save_bookmarks()
 
     def failed(self, error: SaveError) -> None:
         self._failure = f"Your change at {datetime.now():%H:%M} was not made."

@@ -12,6 +12,7 @@ from typing import Any
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.shortages import shortage
 from evalstudio.store.history import before_commit
+from evalstudio.store.notices import after_commit
 
 _PROGRESS_INTERVAL = 0.05
 
@@ -80,6 +81,7 @@ def serve(pipe: Any, control: Any) -> None:
             work, args, keywords = pickle.loads(request)
             context = Context(pipe, number, unwanted, state)
             before_commit.set(context.commit)
+            after_commit.set(lambda change: pipe.send(("changed", change)))
             pipe.send(("finished", work(context, *args, **keywords)))
         except Cancelled:
             pipe.send(("cancelled", None))

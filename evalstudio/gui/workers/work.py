@@ -23,6 +23,14 @@ def restore(context: Context, path: Path, backup: Backup) -> None:
         project.restore(backup)
 
 
+def forget_history(context: Context, path: Path) -> tuple[int, int]:
+    """Returns the file's size before and after."""
+    before = path.stat().st_size
+    with Project(path) as project:
+        project.forget_history()
+    return before, path.stat().st_size
+
+
 def search(context: Context, path: Path, dataset: str, wanted: str) -> list[int]:
     with Project(path) as project:
         return project.store.items.ids(dataset, wanted)

@@ -30,6 +30,7 @@ class CountCache:
         self.store, self._dataset_id = store, dataset_id
         self.outdated = True
         """The whole dataset must be read before it is next scored."""
+        self._retitled = True
         self._edited: set[tuple[int, int]] = set()
         """The layer id and item id of each answer that must be read again."""
         self.corpus = Corpus()
@@ -43,19 +44,23 @@ class CountCache:
 
     def follow(self, change: Change) -> None:
         """Note what an edit has made stale. It is read when scores are next asked for."""
-        self.outdated |= change.structure
+        self.outdated |= change.outdates(self._dataset_id)
+        self._retitled |= change.touches(self._dataset_id)
         if not self.outdated:
             ids = {layer.layer.name: layer.layer.id for layer in self.corpus.layers}
             self._edited |= {
                 (ids[layer], item)
-                for dataset, layer, item in change.answers
-                if dataset == self.dataset.name and layer in ids and item in self._positions
+                for _, layer, item in change.answers
+                if layer in ids and item in self._positions
             }
 
     def read(self) -> None:
         """Read what is stale, and forget the counts of the answers that have changed."""
-        if self.outdated or self._edited:
+        if self.outdated or self._edited or self._retitled:
             self._derived.clear()
+        if self.outdated or self._retitled:
+            self.dataset = next(each for each in self.store.datasets.all() if each.id == self._dataset_id)
+            self._comparison, self._retitled = None, False
         if self.outdated:
             with in_bulk():
                 self._read_dataset()
@@ -69,10 +74,6 @@ class CountCache:
         self._edited.clear()
 
     def _read_dataset(self) -> None:
-        self.store.history.poll()  # Drops what the store itself remembers, if another process has written.
-        self.dataset = next(
-            dataset for dataset in self.store.datasets.all() if dataset.id == self._dataset_id
-        )
         self.task = get_task(self.dataset.task)
         corpus = self.store.corpus(self.dataset.name)
         self._comparison, before = None, self._answers

@@ -102,7 +102,7 @@ def test_the_command_stores_a_system_layer_with_provenance_and_renamed_labels(cl
         "x",
     )
     assert "8 of 8" in run.stderr
-    project.store.history.poll()
+    project.store.notices.poll()
     layer = project.layers("d")[1]
     assert (layer.name, layer.role, layer.meta["model"]) == ("x", Role.SYSTEM, tagger)
     assert "labels:LOC=, PER=person" in layer.meta["signature"]

@@ -75,7 +75,7 @@ def test_other_settings_items_and_programs_are_followed(project):
     assert accuracy(cache) == {"one": 4 / 5, "two": 1 / 5}
     with evalstudio.open(project.path) as other:
         other.put_answer("d", "two", ids[3], Answer(texts=("a",)))
-    project.store.history.poll()
+    project.store.notices.poll()
     assert accuracy(cache) == {"one": 4 / 5, "two": 2 / 5}
     project.remove_layer("d", "one")
     assert accuracy(cache) == {"two": 2 / 5}
@@ -155,3 +155,14 @@ def test_a_command_that_is_interrupted_keeps_the_ter_that_it_counted(tmp_path, m
         # Two of each reference's six words are replaced.
         assert project.score(metrics="ter").value.tolist() == [pytest.approx(100 * 2 / 6)]
     assert len(counted) == 30
+
+
+def test_a_new_name_or_another_dataset_makes_nothing_be_read_again(project, monkeypatch):
+    cache = cache_of(project, "d")
+    before = accuracy(cache)
+    monkeypatch.setattr(cache.store, "corpus", lambda *_: pytest.fail("it was read again"))
+    project.update_dataset("d", replace(project.dataset("d"), name="renamed"))
+    project.add_dataset(Dataset("another", "ner"))
+    assert accuracy(cache) == before
+    project.put_answer("renamed", "one", project.items("renamed")[4].id, Answer(texts=("a",)))
+    assert (accuracy(cache)["one"], cache.dataset.name) == (5 / 6, "renamed")

@@ -42,7 +42,8 @@ class Overlay:
         """Forget the earlier labels if a change reached beyond the answer that is followed."""
         here = (self._session.dataset_name, self._session.layer, self._item.id if self._item else 0)
         if self._gazetteer and (
-            change.structure or any(each[:2] == here[:2] and each != here for each in change.answers)
+            change.outdates(self._session.dataset_id)
+            or any(each[:2] == here[:2] and each != here for each in change.answers)
         ):
             self._gazetteer = None
             return True

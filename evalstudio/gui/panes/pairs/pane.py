@@ -215,7 +215,7 @@ class PairsPane(Pane):
     def _changed(self, change: Change) -> None:
         if self._loaded is None or self.session.dataset is None or self.session.dataset.task != "pairs":
             return
-        if change.structure:
+        if change.outdates(self.session.dataset_id):
             self._loaded = None
             self.show_item()
             return
