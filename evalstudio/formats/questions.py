@@ -85,9 +85,9 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
     chosen = [index for key in ("answer", ALTERNATIVES) for index in sheet.chosen(key)]
     named = sheet.chosen("systems")
     others = {header: index for header, index in sheet.others.items() if index not in (*chosen, *named)}
-    predicted = [sheet.found["prediction"]] if sheet.has("prediction") else _nested(sheet, "prediction")[:1]
+    predicted = [sheet.indices["prediction"]] if sheet.has("prediction") else _nested(sheet, "prediction")[:1]
     golds = chosen or [
-        *([sheet.found["answer"]] if sheet.has("answer") else []),
+        *([sheet.indices["answer"]] if sheet.has("answer") else []),
         *_nested(sheet, "answer"),
     ]
     competing = [index for header, index in others.items() if plain_name(header) in _NAMES["answer"]]

@@ -28,7 +28,7 @@ from evalstudio.metrics.coref import ChainDifferences, CorefMeasure, SharedMenti
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.mentions import CorefRules, align_chains
 from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items, carry_spans
-from evalstudio.tasks.aligning.respelling import token_texts
+from evalstudio.tasks.aligning.offset_mapping import token_texts
 from evalstudio.tasks.task import Option, ScoringInput, Task
 
 EXTRA, SPLIT, JOINED = "extra", "split chain", "wrongly joined"

@@ -12,7 +12,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_of_words
 from evalstudio.core.text.tokens import tokenize
-from evalstudio.tasks.aligning.respelling import carry_spans, letters
+from evalstudio.tasks.aligning.offset_mapping import carry_spans, letters
 from evalstudio.tasks.ner import TASK
 from tests.core.texts import awkward_texts
 from tests.formats.reading import marked, read

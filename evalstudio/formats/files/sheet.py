@@ -37,13 +37,13 @@ class Sheet:
     """A table that has been read. Its columns go by the reader's keys."""
 
     def __init__(
-        self, source: Source, columns: ColumnUses, grid: Grid, found: Mapping[str, int], delimiter: str
+        self, source: Source, columns: ColumnUses, grid: Grid, indices: Mapping[str, int], delimiter: str
     ) -> None:
         self.source = source
         self.columns = columns
-        """A reader that makes more of a column than `found` says records that in its `uses`."""
+        """A reader that makes more of a column than `indices` says records that in its `uses`."""
         self.headers = tuple(columns.headers)
-        self.found = found
+        self.indices = indices
         """The index of each key's column, for those that the table has."""
         self.delimiter = delimiter
         self.rows = [Row(self, line, cells) for line, cells in grid]
@@ -55,7 +55,7 @@ class Sheet:
         self._structures: dict[int, bool] = {}
 
     def has(self, key: str) -> bool:
-        return key in self.found
+        return key in self.indices
 
     def chosen(self, key: str) -> list[int]:
         """The columns that the user gave for a key."""
@@ -69,7 +69,7 @@ class Sheet:
     @cached_property
     def spare(self) -> dict[str, int]:
         """The header and index of each column that no key claimed, and that is not ignored."""
-        claimed = {*self.found.values(), *(i for i in self.set_aside if self.columns.uses[i] == IGNORE)}
+        claimed = {*self.indices.values(), *(i for i in self.set_aside if self.columns.uses[i] == IGNORE)}
         return {header: index for index, header in enumerate(self.headers) if header and index not in claimed}
 
     @cached_property
@@ -168,7 +168,7 @@ class Row:
         return self.sheet.source.error(cause, self.line, remedy)
 
     def _index(self, column: str | int) -> int | None:
-        return self.sheet.found.get(column) if isinstance(column, str) else column
+        return self.sheet.indices.get(column) if isinstance(column, str) else column
 
     def _bad_cell(self, index: int, fault: str, remedy: str) -> InputError:
         return self.error(

@@ -84,12 +84,12 @@ def _goes_by_name(sheet: Sheet, column: str) -> bool:
         row[column].strip() in (row["left"].strip(), row["right"].strip()) for row in doubtful
     )
     marks = {
-        plain_name(sheet.headers[sheet.found[side]]).removesuffix("id")[-1:] for side in ("left", "right")
+        plain_name(sheet.headers[sheet.indices[side]]).removesuffix("id")[-1:] for side in ("left", "right")
     }
     as_headers = any(plain_name(row[column]) in marks for row in doubtful)
     if not (only_sides or as_headers) and 2 * spelt_as_names > len(doubtful):
         return True
-    header = sheet.columns.name(sheet.found[column])
+    header = sheet.columns.name(sheet.indices[column])
     replies = [
         Reply("The system of that name", "column", f"winning_system={header}"),
         Reply("The first or second of the row", "column", f"winning_side={header}"),

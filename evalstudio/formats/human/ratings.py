@@ -102,8 +102,8 @@ def _repeats(sheet: Sheet, key: str) -> bool:
 
 def _by_rater(sheet: Sheet) -> _CellsByRater:
     # In this layout, a column named `judge` or `score` may be one of the raters.
-    freed = {index for key, index in sheet.found.items() if key in ("rater", "rating")}
-    sheet.found = {key: index for key, index in sheet.found.items() if index not in freed}
+    freed = {index for key, index in sheet.indices.items() if key in ("rater", "rating")}
+    sheet.indices = {key: index for key, index in sheet.indices.items() if index not in freed}
     for index in freed:
         del sheet.columns.uses[index]
     sheet.spare = {name: i for i, name in enumerate(sheet.headers) if i in freed or name in sheet.spare}
@@ -115,9 +115,9 @@ def _by_rater(sheet: Sheet) -> _CellsByRater:
 
 def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _CellsByRater]:
     """The first row of each item, and the ratings, of a table with a row for each rating."""
-    left = list(sheet.others.values()) or [index for key, index in sheet.found.items() if key == "document"]
+    left = list(sheet.others.values()) or [index for key, index in sheet.indices.items() if key == "document"]
     if sheet.has("rating") and not sheet.has("item") and len(left) == 1:
-        sheet.found = {**sheet.found, "item": left[0]}
+        sheet.indices = {**sheet.indices, "item": left[0]}
         sheet.columns.uses[left[0]] = "item"
     for key, what in (("rating", "the ratings"), ("item", "what was rated")):
         if not sheet.has(key):
@@ -138,7 +138,7 @@ def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _CellsByRate
             raise row.error(
                 f"{rater} already rated {item!r} on line {earlier[0].line}", "Remove one of the two."
             )
-        columns[rater][place] = (row, sheet.found["rating"])
+        columns[rater][place] = (row, sheet.indices["rating"])
     if len(firsts) == len(sheet.rows) and sheet.others and not item_chosen:
         raise sheet.ask("No id occurs twice. Which column holds what was rated?", "item")
     return firsts, columns

@@ -78,7 +78,7 @@ def _read_table(source: Source) -> Corpus:
     scores_alone = scores_alone and "bad" not in source.options.columns
     sheet = read_table(source, _COLUMNS, () if scores_alone else ("good", "bad"), optional=_LATER_FOIL)
     chosen = sheet.chosen("bad")
-    foils = {} if scores_alone else {sheet.found["bad"]: ""}
+    foils = {} if scores_alone else {sheet.indices["bad"]: ""}
     foils |= {index: str(number) for number, index in enumerate(chosen, 1) if len(chosen) > 1}
     for header, index in (*sheet.others.items(), *((sheet.headers[index], index) for index in foils)):
         if "bad" not in source.options.columns and (further := _FURTHER_FOIL.fullmatch(plain_name(header))):

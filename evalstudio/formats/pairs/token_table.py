@@ -62,8 +62,8 @@ def _reading(rows: Sequence[Row]) -> Reading:
         if start is not None:
             if end is None or not 0 <= start <= end <= len(row["sentence"]):
                 raise row.error("The token does not lie in its sentence", "Count characters from 0.")
-            tokens.append((start, end, surprisal_in(row, "surprisal", row.sheet.found["token_surprisal"])))
-    bits = surprisal_in(rows[0], "surprisal", rows[0].sheet.found["surprisal"])
+            tokens.append((start, end, surprisal_in(row, "surprisal", row.sheet.indices["token_surprisal"])))
+    bits = surprisal_in(rows[0], "surprisal", rows[0].sheet.indices["surprisal"])
     return replace(imported_reading(bits), tokens=tuple(tokens))
 
 

@@ -33,8 +33,8 @@ def _read(source: Source) -> Corpus:
     sheet = read_table(source, _COLUMNS)
     uses = sheet.columns.uses
     headers = [_TOOL_FIELDS.get(plain_name(name), name) for name in sheet.headers]
-    for key in sheet.found.keys() - {"spans"}:
-        headers[sheet.found[key]] = key
+    for key in sheet.indices.keys() - {"spans"}:
+        headers[sheet.indices[key]] = key
     kept = [index for index, header in enumerate(headers) if header and uses.get(index) != IGNORE]
     chosen = {
         key: join_names([headers[index] for index in indices])

@@ -81,7 +81,7 @@ def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequ
     fitting = max(
         free, key=lambda i: sum(len(a) == len(b) for a, b in zip(parts[i], parts[listed[0]], strict=True))
     )
-    token = sheet.found.get("token", fitting)
+    token = sheet.indices.get("token", fitting)
     lengths = list(map(len, parts[token]))
     for index in listed:
         for row, length, tags in zip(sheet.rows, lengths, parts[index], strict=True):

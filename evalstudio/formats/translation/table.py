@@ -61,7 +61,7 @@ def _read_table(source: Source) -> Corpus:
     refuse_ratings(sheet)
     ColumnSorter(sheet).sort()
     uses = dict(sorted(sheet.columns.uses.items()))
-    sheet.found = {use: index for index, use in uses.items()}
+    sheet.indices = {use: index for index, use in uses.items()}
     long = sheet.has("system")
     segments = _segments(sheet) if long else [[row] for row in sheet.rows]
     written = [index for index, use in uses.items() if use in (REFERENCES, SYSTEMS, TRANSLATION)]
@@ -72,7 +72,7 @@ def _read_table(source: Source) -> Corpus:
         for name, index in fields.items()
         if len(outputs) == 1 and _is_about_outputs(name, index, segments, long)
     }
-    of_items = {key: sheet.found[key] for key in ("document", "domain") if sheet.has(key)}
+    of_items = {key: sheet.indices[key] for key in ("document", "domain") if sheet.has(key)}
     of_items |= {name: index for name, index in fields.items() if name not in of_outputs}
     items = [Item(row.text("source"), row["id"].strip(), _meta(row, of_items)) for row, *_ in segments]
 
@@ -101,7 +101,7 @@ def _read_table(source: Source) -> Corpus:
                     remedy = "Spell them alike; or, if they are two systems, rename one."
                     raise row.error(f"The systems {name!r} and {other!r} differ only in spelling", remedy)
                 by_system[name] = [NO_ANSWER] * len(segments)
-            by_system[name][place] = answer(row, sheet.found[TRANSLATION], _role_of(name))
+            by_system[name][place] = answer(row, sheet.indices[TRANSLATION], _role_of(name))
     layers += [LayerAnswers(Layer(name, _role_of(name)), answers) for name, answers in by_system.items()]
     language = next(filter(None, (header_language(sheet.headers[index]) for index in written)), "")
     settings = settings_with(source, language)
@@ -141,7 +141,7 @@ def _layer(sheet: Sheet, index: int) -> Layer:
     parallel = (
         side
         or sheet.columns.has_header is False
-        or (sheet.has("source") and header_language(sheet.headers[sheet.found["source"]]))
+        or (sheet.has("source") and header_language(sheet.headers[sheet.indices["source"]]))
     )
     # A system that is taken for the reference spoils every score, and the reverse spoils none.
     undecided = parallel or sheet.source.options.role or named_role(sheet.source.name)

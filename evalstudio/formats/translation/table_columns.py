@@ -96,7 +96,7 @@ class ColumnSorter:
     def sort(self) -> None:
         headers = self._sheet.headers
         if self._sheet.has("system") and not self._long:
-            self._check_system_names(self._sheet.found["system"])
+            self._check_system_names(self._sheet.indices["system"])
         try:
             for index, header in enumerate(headers):
                 if index not in self._chosen and header:

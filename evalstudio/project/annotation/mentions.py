@@ -10,7 +10,7 @@ from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import has_loose_spans
-from evalstudio.tasks.aligning.respelling import carry_spans, letters
+from evalstudio.tasks.aligning.offset_mapping import carry_spans, letters
 
 
 def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> Answer:

@@ -17,7 +17,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.tasks.aligning.respelling import (
+from evalstudio.tasks.aligning.offset_mapping import (
     AlignmentError,
     carry_spans,
     is_placeholder,

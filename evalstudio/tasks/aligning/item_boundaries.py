@@ -10,7 +10,7 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
-from evalstudio.tasks.aligning.respelling import by_letter, letters, moved
+from evalstudio.tasks.aligning.offset_mapping import by_letter, letters, moved
 
 
 def with_dataset_boundaries(items: Sequence[Item], incoming: Corpus) -> tuple[Corpus, list[range]]:

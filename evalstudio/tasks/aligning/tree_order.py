@@ -11,7 +11,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.tasks.aligning.alignment import Alignment, align_items, at_places
-from evalstudio.tasks.aligning.respelling import letters
+from evalstudio.tasks.aligning.offset_mapping import letters
 
 _FAILED = Answer(trees=(NO_PARSE,))
 

@@ -1,4 +1,4 @@
-"""Moving offsets between two spellings of one text."""
+"""Mapping offsets between two versions of a text that differ in spacing, case or a few tokens."""
 
 import re
 import unicodedata
