@@ -8,7 +8,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.spanview import SpanView, rows
 from evalstudio.gui.widgets import ElidedText, SearchField, TableView, Text
 from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 
 LINE = "WWWW הודיעה על מוצר חדש."
 
@@ -28,13 +28,13 @@ def table(text):
 def item_list(text):
     view = QListWidget()
     view.setItemDelegate(RowDelegate(view))
-    add_row(view, Row(text))
+    add_row(view, ListRow(text))
     return view
 
 
 def chain_list(text):
     view = rows.RowList("Chains")
-    view.show_values([text], rows.Row)
+    view.show_values([text], rows.ListRow)
     return view
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidget
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.gui.widgets import tooltip
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 from evalstudio.gui.workers.preview import FilePreview
 
 OptionsEdit = Callable[[ReadOptions], ReadOptions]
@@ -49,7 +49,7 @@ class FileList(QListWidget):
             detail = str(report).removeprefix(f"{path.name}: ") if report else ""
             roles = dict.fromkeys(str(layer.role) for layer, _ in (report.layers if report else ()))
             icon = "folder-outline" if preview.source.is_folder else "file-outline"
-            item = add_row(self, Row(path.name, detail, icon, note=", ".join(roles)))
+            item = add_row(self, ListRow(path.name, detail, icon, note=", ".join(roles)))
             item.setToolTip(tooltip(f"{path}\n{detail}"))
             item.setSelected(path in chosen)
         self.blockSignals(False)

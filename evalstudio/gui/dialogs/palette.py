@@ -11,11 +11,11 @@ from evalstudio.gui import theme
 from evalstudio.gui.actions import available, commands
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import SearchField, Text, column
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _ROW, _ROWS = 32, 11
-_Entry = tuple[Row, Callable[[], object]]
+_Entry = tuple[ListRow, Callable[[], object]]
 
 
 class CommandPalette(QDialog):
@@ -30,7 +30,7 @@ class CommandPalette(QDialog):
         actions.sort(key=lambda action: (action.owner is window, order.get(action.command.name, len(order))))
         self._entries: list[_Entry] = [
             (
-                Row(action.title, "", action.command.icon, note=action.command.menu, key=action.key),
+                ListRow(action.title, "", action.command.icon, note=action.command.menu, key=action.key),
                 action.trigger,
             )
             for action in actions
@@ -39,7 +39,7 @@ class CommandPalette(QDialog):
         if session is not None:
             self._entries += [
                 (
-                    Row(f"Go to {dataset.name}", note="Dataset"),
+                    ListRow(f"Go to {dataset.name}", note="Dataset"),
                     partial(session.open_dataset, dataset.name),
                 )
                 for dataset in session.project.datasets()

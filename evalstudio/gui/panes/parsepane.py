@@ -14,7 +14,7 @@ from evalstudio.gui.actions import bind
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, Text, column, row, tooltip
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 
 _MOST_SEARCHED = 300
 """How many sentences one key press looks through, since the window waits meanwhile."""
@@ -121,7 +121,7 @@ class ParsePane(Pane):
     def differ(self, gold: Answer, answer: Answer) -> bool:
         raise NotImplementedError
 
-    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, Row]:
+    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, ListRow]:
         """Show both parses in the view, and return a row for each of its parts that differs."""
         raise NotImplementedError
 

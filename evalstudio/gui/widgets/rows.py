@@ -24,7 +24,7 @@ STATUS_ICONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ListRow:
     title: str
     detail: str = ""
     icon: str = ""
@@ -33,14 +33,14 @@ class Row:
     key: str = ""
 
 
-def add_row(view: QListWidget, row: Row) -> QListWidgetItem:
+def add_row(view: QListWidget, row: ListRow) -> QListWidgetItem:
     item = QListWidgetItem(", ".join(filter(None, [row.title, row.detail, row.note])), view)
     item.setData(Qt.ItemDataRole.UserRole, row)
     return item
 
 
-def _stored(index: Index) -> Row:
-    row: Row = index.data(Qt.ItemDataRole.UserRole)
+def _stored(index: Index) -> ListRow:
+    row: ListRow = index.data(Qt.ItemDataRole.UserRole)
     return row
 
 
@@ -49,7 +49,7 @@ class RowDelegate(QStyledItemDelegate):
 
     HEIGHT = 46
 
-    def __init__(self, parent: QObject, describe: Callable[[Index], Row] = _stored, height: int = HEIGHT):
+    def __init__(self, parent: QObject, describe: Callable[[Index], ListRow] = _stored, height: int = HEIGHT):
         super().__init__(parent)
         self._describe = describe
         self._height = height

@@ -14,7 +14,7 @@ from evalstudio.gui.actions import Action
 from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, SearchField, Text, column, row
-from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, ListRow, RowDelegate, add_row
 from evalstudio.gui.widgets.table import ONLY
 from evalstudio.gui.widgets.text import tooltip
 from evalstudio.gui.workers import work
@@ -164,7 +164,7 @@ class Sidebar(QFrame):
         for dataset in datasets:
             count = f"{project.store.items.count(dataset.name):,}"
             icon = get_task(dataset.task).icon if dataset.task in task_names() else "help-circle-outline"
-            shown = Row(dataset.name, icon=icon, note=count)
+            shown = ListRow(dataset.name, icon=icon, note=count)
             add_row(self.datasets, shown).setToolTip(tooltip(dataset.name))
         if self._session.dataset_name in self._names:
             self.datasets.setCurrentRow(self._names.index(self._session.dataset_name), ONLY)
@@ -181,10 +181,10 @@ class Sidebar(QFrame):
         if name != self._session.dataset_name:
             self._session.open_dataset(name)
 
-    def _describe(self, index: Index) -> Row:
+    def _describe(self, index: Index) -> ListRow:
         entry = self._session.listing.entry(index.row())
         icon, ink = STATUS_ICONS[entry.status] if self._tracks_status else ("text", "faint")
-        return Row(entry.preview.strip() or "(no text)", entry.key, icon, ink)
+        return ListRow(entry.preview.strip() or "(no text)", entry.key, icon, ink)
 
     def _show_item(self) -> None:
         item, listing = self._session.item, self._session.listing

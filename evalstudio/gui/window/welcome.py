@@ -10,7 +10,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import ActionButton, JobProgress, Text, column, row, tooltip
-from evalstudio.gui.widgets.rows import Row, RowDelegate, add_row
+from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 from evalstudio.gui.widgets.text import Picture
 
 _RECENT = 5
@@ -88,7 +88,7 @@ class Welcome(QFrame):
         self._paths = recent_projects()
         self.recent.clear()
         for path in self._paths:
-            add_row(self.recent, Row(path.stem, str(path.parent), "file-outline")).setToolTip(
+            add_row(self.recent, ListRow(path.stem, str(path.parent), "file-outline")).setToolTip(
                 tooltip(str(path))
             )
         self.recent.setFixedHeight(RowDelegate.HEIGHT * len(self._paths) + 4)

@@ -15,7 +15,7 @@ from evalstudio.gui.panes.constituency.view import TreeView
 from evalstudio.gui.panes.parsepane import ParsePane
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton
-from evalstudio.gui.widgets.rows import Row
+from evalstudio.gui.widgets.rows import ListRow
 from evalstudio.metrics.bracket_matching import CROSSING, MISSED, SPURIOUS, BracketRules, match_trees
 from evalstudio.metrics.constituency import BracketMeasure
 from evalstudio.metrics.measure import Case
@@ -58,7 +58,7 @@ class ConstituencyPane(ParsePane):
         wrong = any(bracket.verdict != MATCH for bracket in (*match.gold, *match.system))
         return self.is_parsed(gold) and bool(wrong or match.failure or match.wrong_tags)
 
-    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, Row]:
+    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, ListRow]:
         self._drawn_by = self._rules
         diagram = tree_diagram(tree_of(gold.trees), tree_of(answer.trees), self._drawn_by)
         self.trees.show_diagram(diagram, self.names, self.sentence.text())
@@ -69,7 +69,7 @@ class ConstituencyPane(ParsePane):
             if node.differs and not (node.counterpart and node.side == GOLD):
                 what = f"{node.label} for {node.counterpart}" if node.counterpart else node.label
                 look = _LOOKS.get(node.verdict, ("not-equal-variant", "warning"))
-                rows[part] = Row(abridged(diagram.words_of(node), 2), f"{node.verdict}: {what}", *look)
+                rows[part] = ListRow(abridged(diagram.words_of(node), 2), f"{node.verdict}: {what}", *look)
         return rows
 
     def score(self, gold: Answer, answer: Answer) -> Mapping[Metric, float] | str:

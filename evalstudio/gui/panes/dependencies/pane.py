@@ -9,7 +9,7 @@ from evalstudio.gui.panes.dependencies.arcs import ArcView
 from evalstudio.gui.panes.dependencies.diagram import diagram
 from evalstudio.gui.panes.parsepane import ParsePane
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets.rows import Row
+from evalstudio.gui.widgets.rows import ListRow
 from evalstudio.metrics.dependencies import DependencyMeasure
 from evalstudio.metrics.measure import Case
 from evalstudio.tasks.dependencies import WRONG_RELATION
@@ -30,14 +30,14 @@ class DependencyPane(ParsePane):
     def differ(self, gold: Answer, answer: Answer) -> bool:
         return any(column.differs for column in diagram(gold, answer).columns)
 
-    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, Row]:
+    def draw(self, gold: Answer, answer: Answer) -> Mapping[int, ListRow]:
         self.arcs.show_diagram(diagram(gold, answer), self.names, self.sentence.text())
         rows = {}
         for index, column in enumerate(self.arcs.diagram.columns):
             if column.differs:
                 slight = column.verdict in (MATCH, WRONG_RELATION)
                 look = ("not-equal-variant", "warning") if slight else ("close", "bad")
-                rows[index] = Row(column.node.word.form, column.faults, *look)
+                rows[index] = ListRow(column.node.word.form, column.faults, *look)
         return rows
 
     def score(self, gold: Answer, answer: Answer) -> Mapping[Metric, float]:
