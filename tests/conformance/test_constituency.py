@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from evalstudio.project.imports.gathering import gather
+from evalstudio.project.imports.builder import gather
 
 from evalstudio.annotations.trees import tree_of
 from evalstudio.metrics.bracket_matching import NO_TREE, OTHER_WORDS, sentence_length

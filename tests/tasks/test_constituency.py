@@ -4,11 +4,11 @@ import json
 import shlex
 
 import pytest
-from evalstudio.project.imports.gathering import gather
 
 import evalstudio
 from evalstudio.core.errors import InputError
 from evalstudio.project.exports.provenance import command
+from evalstudio.project.imports.builder import gather
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.tasks.constituency import TASK
 
@@ -204,9 +204,7 @@ def test_findings_and_the_table_of_answers_say_what_became_of_each_bracket(files
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.import_files(gold, dataset="d", task="constituency", role="gold")
         project.import_files(system, dataset="d", role="system")
-        errors, answers = (
-            project.table("d", name).astype(object).fillna("") for name in ("errors", "answers")
-        )
+        errors, answers = (project.table("d", name).astype(object).fillna("") for name in ("errors", "answers"))
     assert list(zip(errors.kind, errors.gold, errors.answer, strict=True)) == [
         ("wrong label", "(S a ( c d e)", "(T a ( c d e)"),
         ("missed", "(A a ()", ""),
