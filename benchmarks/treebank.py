@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.harness import figure, reference_data, seconds
-from evalstudio.project.treebank.making import PairMaker
+from evalstudio.project.treebank.pair_maker import PairMaker
 
 QUERY = """pattern {
     V [upos=VERB, Tense=Pres|Past]; S [upos=NOUN|PRON]; O [upos=NOUN];

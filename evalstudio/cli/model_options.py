@@ -47,6 +47,8 @@ reading_conventions = all_of(
 def models(given: dict[str, Any]) -> list["Model"]:
     from evalstudio.runners.runner import Model
 
+    if given.get("layer") and len(given["models"]) > 1:
+        raise click.UsageError("--layer names the run of one model.")
     names = dict.fromkeys(given["models"])
     return [Model(name, given["download"], given["device"], given["precision"]) for name in names]
 

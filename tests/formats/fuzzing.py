@@ -35,7 +35,7 @@ from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.builder import ImportBuilder
 from evalstudio.project.imports.recognising import read_source, readable_formats
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.treebank.making import PairMaker, templates
+from evalstudio.project.treebank.pair_maker import PairMaker, templates
 from evalstudio.resources import resource
 from evalstudio.tasks import get_task, task_names
 from tests.conftest import DATA

@@ -38,7 +38,7 @@ def command(
     from evalstudio.core.results import counted
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.project.treebank.foils import Alteration, candidate_table
-    from evalstudio.project.treebank.making import PairMaker, write_pairs
+    from evalstudio.project.treebank.pair_maker import PairMaker, write_pairs
 
     if (output or skipped) and not change:
         raise InputError(

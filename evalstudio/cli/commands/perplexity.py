@@ -45,7 +45,7 @@ def command(
     cells: list[tuple[Cell, ...]] = []
     with progress_bar() as progress:
         for model in model_options.models(given):
-            whole, each = perplexity(
+            whole, by_text = perplexity(
                 texts,
                 model,
                 preset=given["preset"],
@@ -58,8 +58,8 @@ def command(
             reason = "" if whole.tokens else PERPLEXITY.undefined
             rows.append(Score(*named, n=whole.tokens, signature=whole.signature, reason=reason))
             cells += [
-                (model.short_name, text, one.tokens, one.bits, one.value)
-                for text, one in zip(texts, each, strict=True)
+                (model.short_name, text, measured.tokens, measured.bits, measured.value)
+                for text, measured in zip(texts, by_text, strict=True)
             ]
     print_results(Results(rows=rows, metrics={PERPLEXITY.name: PERPLEXITY}), as_json)
     if output:

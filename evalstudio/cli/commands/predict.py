@@ -24,7 +24,7 @@ _SETTINGS = ("prompt", "max_tokens", "beams", "labels", "aggregation")
 @click.option("--beams", type=click.IntRange(1), help="For texts: the width of beam search (1).")
 @click.option("--labels", metavar="OLD=NEW,...", help="For entities: rename the model's labels.")
 @click.option("--aggregation", metavar="first|simple", help="For entities: how a word in pieces is tagged.")
-def command(project: Path, dataset: str, layer: str, **given: Any) -> None:
+def command(project: Path, dataset: str, **given: Any) -> None:
     """Run a local model over a dataset, and keep its answers as a system layer.
 
     The same command resumes a run that was interrupted.
@@ -33,11 +33,10 @@ def command(project: Path, dataset: str, layer: str, **given: Any) -> None:
     from evalstudio.project.running.predicting import predict, run_summary
     from evalstudio.store.store import Store
 
-    if layer and len(given["models"]) > 1:
-        raise click.UsageError("--layer names the run of one model.")
+    models, layer = model_options.models(given), given["layer"]
     settings = {name: str(given[name]) for name in _SETTINGS if given[name] is not None}
     with Store(project) as store:
-        for model in model_options.models(given):
+        for model in models:
             with progress_bar() as progress:
                 name = predict(store, dataset, model, settings=settings, layer=layer, progress=progress)
             tell(run_summary(store, dataset, name))

@@ -44,8 +44,6 @@ def command(
     from evalstudio.project.exports.tables import item_table
 
     project = model_options.project_among(paths)
-    if given["layer"] and len(given["models"]) > 1:
-        raise click.UsageError("--layer names the run of one model.")
     if not project and (given["layer"] or given["dataset"]):
         raise click.UsageError("--dataset and --layer are for a project.")
     given["settings"] = {"identical": given["identical"]} if given["identical"] else {}

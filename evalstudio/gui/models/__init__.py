@@ -20,9 +20,9 @@ def ask_to_run(session: Session) -> None:
 
         PredictDialog(session).open()
     else:
-        from evalstudio.gui.panes.pairs.dialogs import RunDialog
+        from evalstudio.gui.models.probing import ProbeDialog
 
-        RunDialog(session).open()
+        ProbeDialog(session).open()
 
 
 ACTIONS = (WindowAction("models.predict", ask_to_run, can_run),)

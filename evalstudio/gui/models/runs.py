@@ -1,4 +1,4 @@
-"""The one run at a time of a session, and the process in which its models stay loaded."""
+"""A session's model runs, one at a time, and the process in which its models stay loaded."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -75,7 +75,7 @@ class Runs(QObject):
     def _begin(self, provenance: dict[str, str]) -> None:
         project = self._session.project
         try:
-            dataset = next((found.name for found in project.datasets() if found.id == self._dataset), None)
+            dataset = next((stored.name for stored in project.datasets() if stored.id == self._dataset), None)
             if dataset is None:
                 self._end()
                 return
@@ -86,24 +86,21 @@ class Runs(QObject):
         self._notes.clear()
         self._step = self._run.step
         self._batches = self._predictor.batches(self._run.pending, provenance)
-        self._show(
-            self._run.total - len(self._run.pending), self._run.total, f"Running {self._run.layer.name}"
-        )
+        self._show(self._run.done_before, self._run.total, f"Running {self._run.layer.name}")
         self.began.emit(self._run)
         self._submit()
 
     def _submit(self) -> None:
         self._batch = next(self._batches, [])
         if self._batch:
-            self._follow(
-                self.worker.submit(model_work.answer, self._predictor, self._batch)
-            ).finished.connect(self._keep)
+            job = self._follow(self.worker.submit(model_work.answer, self._predictor, self._batch))
+            job.finished.connect(self._keep)
             return
         self._end()
         ending = "has finished." if self._run.pending else "had nothing left to do."
-        amiss = [f"{note.rstrip('.')} ({count:,})." for note, count in self._notes.items()]
+        problems = [f"{note.rstrip('.')} ({count:,})." for note, count in self._notes.items()]
         name = "The model" if self._session.blind else self._run.layer.name
-        self._session.notify(" ".join([name, ending, *amiss]))
+        self._session.notify(" ".join([name, ending, *problems]))
 
     def _keep(self, answers: list[Answer]) -> None:
         try:

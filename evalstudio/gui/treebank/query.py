@@ -20,7 +20,7 @@ from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.table import TableView
 from evalstudio.gui.workers import treebank_work as work
 from evalstudio.project.treebank.foils import Alteration, Candidate, candidate_table
-from evalstudio.project.treebank.making import Found, templates, treebanks_in, unreviewed
+from evalstudio.project.treebank.pair_maker import QueryResult, templates, treebanks_in, unreviewed
 
 _SHOWN = {"all": "All matches", "pairs": "With a pair", "none": "Without"}
 _CONTEXT = 45
@@ -34,13 +34,15 @@ class QueryDialog(WorkingDialog):
         self._inflection: dict[str, list[str]] = {}
         self._templates = {template.title: template for template in templates()}
         self._alteration: Alteration | None = None
-        self.found: Found | None = None
+        self.query_result: QueryResult | None = None
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._search)
 
         self.choose = button("Choose a treebank…", self._choose, "folder-open-outline")
-        own = treebanks_in(session.store)
-        self.datasets = Choice("Dataset with trees", {"": "Or a dataset…", **{name: name for name in own}})
+        treebanks = treebanks_in(session.store)
+        self.datasets = Choice(
+            "Dataset with trees", {"": "Or a dataset…", **{name: name for name in treebanks}}
+        )
         self.file = ElidedText(
             "A CoNLL-U file, such as one of Universal Dependencies. You can drop it here.", "muted"
         )
@@ -67,8 +69,8 @@ class QueryDialog(WorkingDialog):
             signal.connect(self._changed)
         self._take_template(self.template.value)
         self.datasets.chosen.connect(self._take_dataset)
-        self.datasets.setVisible(bool(own))
-        if session.dataset_name in own:
+        self.datasets.setVisible(bool(treebanks))
+        if session.dataset_name in treebanks:
             self.datasets.choose(session.dataset_name)
         self.setAcceptDrops(True)
         self.resize(min(1120, session.window.width() - 40), min(700, session.window.height() - 30))
@@ -125,9 +127,11 @@ class QueryDialog(WorkingDialog):
         job.failed.connect(lambda _: self.file.setText(""))
 
     def submit(self) -> bool:
-        assert self.found is not None
+        assert self.query_result is not None
         assert self._alteration is not None
-        waiting = unreviewed(self.session.store, self._dataset(), self.found.candidates, self._alteration)
+        waiting = unreviewed(
+            self.session.store, self._dataset(), self.query_result.candidates, self._alteration
+        )
         ReviewDialog(self.session, self._dataset(), waiting, self._alteration, self._phenomenon()).open()
         return True
 
@@ -170,10 +174,10 @@ class QueryDialog(WorkingDialog):
         self._changed()
 
     def _changed(self) -> None:
-        """What is listed no longer answers what is typed, so it cannot be accepted."""
+        """The listed matches are those of an earlier query, so they cannot be accepted."""
         if self._job:
             self._job.cancel(None)
-        self.found = self._job = None
+        self.query_result = self._job = None
         for control in (self.ok, self._all, self._save):
             control.setEnabled(False)
         self._pause.start()
@@ -199,16 +203,17 @@ class QueryDialog(WorkingDialog):
         else:
             self.session.report(error)
 
-    def _show(self, result: tuple[tuple[str, ...], Found]) -> None:
-        nodes, found = result
-        self.found, self._job = found, None
-        self.target.set_options({node: node for node in nodes}, found.target)
-        pairs = sum(bool(one.foils) for one in found.candidates)
-        cut = f" among the first {len(found.candidates):,}" if len(found.candidates) < found.matches else ""
-        matches = f"{found.matches:,} match{'es' * (found.matches != 1)}"
+    def _show(self, result: QueryResult) -> None:
+        self.query_result, self._job = result, None
+        self.target.set_options({node: node for node in result.nodes}, result.target)
+        pairs = sum(bool(match.foils) for match in result.candidates)
+        cut = (
+            f" among the first {len(result.candidates):,}" if len(result.candidates) < result.matches else ""
+        )
+        matches = f"{result.matches:,} match{'es' * (result.matches != 1)}"
         self.summary.setText(
-            f"{matches} in {counted(found.sentences, 'sentence')}; {counted(pairs, 'pair')}{cut}"
-            if found.matches
+            f"{matches} in {counted(result.sentences, 'sentence')}; {counted(pairs, 'pair')}{cut}"
+            if result.matches
             else "0 matches. Try another template, or check how this treebank names its features."
         )
         self.mistake.hide()
@@ -220,20 +225,20 @@ class QueryDialog(WorkingDialog):
 
     def _listed(self) -> list[Candidate]:
         wanted = self.shown.value
-        candidates = self.found.candidates if self.found else ()
+        candidates = self.query_result.candidates if self.query_result else ()
         if wanted == "all":
             # Most matches in a real treebank have no pair, and would hide those that do.
-            return sorted(candidates, key=lambda one: not one.foils)
-        return [one for one in candidates if bool(one.foils) == (wanted == "pairs")]
+            return sorted(candidates, key=lambda match: not match.foils)
+        return [match for match in candidates if bool(match.foils) == (wanted == "pairs")]
 
     def _list(self) -> None:
         rows = [
             (
-                one.form,
-                " | ".join(form for _, form in one.foils) or f"none: {one.reason}" * bool(one.reason),
-                f"{'…' * (len(one.before) > _CONTEXT)}{one.before[-_CONTEXT:]}[{one.form}]{one.after}",
+                match.form,
+                match.foil_forms or f"none: {match.reason}" * bool(match.reason),
+                f"{'…' * (len(match.before) > _CONTEXT)}{match.before[-_CONTEXT:]}[{match.form}]{match.after}",
             )
-            for one in self._listed()
+            for match in self._listed()
         ]
         self.table.set_table(Table(("Target", "Foil", "Sentence"), rows))
 
@@ -254,25 +259,16 @@ class QueryDialog(WorkingDialog):
         )
 
     def _accept_all(self) -> None:
-        assert self.found is not None
-        asked = (self._origin, self.query.value, self.found.target, self._alteration)
+        assert self.query_result is not None
+        asked = (self._origin, self.query.value, self.query_result.target, self._alteration)
         self._allow(False)
         self.work(
             "Making the pairs", self._accepted, work.accept_all, *asked, self._dataset(), self._phenomenon()
         )
 
     def _allow(self, allowed: bool) -> None:
-        for control in (
-            self.choose,
-            self.datasets,
-            self.template,
-            self.query,
-            self.target,
-            self.feature,
-            self.values,
-            self.name,
-            self._all,
-        ):
+        sources = (self.choose, self.datasets, self.template)
+        for control in (*sources, self.query, self.target, self.feature, self.values, self.name, self._all):
             control.setEnabled(allowed)
         self.setAcceptDrops(allowed)
 

@@ -14,7 +14,7 @@ from evalstudio.gui.spanview.cards import Card, scrolling
 from evalstudio.gui.widgets import ActionButton, Text, column, row
 from evalstudio.gui.widgets.dialog import Dialog
 from evalstudio.project.treebank.foils import Alteration, Candidate
-from evalstudio.project.treebank.making import keep_pairs
+from evalstudio.project.treebank.pair_maker import keep_pairs
 
 
 class ReviewDialog(Dialog):
@@ -84,7 +84,7 @@ class ReviewDialog(Dialog):
         )
         self._bar.setValue(done)
         self._bound["back"].setEnabled(done > 0)
-        self.forms.setText(" | ".join(form for _, form in self._pairs[done].foils))
+        self.forms.setText(self._pairs[done].foil_forms)
         self.problem.hide()
         self._show_sentences()
         self.setFocus()
@@ -118,7 +118,7 @@ class ReviewDialog(Dialog):
             return
         self._verdicts.append(accepted)
         if accepted and self._session.dataset_name != self._dataset:
-            # The pairs arrive in view, and no larger dataset's pane is read again after each verdict.
+            # This shows the pairs as they are added, and spares reloading a large dataset after each.
             self._session.open_dataset(self._dataset)
         if len(self._verdicts) == len(self._pairs):
             self.close()

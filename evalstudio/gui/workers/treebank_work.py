@@ -6,7 +6,7 @@ from pathlib import Path
 from evalstudio.formats.treebanks.grew import parse_request
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.treebank.foils import Alteration
-from evalstudio.project.treebank.making import Found, PairMaker, gold_trees, keep_pairs, unreviewed
+from evalstudio.project.treebank.pair_maker import PairMaker, QueryResult, gold_trees, keep_pairs, unreviewed
 from evalstudio.store.store import Store
 
 MOST = 20_000
@@ -42,12 +42,10 @@ def describe(context: Context, origin: Origin) -> tuple[int, int, dict[str, list
 
 def find(
     context: Context, origin: Origin, query: str, target: str, alteration: Alteration | None
-) -> tuple[tuple[str, ...], Found]:
-    nodes = parse_request(query).pattern.nodes
-    chosen = target if target in nodes else ""
-    return nodes, _maker(context, origin).find(
-        query, chosen, alteration, most=MOST, progress=context.progress
-    )
+) -> QueryResult:
+    # The window may still hold a target from an earlier query.
+    target = target if target in parse_request(query).pattern.nodes else ""
+    return _maker(context, origin).find(query, target, alteration, most=MOST, progress=context.progress)
 
 
 def accept_all(

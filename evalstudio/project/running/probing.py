@@ -28,7 +28,7 @@ TASK = "pairs"
 
 
 def convention_for(preset: str = "default", chosen: Settings | None = None) -> Convention:
-    """A preset, overlaid by the user's choices. Where the pairs came from has no say."""
+    """A preset, overlaid by the user's choices. A dataset's own settings never change it."""
     if unknown := sorted(set(chosen or {}) - set(SETTINGS)):
         remedy = f"Choose from {', '.join(SETTINGS)}."
         raise InputError(f"A convention has no setting {unknown[0]!r}", remedy=remedy)
@@ -37,8 +37,12 @@ def convention_for(preset: str = "default", chosen: Settings | None = None) -> C
 
 def pair_datasets(store: Store, dataset: str | None = None) -> list[str]:
     """The dataset of that name, or else all of them, provided that they hold minimal pairs."""
-    found = [store.datasets.get(dataset)] if dataset else store.datasets.all()
-    names = [each.name for each in found if each.task == TASK and store.items.count(each.name)]
+    datasets = [store.datasets.get(dataset)] if dataset else store.datasets.all()
+    names = [
+        candidate.name
+        for candidate in datasets
+        if candidate.task == TASK and store.items.count(candidate.name)
+    ]
     if not names:
         holder = f"The dataset {dataset!r}" if dataset else "The project"
         raise ProjectError(f"{holder} holds no minimal pairs. Import some with the task {TASK}.")
@@ -57,9 +61,8 @@ def probe(
 ) -> str:
     """Score a dataset's pairs with a model, and return the layer's name. An unfinished run is resumed."""
     pair_datasets(store, dataset)
-    return run_model(
-        store, dataset, Probe(as_model(model), convention_for(preset, settings)), layer, progress
-    )
+    predictor = Probe(as_model(model), convention_for(preset, settings))
+    return run_model(store, dataset, predictor, layer, progress)
 
 
 def read_pairs(files: Sequence[Path], options: ReadOptions | None = None) -> Corpus:
@@ -73,7 +76,7 @@ def read_pairs(files: Sequence[Path], options: ReadOptions | None = None) -> Cor
 def probe_corpus(corpus: Corpus, predictor: Probe, progress: Progress = silent) -> Corpus:
     """The corpus with one more layer: the model's scores."""
     provenance = predictor.prepare(progress)
-    taken = {found.layer.name for found in corpus.layers}
+    taken = {existing.layer.name for existing in corpus.layers}
     name = predictor.model.name if predictor.model.short_name in taken else predictor.model.short_name
     answers = [NO_ANSWER] * len(corpus.items)
     done = 0

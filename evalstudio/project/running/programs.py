@@ -23,40 +23,42 @@ _SAVE_EVERY = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Waiting:
-    layer: LayerAnswers
+class _PendingAnswer:
+    """An answer whose samples are to be run, and the index of its problem."""
+
+    layer: Layer
     index: int
+    answer: Answer
 
 
-def _waiting(corpus: Corpus, layers: Sequence[LayerAnswers], again: bool) -> list[_Waiting]:
-    tested = [index for index, item in enumerate(corpus.items) if item.parts_of(TEST)]
+def _pending_answers(corpus: Corpus, layers: Sequence[LayerAnswers], again: bool) -> list[_PendingAnswer]:
     return [
-        _Waiting(found, index)
-        for found in layers
-        for index in tested
-        if any(found.answers[index].texts) or not all(trials_by_sample(found.answers[index]))
-        if again or not all(trials_by_sample(found.answers[index]))
+        _PendingAnswer(system.layer, index, answer)
+        for system in layers
+        for index, answer in enumerate(system.answers)
+        if corpus.items[index].parts_of(TEST)
+        if not all(trials_by_sample(answer)) or (again and any(answer.texts))
     ]
 
 
 def _run(
-    sandbox: Sandbox, corpus: Corpus, waiting: Sequence[_Waiting], progress: Progress
-) -> Generator[tuple[_Waiting, Answer], None, None]:
-    """Each waiting answer with its trials, in order. The samples run on all cores."""
+    sandbox: Sandbox, corpus: Corpus, pending: Sequence[_PendingAnswer], progress: Progress
+) -> Generator[_PendingAnswer, None, None]:
+    """Each pending answer with its trials, in order. The samples run on all cores."""
     pool, extracting = ThreadPoolExecutor(core_count()), corpus.settings.get(EXTRACT, FENCED) == FENCED
     try:
         started = [
             [
                 pool.submit(sandbox.run, item, program_in(item, text) if extracting else text, sample)
-                for sample, text in enumerate(one.layer.answers[one.index].texts)
+                for sample, text in enumerate(entry.answer.texts)
             ]
-            for one in waiting
-            for item in [corpus.items[one.index]]
+            for entry in pending
+            for item in [corpus.items[entry.index]]
         ]
-        for done, (one, samples) in enumerate(zip(waiting, started, strict=True)):
-            progress(done, len(waiting), "Running tests")
+        for done, (entry, samples) in enumerate(zip(pending, started, strict=True)):
+            progress(done, len(pending), "Running tests")
             trials = tuple(trial for sample in samples for trial in sample.result())
-            yield one, replace(one.layer.answers[one.index], trials=trials)
+            yield replace(entry, answer=replace(entry.answer, trials=trials))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         sandbox.stop()
@@ -73,13 +75,13 @@ def _signed(layer: Layer, signature: str) -> Layer:
 
 def run_corpus(corpus: Corpus, limits: Limits, progress: Progress = silent) -> Corpus:
     """The corpus with results for every system's programs that had none."""
-    if not (waiting := _waiting(corpus, corpus.with_role(Role.SYSTEM), again=False)):
+    if not (pending := _pending_answers(corpus, corpus.with_role(Role.SYSTEM), again=False)):
         return corpus
     sandbox = Sandbox(limits)
-    answers = {found.layer.name: list(found.answers) for found in corpus.layers}
-    for one, answer in _run(sandbox, corpus, waiting, progress):
-        answers[one.layer.layer.name][one.index] = answer
-    signed = {one.layer.layer.name: _signed(one.layer.layer, _signature(sandbox, corpus)) for one in waiting}
+    answers = {system.layer.name: list(system.answers) for system in corpus.layers}
+    for done in _run(sandbox, corpus, pending, progress):
+        answers[done.layer.name][done.index] = done.answer
+    signed = {entry.layer.name: _signed(entry.layer, _signature(sandbox, corpus)) for entry in pending}
     layers = [LayerAnswers(signed.get(f.layer.name, f.layer), answers[f.layer.name]) for f in corpus.layers]
     return replace(corpus, layers=layers)
 
@@ -100,10 +102,10 @@ def run_tests(
     corpus = store.corpus(dataset, names(layers) or None)
     if not any(item.parts_of(TEST) for item in corpus.items):
         raise InputError(f"The dataset {dataset!r} has no tests to run", remedy="Import its problems.")
-    if not (waiting := _waiting(corpus, corpus.layers, again)):
+    if not (pending := _pending_answers(corpus, corpus.layers, again)):
         return 0
     sandbox = Sandbox(limits or Limits())
-    chosen = {one.layer.layer.name: one.layer.layer for one in waiting}
+    chosen = {entry.layer.name: entry.layer for entry in pending}
     signature = _signature(sandbox, corpus)
     for layer in chosen.values():
         if not again and (before := layer.meta.get("signature", signature)) != signature:
@@ -111,30 +113,30 @@ def run_tests(
                 f"Part of {layer.name} was run with other settings ({before})",
                 remedy="Use the same ones, or run everything again.",
             )
-    unsaved: list[tuple[_Waiting, Answer]] = []
+    unsaved: list[_PendingAnswer] = []
     step = LongStep("Run tests")
 
     def save() -> None:
         with store.history.batch(step):
-            for one, answer in unsaved:
-                place = (dataset, one.layer.layer.name, corpus.items[one.index].id)
+            for entry in unsaved:
+                place = (dataset, entry.layer.name, corpus.items[entry.index].id)
                 # Another program may have replaced or removed the samples meanwhile.
-                if (stored := store.answers.get(*place)).texts == answer.texts:
-                    store.answers.put(*place, replace(stored, trials=answer.trials))
+                if (stored := store.answers.get(*place)).texts == entry.answer.texts:
+                    store.answers.put(*place, replace(stored, trials=entry.answer.trials))
         unsaved.clear()
 
     with store.history.batch(step):
         # Old results go first, or a stopped run would leave a mixture of two settings.
-        unsaved += [(one, replace(one.layer.answers[one.index], trials=())) for one in waiting]
+        unsaved += [replace(entry, answer=replace(entry.answer, trials=())) for entry in pending]
         save()
         for layer in chosen.values():
             store.layers.update(dataset, layer.name, _signed(layer, signature))
     saved = time.monotonic()
-    with closing(step), closing(_run(sandbox, corpus, waiting, progress)) as results:
+    with closing(step), closing(_run(sandbox, corpus, pending, progress)) as results:
         for result in results:
             unsaved.append(result)
             if time.monotonic() - saved > _SAVE_EVERY:
                 save()
                 saved = time.monotonic()
         save()
-    return sum(len(one.layer.answers[one.index].texts) for one in waiting)
+    return sum(len(entry.answer.texts) for entry in pending)

@@ -1,4 +1,4 @@
-"""A run of a model is a layer: it fills as the results come, and can be taken up where it stopped."""
+"""A run of a model is a layer: it fills as the results come, and can be resumed where it stopped."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -17,11 +17,12 @@ from evalstudio.store.store import Store
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """A layer being filled. It goes by ids, so that it survives a renaming."""
+    """A layer being filled. It holds ids, so that the dataset and the layer can be renamed meanwhile."""
 
     dataset_id: int
     layer: Layer
     pending: Sequence[Item]
+    done_before: int
     total: int
     step: LongStep
     """Close it when the run ends or stops. Until then, undo passes over the run."""
@@ -30,10 +31,10 @@ class Run:
 def begin_run(
     store: Store, dataset: str, predictor: Predictor, provenance: Mapping[str, str], layer: str = ""
 ) -> Run:
-    """Take up the layer that has this provenance, or make one. Two provenances never share a layer."""
+    """Resume the layer that has this provenance, or make one. Two provenances never share a layer."""
     signature = signature_of(provenance)
-    layers = {found.name: found for found in store.layers.all(dataset)}
-    same = [name for name, found in layers.items() if found.meta.get("signature") == signature]
+    layers = {existing.name: existing for existing in store.layers.all(dataset)}
+    same = [name for name, existing in layers.items() if existing.meta.get("signature") == signature]
     if layer in layers and layer not in same:
         changed = [name for name, value in provenance.items() if layers[layer].meta.get(name, value) != value]
         raise ProjectError(
@@ -48,20 +49,22 @@ def begin_run(
         with store.history.batch(step):
             new = Layer(name, Role.SYSTEM, {**provenance, "signature": signature})
             layers[name] = layers.get(name) or store.layers.add(dataset, new)
-    return Run(store.datasets.get(dataset).id, layers[name], pending, len(items), step)
+    return Run(
+        store.datasets.get(dataset).id, layers[name], pending, len(items) - len(pending), len(items), step
+    )
 
 
 def keep_answers(store: Store, run: Run, items: Sequence[Item], answers: Sequence[Answer]) -> None:
     """Store a batch. All that a run stores, until it ends or stops, is one undo step."""
     with store.history.batch(run.step):
-        dataset = next((found.name for found in store.datasets.all() if found.id == run.dataset_id), "")
+        dataset = next((stored.name for stored in store.datasets.all() if stored.id == run.dataset_id), "")
         layers = store.layers.all(dataset) if dataset else []
-        layer = next((found.name for found in layers if found.id == run.layer.id), "")
+        layer = next((stored.name for stored in layers if stored.id == run.layer.id), "")
         if not layer:
             raise ProjectError(f"The layer {run.layer.name!r} was removed, so its run has stopped.")
         given = zip(items, answers, strict=True)
         store.answers.put_many(
-            dataset, layer, {item.id: answer for item, answer in given if _remains(store, item)}
+            dataset, layer, {item.id: answer for item, answer in given if _still_exists(store, item)}
         )
 
 
@@ -71,7 +74,7 @@ def run_model(
     """Answer whatever the run has not answered yet, in this process, and return its layer's name."""
     provenance = predictor.prepare(progress)
     run = begin_run(store, dataset, predictor, provenance, layer)
-    done = run.total - len(run.pending)
+    done = run.done_before
     with closing(run.step):
         for batch in predictor.batches(run.pending, provenance):
             progress(done, run.total, f"Running {run.layer.name}")
@@ -80,7 +83,7 @@ def run_model(
     return run.layer.name
 
 
-def _remains(store: Store, item: Item) -> bool:
+def _still_exists(store: Store, item: Item) -> bool:
     """An item that was edited during the run has another id, and must not get its old text's answer."""
     try:
         store.items.get(item.id)

@@ -19,7 +19,7 @@ def query(pick, treebank):
     asking = dialog(QueryDialog)
     pick(treebank)
     click(asking.choose)
-    wait_until(lambda: asking.found)
+    wait_until(lambda: asking.query_result)
     return asking
 
 
@@ -69,7 +69,7 @@ def test_matches_follow_the_query_as_it_is_typed(open_window, pick, tmp_path):
     wait_until(lambda: "Dominance" in asking.mistake.text())
     assert not asking.ok.isEnabled()
     retype(asking, "pattern { N [upos=NOUN] }")
-    wait_until(lambda: asking.found)
+    wait_until(lambda: asking.query_result)
     click(find_button(asking, "Without"))
     pick(tmp_path / "skipped.csv")
     click(find_button(asking, "Save this list…"))
@@ -94,7 +94,7 @@ def test_accepting_all_takes_the_matches_that_are_too_many_to_list(tmp_path, mon
         "N",
         Alteration("Number", ("Sing", "Plur")),
     )
-    assert len(treebank_work.find(context, *asked)[1].candidates) == 1
+    assert len(treebank_work.find(context, *asked).candidates) == 1
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         assert treebank_work.accept_all(context, project.path, *asked, "nouns", "") == 3
         assert project.store.items.count("nouns") == 3
@@ -108,7 +108,7 @@ def test_pairs_are_made_from_the_open_dataset_of_parses(open_window, tmp_path):
         project.import_files(trees, dataset="v1.0/trees", task="dependencies", role="gold")
     window = open_window(project.path)
     press("Ctrl+Shift+B")
-    wait_until(lambda: dialog(QueryDialog).found)
+    wait_until(lambda: dialog(QueryDialog).query_result)
     click(dialog(QueryDialog).ok)
     press("A", "Esc")
     assert window.session.dataset_name == "Pairs from v1.0/trees"

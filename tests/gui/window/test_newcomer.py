@@ -103,7 +103,7 @@ def test_a_dropped_treebank_offers_minimal_pairs(open_window, small_project, tmp
     drop(window, write_treebank(tmp_path))
     click(dialog(ImportDialog).make_pairs)
     asking = dialog(QueryDialog)
-    wait_until(lambda: asking.found)
+    wait_until(lambda: asking.query_result)
     assert asking.file.text().startswith("animals.conllu: ")
     assert not open_dialogs(ImportDialog)
 

@@ -12,7 +12,7 @@ from evalstudio.core.errors import ProjectError
 from evalstudio.project.running.probing import perplexity, probe, put_pair
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.project.treebank.foils import Alteration
-from evalstudio.project.treebank.making import PairMaker, keep_pairs
+from evalstudio.project.treebank.pair_maker import PairMaker, keep_pairs
 from evalstudio.resources import resource
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model

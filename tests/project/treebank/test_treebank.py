@@ -10,8 +10,8 @@ import evalstudio
 from evalstudio import InputError
 from evalstudio.formats.treebanks.grew import parse_request
 from evalstudio.project.treebank.foils import Alteration
-from evalstudio.project.treebank.making import PairMaker, templates
 from evalstudio.project.treebank.matching import find_matches
+from evalstudio.project.treebank.pair_maker import PairMaker, templates
 from tests.treebank import write_treebank
 
 

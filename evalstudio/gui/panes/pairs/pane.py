@@ -8,10 +8,11 @@ from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
+from evalstudio.gui.models.probing import PerplexityDialog, ProbeDialog
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.pairs.detail import PairDetail, probe_of
-from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
+from evalstudio.gui.panes.pairs.editor import PairDialog
 from evalstudio.gui.panes.pairs.table import PairTable, is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.treebank import make_pairs
@@ -92,7 +93,7 @@ class PairsPane(Pane):
 
     def _lay_out(self) -> None:
         sentences = self.detail.sentences
-        self._run = bind(self, "pairs.run", lambda: RunDialog(self.session).open())
+        self._run = bind(self, "pairs.run", lambda: ProbeDialog(self.session).open())
         self._resume = bind(self, "pairs.resume", self._resume_run)
         add = bind(self, "pairs.add", self._add)
         bind(self, "pairs.perplexity", lambda: PerplexityDialog(self.session).open())

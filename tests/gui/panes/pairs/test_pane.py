@@ -14,7 +14,8 @@ from evalstudio.gui.alerts import Message
 from evalstudio.gui.dashboard.page import Dashboard
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.models.controls import RunBar
-from evalstudio.gui.panes.pairs.dialogs import PairDialog, PerplexityDialog, RunDialog
+from evalstudio.gui.models.probing import PerplexityDialog, ProbeDialog
+from evalstudio.gui.panes.pairs.editor import PairDialog
 from evalstudio.gui.panes.pairs.expectations import spelt
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.project.running.probing import perplexity
@@ -62,7 +63,7 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
 
     press("R")
     pick(tmp_path / "tiny")
-    click(dialog(RunDialog).model.browse)
+    click(dialog(ProbeDialog).model.browse)
     pane.runs.changed.connect(
         lambda: pane.runs.running and pane.runs.done == 16 == stored() and not stops and stop()
     )
@@ -72,7 +73,7 @@ def test_run_stop_crash_resume_inspect_and_export(open_window, tmp_path, pick, m
         stops.append(bar.doing.text())
         bar.stop.click()
 
-    click(dialog(RunDialog).ok)
+    click(dialog(ProbeDialog).ok)
     wait_until(lambda: stops and not pane.runs.worker.busy, 240)
     assert (stops, stored()) == (["Running tiny: 16 of 48"], 16)
     assert "32 not run" in pane.summary.text()
@@ -172,15 +173,15 @@ def test_without_torch_the_pane_says_what_to_install(open_window, tmp_path, monk
     assert pane.detail.sentences.lines[0].tokens
     assert ".[models]" in pane.detail.expectations[0].note.text()
     press("R")
-    click(dialog(RunDialog).ok)
-    assert ".[models]" in dialog(RunDialog).problem.text()
+    click(dialog(ProbeDialog).ok)
+    assert ".[models]" in dialog(ProbeDialog).problem.text()
     assert not pane.runs.running
 
 
 def test_the_windows_key_for_running_a_model_works_for_pairs(open_window, tmp_path):
     open_window(project_of(tmp_path, "pairs.tsv"))
     press("F5")
-    assert dialog(RunDialog).isVisible()
+    assert dialog(ProbeDialog).isVisible()
 
 
 def test_editing_a_pair_keeps_its_no_break_spaces(open_window, tmp_path):
@@ -223,7 +224,7 @@ def test_an_empty_dashboard_offers_to_run_a_model(open_window, tmp_path):
     run = next(each for each in buttons if each.text().strip() == "Run a model")
     wait_until(run.isVisible, 60)
     click(run)
-    assert dialog(RunDialog).isVisible()
+    assert dialog(ProbeDialog).isVisible()
 
 
 def test_the_leaderboard_fits_a_small_screen_and_has_every_metric(open_window, tmp_path):

@@ -1,15 +1,12 @@
-"""Starting a run, typing a pair, and measuring perplexity."""
+"""Starting a language model's run, and measuring perplexity."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
-from evalstudio.core.conditions import PHENOMENON, condition_texts, split_pair
 from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import PERPLEXITY, Perplexity
-from evalstudio.core.items import Item
 from evalstudio.core.signatures import signature_parts
 from evalstudio.core.tables import Table
 from evalstudio.gui.files import choose_files
@@ -28,10 +25,7 @@ from evalstudio.gui.widgets import (
     row,
     tooltip,
 )
-from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.gui.widgets.text import TextField
 from evalstudio.gui.workers import model_work
-from evalstudio.project.running.probing import convention_for, put_pair
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import LanguageModel
 
@@ -92,7 +86,7 @@ class StartField(QWidget):
         self.token.setVisible(self.start.value == self._NAMED)
 
 
-class RunDialog(Dialog):
+class ProbeDialog(Dialog):
     def __init__(self, session: Session) -> None:
         hint = "The run is kept as a layer as it goes. You can stop it, and resume it later."
         super().__init__(session.window, "Run a language model", "Run", hint)
@@ -129,7 +123,7 @@ class RunDialog(Dialog):
         for field in (self.start, *self.settings.values(), self.top, self.precision):
             self.form.setRowVisible(field, preset == "custom")
         if preset != "custom":
-            convention = convention_for(preset)
+            convention = Convention.of({}, preset)
             self.start.start.set_value(convention.start)
             for name, choice in self.settings.items():
                 choice.set_value(getattr(convention, name))
@@ -140,34 +134,6 @@ class RunDialog(Dialog):
             self.move(self.x(), self._session.window.geometry().center().y() - self.height() // 2)
 
 
-class PairDialog(Dialog):
-    def __init__(self, session: Session, texts: Sequence[str] = (), item: Item | None = None) -> None:
-        hint = "The words in which the sentences differ are the pair's target."
-        hint += " Changing a sentence clears its scores until the run is resumed." if item else ""
-        super().__init__(
-            session.window, "Edit the pair" if item else "Add a pair", "Save" if item else "Add", hint
-        )
-        self._session, self._item = session, item
-        good, foils = split_pair(condition_texts(item) if item else texts or [""])
-        self.good = TextField(good)
-        self.foils = TextEditor("Foils", "\n".join(foils))
-        self.foils.setPlaceholderText("One on each line")
-        self.foils.setFixedHeight(84)
-        near = item or session.item
-        self.phenomenon = QLineEdit(near.meta.get(PHENOMENON, "") if near else "")
-        self.phenomenon.setPlaceholderText("Optional: scores are broken down by it")
-        self.add_field("Grammatical", self.good)
-        self.add_field("Foils", self.foils)
-        self.add_field("Phenomenon", self.phenomenon)
-        self.setMinimumWidth(600)
-
-    def submit(self) -> None:
-        session = self._session
-        good, foils, phenomenon = self.good.text(), self.foils.value.split("\n"), self.phenomenon.text()
-        item = put_pair(session.store, session.dataset_name, good, foils, phenomenon, instead_of=self._item)
-        session.go_to(item.id)
-
-
 class PerplexityDialog(Dialog):
     _FILES = {"\nlines": "Files, a text on each line…", "\nwhole": "Files, each one text…"}  # noqa: RUF012
 
@@ -176,7 +142,7 @@ class PerplexityDialog(Dialog):
         self._session = session
         self._job: Job | None = None
         self.model = ModelField(self, "pairs", LanguageModel, _SUGGESTED)
-        datasets = {found.name: f"The dataset {found.name}" for found in session.project.datasets()}
+        datasets = {dataset.name: f"The dataset {dataset.name}" for dataset in session.project.datasets()}
         self.texts = Choice("Texts", datasets | self._FILES, session.dataset_name)
         self.add_field("Texts", self.texts)
         self.start = StartField()
@@ -184,13 +150,13 @@ class PerplexityDialog(Dialog):
         self.progress = JobProgress()
         self.figure = Text("", "title", selectable=True)
         self.signature = Text("", "muted", wrap=True, selectable=True)
-        self.each = TableView("Each text's perplexity")
-        for widget in (self.progress, self.figure, self.each, self.signature):
-            self.body.addWidget(widget, int(widget is self.each))
+        self.by_text = TableView("Each text's perplexity")
+        for widget in (self.progress, self.figure, self.by_text, self.signature):
+            self.body.addWidget(widget, int(widget is self.by_text))
             widget.hide()
         self.cancel.setText("Close")
         self.setMinimumWidth(640)
-        self.finished.connect(self._abandon)
+        self.finished.connect(self._cancel_job)
 
     def submit(self) -> bool:
         model, source, settings = self.model.model(), self.texts.value, self.start.settings()
@@ -198,7 +164,7 @@ class PerplexityDialog(Dialog):
         if source in self._FILES and not files:
             return False
         texts = [] if files else [item.text for item in self._session.project.items(source)]
-        self._abandon()
+        self._cancel_job()
         worker = Runs.of(self._session).worker
         self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole", settings)
         self._job.finished.connect(self._show)
@@ -207,20 +173,23 @@ class PerplexityDialog(Dialog):
         return False
 
     def _show(self, result: tuple[list[str], Perplexity, list[Perplexity]]) -> None:
-        texts, whole, each = result
+        texts, whole, by_text = result
         value = "–" if whole.value is None else f"{whole.value:,.2f}"
         name = "Pseudo-perplexity" if "kind:masked" in whole.signature else "Perplexity"
         self.figure.say(f"{name} {value}, over {counted(whole.tokens, 'token')}")
         self.signature.say(" | ".join(signature_parts(whole.signature)))
-        self.each.set_table(
+        self.by_text.set_table(
             Table(
                 ("Text", "Tokens", name),
-                [(text, one.tokens, one.value) for text, one in zip(texts, each, strict=True)],
+                [
+                    (text, measured.tokens, measured.value)
+                    for text, measured in zip(texts, by_text, strict=True)
+                ],
             )
         )
-        self.each.show()
+        self.by_text.show()
         self.resize(self.width(), max(self.height(), 560))
 
-    def _abandon(self) -> None:
+    def _cancel_job(self) -> None:
         if self._job is not None:
             self._job.cancel(20)

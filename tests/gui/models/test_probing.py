@@ -3,8 +3,8 @@ import pytest
 import evalstudio
 from evalstudio.core.conventions import Convention
 from evalstudio.core.datasets import Dataset
+from evalstudio.gui.models.probing import ProbeDialog
 from evalstudio.gui.models.runs import Runs
-from evalstudio.gui.panes.pairs.dialogs import RunDialog
 from evalstudio.resources import resource
 from tests.gui.driving import click, dialog, press
 from tests.runners.tiny import save_tiny
@@ -26,8 +26,8 @@ def run_dialog(open_window, tmp_path):
     model = save_tiny(tmp_path / "tiny")
     open_window(project.path)
     press("R")
-    dialog(RunDialog).model.name.setCurrentText(model)
-    return dialog(RunDialog)
+    dialog(ProbeDialog).model.name.setCurrentText(model)
+    return dialog(ProbeDialog)
 
 
 @pytest.mark.parametrize("preset", ["default", "minicons", "lm-eval"])

@@ -35,14 +35,15 @@ class Template:
 
 
 def templates() -> list[Template]:
-    found = tomllib.loads(resource("presets", "queries.toml").read_text(encoding="utf-8"))
-    return [Template(**template) for template in found["template"]]
+    presets = tomllib.loads(resource("presets", "queries.toml").read_text(encoding="utf-8"))
+    return [Template(**template) for template in presets["template"]]
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class QueryResult:
     matches: int
     sentences: int
+    nodes: tuple[str, ...]
     target: str
     candidates: Sequence[Candidate]
     """One for each match, up to any limit that was asked for."""
@@ -59,7 +60,7 @@ class PairMaker(Treebank):
         *,
         most: int | None = None,
         progress: Progress = silent,
-    ) -> Found:
+    ) -> QueryResult:
         """The matches of a query, with foils for the node `target`, by default the pattern's first."""
         request = parse_request(query)
         nodes = request.pattern.nodes
@@ -68,7 +69,7 @@ class PairMaker(Treebank):
         target = target or nodes[0]
         words = find_matches(self, request, progress)[:, nodes.index(target)]
         candidates = [] if most == 0 else self._lexicon.candidates(words[:most].tolist(), alteration)
-        return Found(len(words), len(set(self.sentence_of[words].tolist())), target, candidates)
+        return QueryResult(len(words), len(set(self.sentence_of[words].tolist())), nodes, target, candidates)
 
     @cached_property
     def _lexicon(self) -> Lexicon:
@@ -77,7 +78,7 @@ class PairMaker(Treebank):
 
 def treebanks_in(store: Store) -> list[str]:
     """The datasets that have gold trees."""
-    parsed = (found.name for found in store.datasets.all() if PARSES in get_task(found.task).formats)
+    parsed = (existing.name for existing in store.datasets.all() if PARSES in get_task(existing.task).formats)
     return [name for name in parsed if any(layer.role is Role.GOLD for layer in store.layers.all(name))]
 
 
@@ -106,12 +107,12 @@ def unreviewed(
     store: Store, dataset: str, candidates: Sequence[Candidate], alteration: Alteration
 ) -> list[Candidate]:
     """The pairs that are neither in the dataset nor among its rejects. It is an error if there are none."""
-    names = {found.name for found in store.datasets.all()} & {dataset, rejects_of(dataset)}
+    names = {existing.name for existing in store.datasets.all()} & {dataset, rejects_of(dataset)}
     done = {item.key for name in names for item in store.items.all(name)}
-    pairs = [one for one in candidates if one.foils]
+    pairs = [candidate for candidate in candidates if candidate.foils]
     if not pairs:
         raise InputError("No match gives a pair.")
-    if not (waiting := [one for one in pairs if one.key(alteration) not in done]):
+    if not (waiting := [candidate for candidate in pairs if candidate.key(alteration) not in done]):
         raise InputError(f"Every one of these pairs has been reviewed for {dataset}.")
     return waiting
 
@@ -120,7 +121,7 @@ def keep_pairs(store: Store, dataset: str, pairs: Sequence[Item], *, accepted: b
     """Add pairs to a dataset, or to its rejects, making it if need be. One undo step."""
     name = dataset if accepted else rejects_of(dataset)
     with store.step(f"{'Accept' if accepted else 'Reject'} {'a pair' if len(pairs) == 1 else 'pairs'}"):
-        task = next((found.task for found in store.datasets.all() if found.name == name), None)
+        task = next((existing.task for existing in store.datasets.all() if existing.name == name), None)
         if task is None:
             store.datasets.add(Dataset(name, TASK.name))
         elif task != TASK.name:
