@@ -7,7 +7,14 @@ from typing import Any
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.readings import Reading
-from evalstudio.core.conditions import Condition, conditions_of, make_pair, names_targets
+from evalstudio.core.conditions import (
+    Condition,
+    conditions_of,
+    join_pair,
+    make_pair,
+    names_targets,
+    split_pair,
+)
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Extent, Item
 from evalstudio.formats.files.records import as_text
@@ -45,13 +52,13 @@ def _read(source: Source) -> Corpus:
             if run and _texts(value.get("run", run)) != run:
                 raise ValueError("This pair is from another run, which needs a file of its own")
             run = run or _texts(value.get("run", {}))
-            sentences = [_sentence(entry) for entry in value["sentences"]]
+            good, *foils = value["sentences"]
+            entries = join_pair(good, foils)
+            sentences = [_sentence(entry) for entry in entries]
             items.append(make_pair(sentences, as_text(value.get("id")), _texts(value.get("meta", {}))))
-            scored = any("surprisal" in entry for entry in value["sentences"])
+            scored = any("surprisal" in entry for entry in entries)
             meta = {"ties": "correct"} if run.get("ties") == "correct" else {}
-            answers.append(
-                Answer(readings=tuple(map(_reading, value["sentences"])), meta=meta) if scored else NO_ANSWER
-            )
+            answers.append(Answer(readings=tuple(map(_reading, entries)), meta=meta) if scored else NO_ANSWER)
         except ValueError as error:
             raise source.error(str(error), line, _SHAPE) from None
         lines.append(line)
@@ -109,7 +116,8 @@ def _record(item: Item, answer: Answer) -> dict[str, Any]:
         for name in ("entropy", "certainty", "tokens", "problem"):
             if getattr(reading, name) not in (None, (), ""):
                 sentence[name] = getattr(reading, name)
-    return {"id": item.key, "meta": dict(item.meta), "sentences": sentences}
+    good, foils = split_pair(sentences)
+    return {"id": item.key, "meta": dict(item.meta), "sentences": [good, *foils]}
 
 
 def _write(corpus: Corpus) -> Written:

@@ -234,11 +234,11 @@ class QueryDialog(WorkingDialog):
     def _list(self) -> None:
         rows = [
             (
-                match.form,
-                match.foil_forms or f"none: {match.reason}" * bool(match.reason),
-                f"{'…' * (len(match.before) > _CONTEXT)}{match.before[-_CONTEXT:]}[{match.form}]{match.after}",
+                m.form,
+                m.foil_forms or f"none: {m.reason}" * bool(m.reason),
+                f"{'…' * (len(m.before) > _CONTEXT)}{m.before[-_CONTEXT:]}[{m.form}]{m.after}",
             )
-            for match in self._listed()
+            for m in self._listed()
         ]
         self.table.set_table(Table(("Target", "Foil", "Sentence"), rows))
 
