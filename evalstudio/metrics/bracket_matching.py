@@ -142,16 +142,16 @@ def _by_gold_tags(
     parameters: EvalbParameters,
 ) -> _Words | None:
     """The system loses the words that the gold's tags delete. If it lacks those, its own tags serve."""
-    traces = parameters.deleted & (parameters.deleted_for_length | {TRACE})
-    gold_spoken, system_spoken = _kept(gold, traces), _kept(system, traces)
-    candidates = [system_words]
-    if len(gold_spoken) == len(system_spoken):
-        opposite = dict(zip(gold_spoken, system_spoken, strict=True))
-        candidates.insert(0, [opposite[index] for index in gold_words])
-    for candidate in candidates:
-        if _same_words(gold, system, (gold_words, candidate), parameters, unescape=True):
-            return gold_words, candidate
-    return None
+    # A treebank may have its own tag for traces, which its parameters then leave out of the length.
+    for traces in (parameters.deleted & {TRACE}, parameters.deleted & parameters.deleted_for_length):
+        gold_spoken, system_spoken = _kept(gold, traces), _kept(system, traces)
+        if len(gold_spoken) == len(system_spoken):
+            opposite = dict(zip(gold_spoken, system_spoken, strict=True))
+            words = gold_words, [opposite[index] for index in gold_words]
+            if _same_words(gold, system, words, parameters, unescape=True):
+                return words
+    words = gold_words, system_words
+    return words if _same_words(gold, system, words, parameters, unescape=True) else None
 
 
 def _by_own_tags(

@@ -95,7 +95,7 @@ def parse_parameters(lines: Iterable[str], file: str | PathLike[str], name: str)
         if key.startswith("#"):
             continue
         if key not in _EXAMPLES:
-            remedy = f"Use {', '.join(_EXAMPLES)}, or start the line with # if it is a comment."
+            remedy = "Check its spelling, or start the line with # if it is a comment."
             raise InputError(f"{key[:40]!r} is not a parameter of EVALB", file, number, remedy)
         example = _EXAMPLES[key]
         if len(values) != len(example.split()) or (

@@ -167,7 +167,7 @@ class Constituency(Task):
         places = _places(gold, match, text)
         for *sides, bracket in bracket_pairs(match):
             start, end = _span(bracket, places)
-            shown = [f"({side.label} {text[start:end]})" if side else "" for side in sides]
+            shown = [text[start:end] if side else "" for side in sides]
             labels = [reported_label(side.label, rules) if side else "" for side in sides]
             findings.append(Finding(bracket.verdict, start, end, *shown, *labels))
         for place in match.wrong_tags:

@@ -116,6 +116,12 @@ def test_punctuation_goes_by_the_golds_tags(evaluate):
     assert evaluate(gold, system, skip_failed=True).n[0] == 1
 
 
+@pytest.mark.parametrize(("gold", "unspoken"), [("(S (N a) (. .))", "."), ("(S (T *) (N a) (. .))", "T")])
+def test_mistagged_punctuation_is_scored_whatever_the_length_leaves_out(evaluate, gold, unspoken):
+    parameters = f"DELETE_LABEL .\nDELETE_LABEL T\nDELETE_LABEL_FOR_LENGTH {unspoken}"
+    assert values(evaluate(gold, "(S (N a) (N .))", parameters)) == [1, 1]
+
+
 def test_quote_label_puts_back_a_quote_that_only_one_tree_deletes(evaluate):
     gold, system = "(S (NP (N boys) (POS ')) (N toys))", "(S (NP (N boys) ('' ')) (N toys))"
     parameters = "DELETE_LABEL ''\nQUOTE_LABEL ''\nQUOTE_LABEL POS"
@@ -204,16 +210,18 @@ def test_findings_and_the_table_of_answers_say_what_became_of_each_bracket(files
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.import_files(gold, dataset="d", task="constituency", role="gold")
         project.import_files(system, dataset="d", role="system")
-        errors, answers = (project.table("d", name).astype(object).fillna("") for name in ("errors", "answers"))
-    assert list(zip(errors.kind, errors.gold, errors.answer, strict=True)) == [
-        ("wrong label", "(S a ( c d e)", "(T a ( c d e)"),
-        ("missed", "(A a ()", ""),
-        ("crossing", "", "(X ( c)"),
-        ("missed", "(B c d)", ""),
-        ("spurious", "", "(Y d)"),
-        ("wrong tag", "(N d)", "(V d)"),
-        ("no parse", "f", ""),
-        ("missed", "(S f)", ""),
+        errors, answers = (
+            project.table("d", name).astype(object).fillna("") for name in ("errors", "answers")
+        )
+    assert errors[["kind", "gold_label", "gold", "answer_label", "answer"]].values.tolist() == [
+        ["wrong label", "S", "a ( c d e", "T", "a ( c d e"],
+        ["missed", "A", "a (", "", ""],
+        ["crossing", "", "", "X", "( c"],
+        ["missed", "B", "c d", "", ""],
+        ["spurious", "", "", "Y", "d"],
+        ["wrong tag", "", "(N d)", "", "(V d)"],
+        ["no parse", "", "f", "", ""],
+        ["missed", "S", "f", "", ""],
     ]
     assert list(zip(answers.label, answers.gold_label, answers.words, answers.verdict, strict=True))[4:] == [
         ("Y", "", "d", "spurious"),
