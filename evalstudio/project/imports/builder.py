@@ -77,12 +77,12 @@ class ImportBuilder:
         for turn, index in enumerate(queue):
             progress(len(reports), len(sources), "Reading")
             source = sources[index].with_options(settings=dict(self.settings))
-            with addressing_replies(self.task, [source], self._several_files), in_bulk():
-                format, corpus = self._read(source, hints[index])
-                if turn < len(sources) > 1 and self._needs_later_file(source, corpus):
-                    queue.append(index)
-                else:
-                    reports[index] = self._add_file(source, hints[index], format, corpus)
+            with addressing_replies(self.task, [source], self._several_files):
+                report = self._add_file(source, hints[index], may_wait=turn < len(sources) > 1)
+            if report:
+                reports[index] = report
+            else:
+                queue.append(index)
         self.reports += [reports[index] for index in range(len(sources))]
 
     def _add_settings(self, chosen: Settings, implied: Settings) -> None:
@@ -115,7 +115,12 @@ class ImportBuilder:
         answers = [answer for layer in corpus.layers for answer in layer.answers]
         return any(answer.judgments for answer in answers) and not any(answer.texts for answer in answers)
 
-    def _add_file(self, source: Source, hint: NameHint, format: Format, corpus: Corpus) -> FileReport:
+    @in_bulk()
+    def _add_file(self, source: Source, hint: NameHint, may_wait: bool) -> FileReport | None:
+        """None for a file that should be read again after the others."""
+        format, corpus = self._read(source, hint)
+        if may_wait and self._needs_later_file(source, corpus):
+            return None
         chosen_role = source.options.role
         if self.items and any(answer.judgments for layer in corpus.layers for answer in layer.answers):
             corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
