@@ -4,13 +4,13 @@ import json
 import re
 
 import pytest
-from evalstudio.project.imports.builder import gather
 
 from evalstudio.annotations.trees import tree_of
 from evalstudio.metrics.bracket_matching import NO_TREE, OTHER_WORDS, sentence_length
 from evalstudio.metrics.constituency import COUNTS, BracketMeasure
 from evalstudio.metrics.evalb_parameters import COLLINS
 from evalstudio.metrics.measure import Case
+from evalstudio.project.imports.builder import gather
 from evalstudio.tasks.constituency import TASK, rules_for
 
 SUMMARY = {
