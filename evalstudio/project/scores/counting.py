@@ -53,7 +53,7 @@ class MeasureCounts:
         self._store = store if measure.costly else None
         # Whole numbers fit single precision, which halves the memory; `fill` widens it if need be.
         self.counts: Counts = np.zeros((items, systems, measure.width), dtype=np.float32)
-        self._counted = np.zeros((items, systems), dtype=np.bool_)
+        self._counted = np.zeros((items, systems), dtype=np.bool_, order="F")  # As `wanted` is laid out.
         self._summed: tuple[Indices, Array] | None = None
 
     def forget(self, indices: Sequence[int], system: int | None = None) -> None:

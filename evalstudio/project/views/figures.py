@@ -130,8 +130,9 @@ def scores_listing(
             untested = "baseline" if name == extra.tests[0] else ""
             p = score.p_value if name == P else score.p_adjusted
             figures[name] = untested if score.system == extra.baseline else p
+        explained = explain(score, metric)
         for name in figures:
-            tips[index, name] = f"{explain(score, metric)}\n\n{(_TIPS | extra.tips).get(name, '')}".strip()
+            tips[index, name] = f"{explained}\n\n{(_TIPS | extra.tips).get(name, '')}".strip()
         record |= figures | ({extra.size: score.n} if extra.size else {})
         for other in others:
             beside = by_key.get((score.slice, score.system, other.name))
