@@ -27,7 +27,7 @@ class Entry:
     status: Status
 
 
-class Listing(QAbstractListModel):
+class ItemListModel(QAbstractListModel):
     """A *place* counts among all the dataset's items, a *row* among those shown.
 
     An item whose status changes stays in view until the filter is next applied, so that the list does not

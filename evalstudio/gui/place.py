@@ -14,7 +14,7 @@ from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import EvalStudioError, ProjectError
 from evalstudio.core.items import Item
-from evalstudio.gui.itemlist import Listing
+from evalstudio.gui.itemlist import ItemListModel
 from evalstudio.gui.preferences import Bookmarks
 from evalstudio.project.project import Project
 from evalstudio.project.user import user_name
@@ -68,7 +68,7 @@ class Place(QObject):
         """The edited layer's answer to the item."""
         self.overlay_answer: Answer = NO_ANSWER
         self.blind = False
-        self.listing = Listing(project.store, self)
+        self.listing = ItemListModel(project.store, self)
         """The items in the list on the left, which next and previous follow."""
         self.bookmarks = Bookmarks(project.store.file.get_property("id") + self.annotator)
         self._layers: dict[int, tuple[str, str]] = {}

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, Question, Reply
+from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.options import ReadOptions, is_named
 from evalstudio.formats.files.source import Source
@@ -30,7 +31,6 @@ from evalstudio.gui.widgets import (
     Text,
     button,
     column,
-    counted,
     row,
 )
 from evalstudio.gui.widgets.editor import TextEditor

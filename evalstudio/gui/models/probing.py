@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
 from evalstudio.core.inspection import PERPLEXITY, Perplexity
+from evalstudio.core.results import counted
 from evalstudio.core.signatures import signature_parts
 from evalstudio.core.tables import Table
 from evalstudio.gui.files import choose_files
@@ -21,7 +22,6 @@ from evalstudio.gui.widgets import (
     Segmented,
     TableView,
     Text,
-    counted,
     row,
     tooltip,
 )

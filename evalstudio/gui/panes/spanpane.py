@@ -37,7 +37,7 @@ def is_own(mark: Mark) -> bool:
 class SpanPane(Pane):
     """Shows `session.answer.spans`, and binds the commands of `resources/keys/spans.toml`.
 
-    A subclass gives `mark_for`, and may give `other_marks` for an overlay, `without` and `exchanged` to
+    A subclass defines `mark_for`, and may override `other_marks` for an overlay, `without` and `exchanged` to
     keep the rest of an answer in step, and `selection_changed`. It adds widgets to `self.body`.
     """
 
@@ -86,7 +86,7 @@ class SpanPane(Pane):
         commands["unsure"].setCheckable(True)
         return commands
 
-    # For a subclass to give
+    # For a subclass to override
 
     def mark_for(self, span: Span) -> Mark:
         """The mark of one of the answer's spans, with that span as its payload. `flags` ends its caption."""
@@ -139,7 +139,10 @@ class SpanPane(Pane):
         return mark.payload if mark else None
 
     def _dismiss_outdated_question(self) -> None:
-        """If a model's batch closed it, the rest of the typed answer would act as keys in the text."""
+        """Close the picker only if the edited answer changed.
+
+        If a change to another layer closed it, the rest of what the user types would act as keys.
+        """
         if self._asked_about != (self.session.item, self.session.layer, self.session.answer):
             self.picker.dismiss()
 
@@ -170,14 +173,14 @@ class SpanPane(Pane):
 
     def show_answer(self) -> None:
         self._dismiss_outdated_question()
-        went, came = difference(self._spans, self.session.answer.spans)
-        others = self.changed_other_marks() if len(went) + len(came) <= _FEW else None
+        removed, added = difference(self._spans, self.session.answer.spans)
+        others = self.changed_other_marks() if len(removed) + len(added) <= _FEW else None
         if others is None:
             self.redraw()
             return
         self._spans = self.session.answer.spans
-        gone = [mark for span in went if (mark := self.mark_of(span))]
-        self.view.change_marks([*map(self.mark_for, came), *others[0]], [*gone, *others[1]])
+        gone = [mark for span in removed if (mark := self.mark_of(span))]
+        self.view.change_marks([*map(self.mark_for, added), *others[0]], [*gone, *others[1]])
         self.selection_changed()
 
     def mark_of(self, span: Span) -> Mark | None:

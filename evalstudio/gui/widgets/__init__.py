@@ -1,6 +1,5 @@
 """The widgets that panes share. None of them reads users' text as markup."""
 
-from evalstudio.core.results import counted
 from evalstudio.gui.widgets.buttons import ActionButton, Choice, Segmented, button
 from evalstudio.gui.widgets.dialog import Dialog
 from evalstudio.gui.widgets.layout import column, row
@@ -23,7 +22,6 @@ __all__ = [
     "TextField",
     "button",
     "column",
-    "counted",
     "row",
     "tooltip",
 ]

@@ -20,7 +20,7 @@ LOOKS = {
 
 
 def with_values(span: Span) -> str:
-    """All that accepting another layer's span would take over."""
+    """The label and the attributes' values, all of which are copied if the span is accepted."""
     return " · ".join([span.label, *(value for _, value in span.attributes)])
 
 
@@ -28,22 +28,23 @@ class Compared(NamedTuple):
     """The payload of a comparison's mark."""
 
     verdict: str
-    """Empty while the reference has no answer to judge by."""
+    """Empty while the reference has no answer to compare with."""
     own: Span | None
     other: Span | None
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
-    own_name: str
+class LayerComparison:
+    edited_name: str
     other_name: str
-    other_judges: bool
+    other_is_gold: bool
+    """Whether the other layer serves as the gold, or the edited one."""
     judged: bool = True
     """False shows the other layer's spans without verdicts."""
     strict: bool = False
 
-    def marks(self, text: str, own: Sequence[Span], other: Sequence[Span]) -> Iterator[Mark]:
-        """A dashed mark on each of the other layer's spans, and on each own span that it lacks."""
+    def marks(self, text: str, edited: Sequence[Span], other: Sequence[Span]) -> Iterator[Mark]:
+        """A dashed mark on each of the other layer's spans, and on each edited span that it lacks."""
         if not self.judged:
             for span in other:
                 tip = self._has(text, self.other_name, span)
@@ -51,15 +52,15 @@ class Comparison:
                     span.pieces, with_values(span), "muted", Style.DASHED, Compared("", None, span), tip, True
                 )
             return
-        gold, answer = (other, own) if self.other_judges else (own, other)
+        gold, answer = (other, edited) if self.other_is_gold else (edited, other)
         for verdict in compare_spans(*scored_spans(gold, answer, self.strict)):
             mine, theirs = (
-                (verdict.answer, verdict.gold) if self.other_judges else (verdict.gold, verdict.answer)
+                (verdict.answer, verdict.gold) if self.other_is_gold else (verdict.gold, verdict.answer)
             )
             sign, colour = LOOKS[verdict.kind]
             named = theirs is not None and verdict.kind != MATCH
             caption = f"{sign} {verdict.kind}" + (f": {with_values(theirs)}" if theirs and named else "")
-            tip = f"{self._has(text, self.own_name, mine)}\n{self._has(text, self.other_name, theirs)}"
+            tip = f"{self._has(text, self.edited_name, mine)}\n{self._has(text, self.other_name, theirs)}"
             payload = Compared(verdict.kind, mine, theirs)
             yield Mark((theirs or verdict.span).pieces, caption, colour, Style.DASHED, payload, tip, True)
 

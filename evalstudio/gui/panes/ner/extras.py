@@ -10,7 +10,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent
 from evalstudio.core.text.tokens import Tokens
-from evalstudio.gui.panes.ner.comparison import Comparison, with_values
+from evalstudio.gui.panes.ner.comparison import LayerComparison, with_values
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkIndex, Style
 from evalstudio.project.annotation.suggestions import EARLIER_LABELS, Gazetteer, open_suggestions, proposed_by
 
@@ -28,12 +28,12 @@ def _starting(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
 
 
 @dataclass(frozen=True, slots=True)
-class Extras:
+class ExtraMarks:
     """What the extra marks of one item are made from."""
 
     tokens: Tokens
     colours: Mapping[str, Colour]
-    comparison: Comparison | None = None
+    comparison: LayerComparison | None = None
     compared: Sequence[Span] = ()
     system: str = ""
     proposed: Sequence[Span] = ()
@@ -43,11 +43,11 @@ class Extras:
         """The marks of a region, which no span may reach into or out of."""
         if not (self.comparison or self.proposed or self.gazetteer):
             return
-        own = _starting(answer.spans, start, end)
+        edited = _starting(answer.spans, start, end)
         if self.comparison:
-            yield from self.comparison.marks(self.tokens.text, own, _starting(self.compared, start, end))
+            yield from self.comparison.marks(self.tokens.text, edited, _starting(self.compared, start, end))
         for span in open_suggestions(
-            self._proposals(start, end), own, _starting(answer.rejected, start, end)
+            self._proposals(start, end), edited, _starting(answer.rejected, start, end)
         ):
             why = (
                 "You labelled these words before"
@@ -78,7 +78,7 @@ class Extras:
                 narrow = start, end = wide
                 near: list[Mark | Span] = [*shown.touching(start, end)]
                 near += [span for span in self._proposals(max(start - reach, 0), end) if span.end >= start]
-                wide = min([start, *(each.start for each in near)]), max([end, *(each.end for each in near)])
+                wide = min([start, *(mark.start for mark in near)]), max([end, *(mark.end for mark in near)])
             while regions and wide[0] <= regions[-1][1]:
                 wide = (min(regions.pop()[0], wide[0]), wide[1])
             regions.append(wide)

@@ -1,4 +1,4 @@
-"""The line above the text that says which layer judges which, and how often they agree."""
+"""The line above the text that says which layer is compared with which, and how often they agree."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame
 from evalstudio.core.scores import MATCH
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
-from evalstudio.gui.panes.ner.comparison import LOOKS, Comparison
+from evalstudio.gui.panes.ner.comparison import LOOKS, LayerComparison
 from evalstudio.gui.widgets import ActionButton, ElidedText, Text, row, tooltip
 from evalstudio.metrics.span_matching import MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL
 
@@ -35,7 +35,7 @@ class Legend(QFrame):
         self.hide()
 
     def show_comparison(
-        self, overlay: str, comparison: Comparison | None, verdicts: Mapping[str, int]
+        self, overlay: str, comparison: LayerComparison | None, verdicts: Mapping[str, int]
     ) -> None:
         self.setVisible(bool(overlay))
         judged = comparison is not None and comparison.judged
@@ -46,9 +46,9 @@ class Legend(QFrame):
         elif not judged:
             self.title.setText(f"The dashed spans are those of {overlay}. Yours will be compared with them.")
         else:
-            names["reference"] = comparison.own_name
-            if comparison.other_judges:
-                names = {"judged": comparison.own_name, "reference": overlay}
+            names["reference"] = comparison.edited_name
+            if comparison.other_is_gold:
+                names = {"judged": comparison.edited_name, "reference": overlay}
             self.title.setText("{judged} against {reference}".format_map(names))
         for verdict, text in self.counts.items():
             count = verdicts.get(verdict, 0)

@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetIt
 
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
+from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.gui.panes.ner.scheme import Scheme
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, SearchField, TableView, Text, button, counted, row
+from evalstudio.gui.widgets import Choice, Dialog, SearchField, TableView, Text, button, row
 from evalstudio.gui.widgets.text import DirectedCells
 from evalstudio.project.annotation.occurrences import (
     Occurrence,
@@ -22,7 +23,7 @@ _LISTED = 5000
 _TICK = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
-def _standing(occurrence: Occurrence) -> str:
+def _existing_label(occurrence: Occurrence) -> str:
     """What the layer has at an occurrence, in a few words."""
     if occurrence.exact:
         return ", ".join(span.label or "unlabelled" for span in occurrence.exact)
@@ -33,7 +34,7 @@ def _standing(occurrence: Occurrence) -> str:
 
 
 class EverywhereDialog(Dialog):
-    """Free occurrences start ticked; those that overlap a span, or were rejected, do not."""
+    """Unlabelled occurrences start ticked; those that overlap a span, or were rejected, do not."""
 
     def __init__(self, session: Session, item: Item, span: Span) -> None:
         self._words = span.text(item.text)
@@ -41,7 +42,7 @@ class EverywhereDialog(Dialog):
         hint = "Untick those that mean something else. One undo takes them all back."
         super().__init__(session.window, f"Label every other “{shown}” as {span.label}", "Label", hint)
         self._session, self._span = session, span
-        self.found: list[Occurrence] = []
+        self.occurrences: list[Occurrence] = []
         self.match_case, self.whole = QCheckBox("Match case"), QCheckBox("Whole tokens only")
         self.here = QCheckBox("This document only")
         self.match_case.setChecked(True)
@@ -83,7 +84,7 @@ class EverywhereDialog(Dialog):
 
     def submit(self) -> None:
         session, span = self._session, self._span
-        chosen = [self.found[index] for index in self._ticked]
+        chosen = [self.occurrences[index] for index in self._ticked]
         attributes = [pair for pair, box in self.attributes.items() if box.isChecked()]
         count = label_occurrences(
             session.store, session.dataset_name, session.layer, chosen, span.label, attributes
@@ -93,44 +94,46 @@ class EverywhereDialog(Dialog):
     def _find(self) -> None:
         session = self._session
         place = (session.store, session.dataset_name, session.layer)
-        found = find_occurrences(
+        occurrences = find_occurrences(
             *place, self._words, match_case=self.match_case.isChecked(), whole_tokens=self.whole.isChecked()
         )
-        self.found = [
-            each
-            for each in found
-            if all(span.label != self._span.label for span in each.exact)
-            and not (self.here.isChecked() and session.item and each.item.id != session.item.id)
+        self.occurrences = [
+            hit
+            for hit in occurrences
+            if all(span.label != self._span.label for span in hit.exact)
+            and not (self.here.isChecked() and session.item and hit.item.id != session.item.id)
         ]
-        # Nothing is labelled unseen: what is not listed waits for another round.
-        listed = self.found[:_LISTED]
-        self._ticked = {index for index, each in enumerate(listed) if not each.spans and not each.rejected}
-        rows = [QTreeWidgetItem([each.item.key, each.in_context(), _standing(each)]) for each in listed]
-        for index, made in enumerate(rows):
-            made.setCheckState(0, _TICK[index in self._ticked])
-            made.setData(0, Qt.ItemDataRole.UserRole, index)
+        # Only what is listed can be labelled. The rest is listed the next time.
+        listed = self.occurrences[:_LISTED]
+        self._ticked = {index for index, hit in enumerate(listed) if not hit.spans and not hit.rejected}
+        rows = [QTreeWidgetItem([hit.item.key, hit.in_context(), _existing_label(hit)]) for hit in listed]
+        for index, entry in enumerate(rows):
+            entry.setCheckState(0, _TICK[index in self._ticked])
+            entry.setData(0, Qt.ItemDataRole.UserRole, index)
         self.list.clear()
         self.list.addTopLevelItems(rows)
         if rows:
             self.list.setCurrentItem(rows[0])
         self._count()
 
-    def _toggled(self, made: QTreeWidgetItem) -> None:
-        ticked = made.checkState(0) == Qt.CheckState.Checked
-        (self._ticked.add if ticked else self._ticked.discard)(made.data(0, Qt.ItemDataRole.UserRole))
+    def _toggled(self, entry: QTreeWidgetItem) -> None:
+        ticked = entry.checkState(0) == Qt.CheckState.Checked
+        (self._ticked.add if ticked else self._ticked.discard)(entry.data(0, Qt.ItemDataRole.UserRole))
         self._count()
 
     def _tick_all(self, ticked: bool) -> None:
         for index in range(self.list.topLevelItemCount()):
-            if made := self.list.topLevelItem(index):
-                made.setCheckState(0, _TICK[ticked])
+            if entry := self.list.topLevelItem(index):
+                entry.setCheckState(0, _TICK[ticked])
 
     def _count(self) -> None:
         self.ok.setText(f"Label {counted(len(self._ticked), 'occurrence')}")
         self.ok.setEnabled(bool(self._ticked))
-        more = f"; the first {_LISTED:,} are listed" if len(self.found) > _LISTED else ""
+        more = f"; the first {_LISTED:,} are listed" if len(self.occurrences) > _LISTED else ""
         self.summary.setText(
-            f"{len(self.found):,} found{more}" if self.found else "No other occurrence lacks this label."
+            f"{len(self.occurrences):,} found{more}"
+            if self.occurrences
+            else "No other occurrence lacks this label."
         )
 
 
@@ -140,7 +143,7 @@ class SearchDialog(Dialog):
     def __init__(self, session: Session, scheme: Scheme, words: str) -> None:
         super().__init__(session.window, "Search all documents", "Open")
         self._session = session
-        self.found: list[Occurrence] = []
+        self.occurrences: list[Occurrence] = []
         self.query = SearchField("Words to find")
         self.query.setText(" ".join(words[:200].split()))
         scopes = {
@@ -169,7 +172,7 @@ class SearchDialog(Dialog):
             self._find()
             self.table.setFocus()
             return False
-        chosen = self.found[self.table.current_row]
+        chosen = self.occurrences[self.table.current_row]
         self._session.open_item(chosen.item.id, chosen.start, chosen.end)
         return True
 
@@ -181,22 +184,22 @@ class SearchDialog(Dialog):
         session, scope, query = self._session, self.scope.value, self.query.text()
         place = (session.store, session.dataset_name, session.layer)
         if scope == "text":
-            self.found = find_occurrences(
+            self.occurrences = find_occurrences(
                 *place, query, match_case=False, whole_tokens=False, limit=_LISTED + 1
             )
         else:
             label = scope[1:] if scope.startswith("=") else None
-            self.found = find_spans(*place, query, label=label, doubtful=scope == "doubtful")
+            self.occurrences = find_spans(*place, query, label=label, doubtful=scope == "doubtful")
         rows = [
-            (each.item.key, each.in_context(), _standing(each), " ".join(map(_remark, each.exact)))
-            for each in self.found[:_LISTED]
+            (hit.item.key, hit.in_context(), _existing_label(hit), " ".join(map(_remark, hit.exact)))
+            for hit in self.occurrences[:_LISTED]
         ]
         self.table.set_table(Table(("Document", "In context", "Label", "Note"), rows))
         self.table.select_row(0)
-        documents = counted(len({each.item.id for each in self.found}), "document")
+        documents = counted(len({hit.item.id for hit in self.occurrences}), "document")
         summary = (
             f"The first {_LISTED:,} are listed."
-            if len(self.found) > _LISTED
+            if len(self.occurrences) > _LISTED
             else f"{len(rows):,} found in {documents}"
         )
         self.summary.setText(

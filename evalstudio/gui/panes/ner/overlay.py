@@ -1,4 +1,4 @@
-"""Keeps the comparison and the suggestions in step with the answer, at the cost of the change alone."""
+"""Updates the comparison's and the suggestions' marks after an edit, only where the answer changed."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -10,8 +10,8 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.sequences import difference
 from evalstudio.core.text.tokens import Tokens
-from evalstudio.gui.panes.ner.comparison import Compared, Comparison
-from evalstudio.gui.panes.ner.extras import Extras
+from evalstudio.gui.panes.ner.comparison import Compared, LayerComparison
+from evalstudio.gui.panes.ner.extras import ExtraMarks
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import other_is_reference
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkIndex
@@ -26,7 +26,7 @@ class Overlay:
         """The layer that suggests, or nothing."""
         self.remembering = False
         self.verdicts: Counter[str] = Counter()
-        self.extras = Extras(Tokens(""), {})
+        self.extras = ExtraMarks(Tokens(""), {})
         self._session = session
         self._item: Item | None = None
         self._answer = NO_ANSWER
@@ -39,11 +39,11 @@ class Overlay:
         return session.dataset is not None and suggestions_allowed(session.dataset) and not session.blind
 
     def stale_after(self, change: Change) -> bool:
-        """Forget the earlier labels if a change reached beyond the answer that is followed."""
+        """Drop the gazetteer if the change touched other items of the layer. Returns whether it did."""
         here = (self._session.dataset_name, self._session.layer, self._item.id if self._item else 0)
         if self._gazetteer and (
             change.outdates(self._session.dataset_id)
-            or any(each[:2] == here[:2] and each != here for each in change.answers)
+            or any(key[:2] == here[:2] and key != here for key in change.answers)
         ):
             self._gazetteer = None
             return True
@@ -54,7 +54,7 @@ class Overlay:
         if session.item is self._item:
             self._learn(session.answer)
         self._item, self._answer = session.item, session.answer
-        self.extras = Extras(
+        self.extras = ExtraMarks(
             tokens,
             colours,
             self._comparison(),
@@ -88,31 +88,31 @@ class Overlay:
         return add, remove
 
     def _learn(self, answer: Answer) -> list[Extent]:
-        """Teach the gazetteer an edit, and say where marks may have to change."""
-        went, came = difference(self._answer.spans, answer.spans)
-        forgiven, refused = difference(self._answer.rejected, answer.rejected)
+        """Update the gazetteer after an edit. Returns where marks may have to change."""
+        removed, added = difference(self._answer.spans, answer.spans)
+        unrejected, rejected = difference(self._answer.rejected, answer.rejected)
         self._answer = answer
-        touched = [*went, *came, *forgiven, *refused]
+        touched = [*removed, *added, *unrejected, *rejected]
         changed = [(span.start, span.end) for span in touched]
         if self._gazetteer and self._item and self._gazetteer[0] == self._session.layer:
             gazetteer, text = self._gazetteer[1], self._item.text
             before = {words: gazetteer.label(words) for words in {span.text(text) for span in touched}}
-            gazetteer.count(text, went, forgiven, by=-1)
-            gazetteer.count(text, came, refused)
+            gazetteer.count(text, removed, unrejected, by=-1)
+            gazetteer.count(text, added, rejected)
             for words, label in before.items():
                 if gazetteer.label(words) != label:
                     changed += _places(self.extras.tokens, words)
         return changed
 
-    def _comparison(self) -> Comparison | None:
+    def _comparison(self) -> LayerComparison | None:
         session = self._session
         if session.overlay == session.layer or session.overlay_answer.status is Status.NOT_STARTED:
             return None
         roles = {layer.name: layer.role for layer in session.layers()}
-        other_judges = other_is_reference(roles.get(session.layer), roles.get(session.overlay, Role.SYSTEM))
-        judged = other_judges or session.answer.status is not Status.NOT_STARTED
+        other_is_gold = other_is_reference(roles.get(session.layer), roles.get(session.overlay, Role.SYSTEM))
+        judged = other_is_gold or session.answer.status is not Status.NOT_STARTED
         strict = session.dataset is not None and session.dataset.settings.get("strict") == "yes"
-        return Comparison(session.layer or "Your layer", session.overlay, other_judges, judged, strict)
+        return LayerComparison(session.layer or "Your layer", session.overlay, other_is_gold, judged, strict)
 
     def _proposed(self) -> tuple[Span, ...]:
         session = self._session
@@ -137,8 +137,8 @@ def _places(tokens: Tokens, words: str) -> Iterator[Extent]:
     """Where some words stand as whole tokens. Short ones lie inside other words far more often."""
     start = -1
     while (start := tokens.text.find(words, start + 1)) >= 0:
-        found = tokens.within(start, end := start + len(words))
-        if found and (found[0][0], found[-1][1]) == (start, end):
+        covered = tokens.within(start, end := start + len(words))
+        if covered and (covered[0][0], covered[-1][1]) == (start, end):
             yield start, end
 
 

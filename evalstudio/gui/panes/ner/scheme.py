@@ -1,4 +1,4 @@
-"""A dataset's labels and attributes, with the key and the colour that each goes by. No widget is involved."""
+"""A dataset's labels and attributes, with the key and the colour of each. No widget is involved."""
 
 from collections.abc import Collection, Sequence
 from string import ascii_uppercase
@@ -31,13 +31,15 @@ class Scheme:
         self.keys: dict[Label | Attribute, str] = {}
         self._reserved = set(reserved)
         everything: list[Label | Attribute] = [*labels, *attributes]
-        for each in everything:
-            self._give(each, [each.key.upper()] if each.key else [])
+        for entry in everything:
+            self._assign_key(entry, [entry.key.upper()] if entry.key else [])
         for label, digit in zip(labels, _DIGITS, strict=False):
-            self._give(label, digit)
-        for each in [*everything[len(labels) :], *labels]:
-            letters = [letter for letter in each.name.upper() if letter in ascii_uppercase]
-            self._give(each, [*(_DIGITS if isinstance(each, Label) else ""), *letters, *ascii_uppercase])
+            self._assign_key(label, digit)
+        for entry in [*everything[len(labels) :], *labels]:
+            letters = [letter for letter in entry.name.upper() if letter in ascii_uppercase]
+            self._assign_key(
+                entry, [*(_DIGITS if isinstance(entry, Label) else ""), *letters, *ascii_uppercase]
+            )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scheme) and self._state() == other._state()
@@ -48,13 +50,13 @@ class Scheme:
     def _state(self) -> tuple[object, ...]:
         return (*self.labels.values(), *self.attributes.values(), *self.keys.items())
 
-    def _give(self, each: Label | Attribute, wishes: Sequence[str]) -> None:
+    def _assign_key(self, entry: Label | Attribute, preferred: Sequence[str]) -> None:
         taken = {*self._reserved, *self.keys.values()}
-        if each not in self.keys and (key := next((key for key in wishes if key not in taken), "")):
-            self.keys[each] = key
+        if entry not in self.keys and (key := next((key for key in preferred if key not in taken), "")):
+            self.keys[entry] = key
 
     def matching(self, typed: str) -> list[str]:
-        """The labels that hold some letters: the one so named first, then those that begin with them."""
+        """The labels that contain the typed letters: an exact match first, then those that begin so."""
         wanted = typed.strip().casefold()
         names = [name for name in self.labels if wanted in name.casefold()]
         return sorted(

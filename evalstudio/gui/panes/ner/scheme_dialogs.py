@@ -9,13 +9,14 @@ from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QListWidget
 
 from evalstudio.core.datasets import Attribute, Label
-from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.errors import InputError
+from evalstudio.core.results import counted
 from evalstudio.gui import theme
 from evalstudio.gui.actions import key_for
 from evalstudio.gui.panes.ner.scheme import Scheme
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.painting import shade
-from evalstudio.gui.widgets import Choice, Dialog, Text, button, counted, row
+from evalstudio.gui.widgets import Choice, Dialog, Text, button, row
 from evalstudio.project.annotation.schemes import (
     add_label_preset,
     label_presets,
@@ -59,15 +60,12 @@ class _SchemeDialog(Dialog):
         self.name.setFocus()
 
     def _discard(self) -> str:
-        """Remove it, and say what went."""
+        """Remove the label or the attribute. Returns a sentence that says so."""
         raise NotImplementedError
 
     def _remove(self) -> None:
-        try:
+        with self.showing_errors():
             self._session.notify(f"{self._discard()} {key_for('window.undo')} brings it back.")
-        except EvalStudioError as error:
-            self.problem.say(str(error))
-        else:
             self.reject()
 
 
@@ -111,10 +109,10 @@ class LabelDialog(_SchemeDialog):
         self._session.project.remove_label(self._session.dataset_name, self._old.name)
         return f"Removed {self._old.name}, with its spans in every layer."
 
-    def _merge_chosen(self, heir: str) -> None:
+    def _merge_chosen(self, target: str) -> None:
         for field in (self.name, self.key, self.colour, self.description):
-            field.setEnabled(not heir)
-        self.ok.setText("Merge" if heir else "Apply")
+            field.setEnabled(not target)
+        self.ok.setText("Merge" if target else "Apply")
 
     def _pick_colour(self) -> None:
         picker = QColorDialog(shade(self.colour.value or "accent"), self)

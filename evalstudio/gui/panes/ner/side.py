@@ -1,4 +1,4 @@
-"""The right-hand panel: labels with their keys, the chosen span's attributes, and what suggests."""
+"""The right-hand panel: labels with their keys, the chosen span's attributes, and suggestions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -86,14 +86,11 @@ class SidePanel(QScrollArea):
         self.buttons: dict[str, LabelButton] = {}
         self.fields: dict[str, Choice | QLineEdit] = {}
         self._labels, self._attributes = column(spacing=3), column(spacing=0)
+        no_labels = "There are no labels yet. Start from a ready-made set, or add your own."
         self.welcome = QWidget()
         self.welcome.setLayout(
             column(
-                Text(
-                    "There are no labels yet. Start from a ready-made set, or add your own.",
-                    "muted",
-                    wrap=True,
-                ),
+                Text(no_labels, "muted", wrap=True),
                 ActionButton(commands["presets"], "Choose a set", "primary"),
                 ActionButton(commands["add_label"], "Add a label"),
             )
@@ -140,10 +137,14 @@ class SidePanel(QScrollArea):
             old.deleteLater()
         self.buttons, self.fields, self._rows = {}, {}, []
         for name, label in scheme.labels.items():
-            made = self.buttons[name] = LabelButton(label, scheme.colours[name], scheme.keys.get(label, ""))
-            made.clicked.connect(partial(self._pressed, name))
-            made.edit_wanted.connect(partial(self.label_edit_wanted.emit, name))
-            self._labels.addWidget(self._row(made, _pencil(name, made.edit_wanted.emit), grow=made))
+            label_button = self.buttons[name] = LabelButton(
+                label, scheme.colours[name], scheme.keys.get(label, "")
+            )
+            label_button.clicked.connect(partial(self._pressed, name))
+            label_button.edit_wanted.connect(partial(self.label_edit_wanted.emit, name))
+            self._labels.addWidget(
+                self._row(label_button, _pencil(name, label_button.edit_wanted.emit), grow=label_button)
+            )
         for name, attribute in scheme.attributes.items():
             field = self.fields[name] = self._field(attribute)
             pencil = _pencil(name, partial(self.attribute_edit_wanted.emit, name))
@@ -160,8 +161,8 @@ class SidePanel(QScrollArea):
         self.remember.setChecked(remembering)
 
     def show_span(self, span: Span | None) -> None:
-        for name, made in self.buttons.items():
-            made.set_marked(span is not None and span.label == name)
+        for name, label_button in self.buttons.items():
+            label_button.set_marked(span is not None and span.label == name)
         for name, field in self.fields.items():
             value = dict(span.attributes).get(name, "") if span else ""
             field.setEnabled(span is not None)
@@ -181,10 +182,10 @@ class SidePanel(QScrollArea):
         self.labelled.emit(name)
 
     def _row(self, *pieces: QWidget, grow: QWidget) -> QWidget:
-        made = QWidget()
-        made.setLayout(row(*pieces, spacing=4, grow=grow))
-        self._rows.append(made)
-        return made
+        widget = QWidget()
+        widget.setLayout(row(*pieces, spacing=4, grow=grow))
+        self._rows.append(widget)
+        return widget
 
     def _field(self, attribute: Attribute) -> Choice | QLineEdit:
         field: Choice | QLineEdit
@@ -204,8 +205,8 @@ class SidePanel(QScrollArea):
 
 
 def _pencil(name: str, run: Callable[[], object]) -> QWidget:
-    made = button("", run, "pencil-outline", "flat")
-    made.setAccessibleName(f"Edit {name}")
-    made.setToolTip(tooltip(f"Edit {name}"))
-    made.setFixedHeight(28)
-    return made
+    pencil = button("", run, "pencil-outline", "flat")
+    pencil.setAccessibleName(f"Edit {name}")
+    pencil.setToolTip(tooltip(f"Edit {name}"))
+    pencil.setFixedHeight(28)
+    return pencil

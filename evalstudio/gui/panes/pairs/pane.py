@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.results import counted
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind
 from evalstudio.gui.models.probing import PerplexityDialog, ProbeDialog
@@ -26,7 +27,6 @@ from evalstudio.gui.widgets import (
     Text,
     button,
     column,
-    counted,
     row,
 )
 from evalstudio.gui.widgets.editor import TextEditor

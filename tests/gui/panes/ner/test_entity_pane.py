@@ -233,7 +233,7 @@ def test_every_other_occurrence_is_previewed_and_undone_at_once(annotate):
     window = annotate()
     sweep(window.pane.view, "York")
     press("3", "*")
-    assert len(dialog(EverywhereDialog).found) == 3
+    assert len(dialog(EverywhereDialog).occurrences) == 3
     press("Down", "Down", "Space", "Return")
     assert (saved(window), saved(window, 1)) == ([("York", "LOC")] * 2, [("York", "LOC")])
     press("Ctrl+Z")
@@ -265,7 +265,7 @@ def test_search_opens_the_document_at_the_words(annotate):
     window = annotate()
     press("Ctrl+Shift+F")
     type_text("new york")
-    wait_until(lambda: open_dialogs(SearchDialog)[0].found)
+    wait_until(lambda: open_dialogs(SearchDialog)[0].occurrences)
     press("Return")
     assert (window.session.item.text, selected(window.pane.view)) == (SECOND, ["New York"])
 
