@@ -7,11 +7,15 @@ from enum import StrEnum
 from typing import Any
 
 from evalstudio.annotations.chains import CHAINS, Chain
-from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
+from evalstudio.annotations.contributors import CONTRIBUTORS, Contributor
+from evalstudio.annotations.decisions import DECISIONS, Decision
+from evalstudio.annotations.field_values import FIELD_VALUES, REJECTED_VALUES, FieldValue
 from evalstudio.annotations.judgments import ERRORS, JUDGMENTS, Judgment
 from evalstudio.annotations.kind import Kind
+from evalstudio.annotations.link_decisions import LINK_DECISIONS, LinkDecision
+from evalstudio.annotations.majority_requests import MAJORITY_REQUESTS, MajorityRequest
 from evalstudio.annotations.readings import READINGS, Reading
-from evalstudio.annotations.relations import RELATIONS, Relation
+from evalstudio.annotations.relations import REJECTED_RELATIONS, RELATIONS, Relation
 from evalstudio.annotations.spans import REJECTED, SPANS, Span, span_order
 from evalstudio.annotations.texts import TEXTS
 from evalstudio.annotations.trees import TREES, ParseTree
@@ -27,7 +31,13 @@ KINDS: tuple[Kind[Any], ...] = (
     JUDGMENTS,
     ERRORS,
     RELATIONS,
+    REJECTED_RELATIONS,
     FIELD_VALUES,
+    REJECTED_VALUES,
+    DECISIONS,
+    LINK_DECISIONS,
+    CONTRIBUTORS,
+    MAJORITY_REQUESTS,
     READINGS,
     TRIALS,
     TREES,
@@ -70,6 +80,12 @@ class Answer:
     relations: tuple[Relation, ...] = ()
     field_values: tuple[FieldValue, ...] = ()
     trees: tuple[ParseTree, ...] = ()
+    rejected_relations: tuple[Relation, ...] = ()
+    rejected_values: tuple[FieldValue, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    link_decisions: tuple[LinkDecision, ...] = ()
+    contributors: tuple[Contributor, ...] = ()
+    majority_requests: tuple[MajorityRequest, ...] = ()
 
     @property
     def text(self) -> str:

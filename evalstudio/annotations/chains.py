@@ -1,9 +1,12 @@
 """Chains, which group the mentions of one entity."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 from evalstudio.annotations.kind import Kind, id_field
+from evalstudio.annotations.spans import Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,4 +23,13 @@ class Chain:
     id: int = id_field()
 
 
-CHAINS = Kind("chains", Chain, "chain", order=attrgetter("number"))
+def _mentions(answer: Any) -> dict[int, list[Span]]:
+    """By their chain's id. A chain without a row of its own gets a negative one."""
+    ids, mentions = {chain.number: chain.id for chain in answer.chains}, defaultdict(list)
+    for span in answer.spans:
+        if span.chain is not None:
+            mentions[ids.get(span.chain, -1 - span.chain)].append(span)
+    return mentions
+
+
+CHAINS = Kind("chains", Chain, "chain", order=attrgetter("number"), members=_mentions)

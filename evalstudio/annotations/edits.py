@@ -119,6 +119,12 @@ def _identified(answer: Answer) -> Iterator[Any]:
     return chain.from_iterable([kind.get(answer) for kind in _WITH_IDS])
 
 
+def unused_ids(answer: Answer) -> Iterator[int]:
+    """The smallest ids that are free in this answer. Unlike `new_id`, they are the same each time."""
+    used = references(answer, Target.ANNOTATION).union(map(_id, _identified(answer)))
+    return (number for number in count(1) if number not in used)
+
+
 def _has_references(answer: Answer) -> bool:
     return any(kind.get(answer) for kind in _kinds_referring(Target.ANNOTATION))
 

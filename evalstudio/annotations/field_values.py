@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from evalstudio.annotations.kind import Kind, OptionalReference, Output
+from evalstudio.annotations.kind import Kind, OptionalReference, Output, id_field, rivals_sharing
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,7 @@ class FieldValue:
     value: str
     subject: OptionalReference = None
     output: Output = ""
+    id: int = id_field()
 
 
 def _key(value: FieldValue) -> tuple[str, int, str, str]:
@@ -30,4 +31,19 @@ def _respelt(old: FieldValue, respell: Callable[[str, str], tuple[str, str]]) ->
     return replace(old, field=field, value=value) if field and value else None
 
 
-FIELD_VALUES = Kind("field_values", FieldValue, "value", order=_key, identity=_key, respell=_respelt)
+def _in_words(value: FieldValue) -> str:
+    about = value.subject or (value.output and f"the output of {value.output}")
+    return f"{value.field} of {about}: {value.value}" if about else f"{value.field}: {value.value}"
+
+
+FIELD_VALUES = Kind(
+    "field_values",
+    FieldValue,
+    "value",
+    order=_key,
+    identity=_key,
+    rivals=rivals_sharing(lambda value: (value.field, value.subject, value.output)),
+    describe=_in_words,
+    respell=_respelt,
+)
+REJECTED_VALUES = FIELD_VALUES.rejections("rejected_values")

@@ -5,12 +5,13 @@ types say what they refer to. `answers.py` lists the kinds.
 """
 
 import secrets
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import count
-from operator import attrgetter
+from itertools import combinations, count
+from operator import attrgetter, itemgetter
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
 
@@ -80,6 +81,22 @@ def stays(annotation: A, _: Rewording) -> A:
     return annotation
 
 
+Rivalry = tuple[float, int, int]
+"""How alike two annotations are, and their positions in a list."""
+
+
+def rivals_sharing(key: Callable[[A], Hashable]) -> Callable[[Sequence[A]], list[Rivalry]]:
+    """For `Kind.rivals`, where any two annotations with the same key are alternatives."""
+
+    def rivals(annotations: Sequence[A]) -> list[Rivalry]:
+        positions = defaultdict(list)
+        for position, annotation in enumerate(annotations):
+            positions[key(annotation)].append(position)
+        return [(1.0, *pair) for group in positions.values() for pair in combinations(group, 2)]
+
+    return rivals
+
+
 @dataclass(frozen=True, eq=False)
 class Kind(Generic[A]):
     name: str
@@ -98,7 +115,20 @@ class Kind(Generic[A]):
     pins_text: bool = False
     """They spell the item's text out, so it cannot be corrected apart from them."""
     identity: Callable[[A], Hashable] | None = None
-    """For what annotators mark: what two people must share to have marked the same thing."""
+    """For what annotators mark: what two people must share to have marked the same thing.
+
+    Such a kind is adjudicated. It needs an `id`, an `order`, and its `rejections` listed as a kind too.
+    """
+    rivals: Callable[[Sequence[A]], Iterable[Rivalry]] = lambda _: ()
+    """The pairs that may be two people's versions of one thing, the likeliest first."""
+    consensus: Callable[[Sequence[A]], A] = itemgetter(0)
+    """What goes into the gold, given several people's annotations that have one identity."""
+    describe: Callable[[A], str] = str
+    """In words, for an annotation whose references have been replaced by words."""
+    rejects: str = ""
+    """If these are annotations that were turned down: the name of the kind that they would have joined."""
+    members: Callable[[Any], Mapping[int, Sequence[Any]]] | None = None
+    """For a kind that groups other annotations: from an answer to each group's members, by its id."""
     void_if: str = ""
     """A column that is true where the annotation says nothing about the outputs that it names."""
     respell: Callable[[A, Callable[[str, str], tuple[str, str]]], A | None] | None = None
@@ -127,6 +157,21 @@ class Kind(Generic[A]):
 
     def referring(self, *targets: Target) -> list[Column]:
         return [column for column in self.columns if column.refers_to in targets]
+
+    def rejections(self, name: str, table: str = "") -> "Kind[A]":
+        """The kind that holds those of these annotations that were turned down."""
+        return replace(self, name=name, table=table, identity=None, rejects=self.name)
+
+    def with_references(self, annotation: Any, new: Mapping[int, Any]) -> Any:
+        """The annotation with what `new` has for each id that it refers to; None if one is missing."""
+        old = {name: id_ for name in self._references if (id_ := getattr(annotation, name)) is not None}
+        if not all(id_ in new for id_ in old.values()):
+            return None
+        return replace(annotation, **{name: new[id_] for name, id_ in old.items()}) if old else annotation
+
+    @cached_property
+    def _references(self) -> list[str]:
+        return [column.name for column in self.referring(Target.ANNOTATION)]
 
     @cached_property
     def get(self) -> Callable[[Any], tuple[A, ...]]:

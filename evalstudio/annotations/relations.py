@@ -1,8 +1,8 @@
 """Relations between spans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from evalstudio.annotations.kind import Kind, Reference, RelationLabel, id_field
+from evalstudio.annotations.kind import Kind, Reference, RelationLabel, id_field, rivals_sharing
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,4 +20,14 @@ def _arc(relation: Relation) -> tuple[int, int, str]:
     return relation.source, relation.target, relation.label
 
 
-RELATIONS = Kind("relations", Relation, "relation", order=_arc, identity=_arc)
+RELATIONS = Kind(
+    "relations",
+    Relation,
+    "relation",
+    order=_arc,
+    identity=_arc,
+    rivals=rivals_sharing(lambda relation: frozenset((relation.source, relation.target))),
+    consensus=lambda relations: replace(relations[0], note=""),
+    describe=lambda relation: f"{relation.source} → {relation.target} {relation.label}".strip(),
+)
+REJECTED_RELATIONS = RELATIONS.rejections("rejected_relations")

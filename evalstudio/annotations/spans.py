@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from evalstudio.annotations.kind import Author, Kind, Output, SpanLabel, id_field
+from evalstudio.annotations.kind import Author, Kind, Output, Rivalry, SpanLabel, id_field
 from evalstudio.core.items import Extent
 from evalstudio.core.text.rewording import Rewording
 
@@ -25,7 +25,7 @@ class Span:
     note: str = ""
     unsure: bool = False
     origin: Author = ""
-    """Who proposed the span, if it was accepted from a suggestion or in adjudication."""
+    """Who proposed the span, if it was accepted from a suggestion."""
     malformed: bool = False
     """Read from a tag sequence that its scheme forbids, so that strict scoring drops it."""
     chain: int | None = None
@@ -84,5 +84,39 @@ def respelt(span: S, respell: Callable[[str, str], tuple[str, str]]) -> S:
     return replace(span, attributes=tuple(sorted(kept)))
 
 
-SPANS = Kind("spans", Span, "span", order=span_order, move=moved, identity=identity, respell=respelt)
-REJECTED = replace(SPANS, name="rejected", table="rejected_spans", identity=None)
+def _overlapping(spans: Sequence[Span]) -> list[Rivalry]:
+    """Those that share most of their extent come first, and among equals those with the same label."""
+    pairs, unended = [], list[int]()
+    for later in sorted(range(len(spans)), key=lambda position: spans[position].start):
+        b = spans[later]
+        unended = [earlier for earlier in unended if spans[earlier].end > b.start]
+        for earlier in unended:
+            if (a := spans[earlier]).output == b.output and b.start < b.end:
+                overlap = (min(a.end, b.end) - b.start) / (max(a.end, b.end) - a.start)
+                pairs.append((-overlap, a.label != b.label, earlier, later))
+        unended.append(later)
+    return [(-negated, earlier, later) for negated, _, earlier, later in sorted(pairs)]
+
+
+def _consensus(spans: Sequence[Span]) -> Span:
+    """As most people describe it, without anyone's note or doubt. A mention gets chain 0 until linked."""
+    origins = [span.origin for span in spans if span.origin]
+    spans = [span for span in spans if span.words] or spans
+    descriptions = [(span.label, span.attributes, span.head) for span in spans]
+    span = spans[descriptions.index(max(descriptions, key=descriptions.count))]
+    origin, chain = max(origins, key=origins.count, default=""), None if span.chain is None else 0
+    return replace(span, note="", unsure=False, origin=origin, chain=chain)
+
+
+SPANS = Kind(
+    "spans",
+    Span,
+    "span",
+    order=span_order,
+    move=moved,
+    identity=identity,
+    rivals=_overlapping,
+    consensus=_consensus,
+    respell=respelt,
+)
+REJECTED = SPANS.rejections("rejected", "rejected_spans")

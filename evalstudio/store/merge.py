@@ -18,7 +18,6 @@ from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
 from evalstudio.annotations.edits import deduplicated, references, renamed, reworded
 from evalstudio.annotations.kind import LABELS, Target
 from evalstudio.annotations.team.merges import Arrival, Conflict, MergeReport
-from evalstudio.annotations.team.record import is_adjudicated
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
@@ -257,7 +256,7 @@ class _Merge:
         match, other = self._match, self._theirs
         taken = [i for i in items if self._sources[target.id, match.items[i]] == other.path.name]
         golds = other.answers.all(match.source.name, layer.name, taken)
-        bases: dict[int, dict[int, Answer]] = {item: {} for item in golds if is_adjudicated(golds[item])}
+        bases: dict[int, dict[int, Answer]] = {item: {} for item in golds if golds[item].contributors}
         for person in other.layers.all(match.source.name) if bases else ():
             if person.role is Role.ANNOTATOR:
                 number = match.layer(person).id

@@ -1,24 +1,18 @@
-"""Keeping adjudicated gold honest: any step that changes what an annotator said flags what rests on it."""
+"""A step that changes an annotator's answer flags the gold that was adjudicated from it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.team.record import (
-    SOURCE,
-    flag_change,
-    flag_departure,
-    is_adjudicated,
-    takes_part,
-    with_source_renamed,
-)
+from evalstudio.annotations.team.record import flag_change, flag_departure, settled_from, takes_part
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.store.cells import pack
 from evalstudio.store.part import StorePart
 
-# Adjudicated answers always have a record in `meta`, which spares reading most others.
 _GOLDS = """FROM answers CROSS JOIN layers ON layers.id = answers.layer
-    WHERE role = 'gold' AND answers.meta IS NOT NULL AND item IN (SELECT value FROM json_each(?))"""
+    WHERE role = 'gold' AND item IN (SELECT value FROM json_each(?))
+    AND EXISTS (SELECT 1 FROM contributors WHERE answer = answers.id)"""
+"""The adjudicated answers to some items."""
 
 
 class StaleGoldCheck(StorePart):
@@ -26,11 +20,6 @@ class StaleGoldCheck(StorePart):
 
     def layer_changed(self, dataset: str, old: Layer, new: Layer | None) -> None:
         """A layer has been given another name or role, or has been removed."""
-        for gold in self._store.layers.all(dataset) if new and new.name != old.name else ():
-            if new and gold.role is Role.GOLD:
-                answers = self._store.answers.all(dataset, gold.name).items()
-                renamed = {item: with_source_renamed(answer, old.name, new.name) for item, answer in answers}
-                self._store.answers.put_many(dataset, gold.name, renamed)
         joins = new is not None and takes_part(new)
         if takes_part(old) != joins:
             self._flag_team_change(dataset, (new or old).name, joins)
@@ -39,11 +28,8 @@ class StaleGoldCheck(StorePart):
         """Flag the gold that may be settled otherwise, now that someone's work counts or has ceased to."""
         layers = self._store.layers.all(dataset)
         for gold in (layer.name for layer in layers if layer.role is Role.GOLD):
-            settled = {
-                item: one
-                for item, one in self._store.answers.all(dataset, gold).items()
-                if is_adjudicated(one)
-            }
+            golds = self._store.answers.all(dataset, gold)
+            settled = {item: answer for item, answer in golds.items() if answer.contributors}
             team = {
                 p.name: self._store.answers.all(dataset, p.name, list(settled))
                 for p in layers
@@ -53,7 +39,7 @@ class StaleGoldCheck(StorePart):
                 given = {person: answers.get(item, NO_ANSWER) for person, answers in team.items()}
                 if not joins:
                     settled[item] = flag_departure(answer, name, given.values())
-                elif SOURCE + name not in answer.meta:
+                elif name not in settled_from(answer):
                     settled[item] = flag_change(answer, Layer(name, Role.ANNOTATOR), NO_ANSWER, given[name])
             self._store.answers.put_many(dataset, gold, settled)
 
@@ -81,7 +67,7 @@ class StaleGoldCheck(StorePart):
         if not (earlier or bases):
             return 0
         self._earlier, self._bases = defaultdict(dict), {}
-        at_stake: defaultdict[tuple[str, str, int], list[int]] = defaultdict(list)
+        to_check: defaultdict[tuple[str, str, int], list[int]] = defaultdict(list)
         for dataset, name, gold, item, rewritten in self._file.rows(
             f"""SELECT (SELECT name FROM datasets WHERE id = dataset), name, layer, item,
                 (layer, item) IN (SELECT * FROM touched) {_GOLDS}""",
@@ -89,9 +75,9 @@ class StaleGoldCheck(StorePart):
         ):
             # A corrected text or a renamed attribute changes the gold along with everyone's answers.
             if (gold, item) in bases or (item in earlier and not rewritten):
-                at_stake[dataset, name, gold].append(item)
+                to_check[dataset, name, gold].append(item)
         flagged = set[int]()
-        for (dataset, name, gold), items in at_stake.items():
+        for (dataset, name, gold), items in to_check.items():
             stored = self._store.answers.recall(gold, items)
             changed = dict(stored)
             for person in (

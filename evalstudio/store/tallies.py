@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalstudio.annotations.answers import KINDS
 from evalstudio.annotations.judgments import Protocol
 from evalstudio.annotations.protocols import PROTOCOLS
 from evalstudio.store.cells import pack
@@ -40,10 +41,12 @@ def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Pr
     return int(store.file.value(query, judge, protocol.value, pack(outputs), pack(share)))
 
 
-def has_finished_spans(store: Store, dataset: str) -> bool:
-    """Whether any annotator has finished an answer that holds spans or mentions."""
-    query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ? AND role = 'annotator'
-        AND status = 'done' AND EXISTS (SELECT 1 FROM spans WHERE answer = answers.id) LIMIT 1"""
+def has_finished_marks(store: Store, dataset: str) -> bool:
+    """Whether any annotator has finished an answer that holds something which can be adjudicated."""
+    tables = (kind.table for kind in KINDS if kind.identity)
+    holds = " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE answer = answers.id)" for table in tables)
+    query = f"""SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ?
+        AND role = 'annotator' AND status = 'done' AND ({holds}) LIMIT 1"""
     return bool(store.file.value(query, store.datasets.id(dataset)))
 
 

@@ -1,12 +1,13 @@
 """Named entities: labelled spans, which may nest, overlap or have several fragments."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Finding
@@ -135,8 +136,9 @@ class Entities(Task):
             for layer in scoring.systems:
                 answer = layer.answers[index]
                 lead = (item.key, layer.layer.name, layer.layer.role or "", answer.status.value)
+                supporters = credits_of(answer)
                 for verdict in _table_verdicts(scoring, layer, index):
-                    rows.append((*map(str, lead), *_span_cells(item.text, verdict, names), text))
+                    rows.append((*map(str, lead), *_span_cells(item.text, verdict, names, supporters), text))
                     text = ""
         return Table(columns, rows)
 
@@ -173,13 +175,16 @@ def _attribute_column(name: str) -> str:
     return span_table.ATTRIBUTE_PREFIX + name if plain_name(name) in span_table.TAKEN_NAMES else name
 
 
-def _span_cells(text: str, verdict: SpanVerdict, attributes: Sequence[str]) -> Iterator[Cell]:
+def _span_cells(
+    text: str, verdict: SpanVerdict, attributes: Sequence[str], supporters: Mapping[int, str]
+) -> Iterator[Cell]:
     def place(span: Span | None) -> tuple[Cell, ...]:
         return (span.start, span.end, span.text(text), span.label) if span else (None, None, "", "")
 
     marked = verdict.answer or Span(0, 0)
     yield from (*place(verdict.answer), verdict.kind, *place(verdict.gold), span_table.fragments_text(marked))
     yield from ("yes" if marked.unsure else "", "yes" if marked.malformed else "", marked.origin, marked.note)
+    yield supporters.get(marked.id, "")
     values = dict(marked.attributes)
     yield from (values.get(name, "") for name in attributes)
     around = verdict.answer or verdict.gold

@@ -1,17 +1,24 @@
-"""Settling one item's gold from several annotators' answers. Every decision returns a new gold answer."""
+"""Settling one item's gold from several annotators' answers. Every decision returns a new gold answer.
 
-from collections.abc import Mapping, Sequence
+The gold is the whole record: it holds what was accepted and rejected, and the decisions as rows of their own.
+Kinds are settled in their listed order, so an annotation waits for those that it refers to.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from evalstudio.annotations.answers import Answer, Status
-from evalstudio.annotations.spans import Span, ordered
-from evalstudio.annotations.team.disputes import Identity, Place, Version, identity, places, rival_versions
-from evalstudio.annotations.team.links import NEW_CHAIN, Link, Linking, link_mentions, mention_name
-from evalstudio.annotations.team.record import CHAINS, CHANGED, LINK, MAJORITY, SOURCE, changed_by, grouping
-from evalstudio.annotations.words import Word
+from evalstudio.annotations.answers import KINDS, Answer, Status
+from evalstudio.annotations.contributors import CONTRIBUTORS, Contributor
+from evalstudio.annotations.kind import Kind, Target
+from evalstudio.annotations.majority_requests import MajorityRequest
+from evalstudio.annotations.team.disputes import Alternative, Dispute, decide, find_disputes, rival_groups
+from evalstudio.annotations.team.links import LinkDispute, link_mentions, on_same_words, with_link_decisions
+from evalstudio.annotations.team.record import settled_from
 
-Dispute = Place | Link
+AnyDispute = Dispute | LinkDispute
+_Groups = dict[Kind[Any], list[tuple[Alternative, ...]]]
 
 
 @dataclass(frozen=True)
@@ -22,188 +29,146 @@ class Adjudication:
     gold: Answer
     adjudicator: str = "adjudicator"
 
-    @cached_property
-    def has_chains(self) -> bool:
-        return any(span.chain is not None for answer in self.answers.values() for span in answer.spans)
-
-    @cached_property
-    def places(self) -> list[Place]:
-        return places(self._rivals, self.answers, self.gold)
-
-    @cached_property
-    def _rivals(self) -> list[tuple[Version, ...]]:
-        return rival_versions(self.answers)
-
     def after(self, gold: Answer) -> "Adjudication":
         """The same item after a decision. The annotators' answers are not compared again."""
         later = replace(self, gold=gold)
-        vars(later)["_rivals"] = self._rivals
+        vars(later)["_groups"] = self._groups
+        if (latest := vars(self).get("_latest")) and latest.gold is gold:
+            vars(later)["_current"] = latest
         return later
 
     @cached_property
-    def disputes(self) -> list[Dispute]:
-        """The spans that not everyone marked, then, once those are decided, the links in dispute."""
-        spans = [
-            place
-            for place in self.places
-            if not (place.unanimous and place.decided and _is_version(place, place.chosen))
-            # What all agree on is accepted with the first decision, unless it has been turned down.
-            and not (place.unanimous and self._untouched(place))
+    def disputes(self) -> list[AnyDispute]:
+        """What not everyone marked, decided or not, without what still waits for another dispute."""
+        return [
+            d
+            for d in self._current.disputes
+            if not (isinstance(d, Dispute) and d.unanimous and d.decided and d.option_for(d.chosen))
         ]
-        if self.has_chains and all(place.decided for place in spans):
-            return [*spans, *self.after(self.agreed)._linking().links]
-        return [*spans]
-
-    @cached_property
-    def agreed(self) -> Answer:
-        """The gold as it will be once what all agree on has been accepted."""
-        pending = any(place.unanimous and self._untouched(place) for place in self.places)
-        # After an annotator's change, links that all now agree on may differ from the gold's.
-        pending = pending or bool(changed_by(self.gold))
-        return self.accept_agreed() if pending and not self.gold.done else self.gold
 
     @property
-    def open(self) -> list[Dispute]:
+    def open(self) -> list[AnyDispute]:
         return [] if self.gold.done else [dispute for dispute in self.disputes if not dispute.decided]
+
+    @property
+    def waiting(self) -> list[Kind[Any]]:
+        """The kinds of which more may be asked once the open disputes are decided."""
+        return self._current.waiting
+
+    @property
+    def agreed(self) -> Answer:
+        """The gold as it will be once what all agree on has been accepted. The disputes use its ids."""
+        return self._current.gold
 
     def accept_agreed(self, *, by_majority: bool = False) -> Answer:
         """Accept what all, or more than half, agree on. Earlier decisions stand."""
-        return self._settled(self.gold, by_majority=by_majority)
+        return self._settled(self.gold, by_majority)
 
-    def take(self, dispute: Dispute, option: int) -> Answer:
-        """Decide for one version of a span, or one chain for a mention."""
-        if isinstance(dispute, Link):
+    def take(self, dispute: AnyDispute, option: int) -> Answer:
+        """Decide for one version of an annotation, or one chain for a mention."""
+        if isinstance(dispute, LinkDispute):
             earlier = dispute.options[option].earlier
             return self.attach(dispute, earlier[-1] if earlier else None)
-        return self._settled(_decide(self.gold, [(dispute, self._credited(dispute, option))]))
+        return self._decided(dispute, dispute.options[option])
 
-    def reject(self, dispute: Dispute) -> Answer:
-        """Decide that there is no span here, or that the mention starts a new chain."""
-        if isinstance(dispute, Link):
-            return self.attach(dispute, None)
-        return self._settled(_decide(self.gold, [(dispute, None)]))
+    def reject(self, dispute: AnyDispute) -> Answer:
+        """Decide for none of the versions, or that the mention starts a new chain."""
+        return (
+            self.attach(dispute, None) if isinstance(dispute, LinkDispute) else self._decided(dispute, None)
+        )
 
-    def edit(self, place: Place, span: Span) -> Answer:
-        """Decide for a span of the adjudicator's own."""
-        span = replace(span, chain=0 if self.has_chains else None)
-        for option, version in enumerate(place.versions):
-            if identity(version.span) == identity(span):
-                return self.take(place, option)
-        own = replace(span, origin=f"edited by {self.adjudicator}", words=(), head=None)
-        return self._settled(_decide(self.gold, [(place, own)]))
+    def edit(self, dispute: Dispute, annotation: Any) -> Answer:
+        """Decide for an annotation of the adjudicator's own."""
+        annotation = dispute.kind.consensus([annotation])
+        return self._decided(dispute, dispute.option_for(annotation) or Alternative(annotation))
 
-    def attach(self, link: Link, antecedent: Span | None) -> Answer:
-        """Put a mention in the chain of any earlier mention, or with None in a new chain."""
-        gold = self._with_own_links_kept()
-        return self._settled(replace(gold, meta={**gold.meta, **self._record(link, antecedent)}))
+    def attach(self, link: LinkDispute, antecedent: Any) -> Answer:
+        """Put a mention in the chain of any earlier mention in `agreed`, or with None in a new chain."""
+        return self._settled(with_link_decisions(self.agreed, [link.decision(antecedent, self.adjudicator)]))
 
-    def _record(self, link: Link, antecedent: Span | None) -> dict[str, str]:
-        target = mention_name(antecedent) if antecedent else NEW_CHAIN
-        supporters = [
-            name
-            for option in link.options
-            if target in ([mention_name(span) for span in option.earlier] or [NEW_CHAIN])
-            for name in option.supporters
-        ]
-        return {
-            LINK + mention_name(link.mention): f"{target} from {', '.join(supporters) or self.adjudicator}"
-        }
+    def _decided(self, dispute: Dispute, choice: Alternative | None) -> Answer:
+        return self._settled(decide(self.agreed, [(dispute, choice)], self.adjudicator))
 
-    def _credited(self, place: Place, option: int) -> Span:
-        version = place.versions[option]
-        span = replace(version.span, origin=", ".join(version.supporters) or f"kept by {self.adjudicator}")
-        if (
-            span.words
-            and version.supporters
-            and all(self.answers[name].words != self._words for name in version.supporters)
-        ):
-            return replace(span, words=(), head=None)
-        return span
+    def _settled(self, gold: Answer, by_majority: bool = False) -> Answer:
+        vars(self)["_latest"] = latest = _Settlement(self, gold, self._groups, by_majority)
+        return latest.gold
 
     @cached_property
-    def _words(self) -> tuple[Word, ...]:
-        return next((answer.words for answer in (self.gold, *self.answers.values()) if answer.words), ())
+    def _current(self) -> "_Settlement":
+        return _Settlement(self, self.gold, self._groups, False)
 
     @cached_property
-    def _rejected(self) -> set[Identity]:
-        return set(map(identity, self.gold.rejected))
-
-    def _untouched(self, place: Place) -> bool:
-        return place.chosen is None and identity(place.versions[0].span) not in self._rejected
-
-    def _with_agreed_spans(self, *, by_majority: bool) -> Answer:
-        agreed = [
-            (place, self._credited(place, 0))
-            for place in self.places
-            if (place.unanimous or (by_majority and place.has_majority)) and self._untouched(place)
-        ]
-        return _decide(self._with_own_links_kept(), agreed)
-
-    def _with_own_links_kept(self) -> Answer:
-        """Chains that were edited outside adjudication count as decisions."""
-        gold = self.gold
-        if not self.has_chains or gold.meta.get(CHAINS) in (grouping(gold), ""):
-            return gold
-        meta = {**gold.meta, CHAINS: ""}
-        last: dict[int | None, str] = {}
-        for span in gold.spans:
-            meta[LINK + mention_name(span)] = f"{last.get(span.chain, NEW_CHAIN)} from {self.adjudicator}"
-            last[span.chain] = mention_name(span)
-        return replace(gold, meta=meta)
-
-    def _linking(self, *, by_majority: bool = False) -> Linking:
-        decisions = {
-            key.removeprefix(LINK): value.partition(" ")[0]
-            for key, value in self.gold.meta.items()
-            if key.startswith(LINK)
-        }
-        return link_mentions(self.answers, self.places, self.gold.spans, decisions, by_majority=by_majority)
-
-    def _settled(self, gold: Answer, *, by_majority: bool = False) -> Answer:
-        """Fill in what follows from the decisions, and mark the item done if nothing is left open."""
-        # Edits made outside adjudication show only against the gold as it was before this decision.
-        gold = replace(gold, meta={**self._with_own_links_kept().meta, **gold.meta, CHAINS: ""})
-        gold = self.after(gold)._with_agreed_spans(by_majority=by_majority)
-        after = self.after(gold)
-        finished = all(place.decided for place in after.places)
-        meta = {key: value for key, value in gold.meta.items() if not key.startswith((CHANGED, CHAINS))}
-        if self.has_chains:
-            by_majority = bool(meta.pop(MAJORITY, "")) or by_majority
-            if by_majority and not finished:
-                meta[MAJORITY] = "yes"
-            linking = after._linking(by_majority=by_majority and finished)
-            for link in linking.links:
-                if link.chosen is not None:
-                    earlier = link.options[link.chosen].earlier
-                    meta = self._record(link, earlier[-1] if earlier else None) | meta
-            finished = finished and all(link.decided for link in linking.links)
-            gold = replace(gold, spans=linking.spans, chains=linking.chains)
-            meta[CHAINS] = grouping(gold)
-        meta |= {SOURCE + name: "yes" for name in self.answers}
-        status = Status.DONE if finished else Status.IN_PROGRESS
-        return replace(gold, status=status, words=self._words, meta=meta)
+    def _groups(self) -> _Groups:
+        """For the kinds that refer to nothing, whose rivals therefore do not depend on the gold."""
+        return {}
 
 
-def _is_version(place: Place, span: Span | None) -> bool:
-    return span is not None and any(identity(span) == identity(version.span) for version in place.versions)
+class _Settlement:
+    """Fills in what follows from a gold answer's decisions, and marks it done if nothing is left open."""
 
+    def __init__(self, work: Adjudication, gold: Answer, groups: _Groups, by_majority: bool) -> None:
+        self._answers, self.gold = on_same_words(work.answers, gold)
+        self._adjudicator, self._groups = work.adjudicator, groups
+        self.disputes: list[AnyDispute] = []
+        self.waiting: list[Kind[Any]] = []
+        self._gold_ids: dict[str, dict[int, int]] = {name: {} for name in work.answers}
+        """For each annotator, from the ids of their annotations that are settled to the gold's."""
+        requested = by_majority or bool(gold.majority_requests)
+        for kind in KINDS:
+            if kind.identity:
+                self._settle(kind, requested if kind.referring(Target.ANNOTATION) else by_majority)
+            elif kind.members and any(map(kind.members, work.answers.values())):
+                self._link(kind, requested)
+        requests = gold.majority_requests or (MajorityRequest(work.adjudicator),)
+        self.gold = replace(
+            CONTRIBUTORS.put(self.gold, map(Contributor, settled_from(gold).union(work.answers))),
+            status=Status.DONE if self._all_decided() else Status.IN_PROGRESS,
+            majority_requests=requests if requested and self.waiting else (),
+        )
 
-def _decide(gold: Answer, decisions: Sequence[tuple[Place, Span | None]]) -> Answer:
-    """The gold with a span, or none, at each place, and the other versions there rejected."""
-    if not decisions:
-        return gold
-    stale: set[Identity] = set()
-    accepted: dict[Identity, Span] = {}
-    refused: list[Span] = []
-    for place, span in decisions:
-        stale.update(identity(version.span) for version in place.versions)
-        if place.chosen:
-            stale.add(identity(place.chosen))
-        if span:
-            accepted[identity(span)] = span
-        refused += [replace(version.span, origin=", ".join(version.supporters)) for version in place.versions]
-    stale.update(accepted)
-    spans = [span for span in gold.spans if identity(span) not in stale]
-    rejected = [span for span in gold.rejected if identity(span) not in stale]
-    rejected += [span for span in refused if identity(span) not in accepted]
-    return replace(gold, spans=ordered([*spans, *accepted.values()]), rejected=ordered(rejected))
+    def _all_decided(self) -> bool:
+        return all(dispute.decided for dispute in self.disputes)
+
+    def _settle(self, kind: Kind[Any], by_majority: bool) -> None:
+        if not any(map(kind.get, (self.gold, *self._answers.values()))):
+            return
+        may_wait = bool(kind.referring(Target.ANNOTATION)) and not self._all_decided()
+        groups = self._rival_groups(kind, may_wait)
+        disputes = find_disputes(kind, groups, self._answers, self.gold)
+        if agreed := [
+            d for d in disputes if d.untouched and (d.unanimous or (by_majority and d.has_majority))
+        ]:
+            self.gold = decide(self.gold, [(d, d.options[0]) for d in agreed], self._adjudicator)
+            disputes = find_disputes(kind, groups, self._answers, self.gold)
+        # What seems to have lost all its supporters may only be waiting.
+        self.disputes += [d for d in disputes if d.options[0].supporters or not may_wait]
+        for dispute in (d for d in disputes if d.decided and d.chosen):
+            for name, annotation in (mark for option in dispute.options for mark in option.votes):
+                self._gold_ids[name][annotation.id] = dispute.chosen.id
+
+    def _rival_groups(self, kind: Kind[Any], may_wait: bool) -> list[tuple[Alternative, ...]]:
+        """Without annotations that refer to something undecided, or to something rejected."""
+        if kind not in self._groups or kind.referring(Target.ANNOTATION):
+            marks = [
+                (name, kind.with_references(annotation, self._gold_ids[name]))
+                for name, answer in self._answers.items()
+                for annotation in kind.get(answer)
+            ]
+            ready = [(name, annotation) for name, annotation in marks if annotation]
+            if may_wait and len(ready) < len(marks):
+                self.waiting.append(kind)
+            self._groups[kind] = rival_groups(kind, ready, len(self._answers))
+        return self._groups[kind]
+
+    def _link(self, kind: Kind[Any], by_majority: bool) -> None:
+        """Mentions are chained at once, but links are asked about only when all mentions are decided."""
+        ready, earlier = self._all_decided(), [d for d in self.disputes if isinstance(d, Dispute)]
+        self.gold, links, gold_ids = link_mentions(
+            self._answers, self.gold, earlier, self._adjudicator, by_majority and ready
+        )
+        if ready:
+            self.disputes += links
+        else:
+            self.waiting.append(kind)
+        for name, ids in gold_ids.items() if self._all_decided() else ():
+            self._gold_ids[name] |= ids

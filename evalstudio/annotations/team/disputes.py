@@ -1,155 +1,187 @@
-"""Where annotators' spans agree and differ, and what an adjudicator has decided about each place."""
+"""Where annotators agree and differ about annotations of any one kind, and what the gold has decided."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import combinations
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
 
-from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.spans import Span, span_order
-from evalstudio.core.items import Extent
+from evalstudio.annotations.answers import KINDS, Answer
+from evalstudio.annotations.decisions import DECISIONS, Decision
+from evalstudio.annotations.edits import tidied, unused_ids
+from evalstudio.annotations.kind import Kind, Target
 
-Identity = tuple[tuple[Extent, ...], str, tuple[tuple[str, str], ...], tuple[int, ...]]
+_REJECTIONS = {kind.rejects: kind for kind in KINDS if kind.rejects}
 
-
-def identity(span: Span) -> Identity:
-    """What two people must share to have marked the same thing. For a mention, only its place."""
-    # Zero mentions at one offset differ only in the empty node that they stand on.
-    nodes = span.words if span.start == span.end else ()
-    if span.chain is not None:
-        return (span.pieces, "", (), nodes)
-    return (span.pieces, span.label, span.attributes, nodes)
+Vote = tuple[str, Any]
+"""An annotator's name, and an annotation of theirs."""
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
-    """One span, and everyone who marked it."""
+class Alternative:
+    """One annotation, and everyone who marked it. Its references are to the gold's ids."""
 
-    span: Span
-    supporters: tuple[str, ...]
+    annotation: Any
+    supporters: tuple[str, ...] = ()
+    votes: Sequence[Vote] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    """Rival versions of one span. Nobody supports more than one of them; the best supported is first."""
+class Dispute:
+    """Rival versions of one annotation. Nobody supports more than one; the best supported is first."""
 
-    versions: tuple[Version, ...]
+    kind: Kind[Any] = field(repr=False)
+    options: tuple[Alternative, ...]
     absent: tuple[str, ...]
-    """Those who marked nothing here."""
-    chosen: Span | None = None
-    """What the gold has here: one of the versions, or the adjudicator's own."""
+    """Those who marked none of them."""
+    chosen: Any = None
+    """What the gold has here: one of the options, or an annotation of the adjudicator's own."""
     decided: bool = False
-
-    @property
-    def start(self) -> int:
-        return min(version.span.start for version in self.versions)
-
-    @property
-    def end(self) -> int:
-        return max(version.span.end for version in self.versions)
+    untouched: bool = False
+    """The gold has nothing here, and has not rejected the first option."""
 
     @property
     def unanimous(self) -> bool:
-        return len(self.versions) == 1 and not self.absent
+        return len(self.options) == 1 and not self.absent
 
     @property
     def has_majority(self) -> bool:
-        voters = len(self.absent) + sum(len(version.supporters) for version in self.versions)
-        return 2 * len(self.versions[0].supporters) > voters
+        voters = len(self.absent) + sum(len(option.supporters) for option in self.options)
+        return 2 * len(self.options[0].supporters) > voters
+
+    def option_for(self, annotation: Any) -> Alternative | None:
+        key = annotation and _identity(self.kind, annotation)
+        return next((o for o in self.options if _identity(self.kind, o.annotation) == key), None)
 
 
-def rival_versions(answers: Mapping[str, Answer]) -> list[tuple[Version, ...]]:
-    """Every span that anyone marked, grouped with its rivals."""
-    return _rivals(_versions(answers), len(answers))
-
-
-def places(groups: Sequence[tuple[Version, ...]], voters: Collection[str], gold: Answer) -> list[Place]:
-    """Each group of rivals with the gold's decision, in the order of the text."""
-    accepted = {identity(span): span for span in gold.spans}
-    rejected = {identity(span): span for span in gold.rejected}
-    found = []
-    for group in groups:
-        chosen, decided = None, True
-        for version in group:
-            key, supporters = identity(version.span), set(version.supporters)
-            # A decision stands until the accepted version loses support or a refused one gains it.
-            if span := accepted.pop(key, None):
-                chosen = chosen or span
-                decided &= not _credited(span.origin).intersection(voters) - supporters
-            elif span := rejected.get(key):
-                decided &= supporters <= _credited(span.origin)
-            else:
-                decided = False
-        present = {name for version in group for name in version.supporters}
-        found.append(Place(group, tuple(name for name in voters if name not in present), chosen, decided))
-    for own in accepted.values():
-        if not _assign(found, own) and _credited(own.origin).intersection(voters):
-            # Everyone who marked it has since taken it back.
-            found.append(Place((Version(own, ()),), tuple(voters), own))
-    return sorted(found, key=lambda place: (place.start, -place.end))
-
-
-@lru_cache
-def _credited(origin: str) -> frozenset[str]:
-    # A name may itself hold a comma.
-    parts = origin.split(", ")
-    return frozenset(", ".join(parts[i:j]) for i, j in combinations(range(len(parts) + 1), 2))
-
-
-def _assign(found: list[Place], own: Span) -> bool:
-    """Count a span that no annotator has as the choice at the free place that it resembles most."""
-    free = [
-        (max(_overlap(own, version.span) for version in place.versions), place.decided, -index)
-        for index, place in enumerate(found)
-        if place.chosen is None and place.start < own.end and own.start < place.end
+def rival_groups(kind: Kind[Any], votes: Iterable[Vote], voters: int) -> list[tuple[Alternative, ...]]:
+    """Everything that anyone marked, grouped with its rivals. Two marks by one person are never rivals."""
+    by_identity: defaultdict[Hashable, list[Vote]] = defaultdict(list)
+    for name, annotation in votes:
+        by_identity[_identity(kind, annotation)].append((name, annotation))
+    options = [
+        Alternative(kind.consensus([annotation for _, annotation in same]), tuple(dict(same)), same)
+        for same in by_identity.values()
     ]
-    if free:
-        index = -max(free)[2]
-        found[index] = replace(found[index], chosen=own)
-    return bool(free)
-
-
-def _versions(answers: Mapping[str, Answer]) -> list[Version]:
-    marked: defaultdict[Identity, dict[str, Span]] = defaultdict(dict)
-    for name, answer in answers.items():
-        for span in answer.spans:
-            marked[identity(span)].setdefault(name, span)
-    versions = [Version(_commonest([*spans.values()]), tuple(spans)) for spans in marked.values()]
-    return sorted(versions, key=lambda version: span_order(version.span))
-
-
-def _commonest(spans: Sequence[Span]) -> Span:
-    """The span as most of its supporters describe it, without what is personal to one of them."""
-    views = [(span.label, span.attributes, span.head) for span in spans]
-    span = spans[views.index(max(views, key=views.count))]
-    return replace(span, note="", unsure=False, origin="", chain=None if span.chain is None else 0)
-
-
-def _rivals(versions: Sequence[Version], voters: int) -> list[tuple[Version, ...]]:
-    """Group versions that overlap, most alike first. Spans that one person nested are never rivals."""
-    disputed = [index for index, version in enumerate(versions) if len(version.supporters) < voters]
-    pairs = []
-    for position, one in enumerate(disputed):
-        for later in range(position + 1, len(disputed)):
-            other = disputed[later]
-            a, b = versions[one].span, versions[other].span
-            if b.start >= a.end:
-                break
-            pairs.append((-_overlap(a, b), a.label != b.label, one, other))
-    group_of = {index: [index] for index in range(len(versions))}
-    for _, _, one, other in sorted(pairs):
-        joined = group_of[one] + group_of[other]
-        names = [name for index in joined for name in versions[index].supporters]
-        spans = [versions[index].span for index in joined]
-        if len(names) == len(set(names)) and max(s.start for s in spans) < min(s.end for s in spans):
-            group_of.update(dict.fromkeys(joined, sorted(joined)))
-    return [
-        tuple(sorted((versions[member] for member in group), key=lambda version: -len(version.supporters)))
+    options.sort(key=lambda option: _position(kind, [option]))
+    disputed = [option for option in options if len(option.supporters) < voters]
+    pairs = [(one, other) for _, one, other in kind.rivals([option.annotation for option in disputed])]
+    rivals = {*pairs, *(pair[::-1] for pair in pairs)}
+    group_of = {index: [index] for index in range(len(disputed))}
+    for one, other in pairs:
+        joined = sorted(group_of[one] + group_of[other])
+        names = [name for index in joined for name in disputed[index].supporters]
+        if len(names) == len(set(names)) and rivals.issuperset(product(group_of[one], group_of[other])):
+            group_of.update(dict.fromkeys(joined, joined))
+    return [(option,) for option in options if len(option.supporters) == voters] + [
+        tuple(sorted((disputed[member] for member in group), key=lambda option: -len(option.supporters)))
         for index, group in group_of.items()
         if group[0] == index
     ]
 
 
-def _overlap(a: Span, b: Span) -> float:
-    return (min(a.end, b.end) - max(a.start, b.start)) / max(max(a.end, b.end) - min(a.start, b.start), 1)
+def find_disputes(
+    kind: Kind[Any], groups: Sequence[tuple[Alternative, ...]], voters: Collection[str], gold: Answer
+) -> list[Dispute]:
+    """Each group of rivals, unanimous ones too, with what the gold has decided, in the kind's order."""
+    accepted, rejected = (_by_identity(kind, side.get(gold)) for side in (kind, _REJECTIONS[kind.name]))
+    credited = defaultdict[int, set[str]](set)
+    for decision in gold.decisions:
+        credited[decision.subject].update(decision.supporters)
+    disputes = []
+    for group in groups:
+        chosen, decided = None, True
+        keys = [_identity(kind, option.annotation) for option in group]
+        for key, option in zip(keys, group, strict=True):
+            # A decision stands until the accepted option loses support or a rejected one gains it.
+            if annotation := accepted.pop(key, None):
+                chosen = chosen or annotation
+                decided &= credited[annotation.id].intersection(voters).issubset(option.supporters)
+            else:
+                decided &= key in rejected and credited[rejected[key].id].issuperset(option.supporters)
+        absent = tuple(name for name in voters if all(name not in option.supporters for option in group))
+        disputes.append(Dispute(kind, group, absent, chosen, decided, not chosen and keys[0] not in rejected))
+    for annotation in _assign(kind, disputes, list(accepted.values())):
+        if credited[annotation.id].intersection(voters):
+            # Everyone who marked it has since withdrawn it.
+            disputes.append(Dispute(kind, (Alternative(annotation),), tuple(voters), annotation))
+    return sorted(disputes, key=lambda dispute: _position(kind, dispute.options))
+
+
+def _assign(kind: Kind[Any], disputes: list[Dispute], unmarked: Sequence[Any]) -> list[Any]:
+    """Make each gold annotation that nobody marked the choice in the likeliest dispute that has none.
+
+    Returns those that fit no dispute.
+    """
+    if not unmarked:
+        return []
+    free = [(index, o.annotation) for index, d in enumerate(disputes) if not d.chosen for o in d.options]
+    fits = defaultdict(list)
+    for likeness, *pair in kind.rivals([*(annotation for _, annotation in free), *unmarked]):
+        if min(pair) < len(free) <= max(pair):
+            index = free[min(pair)][0]
+            fits[max(pair) - len(free)].append((-likeness, not disputes[index].decided, index))
+    unassigned = []
+    for number, annotation in enumerate(unmarked):
+        if indices := [index for *_, index in sorted(fits[number]) if not disputes[index].chosen]:
+            disputes[indices[0]] = replace(disputes[indices[0]], chosen=annotation, untouched=False)
+        else:
+            unassigned.append(annotation)
+    return unassigned
+
+
+def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], adjudicator: str) -> Answer:
+    """The gold with one option, or none, for each of these disputes of one kind, and the others rejected.
+
+    A new choice takes over the id of the old, so that whatever refers to it stays.
+    """
+    kind, ids = choices[0][0].kind, unused_ids(gold)
+    rejections, present = _REJECTIONS[kind.name], _by_identity(kind, kind.get(gold))
+    outdated = set[Hashable]()
+    added: dict[Kind[Any], list[Any]] = {kind: [], rejections: []}
+    decisions = {}
+    for dispute, choice in choices:
+        if dispute.chosen:
+            outdated.add(_identity(kind, dispute.chosen))
+        edited = choice is not None and choice not in dispute.options
+        for option in (*dispute.options, choice) if choice and edited else dispute.options:
+            outdated.add(key := _identity(kind, option.annotation))
+            if option == choice:
+                number = dispute.chosen.id if dispute.chosen else next(ids)
+                added[kind].append(annotation := present.get(key) or replace(option.annotation, id=number))
+            else:
+                added[rejections].append(annotation := replace(option.annotation, id=next(ids)))
+            decision = Decision(annotation.id, option.supporters, _proposers(kind, option.votes))
+            if option == choice and not option.supporters:
+                decision = replace(decision, adjudicator=adjudicator, edited=edited)
+            decisions[annotation.id] = decision
+    for side, new in added.items():
+        gold = side.put(gold, [*(a for a in side.get(gold) if _identity(kind, a) not in outdated), *new])
+    earlier = [decision for decision in gold.decisions if decision.subject not in decisions]
+    return tidied(DECISIONS.put(gold, [*earlier, *decisions.values()]))
+
+
+def with_rejection(answer: Answer, kind: Kind[Any], annotation: Any) -> Answer:
+    """The answer with an annotation that it no longer holds among the rejected. Its supporters go along."""
+    rejections, rejected = _REJECTIONS[kind.name], replace(annotation, id=next(unused_ids(answer)))
+    decisions = (
+        replace(d, subject=rejected.id) if d.subject == annotation.id else d for d in answer.decisions
+    )
+    return DECISIONS.put(rejections.put(answer, [*rejections.get(answer), rejected]), decisions)
+
+
+def _proposers(kind: Kind[Any], votes: Sequence[Vote]) -> tuple[str, ...]:
+    names = {getattr(mark, column.name) for column in kind.referring(Target.AUTHOR) for _, mark in votes}
+    return tuple(sorted(filter(None, names)))
+
+
+def _identity(kind: Kind[Any], annotation: Any) -> Hashable:
+    return kind.identity and kind.identity(annotation)
+
+
+def _by_identity(kind: Kind[Any], annotations: Iterable[Any]) -> dict[Hashable, Any]:
+    return {_identity(kind, annotation): annotation for annotation in annotations}
+
+
+def _position(kind: Kind[Any], options: Iterable[Alternative]) -> Any:
+    return kind.order and min(kind.order(option.annotation) for option in options)

@@ -7,6 +7,7 @@ from typing import Any
 from evalstudio.annotations.answers import Status
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.marked_texts import left_out_note
 
@@ -18,7 +19,10 @@ def write_records(corpus: Corpus) -> Written:
         record: dict[str, Any] = {"id": item.key} if item.key else {}
         record["text"] = item.text
         if answer.status is not Status.NOT_STARTED:
-            record["spans"] = [_span_record(span, item.text) for span in answer.spans]
+            supporters = credits_of(answer)
+            record["spans"] = [
+                _span_record(span, item.text, supporters.get(span.id)) for span in answer.spans
+            ]
         optional = {
             "status": not answer.done and answer.status.value,
             "note": answer.note,
@@ -44,7 +48,7 @@ def write_records(corpus: Corpus) -> Written:
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def _span_record(span: Span, text: str) -> dict[str, Any]:
+def _span_record(span: Span, text: str, supporters: str | None) -> dict[str, Any]:
     optional = {
         "fragments": span.fragments,
         "attributes": dict(span.attributes),
@@ -52,6 +56,7 @@ def _span_record(span: Span, text: str) -> dict[str, Any]:
         "unsure": span.unsure,
         "malformed": span.malformed,
         "origin": span.origin,
+        "supporters": supporters,
     }
     required = {"start": span.start, "end": span.end, "label": span.label, "text": span.text(text, " ")}
     return required | {name: value for name, value in optional.items() if value}

@@ -30,6 +30,7 @@ COLUMNS = (
         "malformed",
         "origin",
         "note",
+        "supporters",
     ),
 )
 """The export's columns, before those of the attributes and the closing ones."""

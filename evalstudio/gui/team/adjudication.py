@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.spans import Span
-from evalstudio.annotations.team.adjudication import Adjudication, Dispute
-from evalstudio.annotations.team.disputes import Place
-from evalstudio.annotations.team.links import Link
+from evalstudio.annotations.team.adjudication import Adjudication, AnyDispute
+from evalstudio.annotations.team.disputes import Dispute
+from evalstudio.annotations.team.links import LinkDispute
 from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.items import Item
@@ -23,8 +23,8 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.selection import Edge, move_edge
-from evalstudio.gui.team.choices import ChoicePanel
-from evalstudio.gui.team.marks import dispute_marks, label_colours
+from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for
+from evalstudio.gui.team.marks import dispute_marks, disputed_span, label_colours, spans_concerned
 from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture
@@ -45,7 +45,7 @@ class AdjudicationPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.work = Adjudication({}, NO_ANSWER)
-        self.current: Dispute | None = None
+        self.current: AnyDispute | None = None
         self._item: Item | None = None
         self._unsettled: list[int] = []
         self._front = self._editing = self._saving = False
@@ -142,7 +142,11 @@ class AdjudicationPage(Page):
     def _list_gold(self) -> None:
         """Once there is a gold layer, the list of items shows its statuses."""
         gold = self._gold
-        if self._front and self.session.layer != gold and gold in (one.name for one in self.session.layers()):
+        if (
+            self._front
+            and self.session.layer != gold
+            and gold in (layer.name for layer in self.session.layers())
+        ):
             self.session.set_layer(gold)
 
     def _open_gold(self) -> None:
@@ -184,7 +188,7 @@ class AdjudicationPage(Page):
             self._item = item
             self.view.set_text(item.text if item else "", item.tokens if item else ())
 
-    def _show(self, dispute: Dispute | None) -> None:
+    def _show(self, dispute: AnyDispute | None) -> None:
         work, session = self.work, self.session
         self.current, self._editing = dispute, False
         self.view.set_selection(None)
@@ -192,15 +196,16 @@ class AdjudicationPage(Page):
             dispute_marks(work, dispute, label_colours(session.project.labels(session.dataset_name)))
         )
         if dispute:
-            self.view.reveal(dispute.start)
-            self.panel.show_dispute(work, dispute, self.view.text)
+            if spans := spans_concerned(work, dispute):
+                self.view.reveal(spans[0].start)
+            self.panel.show_dispute(work, dispute, self._text_of)
         else:
             self.panel.show_words(*self._state())
         self.sign.show_icon(*STATUS_ICONS[work.gold.status])
         self.name.setText(self._item.key if self._item else "")
         left = f"{len(work.open):,} to decide" if work.open else "settled" if work.gold.done else ""
-        if work.open and work.has_chains and isinstance(work.open[0], Place):
-            left += ", then links"
+        if work.open and work.waiting:
+            left += ", then " + " and ".join(f"{kind.noun}s" for kind in work.waiting)
         self.facts.setText(" · ".join(filter(None, [left, ", ".join(work.answers)])))
         changers = " and ".join(changed_by(work.gold))
         self.warning.say(
@@ -208,6 +213,11 @@ class AdjudicationPage(Page):
             and f"{changers} changed this, or left the team, after it was settled. Look again, and confirm."
         )
         self._enable()
+
+    def _text_of(self, output: str) -> str:
+        if not (output and self._item):
+            return self.view.text
+        return self.session.store.answers.get(self.session.dataset_name, output, self._item.id).text
 
     def _state(self) -> tuple[str, str]:
         work, keys = self.work, self.commands
@@ -221,18 +231,18 @@ class AdjudicationPage(Page):
 
     def _enable(self) -> None:
         work, current, editing, commands = self.work, self.current, self._editing, self.commands
-        choices = current.options if isinstance(current, Link) else current.versions if current else ()
+        span = disputed_span(current)
         for index, action in enumerate(self._takes):
-            action.setEnabled(not editing and index < len(choices))
+            action.setEnabled(not editing and current is not None and index < len(current.options))
         for action in self._edges:
-            action.setEnabled(editing and isinstance(current, Place))
-        for name in ("reject", "edit"):
-            commands[name].setEnabled(current is not None and not editing)
+            action.setEnabled(editing and span is not None)
+        commands["reject"].setEnabled(current is not None and not editing)
+        commands["edit"].setEnabled(can_edit(current) and not editing)
         for name in ("next", "previous"):
             commands[name].setEnabled(bool(work.disputes))
         for name in ("unanimous", "majority"):
             commands[name].setEnabled(not self._worker.busy)
-        commands["label"].setEnabled(editing and not work.has_chains)
+        commands["label"].setEnabled(editing and span is not None and span.chain is None)
         commands["cancel"].setEnabled(editing)
         commands["open"].setEnabled(bool(work.answers))
         commands["confirm"].setEnabled(editing or (bool(work.answers) and not work.open))
@@ -245,7 +255,7 @@ class AdjudicationPage(Page):
         if (
             mark
             and not self._editing
-            and isinstance(mark.payload, Place | Link)
+            and isinstance(mark.payload, AnyDispute)
             and mark.payload is not self.current
         ):
             self._show(mark.payload)
@@ -279,7 +289,8 @@ class AdjudicationPage(Page):
 
     def _reject(self) -> None:
         if self.current:
-            description = "Start a new chain" if isinstance(self.current, Link) else "Reject a span"
+            is_link = isinstance(self.current, LinkDispute)
+            description = "Start a new chain" if is_link else f"Reject a {noun_for(self.current)}"
             self._decide(self.work.reject(self.current), description)
 
     def _confirm(self) -> None:
@@ -292,12 +303,12 @@ class AdjudicationPage(Page):
 
     def _decide(self, gold: Answer, description: str) -> None:
         was, reviewing = self.current, self.work.gold.done
+        position = self.work.disputes.index(was) if was else 0
         if not self._save(gold, description):
             return
-        start = was.start if was else 0
-        later = [d for d in self.work.open if type(d) is type(was) and d.start >= start]
-        same = [d for d in self.work.disputes if reviewing and type(d) is type(was) and d.start == start]
-        self._show(next(iter([*later, *self.work.open, *same]), None))
+        onward = [d for d in self.work.disputes[position:] if was and d.kind is was.kind]
+        later = [d for d in onward if not d.decided]
+        self._show(next(iter([*later, *self.work.open, *(onward if reviewing else ())]), None))
         if gold.done and not reviewing:
             if was is not None:
                 key_guard().expect_no_enter()
@@ -341,8 +352,8 @@ class AdjudicationPage(Page):
     def _start_editing(self) -> None:
         current, selected = self.current, None if self.view.current else self.view.pieces
         self._editing = True
-        if isinstance(current, Place):
-            span, labelled = current.chosen or current.versions[0].span, not self.work.has_chains
+        if span := disputed_span(current):
+            labelled = span.chain is None
             labels = self.session.project.labels(self.session.dataset_name)
             self.panel.label.set_options([label.name for label in labels], span.label)
             hint = (
@@ -369,18 +380,18 @@ class AdjudicationPage(Page):
 
     def _finish_editing(self) -> None:
         current, pieces, work = self.current, self.view.pieces, self.work
-        if isinstance(current, Place) and pieces:
-            span = reshaped(current.chosen or current.versions[0].span, pieces)
-            span = span if work.has_chains else replace(span, label=self.panel.label.value)
+        if isinstance(current, Dispute) and pieces and (span := disputed_span(current)):
+            span = reshaped(span, pieces)
+            span = replace(span, label=self.panel.label.value) if span.chain is None else span
             self._decide(work.edit(current, span), "Edit a disputed span")
-        elif isinstance(current, Link) and (antecedent := self._antecedent(current)):
+        elif isinstance(current, LinkDispute) and (antecedent := self._antecedent(current)):
             self._decide(work.attach(current, antecedent), "Choose a chain")
         else:
             self.session.notify(
-                "Choose an earlier mention." if isinstance(current, Link) else "Select some words."
+                "Choose an earlier mention." if isinstance(current, LinkDispute) else "Select some words."
             )
 
-    def _antecedent(self, link: Link) -> Span | None:
-        mark, place = self.view.target(), (link.start, -link.end)
+    def _antecedent(self, link: LinkDispute) -> Span | None:
+        mark, place = self.view.target(), (link.mention.start, -link.mention.end)
         earlier = (span for span in self.work.agreed.spans if (span.start, -span.end) < place)
         return next((span for span in earlier if mark and span.pieces == mark.pieces), None)

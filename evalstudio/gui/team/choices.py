@@ -1,24 +1,30 @@
 """The panel beside the text: what can be decided about the dispute in hand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from evalstudio.annotations.spans import Span
-from evalstudio.annotations.team.adjudication import Adjudication, Dispute
-from evalstudio.annotations.team.disputes import Place, identity
-from evalstudio.annotations.team.links import Link
+from evalstudio.annotations.answers import KINDS, Answer
+from evalstudio.annotations.spans import SPANS, Span
+from evalstudio.annotations.team.adjudication import Adjudication, AnyDispute
+from evalstudio.annotations.team.disputes import Dispute
+from evalstudio.annotations.team.links import LinkDispute
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
-from evalstudio.gui.team.marks import caption
+from evalstudio.gui.team.marks import caption, disputed_span
 from evalstudio.gui.widgets import ActionButton, Choice, KeyCap, Text, column, row
 from evalstudio.gui.widgets.text import Picture
 
 _LONGEST = 90
 _CONTEXT = 36
+
+TextOf = Callable[[str], str]
+"""From a layer's name to its output, and from the empty name to the item's text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,40 +90,44 @@ class ChoicePanel(QScrollArea):
         for widget in self._editing:
             widget.setVisible(editing)
 
-    def show_dispute(self, work: Adjudication, dispute: Dispute, text: str) -> None:
-        kin = [other for other in work.disputes if type(other) is type(dispute)]
-        left = sum(not other.decided for other in kin)
-        place = (
-            f"{kin.index(dispute) + 1:,} of {len(kin):,}, decided" if dispute.decided else f"· {left:,} left"
-        )
-        if isinstance(dispute, Link):
-            self.show_words(f"Link {place}", f"Which chain is {_quoted(dispute.mention, text)} in?")
-            offers = self._links(dispute, text)
+    def show_dispute(self, work: Adjudication, dispute: AnyDispute, text_of: TextOf) -> None:
+        same_kind = [other for other in work.disputes if other.kind is dispute.kind]
+        progress = f"· {sum(not other.decided for other in same_kind):,} left"
+        if dispute.decided:
+            progress = f"{same_kind.index(dispute) + 1:,} of {len(same_kind):,}, decided"
+        heading = f"{noun_for(dispute).capitalize()} {progress}"
+        if isinstance(dispute, LinkDispute):
+            self.show_words(heading, f"Which chain is {_quoted(dispute.mention, text_of(''))} in?")
+            offers = self._links(dispute, text_of(""))
         else:
-            self.show_words(f"{'Mention' if work.has_chains else 'Span'} {place}", _remarks(work, dispute))
-            offers = self._spans(dispute, text)
+            self.show_words(heading, _remarks(dispute))
+            offers = self._versions(dispute, work.agreed, text_of)
         self.cards = [OfferCard(offer) for offer in offers]
         for card in self.cards:
             self._cards.addWidget(card)
-        self._edit.show()
+        self._edit.setVisible(can_edit(dispute))
 
-    def _spans(self, place: Place, text: str) -> list[Offer]:
-        chosen = identity(place.chosen) if place.chosen else None
+    def _versions(self, dispute: Dispute, gold: Answer, text_of: TextOf) -> list[Offer]:
+        kind, taken = dispute.kind, dispute.option_for(dispute.chosen)
+        names = {} if kind is SPANS else _names(gold, text_of)
+
+        def title(annotation: Any) -> str:
+            if kind is SPANS:
+                return _title(annotation, text_of)
+            return kind.describe(kind.with_references(annotation, names))
+
         offers = [
-            Offer(
-                action,
-                _title(v.span, text),
-                ", ".join(v.supporters),
-                identity(v.span) == chosen,
-            )
-            for action, v in zip(self._takes, place.versions, strict=False)
+            Offer(action, title(option.annotation), ", ".join(option.supporters) or "nobody", option is taken)
+            for action, option in zip(self._takes, dispute.options, strict=False)
         ]
-        if place.chosen and not any(offer.chosen for offer in offers):
-            offers.append(Offer(self._actions["edit"], _title(place.chosen, text), place.chosen.origin, True))
-        absent = ", ".join(place.absent) or "nobody"
-        return [*offers, Offer(self._actions["reject"], "Nothing here", absent, place.decided and not chosen)]
+        if dispute.chosen and not taken:
+            credit = credits_of(gold).get(dispute.chosen.id, "")
+            offers.append(Offer(self._actions["edit"], title(dispute.chosen), credit, True))
+        nothing = "Nothing here" if kind is SPANS else f"No {kind.noun}"
+        absent, rejected = ", ".join(dispute.absent) or "nobody", dispute.decided and not dispute.chosen
+        return [*offers, Offer(self._actions["reject"], nothing, absent, rejected)]
 
-    def _links(self, link: Link, text: str) -> list[Offer]:
+    def _links(self, link: LinkDispute, text: str) -> list[Offer]:
         offers = []
         for index, option in enumerate(link.options):
             names = list(dict.fromkeys(_quoted(span, text) for span in option.earlier))
@@ -131,8 +141,35 @@ class ChoicePanel(QScrollArea):
         return offers
 
 
-def _title(span: Span, text: str) -> str:
-    return _quoted(span, text) + (f" {caption(span)}" if span.chain is None else "")
+def can_edit(dispute: AnyDispute | None) -> bool:
+    """Whether the page lets the adjudicator decide for something that no annotator offers."""
+    return isinstance(dispute, LinkDispute) or disputed_span(dispute) is not None
+
+
+def noun_for(dispute: AnyDispute) -> str:
+    if isinstance(dispute, LinkDispute):
+        return "link"
+    return "mention" if (span := disputed_span(dispute)) and span.chain is not None else dispute.kind.noun
+
+
+def _names(gold: Answer, text_of: TextOf) -> dict[int, str]:
+    """In words, by id, whatever in the gold a dispute can refer to."""
+    names = {span.id: _quoted(span, text_of(span.output)) for span in gold.spans}
+    for kind in KINDS:
+        if kind.members:
+            groups = kind.members(gold).items()
+            names |= {number: f"the {kind.noun} of {names[first.id]}" for number, (first, *_) in groups}
+        elif kind.identity and kind is not SPANS:
+            names |= {a.id: f"({kind.describe(kind.with_references(a, names))})" for a in kind.get(gold)}
+    return names
+
+
+def _title(span: Span, text_of: TextOf) -> str:
+    label, where = (
+        caption(span) if span.chain is None else "",
+        span.output and f"in the output of {span.output}",
+    )
+    return " ".join(filter(None, [_quoted(span, text_of(span.output)), label, where]))
 
 
 def _quoted(span: Span, text: str) -> str:
@@ -150,12 +187,11 @@ def _in_context(span: Span, text: str) -> str:
     return " ".join(f"{before}[{_quoted(span, text).strip('“”')}]{after}".split())
 
 
-def _remarks(work: Adjudication, place: Place) -> str:
+def _remarks(dispute: Dispute) -> str:
     """What the annotators noted about their own versions."""
-    wanted = {identity(version.span) for version in place.versions}
-    return "\n".join(
-        f"{name}{' was unsure' if span.unsure else ''}{f': {span.note[:300]}' if span.note else ''}"
-        for name, answer in work.answers.items()
-        for span in answer.spans
-        if (span.note or span.unsure) and identity(span) in wanted
-    )
+    remarks = []
+    for name, annotation in (vote for option in dispute.options for vote in option.votes):
+        note, unsure = getattr(annotation, "note", ""), getattr(annotation, "unsure", False)
+        if note or unsure:
+            remarks.append(f"{name}{' was unsure' if unsure else ''}{f': {note[:300]}' if note else ''}")
+    return "\n".join(remarks)

@@ -16,7 +16,8 @@ from evalstudio.gui import theme
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView, Style
-from evalstudio.gui.team.marks import Colour, caption, label_colours, span_colour
+from evalstudio.gui.spanview.marks import Colour
+from evalstudio.gui.team.marks import caption, label_colours, span_colour
 from evalstudio.gui.widgets import ActionButton, Dialog, ElidedText, Text, button, column, row
 from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts, unite_versions
 

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import SPANS, Span
+from evalstudio.annotations.team.disputes import with_rejection
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.project.annotation.occurrences import Overlaps
@@ -105,4 +105,4 @@ def proposed_by(layer: str, span: Span) -> Span:
 
 
 def rejecting(answer: Answer, suggestion: Span) -> Answer:
-    return replace(answer, rejected=ordered((*answer.rejected, suggestion)))
+    return with_rejection(answer, SPANS, suggestion)

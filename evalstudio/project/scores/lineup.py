@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.team.record import proposers
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
@@ -126,17 +127,17 @@ def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
 
 def favoured(scoring: ScoringInput) -> list[str]:
     """Warnings about systems that are their own gold, or whose suggestions were accepted into it."""
-    origins = Counter(
-        span.origin for gold in scoring.golds for answer in gold.answers for span in answer.spans
-    )
+    answers = [answer for gold in scoring.golds for answer in gold.answers]
+    origins = Counter(name for answer in answers for name in proposers(answer))
     golds = {gold.layer.name for gold in scoring.golds}
     warnings = []
     for name in (system.layer.name for system in scoring.systems):
         if name in golds:
             warnings.append(f"{name} is scored against itself.")
-        elif name and origins[name]:
+        elif origins[name]:
+            total = sum(len(answer.spans) for answer in answers)
             warnings.append(
-                f"{origins[name]:,} of the gold's {origins.total():,} spans were accepted from {name}, "
+                f"{origins[name]:,} of the gold's {total:,} spans were accepted from {name}, "
                 "which favours it."
             )
     return warnings

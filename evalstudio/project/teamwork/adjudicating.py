@@ -13,7 +13,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.project.user import user_name
 from evalstudio.store.store import Store
-from evalstudio.store.tallies import has_finished_spans
+from evalstudio.store.tallies import has_finished_marks
 
 _MADE_BY = "made by"
 _ADJUDICATION = "adjudication"
@@ -86,15 +86,15 @@ def would_flag(store: Store, dataset: str, changes: Mapping[str, Mapping[int, An
 
 
 def can_adjudicate(store: Store, dataset: str) -> bool:
-    return has_finished_spans(store, dataset)
+    return has_finished_marks(store, dataset)
 
 
 def gold_name(store: Store, dataset: str) -> str:
     """The layer that adjudication writes to: the one it made, or else a new one, never an imported gold."""
     layers = {layer.name: layer for layer in store.layers.all(dataset)}
-    made = [name for name, layer in layers.items() if layer.meta.get(_MADE_BY) == _ADJUDICATION]
+    adjudicated = [name for name, layer in layers.items() if layer.meta.get(_MADE_BY) == _ADJUDICATION]
     free = ("gold", "adjudicated", *(f"adjudicated {number}" for number in range(2, len(layers) + 2)))
-    return made[0] if made else next(name for name in free if name not in layers)
+    return adjudicated[0] if adjudicated else next(name for name in free if name not in layers)
 
 
 def adjudication(store: Store, dataset: str, item_id: int, gold: str = "") -> Adjudication:
@@ -128,7 +128,9 @@ def accept_agreed(
     gold, edited = gold or gold_name(store, dataset), store.file.get_property("edited")
     layers = {name: store.answers.all(dataset, name) for name in annotators(store, dataset)}
     if not can_adjudicate(store, dataset):
-        raise ProjectError(f"No annotator has finished any spans or chains in {dataset}. Merge their files.")
+        raise ProjectError(
+            f"No annotator has finished anything to adjudicate in {dataset}. Merge their files."
+        )
     before, after = store.answers.all(dataset, gold), {}
     items = sorted({item for answers in layers.values() for item in answers})
     settled = single = unsettled = disputes = 0
@@ -136,7 +138,7 @@ def accept_agreed(
     for done, item in enumerate(items):
         if done % 50 == 0:
             progress(done, len(items), "Comparing annotators")
-        answers = {person: found.get(item, NO_ANSWER) for person, found in layers.items()}
+        answers = {person: layer.get(item, NO_ANSWER) for person, layer in layers.items()}
         work = _adjudication(answers, before.get(item, NO_ANSWER), name)
         if len(work.answers) < (1 if alone else 2) or work.gold.status in (Status.DONE, Status.FLAGGED):
             continue

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.team.disputes import Identity, identity
+from evalstudio.annotations.team.differences import count_differences
 from evalstudio.core.progress import Progress
 from evalstudio.core.results import Results
 from evalstudio.core.scores import ALL, Metric, Score
@@ -81,17 +81,11 @@ def token_agreement(corpus: Corpus, dataset: str, resampling: Resampling, units:
 
 
 def differences(one: Answer, other: Answer) -> int:
-    """How many spans only one of two answers has, and how many of the rest they link differently."""
-    ours, theirs = ({identity(span): span.chain for span in answer.spans} for answer in (one, other))
-    last: tuple[dict[int | None, Identity], ...] = ({}, {})
-    links = 0
-    for key in sorted(ours.keys() & theirs.keys()):
-        links += last[0].get(ours[key]) != last[1].get(theirs[key])
-        last[0][ours[key]] = last[1][theirs[key]] = key
+    """In what they mark, in their words' heads and relations, and in their texts."""
     trees = sum(
         a.head != b.head or a.deprel != b.deprel for a, b in zip(one.words, other.words, strict=False)
     )
-    return len(ours.keys() ^ theirs.keys()) + links + trees + (one.texts != other.texts)
+    return count_differences(one, other) + trees + (one.texts != other.texts)
 
 
 def _measure_rows(

@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.link_decisions import LinkDecision
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.annotations.team.adjudication import Adjudication
-from evalstudio.annotations.team.disputes import Place
-from evalstudio.annotations.team.links import Link
-from evalstudio.annotations.team.record import changed_by, flag_change, same_marks
+from evalstudio.annotations.team.differences import same_marks
+from evalstudio.annotations.team.disputes import Dispute
+from evalstudio.annotations.team.links import LinkDispute
+from evalstudio.annotations.team.record import changed_by, credits_of, flag_change
 from evalstudio.core.datasets import Layer, Role
 from tests.team import at, chained, chains_of, marked, spans_of
 
@@ -23,7 +25,10 @@ STORY = "Mira met Lena . She smiled , and her dog barked . It ran to Mira ."
 
 
 def shown(place):
-    return [(version.span.text(NEWS), version.span.label, *version.supporters) for version in place.versions]
+    return [
+        (version.annotation.text(NEWS), version.annotation.label, *version.supporters)
+        for version in place.options
+    ]
 
 
 def test_rival_versions_form_one_dispute_and_nested_spans_do_not():
@@ -37,7 +42,8 @@ def test_rival_versions_form_one_dispute_and_nested_spans_do_not():
 
 def test_accepting_what_all_agree_on_records_who_did():
     gold = Adjudication(ENTITIES, NO_ANSWER).accept_agreed()
-    assert gold.spans == (at(NEWS, "Mira Osei", "PER", origin="ana, ben, cy"),)
+    assert gold.spans == (at(NEWS, "Mira Osei", "PER"),)
+    assert credits_of(gold) == {gold.spans[0].id: "ana, ben, cy"}
     assert gold.status is Status.IN_PROGRESS
 
 
@@ -46,7 +52,7 @@ def test_a_majority_leaves_ties_and_lone_spans_to_the_adjudicator():
     work = work.after(work.accept_agreed(by_majority=True))
     assert spans_of(NEWS, work.gold) == ["Mira Osei/PER", "Bank of Accra/ORG", "Accra/LOC"]
     assert [span.text(NEWS) for span in work.gold.rejected] == ["the Bank of Accra"]
-    assert [NEWS[place.start : place.end] for place in work.open] == ["Lyon", "May"]
+    assert [shown(place)[0][0] for place in work.open] == ["Lyon", "May"]
 
 
 def test_half_is_no_majority():
@@ -63,7 +69,7 @@ def test_decisions_are_remembered_and_outlast_a_majority():
     assert not work.gold.done
     gold = work.reject(work.open[0])
     assert spans_of(NEWS, gold) == ["Mira Osei/PER", "the Bank of Accra/ORG", "for Lyon/LOC"]
-    assert [span.origin for span in gold.spans] == ["ana, ben, cy", "cy", "edited by dee"]
+    assert [credits_of(gold)[span.id] for span in gold.spans] == ["ana, ben, cy", "cy", "edited by dee"]
     assert gold.done
 
 
@@ -77,7 +83,7 @@ def test_a_decision_can_be_changed():
 def test_attributes_are_disputed_too():
     spans = [at(NEWS, "Lyon", "LOC", attributes=(("use", use),)) for use in ("literal", "team")]
     work = Adjudication({"ana": Answer(spans=(spans[0],)), "ben": Answer(spans=(spans[1],))}, NO_ANSWER)
-    assert [len(place.versions) for place in work.open] == [2]
+    assert [len(place.options) for place in work.open] == [2]
 
 
 def test_a_later_change_flags_the_item_and_reopens_only_what_it_touches():
@@ -116,17 +122,18 @@ def test_mentions_come_before_links():
         "ben": chained(STORY, "Mira, Mira#2", "Lena, She, her", "dog, It"),
     }
     work = Adjudication(answers, NO_ANSWER)
-    assert [type(dispute) for dispute in work.open] == [Place]
-    assert [version.span.text(STORY) for version in work.open[0].versions] == ["her dog", "dog"]
+    assert [type(dispute) for dispute in work.open] == [Dispute]
+    assert [version.annotation.text(STORY) for version in work.open[0].options] == ["her dog", "dog"]
     work = work.after(work.take(work.open[0], 0))
     (link,) = work.open
-    assert isinstance(link, Link)
+    assert isinstance(link, LinkDispute)
     assert link.mention.text(STORY) == "She"
     options = [([span.text(STORY) for span in option.earlier], option.supporters) for option in link.options]
     assert options == [(["Mira"], ("ana",)), (["Lena"], ("ben",)), ([], ())]
     gold = work.take(link, 1)
     assert chains_of(STORY, gold) == ["Mira, Mira", "Lena, She, her", "her dog, It"]
-    assert gold.meta["link 16-19"] == "9-13 from ben"
+    lena, she = (span.id for span in gold.spans[1:3])
+    assert gold.link_decisions == (LinkDecision(she, lena, ("ben",)),)
     assert gold.done
     work = work.after(gold)
     assert chains_of(STORY, work.take(work.disputes[-1], 0)) == [
@@ -190,8 +197,7 @@ def test_always_siding_with_one_annotator_gives_their_answer(drawn, chains):
         if not work.open:
             break
         dispute = work.open[0]
-        options = dispute.options if isinstance(dispute, Link) else dispute.versions
-        theirs = [index for index, option in enumerate(options) if "person 0" in option.supporters]
+        theirs = [index for index, option in enumerate(dispute.options) if "person 0" in option.supporters]
         work = work.after(work.take(dispute, theirs[0]) if theirs else work.reject(dispute))
     assert work.gold.done
     assert same_marks(work.gold, answers["person 0"])

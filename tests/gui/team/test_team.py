@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Paragraph
 from evalstudio.gui.plots.plot import Plot
@@ -161,10 +162,9 @@ def test_three_annotators_take_entities_to_a_scored_system(open_window, lead, ha
         "2": ["Harbour Trust/ORG", "Tomas Lind/PER"],
         "3": ["Bergen/LOC"],
     }
-    origins = [
-        span.origin for item in ids(project)[:2] for span in project.answer("news", "gold", item).spans
-    ]
-    assert origins == ["ana, ben, cy", "ana, ben", "ana", "ana, ben, cy", "edited by tester"]
+    golds = [project.answer("news", "gold", item) for item in ids(project)[:2]]
+    credits = [credits_of(gold)[span.id] for gold in golds for span in gold.spans]
+    assert credits == ["ana, ben, cy", "ana, ben", "ana", "ana, ben, cy", "edited by tester"]
 
     dashboard = page(window, "dashboard")
     # The system has 3 right, of its 4 and the gold's 6.
@@ -311,7 +311,7 @@ def test_leaving_someone_out_ends_a_dispute_and_a_later_edit_is_announced(open_w
     press("Ctrl+Alt+W")
     dialog(PeopleDialog).people.boxes["cy"].click()
     press("Return", "Return")
-    assert project.answer("news", "gold", ids(project)[0]).spans[0].origin == "ana, ben"
+    assert project.answer("news", "gold", ids(project)[0]).decisions[0].supporters == ("ana", "ben")
     window.session.noticed.connect(notices.append)
     window.session.open_item(ids(project)[0], layer="ana")
     window.pane.view.select(at(TEXTS[0], "Accra").pieces)

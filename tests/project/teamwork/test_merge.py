@@ -339,7 +339,7 @@ def test_renaming_an_attribute_reopens_no_dispute(project):
     item = adjudication(project.store, "news", first)
     put_decision(project.store, "news", first, item.take(item.open[0], 0))
     project.put_attribute("news", Attribute("kind", ("name", "noun")), was="form")
-    assert [place.decided for place in adjudication(project.store, "news", first).places] == [True]
+    assert [place.decided for place in adjudication(project.store, "news", first).disputes] == [True]
 
 
 @pytest.mark.parametrize("same", [True, False])

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Attribute, Label, Role
 from evalstudio.core.scores import MATCH
@@ -182,6 +183,7 @@ class EntityPane(SpanPane):
                 "Unsure" if span.unsure else "",
                 span.note,
                 f"Accepted from {span.origin}" if span.origin else "",
+                credits_of(self.session.answer).get(span.id, ""),
             ]
         return "\n".join(filter(None, lines))
 
@@ -307,9 +309,9 @@ class EntityPane(SpanPane):
             self.reject()
 
     def without(self, span: Span) -> Answer:
-        """An accepted span that is deleted would otherwise come straight back as a suggestion."""
+        """An accepted span that is deleted would otherwise be suggested, or adjudicated, straight back."""
         answer = super().without(span)
-        return rejecting(answer, span) if span.origin else answer
+        return rejecting(answer, span) if span.origin or span.id in credits_of(answer) else answer
 
     def _spurious(self) -> Span | None:
         """The own span under the chosen mark of a comparison, if the other layer lacks it."""
