@@ -253,7 +253,8 @@ class Workspace(QSplitter):
             self.arrange()
 
     def _follow(self, change: Change) -> None:
-        if change.structure:
+        # Other people's answers, as from a merge, can make a tab apply.
+        if change.structure or any(layer != self.session.layer for _, layer, _ in change.answers):
             self._list_tabs()
 
     def _run(self, run: Callable[[Session], object]) -> None:
