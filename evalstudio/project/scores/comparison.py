@@ -272,11 +272,12 @@ class Comparison(ScoringScope):
             for metric in filter(by_metric.__contains__, metrics):
                 estimates, column = by_metric[metric]
                 part = name if label is None else f"{LABEL}={label}"
-                score = estimates.score(row, column, self.dataset, system, part)
                 signature = "|".join(filter(None, [self.counts(metric).measure.signature, *signatures[row]]))
+                score = estimates.score(
+                    row, column, self.dataset, system, part, signature=signature, partial=bool(partial[row])
+                )
                 reason = self.metrics[metric].undefined if sizes[row] else "no item is scored"
-                reason = reason if score.value is None else ""
-                rows.append(replace(score, signature=signature, reason=reason, partial=bool(partial[row])))
+                rows.append(replace(score, reason=reason) if score.value is None else score)
         return rows
 
     def results(

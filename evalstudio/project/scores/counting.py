@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +39,12 @@ class Estimates:
     """With `gap_high`, the interval of the difference from the baseline, if there are just two systems."""
     gap_high: Array
 
-    def score(self, row: int, column: int, dataset: str, system: str, part: str) -> Score:
-        """One cell as a result row for the slice `part`, without its signature."""
+    def score(self, row: int, column: int, dataset: str, system: str, part: str, **rest: Any) -> Score:
+        """One cell as a result row for the slice `part`. `rest` has the row's other fields."""
         arrays = (self.values, self.low, self.high, self.p, self.p_adjusted)
-        value, low, high, p, adjusted = (defined(array[row, column]) for array in arrays)
-        size = int(self.sizes[row, column])
-        return Score(dataset, system, self.columns[column][1], part, value, low, high, p, adjusted, size)
+        value, low, high, p, adjusted = [defined(array[row, column]) for array in arrays]
+        metric, size = self.columns[column][1], int(self.sizes[row, column])
+        return Score(dataset, system, metric, part, value, low, high, p, adjusted, size, **rest)
 
 
 class MeasureCounts:

@@ -112,14 +112,6 @@ def _usual_golds(
     return annotators
 
 
-def system_colours(corpus: Corpus) -> dict[str, int]:
-    """By each layer's place in the dataset, so that no choice on the dashboard changes them."""
-    layers = sorted(
-        (candidate.layer for candidate in corpus.layers), key=lambda layer: layer.role is not Role.SYSTEM
-    )
-    return {layer.name: index for index, layer in enumerate(layers)}
-
-
 def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
     """Only finished work counts as gold."""
     return answer if answer.done and task.can_be_gold(answer, settings) else NO_ANSWER
