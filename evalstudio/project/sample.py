@@ -13,7 +13,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.home import home
 from evalstudio.project.exports.exporting import TABLES, export
 from evalstudio.project.imports.importing import apply_import, plan_import
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
 from evalstudio.tasks import task_names

@@ -15,7 +15,7 @@ from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.options import Switch, option_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
-from evalstudio.project.scores.lineup import listed, names
+from evalstudio.project.scores.selection import listed, names
 from evalstudio.project.scores.slices import conditions
 from evalstudio.project.views.query import QueryOptions
 

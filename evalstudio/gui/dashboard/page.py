@@ -24,7 +24,7 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import EmptyState, JobProgress, Segmented, button, column, row
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.views.query import (
     AUTOMATIC_VIEWS,
     ERRORS,

@@ -17,8 +17,14 @@ from evalstudio.formats.files.table_writer import TABLE_FORMATS, long_cell_notes
 from evalstudio.formats.format import Format
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
-from evalstudio.project.scores.lineup import NothingToScore, line_up, listed, names, with_derived_fields
 from evalstudio.project.scores.scoring import Choices, score_corpus
+from evalstudio.project.scores.selection import (
+    NothingToScore,
+    listed,
+    names,
+    select_layers,
+    with_derived_fields,
+)
 from evalstudio.project.scores.slices import Fields, filtered, narrowed
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
@@ -69,7 +75,7 @@ def corpus_table(
 
 def _answer_table_notes(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
     """Notes on what a table of answers does not show."""
-    layers = line_up(task, corpus, choices.gold, choices.systems).systems or corpus.layers
+    layers = select_layers(task, corpus, choices.gold, choices.systems).systems or corpus.layers
     passing = Fields(corpus.items).passing(choices.where).tolist()
     shown = {stored.layer.name: list(compress(stored.answers, passing)) for stored in layers}
     notes = [
@@ -170,7 +176,9 @@ def _format(task: Task, path: Path, name: str | None, table: str | None) -> Form
 
 def _without_unfinished(task: Task, corpus: Corpus, written: Sequence[str]) -> tuple[Corpus, list[str]]:
     """With a note for each person's layer that loses answers. `written` names the file's layers."""
-    written = written or [stored.layer.name for stored in line_up(task, corpus).systems or corpus.layers]
+    written = written or [
+        stored.layer.name for stored in select_layers(task, corpus).systems or corpus.layers
+    ]
     layers, notes = [], []
     for stored in corpus.layers:
         is_person = stored.layer.role is not Role.SYSTEM and stored.layer.name in written

@@ -12,8 +12,8 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.figures import Listing
 from evalstudio.core.tables import Cell, Table
 from evalstudio.metrics.resampling import USUAL
-from evalstudio.project.scores.lineup import names, settings_for
 from evalstudio.project.scores.scoring import Scored
+from evalstudio.project.scores.selection import names, settings_for
 from evalstudio.project.scores.slices import conditions
 from evalstudio.tasks.task import SWITCH
 

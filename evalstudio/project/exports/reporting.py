@@ -18,8 +18,8 @@ from evalstudio.project.exports import provenance
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
-from evalstudio.project.scores.lineup import names, settings_for
 from evalstudio.project.scores.scoring import Choices, Scored, each_scored
+from evalstudio.project.scores.selection import names, settings_for
 from evalstudio.project.scores.slices import LABEL, filtered
 from evalstudio.project.views.figures import meaning
 from evalstudio.project.views.head_to_head import head_to_head

@@ -12,7 +12,7 @@ from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.spans import span_table
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings, in_context
-from evalstudio.project.scores.lineup import Names, as_gold, line_up, names, settings_for
+from evalstudio.project.scores.selection import Names, as_gold, names, select_layers, settings_for
 from evalstudio.project.scores.slices import Fields, Where, filtered
 from evalstudio.tasks.task import ScoringInput, Task
 
@@ -118,7 +118,7 @@ def answer_table(
     settings: Settings | None = None,
 ) -> Table:
     """The answers of those layers in full, or else of the systems, with verdicts where there is gold."""
-    lineup = line_up(task, corpus, gold, layers)
+    lineup = select_layers(task, corpus, gold, layers)
     chosen = [stored.layer.name for stored in lineup.systems or corpus.layers]
     golds = [stored.layer.name for stored in lineup.golds]
     if set(golds) & set(chosen) and not names(gold):

@@ -20,7 +20,7 @@ from evalstudio.project.imports.layers import Fetch, TargetLayers
 from evalstudio.project.imports.recognising import MissingColumns, column_pairs
 from evalstudio.project.imports.replies import addressing_replies, refuse_unknown_names
 from evalstudio.project.imports.roles import RoleChooser, chosen_name
-from evalstudio.project.scores.lineup import settings_for
+from evalstudio.project.scores.selection import settings_for
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 

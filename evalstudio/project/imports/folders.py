@@ -16,7 +16,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import DOCUMENTS, notes_of_files
 from evalstudio.project.imports.recognising import MissingColumns, claims, likeliest, read_source, recognise
-from evalstudio.project.scores.lineup import listed
+from evalstudio.project.scores.selection import listed
 from evalstudio.tasks.task import Task
 
 _SAMPLED_FILES = 8

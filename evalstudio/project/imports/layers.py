@@ -12,7 +12,7 @@ from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
-from evalstudio.project.scores.lineup import listed
+from evalstudio.project.scores.selection import listed
 
 Fetch = Callable[[str], Sequence[Answer]]
 """A stored layer's answers, which are read only if they are needed."""

@@ -21,8 +21,8 @@ from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.imports.recognising import claims, read_source
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.scores.lineup import Names, NothingToScore, names
 from evalstudio.project.scores.scoring import compare
+from evalstudio.project.scores.selection import Names, NothingToScore, names
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import Ranking, rank_corpus

@@ -14,7 +14,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics.parallel import core_count
-from evalstudio.project.scores.lineup import names
+from evalstudio.project.scores.selection import names
 from evalstudio.runners.sandbox import Limits, Sandbox
 from evalstudio.store.long_steps import LongStep
 from evalstudio.store.store import Store

@@ -13,8 +13,8 @@ from evalstudio.metrics.resampling import USUAL
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.counting import MeasureCounts
 from evalstudio.project.scores.findings import Findings
-from evalstudio.project.scores.lineup import line_up, names, settings_for
 from evalstudio.project.scores.scoring import Choices
+from evalstudio.project.scores.selection import names, select_layers, settings_for
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 
@@ -117,7 +117,7 @@ class CountCache:
         """The dataset as it now stands, with only what is new counted. `findings` goes with it."""
         self.read()
         # A layer's first answer can make it a system, or the gold.
-        layers = line_up(self.task, self.corpus, choices.gold, choices.systems)
+        layers = select_layers(self.task, self.corpus, choices.gold, choices.systems)
         partial = [system.may_be_partial for system in layers.systems]
         golds, systems = ([layer.layer.id for layer in role] for role in (layers.golds, layers.systems))
         counted = golds, systems, (partial, settings_for(self.task, self.corpus, choices.settings))

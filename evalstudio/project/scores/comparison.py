@@ -19,7 +19,10 @@ from evalstudio.metrics.resampling import TESTS, USUAL, Resampling
 from evalstudio.metrics.units import Units
 from evalstudio.project.scores.counting import Estimates, MeasureCounts
 from evalstudio.project.scores.inference import Inference
-from evalstudio.project.scores.lineup import (
+from evalstudio.project.scores.measures import available_metrics, choose_measures
+from evalstudio.project.scores.partial import partial_verdict
+from evalstudio.project.scores.scope import ScoringScope
+from evalstudio.project.scores.selection import (
     NO_GOLD,
     Names,
     Note,
@@ -29,9 +32,6 @@ from evalstudio.project.scores.lineup import (
     names,
     reporting,
 )
-from evalstudio.project.scores.measures import available_metrics, choose_measures
-from evalstudio.project.scores.partial import partial_verdict
-from evalstudio.project.scores.scope import ScoringScope
 from evalstudio.project.scores.slices import LABEL, Indices, Where, describe
 from evalstudio.project.scores.verdict import ranked, verdict
 from evalstudio.store.store import Store

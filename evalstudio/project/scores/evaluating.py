@@ -14,8 +14,8 @@ from evalstudio.formats.files.table_writer import write_table
 from evalstudio.project.exports.tables import item_table
 from evalstudio.project.imports.builder import gather
 from evalstudio.project.running.programs import run_corpus
-from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore
 from evalstudio.project.scores.scoring import Choices, score_corpus
+from evalstudio.project.scores.selection import NO_GOLD, NothingToScore
 from evalstudio.runners.sandbox import Limits
 from evalstudio.tasks import get_task
 

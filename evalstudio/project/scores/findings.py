@@ -7,7 +7,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.metrics.measure import Case
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore
+from evalstudio.project.scores.selection import NO_GOLD, NothingToScore
 from evalstudio.project.scores.slices import Indices
 
 NOTHING = "(nothing)"

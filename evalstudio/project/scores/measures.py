@@ -6,7 +6,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.goodness import GoodnessMeasure, goodness_for
 from evalstudio.metrics.measure import Measure
-from evalstudio.project.scores.lineup import NO_GOLD, NothingToScore, listed
+from evalstudio.project.scores.selection import NO_GOLD, NothingToScore, listed
 from evalstudio.tasks.task import ScoringInput, Task
 
 

@@ -10,14 +10,14 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.metrics.measure import Case
-from evalstudio.project.scores.lineup import (
+from evalstudio.project.scores.selection import (
     NO_GOLD,
     Names,
     NothingToScore,
     as_gold,
-    line_up,
     listed,
     names,
+    select_layers,
     settings_for,
     with_derived_fields,
     without_gold,
@@ -43,7 +43,7 @@ class ScoringScope:
         self.noun = task.noun(corpus.items)
         self.settings = settings_for(task, corpus, settings)
         self.fields = Fields(corpus.items)
-        layers = line_up(task, corpus, gold, systems)
+        layers = select_layers(task, corpus, gold, systems)
         systems_alone = without_gold(task, corpus, layers, names(metrics), self.settings)
         if task.needs_gold and not (layers.golds or systems_alone):
             raise NothingToScore(NO_GOLD)

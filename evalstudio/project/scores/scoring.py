@@ -12,7 +12,7 @@ from evalstudio.core.results import Results, joined
 from evalstudio.core.scores import ALL
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.scores.lineup import (
+from evalstudio.project.scores.selection import (
     Names,
     NothingToScore,
     listed,

@@ -16,7 +16,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.metrics.units import Codes, documents_of
-from evalstudio.project.scores.lineup import listed, names
+from evalstudio.project.scores.selection import listed, names
 
 Indices = NDArray[np.intp]
 Where = Mapping[str, str | Sequence[str]]

@@ -12,7 +12,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, counted, interval_notes, joined
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.metrics.units import Units, documents_of
-from evalstudio.project.scores.lineup import Names, NothingToScore, listed, names
+from evalstudio.project.scores.selection import Names, NothingToScore, listed, names
 from evalstudio.project.teamwork.coefficients import pair_name
 from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement

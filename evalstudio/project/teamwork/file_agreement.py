@@ -11,7 +11,7 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.human.ratings import parse_scale, read_ratings
 from evalstudio.metrics.resampling import USUAL, Resampling
-from evalstudio.project.scores.lineup import Names, names
+from evalstudio.project.scores.selection import Names, names
 from evalstudio.project.teamwork.coefficients import rating_agreement
 
 

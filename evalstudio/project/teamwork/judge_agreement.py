@@ -17,7 +17,7 @@ from evalstudio.metrics.human.consistency import winner
 from evalstudio.metrics.human.ratings import MQM, MqmWeights
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.metrics.units import document_names
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.teamwork.coefficients import pair_name, rating_agreement
 from evalstudio.tasks.judged import CorpusJudgments
 

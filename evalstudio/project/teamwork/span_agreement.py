@@ -19,7 +19,7 @@ from evalstudio.metrics.human.agreement import COEFFICIENTS, MISSING, RatingMatr
 from evalstudio.metrics.measure import Array, Case, Measure, ratio
 from evalstudio.metrics.resampling import Resampling, effective_units
 from evalstudio.metrics.units import Units
-from evalstudio.project.scores.lineup import settings_for
+from evalstudio.project.scores.selection import settings_for
 from evalstudio.project.scores.slices import LABEL
 from evalstudio.project.teamwork.coefficients import (
     EVERYONE,

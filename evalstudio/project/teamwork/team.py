@@ -17,7 +17,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
-from evalstudio.project.scores.lineup import Names, listed, names
+from evalstudio.project.scores.selection import Names, listed, names
 from evalstudio.project.teamwork.blinding import holds_pairs, is_judged, shuffled_pairs, with_metadata
 from evalstudio.project.teamwork.dividing import Split
 from evalstudio.store import handout

@@ -10,8 +10,8 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.metrics.resampling import USUAL
 from evalstudio.metrics.units import Units
 from evalstudio.project.scores.cache import CountCache
-from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.scoring import Choices
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.scores.slices import Fields, Where, conditions, filtered
 from evalstudio.project.views import judgments
 from evalstudio.project.views.errors import errors, gold_errors

@@ -17,7 +17,7 @@ from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.metrics.human.system_scores import FEWEST_SEGMENTS
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
-from evalstudio.project.scores.lineup import Note
+from evalstudio.project.scores.selection import Note
 from evalstudio.project.scores.slices import LABEL, Fields, Indices, describe
 from evalstudio.project.views.figures import INTERVAL, P_ADJUSTED, Columns, P
 from evalstudio.project.views.query import Query, ViewContent

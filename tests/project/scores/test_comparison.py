@@ -6,7 +6,7 @@ from evalstudio.core.items import Item
 from evalstudio.metrics.goodness import load_entry_points, register_goodness
 from evalstudio.project.exports.tables import frame, item_table
 from evalstudio.project.scores.comparison import Comparison
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.scores.slices import length
 from evalstudio.project.user import set_user_name
 from evalstudio.store.store import Store

@@ -8,7 +8,7 @@ import evalstudio
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.views.query import Query
 from evalstudio.tasks import get_task
 from tests.project.viewing import cache_of, content_of, options_of

@@ -8,7 +8,7 @@ import pytest
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.errors import InputError
-from evalstudio.project.scores.lineup import NothingToScore
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.teamwork.agreement import agree, compare_annotators
 from evalstudio.project.teamwork.file_agreement import agree_file
 from tests.team import TEXTS, chained, ids, marked, news, translations

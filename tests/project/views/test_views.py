@@ -10,8 +10,8 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import HeatMap, Intervals, Listing, Paragraph
 from evalstudio.project.judgments.session import JudgingSession
 from evalstudio.project.sample import build_sample
-from evalstudio.project.scores.lineup import NothingToScore
 from evalstudio.project.scores.scoring import Choices, score
+from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.views import errors, items, leaderboard
 from evalstudio.project.views.query import EVERYTHING, Query, Subset
 from tests.judged import build

@@ -18,7 +18,7 @@ from evalstudio.gui.spanview.cards import Card, scrolling
 from evalstudio.gui.widgets import ActionButton, Text, TextField, button, column, row
 from evalstudio.metrics.measure import Case
 from evalstudio.project.annotation.accepting import accepting_layer, set_accepted
-from evalstudio.project.scores.lineup import settings_for
+from evalstudio.project.scores.selection import settings_for
 
 _KEYED = 9
 

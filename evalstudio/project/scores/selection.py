@@ -51,7 +51,7 @@ def listed(words: Sequence[str], most: int = 12) -> str:
     return (", ".join(words[:most]) or "none") + rest
 
 
-def line_up(task: Task, corpus: Corpus, gold: Names = None, systems: Names = None) -> LayerSelection:
+def select_layers(task: Task, corpus: Corpus, gold: Names = None, systems: Names = None) -> LayerSelection:
     """The layers named, or else the ones that a user would expect. Either list may be empty."""
     notes: list[str] = []
     golds = [corpus.layer(name) for name in names(gold)]
@@ -179,7 +179,7 @@ def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[st
 
 def with_derived_fields(task: Task, corpus: Corpus, gold: Names, chosen: Settings | None) -> Corpus:
     """The corpus with the task's `derived_fields` among its items' metadata."""
-    if not task.derived_fields or not (golds := line_up(task, corpus, gold).golds):
+    if not task.derived_fields or not (golds := select_layers(task, corpus, gold).golds):
         return corpus
     settings, fields = settings_for(task, corpus, chosen), task.derived_fields.items()
     items = [
