@@ -14,7 +14,7 @@ from pathlib import Path
 from evalstudio.core.errors import ProjectError
 from evalstudio.store import schema
 from evalstudio.store.backups import Backup
-from evalstudio.store.migrations import RENAMED_TABLES
+from evalstudio.store.migrations.format_1 import RENAMED_TABLES
 
 _SEAL = "seal"
 _OVER_A_PAGE = 4100

@@ -1,0 +1,27 @@
+"""Bringing a file of an older format up to date.
+
+Every table is brought to the shape that `schema.py` gives it, as are its rows' images in the undo history.
+A new table, or a new column of a kind, therefore needs nothing here. A format's step says what else differs.
+"""
+
+import sqlite3
+
+from evalstudio.store import schema
+from evalstudio.store.migrations import format_1, format_1_adjudication
+
+
+def migrate(sql: sqlite3.Connection) -> None:
+    """The caller holds a write transaction, so it is all or nothing."""
+    (version,) = sql.execute("PRAGMA user_version").fetchone()
+    for view in schema.VIEWS:
+        sql.execute(f"DROP VIEW IF EXISTS {view}")
+    if version == 1:
+        format_1.convert_tables(sql)
+    _create_missing(sql)
+    if version == 1:
+        format_1_adjudication.convert(sql)
+
+
+def _create_missing(sql: sqlite3.Connection) -> None:
+    for statement in schema.creation_statements():
+        sql.execute(statement)
