@@ -118,9 +118,9 @@ def answer_table(
     settings: Settings | None = None,
 ) -> Table:
     """The answers of those layers in full, or else of the systems, with verdicts where there is gold."""
-    lineup = select_layers(task, corpus, gold, layers)
-    chosen = [stored.layer.name for stored in lineup.systems or corpus.layers]
-    golds = [stored.layer.name for stored in lineup.golds]
+    selection = select_layers(task, corpus, gold, layers)
+    chosen = [stored.layer.name for stored in selection.systems or corpus.layers]
+    golds = [stored.layer.name for stored in selection.golds]
     if set(golds) & set(chosen) and not names(gold):
         golds = []  # Comparing the gold with itself says nothing.
     if where:
