@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.edits import content, size
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
+from evalstudio.annotations.edits import content
 
 Clock = Mapping[str, int]
 """For each opening of a file that has edited an answer, the number of its last edit to it."""
@@ -57,7 +57,9 @@ def survivors(versions: Iterable[AnswerVersion]) -> list[AnswerVersion]:
 
     def merit(version: AnswerVersion) -> tuple[bool, bool, int, list[tuple[str, int]]]:
         answer = version.answer
-        return (content(answer) != NO_ANSWER, answer.done, size(answer), sorted(version.clock.items()))
+        # Errors do not count, or one harsh verdict would be fuller than two mild ones.
+        size = sum(len(kind.get(answer)) for kind in KINDS if not kind.within)
+        return (content(answer) != NO_ANSWER, answer.done, size, sorted(version.clock.items()))
 
     return sorted(kept, key=merit, reverse=True)
 

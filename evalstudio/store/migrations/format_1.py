@@ -6,7 +6,7 @@ import sqlite3
 from evalstudio.annotations.judgments import SEVERITY
 from evalstudio.store import schema
 from evalstudio.store.cells import pack
-from evalstudio.store.ids import fresh_ids, named_id
+from evalstudio.store.ids import named_id
 from evalstudio.store.migrations.reshaping import (
     KIND_OF_TABLE,
     Conversions,
@@ -83,7 +83,7 @@ class _CategoryLabels:
             images = f"SELECT row, c0 FROM step_rows WHERE tbl = '{table}' AND existed"
             return dict(sql.execute(f"SELECT id, {column} FROM {table} UNION ALL {images}"))
 
-        self._sql, self._new_id = sql, fresh_ids().__next__
+        self._sql = sql
         self.layers, self._datasets = ever("answers", "layer"), ever("layers", "dataset")
         self._ids: dict[tuple[int, str], int] = {}
         live = sql.execute("SELECT dataset, name, id FROM labels WHERE merged_into IS NULL")
@@ -91,7 +91,10 @@ class _CategoryLabels:
 
     def id(self, layer: int, category: str) -> int | None:
         key = (self._datasets[layer], category)
-        return self._existing.get(key) or (self._ids.setdefault(key, self._new_id()) if category else None)
+        if category and key not in self._existing and key not in self._ids:
+            # Every copy of the project gives it this id, so returned work follows a renaming of the label.
+            self._ids[key] = named_id(key[0], f"error category:{category}")
+        return self._existing.get(key) or self._ids.get(key)
 
     def names_in(self, layer: int) -> dict[str, str]:
         return {

@@ -63,10 +63,16 @@ def reshape(sql: sqlite3.Connection, source: str, table: str, conversions: Conve
     sql.execute(f"CREATE TEMP TABLE old_rows AS SELECT * FROM {source}")
     sql.execute(f"DROP TABLE {source}")
     sql.execute(f"CREATE TABLE IF NOT EXISTS {table} {schema.TABLES[table]}")
-    sql.executemany(
-        f"INSERT INTO {table} VALUES ({', '.join('?' * len(new))})",
-        (convert(dict(zip(old, row, strict=True))) for row in sql.execute("SELECT * FROM old_rows")),
-    )
+    if table in conversions:
+        sql.executemany(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(new))})",
+            (convert(dict(zip(old, row, strict=True))) for row in sql.execute("SELECT * FROM old_rows")),
+        )
+    else:
+        # Several times faster in SQL. Every row gains the same cells, except that `uid` rises with its id.
+        added = [cell for name, cell in zip(new, convert({"id": 0}), strict=True) if name not in old]
+        cells = (f'"{name}"' if name in old else "id * 100 + ?" if name == "uid" else "?" for name in new)
+        sql.execute(f"INSERT INTO {table} SELECT {', '.join(cells)} FROM old_rows", added)
     sql.execute("DROP TABLE old_rows")
     sql.execute("UPDATE step_rows SET tbl = ?1 WHERE tbl = ?2 AND tbl != ?1", (table, source))
     old_slots, new_slots = (", ".join(f"c{n}" for n in range(len(side) - 1)) for side in (old, new))
