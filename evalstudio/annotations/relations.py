@@ -28,6 +28,6 @@ RELATIONS = Kind(
     identity=_arc,
     rivals=rivals_sharing(lambda relation: frozenset((relation.source, relation.target))),
     consensus=lambda relations: replace(relations[0], note=""),
-    describe=lambda relation: f"{relation.source} → {relation.target} {relation.label}".strip(),
+    describe=lambda relation: f"{relation.label or 'unlabelled'}: {relation.source} → {relation.target}",
 )
 REJECTED_RELATIONS = RELATIONS.rejections("rejected_relations")

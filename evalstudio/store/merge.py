@@ -17,7 +17,7 @@ from typing import Any
 from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
 from evalstudio.annotations.edits import deduplicated, references, renamed, reworded
 from evalstudio.annotations.kind import LABELS, Target
-from evalstudio.annotations.team.merges import Arrival, Conflict, MergeReport
+from evalstudio.annotations.team.merges import Conflict, MergedLayer, MergeReport
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
@@ -136,7 +136,7 @@ class _Versions:
 class _Merge:
     def __init__(self, ours: Store) -> None:
         self._ours = ours
-        self.arrivals: list[Arrival] = []
+        self.arrivals: list[MergedLayer] = []
         self.notes: list[str] = []
         self._sources: dict[tuple[int, int], str] = {}
         """By layer and item, the file whose answer this merge has put in use."""
@@ -248,7 +248,7 @@ class _Merge:
                 self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:
             name = (match.find_layer(layer) or layer).name
-            self.arrivals.append(Arrival(self._theirs.path.name, match.source.name, name, **tally))
+            self.arrivals.append(MergedLayer(self._theirs.path.name, match.source.name, name, **tally))
         return bool(plain or tangled)
 
     def _note_bases(self, layer: Layer, target: Layer, items: Sequence[int]) -> None:

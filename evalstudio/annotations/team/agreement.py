@@ -10,7 +10,7 @@ _PREVIEW = 160
 
 
 @dataclass(frozen=True, slots=True)
-class Disputed:
+class DisputedItem:
     """An item on which people differ."""
 
     item_id: int
@@ -31,7 +31,7 @@ class Disputed:
 class Agreement:
     results: Results
     annotators: Sequence[str]
-    disputed: Sequence[Disputed]
+    disputed: Sequence[DisputedItem]
     """The items with most disagreement first."""
     headline: str
     """The metric that says most, among those given for each pair."""
@@ -39,9 +39,9 @@ class Agreement:
 
 def most_disputed(
     items: Sequence[Item], gaps: Sequence[Mapping[str, float]], said: Mapping[int, list[str]]
-) -> list[Disputed]:
+) -> list[DisputedItem]:
     found = [
-        Disputed(item.id, item.key, item.text[:_PREVIEW], dict(own), said.get(index, ()))
+        DisputedItem(item.id, item.key, item.text[:_PREVIEW], dict(own), said.get(index, ()))
         for index, (item, own) in enumerate(zip(items, gaps, strict=True))
         if any(own.values())
     ]

@@ -139,7 +139,7 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
     rejections, present = _REJECTIONS[kind.name], _by_identity(kind, kind.get(gold))
     outdated = set[Hashable]()
     added: dict[Kind[Any], list[Any]] = {kind: [], rejections: []}
-    decisions = {}
+    earlier, decisions = {decision.subject: decision for decision in gold.decisions}, {}
     for dispute, choice in choices:
         if dispute.chosen:
             outdated.add(_identity(kind, dispute.chosen))
@@ -151,14 +151,18 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
                 added[kind].append(annotation := present.get(key) or replace(option.annotation, id=number))
             else:
                 added[rejections].append(annotation := replace(option.annotation, id=next(ids)))
-            decision = Decision(annotation.id, option.supporters, _proposers(kind, option.votes))
-            if option == choice and not option.supporters:
-                decision = replace(decision, adjudicator=adjudicator, edited=edited)
-            decisions[annotation.id] = decision
+            unsupported = option == choice and not option.supporters
+            decisions[annotation.id] = replace(
+                earlier.get(annotation.id) or Decision(annotation.id),
+                supporters=option.supporters,
+                proposers=_proposers(kind, option.votes),
+                adjudicator=adjudicator if unsupported else "",
+                edited=unsupported and edited,
+            )
     for side, new in added.items():
         gold = side.put(gold, [*(a for a in side.get(gold) if _identity(kind, a) not in outdated), *new])
-    earlier = [decision for decision in gold.decisions if decision.subject not in decisions]
-    return tidied(DECISIONS.put(gold, [*earlier, *decisions.values()]))
+    others = [decision for decision in gold.decisions if decision.subject not in decisions]
+    return tidied(DECISIONS.put(gold, [*others, *decisions.values()]))
 
 
 def with_rejection(answer: Answer, kind: Kind[Any], annotation: Any) -> Answer:

@@ -92,6 +92,7 @@ def link_mentions(
     # The gold chains that each annotator's chain has reached so far, and who marked anything in each.
     reached: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
     witnesses: defaultdict[int | None, set[str]] = defaultdict(set)
+    first_reached: dict[str, dict[int, int]] = {name: {} for name in answers}
     links, by_majority = [], []
     for mention in mentions:
         votes = {voter: n for voter, n in opinions.get(mention.id, {}).items() if n is not None}
@@ -130,10 +131,7 @@ def link_mentions(
         witnesses[target].update(votes)
         for voter, theirs in votes.items():
             reached[voter, theirs].add(target)
-    first_reached = {
-        name: {c.number: min(reached[name, c.number]) for c in answer.chains if reached[name, c.number]}
-        for name, answer in answers.items()
-    }
+            first_reached[voter].setdefault(theirs, target)
     gold = _with_chains(with_link_decisions(gold, by_majority), chains, _views(answers, first_reached))
     gold_ids = {
         name: {c.id: gold.chains[first[c.number]].id for c in answers[name].chains if c.number in first}

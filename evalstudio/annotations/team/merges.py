@@ -9,7 +9,7 @@ from evalstudio.core.tables import Table
 
 
 @dataclass(frozen=True, slots=True)
-class Arrival:
+class MergedLayer:
     """How many answers one file brings to one layer."""
 
     file: str
@@ -25,7 +25,7 @@ class Arrival:
 
 @dataclass(frozen=True, slots=True)
 class MergeReport:
-    arrivals: Sequence[Arrival]
+    arrivals: Sequence[MergedLayer]
     conflicts: int
     """How many answers await a choice between versions, those of earlier merges included."""
     flagged: int
@@ -34,7 +34,7 @@ class MergeReport:
     changed: bool
 
     def table(self) -> Table:
-        return Table([field.name for field in fields(Arrival)], [astuple(row) for row in self.arrivals])
+        return Table([field.name for field in fields(MergedLayer)], [astuple(row) for row in self.arrivals])
 
     def summary(self, preview: bool = False) -> str:
         will = "will be " if preview else ""

@@ -5,7 +5,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
 from evalstudio.annotations.answers import Status
-from evalstudio.annotations.team.agreement import Agreement, Disputed
+from evalstudio.annotations.team.agreement import Agreement, DisputedItem
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Block, Paragraph
 from evalstudio.core.results import counted
@@ -49,7 +49,7 @@ class TeamPage(Page):
         super().__init__(session)
         self.agreement: Agreement | None = None
         self._people: list[Workload] = []
-        self._disputed: list[Disputed] = []
+        self._disputed: list[DisputedItem] = []
         self._reason, self._stale = "", True
         self._worker = jobs.Worker(self)
         self._job: jobs.Job | None = None

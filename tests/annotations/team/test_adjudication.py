@@ -215,3 +215,21 @@ def test_links_follow_a_majority_once_the_last_mention_is_decided():
     (tom,) = work.open
     gold = work.take(tom, 0)
     assert (chains_of(text, gold), gold.done) == (["Mira", "Lena, She", "Tom"], True)
+
+
+def test_confirming_a_mention_again_decides_nothing_about_its_link():
+    answers = {
+        "ana": chained(STORY, "Mira, She", "Lena"),
+        "ben": chained(STORY, "Mira", "Lena, She"),
+        "cy": chained(STORY, "Mira", "Lena"),
+    }
+    work = Adjudication(answers, NO_ANSWER)
+    for _ in range(2):
+        work = work.after(work.take(work.disputes[0], 0))
+        assert [link.mention.text(STORY) for link in work.open] == ["She"]
+
+
+def test_a_chains_name_goes_with_its_first_mention():
+    named = replace(chained(STORY, "Mira", "Lena, She"), chains=(Chain(1), Chain(2, "Lena")))
+    work = Adjudication({"ana": chained(STORY, "Mira, She", "Lena"), "ben": named}, NO_ANSWER)
+    assert [chain.name for chain in work.take(work.open[0], 0).chains] == ["", "Lena"]

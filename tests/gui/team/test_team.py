@@ -2,13 +2,16 @@
 
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.field_values import FieldValue
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Paragraph
@@ -391,3 +394,30 @@ def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
         "To go": 26,
         "Time": 0.0,
     }
+
+
+def test_relations_and_fields_are_decided_by_the_same_keys(open_window, lead):
+    with news(lead, TEXTS[1:2]) as project:
+        for name, trust, label, tone in (
+            ("ana", "Harbour Trust", "employs", "calm"),
+            ("ben", "The Harbour Trust", "owns", "glad"),
+        ):
+            answer = marked(TEXTS[1], f"{trust}/ORG", "Tomas Lind/PER")
+            relation = Relation(*(span.id for span in answer.spans), label)
+            answer = replace(answer, relations=(relation,), field_values=(FieldValue("tone", tone),))
+            project.put_answer("news", name, ids(project)[0], answer)
+    window = open_window(lead)
+    adjudication = page(window, "adjudicate")
+    press("2")
+    assert offers(adjudication) == [
+        ("1", "employs: “Harbour Trust” → “Tomas Lind”", "ana"),
+        ("2", "owns: “Harbour Trust” → “Tomas Lind”", "ben"),
+        ("X", "No relation", "nobody"),
+    ]
+    press("1")
+    assert [title for _, title, _ in offers(adjudication)] == ["tone: calm", "tone: glad", "No value"]
+    press("X")
+    project = window.session.project
+    gold = project.answer("news", "gold", ids(project)[0])
+    assert (gold.done, gold.field_values) == (True, ())
+    assert gold.relations == (Relation(*(span.id for span in gold.spans), "employs"),)

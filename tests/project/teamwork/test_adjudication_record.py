@@ -1,10 +1,13 @@
 """What adjudication has decided, and on whose word, outlasts later changes to the project."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.field_values import FieldValue
+from evalstudio.annotations.team.record import changed_by, settled_from
 from evalstudio.core.datasets import Layer, Role
 from tests.team import at, chained, chains_of, ids, marked, news
 
@@ -74,3 +77,29 @@ def test_gold_that_any_supporter_took_from_a_system_is_said_to_favour_it(tmp_pat
         assert warning in project.compare("news").notes()
         proposer = next(filter(None, origins))
         assert [span.origin for span in project.answer("news", "gold", item).spans] == [proposer, ""]
+
+
+def test_decisions_follow_an_annotators_new_name_into_the_exports(tmp_path):
+    with news(tmp_path / "news.evalstudio", [STORY]) as project:
+        (item,) = ids(project)
+        for name in ("ana", "ben"):
+            project.put_answer("news", name, item, marked(STORY, "Mira/PER"))
+        project.accept_agreed("news")
+        project.update_layer("news", "ana", Layer("Osei, Ana"))
+        gold = project.answer("news", "gold", item)
+        assert (gold.done, settled_from(gold)) == (True, {"Osei, Ana", "ben"})
+        table = project.table("news", "answers", systems="gold")
+        assert list(table.supporters) == ["Osei, Ana, ben"]
+        project.export("news", path := tmp_path / "gold.jsonl", layer="gold")
+        assert json.loads(path.read_text("utf-8"))["spans"][0]["supporters"] == "Osei, Ana, ben"
+
+
+def test_answers_without_spans_are_adjudicated_and_flag_their_gold(tmp_path):
+    with news(tmp_path / "news.evalstudio", [STORY]) as project:
+        (item,) = ids(project)
+        for name in ("ana", "ben"):
+            project.put_answer("news", name, item, Answer(field_values=(FieldValue("tone", "calm"),)))
+        assert project.accept_agreed("news").settled == 1
+        project.put_answer("news", "ben", item, Answer(field_values=(FieldValue("tone", "angry"),)))
+        assert changed_by(project.answer("news", "gold", item)) == ["ben"]
+        assert settle(project, lambda work: work.take(work.open[0], 0)).gold.field_values[0].value == "angry"

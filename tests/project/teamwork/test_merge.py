@@ -7,7 +7,7 @@ import pytest
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
-from evalstudio.annotations.team.merges import Arrival
+from evalstudio.annotations.team.merges import MergedLayer
 from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
@@ -47,7 +47,7 @@ def labels(project):
 def test_a_preview_tells_what_the_merge_does_and_changes_nothing(project, ana):
     before, returned = project.path.read_bytes(), ana.read_bytes()
     preview = merge(project.store, ana, preview=True)
-    assert preview.arrivals == [Arrival("ana.evalstudio", "news", "ana", added=2)]
+    assert preview.arrivals == [MergedLayer("ana.evalstudio", "news", "ana", added=2)]
     assert (project.path.read_bytes(), work(project, "ana")) == (before, {})
     assert merge(project.store, ana) == preview
     assert work(project, "ana") == {"1": ["Mira Osei/PER", "Lyon/LOC"], "2": ["Harbour Trust/ORG"]}
