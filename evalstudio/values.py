@@ -2,12 +2,14 @@
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.field_values import FieldValue
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.trials import Result, Trial
 from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
+from evalstudio.core.datasets import Attribute, Dataset, Field, Label, Layer, Role, Subject
 from evalstudio.core.items import Item, Part
 from evalstudio.project.judgments.rules import Rules
 
@@ -17,6 +19,8 @@ __all__ = [
     "Chain",
     "Dataset",
     "ErrorSpan",
+    "Field",
+    "FieldValue",
     "Item",
     "Judgment",
     "Label",
@@ -25,11 +29,13 @@ __all__ = [
     "Part",
     "Protocol",
     "Reading",
+    "Relation",
     "Result",
     "Role",
     "Rules",
     "Span",
     "Status",
+    "Subject",
     "Trial",
     "Word",
 ]

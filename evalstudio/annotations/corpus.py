@@ -45,22 +45,20 @@ class Corpus:
     """For each item, the line of `file` on which it starts, if known."""
     undecided: Mapping[str, int] = field(default_factory=dict)
     """By layer, how many answers have other versions, left by a merge, that await a choice."""
-    kinds: tuple[str, ...] = ()
-    """As `Dataset.kinds`."""
 
     def layer(self, name: str) -> LayerAnswers:
-        for found in self.layers:
-            if found.layer.name == name:
-                return found
-        known = ", ".join(found.layer.name for found in self.layers) or "none"
+        for each in self.layers:
+            if each.layer.name == name:
+                return each
+        known = ", ".join(each.layer.name for each in self.layers) or "none"
         raise ProjectError(f"There is no layer named {name!r}. The layers are: {known}.")
 
     def with_role(self, role: Role) -> list[LayerAnswers]:
-        return [found for found in self.layers if found.layer.role is role]
+        return [each for each in self.layers if each.layer.role is role]
 
     def undecided_notes(self, layers: Iterable[LayerAnswers]) -> list[str]:
         """A warning, if figures from these layers rest on answers that may yet be replaced."""
-        waiting = sum(self.undecided.get(found.layer.name, 0) for found in layers)
+        waiting = sum(self.undecided.get(each.layer.name, 0) for each in layers)
         answers = counted(waiting, "answer")
         return [f"Figures may change once you choose between the versions of {answers}."] if waiting else []
 

@@ -9,6 +9,7 @@ from operator import attrgetter, is_
 from typing import Any
 
 from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target, new_id
 from evalstudio.core.text.rewording import Rewording
 
@@ -173,13 +174,14 @@ def _with_attributes(answer: Answer) -> Answer:
         pairs[value.subject].append((value.field, value.value))
 
     def absorb(kind: Kind[Any], annotation: Any) -> Any:
+        if kind is FIELD_VALUES and annotation.subject in holders:
+            return None
         if not (kind.has_ids and annotation.id in pairs):
             return annotation
         others = [pair for pair in annotation.attributes if pair[0] not in dict(pairs[annotation.id])]
         return replace(annotation, attributes=tuple(sorted(others + pairs[annotation.id])))
 
-    rest = tuple(value for value in answer.field_values if value.subject not in holders)
-    return edited(replace(answer, field_values=rest), absorb)
+    return edited(answer, absorb)
 
 
 def canonical(answer: Answer) -> Answer:

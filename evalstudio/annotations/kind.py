@@ -112,6 +112,8 @@ class Kind(Generic[A]):
 
     A kind without it is what a program made of the old text, and is dropped.
     """
+    may_be_empty: bool = False
+    """Having none is an answer too, as in a sentence without entities."""
     pins_text: bool = False
     """They spell the item's text out, so it cannot be corrected apart from them."""
     identity: Callable[[A], Hashable] | None = None

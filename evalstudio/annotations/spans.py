@@ -114,6 +114,7 @@ SPANS = Kind(
     "span",
     order=span_order,
     move=moved,
+    may_be_empty=True,
     identity=identity,
     rivals=_overlapping,
     consensus=_consensus,

@@ -26,7 +26,7 @@ class Dataset:
     guidelines: str = ""
     id: int = field(default=0, compare=False)
     kinds: tuple[str, ...] = ()
-    """The kinds of annotation that it asks for, by name. Empty for those of its task."""
+    """The kinds of annotation that it asks for beside those of its task, by name."""
 
 
 @dataclass(frozen=True, slots=True)

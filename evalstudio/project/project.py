@@ -255,6 +255,7 @@ class Project:
     find_occurrences = _method(occurrences.find_occurrences)
     label_occurrences = _method(occurrences.label_occurrences)
     find_spans = _method(occurrences.find_spans)
+    scheme = _method(schemes.scheme_of)
     add_label_preset = _edit(schemes.add_label_preset)
     put_attribute = _edit(schemes.put_attribute)
     remove_attribute = _edit(schemes.remove_attribute)

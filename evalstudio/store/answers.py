@@ -257,6 +257,11 @@ class Answers(StorePart):
             )
         return came
 
+    def _has_texts(self, dataset: str) -> bool:
+        query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id
+            JOIN answer_texts ON answer = answers.id WHERE dataset = ? LIMIT 1"""
+        return bool(self._file.value(query, self._store.datasets.id(dataset)))
+
     def _check_extents(self, dataset: str, items: list[int], spans: list[Span]) -> None:
         """Refuse a new span that does not lie in its text."""
         query = f"""SELECT items.id, length(texts.text) FROM items JOIN texts ON texts.id = items.text
@@ -268,7 +273,12 @@ class Answers(StorePart):
             if span.output or not 0 <= span.start <= span.end <= lengths[number]:
                 item = self._store.items.get(number)
                 lengths[number] = len(item.text)  # SQLite stops counting at a NUL.
-                # As with a judgment, the project may lack the output.
+                if span.output and not (self._store.recording.merging or self._has_texts(dataset)):
+                    # Among entities, it would be scored as one on the item's text.
+                    raise InputError(
+                        f"A span lies on the output of {span.output}, but {dataset} has no outputs"
+                    )
+                # As with a judgment, the project may lack this output.
                 texts = self.get(dataset, span.output, number).texts if span.output else (item.text,)
                 if not 0 <= span.start <= span.end <= (len(texts[0]) if texts else span.end):
                     what = f"the output of {span.output} for the item" if span.output else "the item"

@@ -114,7 +114,8 @@ class Items(StorePart):
                 *(stored.id, item_id, pack([layer.id for layer, answer in answers if answer == NO_ANSWER])),
             )
             rewording = Rewording(old.text, item.text)
-            for layer, answer in answers:
+            # Outputs go first, since what is said about them is checked against them.
+            for layer, answer in sorted(answers, key=lambda pair: not pair[1].texts):
                 moved = reworded(answer, rewording)
                 moved = moved if layer.role is Role.SYSTEM else _flagged_for_losses(answer, moved)
                 store.answers.put(dataset, layer.name, stored.id, moved)

@@ -57,7 +57,7 @@ class Recording(StorePart):
         )
 
     def start(self, side: int, merging: bool) -> None:
-        self.side = side
+        self.side, self.merging = side, merging
         self._file.run("INSERT INTO recording VALUES (?, ?)", side, merging)
 
     def stop(self) -> None:

@@ -129,4 +129,4 @@ class Store:
                 undecided[layer.name] = waiting
             check()
             columns.append(LayerAnswers(layer, list(answers.values())))
-        return Corpus(items, columns, labels, fields, owner.settings, undecided=undecided, kinds=owner.kinds)
+        return Corpus(items, columns, labels, fields, owner.settings, undecided=undecided)

@@ -48,10 +48,3 @@ def has_finished_marks(store: Store, dataset: str) -> bool:
     query = f"""SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ?
         AND role = 'annotator' AND status = 'done' AND ({holds}) LIMIT 1"""
     return bool(store.file.value(query, store.datasets.id(dataset)))
-
-
-def has_loose_spans(store: Store, dataset: int) -> bool:
-    """Whether any layer has a span that is in no chain."""
-    query = """SELECT 1 FROM layers JOIN answers ON layer = layers.id WHERE dataset = ?
-        AND (SELECT chain IS NULL FROM spans WHERE answer = answers.id LIMIT 1) LIMIT 1"""
-    return bool(store.file.value(query, dataset))

@@ -8,7 +8,8 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.code.fenced_code import AS_GIVEN, EXTRACT, FENCED
 from evalstudio.annotations.code.problems import ALL_TESTS, TEST, outcome, passes, trials_by_sample
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.trials import Result, Trial
+from evalstudio.annotations.texts import TEXTS
+from evalstudio.annotations.trials import TRIALS, Result, Trial
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
@@ -45,6 +46,7 @@ class Code(Task):
     icon = "code-braces"
     description = "Run generated Python programs against tests, in a sandbox."
     item_noun = "problem"
+    kinds = (TEXTS, TRIALS)
     formats = (PROBLEMS, SAMPLES)
     options = (
         Option("k", "k for pass@k", "The values of k for pass@k, with commas.", _USUAL_KS),

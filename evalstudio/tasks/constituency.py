@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.trees import NO_PARSE, TRACE, ParseTree, tree_of
+from evalstudio.annotations.trees import NO_PARSE, TRACE, TREES, ParseTree, tree_of
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Extent, Item, item_name
 from evalstudio.core.scores import Finding
@@ -101,6 +101,7 @@ class Constituency(Task):
     icon = "sitemap-outline"
     description = "Score parsers' bracketed trees against a treebank, as EVALB does."
     item_noun = "sentence"
+    kinds = (TREES,)
     formats = (BRACKETS, TREE_TABLE)
     headline = "bracket_f1"
     slices = ("cutoff",)

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.chain_edits import chained, entities, tidy_pieces, wording
+from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.dependency_trees import Trees
-from evalstudio.annotations.spans import Span, ordered, placed
+from evalstudio.annotations.spans import SPANS, Span, ordered, placed
+from evalstudio.annotations.words import WORDS
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding
@@ -56,6 +58,7 @@ class Coreference(Task):
     icon = "link-variant"
     description = "Mark mentions, and group those that refer to the same thing in chains."
     item_noun = "document"
+    kinds = (SPANS, CHAINS, WORDS)
     formats = (
         CONLL2012,
         COREFUD,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.words import Word
+from evalstudio.annotations.words import WORDS, Word
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
@@ -65,6 +65,7 @@ class Dependencies(Task):
     icon = "file-tree-outline"
     description = "Score parsers' trees and tags against a treebank."
     item_noun = "sentence"
+    kinds = (WORDS,)
     formats = (PARSES, WORD_TABLE)
     headline = "las"
     extra_metrics = PARTS

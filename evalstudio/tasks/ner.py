@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.spans import Span
+from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
@@ -42,6 +42,7 @@ class Entities(Task):
     icon = "tag-text-outline"
     description = "Mark names of people, places and so on in texts, and score taggers against them."
     item_noun = "document"
+    kinds = (SPANS,)
     formats = (
         CONLL_TAGS,
         SPAN_RECORDS,

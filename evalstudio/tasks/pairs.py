@@ -7,7 +7,7 @@ from statistics import fmean
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.readings import READINGS, Reading
 from evalstudio.core.conditions import PHENOMENON, condition_texts, conditions_of, prediction_of
 from evalstudio.core.conventions import CHOICES
 from evalstudio.core.datasets import Settings
@@ -32,6 +32,7 @@ class Pairs(Task):
     icon = "scale-balance"
     description = "See where a language model prefers an ungrammatical sentence, word by word."
     item_noun = "pair"
+    kinds = (READINGS,)
     formats = (PAIR_TABLE, GREW_TSE, BLIMP, MULTIBLIMP, PAIR_SCORES, TOKEN_TABLE, PAIR_LINES)
     options = (
         Option(

@@ -1,13 +1,16 @@
-"""What a task provides: its formats, its measures and its exported columns."""
+"""What a task provides: a preset of a scheme, and its formats, measures and exported columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.edits import size
+from evalstudio.annotations.kind import Kind
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item
 from evalstudio.core.results import Results
@@ -97,6 +100,8 @@ class Task(ABC):
     """One sentence for someone choosing a task."""
     item_noun: str = "item"
     """What an item is called; the plural adds an s."""
+    kinds: tuple[Kind[Any], ...]
+    """What its datasets' schemes start with. The first is what an answer consists of."""
     formats: tuple[Format, ...]
     options: tuple[Option, ...] = ()
     headline: str
@@ -129,7 +134,9 @@ class Task(ABC):
 
     def answered(self, answer: Answer) -> bool:
         """Whether this answers the item, unlike an answer that only holds judgments of others."""
-        return answer.status is not Status.NOT_STARTED and (not answer.judgments or bool(answer.texts))
+        kind = self.kinds[0]
+        started = answer.status is not Status.NOT_STARTED
+        return started and (kind.may_be_empty or bool(kind.get(answer)) or not size(answer))
 
     def can_be_gold(self, answer: Answer, settings: Settings) -> bool:
         """Whether a finished answer gives something to score against."""

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import JUDGMENTS
+from evalstudio.annotations.texts import TEXTS
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError, Question
 from evalstudio.core.items import Item
@@ -26,6 +28,8 @@ JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES)
 
 
 class WritingTask(Task):
+    kinds = (TEXTS, JUDGMENTS)
+
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         """Parallel files go by position, and must therefore be of the same length."""
         keys = {item.key: place for place, item in enumerate(items)}

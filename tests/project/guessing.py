@@ -4,6 +4,7 @@ import numpy as np
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.texts import TEXTS
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.scores import MATCH, Finding, Metric
@@ -31,6 +32,7 @@ class Accuracy(Measure):
 
 
 class Guessing(Task):
+    kinds = (TEXTS,)
     name = "guessing"
     title = "Guessing"
     description = "Guess a word."

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.chain_edits import adopt
+from evalstudio.annotations.chains import CHAINS
+from evalstudio.annotations.spans import SPANS
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.store.store import Store
-from evalstudio.store.tallies import has_loose_spans
 from evalstudio.tasks.aligning.offset_mapping import carry_spans, letters
 
 
@@ -30,8 +32,9 @@ def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> A
 
 
 def entity_datasets(store: Store) -> list[str]:
-    """Those that hold spans which are not mentions in chains."""
-    return [dataset.name for dataset in store.datasets.all() if has_loose_spans(store, dataset.id)]
+    """Those whose spans are not mentions in chains."""
+    schemes = {dataset.name: scheme_of(store, dataset.name) for dataset in store.datasets.all()}
+    return [name for name, scheme in schemes.items() if SPANS in scheme and CHAINS not in scheme]
 
 
 def same_texts(store: Store, items: Sequence[Item], source: str) -> list[tuple[Item, Item]]:

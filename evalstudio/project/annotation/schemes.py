@@ -5,11 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from evalstudio.annotations.field_values import FIELD_VALUES
+from evalstudio.annotations.kind import LABELS
+from evalstudio.annotations.relations import RELATIONS
+from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Attribute, Label, Subject
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
+from evalstudio.tasks import get_task
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +22,16 @@ class Preset:
     title: str
     labels: tuple[Label, ...]
     attributes: tuple[Attribute, ...]
+
+
+def scheme_of(store: Store, dataset: str) -> Scheme:
+    """What the dataset asks for. It never depends on what the answers hold."""
+    declared, fields = store.datasets.get(dataset), store.fields.all(dataset)
+    spans, relations = (store.labels.all(dataset, kind) for kind in LABELS)
+    kinds = [*(kind.name for kind in get_task(declared.task).kinds), *declared.kinds]
+    kinds += [RELATIONS.name] * bool(relations)
+    kinds += [FIELD_VALUES.name for field in fields if field.subject is not Subject.SPAN]
+    return Scheme(tuple(dict.fromkeys(kinds)), (*spans, *relations), tuple(fields))
 
 
 @cache

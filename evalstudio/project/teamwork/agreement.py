@@ -3,7 +3,11 @@
 from dataclasses import replace
 from itertools import combinations
 
+from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.judgments import JUDGMENTS
+from evalstudio.annotations.scheme import Scheme
+from evalstudio.annotations.spans import SPANS
 from evalstudio.annotations.team.agreement import Agreement, most_disputed
 from evalstudio.annotations.team.record import takes_part
 from evalstudio.core.datasets import Role
@@ -12,6 +16,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, counted, interval_notes, joined
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.metrics.units import Units, documents_of
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.scores.selection import Names, NothingToScore, listed, names
 from evalstudio.project.teamwork.coefficients import pair_name
 from evalstudio.project.teamwork.judge_agreement import among_judges
@@ -32,7 +37,7 @@ def agree(
 ) -> Results:
     """Agreement in one dataset, or in every dataset that two people have worked on."""
     parts, reasons = [], []
-    for name in [dataset] if dataset else [found.name for found in store.datasets.all()]:
+    for name in [dataset] if dataset else [each.name for each in store.datasets.all()]:
         if dataset or set(names(annotators)) <= {layer.name for layer in store.layers.all(name)}:
             try:
                 parts.append(
@@ -58,25 +63,30 @@ def compare_annotators(
     resampling: Resampling = USUAL,
     progress: Progress = silent,
 ) -> Agreement:
-    """Agreement among a dataset's annotators, or among any layers named. What they hold decides how."""
+    """Agreement among a dataset's annotators, or among any layers named. Its scheme decides how."""
     layers = [layer for layer in store.layers.all(dataset) if layer.role is Role.ANNOTATOR]
     chosen = list(dict.fromkeys(names(annotators))) or sorted(one.name for one in layers if takes_part(one))
     corpus = store.corpus(dataset, chosen)
-    if judges := [p for p in corpus.layers if any(answer.judgments for answer in p.answers)]:
-        found = among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling)
-    else:
-        found = _among_annotators(
-            get_task(store.datasets.get(dataset).task), corpus, dataset, resampling, progress
-        )
+    scheme, task = scheme_of(store, dataset), get_task(store.datasets.get(dataset).task)
+    judges = [person for person in corpus.layers if any(answer.judgments for answer in person.answers)]
+    # Where people mark the text, that is their work, whatever they have also rated.
+    marking = any(kind.identity for kind in task.kinds)
+    parts = (
+        [_among_annotators(task, scheme, corpus, dataset, resampling, progress)]
+        if marking or not judges
+        else []
+    )
+    if judges and (JUDGMENTS in scheme or not marking):
+        parts.append(among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling))
     notes = []
     if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):
         notes.append(f"{dataset}: not counted, as chosen in the project: {', '.join(others)}.")
     notes += [f"{dataset}: {note}" for note in corpus.undecided_notes(corpus.layers)]
-    return replace(found, results=joined([Results(notes=notes), found.results]))
+    return replace(parts[0], results=joined([Results(notes=notes), *(part.results for part in parts)]))
 
 
 def _among_annotators(
-    task: Task, corpus: Corpus, dataset: str, resampling: Resampling, progress: Progress
+    task: Task, scheme: Scheme, corpus: Corpus, dataset: str, resampling: Resampling, progress: Progress
 ) -> Agreement:
     people = [person for person in corpus.layers if any(answer.done for answer in person.answers)]
     finished = [sum(person.answers[index].done for person in people) for index in range(len(corpus.items))]
@@ -96,8 +106,7 @@ def _among_annotators(
         Results(notes=[note, *interval_notes(units.documents)]),
         task_agreement(task, corpus, dataset, resampling, units, progress),
     ]
-    spans = [span for person in corpus.layers for answer in person.answers for span in answer.spans]
-    if spans and all(span.chain is None for span in spans):
+    if SPANS in scheme and CHAINS not in scheme and any(a.spans for p in corpus.layers for a in p.answers):
         parts.append(token_agreement(corpus, dataset, resampling, units))
     gaps = [
         {
