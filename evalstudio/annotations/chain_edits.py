@@ -156,10 +156,10 @@ def toggle_antecedent(answer: Answer, number: int, part: int) -> Answer:
 
 def groups_with(answer: Answer, number: int) -> set[int]:
     """A chain, and all that have it as a part or as a part of a part. None of these can be a part of it."""
-    found = {number}
-    while more := {c.number for c in answer.chains if found.intersection(c.antecedents)} - found:
-        found |= more
-    return found
+    groups = {number}
+    while more := {c.number for c in answer.chains if groups.intersection(c.antecedents)} - groups:
+        groups |= more
+    return groups
 
 
 def adopt(answer: Answer, spans: Iterable[Span], origin: str) -> Answer:

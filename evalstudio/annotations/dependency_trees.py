@@ -36,10 +36,10 @@ class Trees:
         """A span's own words, or those that it touches, with the empty nodes strictly inside it."""
         if span.words:
             return span.words
-        found: list[int] = []
+        nodes: list[int] = []
         for start, end in span.pieces:
-            found += self.nodes[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
-        return tuple(dict.fromkeys(found))
+            nodes += self.nodes[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
+        return tuple(dict.fromkeys(nodes))
 
     def head(self, nodes: Sequence[int]) -> int:
         """The first of these words that hangs from none of the others; empty nodes and punctuation last."""

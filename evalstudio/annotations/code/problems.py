@@ -29,10 +29,10 @@ def continues_prompt(item: Item) -> bool:
 
 def trials_by_sample(answer: Answer) -> list[list[Trial]]:
     """Each program's trials; none for a program that has not been run."""
-    found: list[list[Trial]] = [[] for _ in answer.texts]
+    samples: list[list[Trial]] = [[] for _ in answer.texts]
     for trial in answer.trials:
-        found[trial.sample].append(trial)
-    return found
+        samples[trial.sample].append(trial)
+    return samples
 
 
 def passes(trials: Sequence[Trial]) -> int:

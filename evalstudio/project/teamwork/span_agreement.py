@@ -63,8 +63,8 @@ def token_agreement(corpus: Corpus, dataset: str, resampling: Resampling, units:
         for token in [*touched, None]:
             views = tuple(m.get(token, ()) if a.done else None for a, m in zip(answers, marked, strict=True))
             tallies[index, views] += len(starts) - len(touched) if token is None else 1
-    found = {labels for _, views in tallies for labels in views if labels is not None}
-    sets = {labels: index for index, labels in enumerate(sorted(found))}
+    used = {labels for _, views in tallies for labels in views if labels is not None}
+    sets = {labels: index for index, labels in enumerate(sorted(used))}
     codes = np.array([[MISSING if v is None else sets[v] for v in views] for _, views in tallies])
     unit, copies = units.codes[[index for index, _ in tallies]], np.array(list(tallies.values()), np.float64)
     slices = {ALL: RatingMatrix(codes, np.arange(len(sets), dtype=np.float64), unit, copies)}
@@ -146,15 +146,17 @@ def _scores(measure: Measure, wanted: Collection[str], totals: Array) -> dict[tu
     """By slice and metric."""
     parts = {f"{LABEL}={label}": part.values for label, part in measure.by_label(totals).items()}
     slices = {ALL: measure.score(totals), **parts}
-    return {(part, name): found[name] for part, found in slices.items() for name in wanted if name in found}
+    return {
+        (part, name): values[name] for part, values in slices.items() for name in wanted if name in values
+    }
 
 
 def _token_labels(answer: Answer, starts: Sequence[int], ends: Sequence[int]) -> dict[int | None, _Labels]:
     """The labels of the spans that touch each token, for the tokens that any does."""
-    found: dict[int | None, _Labels] = {}
+    labels: dict[int | None, _Labels] = {}
     for span in answer.spans if answer.done else ():
         for start, end in span.pieces:
             for token in range(bisect_right(ends, start), bisect_left(starts, end) if start < end else 0):
-                others = found.get(token)
-                found[token] = tuple(sorted({*others, span.label})) if others else (span.label,)
-    return found
+                others = labels.get(token)
+                labels[token] = tuple(sorted({*others, span.label})) if others else (span.label,)
+    return labels

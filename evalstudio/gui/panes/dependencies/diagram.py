@@ -10,7 +10,7 @@ from evalstudio.tasks.dependencies import EXTRA, WRONG_RELATION, arc_verdict, at
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class WordColumn:
     """A word of both layers, or of one where their tokens differ."""
 
     nodes: tuple[Node | None, Node | None]
@@ -56,7 +56,7 @@ class Arc:
 
 @dataclass(frozen=True, slots=True)
 class Diagram:
-    columns: Sequence[Column] = ()
+    columns: Sequence[WordColumn] = ()
     arcs: Sequence[Sequence[Arc]] = ((), ())
     """The gold's, then the parser's."""
 
@@ -65,15 +65,17 @@ def diagram(gold: Answer, answer: Answer) -> Diagram:
     ours, theirs = align_words(gold, answer)
     judged = bool(gold.words and answer.words)
     columns = [
-        Column((node, node.aligned), arc_verdict(node) if judged else MATCH, wrong_columns(node))
+        WordColumn((node, node.aligned), arc_verdict(node) if judged else MATCH, wrong_columns(node))
         for node in ours
     ]
-    columns += [Column((None, node), EXTRA if judged else MATCH) for node in theirs if node.aligned is None]
+    columns += [
+        WordColumn((None, node), EXTRA if judged else MATCH) for node in theirs if node.aligned is None
+    ]
     columns.sort(key=lambda column: column.node.token[0])
     return Diagram(columns, [_arcs(columns, side) for side in (0, 1)])
 
 
-def _arcs(columns: Sequence[Column], side: int) -> list[Arc]:
+def _arcs(columns: Sequence[WordColumn], side: int) -> list[Arc]:
     places = {node: index for index, column in enumerate(columns) if (node := column.nodes[side])}
     heights = [0] * len(columns)
     arcs = []
