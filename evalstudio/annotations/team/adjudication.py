@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from evalstudio.annotations.answers import KINDS, Answer, Status
-from evalstudio.annotations.contributors import CONTRIBUTORS, Contributor
+from evalstudio.annotations.contributors import Contributor
 from evalstudio.annotations.kind import Kind, Target
 from evalstudio.annotations.majority_requests import MajorityRequest
 from evalstudio.annotations.team.disputes import Alternative, Dispute, decide, find_disputes, rival_groups
@@ -115,13 +115,14 @@ class _Settlement:
         """For each annotator, from the ids of their annotations that are settled to the gold's."""
         requested = by_majority or bool(gold.majority_requests)
         for kind in KINDS:
-            if kind.identity:
+            if kind.identity and any(map(kind.get, (gold, *work.answers.values()))):
                 self._settle(kind, requested if kind.referring(Target.ANNOTATION) else by_majority)
             elif kind.members and any(map(kind.members, work.answers.values())):
                 self._link(kind, requested)
         requests = gold.majority_requests or (MajorityRequest(work.adjudicator),)
         self.gold = replace(
-            CONTRIBUTORS.put(self.gold, map(Contributor, settled_from(gold).union(work.answers))),
+            self.gold,
+            contributors=tuple(map(Contributor, sorted(settled_from(gold).union(work.answers)))),
             status=Status.DONE if self._all_decided() else Status.IN_PROGRESS,
             majority_requests=requests if requested and self.waiting else (),
         )
@@ -130,8 +131,6 @@ class _Settlement:
         return all(dispute.decided for dispute in self.disputes)
 
     def _settle(self, kind: Kind[Any], by_majority: bool) -> None:
-        if not any(map(kind.get, (self.gold, *self._answers.values()))):
-            return
         may_wait = bool(kind.referring(Target.ANNOTATION)) and not self._all_decided()
         groups = self._rival_groups(kind, may_wait)
         disputes = find_disputes(kind, groups, self._answers, self.gold)

@@ -17,8 +17,8 @@ class DisputedItem:
     key: str
     preview: str
     gaps: Mapping[str, float]
-    """By the name of each pair that finished it: how many spans and links they differ in, or how far
-    apart their ratings are."""
+    """By the name of each pair that finished it: how many annotations and links they differ in, or how
+    far apart their ratings are."""
     verdicts: Sequence[str] = ()
     """For judges, what each said wherever they differ."""
 
@@ -38,11 +38,11 @@ class Agreement:
 
 
 def most_disputed(
-    items: Sequence[Item], gaps: Sequence[Mapping[str, float]], said: Mapping[int, list[str]]
+    items: Sequence[Item], gaps: Sequence[Mapping[str, float]], verdicts: Mapping[int, list[str]]
 ) -> list[DisputedItem]:
-    found = [
-        DisputedItem(item.id, item.key, item.text[:_PREVIEW], dict(own), said.get(index, ()))
-        for index, (item, own) in enumerate(zip(items, gaps, strict=True))
-        if any(own.values())
+    disputed = [
+        DisputedItem(item.id, item.key, item.text[:_PREVIEW], dict(by_pair), verdicts.get(index, ()))
+        for index, (item, by_pair) in enumerate(zip(items, gaps, strict=True))
+        if any(by_pair.values())
     ]
-    return sorted(found, key=lambda one: -one.gap)
+    return sorted(disputed, key=lambda item: -item.gap)

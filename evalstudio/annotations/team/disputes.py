@@ -137,32 +137,40 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
     """
     kind, ids = choices[0][0].kind, unused_ids(gold)
     rejections, present = _REJECTIONS[kind.name], _by_identity(kind, kind.get(gold))
-    outdated = set[Hashable]()
-    added: dict[Kind[Any], list[Any]] = {kind: [], rejections: []}
-    earlier, decisions = {decision.subject: decision for decision in gold.decisions}, {}
+    authors = [column.name for column in kind.referring(Target.AUTHOR)]
+    chains = {decision.subject: decision.chain for decision in gold.decisions}
+    outdated, decisions = set[Hashable](), dict[int, Decision]()
+    added: dict[str, list[Any]] = {kind.name: [], rejections.name: []}
     for dispute, choice in choices:
         if dispute.chosen:
             outdated.add(_identity(kind, dispute.chosen))
         edited = choice is not None and choice not in dispute.options
         for option in (*dispute.options, choice) if choice and edited else dispute.options:
             outdated.add(key := _identity(kind, option.annotation))
-            if option == choice:
+            if taken := option == choice:
                 number = dispute.chosen.id if dispute.chosen else next(ids)
-                added[kind].append(annotation := present.get(key) or replace(option.annotation, id=number))
+                annotation = present.get(key) or replace(option.annotation, id=number)
             else:
-                added[rejections].append(annotation := replace(option.annotation, id=next(ids)))
-            unsupported = option == choice and not option.supporters
-            decisions[annotation.id] = replace(
-                earlier.get(annotation.id) or Decision(annotation.id),
-                supporters=option.supporters,
-                proposers=_proposers(kind, option.votes),
-                adjudicator=adjudicator if unsupported else "",
-                edited=unsupported and edited,
+                annotation = replace(option.annotation, id=next(ids))
+            added[kind.name if taken else rejections.name].append(annotation)
+            proposers = {getattr(marked, author) for author in authors for _, marked in option.votes} - {""}
+            decisions[annotation.id] = Decision(
+                annotation.id,
+                option.supporters,
+                tuple(sorted(proposers)),
+                adjudicator if taken and not option.supporters else "",
+                taken and edited,
+                chains.get(annotation.id),
             )
-    for side, new in added.items():
-        gold = side.put(gold, [*(a for a in side.get(gold) if _identity(kind, a) not in outdated), *new])
+    changes: dict[str, Any] = {
+        side.name: side.arranged(
+            [*(old for old in side.get(gold) if _identity(kind, old) not in outdated), *added[side.name]]
+        )
+        for side in (kind, rejections)
+    }
     others = [decision for decision in gold.decisions if decision.subject not in decisions]
-    return tidied(DECISIONS.put(gold, [*others, *decisions.values()]))
+    decided = replace(gold, decisions=DECISIONS.arranged([*others, *decisions.values()]), **changes)
+    return tidied(decided) if present or rejections.get(gold) else decided
 
 
 def with_rejection(answer: Answer, kind: Kind[Any], annotation: Any) -> Answer:
@@ -172,11 +180,6 @@ def with_rejection(answer: Answer, kind: Kind[Any], annotation: Any) -> Answer:
         replace(d, subject=rejected.id) if d.subject == annotation.id else d for d in answer.decisions
     )
     return DECISIONS.put(rejections.put(answer, [*rejections.get(answer), rejected]), decisions)
-
-
-def _proposers(kind: Kind[Any], votes: Sequence[Vote]) -> tuple[str, ...]:
-    names = {getattr(mark, column.name) for column in kind.referring(Target.AUTHOR) for _, mark in votes}
-    return tuple(sorted(filter(None, names)))
 
 
 def _identity(kind: Kind[Any], annotation: Any) -> Hashable:

@@ -67,7 +67,7 @@ def on_same_words(answers: Mapping[str, Answer], gold: Answer) -> tuple[dict[str
     for name, answer in answers.items():
         if answer.words and [(word.start, word.end) for word in answer.words] != extents:
             aligned[name] = SPANS.put(answer, (replace(span, words=(), head=None) for span in answer.spans))
-    return aligned, replace(gold, words=words)
+    return aligned, replace(gold, words=words) if words else gold
 
 
 def link_mentions(

@@ -23,17 +23,17 @@ from evalstudio.project.teamwork.choosing import can_unite, choose_version, conf
 
 
 def choose_versions(session: Session) -> None:
-    if found := conflicts(session.store):
-        ConflictDialog(session, found).open()
+    if pending := conflicts(session.store):
+        ConflictDialog(session, pending).open()
     else:
         session.notify("No answer has more than one version.")
 
 
 class ConflictDialog(Dialog):
-    def __init__(self, session: Session, found: list[Conflict]) -> None:
+    def __init__(self, session: Session, pending: list[Conflict]) -> None:
         super().__init__(session.window, "Choose between versions", hint=" ")
         self.resize(1080, 560)
-        self._session, self._conflicts, self._place = session, found, -1
+        self._session, self._conflicts, self._place = session, pending, -1
         self._cards = QWidget()
         self.body.addWidget(self._cards, 1)
         self.cancel.setText("Decide later")
@@ -131,9 +131,11 @@ def _spans(conflict: Conflict, answer: Answer, item: Item, colours: Mapping[str,
 
 
 def _words(conflict: Conflict, answer: Answer, item: Item) -> QWidget:
-    own = [j for j in answer.judgments if not all(j in version.judgments for version in conflict.versions)]
-    lines = [item.text[:600], "", *answer.texts, *map(_judgment, own)]
-    if shared := len(answer.judgments) - len(own):
+    unshared = [
+        j for j in answer.judgments if not all(j in version.judgments for version in conflict.versions)
+    ]
+    lines = [item.text[:600], "", *answer.texts, *map(_judgment, unshared)]
+    if shared := len(answer.judgments) - len(unshared):
         lines.append(f"Judgments that all versions have: {shared:,}")
     view = QPlainTextEdit(directed("\n".join(lines)), readOnly=True, tabChangesFocus=True)
     view.setAccessibleName("The answer")

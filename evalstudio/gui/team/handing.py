@@ -113,20 +113,24 @@ class HandOutDialog(WorkingDialog):
 
     @property
     def _datasets(self) -> list[Dataset]:
-        return [one for one in self.session.project.datasets() if self.dataset.value in ("", one.name)]
+        return [
+            dataset for dataset in self.session.project.datasets() if self.dataset.value in ("", dataset.name)
+        ]
 
     def _offer(self) -> None:
         """Show the choices that the chosen datasets call for. Nothing of a blind one starts ticked."""
         project, datasets = self.session.project, self._datasets
-        for name in {one.name for one in datasets} - self._items.keys():
+        for name in {dataset.name for dataset in datasets} - self._items.keys():
             self._items[name] = project.items(name)
             self._left[name] = items_to_divide(project.store, name, only_unassigned=True)
-        fields = {one.name: optional_fields(one, self._items[one.name]) for one in datasets}
+        fields = {dataset.name: optional_fields(dataset, self._items[dataset.name]) for dataset in datasets}
         offered = sorted(set().union(*fields.values()))
-        withheld = {field for one in datasets if is_blind(one) for field in fields[one.name]}
+        withheld = {field for dataset in datasets if is_blind(dataset) for field in fields[dataset.name]}
         self._send([field for field in offered if field not in withheld])
         self.metadata.show_values(offered, self._sent)
-        left, total = (sum(len(each[one.name]) for one in datasets) for each in (self._left, self._items))
+        left, total = (
+            sum(len(items[dataset.name]) for dataset in datasets) for items in (self._left, self._items)
+        )
         self.unassigned.setText(f"Only what nobody has been given yet ({left:,} of {total:,})")
         self.unassigned.setChecked(False)
         self.form.setRowVisible(self.unassigned, 0 < left < total)
@@ -140,7 +144,7 @@ class HandOutDialog(WorkingDialog):
         project, people = self.session.project, len(self.people)
         self.together.setEnabled(bool(self.dataset.value))
         sizes, common, total = [0] * people, 0, 0
-        for name in (one.name for one in self._datasets):
+        for name in (dataset.name for dataset in self._datasets):
             items = (self._left if self.unassigned.isChecked() else self._items)[name]
             total += len(items)
             if people:

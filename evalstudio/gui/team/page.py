@@ -142,13 +142,13 @@ class TeamPage(Page):
         self.conflicts.setText(counted(waiting, "conflict"))
         self.conflicts.setAccessibleName("Choose between versions")
         self.conflicts.setVisible(bool(waiting))
-        alone = all(one.annotator == self.session.own_layer for one in self._people)
+        alone = all(person.annotator == self.session.own_layer for person in self._people)
         self._stack.setCurrentWidget(self._empty if alone and not waiting else self._filled)
         if self._job is not None:
             self._job.cancel()
         # Figures from before the change would be wrong, however briefly.
         self.agreement, self._reason = None, ""
-        if sum(bool(one.done or one.judgments) for one in self._people if one.counted) > 1:
+        if sum(bool(person.done or person.judgments) for person in self._people if person.counted) > 1:
             self._job = self._worker.submit(teamwork.agree, project.path, dataset, self.unit.resampling)
             self._job.finished.connect(self._measured)
             self._job.failed.connect(self._failed)
@@ -199,10 +199,10 @@ class TeamPage(Page):
 
     def _list_disputed(self, agreement: Agreement) -> None:
         pair = self.pair.value
-        gaps = [(one, one.gaps.get(pair, 0.0) if pair else one.gap) for one in agreement.disputed]
-        gaps = sorted((found for found in gaps if found[1]), key=lambda found: -found[1])
-        self._disputed = [one for one, _ in gaps]
-        rows = [(one.key, gap, one.preview) for one, gap in gaps]
+        gaps = [(item, item.gaps.get(pair, 0.0) if pair else item.gap) for item in agreement.disputed]
+        gaps = sorted((entry for entry in gaps if entry[1]), key=lambda entry: -entry[1])
+        self._disputed = [item for item, _ in gaps]
+        rows = [(item.key, gap, item.preview) for item, gap in gaps]
         formats = {"Differences": lambda gap: f"{gap:,.1f}"}
         self.disputed.set_table(Table(("Item", "Differences", "Text"), rows), formats, {"Differences": _GAP})
         items = counted(len(rows), self.session.task.item_noun)

@@ -56,15 +56,15 @@ class PeopleDialog(Dialog):
         self._session, self.people = session, Ticks("People")
         noun = session.task.item_noun
 
-        def progress(one: Workload) -> str:
+        def progress(person: Workload) -> str:
             return (
-                f"{counted(one.done, noun)} done"
-                if one.to_judge is None
-                else counted(one.judgments, "judgment")
+                f"{counted(person.done, noun)} done"
+                if person.to_judge is None
+                else counted(person.judgments, "judgment")
             )
 
-        titles = {one.annotator: f"{one.annotator[:50]} · {progress(one)}" for one in people}
-        self.people.offer(titles, [one.annotator for one in people if one.counted])
+        titles = {person.annotator: f"{person.annotator[:50]} · {progress(person)}" for person in people}
+        self.people.offer(titles, [person.annotator for person in people if person.counted])
         self.body.addWidget(self.people)
         self.people.setFocus()
 

@@ -72,13 +72,13 @@ class Estimator:
         ratings, pairs = self.ratings, self.ratings.pairs
         # In a crowd, most pairs never meet.
         met = [pair for pair in pairs if ratings.shared(*pair).any()]
-        each = self._resampled(lambda w: np.stack([cohen_disagreement(ratings, p, w, power) for p in met]))
-        values, rows = dict(zip(met, map(beyond_chance, each), strict=True)), []
+        by_pair = self._resampled(lambda w: np.stack([cohen_disagreement(ratings, p, w, power) for p in met]))
+        values, rows = dict(zip(met, map(beyond_chance, by_pair), strict=True)), []
         for a, b in pairs:
-            found = values.get((a, b), np.array([np.nan]))
-            rows.append(self._row(pair_name(self.raters[a], self.raters[b]), found, ratings.shared(a, b)))
+            kappa = values.get((a, b), np.array([np.nan]))
+            rows.append(self._row(pair_name(self.raters[a], self.raters[b]), kappa, ratings.shared(a, b)))
         if len(pairs) > 1:
-            pooled = self._row(EVERYONE, beyond_chance(each.sum(axis=0)), ratings.counts > 1)
+            pooled = self._row(EVERYONE, beyond_chance(by_pair.sum(axis=0)), ratings.counts > 1)
             sizes = [row.n for row in rows if row.n]
             if np.median(sizes) < min(_FEW_SHARED, pooled.n):
                 # Chance would be worked out from the very ratings that it is held against.

@@ -40,7 +40,9 @@ class Split:
     overlap: float
     together: str = ""
 
-    def shares(self, store: Store, dataset: str, items: Sequence[Item], now: Collection[int]) -> "Shares":
+    def shares(
+        self, store: Store, dataset: str, items: Sequence[Item], now: Collection[int]
+    ) -> "DividedDataset":
         """Divide a dataset's items, for handing out the shares `now`, counted from 0.
 
         An item keeps the share that it has. New items go only to shares that are yet to be handed out,
@@ -66,7 +68,7 @@ class Split:
             for share, part in zip(waiting, self._divide(rest, len(waiting)), strict=True):
                 owners.update((item.key, EVERYONE if item.key in common else share) for item in part)
         parts = [[item.id for item in items if owners[item.key] in (n, EVERYONE)] for n in range(self.people)]
-        return Shares(
+        return DividedDataset(
             dataset,
             parts,
             self._name,
@@ -92,7 +94,7 @@ class Split:
 
 
 @dataclass(frozen=True, slots=True)
-class Shares:
+class DividedDataset:
     dataset: str
     items: Sequence[Sequence[int]]
     """Each share's item ids."""

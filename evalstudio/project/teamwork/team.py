@@ -86,9 +86,9 @@ def hand_out(
         sent = with_metadata(source, every, chosen)
         if holds_pairs(source) and not show_grammatical:
             sent, settings[SHUFFLED] = shuffled_pairs(store, sent), "yes"
-        if own := [item for item in sent if wanted is None or item.id in wanted]:
+        if given := [item for item in sent if wanted is None or item.id in wanted]:
             shares.append(
-                handout.Share(replace(source, settings=settings), own, judged_layers(store, source))
+                handout.Share(replace(source, settings=settings), given, judged_layers(store, source))
             )
     if not shares:
         raise ProjectError(f"There are no items to hand out to {annotator}. Import some first.")
@@ -196,8 +196,8 @@ def merge(
     """Merge returned files, or plain copies of the project, as one step. A folder stands for its projects."""
     paths = []
     for path in map(Path, [files] if isinstance(files, str | os.PathLike) else files):
-        found = sorted(path.glob(f"[!.]*{SUFFIX}")) if path.is_dir() else []
-        paths += [one for one in found if not one.samefile(store.path)] or [path]
+        inside = sorted(path.glob(f"[!.]*{SUFFIX}")) if path.is_dir() else []
+        paths += [file for file in inside if not file.samefile(store.path)] or [path]
     if not paths:
         raise InputError("There are no files to merge", remedy="Name the files that came back.")
     for path in paths:
@@ -210,8 +210,8 @@ def merge(
 
 def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
     """Each annotator's progress, as of the last merge."""
-    found = []
-    for name in [dataset] if dataset else [one.name for one in store.datasets.all()]:
+    people = []
+    for name in _datasets(store, [dataset] if dataset else None):
         current, layers = store.datasets.get(name), store.layers.all(name)
         judged = judged_layers(store, current)
         outputs = [layer.id for layer in layers if layer.name in judged]
@@ -224,13 +224,13 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
                 left = None
                 if is_judged(current):
                     left = verdicts_left(store, layer.id, outputs, Rules.of(current.settings).protocol)
-                found.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer), left))
-    return found
+                people.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer), left))
+    return people
 
 
 def _datasets(store: Store, given: Names) -> list[str]:
     return [store.datasets.get(name).name for name in names(given)] or [
-        found.name for found in store.datasets.all()
+        dataset.name for dataset in store.datasets.all()
     ]
 
 

@@ -28,14 +28,18 @@ _PROGRESS = {
 
 def progress_listing(people: Sequence[Workload]) -> Listing:
     """Judges go round all the items before they finish any, so their progress is counted in verdicts."""
-    judging = any(one.to_judge is not None for one in people)
+    judging = any(person.to_judge is not None for person in people)
     statuses = ("Done", "Started", "Flagged")
     columns = ["Annotator", "Share", *(("Judgments", "To go") if judging else statuses), "Time"]
     rows: list[list[Cell]] = []
-    for one in people:
-        name = one.annotator if one.counted else f"{one.annotator} (not counted)"
-        counts = (one.judgments, one.to_judge) if judging else (one.done, one.in_progress, one.flagged)
-        rows.append([name, one.items, *counts, one.seconds])
+    for person in people:
+        name = person.annotator if person.counted else f"{person.annotator} (not counted)"
+        counts = (
+            (person.judgments, person.to_judge)
+            if judging
+            else (person.done, person.in_progress, person.flagged)
+        )
+        rows.append([name, person.items, *counts, person.seconds])
     tips = {(row, name): _PROGRESS[name] for row in range(len(rows)) for name in statuses if not judging}
     # Opening a judge's layer would send the lead's next verdict there.
     targets = () if judging else people
@@ -77,16 +81,16 @@ def heat_map(agreement: Agreement, metric: str, part: str) -> HeatMap:
     title = f"{meaning.title} for each pair"
     if len(people) > _MAPPED:
         shared = Counter[str]()
-        for one, other in combinations(people, 2):
-            row = cells.get(pair_name(one, other))
-            shared.update(dict.fromkeys((one, other), row.n if row else 0))
+        for first, second in combinations(people, 2):
+            row = cells.get(pair_name(first, second))
+            shared.update(dict.fromkeys((first, second), row.n if row else 0))
         people = [name for name, _ in shared.most_common(_MAPPED)]
         title += f" of the {_MAPPED} who share most work"
     top = max([1.0, *(row.value or 0 for row in cells.values())])
     tiles = []
-    for y, one in enumerate(people):
-        for x, other in enumerate(people):
-            if row := cells.get(pair_name(one, other)) or cells.get(pair_name(other, one)):
+    for y, first in enumerate(people):
+        for x, second in enumerate(people):
+            if row := cells.get(pair_name(first, second)) or cells.get(pair_name(second, first)):
                 shade = None if row.value is None else max(row.value, 0) / (100 if top > 1 else 1)
                 tiles.append(Tile(y, x, shade, shown(row.value, meaning), _tip(row, meaning), row.system))
     return HeatMap(title, "", "", people, people, tiles)
