@@ -170,11 +170,6 @@ def choices(given: dict[str, Any]) -> "Choices":
     )
 
 
-def keywords(chosen: "Choices") -> dict[str, Any]:
-    """Choices as the keyword arguments of `score`, `export` and `report`."""
-    return {name: getattr(chosen, name) for name in chosen.__slots__}
-
-
 class TaskCommand(click.Command):
     """A command that also takes each task's options as flags, and passes those given as `settings`."""
 

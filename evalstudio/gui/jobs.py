@@ -7,7 +7,7 @@
 
     job = start(self, count, path)                       # a process for this job alone
     job = self.worker.submit(count, path)                # or a `Worker`, which keeps `context.state`
-    job.finished.connect(self.show_count)
+    job.then(self.show_count, session.report)            # connects `finished` and `failed`
 
 Functions, arguments and results must pickle. The process imports the function's module, so keep Qt out of it;
 `gui/workers/` is the place for such modules, and has `Context`. Signals arrive in the window's
@@ -30,12 +30,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from evalstudio.core.changes import Change
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.gui.workers.process import Cancelled, Context, JobBug, serve
-
-__all__ = ["Cancelled", "Context", "Job", "JobBug", "JobCrashed", "Worker", "start", "stop_all"]
+from evalstudio.gui.workers.process import JobBug, serve
 
 _Work = Callable[..., object]
-_lines: set["_Line"] = set()
+_channels: set["_Channel"] = set()
 
 
 class JobCrashed(EvalStudioError):
@@ -61,12 +59,17 @@ class Job(QObject):
     cancelled = Signal()
     ended = Signal()
 
-    def __init__(self, line: "_Line", number: int) -> None:
+    def __init__(self, channel: "_Channel", number: int) -> None:
         super().__init__()
         self.running = True
-        self._line = line
+        self._channel = channel
         self._number = number
         self._stopped = False
+
+    def then(self, finished: Callable[..., object], failed: Callable[..., object]) -> "Job":
+        self.finished.connect(finished)
+        self.failed.connect(failed)
+        return self
 
     def cancel(self, timeout: float | None = 3.0) -> None:
         """Stop at the work's next report. If it makes none in `timeout` seconds, its process is killed.
@@ -75,13 +78,13 @@ class Job(QObject):
         unless the work has committed an edit: then it goes on to its end, and finishes or fails as usual.
         """
         if self.running:
-            line, number = self._line, self._number
-            line.cancel(number)
+            channel, number = self._channel, self._number
+            channel.cancel(number)
             if timeout is not None:
-                QTimer.singleShot(round(timeout * 1000), lambda: line.kill_unless_committed([number]))
+                QTimer.singleShot(round(timeout * 1000), lambda: channel.kill_unless_committed([number]))
 
     def stop(self) -> None:
-        """The user's Stop. Work that ends before it hears of it, and may have written a file, finishes."""
+        """Cancel for the user. Work that ends first still sends `finished`: it may have written a file."""
         self._stopped = True
         self.cancel()
 
@@ -92,7 +95,7 @@ class Job(QObject):
             self.partial.emit(value)
         else:
             self.running = False
-            if kind == "cancelled" or (self._number in self._line.unwanted and not self._stopped):
+            if kind == "cancelled" or (self._number in self._channel.cancelled and not self._stopped):
                 self.cancelled.emit()
             else:
                 (self.finished if kind == "finished" else self.failed).emit(value)
@@ -105,15 +108,15 @@ class Worker(QObject):
     It starts with the first job. After a crash the next job starts another, with an empty state.
     """
 
-    _heard = Signal(object)
+    _received = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._jobs: dict[int, Job] = {}
         self._count = 0
-        line = self._line = _Line(self._heard.emit)
-        self._heard.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self.destroyed.connect(lambda: line.close())  # noqa: PLW0108 - the lambda keeps the line alive
+        channel = self._channel = _Channel(self._received.emit)
+        self._received.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self.destroyed.connect(lambda: channel.close())  # noqa: PLW0108 - the lambda keeps the channel alive
 
     @property
     def busy(self) -> bool:
@@ -122,23 +125,28 @@ class Worker(QObject):
     def submit(self, work: _Work, *args: object, **keywords: object) -> Job:
         """Queue `work(context, *args, **keywords)`."""
         self._count += 1
-        job = self._jobs[self._count] = Job(self._line, self._count)
-        self._line.submit(self._count, (work, args, keywords))
+        job = self._jobs[self._count] = Job(self._channel, self._count)
+        self._channel.submit(self._count, (work, args, keywords))
         return job
 
+    def cancel(self, timeout: float | None = 3.0) -> None:
+        """Cancel every job that has not ended."""
+        for job in self._jobs.values():
+            job.cancel(timeout)
+
     def abandon(self) -> bool:
-        """Close, unless a job has committed an edit and has yet to say so. Returns whether it closed."""
-        if not self._line.kill_unless_committed(self._jobs):
+        """Close, unless a job has committed an edit but not yet ended. Returns whether it closed."""
+        if not self._channel.kill_unless_committed(self._jobs):
             return False
         self.close()
         return True
 
     def close(self) -> None:
-        """End the process at once. Its jobs say nothing more. A later job starts another process."""
+        """End the process at once. Its jobs send no more signals. A later job starts another process."""
         for job in self._jobs.values():
             job.running = False
         self._jobs.clear()
-        self._line.close()
+        self._channel.close()
 
     def _deliver(self, message: tuple[int, str, object]) -> None:
         number, kind, value = message
@@ -165,21 +173,22 @@ def start(parent: QObject, work: _Work, *args: object, **keywords: object) -> Jo
 
 def stop_all() -> None:
     """End every process, as the application quits."""
-    for line in list(_lines):
-        line.close()
+    for channel in list(_channels):
+        channel.close()
 
 
 # Registered after multiprocessing's own hook, so run before it: that one would wait for our processes.
 atexit.register(stop_all)
 
 
-class _Line:
+class _Channel:
     """The thread that talks to the process. It only waits on pipes, so it does not hold up painting."""
 
-    def __init__(self, tell: Callable[[object], None]) -> None:
-        self.unwanted: set[int] = set()
+    def __init__(self, emit: Callable[[object], None]) -> None:
+        self.cancelled: set[int] = set()
+        """The numbers of the jobs that were cancelled."""
         self._committed = self._killed = 0
-        self._tell = tell
+        self._emit = emit
         self._requests: SimpleQueue[tuple[int, object] | None] = SimpleQueue()
         self._thread: threading.Thread | None = None
         self._lock = threading.RLock()
@@ -193,14 +202,14 @@ class _Line:
             self._requests = SimpleQueue()
             self._thread = threading.Thread(target=self._run, name="job", daemon=True)
             self._thread.start()
-            _lines.add(self)
+            _channels.add(self)
         self._requests.put((number, request))
 
     def cancel(self, number: int) -> None:
         with self._lock, suppress(OSError):
             if number == self._committed:
                 return
-            self.unwanted.add(number)
+            self.cancelled.add(number)
             if number == self._current and self._process is not None:
                 self._control.send(number)
 
@@ -228,30 +237,30 @@ class _Line:
         if self._thread is not threading.current_thread():
             self._thread.join()
         self._thread = None
-        _lines.discard(self)
+        _channels.discard(self)
 
     def _run(self) -> None:
         while (request := self._requests.get()) is not None and not self._closing:
             number = request[0]
             try:
-                ending = self._do(number, request[1])
+                ending = self._run_job(number, request[1])
             except (EOFError, OSError):
-                self._reap()
+                self._end_process()
                 cause = "The work stopped unexpectedly, perhaps because memory ran out. The project is safe."
                 ending = "failed", JobCrashed(cause)
             except Exception:
-                self._reap()
+                self._end_process()
                 ending = "failed", JobBug(traceback.format_exc())
             with self._lock:
                 self._current = 0
-            if number in self.unwanted and ending[0] == "failed":
+            if number in self.cancelled and ending[0] == "failed":
                 ending = "cancelled", None
-            self._say(number, *ending)
-        self._reap()
+            self._report(number, *ending)
+        self._end_process()
 
-    def _do(self, number: int, request: object) -> tuple[str, object]:
+    def _run_job(self, number: int, request: object) -> tuple[str, object]:
         with self._lock:
-            if self._closing or number in self.unwanted:
+            if self._closing or number in self.cancelled:
                 return "cancelled", None
             if self._process is None or not self._process.is_alive():
                 self._spawn()
@@ -267,7 +276,7 @@ class _Line:
             if kind == "committing":
                 self._allow_commit(number)
             elif kind in ("progress", "partial", "changed"):
-                self._say(number, kind, value)
+                self._report(number, kind, value)
             else:
                 return kind, value
 
@@ -276,27 +285,27 @@ class _Line:
             if number == self._killed:
                 raise EOFError
             self._committed = number
-            self.unwanted.discard(number)
+            self.cancelled.discard(number)
             self._pipe.send(None)
 
-    def _say(self, number: int, kind: str, value: object) -> None:
+    def _report(self, number: int, kind: str, value: object) -> None:
         if not self._closing:
             with suppress(RuntimeError):  # The worker has just been destroyed.
-                self._tell((number, kind, value))
+                self._emit((number, kind, value))
 
     def _spawn(self) -> None:
-        self._reap()
+        self._end_process()
         spawning = multiprocessing.get_context("spawn")
-        self._pipe, far_pipe = spawning.Pipe()
-        far_control, self._control = spawning.Pipe(duplex=False)
+        self._pipe, child_pipe = spawning.Pipe()
+        child_control, self._control = spawning.Pipe(duplex=False)
         # Not a daemon, which could not start processes of its own. It leaves when `_control` closes.
-        process = spawning.Process(target=serve, args=(far_pipe, far_control))
+        process = spawning.Process(target=serve, args=(child_pipe, child_control))
         process.start()
         self._process = process
-        far_pipe.close()
-        far_control.close()
+        child_pipe.close()
+        child_control.close()
 
-    def _reap(self) -> None:
+    def _end_process(self) -> None:
         with self._lock:
             if self._process is not None:
                 self._process.kill()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 from evalstudio.gui import jobs
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.widgets import JobProgress
+from evalstudio.gui.workers.process import JobBug
 from tests.gui import job_work
 from tests.gui.driving import click, settle, wait_until
 
@@ -37,7 +38,7 @@ def test_a_worker_reports_and_keeps_its_state_through_errors(worker):
     ((_, refusal),) = outcome(worker.submit(job_work.refuse))
     assert str(refusal) == "a.csv, line 3: No good"
     ((_, bug),) = outcome(worker.submit(job_work.divide))
-    assert isinstance(bug, jobs.JobBug)
+    assert isinstance(bug, JobBug)
     assert "ZeroDivisionError" in str(bug)
     assert outcome(worker.submit(job_work.count, step=1))[-1] == ("finished", 2**52 + 1)
 
@@ -93,7 +94,8 @@ def test_a_dialog_whose_work_committed_cannot_be_cancelled(open_window, small_pr
     session, results = open_window(small_project).session, []
     asking = WorkingDialog(session, "Work", "Go")
     asking.open()
-    asking.work("Working", results.append, job_work.commit_then_linger, tmp_path / "gate")
+    job = jobs.start(asking, job_work.commit_then_linger, session.project.path, tmp_path / "gate")
+    asking.follow(job, "Working", results.append)
     wait_until(lambda: len(session.project.datasets()) == 3)
     closed = []
     asking.rejected.connect(lambda: closed.append(True))

@@ -26,7 +26,7 @@ def command(project: Path, dataset: str, output: Path, **given: Any) -> None:
     from evalstudio.store.store import Store
 
     what = {name: given[name] for name in ("table", "layer", "format", "unfinished", "verbatim", "overwrite")}
-    choices = options.keywords(options.choices(given))
+    choices = options.choices(given).keywords()
     with Store(project) as store, progress_bar() as progress:
         notes = export(store, dataset, output, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

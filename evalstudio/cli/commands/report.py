@@ -24,7 +24,7 @@ def command(project: Path, output: Path, dataset: str | None, **given: Any) -> N
     from evalstudio.store.store import Store
 
     what = {name: given[name] for name in ("examples", "overwrite")}
-    choices = options.keywords(options.choices(given))
+    choices = options.choices(given).keywords()
     with Store(project) as store, progress_bar() as progress:
         notes = report(store, output, dataset, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

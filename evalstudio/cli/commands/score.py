@@ -19,5 +19,5 @@ def command(project: Path, dataset: str | None, as_json: bool, **given: Any) -> 
     from evalstudio.store.store import Store
 
     with Store(project) as store, progress_bar() as progress:
-        results = score(store, dataset, **options.keywords(options.choices(given)), progress=progress)
+        results = score(store, dataset, **options.choices(given).keywords(), progress=progress)
     print_results(results, as_json)

@@ -17,11 +17,11 @@ def _make(session: Session) -> QWidget:
     return Dashboard(session)
 
 
-def _report(session: Session) -> None:
+def ask_to_report(session: Session) -> None:
     from evalstudio.gui.dashboard.report import ReportDialog
 
     ReportDialog(session).open()
 
 
 TABS = (Tab("dashboard", "Dashboard", _make, icon="chart-bar", applies=has_scores),)
-ACTIONS = (WindowAction("dashboard.report", _report, has_scores),)
+ACTIONS = (WindowAction("dashboard.report", ask_to_report, has_scores),)

@@ -12,9 +12,9 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import theme
 from evalstudio.gui.actions import bind, key_for
+from evalstudio.gui.dashboard import ask_to_report
 from evalstudio.gui.dashboard.client import DashboardClient
 from evalstudio.gui.dashboard.controls import Controls
-from evalstudio.gui.dashboard.report import ReportDialog
 from evalstudio.gui.dashboard.toolbar import Toolbar
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models import ask_to_run, can_run
@@ -93,7 +93,7 @@ class Dashboard(Page):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self.blocks)
         self._top = theme.styled(QFrame(), "top-bar")
-        report = button("Report", lambda: ReportDialog(session).open(), "file-chart-outline", "flat")
+        report = button("Report", partial(ask_to_report, session), "file-chart-outline", "flat")
         report.setAccessibleName("Write a report")
         report.setToolTip(f"Write a report ({key_for('dashboard.report')})")
         self._top.setLayout(column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar))

@@ -1,17 +1,13 @@
 """Writing the HTML report from the window."""
 
-from dataclasses import fields
-from pathlib import Path
-
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox
 
+from evalstudio.gui.alerts import show_in_system
 from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice
-from evalstudio.gui.workers import work
+from evalstudio.project.exports.reporting import report
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.scores.slices import describe
 
@@ -20,7 +16,6 @@ class ReportDialog(WorkingDialog):
     def __init__(self, session: Session) -> None:
         hint = "One HTML file with the scores, plots, settings and hashes of the inputs. It needs no network."
         super().__init__(session, "Write a report", "Write…", hint)
-        self._target = Path()
         where = describe(session.choices.where)
         this = f"{session.dataset_name}, as on the dashboard" + (f" ({where})" if where else "")
         self.scope = Choice("Datasets", {"this": this, "all": "Every dataset, with its usual settings"})
@@ -38,13 +33,12 @@ class ReportDialog(WorkingDialog):
         if target := choose_output(self, "Write the report", f"{name}.html", "Web pages (*.html)"):
             self._target = target
             dataset, choices = (None, Choices()) if whole else (session.dataset_name, session.choices)
-            chosen = {field.name: getattr(choices, field.name) for field in fields(choices)}
-            chosen["examples"] = self.examples.isChecked()
-            self.work("Writing the report", self._finish, work.write_report, dataset, target, **chosen)
+            chosen = {**choices.keywords(), "examples": self.examples.isChecked()}
+            self.work("Writing the report", self._finish, report, target, dataset, overwrite=True, **chosen)
         return False
 
     def _finish(self, passed: list[str]) -> None:
         self.session.notify(" ".join([f"Wrote {self._target}.", *passed]))
         if self.browse.isChecked():
-            QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._target)))
+            show_in_system(self._target)
         self.done(self.DialogCode.Accepted)

@@ -1,6 +1,5 @@
 """Exporting the open dataset's scores, items or answers."""
 
-from dataclasses import fields
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
@@ -13,8 +12,7 @@ from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
-from evalstudio.gui.workers import work
-from evalstudio.project.exports.exporting import usual_layer, writable_formats
+from evalstudio.project.exports.exporting import export, usual_layer, writable_formats
 from evalstudio.project.scores.slices import describe
 
 _WHAT = {
@@ -84,9 +82,10 @@ class ExportDialog(WorkingDialog):
             self.work(
                 "Exporting",
                 self._written,
-                work.write_export,
+                export,
                 session.dataset_name,
                 target,
+                overwrite=True,
                 table=None if what == "layer" else what,
                 layer=layer or None,
                 format=chosen,
@@ -97,9 +96,7 @@ class ExportDialog(WorkingDialog):
         return False
 
     def _choices(self) -> dict[str, object]:
-        chosen = {
-            field.name: getattr(self.session.choices, field.name) for field in fields(self.session.choices)
-        }
+        chosen = self.session.choices.keywords()
         if self.layer.value == _EVERY:
             chosen["systems"] = [layer.name for layer in self._layers]
         return chosen if self.filtered.isChecked() else {**chosen, "where": None}

@@ -15,24 +15,16 @@ from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.options import ReadOptions, is_named
 from evalstudio.formats.files.source import Source
-from evalstudio.gui import files, jobs, theme
+from evalstudio.gui import files, theme
 from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.destination import Destination
 from evalstudio.gui.dialogs.file_list import FileList, OptionsEdit
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
+from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.preferences import remember
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import (
-    Dialog,
-    EmptyState,
-    JobProgress,
-    TableView,
-    Text,
-    button,
-    column,
-    row,
-)
+from evalstudio.gui.widgets import EmptyState, TableView, Text, button, column, row
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.text import ElidedText
 from evalstudio.gui.workers.preview import FilePreview, Preview, apply_preview, default_name, make_preview
@@ -42,7 +34,7 @@ _PASTED = Path("Pasted text")
 _TYPING_MS = 300
 
 
-class ImportDialog(Dialog):
+class ImportDialog(WorkingDialog):
     projects_given = Signal(object)
     """The user chose project files, which are opened or merged and not imported."""
 
@@ -53,24 +45,20 @@ class ImportDialog(Dialog):
         pasted: str | None = None,
         role: Role | None = None,
     ) -> None:
-        super().__init__(session.window, "Import", "Import")
+        super().__init__(session, "Import", "Import")
         self.setAcceptDrops(True)
         self.preview: Preview | None = None
         """None while the choices on screen have not been previewed."""
-        self._session = session
         self._default_options = ReadOptions(role=role)
         self._guessing = role is None
         self._asked: Question | None = None
         self._import_when_ready = self._importing = False
-        self._worker = jobs.Worker(self)
-        self._job: jobs.Job | None = None
         self._debounce = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._debounce.timeout.connect(self._request_preview)
 
         self._choices = self._make_choices()
         self._view = self._make_view(pasted)
         self.body.addLayout(row(self._choices, self._view, spacing=16, grow=self._view))
-        self.progress = JobProgress()
         self.progress.setMinimumWidth(260)
         self.buttons.insertWidget(0, self.progress)
         self.make_pairs = button("Make minimal pairs from this treebank…", self._make_pairs, "scale-balance")
@@ -99,17 +87,13 @@ class ImportDialog(Dialog):
             self._import_when_ready = True
         elif not self.preview.problem and not self._importing:
             self._set_importing(True)
-            self._job = self._worker.submit(apply_preview, self._session.project.path)
-            self._job.finished.connect(self._imported)
-            self._job.failed.connect(self._failed)
-            self._job.cancelled.connect(self._stopped)
-            self.progress.follow(self._job, "Saving")
+            job = self._worker.submit(apply_preview, self.session.project.path)
+            job.then(self._imported, self._failed).cancelled.connect(self._stopped)
+            self.progress.follow(job, "Saving")
         return False
 
     def done(self, result: int) -> None:
-        # An import is one transaction, so ending its process leaves either all of it or none.
         self._debounce.stop()
-        self._worker.close()
         super().done(result)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -120,7 +104,7 @@ class ImportDialog(Dialog):
         self.add(files.dropped(event.mimeData()))
 
     def _make_choices(self) -> QScrollArea:
-        self.into = Destination(self._session)
+        self.into = Destination(self.session)
         self.into.retargeted.connect(self._retarget)
         self.into.options_edited.connect(self._stop_guessing)
         self.into.name.textEdited.connect(self._schedule_preview)
@@ -203,7 +187,7 @@ class ImportDialog(Dialog):
         from evalstudio.gui.treebank.query import QueryDialog
 
         self.reject()
-        dialog = QueryDialog(self._session)
+        dialog = QueryDialog(self.session)
         dialog.load(self.files.sources[0].path)
         dialog.open()
 
@@ -284,8 +268,7 @@ class ImportDialog(Dialog):
 
     def _schedule_preview(self) -> None:
         self.preview = None
-        if self._job is not None:
-            self._job.cancel()
+        self._worker.cancel()
         self.ok.setEnabled(bool(self.files.sources))
         self._debounce.start()
 
@@ -299,12 +282,10 @@ class ImportDialog(Dialog):
             taken = f"There is a dataset named {target.dataset!r}. Choose it, or another name."
             self._failed(EvalStudioError(taken))
         else:
-            self._job = self._worker.submit(
-                make_preview, self._session.project.path, self.files.sources, target, self._guessing
+            job = self._worker.submit(
+                make_preview, self.session.project.path, self.files.sources, target, self._guessing
             )
-            self._job.finished.connect(self._show_preview)
-            self._job.failed.connect(self._failed)
-            self.progress.follow(self._job, "Reading")
+            self.progress.follow(job.then(self._show_preview, self._failed), "Reading")
 
     def _show_preview(self, preview: Preview) -> None:
         self.preview, self._asked = preview, preview.question
@@ -359,19 +340,15 @@ class ImportDialog(Dialog):
         self._set_importing(False)
         self._schedule_preview()
 
-    def _failed(self, error: Exception) -> None:
+    def failed(self) -> None:
         self._import_when_ready = False
         self._set_importing(False)
-        if isinstance(error, EvalStudioError):
-            self.problem.say(str(error))
-        else:
-            self._session.report(error)
 
     def _imported(self) -> None:
         assert self.preview is not None
-        session, preview = self._session, self.preview
+        session, preview = self.session, self.preview
         first_new = session.listing.total
-        self.done(Dialog.DialogCode.Accepted)
+        self.done(self.DialogCode.Accepted)
         if preview.target.dataset != session.dataset_name:
             session.open_dataset(preview.target.dataset)
         elif preview.added and first_new and (item_id := session.listing.at(first_new)):

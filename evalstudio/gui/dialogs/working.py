@@ -7,6 +7,7 @@ from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import jobs
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog, JobProgress
+from evalstudio.gui.workers.work import on_store
 
 
 class WorkingDialog(Dialog):
@@ -22,26 +23,24 @@ class WorkingDialog(Dialog):
         self,
         doing: str,
         then: Callable[[Any], None],
-        work: Callable[..., object],
-        *args: object,
-        **keywords: object,
+        verb: Callable[..., object],
+        *args: Any,
+        **keywords: Any,
     ) -> None:
-        """Run `work` on the project's file. `then` must be a method of the dialog."""
+        """Call `verb(store, ...)` in another process. `then` must be a method of the dialog."""
+        self.follow(
+            self._worker.submit(on_store, self.session.project.path, verb, *args, **keywords), doing, then
+        )
+
+    def follow(self, job: jobs.Job, doing: str, then: Callable[[Any], None]) -> None:
         self.problem.hide()
         self.ok.setEnabled(False)
-        job = self._worker.submit(work, self.session.project.path, *args, **keywords)
-        job.finished.connect(then)
-        job.failed.connect(self._failed)
-        job.cancelled.connect(self.reject)
+        job.then(then, self._failed).cancelled.connect(self.reject)
         self.progress.follow(job, doing)
 
     def failed(self) -> None:
         """The work has failed, and the dialog says why."""
         self.ok.setEnabled(True)
-
-    def done(self, result: int) -> None:
-        self._worker.close()
-        super().done(result)
 
     def _failed(self, error: Exception) -> None:
         if isinstance(error, EvalStudioError):

@@ -167,8 +167,7 @@ class PerplexityDialog(Dialog):
         self._cancel_job()
         worker = Runs.of(self._session).worker
         self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole", settings)
-        self._job.finished.connect(self._show)
-        self._job.failed.connect(self._session.report)
+        self._job.then(self._show, self._session.report)
         self.progress.follow(self._job, f"Loading {model.short_name}")
         return False
 

@@ -56,9 +56,8 @@ class Runs(QObject):
             self.stop()
             self._session.notify("The earlier run was stopped for this one. It can be resumed.")
         self._predictor, self._layer, self._dataset = predictor, layer, self._session.dataset.id
-        job = self._follow(self.worker.submit(model_work.prepare, predictor))
-        job.progress.connect(self._show)
-        job.finished.connect(self._begin)
+        self._job = self.worker.submit(model_work.prepare, predictor).then(self._begin, self._fail)
+        self._job.progress.connect(self._show)
         self._show(0, 0, f"Loading {predictor.model.short_name}")
 
     def stop(self) -> None:
@@ -66,11 +65,6 @@ class Runs(QObject):
             self._job.blockSignals(True)
             self._job.cancel(_TIMEOUT)
             self._end()
-
-    def _follow(self, job: Job) -> Job:
-        self._job = job
-        job.failed.connect(self._fail)
-        return job
 
     def _begin(self, provenance: dict[str, str]) -> None:
         project = self._session.project
@@ -93,8 +87,8 @@ class Runs(QObject):
     def _submit(self) -> None:
         self._batch = next(self._batches, [])
         if self._batch:
-            job = self._follow(self.worker.submit(model_work.answer, self._predictor, self._batch))
-            job.finished.connect(self._keep)
+            self._job = self.worker.submit(model_work.answer, self._predictor, self._batch)
+            self._job.then(self._keep, self._fail)
             return
         self._end()
         ending = "has finished." if self._run.pending else "had nothing left to do."

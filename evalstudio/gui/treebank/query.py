@@ -122,8 +122,7 @@ class QueryDialog(WorkingDialog):
         self._changed()
         self.file.setText(f"Reading {dataset or path.name}…")
         job = self._worker.submit(work.describe, origin)
-        job.finished.connect(lambda described: self._loaded(origin, *described))
-        job.failed.connect(self._fail)
+        job.then(lambda described: self._loaded(origin, *described), self._fail)
         job.failed.connect(lambda _: self.file.setText(""))
 
     def submit(self) -> bool:
@@ -191,9 +190,7 @@ class QueryDialog(WorkingDialog):
         self._alteration = Alteration(self.feature.value, values) if values else None
         self._job = self._worker.submit(
             work.find, self._origin, self.query.value, self.target.value, self._alteration
-        )
-        self._job.finished.connect(self._show)
-        self._job.failed.connect(self._fail)
+        ).then(self._show, self._fail)
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, EvalStudioError):
@@ -262,9 +259,10 @@ class QueryDialog(WorkingDialog):
         assert self.query_result is not None
         asked = (self._origin, self.query.value, self.query_result.target, self._alteration)
         self._allow(False)
-        self.work(
-            "Making the pairs", self._accepted, work.accept_all, *asked, self._dataset(), self._phenomenon()
+        job = self._worker.submit(
+            work.accept_all, self.session.project.path, *asked, self._dataset(), self._phenomenon()
         )
+        self.follow(job, "Making the pairs", self._accepted)
 
     def _allow(self, allowed: bool) -> None:
         sources = (self.choose, self.datasets, self.template)

@@ -71,6 +71,12 @@ class Dialog(QDialog):
         if all(worker.abandon() for worker in self.findChildren(Worker) if worker.busy):
             super().reject()
 
+    def done(self, result: int) -> None:
+        # An edit is one transaction, so ending its process leaves either all of it or none.
+        for worker in self.findChildren(Worker):
+            worker.close()
+        super().done(result)
+
     def accept(self) -> None:
         with self.showing_errors():
             if self.submit() is not False:

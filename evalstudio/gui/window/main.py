@@ -357,10 +357,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
             return
         self.close_project()
         self.commands["sample"].setEnabled(False)
-        job = jobs.start(self, work.make_sample, path)
+        job = jobs.start(self, work.make_sample, path).then(self.open_project, self.report)
         self.welcome.progress.follow(job, "Making the sample project")
-        job.finished.connect(self.open_project)
-        job.failed.connect(self.report)
         job.ended.connect(partial(self.commands["sample"].setEnabled, True))
 
     def _measure_ratings(self) -> None:

@@ -56,7 +56,7 @@ class Watch(QObject):
         project = self._session.project
         with suppress(EvalStudioError):
             if not (self._backup and self._backup.running) and project.store.file.backup_due():
-                self._backup = jobs.start(self, work.back_up, project.path)
+                self._backup = jobs.start(self, work.on_store, project.path, work.back_up)
                 self._backup.failed.connect(self._not_backed_up)
 
     def stop(self) -> None:
@@ -70,7 +70,7 @@ class Watch(QObject):
             if not project.store.file.backup_due():
                 return
             if window.isVisible() and project.path.stat().st_size > _QUICK_BACKUP:
-                jobs.start(window, work.back_up, project.path)
+                jobs.start(window, work.on_store, project.path, work.back_up)
             else:
                 project.back_up()
 

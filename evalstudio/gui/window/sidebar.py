@@ -70,7 +70,6 @@ class Sidebar(QFrame):
         self._following = False
         self._tracks_status = True
         self._searcher = jobs.Worker(self)
-        self._searching: jobs.Job | None = None
         self._step = 0
 
         self.datasets = theme.styled(QListWidget(), "bare")
@@ -215,8 +214,7 @@ class Sidebar(QFrame):
 
     def _stop_searching(self) -> None:
         self._pause.stop()
-        if self._searching is not None:
-            self._searching.cancel(timeout=None)
+        self._searcher.cancel(timeout=None)
 
     def _narrow(self) -> None:
         self._search(step=0)
@@ -232,11 +230,10 @@ class Sidebar(QFrame):
             self._show_found(None)
             return
         self.tally.setText("Searching…")
-        job = self._searcher.submit(work.search, session.project.path, session.dataset_name, wanted)
-        job.finished.connect(self._show_found)
-        job.failed.connect(session.report)
-        job.failed.connect(self._count)
-        self._searching = job
+        job = self._searcher.submit(
+            work.on_store, session.project.path, work.search, session.dataset_name, wanted
+        )
+        job.then(self._show_found, session.report).failed.connect(self._count)
 
     def _show_found(self, found: Sequence[int] | None) -> None:
         listing = self._session.listing

@@ -8,11 +8,9 @@ from evalstudio.core.datasets import Settings
 from evalstudio.core.inspection import Perplexity, Position
 from evalstudio.core.items import Item
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.running.pair_outcomes import PairOutcome, pair_outcomes
 from evalstudio.runners.predictors import Predictor, Probe
 from evalstudio.runners.runner import Model
 from evalstudio.runners.surprisal import inspect_texts
-from evalstudio.store.store import Store
 
 
 def prepare(context: Context, predictor: Predictor) -> dict[str, str]:
@@ -42,8 +40,3 @@ def measure(
 
     read = [*texts, *read_texts(files, whole=whole)]
     return read, *perplexity(read, model, settings=settings, progress=context.progress)
-
-
-def read_outcomes(context: Context, project: Path, dataset: str, layers: Sequence[str]) -> list[PairOutcome]:
-    with Store(project) as store:
-        return pair_outcomes(store, dataset, layers)

@@ -23,7 +23,7 @@ from evalstudio.project.imports.folders import expand_folders, files_in, mean_ev
 from evalstudio.project.imports.importing import ImportPlan, apply_import, plan_import
 from evalstudio.project.imports.recognising import recognise
 from evalstudio.project.imports.replies import addressing_replies
-from evalstudio.project.project import Project
+from evalstudio.store.store import Store
 from evalstudio.tasks import get_task, task_names
 from evalstudio.tasks.task import Task
 
@@ -76,8 +76,8 @@ def make_preview(
     context.state.pop("plan", None)
     sources = [source.with_options(settings=target.settings) for source in given]
     notes: list[str] = []
-    with Project(path) as project:
-        taken = {dataset.name for dataset in project.datasets()}
+    with Store(path) as store:
+        taken = {dataset.name for dataset in store.datasets.all()}
         new_name = free_name(default_name(given), taken)
         if guess:
             target = _guess_target(target, sources, new_name)
@@ -87,7 +87,7 @@ def make_preview(
             with addressing_replies(task, sources, len(sources) > 1):
                 sources = expand_folders(task, sources, notes)
             plan = plan_import(
-                project.store, sources, dataset=target.dataset, task=target.task, progress=context.progress
+                store, sources, dataset=target.dataset, task=target.task, progress=context.progress
             )
         except EvalStudioError as error:
             files = [_file_preview(task, source) for source in sources]
@@ -116,8 +116,8 @@ def make_preview(
 def apply_preview(context: Context, path: Path) -> None:
     if "plan" not in context.state:
         raise EvalStudioError("The preview was lost. Change any choice to read the files again.")
-    with Project(path) as project:
-        apply_import(project.store, context.state["plan"], context.progress)
+    with Store(path) as store:
+        apply_import(store, context.state["plan"], context.progress)
 
 
 def _guess_target(target: Target, sources: Sequence[Source], new_name: str) -> Target:

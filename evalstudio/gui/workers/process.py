@@ -1,4 +1,4 @@
-"""The far side of a job. It imports no Qt, so that the process starts quickly and stays small."""
+"""The part of a job that runs in the other process. It imports no Qt, and so starts quickly."""
 
 import os
 import pickle
@@ -28,18 +28,18 @@ class JobBug(Exception):
 class Context:
     """What work in another process can do."""
 
-    def __init__(self, pipe: Any, number: int, unwanted: set[int], state: dict[str, Any]) -> None:
+    def __init__(self, pipe: Any, number: int, cancelled: set[int], state: dict[str, Any]) -> None:
         self.state = state
         """Kept from one job to the next in the same worker."""
         self._pipe = pipe
         self._number = number
-        self._unwanted = unwanted
+        self._cancelled = cancelled
         self._reported = (0.0, "")
         self._committed = False
 
     @property
     def cancelled(self) -> bool:
-        return self._number in self._unwanted and not self._committed
+        return self._number in self._cancelled and not self._committed
 
     def check(self) -> None:
         if self.cancelled:
@@ -59,7 +59,7 @@ class Context:
         self.check()
 
     def commit(self, project: Path) -> None:
-        """Work that changes a project goes on to its end. Waits until the window has heard so."""
+        """Called before an edit is committed, after which the job cannot be cancelled."""
         # A project that is being built under a scratch name leaves no trace if it is stopped.
         if not self._committed and project.suffix != ".part":
             self._committed = True
@@ -69,9 +69,9 @@ class Context:
 
 def serve(pipe: Any, control: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    unwanted: set[int] = set()
+    cancelled: set[int] = set()
     state: dict[str, Any] = {}
-    threading.Thread(target=_watch, args=(control, unwanted), daemon=True).start()
+    threading.Thread(target=_receive_cancellations, args=(control, cancelled), daemon=True).start()
     while True:
         try:
             number, request = pipe.recv()
@@ -79,7 +79,7 @@ def serve(pipe: Any, control: Any) -> None:
             return
         try:
             work, args, keywords = pickle.loads(request)
-            context = Context(pipe, number, unwanted, state)
+            context = Context(pipe, number, cancelled, state)
             before_commit.set(context.commit)
             after_commit.set(lambda change: pipe.send(("changed", change)))
             pipe.send(("finished", work(context, *args, **keywords)))
@@ -91,10 +91,10 @@ def serve(pipe: Any, control: Any) -> None:
             pipe.send(("failed", shortage(error) or JobBug(traceback.format_exc())))
 
 
-def _watch(control: Any, unwanted: set[int]) -> None:
-    """Hear of cancellations, and leave if the window has gone."""
+def _receive_cancellations(control: Any, cancelled: set[int]) -> None:
+    """Collect the numbers of cancelled jobs, and exit if the window's process has ended."""
     try:
         while True:
-            unwanted.add(control.recv())
+            cancelled.add(control.recv())
     except (EOFError, OSError):
         os._exit(0)

@@ -8,6 +8,7 @@ from typing import Any
 from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.annotations.team.merges import MergeReport
 from evalstudio.core.errors import InputError
+from evalstudio.core.progress import Progress
 from evalstudio.formats.files.columns import ColumnUses
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
@@ -19,14 +20,14 @@ from evalstudio.project.teamwork.file_agreement import compare_raters
 from evalstudio.store.store import Store
 
 
-def hand_out(context: Context, path: Path, people: list[str], folder: Path, **how: Any) -> list[team.Handout]:
-    with Store(path) as store:
-        return team.hand_out_shares(store, people, folder, progress=context.progress, **how)
+def hand_out(
+    store: Store, people: list[str], folder: Path, progress: Progress, **how: Any
+) -> list[team.Handout]:
+    return team.hand_out_shares(store, people, folder, progress=progress, **how)
 
 
-def merge(context: Context, path: Path, files: Sequence[Path], preview: bool) -> MergeReport:
-    with Store(path) as store:
-        return team.merge(store, files, preview=preview, progress=context.progress)
+def merge(store: Store, files: Sequence[Path], preview: bool, progress: Progress) -> MergeReport:
+    return team.merge(store, files, preview=preview, progress=progress)
 
 
 def agree(context: Context, path: Path, dataset: str, resampling: Resampling) -> Agreement:

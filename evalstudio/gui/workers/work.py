@@ -1,39 +1,23 @@
 """What the window's own jobs do, in another process. No Qt here."""
 
+from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from evalstudio.gui.workers.process import Context
-from evalstudio.project.project import Project
 from evalstudio.store.backups import Backup
+from evalstudio.store.store import Store
 
 
-def back_up(context: Context, path: Path) -> None:
-    with Project(path) as project:
-        project.back_up()
-
-
-def save_copy(context: Context, path: Path, target: Path) -> None:
-    with Project(path) as project:
-        project.save_copy(target, overwrite=True)
-
-
-def restore(context: Context, path: Path, backup: Backup) -> None:
-    with Project(path) as project:
-        project.restore(backup)
-
-
-def forget_history(context: Context, path: Path) -> tuple[int, int]:
-    """Returns the file's size before and after."""
-    before = path.stat().st_size
-    with Project(path) as project:
-        project.forget_history()
-    return before, path.stat().st_size
-
-
-def search(context: Context, path: Path, dataset: str, wanted: str) -> list[int]:
-    with Project(path) as project:
-        return project.store.items.ids(dataset, wanted)
+def on_store(
+    context: Context, path: Path, verb: Callable[..., object], /, *args: Any, **keywords: Any
+) -> Any:
+    """Open a project and call `verb(store, ...)`. A verb that takes `progress` is given the job's."""
+    if "progress" in signature(verb).parameters:
+        keywords["progress"] = context.progress
+    with Store(path) as store:
+        return verb(store, *args, **keywords)
 
 
 def make_sample(context: Context, path: Path) -> Path:
@@ -42,17 +26,27 @@ def make_sample(context: Context, path: Path) -> Path:
     return build_sample(path, context.progress)
 
 
-def write_export(context: Context, path: Path, dataset: str, target: Path, **choices: Any) -> list[str]:
-    from evalstudio.project.exports.exporting import export
-
-    with Project(path) as project:
-        return export(project.store, dataset, target, overwrite=True, progress=context.progress, **choices)
+# Verbs for `on_store`. Those of `project/` need nothing here.
 
 
-def write_report(
-    context: Context, path: Path, dataset: str | None, target: Path, **choices: Any
-) -> list[str]:
-    from evalstudio.project.exports.reporting import report
+def back_up(store: Store) -> None:
+    store.file.back_up()
 
-    with Project(path) as project:
-        return report(project.store, target, dataset, overwrite=True, progress=context.progress, **choices)
+
+def save_copy(store: Store, target: Path) -> None:
+    store.file.write_copy(target)
+
+
+def restore(store: Store, backup: Backup) -> None:
+    store.history.restore(backup)
+
+
+def forget_history(store: Store) -> tuple[int, int]:
+    """Returns the file's size before and after."""
+    before = store.path.stat().st_size
+    store.history.forget()
+    return before, store.path.stat().st_size
+
+
+def search(store: Store, dataset: str, wanted: str) -> list[int]:
+    return store.items.ids(dataset, wanted)

@@ -40,6 +40,10 @@ class Choices:
     settings: Settings | None = None
     resampling: Resampling | None = None
 
+    def keywords(self) -> dict[str, Any]:
+        """As the keyword arguments of `score`, `export` and `report`."""
+        return {name: getattr(self, name) for name in self.__slots__}
+
     def compare(
         self,
         task: Task,

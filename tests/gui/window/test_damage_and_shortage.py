@@ -6,6 +6,7 @@ import pytest
 
 from evalstudio.gui import alerts, jobs
 from evalstudio.gui.dialogs.damaged import DamagedDialog
+from evalstudio.gui.workers.process import JobBug
 from tests.gui import job_work
 from tests.gui.driving import click, dialog, wait_until
 from tests.store.test_damage import filled, torn_copy
@@ -39,4 +40,4 @@ def test_a_shortage_in_the_window_or_a_job_is_no_bug(open_window, error, said):
     assert said in dialog(alerts.Message).text.text()
     jobs.start(window, job_work.fail_with, error).failed.connect(heard.append)
     (failure,) = wait_until(lambda: heard)
-    assert (said in str(failure), isinstance(failure, jobs.JobBug)) == (True, False)
+    assert (said in str(failure), isinstance(failure, JobBug)) == (True, False)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 from evalstudio.core.results import counted
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
-from evalstudio.gui.workers import code_work as work
+from evalstudio.project.running.programs import run_tests
 from evalstudio.runners.sandbox import Limits
 
 
@@ -36,9 +36,8 @@ class RunTestsDialog(WorkingDialog):
 
     def submit(self) -> bool:
         limits = Limits(self.seconds.value(), self.memory.value())
-        self.work(
-            "Starting the sandbox", self._finish, work.run, self._dataset, limits, self.again.isChecked()
-        )
+        again = self.again.isChecked()
+        self.work("Starting the sandbox", self._finish, run_tests, self._dataset, limits=limits, again=again)
         return False
 
     def _finish(self, ran: int) -> None:

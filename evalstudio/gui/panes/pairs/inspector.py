@@ -58,10 +58,8 @@ class Inspector(QObject):
     def _ask(self, probe: Probe, texts: tuple[str, ...], *, download: bool) -> None:
         self._asking, self._waiting = (probe, texts), Inspection(note="Asking the model…")
         asked = replace(probe, model=replace(probe.model, download=download))
-        job = self._job = Runs.of(self._session).worker.submit(model_work.inspect, asked, texts)
-        job.progress.connect(self._progress)
-        job.finished.connect(self._finish)
-        job.failed.connect(self._fail)
+        self._job = Runs.of(self._session).worker.submit(model_work.inspect, asked, texts)
+        self._job.then(self._finish, self._fail).progress.connect(self._progress)
 
     def _progress(self, done: int, total: int, doing: str) -> None:
         self._waiting = Inspection(note=f"{doing}: {done:,} of {total:,}" if total else f"{doing}…")

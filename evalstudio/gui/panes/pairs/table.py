@@ -11,7 +11,7 @@ from evalstudio.core.tables import Cell, Table
 from evalstudio.gui.jobs import Job, start
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import TableView
-from evalstudio.gui.workers import model_work
+from evalstudio.gui.workers.work import on_store
 from evalstudio.metrics.pairs import PairVerdict
 from evalstudio.project.running.pair_outcomes import PairOutcome, pair_outcomes
 
@@ -73,9 +73,9 @@ class PairTable(TableView):
         if project.store.items.count(dataset) <= _AT_ONCE:
             self._take(pair_outcomes(project.store, dataset, layers))
             return
-        self._job = start(self, model_work.read_outcomes, project.path, dataset, layers)
-        self._job.finished.connect(self._take)
-        self._job.failed.connect(self._fail)
+        self._job = start(self, on_store, project.path, pair_outcomes, dataset, layers).then(
+            self._take, self._fail
+        )
 
     def _fail(self, error: BaseException) -> None:
         self._job = None
