@@ -98,9 +98,8 @@ class BugDialog(Dialog):
         self.details = QPlainTextEdit(details, readOnly=True)
         self.details.setAccessibleName("Details")
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.body.addWidget(self.details)
-        self.body.addWidget(
-            Text(f"The details are also in {log_file()}", "muted", wrap=True, selectable=True)
+        self.add_body(
+            self.details, Text(f"The details are also in {log_file()}", "muted", wrap=True, selectable=True)
         )
         self.buttons.insertWidget(
             0, button("Copy the details", lambda: QApplication.clipboard().setText(details), "content-copy")

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.gui import theme
@@ -15,6 +15,7 @@ from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.options import Switch, option_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.project.scores.selection import listed, names
 from evalstudio.project.scores.slices import conditions
 from evalstudio.project.views.query import QueryOptions
@@ -62,14 +63,13 @@ class CheckList(QListWidget):
         )
 
 
-class Controls(QScrollArea):
+class Controls(VerticalScroll):
     """The choices live in `session.choices`, so that exports and reports follow them."""
 
     changed = Signal()
 
     def __init__(self, session: Session, unfilter: Action, human: bool) -> None:
-        super().__init__(widgetResizable=True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
         self._session = session
         self._options: QueryOptions | None = None
         self.gold, self.baseline, self.test = Choice("Gold"), Choice("Baseline"), Choice("Test", _TESTS)
@@ -180,9 +180,7 @@ class Controls(QScrollArea):
 
 
 def _group(*pieces: Any) -> QWidget:
-    group = QWidget()
-    group.setLayout(column(*pieces, spacing=6))
-    return group
+    return panel(column(*pieces, spacing=6))
 
 
 def _field(title: str, control: QWidget) -> QWidget:

@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFrame, QStackedWidget
+from PySide6.QtWidgets import QApplication
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.gui import theme
 from evalstudio.gui.actions import bind, key_for
 from evalstudio.gui.dashboard import ask_to_report
 from evalstudio.gui.dashboard.client import DashboardClient
@@ -24,6 +23,7 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import EmptyState, JobProgress, Segmented, button, column, row
+from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.views.query import (
     AUTOMATIC_VIEWS,
@@ -89,20 +89,18 @@ class Dashboard(Page):
         self.empty = EmptyState(
             "chart-bar", "", "", self._import, self._run, self._items, self._gold, self._retry
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.empty)
-        self._stack.addWidget(self.blocks)
-        self._top = theme.styled(QFrame(), "top-bar")
+        self._stack = stack(self.empty, self.blocks)
         report = button("Report", partial(ask_to_report, session), "file-chart-outline", "flat")
         report.setAccessibleName("Write a report")
         report.setToolTip(f"Write a report ({key_for('dashboard.report')})")
-        self._top.setLayout(column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar))
+        self._top = panel(
+            column(row(self.views, None, report, margins=(14, 10, 14, 0)), self.toolbar), "top-bar"
+        )
 
         self._client = DashboardClient.of(session)
         self._job: Job | None = None
         self._progress = _ScoringProgress()
-        self._working = theme.styled(QFrame(), "bottom-bar")
-        self._working.setLayout(row(self._progress, margins=(14, 4, 8, 4)))
+        self._working = panel(row(self._progress, margins=(14, 4, 8, 4)), "bottom-bar")
         self._working.hide()
         self._waiting = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY)
         self._waiting.timeout.connect(self._working.show)

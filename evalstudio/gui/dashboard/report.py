@@ -23,9 +23,7 @@ class ReportDialog(WorkingDialog):
         self.browse = QCheckBox("Open it in the browser")
         self.browse.setChecked(True)
         self.add_field("Report on", self.scope)
-        self.body.addWidget(self.examples)
-        self.body.addWidget(self.browse)
-        self.body.addWidget(self.progress)
+        self.add_body(self.examples, self.browse, self.progress)
 
     def submit(self) -> bool:
         session, whole = self.session, self.scope.value == "all"

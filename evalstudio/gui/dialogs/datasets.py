@@ -17,16 +17,12 @@ class NewDatasetDialog(Dialog):
     def __init__(self, session: Session) -> None:
         super().__init__(session.window, "New dataset", "Create")
         self._session = session
-        self.name = QLineEdit()
-        self.task = Choice("Task", task_titles())
-        self._about = Text("", "muted", wrap=True)
+        self.name = self.add_field("Name", QLineEdit())
+        self.task = self.add_field("Task", Choice("Task", task_titles()))
+        self._about = self.add_field("", Text("", "muted", wrap=True))
         self._about.setMinimumHeight(40)
         sources = {dataset.name: f"The same as in “{dataset.name}”" for dataset in session.project.datasets()}
-        self.texts = Choice("Texts", {"": "None yet: I will import them", **sources})
-        self.add_field("Name", self.name)
-        self.add_field("Task", self.task)
-        self.add_field("", self._about)
-        self.add_field("Texts", self.texts)
+        self.texts = self.add_field("Texts", Choice("Texts", {"": "None yet: I will import them", **sources}))
         self.task.chosen.connect(self._describe)
         self.texts.chosen.connect(self._suggest_name)
         self._describe()
@@ -59,8 +55,7 @@ class DatasetDialog(Dialog):
         super().__init__(session.window, "Name, guidelines and settings", "Apply")
         assert session.dataset is not None
         self._session, self._dataset = session, session.dataset
-        self.name = QLineEdit(self._dataset.name)
-        self.add_field("Name", self.name)
+        self.name = self.add_field("Name", QLineEdit(self._dataset.name))
         self.add_field("Task", Text(session.task.title))
         self.options = OptionFields(self.form)
         self.options.show(session.task.options, self._dataset.settings)
@@ -68,8 +63,7 @@ class DatasetDialog(Dialog):
         self.guidelines.setPlaceholderText(
             "What to mark and what to leave. Annotators see this beside the text."
         )
-        self.body.addWidget(Text("Guidelines", "muted"))
-        self.body.addWidget(self.guidelines)
+        self.add_body(Text("Guidelines", "muted"), self.guidelines)
         self.resize(600, 520)
         self.guidelines.setFocus()
 

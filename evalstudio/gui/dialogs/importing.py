@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, Question, Reply
@@ -26,6 +26,7 @@ from evalstudio.gui.preferences import remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import EmptyState, TableView, Text, button, column, row
 from evalstudio.gui.widgets.editor import TextEditor
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.gui.widgets.text import ElidedText
 from evalstudio.gui.workers.preview import FilePreview, Preview, apply_preview, default_name, make_preview
 from evalstudio.tasks import get_task
@@ -103,7 +104,7 @@ class ImportDialog(WorkingDialog):
     def dropEvent(self, event: QDropEvent) -> None:
         self.add(files.dropped(event.mimeData()))
 
-    def _make_choices(self) -> QScrollArea:
+    def _make_choices(self) -> QWidget:
         self.into = Destination(self.session)
         self.into.retargeted.connect(self._retarget)
         self.into.options_edited.connect(self._stop_guessing)
@@ -111,13 +112,9 @@ class ImportDialog(WorkingDialog):
         self.reading = ReadingForm()
         self.reading.edited.connect(self._edit)
         self._scope = Text("Read as", "heading")
-        inner = QWidget()
         pieces = (self.into, 6, self._scope, self.reading, self.into.scoring, None)
-        inner.setLayout(column(Text("Into", "heading"), *pieces, margins=(0, 0, 6, 0)))
-        area = QScrollArea(widgetResizable=True)
-        area.setAccessibleName("Import choices")
-        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        area.setWidget(inner)
+        inner = panel(column(Text("Into", "heading"), *pieces, margins=(0, 0, 6, 0)))
+        area = VerticalScroll("Import choices", inner)
         area.setFixedWidth(350)
         return area
 
@@ -145,15 +142,13 @@ class ImportDialog(WorkingDialog):
         )
         self._blank = QWidget()
         """Stands in for the preview while a question keeps it empty."""
-        self._list_buttons = QWidget()
         adding = (
             button("Add files…", self._choose_files, "plus", "flat"),
             button("Add a folder…", self._choose_folder, "plus", "flat"),
         )
-        self._list_buttons.setLayout(
+        self._list_buttons = panel(
             row(*adding, button("Remove the selected", self._remove_selected, "minus", "flat"), spacing=0)
         )
-        view = QWidget()
         layout = column(
             self.text,
             self.files,
@@ -167,7 +162,7 @@ class ImportDialog(WorkingDialog):
         )
         for part, share in ((self.text, 2), (self.table, 3), (self._start, 1), (self._blank, 1)):
             layout.setStretchFactor(part, share)
-        view.setLayout(layout)
+        view = panel(layout)
         self._pasting = pasted is not None
         self.text.setVisible(self._pasting)
         self.notes.hide()

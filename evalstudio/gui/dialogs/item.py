@@ -16,8 +16,7 @@ class ItemDialog(Dialog):
         super().__init__(session.window, f"Edit the {session.task.item_noun}", "Apply", hint)
         assert session.item is not None
         self._session, self._item = session, session.item
-        self.key = QLineEdit(self._item.key)
-        self.add_field("Name", self.key)
+        self.key = self.add_field("Name", QLineEdit(self._item.key))
         self.text = TextEditor("Text", self._item.text)
         meta = {} if session.blind else self._item.meta
         self._facts = "".join(f"{name}: {value}\n" for name, value in meta.items())
@@ -28,8 +27,7 @@ class ItemDialog(Dialog):
         if session.blind:
             about.setText("The metadata is hidden while you judge, since it may name a system.")
             self.facts.hide()
-        for widget in (self.text, about, self.facts):
-            self.body.addWidget(widget)
+        self.add_body(self.text, about, self.facts)
         self.resize(720, 540)
         self.text.setFocus()
 

@@ -33,9 +33,7 @@ class KeysDialog(Dialog):
         self.clear = button("No key", lambda: self._set([]))
         self.default = button("Default", lambda: self._set(None))
         self.remark = Text("", "warning", wrap=True)
-        self.body.addWidget(self.search)
-        self.body.addWidget(self.tree, 1)
-        self.body.addWidget(self.remark)
+        self.add_body(self.search, self.tree, self.remark, grow=self.tree)
         for place, widget in enumerate((self.change, self.recorder, self.clear, self.default)):
             self.buttons.insertWidget(place, widget)
         self.recorder.hide()

@@ -28,11 +28,10 @@ class NewProjectDialog(Dialog):
         hint = "A project is one file, which holds your texts, annotations and scores."
         super().__init__(parent, "New project", "Create", hint)
         self.setMinimumWidth(540)
-        self.name = QLineEdit(name or "My project")
+        self.name = self.add_field("Name", QLineEdit(name or "My project"))
         self.name.selectAll()
         self.folder = QLineEdit(str(files.last_folder()))
         self.folder.setAccessibleName("Folder")
-        self.add_field("Name", self.name)
         self.add_field("Folder", row(self.folder, button("Choose…", self._browse)))
         self.name.setFocus()
         self.accepted.connect(self._announce)
@@ -62,12 +61,11 @@ class NameDialog(Dialog):
         if user_name():
             hint += " Earlier work keeps its name, which you can change under Dataset, Layers."
         super().__init__(parent, "What is your name?", "Continue", hint)
-        self.name = QLineEdit(user_name())
+        self.name = self.add_field("Name", QLineEdit(user_name()))
         if not user_name():
             with suppress(OSError, KeyError, ImportError):
                 self.name.setText(getuser())
         self.name.selectAll()
-        self.add_field("Name", self.name)
         self.name.setFocus()
 
     def submit(self) -> None:
@@ -122,8 +120,7 @@ class RestoreDialog(WorkingDialog):
         super().__init__(session, "Restore from a backup", "Restore", hint)
         self.table = backup_table(self._backups)
         self.table.row_opened.connect(self.accept)
-        self.body.addWidget(self.table)
-        self.body.addWidget(self.progress)
+        self.add_body(self.table, self.progress)
         self.table.setVisible(bool(self._backups))
         self.ok.setEnabled(bool(self._backups))
 

@@ -19,7 +19,7 @@ class RulesDialog(Dialog):
         super().__init__(session.window, "Judging settings", "Apply", hint)
         assert session.dataset is not None
         self._session, rules = session, Rules.of(session.dataset.settings)
-        self.protocol = Choice("Protocol", PROTOCOL_TITLES, rules.protocol.value)
+        self.protocol = self.add_field("Protocol", Choice("Protocol", PROTOCOL_TITLES, rules.protocol.value))
         self.repeats = QSpinBox(suffix="% of pairs, with the sides swapped", maximum=100, value=rules.repeats)
         self.steps = [QLineEdit(step) for step in rules.steps]
         self.categories = QCheckBox("Ask for MQM categories; the score is then optional")
@@ -28,7 +28,6 @@ class RulesDialog(Dialog):
         self.references.setChecked(rules.references)
         self.seed = QLineEdit(rules.seed)
         self.seed.setToolTip("Decides the order of the queue and the sides.")
-        self.add_field("Protocol", self.protocol)
         self.add_field("Repeat", self.repeats)
         for number, step in enumerate(self.steps, 1):
             self.add_field(f"Step {number}", step)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from evalstudio.annotations.judgments import Protocol
 from evalstudio.core.changes import Change
@@ -22,6 +22,7 @@ from evalstudio.gui.judging.turn_view import TurnView
 from evalstudio.gui.pane import Pane, Tab
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.project.judgments.rules import set_rules
 from evalstudio.project.judgments.session import JudgingProgress, JudgingSession, Turn
 from evalstudio.store.handout import adjoining_items
@@ -102,10 +103,7 @@ class JudgingPane(Pane):
             grow=self.comment,
         )
         self._bar = column(self.state, moves, spacing=10, margins=(14, 10, 14, 8))
-        bar, work = theme.styled(QFrame(), "bottom-bar"), QWidget()
-        bar.setLayout(self._bar)
-        work.setLayout(column(self.turn_view, bar, spacing=0, grow=self.turn_view))
-        return work
+        return panel(column(self.turn_view, panel(self._bar, "bottom-bar"), spacing=0, grow=self.turn_view))
 
     # Following the session
 

@@ -27,8 +27,7 @@ class ModelField(QWidget):
         self._ok, self._verb = dialog.ok, dialog.ok.text()
         self._preference = f"model for {purpose}"
         self._suggested = suggested
-        self.name = QComboBox()
-        self.name.setEditable(True)
+        self.name = QComboBox(editable=True)
         self.name.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.name.setAccessibleName("Model")
         self.name.setMinimumWidth(300)

@@ -94,22 +94,18 @@ class ProbeDialog(Dialog):
         self._session = session
         self.model = ModelField(self, "pairs", LanguageModel, _SUGGESTED)
         methods = {"sentence": "The whole sentence", "target": "The target alone"}
-        self.method = Segmented("What to score", methods, Convention().method)
+        self.method = self.add_field("Score", Segmented("What to score", methods, Convention().method))
         self.method.setToolTip(tooltip("For the target alone, a causal model sees nothing that follows it."))
-        self.add_field("Score", self.method)
-        self.preset = Segmented("Convention", _PRESETS)
+        self.preset = self.add_field("Convention", Segmented("Convention", _PRESETS))
         self.preset.setToolTip(tooltip("Score as that tool does. Custom shows each choice."))
-        self.add_field("Convention", self.preset)
-        self.start = StartField()
-        self.add_field("Start token", self.start)
+        self.start = self.add_field("Start token", StartField())
         self.settings = {name: Choice(title, options) for name, (title, options) in _SETTINGS.items()}
         for name, choice in self.settings.items():
             self.add_field(_SETTINGS[name][0], choice)
         self.top = QSpinBox(minimum=0, maximum=1_000_000, value=Convention().top)
         self.top.setSpecialValueText("All tokens")
         self.add_field("Entropy over the top", self.top)
-        self.precision = Choice("Precision", _PRECISIONS)
-        self.add_field("Precision", self.precision)
+        self.precision = self.add_field("Precision", Choice("Precision", _PRECISIONS))
         self.preset.chosen.connect(self._fill)
         self.setMinimumWidth(640)
         self._fill("default")
@@ -143,10 +139,8 @@ class PerplexityDialog(Dialog):
         self._job: Job | None = None
         self.model = ModelField(self, "pairs", LanguageModel, _SUGGESTED)
         datasets = {dataset.name: f"The dataset {dataset.name}" for dataset in session.project.datasets()}
-        self.texts = Choice("Texts", datasets | self._FILES, session.dataset_name)
-        self.add_field("Texts", self.texts)
-        self.start = StartField()
-        self.add_field("Start token", self.start)
+        self.texts = self.add_field("Texts", Choice("Texts", datasets | self._FILES, session.dataset_name))
+        self.start = self.add_field("Start token", StartField())
         self.progress = JobProgress()
         self.figure = Text("", "title", selectable=True)
         self.signature = Text("", "muted", wrap=True, selectable=True)

@@ -14,6 +14,7 @@ from evalstudio.gui.actions import bind
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, ElidedText, Text, column, row, tooltip
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
 
 _MOST_SEARCHED = 300
@@ -87,10 +88,9 @@ class ParsePane(Pane):
         self._next_difference = bind(self, f"{session.task.name}.difference", self.next_difference)
         self._next_system = bind(self, f"{session.task.name}.system", self.next_system)
         self.sentence = Text("", "text", wrap=True, selectable=True)
-        self.area = QScrollArea()
+        self.area = QScrollArea(widgetResizable=True)
         self.area.setAccessibleName("Trees")
         self.area.setFrameShape(QFrame.Shape.NoFrame)
-        self.area.setWidgetResizable(True)
         self.area.setWidget(view)
         self.legend = ElidedText("", "muted")
         self.details = Text("", "muted", wrap=True, selectable=True)
@@ -99,8 +99,7 @@ class ParsePane(Pane):
             ActionButton(self._next_system, "Next parser", "flat"),
         )
         self.buttons = row(self.legend, *buttons, margins=(16, 4, 8, 4), grow=self.legend)
-        bar = theme.styled(QFrame(), "bottom-bar")
-        bar.setLayout(self.buttons)
+        bar = panel(self.buttons, "bottom-bar")
         self.setLayout(
             column(column(self.sentence, margins=(24, 16, 24, 8)), self.area, bar, spacing=0, grow=self.area)
         )
@@ -109,9 +108,8 @@ class ParsePane(Pane):
         self.differences = QListWidget()
         self.differences.setAccessibleName("Differences")
         self.differences.setItemDelegate(RowDelegate(self.differences))
-        self.side = QWidget()
         pieces = (Text("This sentence", "heading"), self.scores, self.differences, self.details)
-        self.side.setLayout(column(*pieces, margins=10, grow=self.differences))
+        self.side = panel(column(*pieces, margins=10, grow=self.differences))
         view.clicked.connect(self.choose)
         self.differences.currentRowChanged.connect(self._row_chosen)
 

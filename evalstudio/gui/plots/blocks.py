@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evalstudio.core.figures import Block, Listing, Paragraph
 from evalstudio.gui import theme
@@ -13,22 +13,20 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Text, column
+from evalstudio.gui.widgets.layout import VerticalScroll
 
 W = TypeVar("W", bound=QWidget)
 
 
-class Blocks(QScrollArea):
+class Blocks(VerticalScroll):
     """Widgets are reused when the blocks change, so sorting and scrolling survive an update."""
 
     opened = Signal(object)
     """The target of a mark, a tile or a row."""
 
     def __init__(self, session: Session, name: str) -> None:
-        super().__init__()
+        super().__init__(name)
         self._session = session
-        self.setAccessibleName(name)
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # A bar that came and went would change the plots' width, and with it their height.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().rangeChanged.connect(self._show_handle)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
 from evalstudio.annotations.judgments import ErrorSpan
 from evalstudio.core.items import Extent, Item
@@ -12,6 +12,7 @@ from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.widgets import Text, column, row
+from evalstudio.gui.widgets.layout import VerticalScroll
 
 _NEIGHBOUR = 220
 """The most characters shown of a neighbouring segment."""
@@ -37,14 +38,11 @@ def error_marks(text: str, errors: Sequence[ErrorSpan]) -> list[Mark]:
     return marks
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scrolling(layout: QLayout) -> VerticalScroll:
     page = theme.styled(QWidget(), "surface")
     page.setLayout(layout)
-    area = QScrollArea()
-    area.setWidgetResizable(True)
+    area = VerticalScroll(content=page)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(page)
     return area
 
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from evalstudio.annotations.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.widgets import ActionButton, ElidedText, TextField, row
+from evalstudio.gui.widgets.layout import panel, stack
 
 
 class _NoteField(TextField):
@@ -39,19 +40,14 @@ class SpanStrip(QFrame):
         self.note.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.note.editingFinished.connect(self.finish_note)
         self.note.left.connect(self._leave_note)
-        details = QWidget()
         unsure, delete = (
             ActionButton(commands["unsure"], "Unsure", "flat"),
             ActionButton(commands["delete"], "Delete", "flat"),
         )
-        details.setLayout(row(self.note, unsure, delete, spacing=4, grow=self.note))
-        self._stack = QStackedWidget()
+        details = panel(row(self.note, unsure, delete, spacing=4, grow=self.note))
         self._offers = QWidget()
         self._offers.hide()
-        advice = QWidget()
-        advice.setLayout(row(self.hint, self._offers, grow=self.hint))
-        self._stack.addWidget(advice)
-        self._stack.addWidget(details)
+        self._stack = stack(panel(row(self.hint, self._offers, grow=self.hint)), details)
         modes = [ActionButton(commands[name], "", "flat") for name in ("fragment", "characters")]
         self.setLayout(row(self._stack, *modes, spacing=4, margins=(16, 4, 8, 4), grow=self._stack))
 

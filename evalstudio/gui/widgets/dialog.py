@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
@@ -11,6 +12,8 @@ from evalstudio.gui.jobs import Worker
 from evalstudio.gui.widgets.buttons import button
 from evalstudio.gui.widgets.layout import column, order_tabs, row
 from evalstudio.gui.widgets.text import Text
+
+FormField = TypeVar("FormField", bound=QWidget | QLayout)
 
 
 class Dialog(QDialog):
@@ -43,10 +46,18 @@ class Dialog(QDialog):
         self.ok.setVisible(bool(verb))
         self.ok.setDefault(bool(verb))
 
-    def add_field(self, title: str, field: QWidget | QLayout) -> None:
+    def add_field(self, title: str, field: FormField) -> FormField:
         if isinstance(field, QWidget) and not field.accessibleName():
             field.setAccessibleName(title)
-        self.form.addRow(Text(title, "muted"), field)
+        self.form.addRow(Text(title, "muted"), field)  # type: ignore[arg-type]
+        return field
+
+    def add_body(self, *pieces: QWidget | QLayout, grow: QWidget | None = None) -> None:
+        for piece in pieces:
+            if isinstance(piece, QWidget):
+                self.body.addWidget(piece, int(piece is grow))
+            else:
+                self.body.addLayout(piece)
 
     def setVisible(self, visible: bool) -> None:
         if visible and not self.isVisible():

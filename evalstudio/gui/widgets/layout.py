@@ -1,4 +1,4 @@
-"""Rows and columns in one expression, and a tab order that follows them."""
+"""Rows, columns and containers in one expression, and a tab order that follows them."""
 
 from collections.abc import Iterator
 from functools import cmp_to_key
@@ -6,7 +6,18 @@ from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from evalstudio.gui import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Piece = QWidget | QLayout | int | None
@@ -21,6 +32,31 @@ def row(*pieces: Piece, spacing: int = 8, margins: Margins = 0, grow: Piece = No
 
 def column(*pieces: Piece, spacing: int = 8, margins: Margins = 0, grow: Piece = None) -> QVBoxLayout:
     return _fill(QVBoxLayout(), pieces, spacing, margins, grow)
+
+
+def panel(layout: QLayout, kind: str = "") -> QWidget:
+    """A layout as a widget. `kind` is one of the looks of `theme.styled`."""
+    widget = theme.styled(QFrame(), kind) if kind else QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def stack(*pages: QWidget) -> QStackedWidget:
+    widget = QStackedWidget()
+    for page in pages:
+        widget.addWidget(page)
+    return widget
+
+
+class VerticalScroll(QScrollArea):
+    """Fits its content to its width. `name` is for screen readers."""
+
+    def __init__(self, name: str = "", content: QWidget | None = None) -> None:
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if content is not None:
+            self.setWidget(content)
 
 
 def order_tabs(top: QWidget) -> None:

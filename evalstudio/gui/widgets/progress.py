@@ -17,8 +17,7 @@ class JobProgress(QWidget):
         super().__init__()
         self._job: Job | None = None
         self.doing = ElidedText("", "muted")
-        self.bar = QProgressBar()
-        self.bar.setTextVisible(False)
+        self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.stop = button("Stop", self.cancel, "stop-circle-outline", "flat")
         left = column(self.doing, self.bar, spacing=3)

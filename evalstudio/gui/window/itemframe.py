@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.answers import NO_ANSWER, Status
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.gui import theme
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.dialogs.item import ItemDialog
 from evalstudio.gui.pane import Page, Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, EmptyState, Text, button, column, row
+from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture, tooltip
 
@@ -35,19 +35,9 @@ class ItemFrame(Page):
         self.overlay = Choice("Layer to compare with")
         self.overlay.chosen.connect(self._choose_overlay)
         self._layer_title, self._overlay_title = Text("Layer", "muted"), Text("Compare", "muted")
-        self.header = theme.styled(QFrame(), "top-bar")
         choices = (self._layer_title, self.layer, self._overlay_title, self.overlay)
-        self.header.setLayout(
-            row(
-                self.sign,
-                self.name,
-                self.facts,
-                self.view_gold,
-                *choices,
-                margins=(16, 6, 12, 7),
-                grow=self.facts,
-            )
-        )
+        heading = (self.sign, self.name, self.facts, self.view_gold)
+        self.header = panel(row(*heading, *choices, margins=(16, 6, 12, 7), grow=self.facts), "top-bar")
         self.header.setMinimumHeight(44)
         self.name.setMaximumWidth(260)
         self.layer.setMaximumWidth(156)
@@ -62,14 +52,11 @@ class ItemFrame(Page):
         if kind.annotates:
             buttons.append(ActionButton(self._actions["flag"], "Flag"))
             buttons.append(ActionButton(self._actions["done"], "Done", "primary"))
-        self.footer = theme.styled(QFrame(), "bottom-bar")
-        self.footer.setLayout(row(*buttons, margins=(8, 9, 12, 8), grow=self.position))
+        self.footer = panel(row(*buttons, margins=(8, 9, 12, 8), grow=self.position), "bottom-bar")
 
         self._empty = empty
-        # A stacked layout with no parent yet would show the pane for a moment as a window of its own.
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.pane)
-        self._stack.addWidget(empty)
+        # Not a stacked layout, which has no parent yet and would show the pane for a moment as a window.
+        self._stack = stack(self.pane, empty)
         self.setLayout(column(self.header, self._stack, self.footer, spacing=0, grow=self._stack))
         self.setFocusProxy(self.pane)
         self.sign.setVisible(kind.annotates)

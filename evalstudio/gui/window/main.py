@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
@@ -33,6 +33,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import column
+from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.gui.window.handout import are_returned, tell_of_flag
 from evalstudio.gui.window.menus import Menus
 from evalstudio.gui.window.safety import Watch
@@ -64,10 +65,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
         self.menus = Menus(self)
         self.banner = alerts.Banner(partial(self.save_copy, go_there=True))
         self.welcome = Welcome(self.commands, self.open_project)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.welcome)
-        middle = QWidget()
-        middle.setLayout(column(self.banner, self._stack, spacing=0, grow=self._stack))
+        self._stack = stack(self.welcome)
+        middle = panel(column(self.banner, self._stack, spacing=0, grow=self._stack))
         self.setCentralWidget(middle)
         self.notice = alerts.Notice(self)
         key_guard().refused.connect(self.notice.announce)

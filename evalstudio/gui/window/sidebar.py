@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgressBar, QTableView, QWidget
+from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgressBar, QTableView
 
 from evalstudio.annotations.answers import Status
 from evalstudio.core.changes import Change
@@ -14,6 +14,7 @@ from evalstudio.gui.actions import Action
 from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, ElidedText, SearchField, Text, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.widgets.rows import STATUS_ICONS, Index, ListRow, RowDelegate, add_row
 from evalstudio.gui.widgets.table import ONLY
 from evalstudio.gui.widgets.text import tooltip
@@ -115,10 +116,9 @@ class Sidebar(QFrame):
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
 
-        self._lower = QWidget()
         tally = column(self.tally, self.progress, spacing=3)
         tally_row = row(tally, self.filter, spacing=10, margins=(4, 0, 0, 0), grow=tally)
-        self._lower.setLayout(column(self.search, tally_row, self.items, grow=self.items))
+        self._lower = panel(column(self.search, tally_row, self.items, grow=self.items))
         heading = row(8, Text("Datasets", "heading"), None, ActionButton(actions["dataset"], "", "flat"))
         layout = column(heading, self.datasets, 8, self._lower, spacing=2, margins=(8, 4, 8, 4))
         layout.setStretchFactor(self._lower, 1)

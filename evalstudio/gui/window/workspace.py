@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.gui import jobs, theme
@@ -17,7 +17,7 @@ from evalstudio.gui.place import ITEM_PAGE
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Dialog, EmptyState, column, row, tooltip
-from evalstudio.gui.widgets.layout import order_tabs
+from evalstudio.gui.widgets.layout import order_tabs, panel
 from evalstudio.gui.window.guidelines import Guidelines
 from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.gui.window.itemframe import ItemFrame
@@ -51,10 +51,10 @@ class Workspace(QSplitter):
         self.tab_bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tab_bar.currentChanged.connect(self.show_place)
         self.tab_bar.setIconSize(QSize(17, 17))
-        self._bar = theme.styled(QFrame(), "top-bar")
         tools = [ActionButton(actions[name], "", "flat") for name in ("undo", "redo", "palette", "keys")]
-        self._bar.setLayout(
-            row(self.tab_bar, None, PredictButton(session), *tools, spacing=0, margins=(8, 0, 8, 0))
+        self._bar = panel(
+            row(self.tab_bar, None, PredictButton(session), *tools, spacing=0, margins=(8, 0, 8, 0)),
+            "top-bar",
         )
         self._stack = QStackedWidget()
         self._blank = self._invitation(
@@ -63,9 +63,8 @@ class Workspace(QSplitter):
             ActionButton(actions["dataset"], "New dataset"),
         )
         self._stack.addWidget(self._blank)
-        centre = theme.styled(QFrame(), "surface")
         above = [HandoutBar(session), self._bar] if session.annotator else [self._bar]
-        centre.setLayout(column(*above, self._stack, RunBar(session), spacing=0, grow=self._stack))
+        centre = panel(column(*above, self._stack, RunBar(session), spacing=0, grow=self._stack), "surface")
 
         self._sides = QStackedWidget()
         self.guidelines = Guidelines(actions["settings"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
@@ -16,6 +16,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.cards import Card, scrolling
 from evalstudio.gui.widgets import ActionButton, Text, TextField, button, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.metrics.measure import Case
 from evalstudio.project.annotation.accepting import accepting_layer, set_accepted
 from evalstudio.project.scores.selection import settings_for
@@ -151,9 +152,7 @@ class AnswersPane(Pane):
                 line.addWidget(ActionButton(self._accepts[index], "Accept", "flat"))
             else:
                 line.addWidget(button("Accept", partial(self._accept, index), kind="flat"))
-        frame = theme.styled(QFrame(), "card")
-        frame.setLayout(line)
-        return frame
+        return panel(line, "card")
 
     def _focus(self, index: int) -> None:
         self.fields[index].setFocus()

@@ -14,7 +14,7 @@ from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.code.running import RunTestsDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets.buttons import ActionButton, button
-from evalstudio.gui.widgets.layout import column
+from evalstudio.gui.widgets.layout import column, panel
 from evalstudio.gui.widgets.text import Text, tooltip
 
 _LOOKS = {
@@ -44,9 +44,7 @@ def _code_view(name: str) -> QPlainTextEdit:
 
 
 def _titled(heading: Text, body: QWidget) -> QWidget:
-    box = QWidget()
-    box.setLayout(column(heading, body, spacing=6, grow=body))
-    return box
+    return panel(column(heading, body, spacing=6, grow=body))
 
 
 def _entry(text: str, result: Result | None) -> QListWidgetItem:
@@ -90,9 +88,8 @@ class CodePane(Pane):
         actions.bind(self, "code.previous", lambda: self._step(-1))
         self._hint = Text("", "muted", wrap=True)
         self._import = button("Import samples…", lambda: session.start_import(Role.SYSTEM), "import")
-        self.side = QWidget()
         pieces = (Text("Samples", "heading"), self.samples, self._hint, self._import)
-        self.side.setLayout(column(*pieces, ActionButton(run, kind="primary"), margins=12, grow=self.samples))
+        self.side = panel(column(*pieces, ActionButton(run, kind="primary"), margins=12, grow=self.samples))
         theme.on_change(self._set_fonts)
         self._set_fonts()
 

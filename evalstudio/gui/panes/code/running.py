@@ -29,8 +29,7 @@ class RunTestsDialog(WorkingDialog):
         self.again = QCheckBox("Also run the programs that have results")
         self.add_field("Time for each test", self.seconds)
         self.add_field("Memory", self.memory)
-        for widget in (self.again, self.progress):
-            self.body.addWidget(widget)
+        self.add_body(self.again, self.progress)
         # The tests must not run on after their project is closed.
         session.destroyed.connect(self.deleteLater)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy, QWidget
 
 from evalstudio.annotations.chain_edits import Entity, wording
 from evalstudio.annotations.spans import Span
@@ -18,6 +18,7 @@ from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.spanview.rows import BadgeRow, RowList, paint_row
 from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, row, tooltip
 from evalstudio.gui.widgets.buttons import key_width, paint_key
+from evalstudio.gui.widgets.layout import panel, stack
 
 
 class ChainKey(QAbstractButton):
@@ -97,14 +98,8 @@ class ChainPanel(QWidget):
         self.mentions.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         buttons = self._buttons = QGridLayout()
         buttons.setSpacing(0)
-        chains, compared = QWidget(), QWidget()
-        self._pages = QStackedWidget()
-        for page, note, rows in (
-            (chains, self.count, self.chains),
-            (compared, self.summary, self.differences),
-        ):
-            page.setLayout(column(note, rows, spacing=4, grow=rows))
-            self._pages.addWidget(page)
+        lists = ((self.count, self.chains), (self.summary, self.differences))
+        self._pages = stack(*(panel(column(note, rows, spacing=4, grow=rows)) for note, rows in lists))
         self._title = Text("Chains", "heading")
         top = row(self._title, self.tabs, None)
         layout = column(

@@ -62,8 +62,7 @@ class EverywhereDialog(Dialog):
             button("Tick all", lambda: self._tick_all(True), kind="flat"),
             button("Tick none", lambda: self._tick_all(False), kind="flat"),
         )
-        self.body.addLayout(row(self.match_case, self.whole, self.here, None, *ticks, spacing=14))
-        self.body.addWidget(self.list)
+        self.add_body(row(self.match_case, self.whole, self.here, None, *ticks, spacing=14), self.list)
         # The same words need not have the same gender, referent or mention type elsewhere.
         self.attributes = {
             (name, value): QCheckBox(f"{name}: {value}"[:50].replace("&", "&&"))
@@ -154,8 +153,7 @@ class SearchDialog(Dialog):
         self.scope = Choice("Where to search", scopes | {f"={name}": f"In {name}" for name in scheme.labels})
         self.table = TableView("What was found")
         self.summary = Text("", "muted")
-        self.body.addLayout(row(self.query, self.scope, grow=self.query))
-        self.body.addWidget(self.table)
+        self.add_body(row(self.query, self.scope, grow=self.query), self.table)
         self.buttons.insertWidget(0, self.summary)
         self._pause = QTimer(self, singleShot=True, interval=200)
         self._pause.timeout.connect(self._find)

@@ -44,14 +44,11 @@ class _SchemeDialog(Dialog):
             session.window, f"Edit {old.name}" if old else f"Add {noun}", "Apply" if old else "Add"
         )
         self._session, self._scheme = session, scheme
-        self.name = QLineEdit(old.name if old else "")
-        self.key = QLineEdit(old.key if old else "")
-        self.key.setMaxLength(1)
+        self.name = self.add_field("Name", QLineEdit(old.name if old else ""))
+        self.key = self.add_field("Key", QLineEdit(old.key if old else "", maxLength=1))
         self.key.setPlaceholderText(
             f"Automatic: {scheme.keys[old]}" if old in scheme.keys and not old.key else "Automatic"
         )
-        self.add_field("Name", self.name)
-        self.add_field("Key", self.key)
         self.remove = button("Remove", self._remove, "delete-outline", "flat")
         self.remove.setToolTip("It goes from every layer of this dataset. Undo brings it back.")
         self.buttons.insertWidget(0, self.remove)
@@ -132,9 +129,8 @@ class AttributeDialog(_SchemeDialog):
         self._old = old
         self.hint.say("Its key gives the chosen span each value in turn. Exports have a column for it.")
         self.name.setPlaceholderText("mention type")
-        self.values = QLineEdit(", ".join(old.values) if old else "")
+        self.values = self.add_field("Values", QLineEdit(", ".join(old.values) if old else ""))
         self.values.setPlaceholderText("With commas between them; none for free text")
-        self.add_field("Values", self.values)
         self._used = session.store.fields.value_counts(session.dataset_name, old.name) if old else Counter()
         self.becomes: dict[str, Choice] = {}
         """For each value that is not in the list, though it was or spans have it, what it becomes."""
@@ -201,8 +197,7 @@ class PresetDialog(Dialog):
         self._labels = Text("", wrap=True)
         self._labels.setMinimumHeight(60)
         self._labels.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.body.addWidget(self.sets)
-        self.body.addWidget(self._labels)
+        self.add_body(self.sets, self._labels)
         self.sets.currentRowChanged.connect(self._show)
         self.sets.itemDoubleClicked.connect(self.accept)
         self.sets.setCurrentRow(0)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QWidget
 
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
@@ -26,6 +26,7 @@ from evalstudio.gui.widgets import (
     tooltip,
 )
 from evalstudio.gui.widgets.buttons import key_width, paint_key
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.gui.widgets.text import TextField
 
 
@@ -75,20 +76,19 @@ class LabelButton(QAbstractButton):
             painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, name)
 
 
-class SidePanel(QScrollArea):
+class SidePanel(VerticalScroll):
     labelled = Signal(str)
     label_edit_wanted = Signal(str)
     attribute_set = Signal(str, str)
     attribute_edit_wanted = Signal(str)
 
     def __init__(self, commands: Mapping[str, Action]) -> None:
-        super().__init__()
+        super().__init__("Labels and attributes")
         self.buttons: dict[str, LabelButton] = {}
         self.fields: dict[str, Choice | QLineEdit] = {}
         self._labels, self._attributes = column(spacing=3), column(spacing=0)
         no_labels = "There are no labels yet. Start from a ready-made set, or add your own."
-        self.welcome = QWidget()
-        self.welcome.setLayout(
+        self.welcome = panel(
             column(
                 Text(no_labels, "muted", wrap=True),
                 ActionButton(commands["presets"], "Choose a set", "primary"),
@@ -101,15 +101,13 @@ class SidePanel(QScrollArea):
         self.remember.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.remember.setToolTip(commands["remember"].toolTip())
         self.remember.clicked.connect(commands["remember"].trigger)
-        self.suggestions = QWidget()
-        self.suggestions.setLayout(
+        self.suggestions = panel(
             column(Text("Suggestions", "heading"), self.system, self.remember, spacing=6)
         )
         label_tools = [
             ActionButton(commands[name], "", "flat") for name in ("search", "everywhere", "add_label")
         ]
-        content = QWidget()
-        content.setLayout(
+        content = panel(
             column(
                 row(Text("Labels", "heading"), None, *label_tools, spacing=0),
                 self.welcome,
@@ -125,10 +123,7 @@ class SidePanel(QScrollArea):
             )
         )
         self.setWidget(content)
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAccessibleName("Labels and attributes")
         self._rows: list[QWidget] = []
 
     def show_scheme(self, scheme: Scheme) -> None:
@@ -182,8 +177,7 @@ class SidePanel(QScrollArea):
         self.labelled.emit(name)
 
     def _row(self, *pieces: QWidget, grow: QWidget) -> QWidget:
-        widget = QWidget()
-        widget.setLayout(row(*pieces, spacing=4, grow=grow))
+        widget = panel(row(*pieces, spacing=4, grow=grow))
         self._rows.append(widget)
         return widget
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from evalstudio.core.conditions import condition_texts, prediction_of
 from evalstudio.core.datasets import Layer, Role
@@ -20,6 +20,7 @@ from evalstudio.gui.panes.pairs.sentences import SentenceView
 from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.metrics.pairs import preference
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.registry import missing_software
@@ -52,18 +53,14 @@ class PairDetail(QWidget):
         self.sentences = SentenceView()
         self.sentences.chosen.connect(self._choose)
         self.problem = Text("", "warning", wrap=True)
-        self._scroll = QScrollArea()
-        self._scroll.setWidget(self.sentences)
-        self._scroll.setWidgetResizable(True)
+        self._scroll = VerticalScroll(content=self.sentences)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self.problem, self._scroll, spacing=0, grow=self._scroll))
 
         self.heading = ElidedText("", "title")
         self.expectations = [AlternativesPanel(partial(self._load, index)) for index in range(2)]
-        self.side = QWidget()
-        self.side.setLayout(
+        self.side = panel(
             column(
                 Text("What the model expected", "heading"),
                 self.heading,
@@ -106,8 +103,8 @@ class PairDetail(QWidget):
         models = [
             (layer.name, systems.index(layer.name) if layer.name in systems else 0) for layer in self._layers
         ]
-        for panel, (_, colour) in zip(self.expectations, models, strict=False):
-            panel.bars.colour = colour
+        for alternatives, (_, colour) in zip(self.expectations, models, strict=False):
+            alternatives.bars.colour = colour
         before = [line.text for line in self.sentences.lines]
         item = None if self._scratch or is_shuffled(self._session) else self._session.item
         favoured = prediction_of(item).favoured if item else None
@@ -151,8 +148,8 @@ class PairDetail(QWidget):
     def _show_side(self, inspections: Sequence[Inspection]) -> None:
         chosen = self.sentences.selection
         self.heading.say(f"At “{chosen[1].text}”" if chosen and self._layers else "")
-        for index, panel in enumerate(self.expectations):
-            panel.setVisible(index < max(1, len(self._layers)))
+        for index, alternatives in enumerate(self.expectations):
+            alternatives.setVisible(index < max(1, len(self._layers)))
         if not self._layers:
             self.expectations[0].name.say("")
             self.expectations[0].show_position(None, "", 0)
@@ -163,18 +160,20 @@ class PairDetail(QWidget):
             self.expectations[0].say(
                 "No model can be run on shuffled pairs." if is_shuffled(self._session) else hint
             )
-        for panel, layer, inspection in zip(self.expectations, self._layers, inspections, strict=False):
-            panel.name.say(layer.name)
-            panel.name.setToolTip(tooltip("\n".join(signature_parts(layer.meta.get("signature", "")))))
+        for alternatives, layer, inspection in zip(
+            self.expectations, self._layers, inspections, strict=False
+        ):
+            alternatives.name.say(layer.name)
+            alternatives.name.setToolTip(tooltip("\n".join(signature_parts(layer.meta.get("signature", "")))))
             position = None
             if chosen and inspection.positions:
                 position = next(
                     (at for at in inspection.positions[chosen[0].sentence] if at.end > chosen[1].start), None
                 )
-            panel.show_position(
+            alternatives.show_position(
                 position, chosen[0].text if chosen else "", 10 if len(self._layers) == 1 else 5
             )
-            panel.say(*self._note(layer, inspection, position))
+            alternatives.say(*self._note(layer, inspection, position))
 
     def _note(self, layer: Layer, inspection: Inspection, position: Position | None) -> tuple[str, str]:
         """What to say under a model's name, and what its button offers."""

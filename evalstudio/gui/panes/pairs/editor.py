@@ -7,9 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 from evalstudio.core.conditions import PHENOMENON, condition_texts, split_pair
 from evalstudio.core.items import Item
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import (
-    Dialog,
-)
+from evalstudio.gui.widgets import Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.text import TextField
 from evalstudio.project.running.probing import put_pair
@@ -24,15 +22,13 @@ class PairDialog(Dialog):
         )
         self._session, self._item = session, item
         good, foils = split_pair(condition_texts(item) if item else texts or [""])
-        self.good = TextField(good)
-        self.foils = TextEditor("Foils", "\n".join(foils))
+        self.good = self.add_field("Grammatical", TextField(good))
+        self.foils = self.add_field("Foils", TextEditor("Foils", "\n".join(foils)))
         self.foils.setPlaceholderText("One on each line")
         self.foils.setFixedHeight(84)
         near = item or session.item
         self.phenomenon = QLineEdit(near.meta.get(PHENOMENON, "") if near else "")
         self.phenomenon.setPlaceholderText("Optional: scores are broken down by it")
-        self.add_field("Grammatical", self.good)
-        self.add_field("Foils", self.foils)
         self.add_field("Phenomenon", self.phenomenon)
         self.setMinimumWidth(600)
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Layer, Role
@@ -30,6 +30,7 @@ from evalstudio.gui.widgets import (
     row,
 )
 from evalstudio.gui.widgets.editor import TextEditor
+from evalstudio.gui.widgets.layout import stack
 from evalstudio.metrics.pairs import PairVerdict
 from evalstudio.project.running.runs import Run
 
@@ -115,10 +116,9 @@ class PairsPane(Pane):
         hint = "Import BLiMP, Grew-TSE or MultiBLiMP files, or any table with a good and a bad column."
         importing = button("Import pairs…", self.session.start_import, "import")
         making = button("From a treebank…", lambda: make_pairs(self.session), "file-tree-outline")
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.table)
-        self._stack.addWidget(
-            EmptyState("compare-horizontal", "No pairs yet", hint, importing, making, ActionButton(add))
+        self._stack = stack(
+            self.table,
+            EmptyState("compare-horizontal", "No pairs yet", hint, importing, making, ActionButton(add)),
         )
         lower = theme.styled(QWidget(), "surface")
         caption = row(Text("Surprisal", "heading"), self.totals, None, self.unit, margins=(16, 6, 16, 0))
