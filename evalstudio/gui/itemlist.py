@@ -19,7 +19,7 @@ _PAGE = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListedItem:
     """An item as the list shows it."""
 
     key: str
@@ -28,10 +28,10 @@ class Entry:
 
 
 class ItemListModel(QAbstractListModel):
-    """A *place* counts among all the dataset's items, a *row* among those shown.
+    """An item's *place* is its index among all the dataset's items, and its *row* among those shown.
 
     An item whose status changes stays in view until the filter is next applied, so that the list does not
-    move under the user's hand.
+    move while the user works through it.
     """
 
     counted = Signal()
@@ -70,13 +70,13 @@ class ItemListModel(QAbstractListModel):
         self.counts[Status.NOT_STARTED] += len(ids) - len(self._statuses)
         self.narrow(*(("", None) if clear_filter else (self.search, self.status)))
 
-    def narrow(self, search: str, status: Status | None, found: Sequence[int] | None = None) -> None:
-        """`found` is the search's result, if another process has already made it."""
+    def narrow(self, search: str, status: Status | None, matches: Sequence[int] | None = None) -> None:
+        """`matches` is the search's result, if another process has already made it."""
         shown: Sequence[int] = range(self.total)
         if search and self._dataset:
-            if found is None:
-                found = self._store.items.ids(self._dataset, search)
-            shown = [self._places[item_id] for item_id in found if item_id in self._places]
+            if matches is None:
+                matches = self._store.items.ids(self._dataset, search)
+            shown = [self._places[item_id] for item_id in matches if item_id in self._places]
         if status:
             shown = [place for place in shown if self._status(self._ids[place]) is status]
         self.beginResetModel()
@@ -113,7 +113,7 @@ class ItemListModel(QAbstractListModel):
     def item_id(self, row: int) -> int:
         return self._ids[self._shown[row]]
 
-    def entry(self, row: int) -> Entry:
+    def entry(self, row: int) -> ListedItem:
         item_id = self.item_id(row)
         if item_id not in self._previews:
             page = [self._ids[place] for place in self._shown[row - row % _PAGE : row + _PAGE]]
@@ -121,7 +121,7 @@ class ItemListModel(QAbstractListModel):
             with suppress(ProjectError):
                 self._previews |= dict.fromkeys(page, ("", "…"))
                 self._previews |= self._store.items.previews(page)
-        return Entry(*self._previews.get(item_id, ("", "…")), self._status(item_id))
+        return ListedItem(*self._previews.get(item_id, ("", "…")), self._status(item_id))
 
     def beside(self, item_id: int, by: int) -> int | None:
         """The shown item after (1) or before (-1) an item, which need not be shown itself."""

@@ -59,6 +59,7 @@ class Pane(Page):
     previous, next, flag and done; under `side`, the guidelines. With no items it shows a hint instead.
     """
 
+    guided = True
     title: ClassVar[str] = "Annotate"
     icon: ClassVar[str] = "marker"
     annotates: ClassVar[bool] = True
@@ -108,7 +109,7 @@ class Tab:
     name: str
     title: str
     make: Callable[[Session], QWidget]
-    """It should return a `Page`."""
+    """It must return a `Page`."""
     icon: str = ""
     applies: Callable[[Session], bool] = _always
     """Whether the open dataset has this tab. Asked again whenever the project's structure changes."""

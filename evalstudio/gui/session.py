@@ -12,7 +12,7 @@ from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
-from evalstudio.gui.place import Place
+from evalstudio.gui.navigator import Navigator
 from evalstudio.project.project import Project
 from evalstudio.store.long_steps import unfinished_steps
 
@@ -20,9 +20,9 @@ _LONGEST_PAUSE = 120.0
 """Seconds. A longer gap between edits is a break, and counts as this much."""
 
 
-class Session(Place):
+class Session(Navigator):
     saved = Signal()
-    """The user's edit of an answer, undo or redo has reached the disk. Work in the background is not that."""
+    """The user's edit of an answer, undo or redo has reached the disk. Not sent for the edits of jobs."""
 
     def __init__(self, project: Project, window: QWidget, ask_name: Callable[[], str]) -> None:
         super().__init__(project, window)
@@ -35,9 +35,8 @@ class Session(Place):
         return self.layer
 
     def read_only(self) -> str:
-        """Why the layer in view may not be edited, or nothing. Ask before a verb writes to it directly."""
-        layers = self.project.layers(self.dataset_name)
-        if any(layer.name == self.layer and layer.role is Role.SYSTEM for layer in layers):
+        """Why the layer in view may not be edited, or nothing. Check it before a verb writes to the layer."""
+        if self.layer in self.systems():
             return "This is a system's output, and editing it would change its scores. Choose another layer."
         return ""
 
@@ -64,7 +63,7 @@ class Session(Place):
             if (unfinished := self.listing.first_unfinished(or_first=False)) is not None:
                 self.go_to(unfinished)
             else:
-                self.notify(f"That was the last {self.task.item_noun} in the list. {self._what_next()}")
+                self.notify(f"That was the last {self.task.item_noun} in the list. {self._next_step_hint()}")
 
     def toggle_flag(self) -> None:
         self.set_status(Status.IN_PROGRESS if self.answer.status is Status.FLAGGED else Status.FLAGGED)
@@ -85,27 +84,29 @@ class Session(Place):
         nothing = "There is nothing to undo."
         if unfinished_steps(self.project.path):
             nothing = "There is no edit to undo. The run can be undone once it has ended, or you stop it."
-        self._travel(self.project.undo, "Undone", nothing)
+        self._undo_or_redo(self.project.undo, "Undone", nothing)
 
     def redo(self) -> None:
-        self._travel(self.project.redo, "Redone", "There is nothing to redo.")
+        self._undo_or_redo(self.project.redo, "Redone", "There is nothing to redo.")
 
-    def _what_next(self) -> str:
+    def _next_step_hint(self) -> str:
         if self.annotator:
             return f"When your whole share is done, send back {self.project.path.name}."
-        if any(layer.role is Role.SYSTEM for layer in self.project.layers(self.dataset_name)):
+        if self.systems():
             return "The Dashboard has the scores."
         return "You can now export your work, or import a system's answers to score them."
 
     def _write(self, answer: Answer, description: str) -> bool:
-        basis, item = self.answer, self.item
+        before, item = self.answer, self.item
         if item is None or not self.claim_layer():
             return False
         now = time.monotonic()
-        answer = replace(answer, seconds=basis.seconds + round(min(now - self._since, _LONGEST_PAUSE), 3))
+        answer = replace(
+            answer, seconds=before.seconds + round(min(now - self._timed_since, _LONGEST_PAUSE), 3)
+        )
         try:
             with self.project.step(description):
-                if not (refusal := self._refusal(item, basis)):
+                if not (refusal := self._refusal(item, before)):
                     self.project.put_answer(self.dataset_name, self.layer, item.id, answer, description)
                     self._writing = True
         except EvalStudioError as error:
@@ -119,35 +120,35 @@ class Session(Place):
             self._load(item.id, self.layer, self.overlay)
             self.item_changed.emit()
             return False
-        self._since = now
+        self._timed_since = now
         self.saved.emit()
         return True
 
-    def _refusal(self, item: Item, basis: Answer) -> str:
+    def _refusal(self, item: Item, before: Answer) -> str:
         if refusal := self.read_only():
             return refusal
-        stored = self._read(item, self.layer)
-        if stored is not basis and stored != basis:
+        stored = self._read_answer(item, self.layer)
+        if stored is not before and stored != before:
             return "This answer was changed elsewhere. Here it is as it stands; please make that edit again."
         return ""
 
-    def _travel(self, move: Callable[[], Change | None], done: str, nothing: str) -> None:
+    def _undo_or_redo(self, move: Callable[[], Change | None], done: str, nothing: str) -> None:
         with self.guard():
             change = move()
             if change is None:
                 self.notify(nothing)
                 return
             self.saved.emit()
-            self._visit(change)
+            self._go_to_change(change)
             self.notify(f"{done}: {self.masked(change.description)}")
 
-    def _visit(self, change: Change) -> None:
+    def _go_to_change(self, change: Change) -> None:
         """Go to what an undo touched, unless it is in view or is many items."""
         if len(change.answers) != 1 or (self.dataset_name, self.layer, self._item_id) in change.answers:
             return
         ((dataset, layer, item_id),) = change.answers
-        if dataset != self.dataset_name and dataset in {each.name for each in self.project.datasets()}:
+        if dataset != self.dataset_name and dataset in {known.name for known in self.project.datasets()}:
             self.open_dataset(dataset)
         if dataset == self.dataset_name and item_id in self.listing:
-            people = {each.name for each in self.layers() if each.role is not Role.SYSTEM}
+            people = {known.name for known in self.layers() if known.role is not Role.SYSTEM}
             self.go_to(item_id, layer if layer in people else None)

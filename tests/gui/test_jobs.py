@@ -107,7 +107,7 @@ def test_a_dialog_whose_work_committed_cannot_be_cancelled(open_window, small_pr
 
 def test_the_window_hears_exactly_what_its_own_job_changed(open_window, small_project):
     window, changes = open_window(small_project), []
-    for timer in window.watch._timers:
+    for timer in window.monitor._timers:
         timer.stop()
     window.session.changed.connect(changes.append)
     window.session.project.remove_dataset("news")

@@ -269,8 +269,7 @@ class Dashboard(Page):
 
     def _show_message(self, title: str, hint: str = "", importing: bool = False, retry: bool = False) -> None:
         self.empty.say(title, hint)
-        layers = self.session.project.layers(self.session.dataset_name) if importing else []
-        needs_gold = any(layer.role is Role.SYSTEM for layer in layers) and self.session.task.needs_gold
+        needs_gold = importing and bool(self.session.systems()) and self.session.task.needs_gold
         self._import.setVisible(importing and not needs_gold)
         self._run.setVisible(importing and not needs_gold and can_run(self.session))
         self._items.setVisible(needs_gold)

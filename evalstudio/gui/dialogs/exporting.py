@@ -38,7 +38,7 @@ class ExportDialog(WorkingDialog):
         self.setMinimumWidth(600)
         self._layers = session.project.layers(session.dataset_name)
         self._formats = {format.name: format for format in writable_formats(session.task)}
-        self._scored = any(layer.role is Role.SYSTEM for layer in self._layers)
+        self._scored = bool(session.systems())
         possible = {"layer": bool(self._formats), "errors": self._scored}
         offered = {name: title for name, (title, _) in _WHAT.items() if possible.get(name, True)}
         self.what = Segmented("What to export", offered, "summary" if self._scored else "answers")

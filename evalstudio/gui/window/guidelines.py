@@ -45,17 +45,17 @@ class Guidelines(QFrame):
             self.text.clear()
             self.text.setCurrentCharFormat(QTextCharFormat())
             self.text.setPlainText(text)
-            self._set_out()
+            self._format_text()
             self._arrange()
 
-    def _set_out(self) -> None:
+    def _format_text(self) -> None:
         """The text is shown as it was typed, but lists hang and headings are bold."""
         block, bold = self.text.document().begin(), QTextCharFormat()
         bold.setFontWeight(QFont.Weight.DemiBold)
         while block.isValid():
-            cursor, turned = QTextCursor(block), QTextBlockFormat()
-            turned.setLayoutDirection(direction(block.text()))
-            cursor.mergeBlockFormat(turned)
+            cursor, directed = QTextCursor(block), QTextBlockFormat()
+            directed.setLayoutDirection(direction(block.text()))
+            cursor.mergeBlockFormat(directed)
             if bullet := _BULLET.match(block.text()):
                 indent, hanging = self.fontMetrics().horizontalAdvance(bullet[0]), QTextBlockFormat()
                 hanging.setLeftMargin(indent)

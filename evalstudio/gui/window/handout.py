@@ -34,8 +34,8 @@ class HandoutBar(QFrame):
         self.setLayout(row(*pieces, margins=(16, 2, 8, 3), grow=self.advice))
 
 
-def tell_of_flag(session: Session, change: Change) -> None:
-    """An edit to an annotator's answer flags the gold that was settled from it, which is out of sight."""
+def notify_of_flagged_gold(session: Session, change: Change) -> None:
+    """Say when a change has flagged gold that was settled from an annotator's answer."""
     if change.description.startswith(_TEAM_CHANGES) and session.dataset is not None:
         golds = [layer.name for layer in session.layers() if layer.role is Role.GOLD]
         counts = (session.store.answers.status_counts(session.dataset_name, gold) for gold in golds)
@@ -46,23 +46,23 @@ def tell_of_flag(session: Session, change: Change) -> None:
             )
     elif len(change.answers) > 1 and session.item:
         dataset, item = session.dataset_name, session.item.id
-        layers = {layer for where, layer, which in change.answers if (where, which) == (dataset, item)}
+        layers = {layer for name, layer, item_id in change.answers if (name, item_id) == (dataset, item)}
         for gold in layers - {session.layer} if session.layer in layers else ():
-            if session.layer in changed_by(session.project.answer(dataset, gold, item)):
+            if session.layer in changed_by(session.answer_in(gold)):
                 session.notify(
                     f"This was already settled, so it is flagged in {gold}. Confirm it under Adjudicate."
                 )
 
 
-def are_returned(session: Session, paths: Sequence[Path]) -> bool:
+def are_own_handouts(session: Session, paths: Sequence[Path]) -> bool:
     """Whether these are all hand-outs of the open project, which its owner will want merged."""
     if session.annotator:
         return False
     try:
         for path in paths:
             with ProjectFile(path, timeout=0.2, upgrade=False) as other:
-                ours = other.get_property("id") == session.store.file.get_property("id")
-                if not (ours and other.get_property("annotator")):
+                same_project = other.get_property("id") == session.store.file.get_property("id")
+                if not (same_project and other.get_property("annotator")):
                     return False
     except EvalStudioError:
         return False

@@ -1,4 +1,4 @@
-"""What surrounds every pane: the item's name and layers above it, and the way onwards below."""
+"""What surrounds every pane: the item's name and layers above it, and the buttons to move on below."""
 
 from collections.abc import Callable
 
@@ -17,6 +17,8 @@ from evalstudio.gui.widgets.text import Picture, tooltip
 
 
 class ItemFrame(Page):
+    guided = True
+
     def __init__(self, session: Session, kind: type[Pane], empty: EmptyState) -> None:
         super().__init__(session)
         # Bound before the pane is made, and on an outer widget, so that the pane's own keys win.
@@ -25,7 +27,7 @@ class ItemFrame(Page):
         self.side = self.pane.side
         self._gold = ""
 
-        self.sign = Picture("", 18)
+        self.status_icon = Picture("", 18)
         self.name = ElidedText("", "strong")
         self.facts = ElidedText("", "muted")
         self.view_gold = button("View the gold", self._view_gold, "eye-outline", "flat")
@@ -36,7 +38,7 @@ class ItemFrame(Page):
         self.overlay.chosen.connect(self._choose_overlay)
         self._layer_title, self._overlay_title = Text("Layer", "muted"), Text("Compare", "muted")
         choices = (self._layer_title, self.layer, self._overlay_title, self.overlay)
-        heading = (self.sign, self.name, self.facts, self.view_gold)
+        heading = (self.status_icon, self.name, self.facts, self.view_gold)
         self.header = panel(row(*heading, *choices, margins=(16, 6, 12, 7), grow=self.facts), "top-bar")
         self.header.setMinimumHeight(44)
         self.name.setMaximumWidth(260)
@@ -59,7 +61,7 @@ class ItemFrame(Page):
         self._stack = stack(self.pane, empty)
         self.setLayout(column(self.header, self._stack, self.footer, spacing=0, grow=self._stack))
         self.setFocusProxy(self.pane)
-        self.sign.setVisible(kind.annotates)
+        self.status_icon.setVisible(kind.annotates)
 
         session.leaving.connect(self.leaving)
         session.item_changed.connect(self._show_item)
@@ -126,9 +128,9 @@ class ItemFrame(Page):
         )
         self.facts.setText(facts[:600])
         self.position.setText(f"  {session.listing.place(item.id) + 1:,} of {session.listing.total:,}")
-        layers, own = session.layers(), session.own_layer
-        titles = {layer.name: _title(layer, own) for layer in layers}
-        editable = {own: f"{own} (you)" if own else "Your layer", **titles}
+        layers, own_layer = session.layers(), session.own_layer
+        titles = {layer.name: _title(layer, own_layer) for layer in layers}
+        editable = {own_layer: f"{own_layer} (you)" if own_layer else "Your layer", **titles}
         self.layer.set_options(editable, session.layer)
         others = {name: title for name, title in titles.items() if name != session.layer}
         self.overlay.set_options({"": "Nothing", **others}, session.overlay)
@@ -142,9 +144,9 @@ class ItemFrame(Page):
     def _show_status(self) -> None:
         session = self.session
         status = session.answer.status
-        self.sign.show_icon(*STATUS_ICONS[status])
-        self.sign.setToolTip(status.capitalize())
-        self.sign.setAccessibleName(status.capitalize())
+        self.status_icon.show_icon(*STATUS_ICONS[status])
+        self.status_icon.setToolTip(status.capitalize())
+        self.status_icon.setAccessibleName(status.capitalize())
         if self.pane.annotates:
             self._actions["flag"].setChecked(status is Status.FLAGGED)
             self._actions["reopen"].setEnabled(status in (Status.DONE, Status.FLAGGED))
@@ -171,7 +173,7 @@ class ItemFrame(Page):
         self.pane.setFocus()
 
 
-def _title(layer: Layer, own: str) -> str:
-    if layer.name == own:
-        return f"{own} (you)"
+def _title(layer: Layer, own_layer: str) -> str:
+    if layer.name == own_layer:
+        return f"{own_layer} (you)"
     return layer.name if layer.name == layer.role else f"{layer.name} ({layer.role})"

@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
+from evalstudio import __version__
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, SaveError
@@ -34,9 +35,9 @@ from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import column
 from evalstudio.gui.widgets.layout import panel, stack
-from evalstudio.gui.window.handout import are_returned, tell_of_flag
+from evalstudio.gui.window.handout import are_own_handouts, notify_of_flagged_gold
 from evalstudio.gui.window.menus import Menus
-from evalstudio.gui.window.safety import Watch
+from evalstudio.gui.window.safety import SaveMonitor
 from evalstudio.gui.window.welcome import Welcome, note_recent
 from evalstudio.gui.window.workspace import Workspace
 from evalstudio.gui.workers import work
@@ -46,7 +47,7 @@ from evalstudio.store.damage import DamagedError
 from evalstudio.store.long_steps import unfinished_steps
 
 _TIMEOUT = 1.5
-"""Seconds to wait for another program's lock. The window is still meanwhile, so it is short."""
+"""Seconds to wait for another program's lock. The window is frozen meanwhile, so it is short."""
 _TABS = 5
 
 
@@ -59,7 +60,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         theme.apply()
         self.session: Session | None = None
         self.workspace: Workspace | None = None
-        self.watch: Watch | None = None
+        self.monitor: SaveMonitor | None = None
         self._bugs: set[str] = set()
         self._bind()
         self.menus = Menus(self)
@@ -104,7 +105,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         note_recent(project.path)
         session = self.session = Session(project, self, self._ask_name)
         self.workspace = Workspace(session, self.commands)
-        self.watch = Watch(session, self.banner)
+        self.monitor = SaveMonitor(session, self.banner)
         session.noticed.connect(self.notice.announce)
         session.reported.connect(self.report)
         session.import_wanted.connect(self._import_as)
@@ -115,9 +116,9 @@ class Window(QMainWindow, jobs.FollowsJobs):
         self.workspace.rearranged.connect(self.menus.refresh)
         self._stack.addWidget(self.workspace)
         self._stack.setCurrentWidget(self.workspace)
-        names = [each.name for each in project.datasets()]
-        places: dict[str, str] = preference("datasets", {})
-        wanted = dataset or places.get(str(project.path))
+        names = [known.name for known in project.datasets()]
+        last_datasets: dict[str, str] = preference("datasets", {})
+        wanted = dataset or last_datasets.get(str(project.path))
         with session.guard():
             session.open_dataset(wanted if wanted in names else next(iter(names), None))
         self._show_state()
@@ -126,23 +127,24 @@ class Window(QMainWindow, jobs.FollowsJobs):
         return True
 
     def close_project(self) -> None:
-        session, workspace, watch = self.session, self.workspace, self.watch
-        if session is None or workspace is None or watch is None:
+        session, workspace, monitor = self.session, self.workspace, self.monitor
+        if session is None or workspace is None or monitor is None:
             return
         workspace.leave()
         session.bookmarks.save()
-        places: dict[str, str] = preference("datasets", {})
-        places.pop(str(session.project.path), None)
-        remember("datasets", dict([*places.items(), (str(session.project.path), session.dataset_name)][-20:]))
+        last_datasets: dict[str, str] = preference("datasets", {})
+        last_datasets.pop(str(session.project.path), None)
+        last_datasets[str(session.project.path)] = session.dataset_name
+        remember("datasets", dict(list(last_datasets.items())[-20:]))
         for child in (session, workspace):
             for worker in child.findChildren(jobs.Worker):
                 worker.close()
-        watch.stop()
+        monitor.stop()
         session.blockSignals(True)
         workspace.clear()
         self._stack.removeWidget(workspace)
         workspace.hide()
-        self.session = self.workspace = self.watch = None
+        self.session = self.workspace = self.monitor = None
         # Timers of the pages may still fire before Qt deletes them, so the file closes last.
         workspace.deleteLater()
         session.deleteLater()
@@ -151,18 +153,18 @@ class Window(QMainWindow, jobs.FollowsJobs):
         self._show_state()
 
     def report(self, error: BaseException) -> None:
-        """Tell the user of an error of any kind, and live on."""
+        """Tell the user of an error of any kind, and keep running."""
         parent = QApplication.activeModalWidget() or self
         error = shortage(error) or error
         if isinstance(error, DamagedError):
-            if not any(each.isVisible() for each in self.findChildren(DamagedDialog)):
+            if not any(dialog.isVisible() for dialog in self.findChildren(DamagedDialog)):
                 damaged = DamagedDialog(self, error)
                 damaged.rescued.connect(self.open_project)
                 damaged.open()
-        elif isinstance(error, SaveError) and self.watch is not None:
-            self.watch.failed(error)
+        elif isinstance(error, SaveError) and self.monitor is not None:
+            self.monitor.failed(error)
         elif isinstance(error, EvalStudioError):
-            if not any(each.isVisible() for each in self.findChildren(alerts.Message)):
+            if not any(dialog.isVisible() for dialog in self.findChildren(alerts.Message)):
                 alerts.Message(parent, "That could not be done", str(error)).open()
         else:
             entry = alerts.log(error)
@@ -190,7 +192,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         """Import files, open a project, or merge hand-outs that have come back."""
         if paths[0].suffix.lower() != files.SUFFIX:
             self.import_files(paths)
-        elif self.session is not None and are_returned(self.session, paths):
+        elif self.session is not None and are_own_handouts(self.session, paths):
             from evalstudio.gui.team.merging import MergeDialog
 
             MergeDialog(self.session, paths).open()
@@ -284,7 +286,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
             "remove": lambda space: space.session.remove_dataset(),
             "next_dataset": lambda space: space.session.step_dataset(1),
             "previous_dataset": lambda space: space.session.step_dataset(-1),
-            **{f"tab{place + 1}": partial(Workspace.show_place, place=place) for place in range(_TABS)},
+            **{f"tab{index + 1}": partial(Workspace.show_tab_at, index=index) for index in range(_TABS)},
         }
         self._need_project, self._need_dataset = list(in_project), list(in_dataset)
         anywhere |= {
@@ -307,8 +309,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
         for name in self._need_dataset:
             self.commands[name].setEnabled(session is not None and session.dataset is not None)
         if session is None:
-            for place in range(_TABS):
-                self.commands[f"tab{place + 1}"].setVisible(False)
+            for index in range(_TABS):
+                self.commands[f"tab{index + 1}"].setVisible(False)
             self.setWindowTitle("EvalStudio")
             self.welcome.refresh()
             self._stack.setCurrentWidget(self.welcome)
@@ -324,7 +326,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
     def _follow(self, change: Change) -> None:
         assert self.session is not None
         self._show_history()
-        tell_of_flag(self.session, change)
+        notify_of_flagged_gold(self.session, change)
 
     def _show_history(self) -> None:
         assert self.session is not None
@@ -334,8 +336,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
             ("undo", project.store.history.undo_description()),
             ("redo", project.store.history.redo_description()),
         ):
-            said = self.session.masked(step)[:60]
-            self.commands[name].set_title(f"{name.capitalize()}: {said}" if step else name.capitalize())
+            title = name.capitalize()
+            self.commands[name].set_title(f"{title}: {self.session.masked(step)[:60]}" if step else title)
             self.commands[name].setEnabled(bool(step or (name == "undo" and running)))
 
     def _new_project(self, name: str = "", then: Callable[[], object] = lambda: None) -> None:
@@ -398,8 +400,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
             self.session.set_layer("")
 
     def _zoom(self, by: int) -> None:
-        place = min(range(len(theme.ZOOMS)), key=lambda place: abs(theme.ZOOMS[place] - theme.zoom()))
-        theme.set_zoom(theme.ZOOMS[min(max(place + by, 0), len(theme.ZOOMS) - 1)])
+        index = min(range(len(theme.ZOOMS)), key=lambda index: abs(theme.ZOOMS[index] - theme.zoom()))
+        theme.set_zoom(theme.ZOOMS[min(max(index + by, 0), len(theme.ZOOMS) - 1)])
         self.notice.announce(f"Text size {theme.zoom():.0%}")
 
     def _show_log(self) -> None:
@@ -409,14 +411,8 @@ class Window(QMainWindow, jobs.FollowsJobs):
             self.notice.announce("The log is empty: nothing has gone wrong.")
 
     def _about(self) -> None:
-        from importlib.metadata import PackageNotFoundError, version
-
-        try:
-            number = version("evalstudio")
-        except PackageNotFoundError:
-            number = ""
         text = (
             "Annotate, judge and score language data offline. Free software under the MIT licence; "
             f"the window uses Qt under the LGPL.\n\nYour settings, backups and log are in {home()}"
         )
-        alerts.Message(self, f"EvalStudio {number}", text).open()
+        alerts.Message(self, f"EvalStudio {__version__}", text).open()

@@ -17,10 +17,10 @@ class Menus:
         others = sorted({command.menu for command in commands().values()} - {"", *_FIRST, *_LAST})
         taken = {title[0] for title in (*_FIRST, *_LAST)}
         for title in (*_FIRST, *others, *_LAST):
-            letters = (place for place, letter in enumerate(title.upper()) if letter not in taken)
-            place = next(letters, 0) if title in others else 0
-            taken.add(title[place].upper())
-            menu = window.menuBar().addMenu(f"{title[:place]}&{title[place:]}")
+            letters = (index for index, letter in enumerate(title.upper()) if letter not in taken)
+            index = next(letters, 0) if title in others else 0
+            taken.add(title[index].upper())
+            menu = window.menuBar().addMenu(f"{title[:index]}&{title[index:]}")
             menu.aboutToShow.connect(partial(self._fill, title))
             self.menus[title] = menu
 
@@ -31,12 +31,14 @@ class Menus:
             menu.menuAction().setVisible(title in used)
 
     def _fill(self, title: str) -> None:
-        order = {name: place for place, name in enumerate(commands())}
-        found = {each.command.name: each for each in available(self._window) if each.command.menu == title}
+        order = {name: index for index, name in enumerate(commands())}
+        actions = {
+            action.command.name: action for action in available(self._window) if action.command.menu == title
+        }
         groups: dict[tuple[str, str], list[Action]] = {}
-        for name in sorted(found, key=lambda name: (name == "window.quit", order.get(name, len(order)))):
-            command = found[name].command
-            groups.setdefault((command.section, command.group), []).append(found[name])
+        for name in sorted(actions, key=lambda name: (name == "window.quit", order.get(name, len(order)))):
+            command = actions[name].command
+            groups.setdefault((command.section, command.group), []).append(actions[name])
         menu = self.menus[title]
         menu.clear()
         for group in groups.values():

@@ -28,9 +28,8 @@ class PlainPane(Pane):
         session, item = self.session, self.session.item
         assert item is not None
         self.text.setPlainText(directed(item.text))
-        answers = {
-            layer.name: session.project.answer(session.dataset_name, layer.name, item.id)
-            for layer in session.layers()
-        }
-        rows = [(name, session.task.show(item, each)) for name, each in answers.items() if each != NO_ANSWER]
+        answers = {layer.name: session.answer_in(layer.name) for layer in session.layers()}
+        rows = [
+            (name, session.task.show(item, given)) for name, given in answers.items() if given != NO_ANSWER
+        ]
         self.answers.set_table(Table(("Layer", "Answer"), rows))

@@ -1,4 +1,4 @@
-"""Watching over the open project: can it be saved, has another program changed it, is a backup due."""
+"""Checks at intervals whether the project can be saved, was changed elsewhere, or is due a backup."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -12,45 +12,45 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.workers import work
 from evalstudio.store.damage import DamagedError
 
-_LOOK_MS = 700
+_CHECK_MS = 700
 _BACKUP_MS = 60_000
-_LOCKED_LOOKS = 3
-"""A lock counts once it has outlasted an edit's timeout: every writer holds one for a moment."""
+_LOCKED_CHECKS = 3
+"""A lock is reported after this many checks in a row, since every writer holds one for a moment."""
 _QUICK_BACKUP = 20_000_000
 """Bytes. A smaller project is copied sooner than a process starts."""
 
 
-class Watch(QObject):
+class SaveMonitor(QObject):
     def __init__(self, session: Session, banner: Banner) -> None:
         super().__init__(session)
         self._session = session
         self._banner = banner
-        self._failure = self._reason = self._known = self._lock = ""
-        self._locked_looks = 0
+        self._failure = self._reason = self._trouble_at_failure = self._lock = ""
+        self._locked_checks = 0
         self._backup: jobs.Job | None = None
         self._warned = False
-        self._timers = [QTimer(self, interval=_LOOK_MS), QTimer(self, interval=_BACKUP_MS)]
-        for timer, check in zip(self._timers, (self.look, self.back_up), strict=True):
-            timer.timeout.connect(check)
+        self._timers = [QTimer(self, interval=_CHECK_MS), QTimer(self, interval=_BACKUP_MS)]
+        for timer, slot in zip(self._timers, (self.check, self.back_up), strict=True):
+            timer.timeout.connect(slot)
             timer.start()
-        session.saved.connect(self._forgive)
-        banner.dismissed.connect(self._forgive)
-        self._show()
+        session.saved.connect(self._clear_failure)
+        banner.dismissed.connect(self._clear_failure)
+        self._update_banner()
 
-    def look(self) -> None:
+    def check(self) -> None:
         self._lock = self._session.store.file.lock()
-        # The window's own jobs take locks too, and say so themselves if they meet another's.
-        if self._lock and any(each.busy for each in self._session.window.findChildren(jobs.Worker)):
+        # The window's own jobs take locks too, and report for themselves if another program blocks them.
+        if self._lock and any(worker.busy for worker in self._session.window.findChildren(jobs.Worker)):
             self._lock = ""
-        self._locked_looks = self._locked_looks + 1 if self._lock else 0
-        if not self._show():
+        self._locked_checks = self._locked_checks + 1 if self._lock else 0
+        if not self._update_banner():
             self._session.catch_up()
             self._session.save_bookmarks()
 
     def failed(self, error: SaveError) -> None:
         self._failure = f"Your change at {datetime.now():%H:%M} was not made."
-        self._reason, self._known = str(error), self._session.store.file.trouble()
-        self._show()
+        self._reason, self._trouble_at_failure = str(error), self._session.store.file.trouble()
+        self._update_banner()
 
     def back_up(self) -> None:
         project = self._session.project
@@ -63,7 +63,7 @@ class Watch(QObject):
         """Make the last backup: in another process if that takes a while and the window stays."""
         for timer in self._timers:
             timer.stop()
-        self._banner.dismissed.disconnect(self._forgive)
+        self._banner.dismissed.disconnect(self._clear_failure)
         self._banner.say("")
         project, window = self._session.project, self._session.window
         with suppress(EvalStudioError):
@@ -74,19 +74,19 @@ class Watch(QObject):
             else:
                 project.back_up()
 
-    def _forgive(self) -> None:
+    def _clear_failure(self) -> None:
         if self._failure:
             self._failure = ""
-            self._show()
+            self._update_banner()
 
-    def _show(self) -> bool:
-        """Update the banner, and say whether the file is gone."""
+    def _update_banner(self) -> bool:
+        """Update the banner, and return whether the file is gone."""
         project = self._session.project
         trouble = project.store.file.trouble()
-        cause = trouble or (self._lock if self._locked_looks >= _LOCKED_LOOKS else "")
+        cause = trouble or (self._lock if self._locked_checks >= _LOCKED_CHECKS else "")
         lasting = f"Edits cannot be saved to {project.path.name}: {cause}." if cause else ""
         # Trouble that has arisen since matters more than why an earlier edit failed.
-        reason = lasting if cause and cause != self._known else self._reason
+        reason = lasting if cause and cause != self._trouble_at_failure else self._reason
         self._banner.say(f"{self._failure} {reason}" if self._failure else lasting)
         self._banner.dismiss.setVisible(not lasting)
         return bool(trouble) and not project.path.exists()

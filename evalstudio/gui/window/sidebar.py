@@ -27,14 +27,14 @@ _SEARCHED_HERE = 10_000
 """A dataset of more items is searched in another process."""
 
 
-class _Items(QTableView):
+class _ItemTable(QTableView):
     """A table of one column, because a list view would ask Python about every row as it opens."""
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's would ask for every row, and stall on a large dataset."""
 
 
-class _Search(SearchField):
+class _ItemSearch(SearchField):
     """Enter keeps the keyboard here, since in the pane it would mark the match as done."""
 
     stepped = Signal(int)
@@ -58,7 +58,7 @@ class _Search(SearchField):
 
 class Sidebar(QFrame):
     item_chosen = Signal(object)
-    settled = Signal()
+    focus_released = Signal()
     """The user has chosen something and will want the keyboard in the pane."""
 
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:
@@ -68,7 +68,7 @@ class Sidebar(QFrame):
         self._session = session
         self._actions = actions
         self._names: list[str] = []
-        self._following = False
+        self._updating = False
         self._tracks_status = True
         self._searcher = jobs.Worker(self)
         self._step = 0
@@ -80,23 +80,23 @@ class Sidebar(QFrame):
         names.elide = Qt.TextElideMode.ElideMiddle
         self.datasets.setItemDelegate(names)
         self.datasets.currentRowChanged.connect(self._choose_dataset)
-        self.datasets.clicked.connect(self.settled)
+        self.datasets.clicked.connect(self.focus_released)
         self.datasets.customContextMenuRequested.connect(self._dataset_menu)
 
-        self.search = _Search()
+        self.search = _ItemSearch()
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._narrow)
         self.search.textChanged.connect(self._typed)
         self.search.stepped.connect(self._search)
         self.filter = Choice(
-            "Status to show", {"": "All", **{each.value: each.capitalize() for each in Status}}
+            "Status to show", {"": "All", **{status.value: status.capitalize() for status in Status}}
         )
         self.filter.chosen.connect(self._narrow)
         self.tally = ElidedText("", "muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Items done")
 
-        self.items = theme.styled(_Items(), "bare")
+        self.items = theme.styled(_ItemTable(), "bare")
         self.items.setAccessibleName("Items")
         self.items.setModel(session.listing)
         self.items.setItemDelegate(RowDelegate(self.items, self._describe))
@@ -108,8 +108,8 @@ class Sidebar(QFrame):
         self.items.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.items.verticalHeader().setDefaultSectionSize(RowDelegate.HEIGHT)
         self.items.selectionModel().currentChanged.connect(self._choose_item)
-        self.items.clicked.connect(self._settle_on)
-        self.items.activated.connect(self._settle_on)
+        self.items.clicked.connect(self._open_clicked)
+        self.items.activated.connect(self._open_clicked)
         self.items.customContextMenuRequested.connect(self._item_menu)
         for view in (self.datasets, self.items):
             view.setMouseTracking(True)
@@ -158,7 +158,7 @@ class Sidebar(QFrame):
         project = self._session.project
         datasets = project.datasets()
         self._names = [dataset.name for dataset in datasets]
-        self._following = True
+        self._updating = True
         self.datasets.clear()
         for dataset in datasets:
             count = f"{project.store.items.count(dataset.name):,}"
@@ -167,13 +167,13 @@ class Sidebar(QFrame):
             add_row(self.datasets, shown).setToolTip(tooltip(dataset.name))
         if self._session.dataset_name in self._names:
             self.datasets.setCurrentRow(self._names.index(self._session.dataset_name), ONLY)
-        self._following = False
+        self._updating = False
         self.datasets.setFixedHeight(_DATASET_HEIGHT * min(len(datasets), _DATASETS_IN_VIEW) + 2)
 
-    def _choose_dataset(self, place: int) -> None:
-        if not self._following and place >= 0:
+    def _choose_dataset(self, index: int) -> None:
+        if not self._updating and index >= 0:
             # Opening refills this list, which Qt is still in the middle of handling.
-            name = self._names[place]
+            name = self._names[index]
             QTimer.singleShot(0, self, lambda: self._open_dataset(name))
 
     def _open_dataset(self, name: str) -> None:
@@ -187,25 +187,25 @@ class Sidebar(QFrame):
 
     def _show_item(self) -> None:
         item, listing = self._session.item, self._session.listing
-        place = listing.row_of(item.id) if item else None
-        self._following = True
-        if place is None:
+        index = listing.row_of(item.id) if item else None
+        self._updating = True
+        if index is None:
             self.items.selectionModel().clear()
-        elif place != self.items.currentIndex().row():
-            self.items.selectionModel().setCurrentIndex(listing.index(place), ONLY)
-            self.items.scrollTo(listing.index(place))
-        self._following = False
+        elif index != self.items.currentIndex().row():
+            self.items.selectionModel().setCurrentIndex(listing.index(index), ONLY)
+            self.items.scrollTo(listing.index(index))
+        self._updating = False
 
     def _choose_item(self, index: QModelIndex) -> None:
-        if not self._following and index.isValid():
-            self._following = True
+        if not self._updating and index.isValid():
+            self._updating = True
             self.item_chosen.emit(self._session.listing.item_id(index.row()))
-            self._following = False
+            self._updating = False
 
-    def _settle_on(self, index: QModelIndex) -> None:
+    def _open_clicked(self, index: QModelIndex) -> None:
         if len(self.items.selectionModel().selectedIndexes()) == 1:
             self._session.show_item_page()
-            self.settled.emit()
+            self.focus_released.emit()
 
     def _typed(self) -> None:
         self.search.opened = False
@@ -227,19 +227,19 @@ class Sidebar(QFrame):
             self._open_match()
             return
         if not wanted or session.listing.total <= _SEARCHED_HERE:
-            self._show_found(None)
+            self._show_matches(None)
             return
         self.tally.setText("Searching…")
         job = self._searcher.submit(
             work.on_store, session.project.path, work.search, session.dataset_name, wanted
         )
-        job.then(self._show_found, session.report).failed.connect(self._count)
+        job.then(self._show_matches, session.report).failed.connect(self._count)
 
-    def _show_found(self, found: Sequence[int] | None) -> None:
+    def _show_matches(self, matches: Sequence[int] | None) -> None:
         listing = self._session.listing
         status = Status(self.filter.value) if self.filter.value else None
         with self._session.guard():
-            listing.narrow(self.search.text().strip(), status, found)
+            listing.narrow(self.search.text().strip(), status, matches)
         if self._step:
             self._open_match()
 
@@ -267,7 +267,8 @@ class Sidebar(QFrame):
             self.tally.setText(counted(listing.total, self._noun))
         self.progress.setRange(0, max(1, listing.total))
         self.progress.setValue(done)
-        self.progress.setToolTip(tooltip("\n".join(f"{listing.counts[each]:,} {each}" for each in Status)))
+        lines = [f"{listing.counts[status]:,} {status}" for status in Status]
+        self.progress.setToolTip(tooltip("\n".join(lines)))
 
     def _dataset_menu(self, point: QPoint) -> None:
         names = ("settings", "layers", "import", "export", "dataset", "remove")

@@ -23,7 +23,7 @@ def recent_projects() -> list[Path]:
 
 def note_recent(path: Path) -> None:
     paths = dict.fromkeys([path, *recent_projects()])
-    remember("recent", [str(each) for each in paths][:_RECENT])
+    remember("recent", [str(recent) for recent in paths][:_RECENT])
 
 
 class Welcome(QFrame):

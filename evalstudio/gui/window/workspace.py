@@ -12,8 +12,8 @@ from evalstudio.core.changes import Change
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.models.controls import PredictButton, RunBar
+from evalstudio.gui.navigator import ITEM_PAGE
 from evalstudio.gui.pane import Page, Pane, Tab, WindowAction, actions_for, pane_for, tabs_for
-from evalstudio.gui.place import ITEM_PAGE
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Dialog, EmptyState, column, row, tooltip
@@ -29,7 +29,7 @@ _LEFT, _RIGHT = 250, 270
 
 class Workspace(QSplitter):
     rearranged = Signal()
-    """Other actions are on screen."""
+    """The actions on screen may have changed."""
 
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
@@ -38,18 +38,18 @@ class Workspace(QSplitter):
         self.current = ""
         self._actions = actions
         self._tabs: list[Tab] = []
-        self._pages: dict[str, QWidget] = {}
-        self._extras: list[tuple[WindowAction, Action]] = []
-        self._laid_out = QTimer(self, singleShot=True, interval=100)
-        self._laid_out.timeout.connect(partial(order_tabs, self))
+        self._pages: dict[str, Page] = {}
+        self._window_actions: list[tuple[WindowAction, Action]] = []
+        self._tab_order_timer = QTimer(self, singleShot=True, interval=100)
+        self._tab_order_timer.timeout.connect(partial(order_tabs, self))
 
         self.sidebar = Sidebar(session, actions)
         self.sidebar.item_chosen.connect(self._show_chosen)
-        self.sidebar.settled.connect(self.focus_page)
+        self.sidebar.focus_released.connect(self.focus_page)
         self.tab_bar = QTabBar(expanding=False)
         self.tab_bar.setAccessibleName("Pages")
         self.tab_bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.tab_bar.currentChanged.connect(self.show_place)
+        self.tab_bar.currentChanged.connect(self.show_tab_at)
         self.tab_bar.setIconSize(QSize(17, 17))
         tools = [ActionButton(actions[name], "", "flat") for name in ("undo", "redo", "palette", "keys")]
         self._bar = panel(
@@ -57,7 +57,7 @@ class Workspace(QSplitter):
             "top-bar",
         )
         self._stack = QStackedWidget()
-        self._blank = self._invitation(
+        self._blank = self._import_prompt(
             "This project is empty",
             "Drop texts, a folder, a table or annotations anywhere in this window. You see a preview first.",
             ActionButton(actions["dataset"], "New dataset"),
@@ -74,11 +74,11 @@ class Workspace(QSplitter):
         self.right.addWidget(self._sides)
         self.right.addWidget(self.guidelines)
         self.right.setStretchFactor(0, 1)
-        self.guidelines.folded.connect(self._share_right)
-        self._share_right(0)
-        for place, part in enumerate((self.sidebar, centre, self.right)):
+        self.guidelines.folded.connect(self._size_guidelines)
+        self._size_guidelines(0)
+        for index, part in enumerate((self.sidebar, centre, self.right)):
             self.addWidget(part)
-            self.setStretchFactor(place, int(part is centre))
+            self.setStretchFactor(index, int(part is centre))
         self.setSizes([preference("left", _LEFT), 400, preference("right", _RIGHT)])
         self.splitterMoved.connect(self._remember_widths)
 
@@ -87,13 +87,15 @@ class Workspace(QSplitter):
         session.changed.connect(self._follow)
         session.tab_wanted.connect(self.show_tab)
 
-    def page(self, name: str) -> QWidget:
+    def page(self, name: str) -> Page:
         """A tab's page, made now if it has not been opened yet."""
         if name not in self._pages:
             tab = next(tab for tab in self._tabs if tab.name == name)
-            page = self._pages[name] = tab.make(self.session)
+            page = tab.make(self.session)
+            assert isinstance(page, Page)
+            self._pages[name] = page
             self._stack.addWidget(page)
-            if isinstance(page, Page) and page.side is not None:
+            if page.side is not None:
                 self._sides.addWidget(page.side)
         return self._pages[name]
 
@@ -109,15 +111,15 @@ class Workspace(QSplitter):
     def after_unblinding(self, run: Callable[[], object]) -> None:
         """Do something that may name systems. In the midst of blind judging, only if the user insists."""
         page = self._pages.get(self.current)
-        if not (isinstance(page, Page) and page.is_judging()):
+        if page is None or not page.is_judging():
             run()
             return
         hint = "What you are opening can show which system wrote which output. That may sway your verdicts."
-        asking = Dialog(self.window(), "You are judging blind", "Show the systems", hint)
-        asking.cancel.setText("Stay blind")
-        asking.accepted.connect(run)
-        asking.ok.setFocus()
-        asking.open()
+        dialog = Dialog(self.window(), "You are judging blind", "Show the systems", hint)
+        dialog.cancel.setText("Stay blind")
+        dialog.accepted.connect(run)
+        dialog.ok.setFocus()
+        dialog.open()
 
     def open_tab(self, name: str) -> None:
         """As `show_tab`, without asking."""
@@ -127,21 +129,20 @@ class Workspace(QSplitter):
         page = self.page(name)
         self.leave()
         self.current = name
-        # Whoever left in a tab for blind judging must not come back to a pane that names the systems.
+        # The dataset reopens in a tab for blind judging, not in a pane that names the systems.
         self.session.bookmarks.put(self.session.bookmark("tab"), name if self._is_blind(name) else "")
         self.tab_bar.setCurrentIndex(names.index(name))
         self._stack.setCurrentWidget(page)
         self.arrange()
-        if isinstance(page, Page):
-            page.entered()
+        page.entered()
         self.focus_page()
 
     def _is_blind(self, name: str) -> bool:
         return any(tab.name == name and tab.blind for tab in self._tabs)
 
-    def show_place(self, place: int) -> None:
-        if 0 <= place < len(self._tabs):
-            self.show_tab(self._tabs[place].name)
+    def show_tab_at(self, index: int) -> None:
+        if 0 <= index < len(self._tabs):
+            self.show_tab(self._tabs[index].name)
 
     def focus_page(self) -> None:
         if self.current in self._pages:
@@ -155,13 +156,13 @@ class Workspace(QSplitter):
             super().keyPressEvent(event)
 
     def leave(self) -> None:
-        if isinstance(page := self._pages.get(self.current), Page):
+        if page := self._pages.get(self.current):
             page.leaving()
 
     def arrange(self) -> None:
         """Show the panels that the current page has, and that the user has not hidden."""
         session, page = self.session, self._pages.get(self.current)
-        side = page.side if isinstance(page, Page) else None
+        side = page.side if page else None
         guidelines = session.dataset.guidelines if session.dataset else ""
         on_pane = self.frame is not None and page is self.frame
         if self.frame is not None:
@@ -174,26 +175,25 @@ class Workspace(QSplitter):
             self._sides.setCurrentWidget(side)
         self._sides.setVisible(side is not None)
         self.guidelines.show_text(guidelines)
-        guided = isinstance(page, Page) and (page.guided or isinstance(page, Pane | ItemFrame))
+        guided = page is not None and page.guided
         self.guidelines.setVisible(guided)
         wanted = side is not None or (guided and bool(guidelines))
         self.right.setVisible(wanted and self._actions["side"].isChecked())
         self.sidebar.setVisible(self._actions["sidebar"].isChecked())
-        self._laid_out.start()
+        self._tab_order_timer.start()
         self.rearranged.emit()
 
     def clear(self) -> None:
-        """Destroy the dataset's pages. They hear nothing more, though Qt deletes them only later."""
+        """Destroy the dataset's pages. They are disconnected now, though Qt deletes them later."""
         for name in list(self._pages):
             self._discard(name)
-        for _, action in self._extras:
+        for _, action in self._window_actions:
             action.unbind()
-        self.frame, self.current, self._tabs, self._extras = None, "", [], []
+        self.frame, self.current, self._tabs, self._window_actions = None, "", [], []
 
     def _discard(self, name: str) -> None:
         page = self._pages.pop(name)
-        side = page.side if isinstance(page, Page) else None
-        for stack, widget in ((self._stack, page), (self._sides, side)):
+        for stack, widget in ((self._stack, page), (self._sides, page.side)):
             if widget is not None:
                 for listener in (widget, *widget.findChildren(QObject)):
                     self.session.disconnect(listener)
@@ -207,12 +207,12 @@ class Workspace(QSplitter):
         session = self.session
         self.clear()
         task = session.dataset.task if session.dataset else ""
-        self._extras = [
-            (each, bind(self, each.name, partial(self._run, each.run))) for each in actions_for(task)
+        self._window_actions = [
+            (extra, bind(self, extra.name, partial(self._run, extra.run))) for extra in actions_for(task)
         ]
         self._bar.setVisible(session.dataset is not None)
         if session.dataset is not None:
-            empty = self._invitation(
+            empty = self._import_prompt(
                 f"No {session.task.item_noun}s yet", "Drop files or a folder anywhere in this window, or:"
             )
             self.frame = ItemFrame(session, pane_for(task) or PlainPane, empty)
@@ -231,17 +231,17 @@ class Workspace(QSplitter):
         self.tab_bar.blockSignals(True)
         while self.tab_bar.count():
             self.tab_bar.removeTab(0)
-        for place, tab in enumerate(self._tabs):
+        for index, tab in enumerate(self._tabs):
             self.tab_bar.addTab(theme.icon(tab.icon), tab.title)
-            if action := self._actions.get(f"tab{place + 1}"):
+            if action := self._actions.get(f"tab{index + 1}"):
                 action.set_title(tab.title)
-                self.tab_bar.setTabToolTip(place, tooltip(action.key))
+                self.tab_bar.setTabToolTip(index, tooltip(action.key))
         self.tab_bar.setCurrentIndex(names.index(self.current) if self.current in names else 0)
         self.tab_bar.blockSignals(False)
         for name, action in self._actions.items():
             if name.startswith("tab"):
                 action.setVisible(int(name.removeprefix("tab")) <= len(names))
-        for extra_action, action in self._extras:
+        for extra_action, action in self._window_actions:
             action.setEnabled(extra_action.applies(session))
         if not names:
             self._stack.setCurrentWidget(self._blank)
@@ -264,15 +264,15 @@ class Workspace(QSplitter):
         session = self.session
         session.go_to(item_id)
         search = session.listing.search
-        if search and session.item and (found := re.search(re.escape(search), session.item.text, re.I)):
-            session.revealed.emit(*found.span())
+        if search and session.item and (match := re.search(re.escape(search), session.item.text, re.I)):
+            session.revealed.emit(*match.span())
 
-    def _invitation(self, title: str, hint: str, *more: QWidget) -> EmptyState:
+    def _import_prompt(self, title: str, hint: str, *more: QWidget) -> EmptyState:
         files = ActionButton(self._actions["import"], "Import files", "primary")
         paste = ActionButton(self._actions["paste"], "Paste text")
         return EmptyState("tray-arrow-down", title, hint, files, paste, *more)
 
-    def _share_right(self, guidelines: int) -> None:
+    def _size_guidelines(self, guidelines: int) -> None:
         self.right.setSizes([max(self.right.height(), 600) - guidelines, max(guidelines, 1)])
 
     def _remember_widths(self) -> None:

@@ -72,16 +72,18 @@ def find_occurrences(
     phrase = Phrase(text, match_case=match_case)
     items = [item for item in store.items.all(dataset) if next(phrase.find(item.text), None)]
     answers = store.answers.all(dataset, layer, [item.id for item in items])
-    found: list[Occurrence] = []
+    occurrences: list[Occurrence] = []
     for item in items:
         answer = answers.get(item.id, NO_ANSWER)
         overlaps, rejected = Overlaps(answer.spans), {span.pieces for span in answer.rejected}
         units = Tokens(item.text, item.tokens) if whole_tokens else Graphemes(item.text)
-        found += [
+        occurrences += [
             Occurrence(item, *extent, overlaps.at(*extent), (extent,) in rejected)
-            for extent in islice(phrase.find_whole(units), None if limit is None else limit - len(found))
+            for extent in islice(
+                phrase.find_whole(units), None if limit is None else limit - len(occurrences)
+            )
         ]
-    return found
+    return occurrences
 
 
 def find_spans(
@@ -119,13 +121,13 @@ def label_occurrences(
     A span with the same edges is relabelled; any other stays. Each gets the `attributes`.
     No item becomes done by this.
     """
-    places = defaultdict(set)
+    extents_by_item = defaultdict(set)
     for occurrence in occurrences:
-        places[occurrence.item.id].add((occurrence.start, occurrence.end))
+        extents_by_item[occurrence.item.id].add((occurrence.start, occurrence.end))
     values = tuple(sorted(attributes))
-    before = store.answers.all(dataset, layer, list(places))
+    before = store.answers.all(dataset, layer, list(extents_by_item))
     after, changed = {}, 0
-    for item_id, extents in places.items():
+    for item_id, extents in extents_by_item.items():
         answer = before.get(item_id, NO_ANSWER)
         extents.difference_update(s.pieces[0] for s in answer.spans if s.label == label and not s.fragments)
         if not extents:

@@ -61,9 +61,9 @@ class Gazetteer:
     def find(self, tokens: Tokens, start: int, end: int) -> Iterator[Span]:
         """For each token that starts in an extent, the longest known words that begin there."""
         text = tokens.text
-        found = tokens.within(start, end + LONGEST_WORDS)
-        ends = {token[1] for token in found}
-        for first, last in found:
+        extents = tokens.within(start, end + LONGEST_WORDS)
+        ends = {token[1] for token in extents}
+        for first, last in extents:
             if not start <= first < end:
                 continue
             lengths = self._lengths.get(text[first : first + 2], ())
@@ -82,12 +82,12 @@ def open_suggestions(proposed: Iterable[Span], spans: Sequence[Span], rejected: 
     kept, reach = [], 0
     for proposal in sorted(proposed, key=lambda span: (span.start, -span.end)):
         remembered = proposal.origin == EARLIER_LABELS
-        there = overlaps.at(proposal.start, proposal.end)
-        covered = remembered and (there or proposal.start < reach)
+        overlapping = overlaps.at(proposal.start, proposal.end)
+        covered = remembered and (overlapping or proposal.start < reach)
         if (
             not covered
             and proposal.pieces not in settled
-            and all(_may_nest(proposal, span) for span in there)
+            and all(_may_nest(proposal, span) for span in overlapping)
         ):
             kept.append(proposal)
             settled.add(proposal.pieces)
@@ -95,8 +95,8 @@ def open_suggestions(proposed: Iterable[Span], spans: Sequence[Span], rejected: 
     return kept
 
 
-def _may_nest(one: Span, other: Span) -> bool:
-    return one.label != other.label and (one.start - other.start) * (one.end - other.end) <= 0
+def _may_nest(span: Span, other: Span) -> bool:
+    return span.label != other.label and (span.start - other.start) * (span.end - other.end) <= 0
 
 
 def proposed_by(layer: str, span: Span) -> Span:

@@ -42,20 +42,20 @@ def test_a_lasting_lock_is_announced_before_any_edit(window, small_project, hold
     with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
         for statement in holding.split("; "):
             other.execute(statement)
-        window.watch.look()
+        window.monitor.check()
         assert not window.banner.isVisible()
         for _ in range(2):
-            window.watch.look()
+            window.monitor.check()
         assert "locked" in window.banner.text.text()
         assert not window.banner.dismiss.isVisible()
-    window.watch.look()
+    window.monitor.check()
     assert not window.banner.isVisible()
 
 
 def test_a_disk_that_fills_is_announced_before_any_edit(window, monkeypatch):
     usage = shutil.disk_usage(".")._replace(free=4096)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    window.watch.look()
+    window.monitor.check()
     assert "disk is full" in window.banner.text.text()
 
 
@@ -64,7 +64,7 @@ def test_work_in_the_background_does_not_hide_that_an_edit_failed(window, small_
         other.execute("BEGIN IMMEDIATE")
         press("Return")
     window.session.project.add_items("news", [Item("Added meanwhile.")])
-    window.watch.look()
+    window.monitor.check()
     assert "was not made" in window.banner.text.text()
     click(window.banner.dismiss)
     assert not window.banner.isVisible()
@@ -80,7 +80,7 @@ def test_an_edit_that_failed_does_not_hide_new_trouble(window, small_project, mo
     else:
         usage = shutil.disk_usage(".")._replace(free=4096)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    window.watch.look()
+    window.monitor.check()
     said = window.banner.text.text()
     assert "was not made" in said
     assert cause in said
@@ -99,7 +99,7 @@ def test_a_move_that_cannot_read_stays_where_it_was(window, small_project):
     session = window.session
     with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        window.watch.look()
+        window.monitor.check()
         with session.guard():
             session.set_layer("gold")
         assert "locked" in dialog(alerts.Message).text.text()
@@ -152,7 +152,7 @@ def test_an_edit_never_overwrites_an_answer_that_was_not_on_screen(window, small
 
 def test_a_backup_is_made_in_the_background_and_restored(window):
     project = window.session.project
-    window.watch.back_up()
+    window.monitor.back_up()
     wait_until(project.backups)
     press("Return")
     window.commands["restore"].trigger()

@@ -78,7 +78,7 @@ def test_no_page_of_any_task_acts_on_what_the_file_says(open_window, tmp_path, m
         layers = [layer.name for layer in window.session.layers()]
         window.session.go_to(window.session.item.id, layers[-1], layers[0])
         for place in range(window.workspace.tab_bar.count()):
-            window.workspace.show_place(place)
+            window.workspace.show_tab_at(place)
             wait_until(lambda: not any(worker.busy for worker in window.findChildren(jobs.Worker)))
             window.grab()
             seen.update(text for text in rich_texts(window) if "stranger.png" in text)

@@ -75,9 +75,7 @@ class AnswersPane(Pane):
         self.question.show_text(item.text, blank="The question has not been imported.")
         self.passage.show_text(item.meta.get("context", ""))
         self.passage.setVisible("context" in item.meta)
-        gold = session.project.answer(
-            session.dataset_name, accepting_layer(session.store, session.dataset_name), item.id
-        )
+        gold = session.answer_in(accepting_layer(session.store, session.dataset_name))
         if not typing:
             self._accepted = gold.texts
             self._show_fields()
@@ -116,13 +114,11 @@ class AnswersPane(Pane):
             if widget := old.widget():
                 widget.hide()
                 widget.deleteLater()
-        project, dataset = session.project, session.dataset_name
-        names = [layer.name for layer in project.layers(dataset) if layer.role is Role.SYSTEM]
-        answers = [(name, project.answer(dataset, name, item.id)) for name in names]
+        answers = [(name, session.answer_in(name)) for name in session.systems()]
         # Where answers are still to be judged, neither names nor order may give the systems away.
         if not gold.texts:
             answers = [("", answer) for answer in sorted((a for _, a in answers), key=lambda a: a.text)]
-        stored = Corpus(settings=project.dataset(dataset).settings)
+        stored = Corpus(settings=session.project.dataset(session.dataset_name).settings)
         settings = settings_for(session.task, stored, session.choices.settings)
         self._given = [answer.text for _, answer in answers]
         for action in self._accepts:

@@ -100,7 +100,7 @@ class CodePane(Pane):
         self._samples = []
         layers = sorted(session.layers(), key=lambda layer: layer.role is not Role.SYSTEM)
         for layer in layers:
-            answer = session.project.answer(session.dataset_name, layer.name, item.id)
+            answer = session.answer_in(layer.name)
             for index, trials in enumerate(trials_by_sample(answer)):
                 name = f"{layer.name}, sample {index + 1}" if len(answer.texts) > 1 else layer.name
                 self._samples.append(_ListedSample(layer.name, name, answer.texts[index], trials))

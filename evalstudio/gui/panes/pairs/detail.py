@@ -128,7 +128,7 @@ class PairDetail(QWidget):
         session = self._session
         if session.item is None:
             return [], ""
-        answer = session.project.answer(session.dataset_name, layer.name, session.item.id)
+        answer = session.answer_in(layer.name)
         lines = [ScoredLine(index, number, text) for number, text in enumerate(self._texts)]
         if len(answer.readings) == len(lines):
             both = zip(lines, answer.readings, strict=True)

@@ -1,4 +1,4 @@
-"""Where the user is in the open project, kept true as the project changes."""
+"""The open dataset, item and layers, which follow the project's changes."""
 
 import re
 import time
@@ -28,19 +28,19 @@ if TYPE_CHECKING:
 ITEM_PAGE = "item"
 
 
-class Place(QObject):
+class Navigator(QObject):
     """Read the attributes; change them only through the methods."""
 
     changed = Signal(object)
     """The project changed, by an edit, an undo or another process. Carries the `Change`."""
     dataset_changed = Signal()
-    """Another dataset is open."""
+    """A different dataset is open."""
     item_changed = Signal()
-    """The item, the layer or the overlay is another, or the project's structure changed."""
+    """The item, the layer or the overlay changed, or the project's structure did."""
     answer_changed = Signal()
     """An answer to the current item changed, in any layer."""
     leaving = Signal()
-    """The item or the layer is about to be another."""
+    """The item or the layer is about to change."""
     dataset_leaving = Signal()
     """Another dataset is about to be opened."""
     blind_changed = Signal()
@@ -71,11 +71,11 @@ class Place(QObject):
         self.listing = ItemListModel(project.store, self)
         """The items in the list on the left, which next and previous follow."""
         self.bookmarks = Bookmarks(project.store.file.get_property("id") + self.annotator)
-        self._layers: dict[int, tuple[str, str]] = {}
+        self._last_layers: dict[int, tuple[str, str]] = {}
         """The layer and the overlay that each dataset was left with. A restart opens the user's own layer."""
-        self._running: list[int] = []
-        self._since = time.monotonic()
-        self._writing = self._behind = False
+        self._running_steps: list[int] = []
+        self._timed_since = time.monotonic()
+        self._writing = self._out_of_date = False
         self._choices: Choices | None = None
         project.store.notices.listen(self._follow)
 
@@ -115,7 +115,7 @@ class Place(QObject):
         self._choices = choices
 
     def bookmark(self, *name: str) -> str:
-        """What one of the open dataset's `bookmarks` is called."""
+        """The key in `bookmarks` of something that is remembered for the open dataset."""
         return "/".join([str(self.dataset_id), *name])
 
     def layers(self) -> list[Layer]:
@@ -123,16 +123,23 @@ class Place(QObject):
         layers = self.project.layers(self.dataset.name) if self.dataset else []
         return [layer for layer in layers if not (self.blind and layer.role is Role.SYSTEM)]
 
+    def systems(self) -> list[str]:
+        """The names of the dataset's system layers, even while `blind`."""
+        return [layer.name for layer in self.project.layers(self.dataset_name) if layer.role is Role.SYSTEM]
+
+    def answer_in(self, layer: str) -> Answer:
+        """A layer's answer to the current item."""
+        return self._read_answer(self.item, layer)
+
     def masked(self, text: str) -> str:
         """A text that may name systems, such as a step's description: while `blind`, without their names."""
         if not (self.blind and self.dataset):
             return text
-        hidden = [layer.name for layer in self.project.layers(self.dataset.name) if layer.role is Role.SYSTEM]
-        for name in sorted(hidden, key=len, reverse=True):
+        for name in sorted(self.systems(), key=len, reverse=True):
             text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", text)
         return text
 
-    # Going places
+    # Moving between datasets, items and tabs
 
     def open_dataset(self, name: str | None) -> None:
         self.leaving.emit()
@@ -197,17 +204,17 @@ class Place(QObject):
         """Open the import dialog for this dataset, as an empty page's button might."""
         self.import_wanted.emit(role)
 
-    # Keeping up, and speaking
+    # Following changes, and messages to the user
 
     def catch_up(self, reported: Change | None = None) -> None:
         """Follow a change that one of the window's jobs reports, or look for those of other programs."""
-        # If that process takes the lock again while we read, the next look catches up.
+        # A read can fail on another program's lock. The next call then reloads everything.
         with suppress(ProjectError):
-            if self._behind:
+            if self._out_of_date:
                 self._follow(Change("Changed by another program", unknown=True))
             self.store.notices.poll(reported)
-            if (running := unfinished_steps(self.project.path)) != self._running:
-                self._running = running
+            if (running := unfinished_steps(self.project.path)) != self._running_steps:
+                self._running_steps = running
                 self.runs_changed.emit()
 
     def save_bookmarks(self) -> None:
@@ -243,8 +250,8 @@ class Place(QObject):
     def _open_dataset(self, name: str | None) -> None:
         dataset = None if name is None else self.project.dataset(name)
         if self.dataset is not None:
-            self._layers[self.dataset.id] = (self.layer, self.overlay)
-        layer, overlay = self._layers.get(dataset.id if dataset else 0, ("", ""))
+            self._last_layers[self.dataset.id] = (self.layer, self.overlay)
+        layer, overlay = self._last_layers.get(dataset.id if dataset else 0, ("", ""))
         layer = layer or self.own_layer
         self.listing.load(name or "", layer, clear_filter=True)
         self.dataset, self.layer, self.overlay = dataset, layer, ""
@@ -263,11 +270,11 @@ class Place(QObject):
         """Read everything before changing anything, since a read can fail on a locked file."""
         item = None if item_id is None else self.project.item(item_id)
         overlay = "" if overlay == layer else overlay
-        answers = self._read(item, layer), self._read(item, overlay)
+        answers = self._read_answer(item, layer), self._read_answer(item, overlay)
         if layer != self.layer:
             self.listing.load(self.dataset_name, layer)
         if item_id != self._item_id:
-            self._since = time.monotonic()
+            self._timed_since = time.monotonic()
         if item_id != self._item_id or item != self.item:
             self.item = item
         self.bookmarks.put(self.bookmark("item"), item_id)
@@ -278,28 +285,30 @@ class Place(QObject):
     def _item_id(self) -> int | None:
         return self.item.id if self.item else None
 
-    def _read(self, item: Item | None, layer: str) -> Answer:
+    def _read_answer(self, item: Item | None, layer: str) -> Answer:
         return self.project.answer(self.dataset_name, layer, item.id) if item and layer else NO_ANSWER
 
     def _follow(self, change: Change) -> None:
-        self._running = unfinished_steps(self.project.path)
-        own, self._writing = self._writing, False
-        self._behind = True
-        if change.structure and not own and (self.dataset is None or change.touches(self.dataset.id)):
-            self._restructure()
+        self._running_steps = unfinished_steps(self.project.path)
+        own_edit, self._writing = self._writing, False
+        self._out_of_date = True
+        if change.structure and not own_edit and (self.dataset is None or change.touches(self.dataset.id)):
+            self._reload_structure()
         else:
             self._follow_answers(change)
-        self._behind = False
+        self._out_of_date = False
         self.changed.emit(change)
 
     def _follow_answers(self, change: Change) -> None:
-        ours = [(layer, item) for dataset, layer, item in change.answers if dataset == self.dataset_name]
-        here = {layer for layer, item in ours if item == self._item_id}
-        if self.layer in here:
-            self.answer = self._read(self.item, self.layer)
-        if self.overlay in here:
-            self.overlay_answer = self._read(self.item, self.overlay)
-        edited = [item for layer, item in ours if layer == self.layer]
+        in_dataset = [
+            (layer, item) for dataset, layer, item in change.answers if dataset == self.dataset_name
+        ]
+        layers_here = {layer for layer, item in in_dataset if item == self._item_id}
+        if self.layer in layers_here:
+            self.answer = self.answer_in(self.layer)
+        if self.overlay in layers_here:
+            self.overlay_answer = self.answer_in(self.overlay)
+        edited = [item for layer, item in in_dataset if layer == self.layer]
         if edited == [self._item_id]:
             self.listing.mark(edited[0], self.answer.status)
         elif edited:
@@ -307,21 +316,21 @@ class Place(QObject):
         if change.touches(self.dataset_id):
             # The edit made a layer or a label. The items are the same, so the list is not read again.
             self.item_changed.emit()
-        if here:
+        if layers_here:
             self.answer_changed.emit()
 
-    def _restructure(self) -> None:
+    def _reload_structure(self) -> None:
         datasets = self.project.datasets()
-        same = next((each for each in datasets if self.dataset and each.id == self.dataset.id), None)
-        if same is None:
+        current = next((dataset for dataset in datasets if dataset.id == self.dataset_id), None)
+        if current is None:
             self._open_dataset(datasets[0].name if datasets else None)
             return
-        self.dataset = same
-        names = {layer.name for layer in self.project.layers(same.name)}
-        item_id, place = self._item_id, self.listing.place(self._item_id or 0)
-        self.listing.load(same.name, self.layer)
+        self.dataset = current
+        names = {layer.name for layer in self.project.layers(current.name)}
+        item_id, position = self._item_id, self.listing.place(self._item_id or 0)
+        self.listing.load(current.name, self.layer)
         self._load(
-            item_id if item_id in self.listing else self.listing.at(place),
+            item_id if item_id in self.listing else self.listing.at(position),
             self.layer if self.layer in names else self.own_layer,
             self.overlay if self.overlay in names else "",
         )
