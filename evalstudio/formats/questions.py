@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, SHOWN_ROWS, plain_name
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
@@ -173,26 +174,23 @@ def _read_table(source: Source) -> Corpus:
         raise source.ask("Which column holds the accepted answers?", replies, layout.line)
     if "answer" not in source.options.columns:
         _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != ALTERNATIVES])
-    questions = _questions(sheet)
     used = {"verdict"} | {sheet.headers[index] for index in (*golds, *systems.values())}
-    items, accepted = [], []
-    given: dict[str, list[Answer]] = {}
-    for place, rows in enumerate(questions):
+    collector = CorpusCollector([("", Role.GOLD)])
+    accepted = collector.answers["", Role.GOLD]
+    for rows in _questions(sheet):
         meta = {name: value for name, value in rows[0].meta.items() if name not in used}
-        items.append(Item(rows[0].text("question"), rows[0]["id"].strip(), meta))
-        texts = dict.fromkeys(text for row in rows for index in golds for text in _accepted(row, index))
-        accepted.append(Answer(texts=tuple(texts)) if texts else NO_ANSWER)
+        place = collector.add(Item(rows[0].text("question"), rows[0]["id"].strip(), meta), rows[0].line)
+        if texts := dict.fromkeys(text for row in rows for index in golds for text in _accepted(row, index)):
+            accepted[place] = Answer(texts=tuple(texts))
         for row in rows:
             for name, index in systems.items():
-                answers = given.setdefault(name or row["system"].strip(), [NO_ANSWER] * len(questions))
-                text = _system_answer(row, index)
-                if answers[place].texts not in ((), (text,)):
+                answers = collector.answers[name or row["system"].strip(), Role.SYSTEM]
+                answer = Answer(texts=(_system_answer(row, index),))
+                if answers.setdefault(place, answer) != answer:
                     raise row.error("The same system answers this question twice", "Remove one of the rows.")
-                answers[place] = Answer(texts=(text,))
-    layers = [LayerAnswers(Layer(name, Role.SYSTEM), answers) for name, answers in given.items()]
-    if any(answer.texts for answer in accepted):
-        layers.insert(0, LayerAnswers(Layer(role=Role.GOLD), accepted))
-    return Corpus(items, layers, settings=JUDGING, lines=[rows[0].line for rows in questions])
+    if not accepted:
+        del collector.answers["", Role.GOLD]
+    return collector.corpus(JUDGING)
 
 
 def _unread_answers(sheet: Sheet) -> list[int]:

@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.code.problems import ALL_TESTS, SETUP, continues_prompt, passes, trials_by_sample
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.trials import Result, Trial
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item, Part
 from evalstudio.formats.code.python_tests import BadTests, split_tests
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
@@ -48,12 +49,11 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 def _read_problems(source: Source) -> Corpus:
     sheet = read_table(source, _PROBLEM, ["prompt", "tests"])
-    items, solutions = [], []
-    seen: dict[str, int] = {}
+    collector = CorpusCollector()
     for row in sheet.rows:
         key = row["id"].strip()
-        if key and seen.setdefault(key, row.line) != row.line:
-            raise row.error(f"The id {key!r} is also on line {seen[key]}", "Give each problem its own id.")
+        if earlier := collector.lines.get(key):
+            raise row.error(f"The id {key!r} is also on line {earlier}", "Give each problem its own id.")
         try:
             steps = split_tests("\n".join(text_list(row["tests"])), row["entry_point"].strip())
         except BadTests as error:
@@ -61,16 +61,13 @@ def _read_problems(source: Source) -> Corpus:
             raise row.error(str(error), remedy) from None
         setup = [Part(SETUP, code) for code in text_list(row["setup"])]
         item = Item(row["prompt"], key, row.meta, parts=(*setup, *steps))
-        items.append(item)
-        if row["completion"].strip():
-            solutions.append(Answer(texts=(whole_program(item, row["completion"]),)))
-        else:
-            solutions.append(Answer(texts=(row["solution"],)) if row["solution"].strip() else NO_ANSWER)
+        place = collector.add(item, row.line, key or None)
+        solution = whole_program(item, row["completion"]) if row["completion"].strip() else row["solution"]
+        if solution.strip():
+            collector.answers["", Role.GOLD][place] = Answer(texts=(solution,))
     challenges = sum(len(text_list(row["challenge"])) for row in sheet.rows)
     source.leave_out("challenge tests, as in MBPP's usual scores", challenges)
-    solved = any(solution is not NO_ANSWER for solution in solutions)
-    layers = [LayerAnswers(Layer(role=Role.GOLD), solutions)] if solved else []
-    return Corpus(items, layers, lines=[row.line for row in sheet.rows])
+    return collector.corpus()
 
 
 def whole_program(item: Item, completion: str) -> str:
@@ -88,12 +85,12 @@ def _read_samples(source: Source) -> Corpus:
     column = "program" if sheet.has("program") else "completion"
     if not any(map(sheet.has, (column, "passed", "result"))):
         raise sheet.ask("Which column holds the programs?", "program")
-    lines: dict[str, int] = {}
+    collector = CorpusCollector()
     by_system: dict[str, dict[str, dict[object, _Sample]]] = defaultdict(lambda: defaultdict(dict))
     for row in sheet.rows:
         if not (key := row["id"].strip()):
             raise row.error("This sample does not say which problem it is for", "Fill in its id.")
-        lines.setdefault(key, row.line)
+        collector.add(Item("", key), row.line, key)
         samples = by_system[row["system"].strip()][key]
         # Rows are tests of one sample only where they are numbered as such.
         name = row["sample"].strip() if row["test_number"].strip() else len(samples)
@@ -103,13 +100,10 @@ def _read_samples(source: Source) -> Corpus:
                 raise row.error("This test of this sample has a result already", "Number the samples.")
             sample.trials[trial.test] = trial
     meta = {COMPLETIONS: "yes"} if column == "completion" else {}
-    layers = [
-        LayerAnswers(
-            Layer(name, Role.SYSTEM), [_answer(list(by_problem[key].values()), meta) for key in lines]
-        )
-        for name, by_problem in by_system.items()
-    ]
-    return Corpus([Item("", key) for key in lines], layers, lines=list(lines.values()))
+    for name, by_problem in by_system.items():
+        for key, samples in by_problem.items():
+            collector.answers[name, Role.SYSTEM][key] = _answer(list(samples.values()), meta)
+    return collector.corpus()
 
 
 def _answer(samples: list[_Sample], meta: dict[str, str]) -> Answer:
@@ -118,7 +112,7 @@ def _answer(samples: list[_Sample], meta: dict[str, str]) -> Answer:
         for index, sample in enumerate(samples)
         for test in sorted(sample.trials)
     )
-    return Answer(texts=tuple(s.program for s in samples), trials=trials, meta=meta) if samples else NO_ANSWER
+    return Answer(texts=tuple(s.program for s in samples), trials=trials, meta=meta)
 
 
 def _trial(row: Row) -> Trial | None:

@@ -7,21 +7,21 @@ from urllib.parse import unquote
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item, item_of_words
+from evalstudio.formats.collector import UNNAMED, CorpusCollector
 from evalstudio.formats.coref.documents import (
     Bracket,
     Losses,
     Tokenization,
     bracket_cells,
-    check_unique_names,
     document_name,
     documents_to_write,
     heading,
     in_errors,
     name_and_part,
+    unique_documents,
 )
 from evalstudio.formats.coref.token_columns import BLANK, NO_COLUMNS, has_columns, token_columns, with_columns
 from evalstudio.formats.files.source import Source
@@ -49,20 +49,13 @@ def _evidence(source: Source) -> Evidence:
 
 
 def _read(source: Source) -> Corpus:
-    items, answers, starts = [], [], []
-    notes: list[str] = []
+    collector, notes = CorpusCollector(), list[str]()
     for title, line, first, end in _blocks(source):
         item, answer = _DocumentReader(source, title, notes).read(first, end)
-        items.append(item)
-        answers.append(answer)
-        starts.append(line)
-    if not items:
+        collector.answers[UNNAMED][collector.add(item, line)] = answer
+    if not collector.items:
         raise source.error("The file holds no documents", remedy="Start each with #begin document (NAME).")
-    check_unique_names(source, items, starts)
-    layers = [LayerAnswers(Layer(), answers)]
-    return Corpus(
-        items, layers, settings={"scorer": "conll"}, notes=notes, file=str(source.path), lines=starts
-    )
+    return unique_documents(source, collector.corpus({"scorer": "conll"}, notes))
 
 
 def _blocks(source: Source) -> Iterator[tuple[str, int, int, int]]:

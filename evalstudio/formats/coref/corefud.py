@@ -10,20 +10,20 @@ from urllib.parse import unquote
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chain_edits import tidy_pieces
 from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item
+from evalstudio.formats.collector import UNNAMED, CorpusCollector
 from evalstudio.formats.coref.documents import (
     Bracket,
     Losses,
     Tokenization,
     bracket_cells,
-    check_unique_names,
     documents_to_write,
     in_errors,
+    unique_documents,
 )
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
@@ -54,8 +54,8 @@ def _evidence(source: Source) -> Evidence:
 
 
 def _read(source: Source) -> Corpus:
-    items, answers, lines = [], [], []
-    declared = ""
+    collector, declared = CorpusCollector(), ""
+    answers = collector.answers[UNNAMED]
     for key, sentences in read_documents(source):
         passage = lay_out(sentences, key)
         in_document = next(filter(None, (sentence.comment(_DECLARATION) for sentence in sentences)), "")
@@ -63,21 +63,15 @@ def _read(source: Source) -> Corpus:
         answer = _EntityReader(source, passage, declared.split("-") if declared else _USUAL_FIELDS).read()
         if declared and not in_document:
             answer = replace(answer, words=_with_declaration(answer.words, key, declared))
-        items.append(passage.item)
-        answers.append(answer)
-        lines.append(sentences[0].line)
-    if not items:
+        answers[collector.add(passage.item, sentences[0].line)] = answer
+    if not answers:
         raise source.error("The file holds no sentences", remedy="Check that this is the file you meant.")
-    check_unique_names(source, items, lines)
     notes = []
-    if not any(answer.spans for answer in answers):
+    if not any(answer.spans for answer in answers.values()):
         notes.append("The file has no mentions: no row has Entity= in its last column.")
         if source.options.role is None and not declared:
-            answers = [replace(answer, status=Status.NOT_STARTED) for answer in answers]
-    layers = [LayerAnswers(Layer(), answers)]
-    return Corpus(
-        items, layers, settings={"scorer": "corefud"}, notes=notes, file=str(source.path), lines=lines
-    )
+            answers |= {key: replace(answer, status=Status.NOT_STARTED) for key, answer in answers.items()}
+    return unique_documents(source, collector.corpus({"scorer": "corefud"}, notes))
 
 
 @dataclass(slots=True)

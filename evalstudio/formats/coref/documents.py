@@ -49,15 +49,14 @@ def heading(item: Item, key: str) -> str:
     return f"({name}); part {given if re.fullmatch(f'0*{part}', given) else f'{part:03}'}"
 
 
-def check_unique_names(source: Source, items: Sequence[Item], lines: Sequence[int]) -> None:
+def unique_documents(source: Source, corpus: Corpus) -> Corpus:
+    """The corpus, unless two of its documents have the same name."""
     first: dict[str, int] = {}
-    for index, item in enumerate(items):
+    for index, item in enumerate(corpus.items):
         if item.key and first.setdefault(item.key, index) != index:
-            raise source.error(
-                f"The document {item.key!r} was already given on line {lines[first[item.key]]}",
-                lines[index],
-                "Give each document its own name or part number.",
-            )
+            cause = f"The document {item.key!r} was already given on line {corpus.line(first[item.key])}"
+            raise source.error(cause, corpus.line(index), "Give each document its own name or part number.")
+    return corpus
 
 
 def documents_to_write(corpus: Corpus, losses: "Losses") -> Iterator[tuple[str, Item, Answer]]:

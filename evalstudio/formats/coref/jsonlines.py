@@ -8,19 +8,20 @@ from typing import Any
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span, ordered
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import item_of_words
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.coref.documents import (
     Losses,
     Tokenization,
-    check_unique_names,
     document_name,
     documents_to_write,
     heading,
     in_errors,
+    unique_documents,
 )
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
@@ -52,7 +53,6 @@ def _fields(names: Collection[str], role: Role | None) -> dict[str, Role | None]
 
 
 def _read(source: Source) -> Corpus:
-    items, lines = [], []
     names = dict.fromkeys(name for _, record in source.records if isinstance(record, dict) for name in record)
     fields = _fields(names, source.options.role) or {_GOLD[0]: None}
     if len(fields) > 1 and not any(
@@ -60,22 +60,19 @@ def _read(source: Source) -> Corpus:
     ):
         # A resolver that ran on unmarked texts copies their empty lists, which are no gold.
         fields = _fields(names, Role.SYSTEM)
-    answers: dict[str, list[Answer]] = {field: [] for field in fields}
+    collector = CorpusCollector()
     for line, record in source.records:
         try:
             document = _ClusterRecord(record)
-            for field in fields:
-                answers[field].append(document.answer(field))
+            key = collector.add(document.item, line)
+            for field, role in fields.items():
+                collector.answers["", role][key] = document.answer(field)
         except InputError as error:
             raise source.error(error.cause, line, error.remedy) from None
-        items.append(document.item)
-        lines.append(line)
         for name, value in record.items():
             if not (name in fields or name in document.read) and _filled(value):
                 source.leave_out(f"values of the field {name!r}")
-    check_unique_names(source, items, lines)
-    layers = [LayerAnswers(Layer(role=role), answers[field]) for field, role in fields.items()]
-    return Corpus(items, layers, settings={"scorer": "conll"}, file=str(source.path), lines=lines)
+    return unique_documents(source, collector.corpus({"scorer": "conll"}))
 
 
 def _filled(value: object) -> bool:

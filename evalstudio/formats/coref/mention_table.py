@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chain_edits import entities
 from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span, ordered, placed
-from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Cell, Table
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.coref.documents import Losses, documents_to_write
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.sheet import Row
@@ -78,9 +78,8 @@ def _read(source: Source) -> Corpus:
     groups = defaultdict(list)
     for row in sheet.rows:
         groups[row["document"].strip()].append(row)
-    items: list[Item] = []
-    notes, lines = [], []
-    answers: dict[str, dict[int, Answer]] = {row["layer"].strip(): {} for row in sheet.rows}
+    roles = {row["layer"].strip(): role_named(row["role"]) for row in sheet.rows}
+    collector, notes = CorpusCollector(roles.items()), []
     has_texts = any(row["document_text"] for row in sheet.rows)
     for key, rows in groups.items():
         marked = [(row, _pieces(row)) for row in rows if (row["start"] + row["end"] + row["chain"]).strip()]
@@ -92,17 +91,11 @@ def _read(source: Source) -> Corpus:
         if not text:
             text = _partial_text(marked)
             notes = ["The table lacks its documents' texts, so it belongs in a dataset that has them."]
+        collector.add(Item(text, key), rows[0].line, key)
         for name in {row["layer"].strip() for row in rows}:
             layer_rows = [m for m in marked if m[0]["layer"].strip() == name and m[0]["verdict"] != MISSED]
-            answers[name][len(items)] = _answer(text, layer_rows)
-        items.append(Item(text, key))
-        lines.append(rows[0].line)
-    roles = {row["layer"].strip(): role_named(row["role"]) for row in sheet.rows}
-    layers = [
-        LayerAnswers(Layer(name, roles[name]), [given.get(index, NO_ANSWER) for index in range(len(items))])
-        for name, given in answers.items()
-    ]
-    return Corpus(items, layers, notes=notes, file=str(source.path), lines=lines)
+            collector.answers[name, roles[name]][key] = _answer(text, layer_rows)
+    return collector.corpus(notes=notes)
 
 
 def _pieces(row: Row) -> list[Extent]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Protocol
@@ -12,7 +11,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.collector import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled
 
 LINE = "line"
 """The metadata that holds a segment's line in the test set, counted from 0."""
@@ -74,23 +73,22 @@ def _errors(row: Row) -> tuple[ErrorSpan, ...]:
 def _read(source: Source) -> Corpus:
     sheet = read_table(source, dict.fromkeys(_HEADERS, ()), headers=_HEADERS)
     rows = sheet.rows if sheet.rows[0]["segment"].strip()[:1].isdigit() else sheet.rows[1:]
-    dropped: Counter[str] = Counter()
     wanted = language_code(source.options.settings.get("lang", ""))
     latest: dict[tuple[str, int, str, str], Row] = {}
     for row in rows:
         if reason := _left_out(row):
-            dropped[reason] += 1
+            source.leave_out(reason)
             continue
         if wanted and language_code(row["to"]) != wanted:
-            dropped["rows of other languages"] += 1
+            source.leave_out("rows of other languages")
             continue
         if (line := row.integer("segment")) is None or line < 0:
             raise row.error("This row has no segment number", "Give the segment's line, counted from 0.")
         key = (f"{row['from'].strip()}-{row['to'].strip()}", line, filled(row, "system"), filled(row, "user"))
-        dropped["ratings that were revised later"] += key in latest
+        source.leave_out("ratings that were revised later", key in latest)
         if key not in latest or (row.number("end") or 0) >= (latest[key].number("end") or 0):
             latest[key] = row
-    if not latest and dropped["rows of other languages"]:
+    if not latest and source.left_out["rows of other languages"]:
         present = ", ".join(sorted({row["to"] for row in rows}))
         raise source.error(
             f"It has no ratings of {source.options.settings['lang']}", remedy=f"It has: {present}."
@@ -102,16 +100,11 @@ def _read(source: Source) -> Corpus:
         if score is None or not 0 <= score <= 100:
             raise row.error(f"The score {row['score']!r} is not from 0 to 100", "Correct the cell.")
         meta = {"languages": pair, LINE: str(line), "document": row["document"].strip()}
-        segment = collector.segment((pair, line), Item("", f"{pair}:{line}", meta), row)
+        segment = collector.add(Item("", f"{pair}:{line}", meta), row.line, (pair, line))
         start, end = row.number("start"), row.number("end")
         seconds = max(end - start, 0) if start and end else 0.0
-        collector.add(
-            segment,
-            user,
-            Judgment(Protocol.ERRORS, system, value=score, errors=_errors(row), seconds=seconds),
-        )
-    for reason, number in dropped.items():
-        source.leave_out(reason, number)
+        judgment = Judgment(Protocol.ERRORS, system, value=score, errors=_errors(row), seconds=seconds)
+        collector.add_judgment(segment, user, judgment)
     return collector.corpus({"protocol": "errors"})
 
 

@@ -12,7 +12,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.collector import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled
 
 _COLUMNS = {
     "system": ("system",),
@@ -85,7 +85,7 @@ def _read(source: Source) -> Corpus:
     collector = JudgmentCollector()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}
     by_document = len({number for _, number in numbers}) < len(numbers)
-    errors: defaultdict[tuple[int, str, str], list[ErrorSpan]] = defaultdict(list)
+    errors: defaultdict[tuple[str, str, str], list[ErrorSpan]] = defaultdict(list)
     spellings: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for row in sheet.rows:
         if plain_name(row["severity"]) != "hotwtest":
@@ -98,24 +98,24 @@ def _read(source: Source) -> Corpus:
         document, number = row["document"].strip(), row["segment"].strip()
         (original, in_source), (text, span) = _untag(row["source"]), _untag(row["target"])
         key = f"{document}:{number}" if by_document else number
-        segment = collector.segment(key, Item(original, key, {"document": document} if document else {}), row)
-        known = collector.texts[system].setdefault(segment, spellings[_output(row)].most_common(1)[0][0])
+        collector.add(Item(original, key, {"document": document} if document else {}), row.line, key)
+        known = collector.texts[system].setdefault(key, spellings[_output(row)].most_common(1)[0][0])
         if not same_wording(known, text):
             raise row.error(
                 f"Another row gives {system} another translation of the segment {key}",
                 "Give each segment an id of its own, and the same text in all its rows.",
             )
-        marked = errors[segment, row["rater"].strip() or source.stem, system]
+        marked = errors[key, row["rater"].strip() or source.stem, system]
         if "noerror" in (plain_name(severity), plain_name(row["category"])):
             continue
         if not severity:
             raise row.error("This row has no severity", "Write Major, Minor or No-error.")
-        in_source = in_source and moved_span(in_source, original, collector.items[segment].text)
+        in_source = in_source and moved_span(in_source, original, collector.items[key].text)
         start, end = moved_span(span, text, known) if span else in_source or (None, None)
         category, comment = row["category"].strip(), row["comment"].strip()
         marked.append(ErrorSpan(start, end, severity, category, bool(in_source and not span), comment))
     for (segment, rater, system), marked in errors.items():
-        collector.add(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(marked)))
+        collector.add_judgment(segment, rater, Judgment(Protocol.ERRORS, system, errors=tuple(marked)))
     return collector.corpus({"protocol": "errors", "categories": "yes"})
 
 

@@ -14,7 +14,7 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.collector import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled
 
 
 def _named(side: str, letter: str, number: int, ordinal: str, axis: str) -> tuple[str, ...]:
@@ -161,14 +161,12 @@ def _read(source: Source) -> Corpus:
             row[flag].strip().lower() in ("yes", "true", "1") for flag in ("repeat", "automatic")
         )
         for left, right, outcome in pairs:
-            segment = collector.segment((languages, key or item.text), item, row)
+            segment = collector.add(item, row.line, (languages, key or item.text))
             judgment = Judgment(Protocol.PREFERENCE, left, right, outcome, repeat=repeat, automatic=automatic)
-            collector.add(segment, row["judge"].strip() or source.stem, judgment)
-    if not sheet.has("segment") and not sheet.has("source"):
-        collector.notes.append(
-            "No column names the segment, so every row counts as independent of the others."
-        )
-    return collector.corpus({"protocol": "preference"})
+            collector.add_judgment(segment, row["judge"].strip() or source.stem, judgment)
+    note = "No column names the segment, so every row counts as independent of the others."
+    has_segments = sheet.has("segment") or sheet.has("source")
+    return collector.corpus({"protocol": "preference"}, [] if has_segments else [note])
 
 
 PREFERENCES = Format(

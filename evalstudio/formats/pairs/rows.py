@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.readings import Reading
 from evalstudio.core.conditions import Condition, is_identical, join_pair, make_pair, split_pair
-from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.items import Item
+from evalstudio.core.datasets import Role
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
 
@@ -78,11 +78,8 @@ def pair_corpus(
     with_entropy: bool = True,
 ) -> Corpus:
     """The pairs that `parse` finds in each row, with a layer for each system that the table has scores of."""
-    source, scores = sheet.source, ScoreColumns(sheet)
-    items: list[Item] = []
-    lines: list[int] = []
-    places: dict[tuple[object, ...], list[int]] = {}
-    answers: dict[str, dict[int, Answer]] = {}
+    source, scores, collector = sheet.source, ScoreColumns(sheet), CorpusCollector()
+    places: dict[tuple[object, ...], list[Hashable]] = {}
     without_foil = []
     for pair in map(parse, sheet.rows):
         row = pair.row
@@ -95,25 +92,19 @@ def pair_corpus(
             if value and name not in scores.headers and _plain(name) not in _DERIVED
         }
         # A table of several systems repeats each pair, once for each of them.
-        answered = answers.setdefault(row["system"].strip(), {})
+        answered = collector.answers[row["system"].strip(), Role.SYSTEM]
         copies = places.setdefault((pair.key, pair.grammatical, *pair.foils), [])
-        place = next((place for place in copies if place not in answered), len(items))
-        if place == len(items):
-            copies.append(place)
-            items.append(make_pair(join_pair(pair.grammatical, pair.foils), pair.key, meta))
-            lines.append(row.line)
+        if (place := next((place for place in copies if place not in answered), None)) is None:
+            item = make_pair(join_pair(pair.grammatical, pair.foils), pair.key, meta)
+            copies.append(place := collector.add(item, row.line))
         ignored = sheet.source.options.role is Role.GOLD
         answered[place] = NO_ANSWER if ignored else _answer(pair, scores, with_entropy)
+    corpus = collector.corpus()
+    items, lines = corpus.items, corpus.lines
     if not items:
         remedy = "Each row needs a grammatical sentence and at least one foil."
         raise source.error("The table holds no pairs", without_foil[0] if without_foil else None, remedy)
-    layers = [
-        LayerAnswers(
-            Layer(name, Role.SYSTEM), [by_place.get(place, NO_ANSWER) for place in range(len(items))]
-        )
-        for name, by_place in answers.items()
-        if any(answer is not NO_ANSWER for answer in by_place.values())
-    ]
+    layers = [layer for layer in corpus.layers if any(answer is not NO_ANSWER for answer in layer.answers)]
     if not layers and (sheet.source.options.role is Role.SYSTEM or not items[0].text):
         remedy = "Give it the columns surprisal_grammatical and surprisal_ungrammatical, in bits."
         raise source.error("The table holds no model's scores", remedy=remedy)
@@ -127,7 +118,7 @@ def pair_corpus(
         f"Pairs whose sentences are identical: {len(identical):,} (the first on line {line})."
         for line in identical[:1]
     ]
-    return Corpus(items, layers, notes=notes, file=str(source.path), lines=lines)
+    return replace(corpus, layers=layers, notes=notes)
 
 
 def other_cells(row: Row, without: Collection[str]) -> dict[str, str]:

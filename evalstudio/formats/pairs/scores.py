@@ -66,7 +66,7 @@ def _read(source: Source) -> Corpus:
     if not scored and source.options.role is Role.SYSTEM:
         raise source.error("The file holds no model's scores", remedy=_SHAPE)
     layers = [LayerAnswers(Layer("", Role.SYSTEM, run), answers)] if scored else []
-    return Corpus(items, layers, file=str(source.path), lines=lines)
+    return Corpus(items, layers, lines=lines)
 
 
 def _texts(value: Any) -> dict[str, str]:

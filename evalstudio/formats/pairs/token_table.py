@@ -1,15 +1,15 @@
-"""A table with a row for each token of each sentence: our by_key export of answers."""
+"""A table with a row for each token of each sentence: our own export of answers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.readings import Reading
 from evalstudio.core.conditions import Condition, join_pair, make_pair
-from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.items import Item
+from evalstudio.core.datasets import Role
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
@@ -29,9 +29,7 @@ def _read(source: Source) -> Corpus:
     runs: dict[tuple[str, str], dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in read_table(source, _COLUMNS, _REQUIRED).rows:
         runs[row["id"].strip(), row["system"].strip()][row.integer("foil_number") or 0].append(row)
-    items: dict[str, Item] = {}
-    lines: dict[str, int] = {}
-    answers: dict[str, dict[str, Answer]] = defaultdict(dict)
+    collector = CorpusCollector()
     for (key, system), by_foil in runs.items():
         first = by_foil[min(by_foil)][0]
         texts = [text for rows in by_foil.values() for text in dict.fromkeys(row["sentence"] for row in rows)]
@@ -40,19 +38,15 @@ def _read(source: Source) -> Corpus:
             raise first.error(f"The rows of {key!r} do not make a pair", remedy)
         sentences = join_pair(by_foil[0], (by_foil[number] for number in range(1, len(texts))))
         pair = make_pair([Condition(rows[0]["sentence"]) for rows in sentences], key)
-        if items.setdefault(key, pair) != pair:
-            raise first.error(f"The id {key!r} has other sentences on line {lines[key]}", "Correct the id.")
-        lines.setdefault(key, first.line)
+        collector.add(pair, first.line, key)
+        if collector.items[key] != pair:
+            cause = f"The id {key!r} has other sentences on line {collector.lines[key]}"
+            raise first.error(cause, "Correct the id.")
         readings = tuple(map(_reading, sentences))
-        if source.options.role is not Role.GOLD and any(
-            reading.surprisal is not None for reading in readings
-        ):
-            answers[system][key] = Answer(readings=readings)
-    layers = [
-        LayerAnswers(Layer(name, Role.SYSTEM), [by_key.get(key, NO_ANSWER) for key in items])
-        for name, by_key in answers.items()
-    ]
-    return Corpus(list(items.values()), layers, notes=[_NOTE] if layers else [], lines=list(lines.values()))
+        is_scored = any(reading.surprisal is not None for reading in readings)
+        if is_scored and source.options.role is not Role.GOLD:
+            collector.answers[system, Role.SYSTEM][key] = Answer(readings=readings)
+    return collector.corpus(notes=[_NOTE] if collector.answers else [])
 
 
 def _reading(rows: Sequence[Row]) -> Reading:

@@ -12,13 +12,14 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
+from evalstudio.formats.collector import UNNAMED
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
 from evalstudio.formats.spans.brat_writer import MENTION, write_brat
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
-from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedText, MarkedTexts, span_over
+from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
 

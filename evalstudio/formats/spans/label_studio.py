@@ -10,12 +10,13 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
+from evalstudio.formats.collector import Author
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
-from evalstudio.formats.spans.marked_texts import Author, MarkedText, MarkedTexts, annotator
+from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import TEXT_NAMES
 from evalstudio.formats.spans.record_values import label_names, offset_of

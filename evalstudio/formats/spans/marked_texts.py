@@ -11,6 +11,7 @@ from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.datasets import Attribute, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.counts import CODE_POINTS
+from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.spans.offset_detection import (
@@ -20,10 +21,6 @@ from evalstudio.formats.spans.offset_detection import (
     converter,
     token_unit,
 )
-
-Author = tuple[str, Role | None]
-"""A layer's name and role, as far as the file says."""
-UNNAMED: Author = ("", None)
 
 QUOTE, OFFSET_UNIT = "quote", "count"
 
@@ -97,7 +94,6 @@ class MarkedTexts:
             _attributes(spans),
             settings,
             notes=self.notes,
-            file=str(self.source.path),
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )
 

@@ -6,9 +6,10 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
+from evalstudio.formats.collector import UNNAMED
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.spans.marked_texts import UNNAMED, MarkedTexts, span_over
+from evalstudio.formats.spans.marked_texts import MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.tags import is_tag
 

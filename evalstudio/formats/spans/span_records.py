@@ -12,17 +12,11 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Extent, Item, item_of_words
 from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
+from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.spans.marked_texts import (
-    UNNAMED,
-    Author,
-    MarkedText,
-    MarkedTexts,
-    annotator,
-    span_over,
-)
+from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
 from evalstudio.formats.spans.record_values import (

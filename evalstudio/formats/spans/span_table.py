@@ -9,12 +9,13 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Table
+from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, role_named
-from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, span_over
+from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES
 

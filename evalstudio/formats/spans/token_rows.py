@@ -9,10 +9,11 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item, item_of_words
+from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.headers import KnownNames
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedTexts
+from evalstudio.formats.spans.marked_texts import MarkedTexts
 from evalstudio.formats.spans.tag_columns import (
     NAMES,
     Cells,

@@ -11,11 +11,12 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
+from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
-from evalstudio.formats.spans.marked_texts import UNNAMED, Author, MarkedText, MarkedTexts, annotator
+from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
 from evalstudio.formats.spans.webanno_rows import WebAnnoDocument, WebAnnoLayer, WebAnnoRow, unescaped
 

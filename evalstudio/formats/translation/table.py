@@ -17,7 +17,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.languages import settings_with
-from evalstudio.formats.translation.segments import answer_of, is_reference
+from evalstudio.formats.translation.segments import answer_of, is_reference, role_of
 from evalstudio.formats.translation.table_columns import (
     COLUMNS,
     REFERENCES,
@@ -101,15 +101,11 @@ def _read_table(source: Source) -> Corpus:
                     remedy = "Spell them alike; or, if they are two systems, rename one."
                     raise row.error(f"The systems {name!r} and {other!r} differ only in spelling", remedy)
                 by_system[name] = [NO_ANSWER] * len(segments)
-            by_system[name][place] = answer(row, sheet.indices[TRANSLATION], _role_of(name))
-    layers += [LayerAnswers(Layer(name, _role_of(name)), answers) for name, answers in by_system.items()]
+            by_system[name][place] = answer(row, sheet.indices[TRANSLATION], role_of(name))
+    layers += [LayerAnswers(Layer(name, role_of(name)), answers) for name, answers in by_system.items()]
     language = next(filter(None, (header_language(sheet.headers[index]) for index in written)), "")
     settings = settings_with(source, language)
     return Corpus(items, layers, settings=settings, lines=[rows[0].line for rows in segments])
-
-
-def _role_of(system: str) -> Role:
-    return Role.GOLD if is_reference(system) else Role.SYSTEM
 
 
 def _meta(row: Row, fields: dict[str, int]) -> dict[str, str]:

@@ -2,20 +2,20 @@
 
 import html
 import re
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.core.text.unicode_forms import AS_GIVEN
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.xml import line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import metadata
 from evalstudio.formats.translation.languages import choose_target, settings_with
 from evalstudio.formats.translation.markup import text_of
-from evalstudio.formats.translation.segments import Translations, layers_of, reference_name
+from evalstudio.formats.translation.segments import answer_of, reference_name
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -26,12 +26,10 @@ _SGML_ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))
 _SEGMENT_END = re.compile(r"(?i)</seg\s*>|<seg[\s>]")
 
 
-def wmt_settings(source: Source, target: str, translations: Translations) -> Settings:
+def wmt_corpus(source: Source, target: str, collector: CorpusCollector) -> Corpus:
     """WMT's published scores compare texts with its references as they are stored, in any Unicode form."""
-    settings = settings_with(source, target)
-    return (
-        {**settings, "unicode": AS_GIVEN} if any(role is Role.GOLD for _, role in translations) else settings
-    )
+    as_given = {"unicode": AS_GIVEN} if any(role is Role.GOLD for _, role in collector.answers) else {}
+    return collector.corpus({**settings_with(source, target), **as_given})
 
 
 def _xml_evidence(source: Source) -> Evidence:
@@ -56,9 +54,7 @@ def _read_xml(source: Source) -> Corpus:
     # Published files misspell the outputs' language, so it counts only where there is no reference.
     languages = [language for language in references or outputs if language]
     target = choose_target(source, languages) if languages else ""
-    items: list[Item] = []
-    lines: list[int] = []
-    translations: Translations = defaultdict(dict)
+    collector = CorpusCollector()
     for document in documents:
         name, places = document.get("id", ""), {}
         meta = metadata(document=name, domain=document.get("domain"), origlang=document.get("origlang"))
@@ -68,35 +64,31 @@ def _read_xml(source: Source) -> Corpus:
                 raise source.error(
                     f"The document has two segments {number!r}", line_of(segment), "Renumber them."
                 )
-            places[number] = len(items)
-            items.append(Item(text_of(segment, source), f"{name}:{number}", meta))
-            lines.append(line_of(segment))
+            item = Item(text_of(segment, source), f"{name}:{number}", meta)
+            places[number] = collector.add(item, line_of(segment))
         for side in document.iterchildren("ref", "hyp"):
             if _language(side) != target and _language(side) in languages:
                 source.leave_out("translations of documents into other languages")
                 continue
-            author = (
-                reference_name(side.get("translator", "")) if side.tag == "ref" else side.get("system", "")
-            )
-            texts = translations[author, Role.GOLD if side.tag == "ref" else Role.SYSTEM]
+            author, role = side.get("system", ""), Role.SYSTEM
+            if side.tag == "ref":
+                author, role = reference_name(side.get("translator", "")), Role.GOLD
+            answers = collector.answers[author, role]
             for segment in side.iter("seg"):
                 place = places.get(number := segment.get("id", ""))
-                if place is None or place in texts:
+                if place is None or place in answers:
                     fault = "has no source" if place is None else f"is translated twice by {author}"
                     cause = f"The segment {number!r} of the document {name!r} {fault}"
                     raise source.error(cause, line_of(segment), "Give it the id of its source.")
-                texts[place] = text_of(segment, source)
-    settings = wmt_settings(source, target, translations)
-    return Corpus(items, layers_of(translations, len(items)), settings=settings, lines=lines)
+                answers[place] = answer_of(text_of(segment, source), role)
+    return wmt_corpus(source, target, collector)
 
 
 def _read_sgml(source: Source) -> Corpus:
     """Its texts are not escaped, unless it is the later XML of the same shape."""
     text, escaped = source.text, root_name(source) == "mteval"
-    items: dict[str, Item] = {}
-    places: dict[str, int] = {}
-    lines: list[int] = []
-    translations: Translations = defaultdict(dict)
+    collector = CorpusCollector()
+    items, answers = collector.items, collector.answers
     of_set: dict[str, str] = {}
     of_document: dict[str, str] = {}
     role, line, counted_to = None, 1, 0
@@ -116,25 +108,21 @@ def _read_sgml(source: Source) -> Corpus:
         segment = html.unescape(segment) if escaped else segment
         name = of_document.get("docid", "")
         key = f"{name}:{attributes.get('id', '')}"
-        if key not in items:
-            meta = metadata(
-                document=name, domain=of_document.get("genre"), origlang=of_document.get("origlang")
-            )
-            items[key], places[key] = Item("", key, meta), len(places)
-            lines.append(line)
+        meta = metadata(document=name, domain=of_document.get("genre"), origlang=of_document.get("origlang"))
+        collector.add(Item("", key, meta), line, key)
         author = of_set.get("refid") or of_set.get("sysid") or of_document.get("sysid", "")
-        if places[key] in translations[author, role] if role else items[key].text:
+        if key in answers[author, role] if role else items[key].text:
             raise source.error(f"The segment {key!r} occurs twice", line, "Give each its own id.")
         if role:
-            translations[author, role][places[key]] = segment
+            answers[author, role][key] = answer_of(segment, role)
         else:
             items[key] = Item(segment, key, items[key].meta)
-    if len(translations) == 1:
+    if len(answers) == 1:
         # Many submissions keep the template's `sysid`, so the file's name tells them apart better.
-        translations = {("", whose): texts for (_, whose), texts in translations.items()}
+        (_, role), only = answers.popitem()
+        answers["", role] = only
     target = of_set.get("trglang", "")
-    settings = wmt_settings(source, "" if target == "any" else target, translations)
-    return Corpus(list(items.values()), layers_of(translations, len(items)), settings=settings, lines=lines)
+    return wmt_corpus(source, "" if target == "any" else target, collector)
 
 
 WMT_XML = Format("wmt-xml", "WMT's XML", (".xml",), _xml_evidence, _read_xml)

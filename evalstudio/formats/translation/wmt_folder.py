@@ -9,12 +9,13 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.languages import matching
 from evalstudio.formats.translation.lines import documents_of
-from evalstudio.formats.translation.segments import Translations, layers_of, reference_name
-from evalstudio.formats.translation.wmt import wmt_settings
+from evalstudio.formats.translation.segments import answer_of, reference_name
+from evalstudio.formats.translation.wmt import wmt_corpus
 
 _SOURCES, _REFERENCES, _OUTPUTS, _DOCUMENTS = "sources", "references", "system-outputs", "documents"
 _LANGUAGE = r"[a-z]{2,3}(?:_[A-Za-z]{2,4})*"
@@ -80,30 +81,24 @@ def _read(source: Source) -> Corpus:
         used.append(file)
         return file.lines
 
-    items = [Item(line) for line in original.lines]
-    for file in files[_DOCUMENTS, pair][:1]:
-        items = [
-            replace(item, meta=meta)
-            for item, meta in zip(items, documents_of(file, lines(file)), strict=True)
-        ]
-    translations: Translations = {}
+    collector, documents = CorpusCollector(), files[_DOCUMENTS, pair]
+    metas = documents_of(documents[0], lines(documents[0])) if documents else [{} for _ in original.lines]
+    for number, (text, meta) in enumerate(zip(original.lines, metas, strict=True), 1):
+        collector.add(Item(text, meta=meta), number)
     for folder, role in ((_REFERENCES, Role.GOLD), (_OUTPUTS, Role.SYSTEM)):
         for file in files[folder, pair]:
             name = _author(file, original, pair) or file.stem
             name = reference_name(name.removeprefix("ref.")) if role is Role.GOLD else name
-            if (name, role) in translations:
+            if (name, role) in collector.answers:
                 raise file.error(f"Another file is also by {name}", remedy="Rename one of them.")
             # mt-metrics-eval keeps a copy of each reference among the outputs.
-            if (name, Role.GOLD) not in translations:
-                texts = enumerate(lines(file))
-                translations[name, role] = {place: text for place, text in texts if text != _MISSING}
+            if (name, Role.GOLD) not in collector.answers:
+                texts = ((place, text) for place, text in enumerate(lines(file)) if text != _MISSING)
+                collector.answers[name, role] = {place: answer_of(text, role) for place, text in texts}
     source.leave_out("other files", len(everything) - len(used))
-    return Corpus(
-        items,
-        layers_of(translations, len(items)),
-        settings=wmt_settings(source, pair.partition("-")[2], translations),
-        notes=[f"{file.name}: {note}" for file in used for note in file.notes],
-    )
+    notes = [f"{file.name}: {note}" for file in used for note in file.notes]
+    # An error names the folder, which has no lines.
+    return replace(wmt_corpus(source, pair.partition("-")[2], collector), notes=notes, lines=())
 
 
 WMT_FOLDER = Format("wmt-folder", "WMT's folder of texts", (), _evidence, _read, folders=True)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Layer
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
@@ -25,17 +25,15 @@ def _evidence(source: Source) -> Evidence:
 
 
 def _read(source: Source) -> Corpus:
-    items, answers, lines = [], [], []
+    collector = CorpusCollector()
     for document, sentences in named_documents(source):
         meta = {"document": document} if document else {}
         for sentence in sentences:
             check_tree(sentence, source)
             passage = lay_out([sentence], sentence.comment("sent_id") or "")
-            items.append(replace(passage.item, meta=meta))
-            answers.append(Answer(words=passage.words))
-            lines.append(sentence.lines[0])
-    layers = [LayerAnswers(Layer(role=source.options.role), answers)]
-    return Corpus(items, layers, file=str(source.path), lines=lines)
+            key = collector.add(replace(passage.item, meta=meta), sentence.lines[0])
+            collector.answers["", source.options.role][key] = Answer(words=passage.words)
+    return collector.corpus()
 
 
 def check_tree(sentence: ConlluSentence, source: Source) -> None:

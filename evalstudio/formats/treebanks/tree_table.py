@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.trees import NO_PARSE, ParseTree
-from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.items import Item
+from evalstudio.core.datasets import Role
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_rows, read_table
@@ -38,10 +38,10 @@ def _tree(row: Row) -> ParseTree:
 
 def _read(source: Source) -> Corpus:
     sheet = read_table(source, _COLUMNS, ("tree",))
-    by_layer: dict[tuple[str, Role | None], dict[str | int, Answer]] = {}
-    items: dict[str | int, tuple[Item, int]] = {}
+    collector = CorpusCollector()
+    items = collector.items
     for row in sheet.rows:
-        answers = by_layer.setdefault((row["layer"].strip(), role := role_named(row["role"])), {})
+        answers = collector.answers[row["layer"].strip(), (role := role_named(row["role"]))]
         key = row["id"].strip()
         if key in answers and not row["tree"].strip():
             continue  # A further bracket of the same sentence.
@@ -49,13 +49,12 @@ def _read(source: Source) -> Corpus:
             raise row.error(f"The sentence {key!r} has a second tree", "Give it an id or a layer of its own.")
         tree, place = _tree(row), key or len(answers)
         answers[place] = Answer(trees=(tree,))
-        if place not in items or (tree.leaves and (role is Role.GOLD or not items[place][0].text)):
-            items[place] = replace(sentence_of(tree), key=key, meta=row.meta), row.line
-    layers = [
-        LayerAnswers(Layer(name, role), [answers.get(place, NO_ANSWER) for place in items])
-        for (name, role), answers in by_layer.items()
-    ]
-    return Corpus([item for item, _ in items.values()], layers, lines=[line for _, line in items.values()])
+        if place not in items or (tree.leaves and (role is Role.GOLD or not items[place].text)):
+            items[place], collector.lines[place] = (
+                replace(sentence_of(tree), key=key, meta=row.meta),
+                row.line,
+            )
+    return collector.corpus()
 
 
 TREE_TABLE = Format(

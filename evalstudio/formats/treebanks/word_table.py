@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import Layer
-from evalstudio.core.items import Extent, Item
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.items import Extent
+from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
@@ -31,30 +31,23 @@ def _read(source: Source) -> Corpus:
         # A row without a word of its own shows one of the gold's that was missed.
         if row["number"].strip() or row["form"].strip():
             by_layer[row["layer"].strip(), role_named(row["role"])].append(row)
-    items: dict[tuple[str, int], tuple[Item, int]] = {}
-    layers = []
-    for (name, role), rows in by_layer.items():
-        answers: dict[tuple[str, int], Answer] = {}
+    collector = CorpusCollector()
+    for author, rows in by_layer.items():
         repeats: defaultdict[str, int] = defaultdict(int)
         for first, sentence in _sentences(rows):
             check_tree(check_numbering(sentence, source), source)
             passage = lay_out([sentence], key := first["sentence"].strip())
             repeats[key] += 1
-            known = items.get((key, repeats[key]))
-            fitted = _respaced(passage, known[0].text if known else first["text"])
+            known = collector.items.get(place := (key, repeats[key]))
+            fitted = _respaced(passage, known.text if known else first["text"])
             if known and not fitted:
-                cause = f"The sentence {key!r} has other words than on line {known[1]}"
+                cause = f"The sentence {key!r} has other words than on line {collector.lines[place]}"
                 raise first.error(
                     cause, "Give a layer that cuts sentences in its own way a table of its own."
                 )
-            items.setdefault((key, repeats[key]), ((fitted or passage).item, first.line))
-            answers[key, repeats[key]] = Answer(words=(fitted or passage).words)
-        layers.append((Layer(name, role), answers))
-    return Corpus(
-        [item for item, _ in items.values()],
-        [LayerAnswers(layer, [given.get(place, NO_ANSWER) for place in items]) for layer, given in layers],
-        lines=[line for _, line in items.values()],
-    )
+            collector.add((fitted or passage).item, first.line, place)
+            collector.answers[author][place] = Answer(words=(fitted or passage).words)
+    return collector.corpus()
 
 
 def _cell(row: Row, name: str) -> str:
