@@ -32,6 +32,11 @@ def role_named(cell: str) -> Role | None:
     return next((role for role in Role if role == cell.strip().lower()), None)
 
 
+def count_notes(counts: Mapping[str, int]) -> list[str]:
+    """A sentence for each of the things described that happened at all: `Zero mentions left out: 3.`"""
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+
 @dataclass(frozen=True, slots=True)
 class Written:
     text: str

@@ -16,7 +16,7 @@ from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts, text_list
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.translation.lines import LINES, unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
 from evalstudio.formats.translation.table import refuse_ratings
@@ -267,9 +267,7 @@ def _write_lines(corpus: Corpus) -> Written:
     assert LINES.write
     written = LINES.write(corpus)
     several = sum(len(answer.texts) > 1 for answer in corpus.layers[0].answers)
-    notes = (
-        [f"Questions of which only the first accepted answer was written: {several:,}."] if several else []
-    )
+    notes = count_notes({"Questions of which only the first accepted answer was written": several})
     return replace(written, notes=[*written.notes, *notes])
 
 

@@ -25,7 +25,7 @@ from evalstudio.formats.coref.documents import (
 )
 from evalstudio.formats.coref.token_columns import BLANK, NO_COLUMNS, has_columns, token_columns, with_columns
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 
 _MARKER = re.compile(r"#\s*(begin|end)\s+document\b(.*)", re.IGNORECASE)
 _BEGINNING = re.compile(r"^#\s*begin\s+document\b", re.IGNORECASE | re.MULTILINE)
@@ -213,7 +213,7 @@ def _write(corpus: Corpus) -> Written:
                 lines.append("\t".join([name, str(part), str(position), tokens.word(token), *others, cell]))
             lines.append("")
         lines.append("#end document")
-    return Written("\n".join([*lines, ""]), losses.notes())
+    return Written("\n".join([*lines, ""]), count_notes(losses))
 
 
 CONLL2012 = Format("conll2012", "CoNLL-2012", (".conll",), _evidence, _read, _write)

@@ -27,7 +27,7 @@ from evalstudio.formats.coref.documents import (
 )
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.treebanks.conllu import (
     Passage,
     comment_value,
@@ -270,7 +270,7 @@ def _write(corpus: Corpus) -> Written:
                 seen.add(chain.key)
             writer = _EntityWriter(item, answer, Trees(words), fields, keys, losses)
             texts.append(write_words(_with_declaration(writer.rows(), key, "-".join(fields))))
-    return Written("".join(texts), losses.notes())
+    return Written("".join(texts), count_notes(losses))
 
 
 def _fields_for(answers: Sequence[Answer]) -> list[str]:

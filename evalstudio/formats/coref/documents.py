@@ -80,9 +80,6 @@ def documents_to_write(corpus: Corpus, losses: "Losses") -> Iterator[tuple[str, 
 class Losses(Counter[str]):
     """What a format could not hold: descriptions, and how often each happened."""
 
-    def notes(self) -> list[str]:
-        return [f"{loss}: {count:,}." for loss, count in self.items() if count]
-
     def count_columns(self, item: Item, *written: int) -> None:
         what = "tags or parses" if written else "speakers, tags or parses"
         self[f"Documents whose {what} were left out"] += has_others(item, written)

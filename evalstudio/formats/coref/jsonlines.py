@@ -25,7 +25,7 @@ from evalstudio.formats.coref.documents import (
 )
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.spans.record_values import offset_of
 from evalstudio.formats.spans.span_fields import PREDICTED
 
@@ -188,7 +188,7 @@ def _write(corpus: Corpus) -> Written:
             "clusters": [cluster for cluster in clusters.values() if cluster],
         }
         lines.append(json.dumps(record, ensure_ascii=False) + "\n")
-    return Written("".join(lines), losses.notes())
+    return Written("".join(lines), count_notes(losses))
 
 
 JSONLINES = Format("jsonlines", "Coreference jsonlines", (".jsonlines", ".jsonl"), _evidence, _read, _write)

@@ -19,7 +19,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Evidence, Format, Written, role_named
+from evalstudio.formats.format import Evidence, Format, Written, count_notes, role_named
 from evalstudio.formats.spans.span_table import GAP, fragments_text, is_yes
 
 MENTION_COLUMNS = (
@@ -173,7 +173,9 @@ def _write(corpus: Corpus) -> Written:
         losses.count_columns(item)
         mentions = [cells for _, cells in mention_cells(item, answer)] or [[None] * len(MENTION_COLUMNS)]
         rows += [[key, *cells, "" if index else item.text] for index, cells in enumerate(mentions)]
-    return Written(table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), losses.notes())
+    return Written(
+        table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), count_notes(losses)
+    )
 
 
 MENTION_TABLE = Format("csv", "Table of mentions", TABLE_SUFFIXES, _evidence, _read, _write, tuple(_COLUMNS))

@@ -13,7 +13,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.pairs.rows import SHARED_COLUMNS, PairRow, other_cells, pair_corpus
 
 _COLUMNS = {
@@ -106,7 +106,7 @@ def _write(corpus: Corpus) -> Written:
             bits = reading.surprisal
             record |= {f"p_{name}": None if bits is None else 2**-bits, f"I_{name}": bits}
         records.append(record | {name: value for name, value in item.meta.items() if name not in record})
-    notes = [f"Pairs that do not differ in just one place were left out: {unfit:,}."] if unfit else []
+    notes = count_notes({"Pairs that do not differ in just one place were left out": unfit})
     if any(reading.entropy is not None for answer in answers for reading in answer.readings):
         notes.append("Entropy and certainty were left out, since Grew-TSE defines them differently.")
     return Written(table_text(Table.of_records(records)), notes)

@@ -13,7 +13,7 @@ from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.translation.languages import matching
 from evalstudio.formats.translation.segments import JUDGING
 
@@ -39,7 +39,7 @@ def _read_lines(source: Source) -> Corpus:
 def unfinished_note(answers: Sequence[Answer]) -> list[str]:
     """For a format of texts, which holds no status."""
     count = sum(bool(answer.texts) and not answer.done for answer in answers)
-    return [f"Unfinished answers, which will read as done: {count:,}."] if count else []
+    return count_notes({"Unfinished answers, which will read as done": count})
 
 
 def _write_lines(corpus: Corpus) -> Written:

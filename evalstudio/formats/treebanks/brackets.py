@@ -9,10 +9,9 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.trees import NO_PARSE, TOKEN, TRACE, ParseTree, tree_of
 from evalstudio.core.datasets import Layer
 from evalstudio.core.items import Item
-from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 
 TREE_COLUMN = {"tree": ("tree", "parse", "parse_tree")}
 STANFORD_FAILURE = "SENTENCE_SKIPPED_OR_UNPARSABLE"
@@ -132,14 +131,12 @@ def _read(source: Source) -> Corpus:
 
 
 def _write(corpus: Corpus) -> Written:
-    answers, losses = corpus.first_answers, Losses()
-    losses["Sentences with no answer, written as (()) to keep their place"] = sum(
-        not a.trees for a in answers
-    )
-    losses["Unfinished sentences, which will read as done"] = sum(
-        bool(a.trees) and not a.done for a in answers
-    )
-    return Written("".join(f"{tree_of(answer.trees).bracketed}\n" for answer in answers), losses.notes())
+    answers = corpus.first_answers
+    losses = {
+        "Sentences with no answer, written as (()) to keep their place": sum(not a.trees for a in answers),
+        "Unfinished sentences, which will read as done": sum(bool(a.trees) and not a.done for a in answers),
+    }
+    return Written("".join(f"{tree_of(answer.trees).bracketed}\n" for answer in answers), count_notes(losses))
 
 
 BRACKETS = Format("brackets", "Bracketed trees", (".mrg", ".ptb", ".trees", ".txt"), _evidence, _read, _write)

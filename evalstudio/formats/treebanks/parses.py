@@ -6,9 +6,8 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.words import Word
 from evalstudio.formats.collector import CorpusCollector
-from evalstudio.formats.coref.documents import Losses
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.treebanks.conllu import (
     ConlluSentence,
     is_conllu,
@@ -79,11 +78,11 @@ def _write(corpus: Corpus) -> Written:
             sentence += word.sentence != last and word.number.partition("-")[0] in ("1", "0.1")
             last = word.sentence
             rows.append(replace(word, sentence=sentence))
-    unfinished = sum(bool(answer.words) and not answer.done for answer in answers)
-    losses = Losses()
-    losses["Sentences left out because they have no tree"] = sum(not (a.words or a.done) for a in answers)
-    losses["Unfinished sentences, which will read as done"] = unfinished
-    return Written(write_words(rows), losses.notes())
+    losses = {
+        "Sentences left out because they have no tree": sum(not (a.words or a.done) for a in answers),
+        "Unfinished sentences, which will read as done": sum(bool(a.words) and not a.done for a in answers),
+    }
+    return Written(write_words(rows), count_notes(losses))
 
 
 PARSES = Format("conllu", "CoNLL-U", (".conllu", ".conll"), _evidence, _read, _write)
