@@ -96,7 +96,7 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
         expected = [index for index in competing if plain_name(sheet.headers[index]) in _EXPECTED]
         if not expected:
             cause = "Several columns could hold the accepted answers. Which one does?"
-            raise sheet.source.ask(cause, layout.replies("answer", [golds[0], *competing]), layout.line)
+            raise sheet.question(cause, layout.replies("answer", [golds[0], *competing]))
         # Beside a column that is clearly the gold's, `answer` holds the system's answer.
         golds, predicted = expected, predicted or golds[:1]
     competing = [index for header, index in others.items() if plain_name(header) in _NAMES["prediction"]]
@@ -106,7 +106,7 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
         and "pred" not in sheet.headers[predicted[0]].lower()
     ):
         cause = "Several columns could hold the system's answers. Which one does?"
-        raise sheet.source.ask(cause, layout.replies("prediction", [*predicted, *competing]), layout.line)
+        raise sheet.question(cause, layout.replies("prediction", [*predicted, *competing]))
     if len(chosen) < 2:
         golds += [
             i for name, i in others.items() if i not in golds and _FURTHER_ANSWER.fullmatch(plain_name(name))
@@ -121,7 +121,7 @@ def _columns(sheet: Sheet) -> tuple[list[int], dict[str, int]]:
             raise sheet.ask("Which column holds the system's answers?", "prediction")
         if competing := [index for index in others.values() if _often_contains_answer(sheet, index, golds)]:
             cause = "Several columns could hold the system's answers. Which one does?"
-            raise sheet.source.ask(cause, layout.replies("prediction", [golds[0], *competing]), layout.line)
+            raise sheet.question(cause, layout.replies("prediction", [golds[0], *competing]))
         golds, systems = [], {"": golds[0]}
     layout.uses |= {index: "answer" for index in golds if layout.uses.get(index) != ALTERNATIVES}
     layout.uses |= {index: "systems" if name else "prediction" for name, index in systems.items()}
@@ -168,10 +168,8 @@ def _read_table(source: Source) -> Corpus:
     if not golds and source.options.role is Role.GOLD:
         raise sheet.ask("Which column holds the accepted answers?", "answer")
     if not golds and source.options.role is not Role.SYSTEM and (unread := _unread_answers(sheet)):
-        layout = sheet.columns
-        none = sheet.adding("None does", METADATA, unread)
-        replies = [*layout.replies("answer", unread), none]
-        raise source.ask("Which column holds the accepted answers?", replies, layout.line)
+        replies = [*sheet.columns.replies("answer", unread), sheet.adding("None does", METADATA, unread)]
+        raise sheet.question("Which column holds the accepted answers?", replies)
     if "answer" not in source.options.columns:
         _ask_about_bars(sheet, [index for index in golds if sheet.columns.uses[index] != ALTERNATIVES])
     used = {"verdict"} | {sheet.headers[index] for index in (*golds, *systems.values())}

@@ -79,9 +79,11 @@ class Sheet:
 
     def ask(self, cause: str, key: str, *further: Reply) -> Question:
         """Ask which column holds something."""
-        replies = [*self.columns.replies(key), *further] or self.columns.replies(
-            key, range(len(self.headers))
-        )
+        replies = [*self.columns.replies(key), *further]
+        return self.question(cause, replies or self.columns.replies(key, range(len(self.headers))))
+
+    def question(self, cause: str, replies: Sequence[Reply]) -> Question:
+        """Any question about the columns. It points at the header's line."""
         return self.source.ask(cause, replies, self.columns.line)
 
     def has_decimal_commas(self, index: int) -> bool:

@@ -30,7 +30,7 @@ def count_column(sheet: Sheet, raters: Sequence[int]) -> list[int]:
         name = sheet.columns.name(index)
         replies = [Reply("Yes", "column", f"count={name}"), Reply("No", "column", f"{METADATA}={name}")]
         cause = f"Does the column {header!r} say how many items got each row's ratings?"
-        raise sheet.source.ask(cause, replies, sheet.columns.line)
+        raise sheet.question(cause, replies)
     return []
 
 

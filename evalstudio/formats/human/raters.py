@@ -43,7 +43,7 @@ def rater_columns(sheet: Sheet) -> list[int]:
     if layout := _other_layout(sheet, cells):
         cause = f"{layout}. Give each rater a column and each item a row, or say that these are raters"
         replies = [_reply(sheet, [i for i in cells if _content(cells[i]) == _content(cells[max(cells)])])]
-        raise sheet.source.ask(cause, replies, sheet.columns.line)
+        raise sheet.question(cause, replies)
     groups = _alike_groups(cells)
     raters = groups[0]
     # Two raters of numbers, or of a few labels, may disagree throughout.
@@ -78,9 +78,7 @@ def rater_columns(sheet: Sheet) -> list[int]:
         list(cells),
     ]
     replies = [_reply(sheet, group) for group in dict.fromkeys(map(tuple, candidates)) if len(group) > 1]
-    raise sheet.source.ask(
-        "Which columns are the raters' answers to one question?", replies, sheet.columns.line
-    )
+    raise sheet.question("Which columns are the raters' answers to one question?", replies)
 
 
 def _other_layout(sheet: Sheet, cells: dict[int, list[str]]) -> str:

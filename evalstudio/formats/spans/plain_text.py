@@ -180,7 +180,7 @@ def _refuse_unread_answers(sheet: Sheet) -> None:
         f"It seems to hold answers ({names}), but they cannot be read: that takes a row for each span, with "
         "its start, end and label, or for each token, with its tag. Are the texts to be read without them?"
     )
-    raise sheet.source.ask(cause, replies, sheet.columns.line)
+    raise sheet.question(cause, replies)
 
 
 TEXT = Format(

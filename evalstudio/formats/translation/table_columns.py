@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import Question, Reply
+from evalstudio.core.errors import Reply
 from evalstudio.core.text.languages import language_code, script_of_language
 from evalstudio.formats.files.columns import IGNORE, METADATA, SHOWN_ROWS, join_names, plain_name
 from evalstudio.formats.files.names import is_named_source, named_role
@@ -35,6 +35,7 @@ COLUMNS = {
 }
 _TARGET, _LANGUAGE, _UNKNOWN = "target", "language", "unknown"
 """Temporary uses, which `ColumnSorter.sort` resolves or removes."""
+_WHICH_SOURCE = "Which column is the source?"
 _METADATA = re.compile(
     r"(?:src|tgt|trg|source|target)?lang(?:uages?|pair)?|lp|genre|topic|category|split|speaker|author|url|date"
     r"|notes?|remarks?|comments?|tags?|context|dataset|index|line|no|meta.+"
@@ -196,9 +197,8 @@ class ColumnSorter:
         ]:
             titles = {METADATA: "No, metadata", REFERENCES: "Yes"}
             replies = [self._sheet.adding(titles[key], key, doubtful) for key in titles]
-            raise self._ask(
-                f"Are there references in {', '.join(repr(headers[i]) for i in doubtful)} too?", replies
-            )
+            names = ", ".join(repr(headers[index]) for index in doubtful)
+            raise self._sheet.question(f"Are there references in {names} too?", replies)
 
     def _settle_languages(self) -> None:
         headers = self._sheet.headers
@@ -217,7 +217,7 @@ class ColumnSorter:
             self._uses |= dict.fromkeys(others, IGNORE if target else _UNKNOWN)
             self._sheet.source.leave_out("columns in other languages", len(others) * bool(target))
         elif len(others) > 1:
-            raise self._ask("Which column is the source?", self._sheet.columns.replies(SOURCE, others))
+            raise self._sheet.question(_WHICH_SOURCE, self._sheet.columns.replies(SOURCE, others))
         elif others:
             evident = in_target or answers or are_different(languages[others[0]], target)
             self._uses[others[0]] = SOURCE if evident and target else _UNKNOWN
@@ -242,26 +242,24 @@ class ColumnSorter:
             return
         everything = join_names([columns.name(index) for index in unknown])
         only = columns.headers[unknown[0]] if len(unknown) == 1 else ""
-        as_systems = Reply(
-            f"None: {only} is a system" if only else "None: these are systems",
-            "column",
-            f"{SYSTEMS}={everything}",
-        )
-        as_references = Reply(
-            f"None: {only} is a reference" if only else "None: these are references",
-            "column",
-            f"{REFERENCES}={everything}",
-        )
+
+        def all_as(key: str, noun: str) -> Reply:
+            title = f"None: {only} is a {noun}" if only else f"None: these are {noun}s"
+            return Reply(title, "column", f"{key}={everything}")
+
+        as_systems, as_references = all_as(SYSTEMS, "system"), all_as(REFERENCES, "reference")
         if not has_source:
             wholes = {Role.GOLD: [as_references], Role.SYSTEM: [as_systems]}.get(role or Role.ANNOTATOR)
             wholes = [as_systems] if has_gold else wholes or [as_references, as_systems]
-            raise self._ask("Which column is the source?", [*columns.replies(SOURCE, unknown[:5]), *wholes])
+            raise self._sheet.question(_WHICH_SOURCE, [*columns.replies(SOURCE, unknown[:5]), *wholes])
         if not has_gold and (role is Role.GOLD or (role is None and not self._named)):
             replies = [
                 *columns.replies(REFERENCES, self._with(_UNKNOWN, TRANSLATION)[:5]),
                 *[as_references] * (not only),
             ]
-            raise self._ask("Which column is the reference?", replies + [as_systems] * (role is None))
+            raise self._sheet.question(
+                "Which column is the reference?", replies + [as_systems] * (role is None)
+            )
         self._uses |= dict.fromkeys(unknown, SYSTEMS)
 
     def _settle_targets(self) -> None:
@@ -288,6 +286,3 @@ class ColumnSorter:
             ours, theirs = (Counter(zip(t, t[1:], t[2:], strict=False)) for t in (row[index], row[other]))
             shared, total = shared + 2 * (ours & theirs).total(), total + ours.total() + theirs.total()
         return shared > 0.4 * total
-
-    def _ask(self, cause: str, replies: Sequence[Reply]) -> Question:
-        return self._sheet.source.ask(cause, replies, self._sheet.columns.line)
