@@ -148,16 +148,12 @@ def _write_samples(corpus: Corpus) -> Written:
 
 
 def _samples_evidence(source: Source) -> Evidence:
-    kinds = ("completion", "program", "passed", "result")
     if has_columns(source, _SAMPLE, ["id", "test_number", "result"]):
         return Evidence.TASK
     if has_columns(source, _SAMPLE, ["id", "completion"]):
         return Evidence.FITTING
-    return (
-        Evidence.PARTIAL
-        if any(has_columns(source, _SAMPLE, ["id", kind]) for kind in kinds)
-        else Evidence.NONE
-    )
+    fits = any(has_columns(source, _SAMPLE, ["id", kind]) for kind in ("program", "passed", "result"))
+    return Evidence.PARTIAL if fits else Evidence.NONE
 
 
 def _problems_evidence(source: Source) -> Evidence:

@@ -66,23 +66,14 @@ def _blocks(source: Source) -> Iterator[tuple[str, int, int, int]]:
         yield "", 1, 0, len(lines)
         return
 
-    def refuse_rows(first: int, end: int) -> None:
-        for index in range(first, end):
-            if lines[index].strip() and lines[index][0] != "#":
-                cause = "This row lies outside any document"
-                raise source.error(cause, index + 1, "Put #begin document (NAME) above it.")
-
     title, first = None, 0
-    for index, mark in marks:
-        if title is None:
-            refuse_rows(first, index)
-        else:
+    for index, mark in [*marks, (len(lines), None)]:
+        if title is not None:
             yield title, first, first, index
-        title, first = mark[2] if mark[1].lower() == "begin" else None, index + 1
-    if title is None:
-        refuse_rows(first, len(lines))
-    else:
-        yield title, first, first, len(lines)
+        elif strays := [i for i in range(first, index) if lines[i].strip() and lines[i][0] != "#"]:
+            cause = "This row lies outside any document"
+            raise source.error(cause, strays[0] + 1, "Put #begin document (NAME) above it.")
+        title, first = mark[2] if mark and mark[1].lower() == "begin" else None, index + 1
 
 
 def _word_column(rows: Sequence[Sequence[str]]) -> int:

@@ -113,17 +113,13 @@ def _pieces(row: Row) -> list[Extent]:
 
 def _partial_text(marked: Sequence[tuple[Row, Sequence[Extent]]]) -> str:
     """As much of a text as its mentions quote, with spaces for the rest."""
-    letters: dict[int, str] = {}
+    length = max((pieces[-1][1] for _, pieces in marked), default=0)
+    text = [" "] * length
     for row, pieces in marked:
         parts = row["mention"].split(GAP) if len(pieces) > 1 else [row["mention"]]
         for (start, _), part in zip(pieces, parts, strict=False):
-            letters.update(enumerate(part, start))
-    length = max((pieces[-1][1] for _, pieces in marked), default=0)
-    text = [" "] * length
-    for offset, letter in letters.items():
-        if offset < length:
-            text[offset] = letter
-    return "".join(text)
+            text[start : start + len(part)] = part
+    return "".join(text[:length])
 
 
 def _chain_key(cell: str) -> str:

@@ -29,7 +29,7 @@ def is_word(data: bytes) -> bool:
 
 
 def word_text(source: Source) -> str:
-    """A line for rel paragraph. A table has a line for rel row, with tabs between its cells."""
+    """A line for each paragraph. A table has a line for each row, with tabs between its cells."""
     import docx
 
     try:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 
@@ -91,10 +91,10 @@ class ColumnUses:
                 chosen[name] = join_names(names) if name in SEVERAL else names[0]
         return chosen
 
-    def example(self, index: int, besides: Collection[str] = ()) -> str:
+    def example(self, index: int) -> str:
         """The first few different cells of a column."""
         cells = dict.fromkeys(" ".join(row[index].split()) for row in self.rows if index < len(row))
-        text = ", ".join([cell for cell in cells if cell and cell not in besides][:3])
+        text = ", ".join([cell for cell in cells if cell][:3])
         return f"{text[:40]}…" if len(text) > 40 else text or "empty"
 
     def _index(self, name: str, key: str) -> int:

@@ -160,11 +160,9 @@ def _even_out(
         if delimited and (long or len(cells) < least):
             whose = "header has" if layout.has_header else "others have"
             cause = f"This row has {counted(len(cells), 'cell')}, but the {whose} {named}"
-            if long:
-                raise source.error(
-                    cause, line, "Put quotation marks around any cell that holds the separator."
-                )
-            raise source.error(cause, line, "Add the missing separator, also before an empty cell.")
+            quote = "Put quotation marks around any cell that holds the separator."
+            remedy = quote if long else "Add the missing separator, also before an empty cell."
+            raise source.error(cause, line, remedy)
         cells[:] = (cells + [""] * width)[:width]
 
 

@@ -61,13 +61,10 @@ def long_cell_notes(table: Table, format: str) -> list[str]:
     if not long:
         return []
     what = f"Cells of {', '.join(dict.fromkeys(long))} with over {_WORKBOOK_CELL:,} characters"
+    count = f"{len(long):,}"
     if format == "xlsx":
-        return [
-            f"{what}, which go on in columns at the far right: {len(long):,}. An import joins them again."
-        ]
-    return [
-        f"{what}, which are whole in the file but too long for Excel to open: {len(long):,}. xlsx is not."
-    ]
+        return [f"{what}, which go on in columns at the far right: {count}. An import joins them again."]
+    return [f"{what}, which are whole in the file but too long for Excel to open: {count}. xlsx is not."]
 
 
 def _pieces(cell: Cell) -> list[Cell]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.core.datasets import Attribute, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.counts import CODE_POINTS
@@ -172,11 +172,7 @@ def _in_order(answer: Answer) -> Answer:
 
 
 def convert_offsets(answer: Answer, convert: Callable[[Extent], Extent]) -> Answer:
-    spans = []
-    for span in answer.spans:
-        pieces = tuple(map(convert, span.pieces))
-        fragments = pieces if span.fragments else ()
-        spans.append(replace(span, start=pieces[0][0], end=pieces[-1][1], fragments=fragments))
+    spans = (placed(span, list(map(convert, span.pieces))) for span in answer.spans)
     return replace(answer, spans=tuple(spans))
 
 

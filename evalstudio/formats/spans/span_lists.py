@@ -36,13 +36,8 @@ def _read(source: Source) -> Corpus:
     for key in sheet.indices.keys() - {"spans"}:
         headers[sheet.indices[key]] = key
     kept = [index for index, header in enumerate(headers) if header and uses.get(index) != IGNORE]
-    chosen = {
-        key: join_names([headers[index] for index in indices])
-        for key, indices in (
-            ("spans", sheet.chosen("spans")),
-            (IGNORE, sheet.set_aside),
-        )
-    }
+    columns = {"spans": sheet.chosen("spans"), IGNORE: sheet.set_aside}
+    chosen = {key: join_names([headers[index] for index in indices]) for key, indices in columns.items()}
     reader = RecordReader(
         source.with_options(columns=chosen),
         [

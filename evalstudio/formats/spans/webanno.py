@@ -97,6 +97,7 @@ def _entries(cell: str) -> Iterator[tuple[str, str]]:
 class _AnswerReader:
     def __init__(self, texts: MarkedTexts, document: WebAnnoDocument, chains: bool) -> None:
         self._texts, self._document, self._chains = texts, document, chains
+        self._error = document.source.error
         self._spans: dict[str, Span] = {}
         self._at: dict[tuple[str, str], str] = {}
         """A span of each layer at each row, for relations that give no number."""
@@ -125,7 +126,7 @@ class _AnswerReader:
             named = [layer for layer in layers if name.lower() in (layer.name.lower(), layer.type.lower())]
             if not named:
                 remedy = f"Its layers are {', '.join(layer.name for layer in layers)}."
-                raise self._document.source.error(f"It has no layer named {name!r}", remedy=remedy)
+                raise self._error(f"It has no layer named {name!r}", remedy=remedy)
             return named
         chains = [layer for layer in layers if layer.kind == "CH"]
         spans = [layer for layer in layers if layer.kind == "SP" and not _GRAMMAR.search(layer.type)]
@@ -168,7 +169,7 @@ class _AnswerReader:
     def _read_chains(self, layer: WebAnnoLayer) -> None:
         if "referenceRelation" not in layer.columns:
             cause = f"The chain layer {layer.name} has no referenceRelation"
-            raise self._document.source.error(cause, remedy="Export the document again.")
+            raise self._error(cause, remedy="Export the document again.")
         firsts: dict[str, str] = {}
         types = layer.columns.get("referenceType")
         for row in self._document.rows:
@@ -176,7 +177,7 @@ class _AnswerReader:
             kinds = [] if types is None else [kind for kind, _ in _entries(row.cells[types])]
             for index, link in enumerate(links):
                 if not (match := _IN_CHAIN.fullmatch(link)):
-                    raise self._document.source.error(
+                    raise self._error(
                         f"{link[:40]!r} is not a place in a chain", row.line, "Write it as *->1-2."
                     )
                 name = f"{layer.type} {match[1]}-{match[2]}"
@@ -197,7 +198,7 @@ class _AnswerReader:
                 second = self._span_at(base, row.position, match[3]) if match else ""
                 if first not in self._spans or second not in self._spans:
                     cause = f"The relation {ends[:40]!r} does not join two spans"
-                    raise self._document.source.error(cause, row.line, "Export the document again.")
+                    raise self._error(cause, row.line, "Export the document again.")
                 self._links.append((first, second))
 
     def _span_at(self, layer: WebAnnoLayer, position: str, number: str | None) -> str:

@@ -1,7 +1,6 @@
 """XLIFF 1.2 and 2, the formats in which translation tools exchange their jobs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from evalstudio.annotations.corpus import Corpus
@@ -38,7 +37,7 @@ def _segments(unit: "Element") -> list[_Segment]:
     return [("", unit.find("{*}source"), target, state)]
 
 
-def _units(source: Source, file: "Element") -> Iterator[TranslationUnit]:
+def _units(source: Source, file: "Element", is_alone: bool) -> Iterator[TranslationUnit]:
     document = file.get("original") or file.get("id")
     for unit in file.iter("{*}trans-unit", "{*}unit"):
         marks = (element.get("translate") for element in (unit, *unit.iterancestors()))
@@ -53,6 +52,8 @@ def _units(source: Source, file: "Element") -> Iterator[TranslationUnit]:
             original, translation = ("" if side is None else text_of(side, source) for side in sides)
             draft = state in ("new", "initial", "rejected") or state.startswith("needs-")
             key = f"{name}:{number}" if len(segments) > 1 else name
+            # An id is unique only in its file.
+            key = key if is_alone else f"{meta.get('document', '')}:{key}"
             yield TranslationUnit(Item(original, key, meta), translation, line_of(unit), draft)
 
 
@@ -67,15 +68,7 @@ def _read(source: Source) -> Corpus:
     target = choose_target(source, declared) if declared else ""
     files = [file for language in by_language if language in ("", target) for file in by_language[language]]
     source.leave_out("files in other languages", sum(map(len, by_language.values())) - len(files))
-    units = [unit for file in files for unit in _units(source, file)]
-    if len(files) > 1:
-        # An id is unique only in its file.
-        units = [
-            replace(
-                unit, item=replace(unit.item, key=f"{unit.item.meta.get('document', '')}:{unit.item.key}")
-            )
-            for unit in units
-        ]
+    units = [unit for file in files for unit in _units(source, file, len(files) == 1)]
     return bilingual_corpus(source, units, target)
 
 

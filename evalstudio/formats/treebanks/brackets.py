@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.trees import NO_PARSE, TOKEN, TRACE, ParseTree, tree_of
 from evalstudio.core.datasets import Layer
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_of_words
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns
 from evalstudio.formats.format import Evidence, Format, Written, count_notes
@@ -100,11 +100,7 @@ def _finished(tree: _OpenTree, source: Source) -> tuple[int, ParseTree]:
 
 def sentence_of(tree: ParseTree) -> Item:
     words = [leaf.text for leaf in tree.leaves if leaf.tag != TRACE]
-    tokens, start = [], 0
-    for word in words:
-        tokens.append((start, start + len(word)))
-        start += len(word) + 1
-    return Item(" ".join(words), tokens=tuple(tokens), sentences=(0,) if words else ())
+    return item_of_words(words, "", {}, (0,) if words else ())
 
 
 def _evidence(source: Source) -> Evidence:

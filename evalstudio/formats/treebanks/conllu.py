@@ -71,7 +71,7 @@ def read_sentences(source: Source) -> Iterator[ConlluSentence]:
     comments: list[str] = []
     rows: list[list[str]] = []
     lines: list[int] = []
-    for number, line in enumerate(source.lines, 1):
+    for number, line in enumerate([*source.lines, ""], 1):
         if not line or line.isspace():
             if rows:
                 yield check_numbering(ConlluSentence(comments, rows, lines), source)
@@ -88,8 +88,6 @@ def read_sentences(source: Source) -> Iterator[ConlluSentence]:
                 cells = _repaired_cells(line, number, source)
             rows.append(cells)
             lines.append(number)
-    if rows:
-        yield check_numbering(ConlluSentence(comments, rows, lines), source)
 
 
 def _repaired_cells(line: str, number: int, source: Source) -> list[str]:
@@ -168,7 +166,7 @@ def lay_out(sentences: Sequence[ConlluSentence], key: str = "") -> Passage:
         gap, comments, last_end = "", "\n".join(sentence.comments), length
         inside: list[Extent] = []
         for position, row in enumerate(sentence.rows):
-            number, form, lemma, upos, xpos, feats, head, deprel, deps, misc = row
+            number, form, misc = row[0], row[1], row[-1]
             if "." in number:
                 start = end = last_end
             elif inside:
@@ -183,24 +181,8 @@ def lay_out(sentences: Sequence[ConlluSentence], key: str = "") -> Passage:
             if number.isdigit():
                 tokens.append((start, end))
                 last_end = end
-            words.append(
-                Word(
-                    index,
-                    number,
-                    form,
-                    lemma,
-                    upos,
-                    xpos,
-                    feats,
-                    head,
-                    deprel,
-                    deps,
-                    misc,
-                    start,
-                    end,
-                    comments,
-                )
-            )
+            # A word's fields are in the order of the ten cells, which mypy cannot count.
+            words.append(Word(index, *row, start, end, comments))  # type: ignore[call-arg, arg-type]
             comments = ""
     item = Item("".join(pieces), key, tokens=tuple(tokens), sentences=tuple(firsts))
     return Passage(item, tuple(words), [line for sentence in sentences for line in sentence.lines])
