@@ -16,7 +16,7 @@ from evalstudio.metrics.bracket_matching import (
     TreeMatch,
     match_trees,
 )
-from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Breakdown, Case, CaseMeasure, ratio
 
 METRICS = (
     Metric("bracket_f1", "F1", "The harmonic mean of bracket precision and recall."),
@@ -62,7 +62,7 @@ def reported_label(label: str, rules: BracketRules) -> str:
     return (rules.parameters.label_groups.get(label, label) or "(root)") if rules.parameters.labelled else ""
 
 
-class BracketMeasure(Measure):
+class BracketMeasure(CaseMeasure):
     def __init__(self, rules: BracketRules, labels: Sequence[str] = (), with_crossing: bool = False) -> None:
         """The bracket scores are also given for each of `labels`, named as by `reported_label`."""
         self._rules = rules
@@ -73,13 +73,7 @@ class BracketMeasure(Measure):
         root = "skipped" if rules.skip_root else "own" if rules.skip_failed else "gold"
         self.signature = f"scorer:evalb|parameters:{rules.parameters.signature}|{how}|root:{root}|unicode:NFC"
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        counts = np.zeros((len(cases), self.width))
-        for row, case in enumerate(cases):
-            counts[row] = self._count(case)
-        return counts
-
-    def _count(self, case: Case) -> list[int]:
+    def count_case(self, case: Case) -> list[int]:
         match, row = match_case(case, self._rules), [0] * self.width
         counts = Counter([match.failure] if case.answer.trees else [])
         if not is_skipped(case, match, self._rules):

@@ -9,7 +9,7 @@ import numpy as np
 from evalstudio.annotations.spans import Span
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.assignment import Pair, best_pairs
-from evalstudio.metrics.measure import Array, Case, Measure, harmonic_mean, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, harmonic_mean, ratio
 from evalstudio.metrics.mentions import AlignedChains, CorefRules, NumberedMention, align_chains
 
 Chains = Sequence[Sequence[int]]
@@ -123,7 +123,7 @@ def _shared_pairs(overlaps: Mapping[Pair, int]) -> tuple[int, int]:
     return links, _pairs([by_gold.total()]) - linked_by_either
 
 
-class CorefMeasure(Measure):
+class CorefMeasure(CaseMeasure):
     """All the metrics. As in the reference scorers, a zero denominator gives 0."""
 
     metrics = METRICS
@@ -133,12 +133,9 @@ class CorefMeasure(Measure):
         self.rules = rules
         self.signature = rules.signature
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        counts = np.zeros((len(cases), self.width))
-        for row, case in enumerate(cases):
-            aligned = align_chains(case.item, case.gold, case.answer, self.rules)
-            counts[row] = count_chains(_numbers(aligned.gold), _numbers(aligned.answer))
-        return counts
+    def count_case(self, case: Case) -> list[float]:
+        aligned = align_chains(case.item, case.gold, case.answer, self.rules)
+        return count_chains(_numbers(aligned.gold), _numbers(aligned.answer))
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         counts = totals.reshape(*totals.shape[:-1], len(COUNTED), 4)

@@ -12,7 +12,7 @@ from evalstudio.annotations.words import Word
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.unicode_forms import in_form
-from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Breakdown, Case, CaseMeasure, ratio
 
 FUNCTION_RELATIONS = frozenset(["aux", "case", "cc", "clf", "cop", "det", "mark"])
 CONTENT_RELATIONS = frozenset({
@@ -208,7 +208,7 @@ def _sentences(answer: Answer, nodes: Sequence[Node]) -> list[Extent]:
     return [(node.token[0], ends[node.word.sentence]) for node in nodes if node.word.number == "1"]
 
 
-class DependencyMeasure(Measure):
+class DependencyMeasure(CaseMeasure):
     """As in the UD scorer, a zero denominator gives 0."""
 
     signature = "scorer:conll18|punctuation:yes|subtypes:no|unicode:NFC"
@@ -219,14 +219,8 @@ class DependencyMeasure(Measure):
         self.width = 3 * (len(COUNTED) + len(relations))
         self.metrics = METRICS + PARTS if with_parts else METRICS
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        counts = np.zeros((len(cases), self.width))
-        for row, case in enumerate(cases):
-            counts[row] = self._count(case.gold, case.answer)
-        return counts
-
-    def _count(self, gold: Answer, answer: Answer) -> list[int]:
-        sides = align_words(gold, answer)
+    def count_case(self, case: Case) -> list[int]:
+        sides = align_words(case.gold, case.answer)
         right = dict.fromkeys(COUNTED, 0)
         by_relation = [0] * (3 * len(self._relations))
         for node in sides[0]:
@@ -243,7 +237,7 @@ class DependencyMeasure(Measure):
         totals = {name: content if name in _OF_CONTENT else list(map(len, sides)) for name in COUNTED}
         for name, (expected, predicted) in {
             "tokens": [{node.token for node in side} for side in sides],
-            "sentences": [set(_sentences(gold, sides[0])), set(_sentences(answer, sides[1]))],
+            "sentences": [set(_sentences(case.gold, sides[0])), set(_sentences(case.answer, sides[1]))],
         }.items():
             right[name], totals[name] = len(expected & predicted), [len(expected), len(predicted)]
         return [count for name in COUNTED for count in (right[name], *totals[name])] + by_relation

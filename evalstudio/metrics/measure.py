@@ -89,6 +89,16 @@ class Measure(ABC):
         return []
 
 
+class CaseMeasure(Measure):
+    """A measure that counts each case by itself."""
+
+    @abstractmethod
+    def count_case(self, case: Case) -> Sequence[float]: ...
+
+    def count(self, cases: Sequence[Case]) -> Array:
+        return np.fromiter(map(self.count_case, cases), np.dtype((np.float64, (self.width,))), len(cases))
+
+
 def ratio(numerator: Array, denominator: Array, otherwise: float = np.nan) -> Array:
     """Division that gives `otherwise` where the denominator is 0."""
     shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))

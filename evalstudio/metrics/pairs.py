@@ -1,7 +1,7 @@
 """Scores for minimal pairs, from the surprisal that a model gave each sentence."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -11,7 +11,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.core.conditions import is_identical, prediction_of, split_pair
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.measure import Array, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
 
 
 class PairVerdict(StrEnum):
@@ -131,104 +131,77 @@ FURTHER = (
     Metric("unscored", "Unscored pairs", "The share of pairs not run, or that could not be scored.", False),
 )
 
-(
-    _PAIRS,
-    _CREDITED,
-    _SCORED,
-    _GOOD,
-    _BAD,
-    _INFINITE,
-    _ENTROPY,
-    _ENTROPIES,
-    _CERTAINTY,
-    _CERTAINTIES,
-    _TIES,
-    _IDENTICAL,
-    _UNSCORABLE,
-    _NOT_RUN,
-    _CREDITED_TIES,
-    _SKIPPED,
-    _WIDTH,
-) = range(17)
-
-_VERDICT_COLUMNS = {
-    PairVerdict.TIE: _TIES,
-    PairVerdict.IDENTICAL: _IDENTICAL,
-    PairVerdict.UNSCORABLE: _UNSCORABLE,
-    PairVerdict.NOT_RUN: _NOT_RUN,
-}
+_SUMS = ("good", "bad", "entropy", "certainty")
+_TALLIES = ("pairs", "skipped", "credited", "credited ties", "scored", "infinite", "entropies", "certainties")
+_COUNTS = (*_SUMS, *_TALLIES, *PairVerdict)
+_NO_COUNTS = dict.fromkeys(_COUNTS, 0.0)
 
 
-class PairMeasure(Measure):
-    width = _WIDTH
+class PairMeasure(CaseMeasure):
+    width = len(_COUNTS)
 
     def __init__(self, chance: float = 0.5, *, skip_identical: bool = False, further: bool = False) -> None:
         self.metrics = (replace(ACCURACY, chance=chance), *USUAL[1:], *(FURTHER if further else ()))
         self.skip_identical = skip_identical
         self.signature = f"foil:strongest|identical:{'skip' if skip_identical else 'count'}"
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        return np.array([self._count(case) for case in cases], dtype=np.float64).reshape(-1, _WIDTH)
+    def count_case(self, case: Case) -> list[float]:
+        return list((_NO_COUNTS | self._named_counts(case)).values())
 
-    def _count(self, case: Case) -> list[float]:
-        row = [0.0] * _WIDTH
+    def _named_counts(self, case: Case) -> dict[str, float]:
         if self.skip_identical and is_identical(case.item):
-            row[_SKIPPED] = 1
-            return row
+            return {"skipped": 1}
         outcome = preference(case.item, case.answer)
-        row[_PAIRS], row[_CREDITED] = 1, outcome.credited
-        if outcome.verdict in _VERDICT_COLUMNS:
-            row[_VERDICT_COLUMNS[outcome.verdict]] = 1
-            row[_CREDITED_TIES] = outcome.credited
+        counts: dict[str, float] = {"pairs": 1, outcome.verdict: 1, "credited": outcome.credited}
+        counts["credited ties"] = outcome.credited and outcome.verdict is not PairVerdict.CORRECT
         if outcome.grammatical is None or outcome.ungrammatical is None:
-            return row
-        row[_SCORED] = 1
+            return counts
+        counts["scored"] = 1
         # An infinite count would turn every resample into NaN, even those that leave it out.
         if math.isinf(outcome.grammatical + outcome.ungrammatical):
-            row[_INFINITE] = 1
+            counts["infinite"] = 1
         else:
-            row[_GOOD], row[_BAD] = outcome.grammatical, outcome.ungrammatical
+            counts["good"], counts["bad"] = outcome.grammatical, outcome.ungrammatical
         reading, _ = split_pair(case.answer.readings)
         if reading.entropy is not None:
-            row[_ENTROPY], row[_ENTROPIES] = reading.entropy, 1
+            counts["entropy"], counts["entropies"] = reading.entropy, 1
         if reading.certainty is not None:
-            row[_CERTAINTY], row[_CERTAINTIES] = reading.certainty, 1
-        return row
+            counts["certainty"], counts["certainties"] = reading.certainty, 1
+        return counts
 
     def score(self, totals: Array) -> Mapping[str, Array]:
-        sums = np.moveaxis(totals, -1, 0)
-        good, bad = (np.where(sums[_INFINITE] > 0, np.nan, sums[column]) for column in (_GOOD, _BAD))
+        sums = dict(zip(_COUNTS, np.moveaxis(totals, -1, 0), strict=True))
+        good, bad = (np.where(sums["infinite"] > 0, np.nan, sums[side]) for side in ("good", "bad"))
         values = {
-            "accuracy": ratio(sums[_CREDITED], sums[_PAIRS]),
-            "surprisal_difference": ratio(bad - good, sums[_SCORED]),
+            "accuracy": ratio(sums["credited"], sums["pairs"]),
+            "surprisal_difference": ratio(bad - good, sums["scored"]),
             "normalised_surprisal_difference": ratio(bad - good, good),
-            "entropy": ratio(sums[_ENTROPY], sums[_ENTROPIES]),
-            "certainty": ratio(sums[_CERTAINTY], sums[_CERTAINTIES]),
-            "surprisal_grammatical": ratio(good, sums[_SCORED]),
-            "surprisal_ungrammatical": ratio(bad, sums[_SCORED]),
-            "ties": ratio(sums[_TIES], sums[_PAIRS]),
-            "identical": ratio(sums[_IDENTICAL], sums[_PAIRS]),
-            "unscored": ratio(sums[_UNSCORABLE] + sums[_NOT_RUN], sums[_PAIRS]),
+            "entropy": ratio(sums["entropy"], sums["entropies"]),
+            "certainty": ratio(sums["certainty"], sums["certainties"]),
+            "surprisal_grammatical": ratio(good, sums["scored"]),
+            "surprisal_ungrammatical": ratio(bad, sums["scored"]),
+            "ties": ratio(sums[PairVerdict.TIE], sums["pairs"]),
+            "identical": ratio(sums[PairVerdict.IDENTICAL], sums["pairs"]),
+            "unscored": ratio(sums[PairVerdict.UNSCORABLE] + sums[PairVerdict.NOT_RUN], sums["pairs"]),
         }
         return {metric.name: values[metric.name] for metric in self.metrics}
 
     def size(self, metric: str, totals: Array) -> int:
-        columns = {"entropy": _ENTROPIES, "certainty": _CERTAINTIES}
-        return int(totals[columns.get(metric, _SCORED if "surprisal" in metric else _PAIRS)])
+        names = {"entropy": "entropies", "certainty": "certainties"}
+        return int(totals[_COUNTS.index(names.get(metric, "scored" if "surprisal" in metric else "pairs"))])
 
     def remarks(self, totals: Array) -> list[str]:
-        tied = "correct" if totals[_CREDITED_TIES] else "wrong"
+        sums = dict(zip(_COUNTS, totals, strict=True))
+        tied = "correct" if sums["credited ties"] else "wrong"
         remarks = {
-            _NOT_RUN: "Without scores, and counted as wrong",
-            _UNSCORABLE: "Could not be scored, and counted as wrong",
-            _TIES: f"Tied, and counted as {tied}",
-            _IDENTICAL: f"Identical sentences, counted as {tied}",
-            _SKIPPED: "Identical sentences, left out",
-            _INFINITE: "A probability of 0, which leaves mean surprisal undefined",
+            PairVerdict.NOT_RUN: "Without scores, and counted as wrong",
+            PairVerdict.UNSCORABLE: "Could not be scored, and counted as wrong",
+            PairVerdict.TIE: f"Tied, and counted as {tied}",
+            PairVerdict.IDENTICAL: f"Identical sentences, counted as {tied}",
+            "skipped": "Identical sentences, left out",
+            "infinite": "A probability of 0, which leaves mean surprisal undefined",
         }
-        whole = int(totals[_PAIRS] + totals[_SKIPPED])
+        whole = int(sums["pairs"] + sums["skipped"])
         return [
-            f"{remark}: {int(totals[column]):,} of {whole:,} pairs."
-            for column, remark in remarks.items()
-            if totals[column]
+            f"{text}: {int(sums[name]):,} of {whole:,} pairs." for name, text in remarks.items() if sums[name]
         ]

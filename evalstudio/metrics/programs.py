@@ -8,7 +8,7 @@ import numpy as np
 from evalstudio.annotations.code.problems import ALL_TESTS, passes, trials_by_sample
 from evalstudio.core.results import counted
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.measure import Array, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
 
 _NOT_RUN = "some samples have not been run"
 _PROBLEMS, _UNRUN, _UNSPLIT, _TESTS, _SOLVED, _FIXED = range(6)
@@ -21,7 +21,7 @@ def pass_at_k(samples: int, correct: int, k: int) -> float:
     return (comb(samples, k) - comb(samples - correct, k)) / comb(samples, k)
 
 
-class PassRates(Measure):
+class PassRates(CaseMeasure):
     """Means over problems. A problem with no sample counts as failed."""
 
     signature = "mean:problems|estimator:unbiased"
@@ -54,22 +54,19 @@ class PassRates(Measure):
             ),
         )
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        counts = np.zeros((len(cases), self.width))
-        counts[:, _PROBLEMS] = 1
-        for row, case in zip(counts, cases, strict=True):
-            samples = trials_by_sample(case.answer)
-            row[_UNRUN] = sum(not trials for trials in samples)
-            if not samples or row[_UNRUN]:
-                continue
-            shares = [passes(trials) / len(trials) for trials in samples]
-            correct = shares.count(1.0)
-            row[_UNSPLIT] = any(trials[0].test == ALL_TESTS and not passes(trials) for trials in samples)
-            row[_TESTS], row[_SOLVED] = sum(shares) / len(samples), correct / len(samples)
-            for index, k in enumerate(self._ks):
-                short = k > len(samples)
-                row[_FIXED + 2 * index + short] = 1 if short else pass_at_k(len(samples), correct, k)
-        return counts
+    def count_case(self, case: Case) -> list[float]:
+        row, samples = [0.0] * self.width, trials_by_sample(case.answer)
+        row[_PROBLEMS], row[_UNRUN] = 1, sum(not trials for trials in samples)
+        if not samples or row[_UNRUN]:
+            return row
+        shares = [passes(trials) / len(trials) for trials in samples]
+        correct = shares.count(1.0)
+        row[_UNSPLIT] = any(trials[0].test == ALL_TESTS and not passes(trials) for trials in samples)
+        row[_TESTS], row[_SOLVED] = sum(shares) / len(samples), correct / len(samples)
+        for index, k in enumerate(self._ks):
+            short = k > len(samples)
+            row[_FIXED + 2 * index + short] = 1 if short else pass_at_k(len(samples), correct, k)
+        return row
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         def mean(column: int, spoiler: int = _UNRUN) -> Array:

@@ -6,13 +6,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import regex
 
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.languages import UNSPACED_LETTERS
 from evalstudio.core.text.unicode_forms import NFC, in_form
-from evalstudio.metrics.measure import Array, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
 
 PLAIN, SQUAD = "plain", "squad"
 
@@ -83,7 +82,7 @@ def accepted_answers(case: Case) -> list[str]:
     return [text for gold in case.golds for text in gold.texts]
 
 
-class AnswerMatch(Measure):
+class AnswerMatch(CaseMeasure):
     """Means over the questions that have an accepted answer. One left unanswered scores 0."""
 
     width = 4
@@ -106,14 +105,10 @@ class AnswerMatch(Measure):
         self._rules, self._form = rules, form
         self.signature = f"normalise:{rules}|signs:{'dropped' if rules == SQUAD else 'kept'}|unicode:{form}"
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        counts = np.zeros((len(cases), self.width))
-        for row, case in zip(counts, cases, strict=True):
-            if accepted := accepted_answers(case):
-                row[0] = 1
-                if case.answer.texts:
-                    row[1:] = compare_answer(accepted, case.answer.text, self._rules, self._form)
-        return counts
+    def count_case(self, case: Case) -> Sequence[float]:
+        if (accepted := accepted_answers(case)) and case.answer.texts:
+            return 1, *compare_answer(accepted, case.answer.text, self._rules, self._form)
+        return bool(accepted), 0, 0, 0
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         names = ("exact_match", "normalised_match", "token_f1")

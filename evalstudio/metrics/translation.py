@@ -19,7 +19,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric
 from evalstudio.core.text.languages import UNSPACED_SCRIPTS, main_script, script_of_language
 from evalstudio.core.text.unicode_forms import NFC, in_form
-from evalstudio.metrics.measure import Array, Case, Measure, Step, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, Measure, Step, ratio
 from evalstudio.metrics.ngrams import character_counts, word_counts
 from evalstudio.metrics.parallel import core_count, in_processes
 from evalstudio.metrics.sacre import SacrebleuMetric, Segment
@@ -259,7 +259,7 @@ class Ter(_SegmentMeasure):
         return {"ter": 100 * np.where(length > 0, ratio(edits, length), edits > 0)}
 
 
-class ExactMatch(Measure):
+class ExactMatch(CaseMeasure):
     metrics = (EXACT_MATCH,)
     width = 2
 
@@ -273,8 +273,8 @@ class ExactMatch(Measure):
         translation, *references = [text.lower() for text in texts] if self._lowercase else texts
         return bool(case.answer.texts) and translation in references
 
-    def count(self, cases: Sequence[Case]) -> Array:
-        return np.array([(self.matches(case), 1) for case in cases], dtype=np.float64).reshape(-1, 2)
+    def count_case(self, case: Case) -> tuple[int, int]:
+        return self.matches(case), 1
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         return {"exact_match": ratio(totals[..., 0], totals[..., 1])}
