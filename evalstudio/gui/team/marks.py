@@ -70,7 +70,7 @@ def dispute_marks(
     offered = {span.id: n for n, option in enumerate(options) for span in option.earlier}
     concerned = {span.id for span in spans_concerned(work, current)}
     gold = work.gold if work.gold.done else work.agreed
-    credits = credits_of(gold)
+    tips = {number: f"Adjudicated: {who}" for number, who in credits_of(gold).items() if who}
     for span in (span for span in gold.spans if not span.output):
         dispute_here, text, style = disputes.get(span.id), caption(span), Style.SOLID
         colour = span_colour(span, colours)
@@ -90,7 +90,7 @@ def dispute_marks(
         elif span.chain is not None and CHAINS in work.waiting:
             text, colour, style = "✓", "muted", Style.DIMMED
         marks.append(
-            Mark(span.pieces, text, colour, style, dispute_here or span, credits.get(span.id, ""), True)
+            Mark(span.pieces, text, colour, style, dispute_here or span, tips.get(span.id, ""), True)
         )
     return marks
 

@@ -41,7 +41,7 @@ from evalstudio.project.views.team import agreement_blocks, progress_listing
 
 _STATUSES = {"Done": Status.DONE, "Started": Status.IN_PROGRESS, "Flagged": Status.FLAGGED}
 _FEW = 8
-_GAP = "How many spans and links two people differ in, or how far apart their verdicts are, on average."
+_GAP = "How many annotations two people differ in, or how far apart their verdicts are, on average."
 
 
 class TeamPage(Page):

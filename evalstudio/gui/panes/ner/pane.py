@@ -183,7 +183,7 @@ class EntityPane(SpanPane):
                 "Unsure" if span.unsure else "",
                 span.note,
                 f"Accepted from {span.origin}" if span.origin else "",
-                credits_of(self.session.answer).get(span.id, ""),
+                f"Adjudicated: {who}" if (who := credits_of(self.session.answer).get(span.id)) else "",
             ]
         return "\n".join(filter(None, lines))
 
