@@ -38,9 +38,9 @@ def entity_datasets(store: Store) -> list[str]:
 
 
 def same_texts(store: Store, items: Sequence[Item], source: str) -> list[tuple[Item, Item]]:
-    """Each of these items that the dataset `source` has too, however it is spaced, with its twin there."""
-    twins = {letters(item.text): item for item in reversed(store.items.all(source))}
-    return [(item, twin) for item in items if (twin := twins.get(letters(item.text)))]
+    """Each of these items that the dataset `source` has too, however it is spaced, with the match there."""
+    by_letters = {letters(item.text): item for item in reversed(store.items.all(source))}
+    return [(item, match) for item in items if (match := by_letters.get(letters(item.text)))]
 
 
 def start_from_entities(
@@ -55,15 +55,15 @@ def start_from_entities(
     )
     if not pairs:
         raise ProjectError(f"The dataset {source!r} has none of these texts.")
-    if source_layer not in {found.name for found in store.layers.all(source)}:
+    if source_layer not in {known.name for known in store.layers.all(source)}:
         raise ProjectError(f"The dataset {source!r} has no layer named {source_layer!r}.")
-    theirs = store.answers.all(source, source_layer, [twin.id for _, twin in pairs])
+    source_answers = store.answers.all(source, source_layer, [match.id for _, match in pairs])
     answers, added = {}, 0
-    for item, twin in pairs:
+    for item, match in pairs:
         old = store.answers.get(dataset, layer, item.id)
         if old.done and item_id is None:
             continue
-        spans = carry_spans(theirs.get(twin.id, NO_ANSWER), twin, item).spans
+        spans = carry_spans(source_answers.get(match.id, NO_ANSWER), match, item).spans
         new = adopt(with_treebank(store, dataset, item.id, old), spans, source_layer)
         if len(new.spans) > len(old.spans):
             added += len(new.spans) - len(old.spans)

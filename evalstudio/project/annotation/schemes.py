@@ -42,7 +42,7 @@ def label_presets() -> dict[str, Preset]:
         name: Preset(
             table["title"],
             tuple(Label(label, description=meaning) for label, meaning in table["labels"].items()),
-            tuple(Attribute(each, tuple(values)) for each, values in table.get("attributes", {}).items()),
+            tuple(Attribute(field, tuple(values)) for field, values in table.get("attributes", {}).items()),
         )
         for name, table in tables.items()
     }
@@ -55,15 +55,14 @@ def add_label_preset(store: Store, dataset: str, name: str) -> None:
             f"There is no preset named {name!r}. The presets are: {', '.join(label_presets())}."
         )
     preset, attributes = label_presets()[name], store.fields.all(dataset)
-    labelled, attributed = (
-        {label.name for label in store.labels.all(dataset)},
-        {each.name for each in attributes},
-    )
+    label_names = {label.name for label in store.labels.all(dataset)}
+    attribute_names = {attribute.name for attribute in attributes}
     with store.step(f"Add the labels of {preset.title}"):
         for label in preset.labels:
-            if label.name not in labelled:
+            if label.name not in label_names:
                 store.labels.put(dataset, label)
-        store.fields.put(dataset, [*attributes, *(a for a in preset.attributes if a.name not in attributed)])
+        missing = [attribute for attribute in preset.attributes if attribute.name not in attribute_names]
+        store.fields.put(dataset, [*attributes, *missing])
 
 
 def put_attribute(
@@ -80,7 +79,7 @@ def put_attribute(
     Without it, one value that takes another's place is its new name.
     """
     attributes = store.fields.all(dataset)
-    old = next((each for each in attributes if each.name == was), None)
+    old = next((known for known in attributes if known.name == was), None)
     if was is not None and old is None:
         raise ProjectError(f"There is no attribute named {was!r}.")
     if old and renamed is None:
@@ -95,7 +94,7 @@ def put_attribute(
     if old and any(store.shares.items_given(layer.id) for layer in store.layers.all(dataset)):
         _refuse_reused_names(store, dataset, old, attribute, renamed or {})
     with store.step(f"Change the attribute {was}" if was else f"Add the attribute {attribute.name}"):
-        changed = [attribute if each.name == was else each for each in attributes]
+        changed = [attribute if known.name == was else known for known in attributes]
         store.fields.put(dataset, changed if was else [*attributes, attribute])
         if was and (renamed or was != attribute.name):
             store.fields.rename(dataset, was, attribute.name, renamed or {})
@@ -104,7 +103,7 @@ def put_attribute(
 def _refuse_reused_names(
     store: Store, dataset: str, old: Attribute, new: Attribute, renamed: Mapping[str, str]
 ) -> None:
-    """Work that comes back has the names that it went out with, so a name must keep one meaning."""
+    """Returned hand-outs use the names that they were made with, so a name must keep one meaning."""
     for value in new.values:
         meant = store.fields.as_named_here(dataset, Attribute(old.name, (value,))).values
         if any(renamed.get(name, name) != value for name in meant):
@@ -115,15 +114,15 @@ def _refuse_reused_names(
 
 
 def renamed_value(old: Sequence[str], new: Sequence[str]) -> dict[str, str]:
-    """If one value has gone from a list and one has come, the first with the second."""
-    gone, come = ([value for value in one if value not in other] for one, other in ((old, new), (new, old)))
-    return {gone[0]: come[0]} if len(gone) == len(come) == 1 else {}
+    """`{old value: new value}` if exactly one value was removed and one added; otherwise empty."""
+    removed, added = [v for v in old if v not in new], [v for v in new if v not in old]
+    return {removed[0]: added[0]} if len(removed) == len(added) == 1 else {}
 
 
 def remove_attribute(store: Store, dataset: str, name: str) -> None:
     """Remove an attribute, and its values from the spans of every layer."""
     with store.step(f"Remove the attribute {name}"):
-        store.fields.put(dataset, [each for each in store.fields.all(dataset) if each.name != name])
+        store.fields.put(dataset, [known for known in store.fields.all(dataset) if known.name != name])
         store.fields.rename(dataset, name, "", {})
 
 
