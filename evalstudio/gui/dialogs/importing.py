@@ -342,11 +342,11 @@ class ImportDialog(WorkingDialog):
     def _imported(self) -> None:
         assert self.preview is not None
         session, preview = self.session, self.preview
-        first_new = session.listing.total
         self.done(self.DialogCode.Accepted)
         if preview.target.dataset != session.dataset_name:
             session.open_dataset(preview.target.dataset)
-        elif preview.added and first_new and (item_id := session.listing.at(first_new)):
+        # The list may have taken in the new items before this runs, so count back from its end.
+        elif preview.added and (item_id := session.listing.at(session.listing.total - preview.added)):
             session.go_to(item_id)
         session.notify(f"Imported {_outcome(preview)}.")
 

@@ -29,7 +29,7 @@ class Compared(NamedTuple):
 
     verdict: str
     """Empty while the reference has no answer to compare with."""
-    own: Span | None
+    edited: Span | None
     other: Span | None
 
 

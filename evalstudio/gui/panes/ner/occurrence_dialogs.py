@@ -8,7 +8,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.core.text.tokens import Tokens
-from evalstudio.gui.panes.ner.scheme import Scheme
+from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog, SearchField, TableView, Text, button, row
 from evalstudio.gui.widgets.text import DirectedCells
@@ -139,7 +139,7 @@ class EverywhereDialog(Dialog):
 class SearchDialog(Dialog):
     """A concordance of words, or of the edited layer's entities."""
 
-    def __init__(self, session: Session, scheme: Scheme, words: str) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, words: str) -> None:
         super().__init__(session.window, "Search all documents", "Open")
         self._session = session
         self.occurrences: list[Occurrence] = []

@@ -20,7 +20,7 @@ from evalstudio.project.annotation.suggestions import LONGEST_WORDS, Gazetteer, 
 _FEW = 400
 
 
-class Overlay:
+class EntityOverlay:
     def __init__(self, session: Session) -> None:
         self.system = ""
         """The layer that suggests, or nothing."""

@@ -18,10 +18,10 @@ from evalstudio.gui.panes.ner.comparison import Compared
 from evalstudio.gui.panes.ner.extras import Suggested
 from evalstudio.gui.panes.ner.legend import Legend
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
-from evalstudio.gui.panes.ner.overlay import Overlay
-from evalstudio.gui.panes.ner.scheme import Scheme, next_value
+from evalstudio.gui.panes.ner.overlay import EntityOverlay
+from evalstudio.gui.panes.ner.scheme import LabelSet, next_value
 from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog, PresetDialog
-from evalstudio.gui.panes.ner.side import SidePanel
+from evalstudio.gui.panes.ner.side import LabelPanel
 from evalstudio.gui.panes.spanpane import SpanPane, is_own
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
@@ -47,9 +47,9 @@ def _is_difference(mark: Mark) -> bool:
 class EntityPane(SpanPane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.scheme = Scheme()
+        self.scheme = LabelSet()
         self._reserved = {key for name in commands() if name.startswith(_AREAS) for key in keys_of(name)}
-        self.overlay = Overlay(session)
+        self.overlay = EntityOverlay(session)
         self._scheme_actions: list[Action] = []
         runs: dict[str, Callable[[], object]] = {
             "choose": partial(self._pick, "Label these words", self.label),
@@ -69,7 +69,7 @@ class EntityPane(SpanPane):
         self.commands["remember"].setCheckable(True)
         self.legend = Legend(self.commands["difference"])
         self.body.insertWidget(0, self.legend)
-        self.side = self.panel = SidePanel(self.commands)
+        self.side = self.panel = LabelPanel(self.commands)
         self.panel.labelled.connect(self.label)
         self.panel.label_edit_wanted.connect(self._edit_label)
         self.panel.attribute_set.connect(self._set_attribute)
@@ -80,16 +80,14 @@ class EntityPane(SpanPane):
         self.view.mark_activated.connect(self._activated)
         session.changed.connect(self._project_changed)
         sources = preference(self._preference, dict[str, object]())
-        self.overlay.system, self.overlay.remembering = (
-            str(sources.get("system", "")),
-            bool(sources.get("earlier")),
-        )
+        self.overlay.system = str(sources.get("system", ""))
+        self.overlay.remembering = bool(sources.get("earlier"))
 
     # Showing
 
     def show_item(self) -> None:
         project, dataset = self.session.project, self.session.dataset_name
-        scheme = Scheme(project.labels(dataset), project.attributes(dataset), self._reserved)
+        scheme = LabelSet(project.labels(dataset), project.attributes(dataset), self._reserved)
         if scheme != self.scheme:
             self.scheme = scheme
             self.panel.show_scheme(scheme)
@@ -156,18 +154,16 @@ class EntityPane(SpanPane):
             action.unbind()
         self._scheme_actions = []
         everything: list[Label | Attribute] = [*self.scheme.labels.values(), *self.scheme.attributes.values()]
-        for each in everything:
-            is_label = isinstance(each, Label)
-            kind, title = (
-                ("labels", f"Label as {each.name}") if is_label else ("attributes", f"Set {each.name}")
-            )
-            keys = (self.scheme.keys[each],) if each in self.scheme.keys else ()
+        for entry in everything:
+            if isinstance(entry, Label):
+                kind, title, run = "labels", f"Label as {entry.name}", partial(self.label, entry.name)
+            else:
+                kind, title, run = "attributes", f"Set {entry.name}", partial(self._cycle, entry.name)
+            keys = (self.scheme.keys[entry],) if entry in self.scheme.keys else ()
             command = Command(
-                f"ner.{kind}.{each.name}", title, keys, group=kind, section="Labels and attributes"
+                f"ner.{kind}.{entry.name}", title, keys, group=kind, section="Labels and attributes"
             )
-            self._scheme_actions.append(
-                bind(self, command, partial(self.label if is_label else self._cycle, each.name))
-            )
+            self._scheme_actions.append(bind(self, command, run))
 
     def _show_legend(self) -> None:
         overlay = self.session.overlay if self.session.overlay != self.session.layer else ""
@@ -314,9 +310,9 @@ class EntityPane(SpanPane):
         return rejecting(answer, span) if span.origin or span.id in credits_of(answer) else answer
 
     def _spurious(self) -> Span | None:
-        """The own span under the chosen mark of a comparison, if the other layer lacks it."""
+        """The edited span under the chosen mark of a comparison, if the other layer lacks it."""
         compared = self.view.current.payload if self.view.current else None
-        return compared.own if isinstance(compared, Compared) and compared.other is None else None
+        return compared.edited if isinstance(compared, Compared) and compared.other is None else None
 
     def _suggestion(self) -> Span | None:
         mark = self.view.target(_is_suggestion)
@@ -331,10 +327,10 @@ class EntityPane(SpanPane):
 
     def _take(self, span: Span) -> bool:
         current = self.view.current
-        own = current.payload.own if current and isinstance(current.payload, Compared) else None
-        if own:
-            span = replace(span, note=own.note)
-        answer = self.session.answer.with_spans(add=[span], remove=[own] if own else [])
+        replaced = current.payload.edited if current and isinstance(current.payload, Compared) else None
+        if replaced:
+            span = replace(span, note=replaced.note)
+        answer = self.session.answer.with_spans(add=[span], remove=[replaced] if replaced else [])
         return self.save(answer, f"Accept {span.label} from {span.origin}", span)
 
     @property

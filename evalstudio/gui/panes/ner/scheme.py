@@ -11,7 +11,7 @@ from evalstudio.gui.spanview.marks import Colour
 _DIGITS = "1234567890"
 
 
-class Scheme:
+class LabelSet:
     """Labels without a key of their own get the digit of their place, and after ten a letter.
 
     `reserved` are the keys of the window's commands, which no label may take.
@@ -42,7 +42,7 @@ class Scheme:
             )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scheme) and self._state() == other._state()
+        return isinstance(other, LabelSet) and self._state() == other._state()
 
     def __hash__(self) -> int:
         return hash(self._state())

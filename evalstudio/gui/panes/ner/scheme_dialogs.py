@@ -13,7 +13,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.gui import theme
 from evalstudio.gui.actions import key_for
-from evalstudio.gui.panes.ner.scheme import Scheme
+from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.widgets import Choice, Dialog, Text, button, row
@@ -39,7 +39,7 @@ def _swatch(colour: QColor) -> QIcon:
 class _SchemeDialog(Dialog):
     """The name and the key, which labels and attributes both have, and a way to remove either."""
 
-    def __init__(self, session: Session, scheme: Scheme, noun: str, old: Label | Attribute | None) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, noun: str, old: Label | Attribute | None) -> None:
         super().__init__(
             session.window, f"Edit {old.name}" if old else f"Add {noun}", "Apply" if old else "Add"
         )
@@ -67,7 +67,7 @@ class _SchemeDialog(Dialog):
 
 
 class LabelDialog(_SchemeDialog):
-    def __init__(self, session: Session, scheme: Scheme, old: Label | None = None) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, old: Label | None = None) -> None:
         super().__init__(session, scheme, "a label", old)
         self._old = old
         self.description = QLineEdit(old.description if old else "")
@@ -124,7 +124,7 @@ class LabelDialog(_SchemeDialog):
 
 
 class AttributeDialog(_SchemeDialog):
-    def __init__(self, session: Session, scheme: Scheme, old: Attribute | None = None) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, old: Attribute | None = None) -> None:
         super().__init__(session, scheme, "an attribute", old)
         self._old = old
         self.hint.say("Its key gives the chosen span each value in turn. Exports have a column for it.")

@@ -11,7 +11,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Attribute, Label
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
-from evalstudio.gui.panes.ner.scheme import Scheme
+from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.widgets import (
@@ -76,7 +76,7 @@ class LabelButton(QAbstractButton):
             painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, name)
 
 
-class SidePanel(VerticalScroll):
+class LabelPanel(VerticalScroll):
     labelled = Signal(str)
     label_edit_wanted = Signal(str)
     attribute_set = Signal(str, str)
@@ -126,7 +126,7 @@ class SidePanel(VerticalScroll):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._rows: list[QWidget] = []
 
-    def show_scheme(self, scheme: Scheme) -> None:
+    def show_scheme(self, scheme: LabelSet) -> None:
         for old in self._rows:
             old.hide()
             old.deleteLater()

@@ -16,7 +16,7 @@ from evalstudio.core.text.tokens import tokenize
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
-from evalstudio.gui.panes.ner.scheme import Scheme
+from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog
 from evalstudio.project.project import Project
 from tests.gui.driving import click, dialog, drop, find_button, open_dialogs, press, type_text, wait_until
@@ -225,7 +225,7 @@ def test_renaming_rekeying_recolouring_merging_and_removing_a_label(annotate):
 
 def test_keys_are_given_out_without_clashes():
     labels = [Label("a"), Label("b", key="1"), Label("c", key="."), *(Label(f"n{n}") for n in range(9))]
-    scheme = Scheme(labels, [Attribute("number")], reserved={"."})
+    scheme = LabelSet(labels, [Attribute("number")], reserved={"."})
     assert list(map(scheme.keys.get, [*labels, Attribute("number")])) == [*"2134567890ABN"]
 
 
@@ -417,3 +417,11 @@ def test_renaming_a_value_reaches_every_layer_and_asks_when_it_is_unclear(annota
     assert attributes(window) == [(("gender", "f"), ("kind", "name"))]
     press("Ctrl+Z", "Ctrl+Z")
     assert attributes(window, "gold") == [(("gender", "fem"), ("kind", "name"))]
+
+
+def test_an_import_into_the_open_dataset_shows_its_first_new_text(annotate, tmp_path):
+    window = annotate()
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(f"Text {name} is new.")
+    import_files(window, *(tmp_path / f"{name}.txt" for name in "abc"))
+    assert (window.session.dataset_name, window.pane.view.text) == ("d", "Text a is new.")
