@@ -11,7 +11,7 @@ from evalstudio.annotations.contributors import CONTRIBUTORS, Contributor
 from evalstudio.annotations.decisions import DECISIONS, Decision
 from evalstudio.annotations.field_values import FIELD_VALUES, REJECTED_VALUES, FieldValue
 from evalstudio.annotations.judgments import ERRORS, JUDGMENTS, Judgment
-from evalstudio.annotations.kind import Kind
+from evalstudio.annotations.kind import Kind, new_id
 from evalstudio.annotations.link_decisions import LINK_DECISIONS, LinkDecision
 from evalstudio.annotations.majority_requests import MAJORITY_REQUESTS, MajorityRequest
 from evalstudio.annotations.readings import READINGS, Reading
@@ -21,6 +21,8 @@ from evalstudio.annotations.texts import TEXTS
 from evalstudio.annotations.trees import TREES, ParseTree
 from evalstudio.annotations.trials import TRIALS, Trial
 from evalstudio.annotations.words import WORDS, Word
+from evalstudio.core.bulk import quick_to_make
+from evalstudio.core.sequences import Edited
 
 KINDS: tuple[Kind[Any], ...] = (
     TEXTS,
@@ -52,6 +54,7 @@ class Status(StrEnum):
     FLAGGED = "flagged"
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Answer:
     """One author's answer to one item. It holds the kinds that its dataset asks for.
@@ -69,7 +72,7 @@ class Answer:
     words: tuple[Word, ...] = ()
     judgments: tuple[Judgment, ...] = ()
     readings: tuple[Reading, ...] = ()
-    """The grammatical sentence first, then its foils."""
+    """One for each of the item's conditions, in their order."""
     trials: tuple[Trial, ...] = ()
     rejected: tuple[Span, ...] = ()
     """Spans that were proposed and turned down, in `span_order`."""
@@ -97,12 +100,13 @@ class Answer:
 
     def with_spans(self, add: Iterable[Span] = (), remove: Iterable[Span] = ()) -> "Answer":
         """A copy with spans removed and added, without sorting or comparing the others."""
-        spans = list(self.spans)
+        spans, went, add = list(self.spans), [], list(add)
         for span in remove:
-            del spans[spans.index(span, bisect_left(spans, span_order(span), key=span_order))]
+            place = spans.index(span, bisect_left(spans, span_order(span), key=span_order))
+            went.append(spans.pop(place))
         for span in add:
             insort(spans, span, key=span_order)
-        return replace(self, spans=tuple(spans))
+        return replace(self, spans=Edited.of(spans, self.spans, went, add, new_id()))
 
 
 NO_ANSWER = Answer(Status.NOT_STARTED)

@@ -1,7 +1,7 @@
 """Edits and comparisons of whole answers. They loop over the kinds, and name none."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, count
@@ -11,6 +11,7 @@ from typing import Any
 from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target, new_id
+from evalstudio.core.sequences import Edited
 from evalstudio.core.text.rewording import Rewording
 
 Edit = Callable[[Kind[Any], Any], Any]
@@ -114,6 +115,7 @@ def references(answer: Answer, target: Target) -> set[Any]:
 
 
 _WITH_IDS = [kind for kind in KINDS if kind.has_ids]
+_referrers = attrgetter(*(kind.name for kind in _kinds_referring(Target.ANNOTATION)))
 
 
 def _identified(answer: Answer) -> Iterator[Any]:
@@ -127,7 +129,7 @@ def unused_ids(answer: Answer) -> Iterator[int]:
 
 
 def _has_references(answer: Answer) -> bool:
-    return any(kind.get(answer) for kind in _kinds_referring(Target.ANNOTATION))
+    return any(_referrers(answer))
 
 
 def tidied(answer: Answer, earlier: Answer = NO_ANSWER) -> Answer:
@@ -135,17 +137,43 @@ def tidied(answer: Answer, earlier: Answer = NO_ANSWER) -> Answer:
 
     Of an annotation and a copy of it, the one that the `earlier` answer had keeps the id.
     """
-    ids = list(map(_id, _identified(answer)))
-    if len(set(ids)) < len(ids):
+    if _repeats_an_id(answer, earlier):
         answer = _with_distinct_ids(answer, earlier)
     if not _has_references(answer):
         return answer
     for kind in _kinds_referring(Target.ANNOTATION):
         if kind.order and kind.get(answer):
             answer = kind.put(answer, kind.get(answer))
-    if gone := dict.fromkeys(references(answer, Target.ANNOTATION).difference(ids)):
+    if gone := dict.fromkeys(references(answer, Target.ANNOTATION).difference(map(_id, _identified(answer)))):
         answer = renamed(answer, {Target.ANNOTATION: gone})
     return _with_attributes(answer)
+
+
+def _repeats_an_id(answer: Answer, earlier: Answer) -> bool:
+    ids: list[int] = []
+    for kind in _WITH_IDS:
+        if annotations := kind.get(answer):
+            if (
+                not ids
+                and _keeps_ids_distinct(kind.get(earlier), annotations)
+                and _others_are_same(kind, answer, earlier)
+            ):
+                return False
+            ids += map(_id, annotations)
+    return len(set(ids)) < len(ids)
+
+
+def _others_are_same(edited: Kind[Any], answer: Answer, earlier: Answer) -> bool:
+    return all(kind.get(answer) is kind.get(earlier) for kind in _WITH_IDS if kind is not edited)
+
+
+def _keeps_ids_distinct(old: Sequence[Any], new: Sequence[Any]) -> bool:
+    """Whether an edit only brought ids that it freed or that are new, which spares reading a long answer."""
+    if not (isinstance(old, Edited) and isinstance(new, Edited) and new.basis is old):
+        return False
+    came = list(map(_id, new.came))
+    unseen = set(came).difference(map(_id, new.went))
+    return len(set(came)) == len(came) and all(old.last_id < number < new.last_id for number in unseen)
 
 
 def _with_distinct_ids(answer: Answer, earlier: Answer) -> Answer:

@@ -8,6 +8,7 @@ from typing import Any
 
 from evalstudio.annotations.kind import Kind, Output, Seconds
 from evalstudio.annotations.spans import Span, moved, respelt
+from evalstudio.core.bulk import quick_to_make
 from evalstudio.core.text.rewording import Rewording
 
 SEVERITY = "severity"
@@ -78,6 +79,7 @@ class ErrorSpan(Span):
         return self.note
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Judgment:
     """A preference, a rating or error spans. `first` and `second` name layers of the same dataset."""

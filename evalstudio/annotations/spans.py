@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from evalstudio.annotations.kind import Author, Kind, Output, Rivalry, SpanLabel, id_field
+from evalstudio.core.bulk import quick_to_make
 from evalstudio.core.items import Extent
 from evalstudio.core.text.rewording import Rewording
 
 S = TypeVar("S", bound="Span")
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Span:
     """A stretch of an item's text or of a layer's output, from `start` up to but not including `end`."""

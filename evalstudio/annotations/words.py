@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from evalstudio.annotations.kind import Kind
+from evalstudio.core.bulk import quick_to_make
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Word:
     """One row of CoNLL-U: a word (`3`), a multiword token (`3-4`) or an empty node (`3.1`)."""

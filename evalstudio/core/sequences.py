@@ -9,16 +9,37 @@ from typing import TypeVar
 T = TypeVar("T", bound=Hashable)
 
 
+class Edited(tuple[T, ...]):
+    """A tuple that knows how it was made from another, so that neither the store nor a view need search."""
+
+    basis: Sequence[T] | None
+    went: Sequence[T]
+    came: Sequence[T]
+    last_id: int
+    """The newest id that had been given out when it was made."""
+
+    @classmethod
+    def of(
+        cls, values: Iterable[T], basis: Sequence[T], went: Sequence[T], came: Sequence[T], last_id: int
+    ) -> "Edited[T]":
+        edited = cls(values)
+        edited.basis, edited.went, edited.came, edited.last_id = basis, went, came, last_id
+        if isinstance(basis, Edited):
+            basis.basis = None  # Or each would keep all its predecessors in memory.
+        return edited
+
+    def __reduce__(self) -> tuple[type, tuple[tuple[T, ...]]]:
+        return tuple, (self[:],)
+
+
 def difference(old: Sequence[T], new: Sequence[T]) -> tuple[list[T], list[T]]:
     """The values that went and those that came. Equal values differ if their `id` fields do."""
     if old is new:
         return [], []
+    if isinstance(new, Edited) and getattr(new, "basis", None) is old:
+        old, new = new.went, new.came
     # An edit keeps most of the objects themselves, and identity is far quicker than equality.
     old, new = _middles(old, new, map(is_not, old, new), map(is_not, reversed(old), reversed(new)))
-    if kept := set(map(id, old)).intersection(map(id, new)):
-        went, came = ([value for value in side if id(value) not in kept] for side in (old, new))
-        if len(old) - len(went) == len(new) - len(came) == len(kept):
-            old, new = went, came
     # Values that were read again are only equal, and comparing is quicker than hashing.
     forwards, backwards = (map(ne, _keys(a), _keys(b)) for a, b in ((old, new), (old[::-1], new[::-1])))
     before, after = (Counter(_keys(side)) for side in _middles(old, new, forwards, backwards))

@@ -1,9 +1,9 @@
 """Reading answers, and writing only the rows in which a new answer differs from the old."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from itertools import groupby, islice, repeat
+from itertools import groupby, repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +100,7 @@ class Answers(StorePart):
                 answer = tidied(given, before)
                 if _says_the_same(answer, before):
                     answer = before
-                elif answer == NO_ANSWER:
+                elif answer.status == NO_ANSWER.status and answer == NO_ANSWER:
                     self.delete("layer = ? AND item = ?", number, item)
                 else:
                     cells = (str(answer.status), answer.note, answer.seconds, pack_map(answer.meta))
@@ -197,9 +197,10 @@ class Answers(StorePart):
             if cells:
                 items, *columns = zip(*cells, strict=True)
                 cells.clear()
-                annotations = rows.decode(kind, columns, names)
-                for item, group in groupby(items):
-                    held[item][kind.name] = kind.arranged(islice(annotations, len(list(group))))
+                annotations, start = tuple(rows.decode(kind, columns, names)), 0
+                for item, number in Counter(items).items():
+                    own = annotations[start : (start := start + number)]
+                    held[item][kind.name] = kind.arranged(own) if number > 1 else own
         statuses = {status.value: status for status in Status}
         return {
             item: assembled(
@@ -220,7 +221,8 @@ class Answers(StorePart):
     def _write_annotations(self, dataset: str, changes: Mapping[int, tuple[int, Answer, Answer]]) -> None:
         """`changes` has, by the id of each answer's row, its item and the answer before and after."""
         ids = self.ids(dataset)
-        for kind in KINDS:
+        answers = [answer for _, *pair in changes.values() for answer in pair if answer is not NO_ANSWER]
+        for kind in (kind for kind in KINDS if any(map(kind.get, answers))):
             owners: list[int] = []
             positions: list[int] = []
             added: list[Any] = []
@@ -290,11 +292,9 @@ class Answers(StorePart):
 
 
 def _says_the_same(answer: Answer, other: Answer) -> bool:
-    # Sizes are compared first, since a tuple's `==` walks the whole of two that differ in length.
-    alike = answer.status is other.status and all(
-        len(kind.get(answer)) == len(kind.get(other)) for kind in KINDS
-    )
-    return alike and answer.seconds == other.seconds and canonical(answer) == canonical(other)
+    if answer.status != other.status or answer.seconds != other.seconds:
+        return False
+    return canonical(answer) == canonical(other)
 
 
 def _query(kind: Kind[Any], where: str) -> str:

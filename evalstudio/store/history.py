@@ -146,6 +146,7 @@ class History(StorePart):
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
+        self._store.recording.add_triggers()
         self._stepping = True
         try:
             with self._file.writing():

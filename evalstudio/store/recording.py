@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from evalstudio.core.changes import Aspect
-from evalstudio.core.errors import ProjectError
+from evalstudio.core.errors import ProjectError, SaveError
 from evalstudio.store import schema
 from evalstudio.store.part import StorePart
 
@@ -41,7 +41,7 @@ class Recording(StorePart):
     """A step's images lie under a `side`: twice the step's number for undo, and one more for redo."""
 
     def prepare(self) -> None:
-        """The triggers last as long as the connection."""
+        self._has_triggers = False
         self.columns = {
             table: [row[1] for row in self._file.rows(f"PRAGMA table_info({table})")][1:]
             for table in (*schema.STRUCTURE, *schema.ANSWERS, "versions")
@@ -49,12 +49,23 @@ class Recording(StorePart):
         for table, columns in self.columns.items():
             if len(columns) > schema.IMAGE_WIDTH or not all(map(str.isidentifier, columns)):
                 raise ProjectError(f"{self._file.path} is damaged: its table {table!r} has foreign columns.")
-        self._file.sql.executescript(
+
+    def add_triggers(self) -> None:
+        """Before the connection's first edit, so that readers open sooner. They last as long as it does."""
+        if self._has_triggers:
+            return
+        script = (
             "CREATE TEMP TABLE recording (side, merging);"
             "CREATE TEMP TABLE touched (layer INT, item INT, PRIMARY KEY (layer, item)) WITHOUT ROWID;"
             "CREATE TEMP TABLE aspects (dataset INT, aspect, UNIQUE (dataset, aspect));"
             + "".join(trigger for pair in self.columns.items() for trigger in _triggers(*pair))
         )
+        with self._file.explained(SaveError, "could not be saved"):
+            try:
+                self._file.sql.executescript(f"BEGIN; {script} COMMIT")
+            finally:
+                self._file.sql.rollback()
+        self._has_triggers = True
 
     def start(self, side: int, merging: bool) -> None:
         self.side, self.merging = side, merging

@@ -32,6 +32,8 @@ def encode(kind: Kind[Any], annotations: Sequence[Any], ids: Ids) -> list[Sequen
                 name: ids(column.refers_to, name) for name in dict.fromkeys(cells) if name or column.required
             }
             columns[index] = list(map(named.get, cells))
+        elif column.type is bool:
+            columns[index] = list(map(int, cells))  # Python binds a bool slowly.
         elif get_origin(column.type) is tuple:
             columns[index] = list(map(pack, cells)) if any(cells) else [None] * len(cells)
     return columns

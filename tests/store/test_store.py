@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +8,7 @@ import evalstudio
 from evalstudio import InputError, ProjectError
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.words import Word
 from evalstudio.core.datasets import Dataset, Label, Layer
@@ -154,3 +156,18 @@ def test_a_span_must_lie_in_its_text(project, start, end):
         project.put_answer("d", "ann", item.id, whole.with_spans(add=[Span(start, end, "LOC")]))
     assert project.answer("d", "ann", item.id) == whole
     assert project.labels("d") == [Label("PER")]
+
+
+def test_a_copy_of_a_span_gets_an_id_of_its_own_and_relations_stay_with_the_original(tmp_path):
+    with evalstudio.create(tmp_path / "ids.evalstudio") as project:
+        project.add_dataset(Dataset("d", "ner"))
+        (item,) = project.add_items("d", [Item("Ann met Bo and Cy")])
+        ann, bo = Span(0, 3, "PER"), Span(8, 10, "PER")
+        answer = Answer(relations=(Relation(bo.id, ann.id, "met"),)).with_spans(add=[ann, bo])
+        project.put_answer("d", "me", item.id, answer)
+        project.put_answer("d", "me", item.id, answer.with_spans(add=[replace(bo, start=4, end=7)]))
+        stored = project.corpus("d").layer("me").answers[0]
+        assert len({span.id for span in stored.spans}) == 3
+        assert [span for span in stored.spans if span.id == stored.relations[0].source] == [bo]
+        project.put_answer("d", "me", item.id, stored.with_spans(remove=[bo]))
+        assert project.corpus("d").layer("me").answers[0].relations == ()
