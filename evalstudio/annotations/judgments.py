@@ -42,6 +42,7 @@ class ErrorSpan(Span):
     end: int | None  # type: ignore[assignment]
     in_source: bool = False
     parent: int = field(default=0, compare=False, repr=False)
+    __match_args__ = ("start", "end", "severity", "category", "in_source", "comment")
 
     def __init__(
         self,

@@ -43,7 +43,7 @@ def _check(outputs: list[Path], inputs: list[Path], overwrite: bool) -> None:
     if len({output.resolve() for output in outputs}) < len(outputs):
         raise InputError("Two outputs would go to one file", outputs[0], remedy="Give each its own name.")
     project = next(filter(is_project, inputs), None)
-    with Store(project) if project else nullcontext() as store:
+    with Store(project, upgrade=False) if project else nullcontext() as store:
         for output in outputs:
             check_output(output, store, inputs, overwrite=overwrite)
             if not output.absolute().parent.is_dir():

@@ -6,6 +6,8 @@ import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,6 +20,9 @@ _STAMP = "%Y%m%dT%H%M%S%f"
 
 INTERVAL = timedelta(minutes=10)
 """How often a project that is changing is backed up."""
+
+BEFORE_UPGRADING = "before upgrading"
+"""The reason for a backup that is never thinned out, since an earlier EvalStudio can open no later one."""
 
 # Up to each age, one backup is kept for each distinct value of this format.
 _THINNING = (
@@ -51,31 +56,32 @@ def every_backup(path: Path, owner: Owner | None) -> list[Backup]:
 
     A hand-out's are never the lead's. Without an `owner`, as for a damaged file, the name alone counts.
     """
-    own: list[Backup] = []
-    others: list[Backup] = []
+    same_name: list[Backup] = []
+    other_names: list[Backup] = []
     for folder in (home() / "backups").glob("*-*"):
         stem = folder.name.rpartition("-")[0]
         if owner is None:
-            own += list_backups(folder) if stem == path.stem else []
+            same_name += list_backups(folder) if stem == path.stem else []
         elif folder in (folder_for(owner[0], stem + suffix) for suffix in (path.suffix, ".evalstudio")):
             listed = list_backups(folder)
             if folder == folder_for(owner[0], path.name):
-                own += listed
+                same_name += listed
             elif listed and read_owner(listed[0].path) == owner:
-                others += listed
-    return [one for group in (own, others) for one in sorted(group, key=lambda one: one.time, reverse=True)]
+                other_names += listed
+    newest_first = partial(sorted, key=attrgetter("time"), reverse=True)
+    return newest_first(same_name) + newest_first(other_names)
 
 
-def read_owner(path: Path) -> Owner | None:
+def read_owner(path: Path, timeout: float = 5.0) -> Owner | None:
     """None if the file is too damaged to tell."""
-    with suppress(sqlite3.Error, KeyError), closing(read_only(path)) as sql:
+    with suppress(sqlite3.Error, KeyError), closing(read_only(path, timeout)) as sql:
         known = dict(sql.execute("SELECT * FROM properties WHERE name IN ('id', 'annotator')"))
         return known["id"], known.get("annotator", "")
     return None
 
 
-def read_only(path: Path) -> sqlite3.Connection:
-    sql = sqlite3.connect(f"file:{quote(os.fsencode(path))}?mode=ro", uri=True)
+def read_only(path: Path, timeout: float = 5.0) -> sqlite3.Connection:
+    sql = sqlite3.connect(f"file:{quote(os.fsencode(path))}?mode=ro", timeout=timeout, uri=True)
     sql.execute("PRAGMA trusted_schema = OFF")
     return sql
 
@@ -87,15 +93,15 @@ def backup_path(folder: Path, reason: str) -> Path:
 
 def list_backups(folder: Path) -> list[Backup]:
     """The newest first."""
-    found = []
+    backups = []
     for path in sorted(folder.glob("*.evalstudio"), reverse=True):
         stamp, _, words = path.stem.partition("-")
         try:
             time = datetime.strptime(stamp, _STAMP).replace(tzinfo=UTC)
         except ValueError:
             continue
-        found.append(Backup(path, time, words.replace("-", " ")))
-    return found
+        backups.append(Backup(path, time, words.replace("-", " ")))
+    return backups
 
 
 def thin(folder: Path, now: datetime) -> None:
@@ -108,6 +114,6 @@ def thin(folder: Path, now: datetime) -> None:
     periods = set()
     for backup in list_backups(folder):
         period = next(f"{backup.time:{unit}}" for age, unit in _THINNING if now - backup.time < age)
-        if period in periods:
+        if period in periods and backup.reason != BEFORE_UPGRADING:
             backup.path.unlink(missing_ok=True)
         periods.add(period)

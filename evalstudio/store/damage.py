@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from evalstudio.annotations.answers import KINDS
 from evalstudio.core.errors import ProjectError
 from evalstudio.store import schema
 from evalstudio.store.backups import Backup
@@ -110,6 +111,17 @@ def copy_readable(source: sqlite3.Connection, target: sqlite3.Connection) -> lis
     if "properties" in tables:
         target.execute("DELETE FROM properties WHERE name = ?", (_SEAL,))
     return sorted(gaps)
+
+
+def drop_detached(sql: sqlite3.Connection) -> list[str]:
+    """Delete what lay within an annotation that was lost, or has lost its place. Returns the tables."""
+    tables, gaps = {kind.name: kind.table for kind in KINDS}, []
+    for kind in (kind for kind in KINDS if kind.within):
+        parents = f"""SELECT count(*) FROM {tables[kind.within]} p
+            WHERE p.answer = {kind.table}.answer AND p.position <= {kind.table}.parent"""
+        if sql.execute(f"DELETE FROM {kind.table} WHERE parent + 1 != ({parents})").rowcount:
+            gaps.append(kind.table)
+    return gaps
 
 
 def _pages(sql: sqlite3.Connection) -> int:

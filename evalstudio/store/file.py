@@ -1,5 +1,6 @@
 """Opening, checking, creating and copying the SQLite file."""
 
+import logging
 import os
 import secrets
 import shutil
@@ -17,7 +18,8 @@ from evalstudio.core.shortages import TEMPORARY_FOLDER
 from evalstudio.store import backups, damage, failures, schema
 from evalstudio.store.backups import Backup
 from evalstudio.store.damage import DamagedError
-from evalstudio.store.migrations import migrate
+from evalstudio.store.long_steps import upgrade_begun, upgrade_lock
+from evalstudio.store.migrations import format_1, migrate
 from evalstudio.store.scratch import touch_like, when_complete
 
 Row = tuple[Any, ...]
@@ -28,6 +30,19 @@ _ROOM = 256_000
 _CHECKED_WHOLE = 1_000_000
 """Bytes. Every page of a smaller file is checked on opening, and of a larger one with its backups."""
 _AS_COPIED = "as copied"
+
+
+def needs_upgrade(path: Path) -> bool:
+    """Whether opening a file would upgrade it, or wait for another process to do so. This never waits."""
+    with suppress(sqlite3.Error), closing(backups.read_only(path, timeout=0)) as sql:
+        return upgrade_begun(path) or (
+            sql.execute("PRAGMA user_version").fetchone()[0] < schema.FORMAT and _is_writable(path)
+        )
+    return False
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
 
 
 class ProjectFile:
@@ -90,7 +105,7 @@ class ProjectFile:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
         if not self._in_place():
             return failures.REMOVED
-        if self._is_copy or not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
+        if self._is_copy or not _is_writable(self.path):
             return failures.READ_ONLY
         with suppress(OSError):
             disk = shutil.disk_usage(self.path.parent)
@@ -190,6 +205,7 @@ class ProjectFile:
             with closing(backups.read_only(path)) as source, closing(sqlite3.connect(scratch)) as sql:
                 gaps = damage.copy_readable(source, sql)
                 migrate(sql)
+                gaps = sorted({*gaps, *damage.drop_detached(sql)})
                 sql.commit()
             with cls(scratch) as project:
                 if not (project.get_property("id") and project.value("SELECT 1 FROM items")):
@@ -258,6 +274,9 @@ class ProjectFile:
     def _connect(self) -> None:
         if not os.path.isfile(self.path):  # noqa: PTH113 (Path raises on a name that is too long)
             raise ProjectError(f"There is no project at {self.path}. Check the name, or import into it.")
+        if upgrade_begun(self.path):
+            with upgrade_lock(self.path):
+                pass
         self._identity, self._is_copy = self.path.stat(), False
         with self.explained(ProjectError, "cannot be opened"):
             self.sql = sqlite3.connect(
@@ -288,31 +307,40 @@ class ProjectFile:
                 f"{self.path} holds the SQL trigger {trigger!r}, which would run on edits. "
                 "Drop it, and open the project again."
             )
-        if self._identity.st_size <= _CHECKED_WHOLE:
-            self.check()
-        if version < schema.FORMAT:
-            self._check_seal()
+        with self.reading():
+            # Again, and with the tables, since another process may have upgraded it meanwhile.
+            is_old = self.value("PRAGMA user_version") < schema.FORMAT
+            tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            if self._identity.st_size <= _CHECKED_WHOLE:
+                self.check()
+            if missing := set(format_1.TABLES if is_old else schema.TABLES) - tables:
+                raise self._damaged(f"it has no table {min(missing)!r}")
+            if damage.is_torn(self.sql):
+                raise self._damaged("it was copied while an edit was being saved")
+        if is_old:
             self._migrate()
-        tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        if missing := set(schema.TABLES) - tables:
-            raise self._damaged(f"it has no table {min(missing)!r}")
-        self._check_seal()
 
     def _migrate(self) -> None:
-        if in_place := self._upgrade and self.trouble() != failures.READ_ONLY:
-            self.back_up("before upgrading")
-        else:
+        if not self._upgrade or self.trouble() == failures.READ_ONLY:
             with closing(self.sql):
                 self.sql = self._temporary_copy()
+            self._convert()
+            self._is_copy = True
+            return
+        with upgrade_lock(self.path):
+            if self.value("PRAGMA user_version") < schema.FORMAT:
+                self.check()
+                logging.getLogger("evalstudio").warning(
+                    "Upgrading %s. Earlier versions of EvalStudio can open only its backup, %s.",
+                    self.path.name,
+                    self.back_up(backups.BEFORE_UPGRADING),
+                )
+                self._convert()
+
+    def _convert(self) -> None:
         with self.writing():
             migrate(self.sql)
             self._changed = True
-        self._is_copy = not in_place
-
-    def _check_seal(self) -> None:
-        with self.reading():
-            if damage.is_torn(self.sql):
-                raise self._damaged("it was copied while an edit was being saved")
 
     def _prepare(self) -> None:
         # A large import stays in memory until it commits, so that readers are not locked out meanwhile.
@@ -350,8 +378,8 @@ class ProjectFile:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if self._is_copy:
-            raise SaveError(f"{self.path} could not be saved: {failures.READ_ONLY}.")
+        # A copy refuses only the commit, so that a merge can be previewed in it.
+        is_refused = self._is_copy and not self.sql.in_transaction
         # IMMEDIATE waits for another writer; a deferred transaction would fail at its first write.
         with self.explained(SaveError, "could not be saved"), self._transaction("BEGIN IMMEDIATE"):
             try:
@@ -359,6 +387,8 @@ class ProjectFile:
             except UnicodeEncodeError as error:
                 near = error.object[max(0, error.start - 20) : error.end]
                 raise InputError(f"The text {near!a} is not valid Unicode") from error
+            if is_refused:
+                raise SaveError(f"{self.path} could not be saved: {failures.READ_ONLY}.")
 
     @contextmanager
     def reading(self) -> Iterator[None]:

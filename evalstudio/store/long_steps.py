@@ -6,10 +6,14 @@ The process at work holds a lock on an empty file. The system frees it however t
 import hashlib
 import os
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from evalstudio.home import home
+
+_LONGEST_UPGRADE = 3600
+"""Seconds."""
 
 
 class LongStep:
@@ -48,6 +52,29 @@ def unfinished_steps(project: Path) -> list[int]:
         except sqlite3.OperationalError:
             numbers.append(int(file.name.removeprefix(prefix)))
     return numbers
+
+
+@contextmanager
+def upgrade_lock(project: Path) -> Iterator[None]:
+    """Wait until no other process is upgrading the project, which can outlast any ordinary wait for it."""
+    file = _upgrade_file(project)
+    with ExitStack() as stack:
+        with suppress(OSError, sqlite3.Error):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context(closing(sqlite3.connect(file, timeout=_LONGEST_UPGRADE)))
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        yield
+    with suppress(OSError):
+        file.unlink()
+
+
+def upgrade_begun(project: Path) -> bool:
+    """Whether an upgrade is under way, or was stopped."""
+    return os.path.exists(_upgrade_file(project))  # noqa: PTH110 (Path raises on a folder that cannot be read)
+
+
+def _upgrade_file(project: Path) -> Path:
+    return _folder() / f"{_prefix(project)}upgrade"
 
 
 def _folder() -> Path:

@@ -119,6 +119,13 @@ VIEWS = {
         other.name AS second, j.outcome, j.value, j.comment, j.seconds, j.skipped, j.automatic, j.repeat
     FROM judgments j JOIN all_answers a ON a.id = j.answer JOIN layers one ON one.id = j.first
         LEFT JOIN layers other ON other.id = j.second""",
+    "all_errors": """SELECT a.dataset, a.layer AS judge, a.item, layers.name AS system, e.answer,
+        e.parent AS judgment, e.start, e."end", coalesce(labels.name, '') AS category, e.in_source,
+        (SELECT json_extract(pair.value, '$[1]') FROM json_each(e.attributes) pair
+            WHERE json_extract(pair.value, '$[0]') = 'severity') AS severity, e.note AS comment
+    FROM error_spans e JOIN all_answers a ON a.id = e.answer LEFT JOIN labels ON labels.id = e.label
+        JOIN judgments j ON j.answer = e.answer AND j.position = e.parent
+        JOIN layers ON layers.id = j.first""",
 }
 
 

@@ -5,35 +5,62 @@ The file was written by `write` with the EvalStudio that released format 1. Its 
 
 import shutil
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import evalstudio
-from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
-from evalstudio.annotations.chains import Chain
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
-from evalstudio.annotations.readings import Reading
-from evalstudio.annotations.spans import Span
-from evalstudio.annotations.trials import Result, Trial
-from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
-from evalstudio.core.items import Item, Part
+from evalstudio.values import (
+    Answer,
+    Attribute,
+    Chain,
+    Dataset,
+    ErrorSpan,
+    Item,
+    Judgment,
+    Label,
+    Layer,
+    Outcome,
+    Part,
+    Protocol,
+    Reading,
+    Result,
+    Role,
+    Span,
+    Status,
+    Trial,
+    Word,
+)
 
 FILE = Path(__file__).with_name("format-1.evalstudio")
 RETURNED = Path(__file__).with_name("format-1-returned.evalstudio")
 """A blind hand-out of it, in which `visitor` has marked Oslo and preferred the better translation."""
+NO_ANSWER = Answer(Status.NOT_STARTED)
+
+
+@dataclass
+class Content:
+    items: list[Item]
+    layers: list[tuple[Layer, list[Answer]]]
+    labels: list[Label] = field(default_factory=list)
+    attributes: list[Attribute] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+def layers_in(project, dataset):
+    """As `Content` has them."""
+    return [(column.layer, column.answers) for column in project.corpus(dataset).layers]
 
 
 def gold(*answers):
-    return LayerAnswers(Layer("gold", Role.GOLD, {"description": "Model-labelled."}), list(answers))
+    return Layer("gold", Role.GOLD, {"description": "Model-labelled."}), list(answers)
 
 
 def system(*answers, name="system"):
-    return LayerAnswers(Layer(name, Role.SYSTEM, {"file": "out.txt"}), list(answers))
+    return Layer(name, Role.SYSTEM, {"file": "out.txt"}), list(answers)
 
 
 def person(*answers, name="annotator"):
-    return LayerAnswers(Layer(name, Role.ANNOTATOR), list(answers))
+    return Layer(name, Role.ANNOTATOR), list(answers)
 
 
 def tree(relation):
@@ -72,6 +99,7 @@ def mentions(*chains):
 
 ADA, OSLO = Span(2, 5, "PER", attributes=(("kind", "name"),)), Span(10, 14, "LOC")
 DOUBTFUL = Span(2, 14, "PER", ((2, 5), (10, 14)), note="<b>Why?</b>", unsure=True, origin="system")
+FLAGGED = Answer(Status.FLAGGED, spans=(DOUBTFUL,), rejected=(OSLO,), note="Mine", seconds=12.5)
 JUDGMENTS = (
     Judgment(Protocol.PREFERENCE, "system", "other", Outcome.FIRST, comment="Closer.", seconds=2.5),
     Judgment(Protocol.LIKERT, "system", value=4),
@@ -85,24 +113,21 @@ JUDGMENTS = (
 TESTS = (Part("entry point", "f"), Part("test", "assert f(1) == 2"), Part("test", "assert f(2) == 4"))
 
 CONTENT = {
-    "ner": Corpus(
+    "ner": Content(
         [Item("🙂 Ada in\r\nOslo", "007", {"domain": "NA"}), Item("שלום", "b")],
         [
             gold(Answer(spans=(ADA, OSLO)), Answer()),
             system(Answer(spans=(Span(2, 5, "PER", malformed=True),)), Answer()),
-            person(
-                Answer(Status.FLAGGED, spans=(DOUBTFUL,), rejected=(OSLO,), note="Mine", seconds=12.5),
-                NO_ANSWER,
-            ),
+            person(FLAGGED, NO_ANSWER),
             person(NO_ANSWER, NO_ANSWER, name="visitor"),
         ],
         [Label("PER", "#0072b2", "p", "A person"), Label("LOC")],
         [Attribute("kind", ("name", "pronoun"), "k")],
     ),
-    "coref": Corpus(
+    "coref": Content(
         [Item("Ada left. She took it.", "1")], [gold(mentions(1, 1, 2)), system(mentions(1, 1, 1))]
     ),
-    "translation": Corpus(
+    "translation": Content(
         [Item("The dog barks.", "1")],
         [
             gold(Answer(texts=("Der Hund bellt.",))),
@@ -113,7 +138,7 @@ CONTENT = {
         ],
         settings={"lang": "de", "protocol": "preference", "judging_seed": "12345"},
     ),
-    "pairs": Corpus(
+    "pairs": Content(
         [
             Item(
                 "Dogs bark.",
@@ -123,11 +148,11 @@ CONTENT = {
         ],
         [system(Answer(readings=(Reading(10.25, 1.5, 0.5, ((0, 4, None), (4, 10, 10.25))), Reading(13.0))))],
     ),
-    "answers": Corpus(
+    "answers": Content(
         [Item("Which river?", "1")],
         [gold(Answer(texts=("the Nile", "the river Nile"))), system(Answer(texts=("Nile",)))],
     ),
-    "code": Corpus(
+    "code": Content(
         [Item("def f(n):\n", "1", parts=TESTS)],
         [
             system(
@@ -138,7 +163,7 @@ CONTENT = {
             )
         ],
     ),
-    "dependencies": Corpus(
+    "dependencies": Content(
         [Item("Dogs bark", "1", tokens=((0, 4), (5, 9)), sentences=(0,))],
         [gold(tree("nsubj")), system(tree("obj"))],
     ),
@@ -160,32 +185,34 @@ SCORES = {
 def _work_as_visitor():
     with evalstudio.open(RETURNED) as theirs:
         theirs.put_answer("ner", "visitor", theirs.items("ner")[0].id, Answer(spans=(OSLO,)))
-        corpus = theirs.corpus("translation")
-        by_text = {found.answers[0].text: found.layer.name for found in corpus.with_role(Role.SYSTEM)}
+        by_text = {answers[0].text: layer.name for layer, answers in layers_in(theirs, "translation")}
         sides = by_text["Eine Katze."], by_text["Der Hund bellt."]
         verdict = Judgment(Protocol.PREFERENCE, *sides, Outcome.SECOND)
-        theirs.put_answer("translation", "visitor", corpus.items[0].id, Answer(judgments=(verdict,)))
+        theirs.put_answer(
+            "translation", "visitor", theirs.items("translation")[0].id, Answer(judgments=(verdict,))
+        )
 
 
 def write():
     """Ends with one step that can be redone, after a merge that left two versions of one answer."""
     with tempfile.TemporaryDirectory() as folder, evalstudio.create(FILE) as project:
-        for task, corpus in CONTENT.items():
+        for task, content in CONTENT.items():
             with project.step(f"Add {task}"):
-                project.add_dataset(Dataset(task, task, corpus.settings, f"Guidelines for {task}."))
-                items = project.add_items(task, corpus.items)
-                for label in corpus.labels:
+                project.add_dataset(Dataset(task, task, content.settings, f"Guidelines for {task}."))
+                items = project.add_items(task, content.items)
+                for label in content.labels:
                     project.put_label(task, label)
-                project.store.fields.put(task, corpus.attributes)
-                for found in corpus.layers:
-                    project.add_layer(task, found.layer)
-                for found in corpus.layers:
+                for attribute in content.attributes:
+                    project.put_attribute(task, attribute)
+                for layer, _ in content.layers:
+                    project.add_layer(task, layer)
+                for layer, answers in content.layers:
                     project.put_answers(
-                        task, found.layer.name, {i.id: a for i, a in zip(items, found.answers, strict=True)}
+                        task, layer.name, {i.id: a for i, a in zip(items, answers, strict=True)}
                     )
         project.put_label("ner", Label("PLACE"), was="LOC")
         project.put_label("ner", Label("LOC"), was="PLACE")
-        item, final = project.items("ner")[0].id, CONTENT["ner"].layer("annotator").answers[0]
+        item, final = project.items("ner")[0].id, FLAGGED
         project.put_answer("ner", "annotator", item, Answer(Status.IN_PROGRESS))
         with evalstudio.open(shutil.copy(FILE, folder)) as copy:
             copy.put_answer("ner", "annotator", item, Answer(Status.IN_PROGRESS, note="Theirs"))

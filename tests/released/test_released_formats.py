@@ -22,13 +22,12 @@ def test_format_1_opens_whole(project):
     assert [(d.name, d.task, d.guidelines) for d in project.datasets()] == [
         (task, task, f"Guidelines for {task}.") for task in format_1.CONTENT
     ]
-    for task, corpus in format_1.CONTENT.items():
-        found = project.corpus(task)
+    for task, content in format_1.CONTENT.items():
+        corpus = project.corpus(task)
         # An error's category is a label.
-        assert found.labels == ([Label("Accuracy")] if task == "translation" else list(corpus.labels))
-        for part in ("items", "layers", "attributes"):
-            assert list(getattr(found, part)) == list(getattr(corpus, part))
-        assert found.settings == corpus.settings
+        assert corpus.labels == ([Label("Accuracy")] if task == "translation" else content.labels)
+        assert (list(corpus.items), list(corpus.attributes)) == (content.items, content.attributes)
+        assert (format_1.layers_in(project, task), corpus.settings) == (content.layers, content.settings)
     (conflict,) = project.conflicts()
     assert {version.note for version in conflict.versions} == {"Mine", "Theirs"}
 
@@ -46,7 +45,7 @@ def test_format_1_keeps_its_history(project):
     assert project.datasets() == []
     while project.redo():
         pass
-    assert project.corpus("ner").layers == format_1.CONTENT["ner"].layers
+    assert format_1.layers_in(project, "ner") == format_1.CONTENT["ner"].layers
 
 
 def test_a_format_1_hand_out_still_merges(project, tmp_path):

@@ -1,6 +1,6 @@
 """Kill a process at random moments of its edits, imports, merges and migrations, and check what is left.
 
-    python -m tests.store.killing ROUNDS [SEED]
+    python -m tests.store.killing ROUNDS [SEED [KIND...]]
 
 The writer reports each step once it has returned, as the window would show it. Afterwards the file must be
 sound and hold exactly the steps reported, or those and the one that was under way.
@@ -85,8 +85,8 @@ def upgrades_beside(path):
     upgraded = sum(format_of(file) == schema.FORMAT for file in files)
     for file in files[max(0, upgraded - 1) : upgraded + 1]:
         with evalstudio.open(file) as project:
-            for task, corpus in format_1.CONTENT.items():
-                assert list(project.corpus(task).layers) == corpus.layers
+            for task, content in format_1.CONTENT.items():
+                assert format_1.layers_in(project, task) == content.layers
     return upgraded
 
 
@@ -137,15 +137,15 @@ def run_once(kind, folder, delay):
     return seconds, shown, bool(journals)
 
 
-def main(rounds, seed=0):
+def main(rounds, seed=0, kinds=KINDS):
     chance, counts = random.Random(seed), Counter()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["EVALSTUDIO_HOME"] = name
         prepare(folder)
-        lasts = {kind: run_once(kind, folder, None)[0] for kind in KINDS}
+        lasts = {kind: run_once(kind, folder, None)[0] for kind in kinds}
         while counts["killed at work"] < rounds:
-            kind = KINDS[counts["killed at work"] % len(KINDS)]
+            kind = kinds[counts["killed at work"] % len(kinds)]
             _, shown, torn = run_once(kind, folder, chance.uniform(0, lasts[kind]))
             counts.update({"killed at work": shown < STEPS, "inside a transaction": torn})
             lasts[kind] *= 1.02 if shown < STEPS else 0.8
@@ -153,4 +153,4 @@ def main(rounds, seed=0):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:3]), kinds=sys.argv[3:] or KINDS)

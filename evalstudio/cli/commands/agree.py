@@ -50,7 +50,7 @@ def command(
     if is_project(source):
         if scale:
             raise click.UsageError("--scale is for a FILE: a project knows its own scales.")
-        with Store(source) as store, progress_bar() as progress:
+        with Store(source, upgrade=False) as store, progress_bar() as progress:
             results = agree(
                 store, dataset, annotators=people, metrics=metrics, resampling=resampling, progress=progress
             )

@@ -27,6 +27,6 @@ def command(project: Path, dataset: str, output: Path, **given: Any) -> None:
 
     what = {name: given[name] for name in ("table", "layer", "format", "unfinished", "verbatim", "overwrite")}
     choices = options.choices(given).keywords()
-    with Store(project) as store, progress_bar() as progress:
+    with Store(project, upgrade=False) as store, progress_bar() as progress:
         notes = export(store, dataset, output, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

@@ -36,7 +36,7 @@ def command(
     sources = [Source(file, options) for file in files]
     with ExitStack() as stack:
         progress = stack.enter_context(progress_bar())
-        store = stack.enter_context(Store(project)) if project.exists() else None
+        store = stack.enter_context(Store(project, upgrade=not dry_run)) if project.exists() else None
         plan = plan_import(store, sources, task=task, dataset=dataset, progress=progress)
         if not dry_run:
             if store and store.file.backup_due():

@@ -15,7 +15,7 @@ def command(project: Path, files: tuple[Path, ...], preview: bool) -> None:
     from evalstudio.project.teamwork.team import merge, workloads
     from evalstudio.store.store import Store
 
-    with Store(project) as store, progress_bar() as progress:
+    with Store(project, upgrade=not preview) as store, progress_bar() as progress:
         report = merge(store, files, preview=preview, progress=progress)
         people = [] if preview else workloads(store)
     tell(report.notes)

@@ -37,7 +37,7 @@ def command(
     if project := model_options.project_among(paths):
         if not dataset:
             raise click.UsageError("With a project, choose a --dataset.")
-        with Store(project) as store:
+        with Store(project, upgrade=False) as store:
             texts = [item.text for item in store.items.all(dataset)]
     else:
         texts = read_texts(paths, whole=given["whole"], encoding=given["encoding"])

@@ -54,7 +54,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     }
     rows = None
     if is_project(source):
-        with Store(source) as store:
+        with Store(source, upgrade=False) as store:
             rankings = ranking.rankings(store, dataset, settings=settings, **arguments)
             if table == "metrics":
                 rows = ranking.correlate(

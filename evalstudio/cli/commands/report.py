@@ -25,6 +25,6 @@ def command(project: Path, output: Path, dataset: str | None, **given: Any) -> N
 
     what = {name: given[name] for name in ("examples", "overwrite")}
     choices = options.choices(given).keywords()
-    with Store(project) as store, progress_bar() as progress:
+    with Store(project, upgrade=False) as store, progress_bar() as progress:
         notes = report(store, output, dataset, progress=progress, **what, **choices)
     tell([*notes, f"Wrote {output}."])

@@ -18,6 +18,6 @@ def command(project: Path, dataset: str | None, as_json: bool, **given: Any) -> 
     from evalstudio.project.scores.scoring import score
     from evalstudio.store.store import Store
 
-    with Store(project) as store, progress_bar() as progress:
+    with Store(project, upgrade=False) as store, progress_bar() as progress:
         results = score(store, dataset, **options.choices(given).keywords(), progress=progress)
     print_results(results, as_json)

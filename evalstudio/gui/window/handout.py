@@ -9,13 +9,12 @@ from evalstudio.annotations.answers import Status
 from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.results import counted
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, button, row
 from evalstudio.gui.widgets.text import Picture
-from evalstudio.store.file import ProjectFile
+from evalstudio.store.backups import read_owner
 
 _TEAM_CHANGES = ("Remove the layer", "Choose whose work counts")
 
@@ -56,14 +55,6 @@ def notify_of_flagged_gold(session: Session, change: Change) -> None:
 
 def are_own_handouts(session: Session, paths: Sequence[Path]) -> bool:
     """Whether these are all hand-outs of the open project, which its owner will want merged."""
-    if session.annotator:
-        return False
-    try:
-        for path in paths:
-            with ProjectFile(path, timeout=0.2, upgrade=False) as other:
-                same_project = other.get_property("id") == session.store.file.get_property("id")
-                if not (same_project and other.get_property("annotator")):
-                    return False
-    except EvalStudioError:
-        return False
-    return True
+    project = session.store.file.get_property("id")
+    owners = [read_owner(path, timeout=0.2) for path in paths]
+    return not session.annotator and all(owner and owner[0] == project and owner[1] for owner in owners)

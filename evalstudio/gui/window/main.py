@@ -44,10 +44,13 @@ from evalstudio.gui.workers import work
 from evalstudio.project.project import Project
 from evalstudio.project.user import home, user_name
 from evalstudio.store.damage import DamagedError
+from evalstudio.store.file import needs_upgrade
 from evalstudio.store.long_steps import unfinished_steps
 
 _TIMEOUT = 1.5
 """Seconds to wait for another program's lock. The window is frozen meanwhile, so it is short."""
+_UPGRADED_AT_ONCE = 2_000_000
+"""Bytes. The upgrade of a larger file would hold up the window."""
 _TABS = 5
 
 
@@ -93,6 +96,27 @@ class Window(QMainWindow, jobs.FollowsJobs):
         return self.workspace.page(name)
 
     def open_project(self, path: Path, dataset: str = "") -> bool:
+        """Returns whether it is open now. A large file of an older format opens once it is upgraded."""
+        if not needs_upgrade(path):
+            return self._open_at_once(path, dataset)
+
+        def open_upgraded() -> bool:
+            if is_open := self._open_at_once(path, dataset):
+                self.notice.announce(
+                    "Upgraded, after a backup. Earlier versions of EvalStudio cannot open it."
+                )
+            return is_open
+
+        if path.stat().st_size <= _UPGRADED_AT_ONCE:
+            return open_upgraded()
+        self.close_project()
+        job = jobs.start(self, work.upgrade, path).then(
+            lambda _: self.session or open_upgraded(), self.report
+        )
+        self.welcome.progress.follow(job, f"Backing up {path.name}, and upgrading it for this version")
+        return False
+
+    def _open_at_once(self, path: Path, dataset: str) -> bool:
         try:
             project = Project(path, timeout=_TIMEOUT)
         except DamagedError as error:

@@ -20,6 +20,10 @@ def on_store(
         return verb(store, *args, **keywords)
 
 
+def upgrade(context: Context, path: Path) -> None:
+    Store(path).close()
+
+
 def make_sample(context: Context, path: Path) -> Path:
     from evalstudio.project.sample import build_sample
 

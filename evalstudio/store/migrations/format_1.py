@@ -18,6 +18,9 @@ from evalstudio.store.migrations.reshaping import (
     reshape,
 )
 
+TABLES = """datasets texts items item_parts layers labels attributes rivals answers answer_texts spans
+    rejected_spans chains words judgments error_spans readings trials properties versions steps step_rows
+    kept_counts""".split()  # noqa: SIM905
 RENAMED_TABLES = {"attributes": "fields"}
 
 
@@ -90,7 +93,8 @@ class _CategoryLabels:
         self._existing = {(dataset, name): number for dataset, name, number in live}
 
     def id(self, layer: int, category: str) -> int | None:
-        key = (self._datasets[layer], category)
+        # A recovered file can have a rival whose layer was lost.
+        key = (self._datasets.get(layer, 0), category)
         if category and key not in self._existing and key not in self._ids:
             # Every copy of the project gives it this id, so returned work follows a renaming of the label.
             self._ids[key] = named_id(key[0], f"error category:{category}")
@@ -100,7 +104,7 @@ class _CategoryLabels:
         return {
             str(number): name
             for (dataset, name), number in (self._ids | self._existing).items()
-            if dataset == self._datasets[layer]
+            if dataset == self._datasets.get(layer)
         }
 
     def save(self) -> None:
