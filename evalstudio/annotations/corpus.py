@@ -1,7 +1,7 @@
 """A dataset held in memory: what a format reads and writes, and what is scored."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.datasets import Attribute, Label, Layer, Role, Settings
@@ -55,6 +55,12 @@ class Corpus:
 
     def with_role(self, role: Role) -> list[LayerAnswers]:
         return [each for each in self.layers if each.layer.role is role]
+
+    def subset(self, indices: Sequence[int]) -> "Corpus":
+        """With only the items at these indices."""
+        items = [self.items[index] for index in indices]
+        layers = [replace(layer, answers=[layer.answers[i] for i in indices]) for layer in self.layers]
+        return replace(self, items=items, layers=layers, lines=[self.lines[i] for i in indices if self.lines])
 
     def undecided_notes(self, layers: Iterable[LayerAnswers]) -> list[str]:
         """A warning, if figures from these layers rest on answers that may yet be replaced."""

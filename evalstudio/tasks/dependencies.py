@@ -88,13 +88,7 @@ class Dependencies(Task):
         alignments, unmatched = [], set[int]()
         for layer in incoming.layers:
             answered = [index for index, answer in enumerate(layer.answers) if answer is not NO_ANSWER]
-            part = replace(
-                incoming,
-                items=[incoming.items[index] for index in answered],
-                layers=[replace(layer, answers=[layer.answers[index] for index in answered])],
-                lines=[incoming.lines[index] for index in answered if incoming.lines],
-            )
-            alignments.append(self._align_layer(items, part))
+            alignments.append(self._align_layer(items, replace(incoming, layers=[layer]).subset(answered)))
             unmatched.update(answered[index] for index in alignments[-1].unmatched)
         notes = list(dict.fromkeys(note for alignment in alignments for note in alignment.notes))
         return Alignment(
@@ -119,10 +113,7 @@ class Dependencies(Task):
         # The file adds sentences. Treebanks repeat short ones, so a known text under a new id is new too.
         keys = {"", *(item.key for item in items)}
         old = [index for index, item in enumerate(incoming.items) if fitting[index] and item.key in keys]
-        answers = replace(layer, answers=[layer.answers[index] for index in old])
-        alignment = align_items(
-            items, Corpus([incoming.items[index] for index in old], [answers]), self.carry
-        )
+        alignment = align_items(items, incoming.subset(old), self.carry)
         matched = set(old).difference(old[index] for index in alignment.unmatched)
         return replace(alignment, unmatched=[index for index in range(len(fitting)) if index not in matched])
 

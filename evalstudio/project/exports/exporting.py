@@ -25,7 +25,7 @@ from evalstudio.project.scores.selection import (
     select_layers,
     with_derived_fields,
 )
-from evalstudio.project.scores.slices import Fields, filtered, narrowed
+from evalstudio.project.scores.slices import Fields, filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -232,8 +232,7 @@ def _export_layer(
             corpus, left_out = _without_unfinished(task, corpus, [chosen.layer.name])
             notes += left_out
         elif count:
-            items = [corpus.items[index] for index in kept]
-            corpus = replace(corpus, items=items, layers=[narrowed(chosen, kept)], lines=())
+            corpus = corpus.subset(kept)
             notes.append(f"Items of {name} that are not done were left out: {count:,}. {_UNFINISHED}")
     written = format.write(corpus)
     write_written(path, written)

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import UNSPACED_LETTERS
@@ -119,18 +118,8 @@ def describe(where: Where | None) -> str:
     return ";".join(f"{field}={','.join(values)}" for field, values in conditions(where).items())
 
 
-def narrowed(layer: LayerAnswers, indices: Sequence[int]) -> LayerAnswers:
-    return LayerAnswers(layer.layer, [layer.answers[index] for index in indices])
-
-
 def filtered(corpus: Corpus, where: Where | None) -> Corpus:
     """The corpus with only the items that the filter lets through."""
     if not where:
         return corpus
-    indices = np.flatnonzero(Fields(corpus.items).passing(where)).tolist()
-    return replace(
-        corpus,
-        items=[corpus.items[index] for index in indices],
-        layers=[narrowed(layer, indices) for layer in corpus.layers],
-        lines=(),
-    )
+    return corpus.subset(np.flatnonzero(Fields(corpus.items).passing(where)).tolist())

@@ -59,15 +59,7 @@ def _share_most_words(source: Item, item: Item) -> bool:
 def _by_text(items: Sequence[Item], incoming: Corpus) -> Alignment:
     size = len(incoming.items)
     kept = [index for index, item in enumerate(incoming.items) if item.text or item.key] or range(size)
-    parsed = replace(
-        incoming,
-        items=[incoming.items[index] for index in kept],
-        layers=[
-            replace(layer, answers=[layer.answers[index] for index in kept]) for layer in incoming.layers
-        ],
-        lines=[incoming.lines[index] for index in kept if incoming.lines],
-    )
-    alignment = align_items(items, parsed, lambda answer, source, target: answer)
+    alignment = align_items(items, incoming.subset(kept), lambda answer, source, target: answer)
     if len(alignment.unmatched) == len(kept):
         return replace(alignment, unmatched=range(size))
     notes = list(alignment.notes)
