@@ -1,12 +1,15 @@
 """XML files, parsed with no entities expanded and nothing fetched."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from evalstudio.formats.files.source import Source
 
 if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
+    from lxml.etree import _Element
+
+Element: TypeAlias = "_Element"
+"""For annotations, so that lxml is imported only when a file is parsed."""
 
 _ROOT = re.compile(
     r"(?>\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL
@@ -19,7 +22,7 @@ def root_name(source: Source) -> str:
     return root[1].lower() if root else ""
 
 
-def parse(source: Source) -> "Element":
+def parse(source: Source) -> Element:
     from lxml import etree
 
     parser = etree.XMLParser(
@@ -40,6 +43,6 @@ def parse(source: Source) -> "Element":
     return root
 
 
-def line_of(element: "Element") -> int:
+def line_of(element: Element) -> int:
     line: object = element.sourceline
     return line if isinstance(line, int) else 0

@@ -1,18 +1,14 @@
 """The text of a segment that has inline markup."""
 
-from typing import TYPE_CHECKING
-
 from evalstudio.formats.files.source import Source
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
+from evalstudio.formats.files.xml import Element
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _CODES = frozenset({"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"})
 """In TMX and XLIFF, the elements that stand for the original document's formatting and variables."""
 
 
-def text_of(element: "Element", source: Source) -> str:
+def text_of(element: Element, source: Source) -> str:
     """Codes are left out, and the text that other elements wrap is kept."""
     pieces = [element.text or ""]
     for child in element:

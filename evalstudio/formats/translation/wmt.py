@@ -2,7 +2,6 @@
 
 import html
 import re
-from typing import TYPE_CHECKING
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
@@ -10,15 +9,12 @@ from evalstudio.core.items import Item
 from evalstudio.core.text.unicode_forms import AS_GIVEN
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.xml import line_of, parse, root_name
+from evalstudio.formats.files.xml import Element, line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import metadata
 from evalstudio.formats.translation.languages import choose_target, settings_with
 from evalstudio.formats.translation.markup import text_of
 from evalstudio.formats.translation.segments import answer_of, reference_name
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
 
 _SETS = {"srcset": None, "refset": Role.GOLD, "tstset": Role.SYSTEM}
 _SGML_TAG = re.compile(r"(?i)<(srcset|refset|tstset|doc|seg)(?=[\s>])([^<>]*)>")
@@ -37,7 +33,7 @@ def _xml_evidence(source: Source) -> Evidence:
     return Evidence.TASK if fits else Evidence.NONE
 
 
-def _language(side: "Element") -> str:
+def _language(side: Element) -> str:
     """WMT's own tool writes `language` on the outputs that it wraps."""
     return side.get("lang") or side.get("language") or ""
 

@@ -1,25 +1,21 @@
 """XLIFF 1.2 and 2, the formats in which translation tools exchange their jobs."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.files.xml import line_of, parse, root_name
+from evalstudio.formats.files.xml import Element, line_of, parse, root_name
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.translation.bilingual import TranslationUnit, bilingual_corpus, metadata
 from evalstudio.formats.translation.languages import choose_target
 from evalstudio.formats.translation.markup import XML_LANG, text_of
 
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
-
 _Segment = tuple[str, "Element | None", "Element | None", str]
 """Its id in the unit, its source, its target and its state."""
 
 
-def _segments(unit: "Element") -> list[_Segment]:
+def _segments(unit: Element) -> list[_Segment]:
     if segments := unit.findall("{*}segment"):
         return [
             (str(number), segment.find("{*}source"), segment.find("{*}target"), segment.get("state", ""))
@@ -37,7 +33,7 @@ def _segments(unit: "Element") -> list[_Segment]:
     return [("", unit.find("{*}source"), target, state)]
 
 
-def _units(source: Source, file: "Element", is_alone: bool) -> Iterator[TranslationUnit]:
+def _units(source: Source, file: Element, is_alone: bool) -> Iterator[TranslationUnit]:
     document = file.get("original") or file.get("id")
     for unit in file.iter("{*}trans-unit", "{*}unit"):
         marks = (element.get("translate") for element in (unit, *unit.iterancestors()))
