@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from types import MappingProxyType
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.trees import NO_PARSE, TRACE, TREES, ParseTree, tree_of
 from evalstudio.core.datasets import Settings
-from evalstudio.core.items import Extent, Item, item_name
+from evalstudio.core.items import Extent, Item
 from evalstudio.core.scores import Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.source import Source
@@ -182,15 +182,10 @@ class Constituency(Task):
     def answer_table(self, scoring: ScoringInput) -> Table:
         rules, rows = rules_for(scoring.settings), list[list[Cell]]()
         columns = [*BRACKET_COLUMNS, *(VERDICT_COLUMNS if scoring.golds else ())]
-        for system in scoring.systems:
-            for index, (item, answer) in enumerate(zip(scoring.corpus.items, system.answers, strict=True)):
-                compared = scoring.golds and system.is_scored_on(index)
-                gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
-                if not (answer.trees or gold.trees):
-                    continue
-                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
-                whole = [item.text, self.show(item, answer)]
-                for record in _bracket_records(Case(item, (gold,), answer), rules) or [{}]:
+        for _, lead, case in scoring.table_cases():
+            if case.answer.trees or case.gold.trees:
+                whole = [case.item.text, self.show(case.item, case.answer)]
+                for record in _bracket_records(case, rules) or [{}]:
                     rows.append([*lead, *map(record.get, columns), *whole])
                     whole = ["", ""]
         return Table(["id", "layer", "role", *columns, "text", "tree"], rows)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chain_edits import chained, entities, tidy_pieces, wording
 from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
@@ -12,7 +12,7 @@ from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import SPANS, Span, ordered, placed
 from evalstudio.annotations.words import WORDS
 from evalstudio.core.datasets import Settings
-from evalstudio.core.items import Item, item_name
+from evalstudio.core.items import Item
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.coref.conll2012 import CONLL2012
@@ -209,14 +209,9 @@ class Coreference(Task):
         columns = (*MENTION_COLUMNS, *(("verdict", "gold_chain") if scoring.golds else ()))
         texts = {index: item.text for index, item in enumerate(scoring.corpus.items)}
         rows: list[list[Cell]] = []
-        for system in scoring.systems:
-            for index, item in enumerate(scoring.corpus.items):
-                compared = scoring.golds and system.is_scored_on(index)
-                gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
-                if not self.answered(answer := system.answers[index]) and not gold.done:
-                    continue
-                case = Case(item, (chained(gold),), chained(answer))
-                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
+        for index, lead, given in scoring.table_cases():
+            if self.answered(given.answer) or given.gold.done:
+                case = Case(given.item, (chained(given.gold),), chained(given.answer))
                 # A document without mentions has a row too, and its text is given once.
                 for cells in list(self._verdicts(case, scoring.settings)) or [[None] * len(columns)]:
                     rows.append([*lead, *cells[: len(columns)], texts.pop(index, "")])

@@ -8,7 +8,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.words import WORDS, Word
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item, item_name
+from evalstudio.core.items import Item
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.treebanks.parses import PARSES
@@ -43,15 +43,9 @@ def attachment(node: Node) -> str:
 
 def arc_verdict(gold: Node) -> str:
     correct = verdicts(gold)
-    return (
-        MISSED
-        if not correct
-        else MATCH
-        if correct["las"]
-        else WRONG_RELATION
-        if correct["uas"]
-        else WRONG_HEAD
-    )
+    if not correct:
+        return MISSED
+    return MATCH if correct["las"] else WRONG_RELATION if correct["uas"] else WRONG_HEAD
 
 
 def wrong_columns(gold: Node) -> list[str]:
@@ -155,24 +149,20 @@ class Dependencies(Task):
 
     def answer_table(self, scoring: ScoringInput) -> Table:
         rows: list[list[Cell]] = []
-        for system in scoring.systems:
-            for index, item in enumerate(scoring.corpus.items):
-                compared = scoring.golds and system.is_scored_on(index)
-                gold = scoring.golds[0].answers[index] if compared else NO_ANSWER
-                expected, predicted = align_words(gold, system.answers[index])
-                gold_of = {id(node.word): node.aligned for node in predicted}
-                pairs = [(word, gold_of.get(id(word))) for word in system.answers[index].words]
-                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
-                text = item.text
-                for word, gold_node in [*pairs, *((None, node) for node in expected if node.aligned is None)]:
-                    row = [*lead, *_cells(word, WORD_COLUMNS)]
-                    if scoring.golds:
-                        extra = gold.done and id(word) in gold_of
-                        row += _cells(gold_node.word if gold_node else None, _COMPARED)
-                        row.append(arc_verdict(gold_node) if gold_node else EXTRA if extra else None)
-                        row.append(" ".join(wrong_columns(gold_node)) if gold_node else None)
-                    rows.append([*row, text])
-                    text = ""
+        for _, lead, case in scoring.table_cases():
+            expected, predicted = align_words(case.gold, case.answer)
+            gold_of = {id(node.word): node.aligned for node in predicted}
+            pairs = [(word, gold_of.get(id(word))) for word in case.answer.words]
+            text = case.item.text
+            for word, gold_node in [*pairs, *((None, node) for node in expected if node.aligned is None)]:
+                row = [*lead, *_cells(word, WORD_COLUMNS)]
+                if scoring.golds:
+                    extra = case.gold.done and id(word) in gold_of
+                    row += _cells(gold_node.word if gold_node else None, _COMPARED)
+                    row.append(arc_verdict(gold_node) if gold_node else EXTRA if extra else None)
+                    row.append(" ".join(wrong_columns(gold_node)) if gold_node else None)
+                rows.append([*row, text])
+                text = ""
         judged = (
             [*(f"gold_{name}" for name in _COMPARED), "verdict", "wrong_columns"] if scoring.golds else []
         )

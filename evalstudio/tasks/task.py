@@ -1,18 +1,18 @@
 """What a task provides: a preset of a scheme, and its formats, measures and exported columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.edits import size
 from evalstudio.annotations.kind import Kind
 from evalstudio.core.datasets import Settings
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import Results
 from evalstudio.core.scores import Finding, Metric
 from evalstudio.core.tables import Cell, Table
@@ -75,6 +75,18 @@ class ScoringInput:
     """The options' defaults, overlaid by the dataset's settings, overlaid by the user's choices."""
     metrics: Sequence[str] = ()
     """The metrics asked for; empty for the task's usual ones."""
+
+    def table_cases(self) -> Iterator[tuple[int, list[Cell], Case]]:
+        """For a table of answers, each system on each item: its index, its id, layer and role, and the case.
+
+        The case has gold only where the answer is scored against it.
+        """
+        for system in self.systems:
+            for index, (item, answer) in enumerate(zip(self.corpus.items, system.answers, strict=True)):
+                compared = self.golds and system.is_scored_on(index)
+                gold = self.golds[0].answers[index] if compared else NO_ANSWER
+                lead: list[Cell] = [item_name(item, index), system.layer.name, str(system.layer.role)]
+                yield index, lead, Case(item, (gold,), answer)
 
 
 @dataclass(frozen=True, slots=True)
