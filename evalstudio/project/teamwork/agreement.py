@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from evalstudio.annotations.chains import CHAINS
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import JUDGMENTS
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.spans import SPANS
@@ -93,11 +93,7 @@ def _among_annotators(
     shared = [index for index, count in enumerate(finished) if count > 1]
     if not shared:
         raise NothingToScore(f"No item of {dataset} has been finished by two people yet.")
-    corpus = replace(
-        corpus,
-        items=[corpus.items[index] for index in shared],
-        layers=[LayerAnswers(p.layer, [p.answers[index] for index in shared]) for p in people],
-    )
+    corpus = replace(corpus, layers=people).subset(shared)
     note = f"{dataset}: each pair is compared on the items that both have finished."
     if alone := finished.count(1):
         note += f" Left out: {counted(alone, task.item_noun)} that only one person has."
