@@ -9,7 +9,7 @@ from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.trials import Result, Trial
 from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Attribute, Dataset, Field, Label, Layer, Role, Subject
+from evalstudio.core.datasets import Attribute, Dataset, Field, FieldType, Label, Layer, Role, Subject
 from evalstudio.core.items import Item, Part
 from evalstudio.project.judgments.rules import Rules
 
@@ -20,6 +20,7 @@ __all__ = [
     "Dataset",
     "ErrorSpan",
     "Field",
+    "FieldType",
     "FieldValue",
     "Item",
     "Judgment",

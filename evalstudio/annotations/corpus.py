@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.core.datasets import Attribute, Label, Layer, Role, Settings
+from evalstudio.core.datasets import Field, Label, Layer, Role, Settings, Subject
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
@@ -35,7 +35,7 @@ class Corpus:
     items: Sequence[Item] = ()
     layers: Sequence[LayerAnswers] = ()
     labels: Sequence[Label] = ()
-    attributes: Sequence[Attribute] = ()
+    attributes: Sequence[Field] = ()
     settings: Settings = field(default_factory=dict)
     """The dataset's settings, or the defaults that a file's format implies."""
     notes: Sequence[str] = ()
@@ -45,6 +45,28 @@ class Corpus:
     """For each item, the line of `file` on which it starts, if known."""
     undecided: Mapping[str, int] = field(default_factory=dict)
     """By layer, how many answers have other versions, left by a merge, that await a choice."""
+    relation_labels: Sequence[Label] = ()
+    fields: Sequence[Field] = ()
+    """Those about anything but spans, whose fields are the `attributes`."""
+
+    @property
+    def all_labels(self) -> list[Label]:
+        return [*self.labels, *self.relation_labels]
+
+    @property
+    def all_fields(self) -> list[Field]:
+        return [*self.attributes, *self.fields]
+
+    def with_scheme(self, labels: Iterable[Label], fields: Iterable[Field]) -> "Corpus":
+        """With labels and fields of any sort, each in its place."""
+        labels, fields = list(labels), list(fields)
+        return replace(
+            self,
+            labels=[label for label in labels if label.kind == "span"],
+            relation_labels=[label for label in labels if label.kind != "span"],
+            attributes=[each for each in fields if each.subject is Subject.SPAN],
+            fields=[each for each in fields if each.subject is not Subject.SPAN],
+        )
 
     def layer(self, name: str) -> LayerAnswers:
         for each in self.layers:

@@ -51,6 +51,16 @@ class Label:
     description: str = ""
     kind: str = "span"
     """What it labels: a `span` or a `relation`."""
+    directed: bool = True
+    """For a relation. One that is not is held with its earlier span as the source."""
+    sources: tuple[str, ...] = ()
+    """For a relation, the labels of the spans that it may start from; empty for any."""
+    targets: tuple[str, ...] = ()
+
+    def joins(self, source: str, target: str) -> bool:
+        """Whether this relation may lead from a span with one label to a span with the other."""
+        ways = [(source, target)] if self.directed else [(source, target), (target, source)]
+        return any(a in (self.sources or (a,)) and b in (self.targets or (b,)) for a, b in ways)
 
 
 class Subject(StrEnum):
@@ -63,6 +73,21 @@ class Subject(StrEnum):
     OUTPUT = "output"
 
 
+class FieldType(StrEnum):
+    """What a field's answer is. Every value is held as text."""
+
+    CHOICE = "choice"
+    CHOICES = "choices"
+    NUMBER = "number"
+    TEXT = "text"
+    ENTRY = "entry"
+    """The id of an entry of the field's vocabulary, or `NIL`."""
+
+
+NIL = "NIL"
+"""The answer that a vocabulary has no entry for this."""
+
+
 @dataclass(frozen=True, slots=True)
 class Field:
     """A question that a dataset asks, such as a mention's type. One about spans is called an attribute."""
@@ -71,6 +96,22 @@ class Field:
     values: tuple[str, ...] = ()
     key: str = ""
     subject: Subject = Subject.SPAN
+    type: FieldType = FieldType.CHOICE
+    """A choice among no `values` takes any text."""
+    description: str = ""
+    required: bool = False
+    labels: tuple[str, ...] = ()
+    """The labels of the spans or relations, or the types of the chains, that it applies to; empty for all."""
+    ordered: bool = False
+    """Its `values` are steps of a scale, so that neighbours agree in part."""
+    value_keys: tuple[tuple[str, str], ...] = ()
+    """Values that have a key of their own, each with that key."""
+    value_descriptions: tuple[tuple[str, str], ...] = ()
+    vocabulary: str = ""
+    """For an entry, the name of one of the project's vocabularies. Without one, any id can be typed."""
+
+    def applies_to(self, label: str) -> bool:
+        return not self.labels or label in self.labels
 
 
 Attribute = Field

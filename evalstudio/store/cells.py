@@ -1,7 +1,8 @@
 """Small collections as JSON in one cell. An empty one is NULL."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 SOME = "IN (SELECT value FROM json_each(?))"
@@ -29,3 +30,17 @@ def unpack_rows(cell: str | None) -> tuple[Any, ...]:
 
 def unpack_map(cell: str | None) -> dict[str, str]:
     return dict(json.loads(cell)) if cell else {}
+
+
+def pack_details(value: Any, columns: Collection[str]) -> str | None:
+    """Those fields of a dataclass that have no column and are not at their defaults."""
+    own = ((field, getattr(value, field.name)) for field in fields(value) if field.name not in columns)
+    details = {field.name: cell for field, cell in own if cell != field.default}
+    return _encode(details) if details else None
+
+
+def unpack_details(cell: str | None) -> dict[str, Any]:
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+    return {name: frozen(value) for name, value in json.loads(cell or "{}").items()}

@@ -7,8 +7,8 @@ from functools import partial
 
 from evalstudio.annotations.answers import KINDS
 from evalstudio.annotations.edits import Respelling, respelt
-from evalstudio.core.datasets import Field, Subject
-from evalstudio.store.cells import pack, pack_map, unpack, unpack_map
+from evalstudio.core.datasets import Field, FieldType, Subject
+from evalstudio.store.cells import pack, pack_details, pack_map, unpack, unpack_details, unpack_map
 from evalstudio.store.part import StorePart, check_name
 
 # A kind holds values in its `attributes`, or else is one.
@@ -24,9 +24,14 @@ _VALUES = " UNION ALL ".join(
 
 class Fields(StorePart):
     def all(self, dataset: str) -> list[Field]:
-        query = "SELECT name, choices, key, subject FROM fields WHERE dataset = ? ORDER BY position"
-        rows = self._file.rows(query, self._store.datasets.id(dataset))
-        return [Field(name, unpack(choices), key, Subject(subject)) for name, choices, key, subject in rows]
+        query = "SELECT name, choices, key, subject, details FROM fields WHERE dataset = ? ORDER BY position"
+        stored = [
+            Field(name, unpack(choices), key, Subject(subject), **unpack_details(details))
+            for name, choices, key, subject, details in self._file.rows(
+                query, self._store.datasets.id(dataset)
+            )
+        ]
+        return [replace(field, type=FieldType(field.type)) for field in stored]
 
     def on_spans(self, dataset: str) -> list[Field]:
         """The dataset's attributes."""
@@ -42,7 +47,10 @@ class Fields(StorePart):
             self._file.run("DELETE FROM fields WHERE dataset = ?", owner)
             for position, new in enumerate(fields):
                 check_name("attribute", new.name, any(old.name == new.name for old in fields[:position]))
-                cells = (new.name, pack(new.values), new.key, Subject(new.subject))
+                details = pack_details(
+                    replace(new, type=FieldType(new.type)), ("name", "values", "key", "subject")
+                )
+                cells = (new.name, pack(new.values), new.key, Subject(new.subject), details)
                 self._store.history.insert("fields", [(None, owner, position, *cells)])
 
     def value_counts(self, dataset: str, name: str) -> Counter[str]:

@@ -72,8 +72,7 @@ class LabelMatching:
 
     def _find(self, number: int) -> int:
         ours, owner = self._ours, self._dataset.id
-        query = "SELECT name, colour, key, description, kind FROM labels WHERE id = ?"
-        label = Label(*self._theirs.file.rows(query, number)[0])
+        label = self._theirs.labels.by_id(number)
         name = label.name
         alias = named_id(number, name)
         query = """SELECT id, name FROM labels WHERE id =

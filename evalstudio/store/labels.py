@@ -8,9 +8,17 @@ from evalstudio.annotations.kind import LABELS, Target
 from evalstudio.core.datasets import Label
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.store import schema
+from evalstudio.store.cells import pack_details, unpack_details
+from evalstudio.store.file import Row
 from evalstudio.store.part import StorePart, check_name
 
 _LIVE = "FROM labels WHERE dataset = ? AND kind = ? AND merged_into IS NULL"
+_COLUMNS = ("name", "colour", "key", "description", "kind")
+_CELLS = ", ".join([*_COLUMNS, "details"])
+
+
+def _label(row: Row) -> Label:
+    return Label(*row[:-1], **unpack_details(row[-1]))
 
 
 def answers_using(label: int | str) -> str:
@@ -23,8 +31,14 @@ def answers_using(label: int | str) -> str:
 
 class Labels(StorePart):
     def all(self, dataset: str, kind: str = "span") -> list[Label]:
-        query = f"SELECT name, colour, key, description, kind {_LIVE} ORDER BY position, id"
-        return [Label(*row) for row in self._file.rows(query, self._store.datasets.id(dataset), kind)]
+        query = f"SELECT {_CELLS} {_LIVE} ORDER BY position, id"
+        return list(map(_label, self._file.rows(query, self._store.datasets.id(dataset), kind)))
+
+    def of_all_kinds(self, dataset: str) -> list[Label]:
+        return [label for kind in LABELS for label in self.all(dataset, kind)]
+
+    def by_id(self, number: int) -> Label:
+        return _label(self._file.rows(f"SELECT {_CELLS} FROM labels WHERE id = ?", number)[0])
 
     def put(self, dataset: str, label: Label, was: str | None = None) -> None:
         """Add a label or change it. With `was`, its old name, rename it in every layer."""
@@ -40,16 +54,31 @@ class Labels(StorePart):
                 self.insert(self._store.new_id(), self._store.datasets.id(dataset), label)
                 return
             self._file.run(
-                """UPDATE labels SET (name, colour, key, description) = (?2, ?3, ?4, ?5)
-                WHERE id = ?1 AND (name, colour, key, description) != (?2, ?3, ?4, ?5)""",
-                *(number, label.name, label.colour, label.key, label.description),
+                """UPDATE labels SET (name, colour, key, description, details) = (?2, ?3, ?4, ?5, ?6)
+                WHERE id = ?1 AND (name, colour, key, description, details) IS NOT (?2, ?3, ?4, ?5, ?6)""",
+                *(
+                    number,
+                    label.name,
+                    label.colour,
+                    label.key,
+                    label.description,
+                    pack_details(label, _COLUMNS),
+                ),
             )
             if was and was != label.name:
                 self._store.tombstones.add("labels", number, was)
                 self._store.answers.forget()
 
     def insert(self, number: int, dataset: int, label: Label, merged_into: int | None = None) -> None:
-        cells = (label.name, label.colour, label.key, label.description, merged_into, label.kind)
+        cells = (
+            label.name,
+            label.colour,
+            label.key,
+            label.description,
+            merged_into,
+            label.kind,
+            pack_details(label, _COLUMNS),
+        )
         self._file.insert("labels", [(number, dataset, self._next_position("labels", dataset), *cells)])
 
     def merge(self, dataset: str, name: str, into: str, kind: str = "span") -> None:

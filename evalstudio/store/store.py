@@ -112,8 +112,8 @@ class Store:
                 layers = [self.layers.get(dataset, name) for name in names]
             owner, labels, fields = (
                 self.datasets.get(dataset),
-                self.labels.all(dataset),
-                self.fields.on_spans(dataset),
+                self.labels.of_all_kinds(dataset),
+                self.fields.all(dataset),
             )
 
         def check() -> None:
@@ -129,4 +129,6 @@ class Store:
                 undecided[layer.name] = waiting
             check()
             columns.append(LayerAnswers(layer, list(answers.values())))
-        return Corpus(items, columns, labels, fields, owner.settings, undecided=undecided)
+        return Corpus(items, columns, settings=owner.settings, undecided=undecided).with_scheme(
+            labels, fields
+        )

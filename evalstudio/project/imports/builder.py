@@ -36,8 +36,8 @@ class ImportBuilder:
         self.task = task
         self.items = list(stored.items)
         self.layers = TargetLayers([answers.layer for answers in stored.layers], fetch)
-        self.labels = {label.name: label for label in stored.labels}
-        self.attributes = {attribute.name: attribute for attribute in stored.attributes}
+        self.labels = {(label.kind, label.name): label for label in stored.all_labels}
+        self.fields = {field.name: field for field in stored.all_fields}
         self.settings = dict(stored.settings)
         self.reports: list[FileReport] = []
         self._roles = RoleChooser(task, self.layers)
@@ -65,8 +65,8 @@ class ImportBuilder:
         layers = self.layers.with_answers(len(self.items), with_stored)
         notes = [f"{Path(report.file).name}: {note}" for report in self.reports for note in report.notes]
         notes += [*self._roles.notes.values(), *self._notes]
-        labels, attributes = list(self.labels.values()), list(self.attributes.values())
-        return Corpus(self.items, layers, labels, attributes, self.settings, notes)
+        corpus = Corpus(self.items, layers, settings=self.settings, notes=notes)
+        return corpus.with_scheme(self.labels.values(), self.fields.values())
 
     def _add_group(self, sources: Sequence[Source], progress: Progress) -> None:
         hints, implied = name_hints(self.task, sources)
@@ -201,11 +201,11 @@ class ImportBuilder:
 
     def _add_scheme(self, corpus: Corpus) -> None:
         self.settings = {**corpus.settings, **self.settings}
-        for label in corpus.labels:
-            self.labels.setdefault(label.name, label)
-        for new in corpus.attributes:
-            old = self.attributes.get(new.name, new)
-            self.attributes[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
+        for label in corpus.all_labels:
+            self.labels.setdefault((label.kind, label.name), label)
+        for new in corpus.all_fields:
+            old = self.fields.get(new.name, new)
+            self.fields[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
 
 
 def gather(

@@ -141,9 +141,10 @@ def read_file_or_folder(
     return format, Corpus(
         items,
         [LayerAnswers(layer, [given.get(n, NO_ANSWER) for n in places]) for layer, given in layers.values()],
-        [label for part in parts for label in part.labels],
-        [attribute for part in parts for attribute in part.attributes],
-        parts[0].settings,
-        notes,
+        settings=parts[0].settings,
+        notes=notes,
         file=str(source.path),
+    ).with_scheme(
+        (label for part in parts for label in part.all_labels),
+        (field for part in parts for field in part.all_fields),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import Dataset, Role, Subject
+from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
@@ -139,18 +139,11 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
         moved = {number: store.items.replace(number, item).id for number, item in plan.revised}
         ids = [moved.get(item.id, item.id) for item in corpus.items[: plan.old_items]]
         ids += [item.id for item in store.items.add(name, corpus.items[plan.old_items :])]
-        labels = {label.name for label in store.labels.all(name)}
-        for label in corpus.labels:
-            if label.name not in labels:
+        for label in corpus.all_labels:
+            if not store.labels.find(name, label.name, label.kind):
                 store.labels.put(name, label)
-        read = {field.name for field in corpus.attributes}
-        store.fields.put(
-            name,
-            [
-                *corpus.attributes,
-                *(f for f in store.fields.all(name) if f.name not in read and f.subject is not Subject.SPAN),
-            ],
-        )
+        known = {field.name: field for field in store.fields.all(name)}
+        store.fields.put(name, list((known | {field.name: field for field in corpus.all_fields}).values()))
         # Every layer first, since one's judgments may point at another.
         layers = {layer.name for layer in store.layers.all(name)}
         for layer in (read.layer for read in corpus.layers):

@@ -109,11 +109,11 @@ class _CategoryLabels:
 
     def save(self) -> None:
         for position, ((dataset, name), number) in enumerate(self._ids.items()):
-            row = (number, dataset, position, name, "", "", "", None, "span")
+            row = (number, dataset, position, name, "", "", "", None, "span", None)
             marks = ", ".join("?" * len(row))
             self._sql.execute(f"INSERT INTO labels SELECT {marks} FROM datasets WHERE id = ?2", row)
             self._sql.execute(
-                f"""INSERT INTO step_rows (row, c0, c1, c2, c3, c4, c5, c6, c7, side, tbl, existed)
+                f"""INSERT INTO step_rows (row, c0, c1, c2, c3, c4, c5, c6, c7, c8, side, tbl, existed)
                 SELECT {marks}, side, 'labels', existed FROM step_rows WHERE tbl = 'datasets' AND row = ?2""",
                 row,
             )
