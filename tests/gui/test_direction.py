@@ -34,7 +34,7 @@ def item_list(text):
 
 def chain_list(text):
     view = rows.RowList("Chains")
-    view.show_values([text], rows.ListRow)
+    view.show_values([text], rows.BadgeRow)
     return view
 
 

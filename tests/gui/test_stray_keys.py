@@ -37,7 +37,7 @@ def done(window, layer="tester"):
 
 
 def scores(window):
-    return [judgment.value for judgment in given(window.session.project) if not judgment.skipped]
+    return [judgment.value for judgment in given(window.session.store) if not judgment.skipped]
 
 
 def test_enter_in_the_search_steps_through_the_matches(open_window, texts):
@@ -84,7 +84,7 @@ def test_an_enter_after_the_last_decision_does_not_confirm_the_next_item(open_wi
 def test_a_held_key_closes_one_turn(judge, key):
     window = judge(protocol=Protocol.ERRORS, categories=True)
     strike(key, times=19)
-    assert len(given(window.session.project)) == 1
+    assert len(given(window.session.store)) == 1
 
 
 def test_a_held_key_acts_once_on_a_button_and_in_a_score_and_not_in_the_field_that_it_opens(judge):
@@ -97,7 +97,7 @@ def test_a_held_key_acts_once_on_a_button_and_in_a_score_and_not_in_the_field_th
     assert scores(window) == [5]
     find_button(window, "Skip").setFocus()
     strike("Return", after=2000, times=4)
-    assert len(given(window.session.project)) == 2
+    assert len(given(window.session.store)) == 2
 
 
 def test_enters_that_leave_a_field_or_a_list_mark_nothing(open_window, texts):
@@ -157,7 +157,7 @@ def test_a_decimal_mark_belongs_to_the_score(judge):
 def test_backspace_in_a_score_leaves_the_error_just_marked(judge):
     window = judge(protocol=Protocol.ERRORS)
     press("Right", "M", "8", "9", "Backspace", "0", "Return")
-    assert [(each.value, len(each.errors)) for each in given(window.session.project)] == [(80, 1)]
+    assert [(each.value, len(each.errors)) for each in given(window.session.store)] == [(80, 1)]
 
 
 def test_a_model_s_batch_leaves_the_dispute_that_the_next_key_is_meant_for(open_window, texts):
@@ -167,4 +167,4 @@ def test_a_model_s_batch_leaves_the_dispute_that_the_next_key_is_meant_for(open_
     page = window.tab("adjudicate")
     press("Tab")
     project.add_layer("d", Layer("tagger", Role.SYSTEM))
-    assert page.current.start == 8
+    assert page.current.options[0].annotation.start == 8

@@ -18,12 +18,15 @@ from evalstudio.gui.window import sidebar
 from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.team import hand_out
+from evalstudio.store.file import ProjectFile
+from evalstudio.store.items import Items
+from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, drop, open_dialogs, press, type_text, wait_until
 from tests.treebank import write_treebank
 
 
 def handed_out(project, path):
-    with Project(project) as store:
+    with Store(project) as store:
         hand_out(store, "Ben", path, "news")
     return path
 
@@ -46,7 +49,8 @@ def test_opening_a_dataset_flashes_no_other_window(open_window, small_project):
 
 def test_scores_under_way_never_reach_the_next_dataset(open_window, small_project):
     window = open_window(small_project)
-    workers = window.tab("dashboard").findChildren(jobs.Worker)
+    window.tab("dashboard")
+    workers = window.session.findChildren(jobs.Worker)
     wait_until(lambda: any(worker.busy for worker in workers))
     window.session.open_dataset("notes")
     assert not any(worker.busy for worker in workers)
@@ -111,7 +115,7 @@ def test_a_dropped_treebank_offers_minimal_pairs(open_window, small_project, tmp
 def test_a_large_dataset_is_searched_in_another_process(open_window, small_project, monkeypatch):
     monkeypatch.setattr(sidebar, "_SEARCHED_HERE", 2)
     window = open_window(small_project)
-    monkeypatch.setattr(Project, "item_ids", None)
+    monkeypatch.setattr(Items, "ids", None)
     press("Ctrl+F")
     type_text("oslo\n")
     wait_until(lambda: window.workspace.sidebar.tally.text() == "2 of 3 found")
@@ -120,7 +124,7 @@ def test_a_large_dataset_is_searched_in_another_process(open_window, small_proje
 
 def test_a_copy_is_saved_by_another_process(open_window, small_project, pick, tmp_path, monkeypatch):
     window = open_window(small_project)
-    monkeypatch.setattr(Project, "write_copy", None)
+    monkeypatch.setattr(ProjectFile, "write_copy", None)
     press("Return")
     pick(tmp_path / "copy.evalstudio")
     press("Ctrl+Shift+S")
@@ -134,7 +138,7 @@ def test_an_export_says_where_it_went(open_window, small_project, pick, tmp_path
     press("Ctrl+E")
     pick(tmp_path / "scores.csv")
     click(dialog(ExportDialog).ok)
-    assert dialog(alerts.Written).hint.text() == f"It is in {tmp_path}"
+    assert dialog(alerts.ExportedDialog).hint.text() == f"It is in {tmp_path}"
 
 
 def test_a_new_dataset_is_offered_a_name_that_is_free(open_window, small_project):
