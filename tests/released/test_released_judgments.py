@@ -34,6 +34,24 @@ def test_errors_last_in_conflicts_and_through_the_whole_history(project):
             pass
 
 
+def test_a_label_that_was_added_under_a_categorys_name_does_not_block_undo(tmp_path):
+    path = shutil.copy(FILE, tmp_path)
+    with closing(sqlite3.connect(path)) as sql:
+        sql.executescript(
+            """INSERT INTO labels SELECT 7, id, 0, 'Accuracy', '#0072b2', '', '', NULL FROM datasets;
+            INSERT INTO steps SELECT 100, 'Set the label Accuracy', max(time), 0, 0 FROM steps;
+            INSERT INTO step_rows (side, tbl, row, existed) VALUES (200, 'labels', 7, 0)"""
+        )
+    with evalstudio.open(path) as project:
+        while project.undo():
+            pass
+        assert project.datasets() == []
+        while project.redo():
+            pass
+        assert Label("Accuracy", "#0072b2") in project.labels("de")
+        assert answer_of(project, "judge") == MILD
+
+
 def test_of_two_versions_the_one_with_more_verdicts_is_used_whatever_their_errors(project, tmp_path):
     project.save_copy(tmp_path / "copy.evalstudio")
     with evalstudio.open(tmp_path / "copy.evalstudio") as copy:

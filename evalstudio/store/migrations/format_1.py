@@ -95,15 +95,15 @@ class _CategoryLabels:
     def id(self, layer: int, category: str) -> int | None:
         # A recovered file can have a rival whose layer was lost.
         key = (self._datasets.get(layer, 0), category)
-        if category and key not in self._existing and key not in self._ids:
+        if category and key not in self._ids:
             # Every copy of the project gives it this id, so returned work follows a renaming of the label.
-            self._ids[key] = named_id(key[0], f"error category:{category}")
-        return self._existing.get(key) or self._ids.get(key)
+            self._ids[key] = self._existing.get(key) or named_id(key[0], f"error category:{category}")
+        return self._ids.get(key)
 
     def names_in(self, layer: int) -> dict[str, str]:
         return {
             str(number): name
-            for (dataset, name), number in (self._ids | self._existing).items()
+            for (dataset, name), number in self._ids.items()
             if dataset == self._datasets.get(layer)
         }
 
@@ -111,9 +111,13 @@ class _CategoryLabels:
         for position, ((dataset, name), number) in enumerate(self._ids.items()):
             row = (number, dataset, position, name, "", "", "", None, "span")
             marks = ", ".join("?" * len(row))
-            self._sql.execute(f"INSERT INTO labels SELECT {marks} FROM datasets WHERE id = ?2", row)
+            if (dataset, name) in self._existing:
+                # It may have been added after the errors, and undo must not remove it before them.
+                added = "tbl = 'labels' AND row = ? AND NOT existed AND side % 2 = 0"
+                self._sql.execute(f"DELETE FROM step_rows WHERE {added}", (number,))
+            self._sql.execute(f"INSERT OR IGNORE INTO labels SELECT {marks} FROM datasets WHERE id = ?2", row)
             self._sql.execute(
-                f"""INSERT INTO step_rows (row, c0, c1, c2, c3, c4, c5, c6, c7, side, tbl, existed)
+                f"""INSERT OR IGNORE INTO step_rows (row, c0, c1, c2, c3, c4, c5, c6, c7, side, tbl, existed)
                 SELECT {marks}, side, 'labels', existed FROM step_rows WHERE tbl = 'datasets' AND row = ?2""",
                 row,
             )
