@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalstudio.core.text.counts import COUNTS
+from evalstudio.core.text.offset_units import OFFSET_UNITS
 
 if TYPE_CHECKING:
     from evalstudio.formats.files.options import ReadOptions
@@ -82,7 +82,7 @@ reading_options = all_of(
     table_options,
     click.option(
         "--offsets",
-        type=FileChoice(list(COUNTS)),
+        type=FileChoice(list(OFFSET_UNITS)),
         metavar="COUNT",
         multiple=True,
         help="What span offsets count, such as codepoints, utf-16 or tokens.",

@@ -7,9 +7,9 @@ from typing import Any
 
 from evalstudio.core.datasets import Role, Settings, as_settings
 from evalstudio.core.errors import InputError
-from evalstudio.core.text.counts import COUNTS
+from evalstudio.core.text.offset_units import OFFSET_UNITS
 
-_CHOICES = {"role": tuple(Role), "header": ("yes", "no"), "offsets": tuple(COUNTS)}
+_CHOICES = {"role": tuple(Role), "header": ("yes", "no"), "offsets": tuple(OFFSET_UNITS)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table, which column holds what, by header or by number: `{"text": "Sentence", "id": "1"}`."""
     offsets: str = ""
-    """What offsets count: one of `COUNTS`."""
+    """What offsets count: one of `OFFSET_UNITS`."""
     role: Role | None = None
     """Whose answers the file holds. A file of bare lines with no role holds inputs."""
     layer: str = ""

@@ -10,7 +10,7 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.core.datasets import Attribute, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
-from evalstudio.core.text.counts import CODE_POINTS
+from evalstudio.core.text.offset_units import CODE_POINTS
 from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source

@@ -10,13 +10,19 @@ from typing import NamedTuple
 
 from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.core.items import Extent, Item
-from evalstudio.core.text.counts import CODE_POINTS, COUNTS, TOKENS, TOKENS_FROM_1, TOKENS_INCLUSIVE
+from evalstudio.core.text.offset_units import (
+    CODE_POINTS,
+    OFFSET_UNITS,
+    TOKENS,
+    TOKENS_FROM_1,
+    TOKENS_INCLUSIVE,
+)
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.core.text.tokens import Tokens
 
 _USUAL = (CODE_POINTS, "utf-16", "crlf-as-one", "utf-16+crlf-as-one")
 """The units of annotation tools. Word edges can decide between these; the others need quotes or the user."""
-_UNUSUAL = tuple(unit for unit in COUNTS if unit not in _USUAL)
+_UNUSUAL = tuple(unit for unit in OFFSET_UNITS if unit not in _USUAL)
 _PER_TEXT = (*_USUAL, "lf-as-two", "nfc", "from-1")
 """Units that may differ between texts. A byte order mark that was counted looks like `from-1`."""
 _EMOJI_OR_CRLF = re.compile("[\U00010000-\U0010ffff]|\r\n")
@@ -167,7 +173,7 @@ def token_unit(cases: Sequence[TextSpans], chosen: str, defined: str, earlier: s
     `defined` is the unit that the file's layout defines, if any, and `earlier` that of the dataset's files.
     """
     chosen = chosen if chosen.startswith(TOKENS) else f"{TOKENS}+{chosen}"
-    if chosen in COUNTS:
+    if chosen in OFFSET_UNITS:
         if not _fits(cases, chosen):
             raise _mismatch_error(cases, [chosen])
         return chosen
@@ -228,7 +234,7 @@ def _ask(cause: str, cases: Sequence[TextSpans], units: Sequence[str]) -> Questi
     first = list(islice(differing, _SAMPLE)) or [tuple(next(_converted(cases, unit)) for unit in units)]
     shown = next((row for row in first if row[-1].cuts_word), first[0])
     replies = [
-        Reply(f"{COUNTS[unit]}: {converted.words[:40]!r}", "offsets", unit)
+        Reply(f"{OFFSET_UNITS[unit]}: {converted.words[:40]!r}", "offsets", unit)
         for unit, converted in zip(units, shown, strict=True)
     ]
     return Question(cause, shown[0].case.file, shown[0].raw.line, replies)
@@ -262,7 +268,7 @@ def _mismatch_error(cases: Sequence[TextSpans], units: Sequence[str]) -> InputEr
     cause = f"{subject} does not fit the text, which has {size}"
     if span.quote and (words := next(_converted([case._replace(spans=[span])], unit)).words):
         cause = f"{subject} should be {span.quote[:60]!r}, but the text has {words[:60]!r}"
-    remedy = f"Correct it, and check that the text has not been changed. Offsets tried: {COUNTS[unit]}."
+    remedy = f"Correct it, and check that the text has not been changed. Offsets tried: {OFFSET_UNITS[unit]}."
     return InputError(cause, case.file, span.line, remedy)
 
 

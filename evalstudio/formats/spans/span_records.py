@@ -11,7 +11,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Extent, Item, item_of_words
-from evalstudio.core.text.counts import TOKENS, TOKENS_INCLUSIVE
+from evalstudio.core.text.offset_units import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source

@@ -8,7 +8,7 @@ from evalstudio.gui.dialogs.options import OptionFields, task_titles
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Text, column, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
-from evalstudio.gui.workers.preview import Target, free_name
+from evalstudio.gui.workers.preview import ImportTarget, free_name
 from evalstudio.tasks import get_task
 
 
@@ -40,9 +40,9 @@ class Destination(QWidget):
         self._arrange()
 
     @property
-    def target(self) -> Target:
+    def target(self) -> ImportTarget:
         name = self.dataset.value or self.name.text().strip() or self.name.placeholderText()
-        return Target(name, self.task.value, not self.dataset.value, self.options.changes())
+        return ImportTarget(name, self.task.value, not self.dataset.value, self.options.changes())
 
     @property
     def is_name_taken(self) -> bool:
@@ -51,7 +51,7 @@ class Destination(QWidget):
     def suggest(self, name: str) -> None:
         self.name.setPlaceholderText(free_name(name, set(self._datasets)))
 
-    def follow(self, target: Target) -> None:
+    def follow(self, target: ImportTarget) -> None:
         """Show the dataset and task that the preview chose, and the settings that the files imply."""
         if (target.task, target.new) != (self.task.value, not self.dataset.value):
             self.dataset.set_value("")

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from evalstudio.core.datasets import Role
-from evalstudio.core.text.counts import COUNTS
+from evalstudio.core.text.offset_units import OFFSET_UNITS
 from evalstudio.formats.files.decoding import ENCODINGS
 from evalstudio.gui.dialogs.columns import key_title
 from evalstudio.gui.dialogs.layers import ROLES
@@ -33,7 +33,7 @@ class ReadingForm(QWidget):
         self.layer.setAccessibleName("Layer")
         self.format = Choice("Format", _AUTOMATIC)
         self.encoding = Choice("Encoding", {"": "Unicode (UTF-8)", **ENCODINGS})
-        self.offsets = Choice("Offsets", {**_AUTOMATIC, **COUNTS})
+        self.offsets = Choice("Offsets", {**_AUTOMATIC, **OFFSET_UNITS})
         self.offsets.setToolTip(
             tooltip("If spans are shifted in the preview, choose what their offsets count.")
         )

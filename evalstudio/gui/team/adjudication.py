@@ -28,7 +28,7 @@ from evalstudio.gui.team.marks import dispute_marks, disputed_span, label_colour
 from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture
-from evalstudio.gui.workers import teamwork
+from evalstudio.gui.workers.work import on_store
 from evalstudio.project.teamwork import adjudicating
 
 _EDGES = {
@@ -334,10 +334,14 @@ class AdjudicationPage(Page):
 
     def _accept(self, by_majority: bool) -> None:
         session = self.session
-        job = self._worker.submit(teamwork.accept, session.project.path, session.dataset_name, by_majority)
-        job.finished.connect(self._accepted)
-        job.failed.connect(session.report)
-        job.ended.connect(self._enable)
+        job = self._worker.submit(
+            on_store,
+            session.project.path,
+            adjudicating.accept_agreed,
+            session.dataset_name,
+            by_majority=by_majority,
+        )
+        job.then(self._accepted, session.report).ended.connect(self._enable)
         self.progress.follow(job, "Comparing annotators")
         self._enable()
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.judgments import Judgment, Outcome
@@ -12,13 +12,13 @@ from evalstudio.annotations.team.merges import Conflict
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.text.direction import directed
-from evalstudio.gui import theme
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView, Style
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.team.marks import caption, label_colours, span_colour
 from evalstudio.gui.widgets import ActionButton, Dialog, ElidedText, Text, button, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts, unite_versions
 
 
@@ -82,7 +82,7 @@ class ConflictDialog(Dialog):
         old.hide()
         old.deleteLater()
 
-    def _card(self, conflict: Conflict, index: int, item: Item, colours: Mapping[str, Colour]) -> QFrame:
+    def _card(self, conflict: Conflict, index: int, item: Item, colours: Mapping[str, Colour]) -> QWidget:
         answer, file = conflict.versions[index], conflict.files[index]
         title = "In use now" if index == 0 else f"From {file}" if file else "Merged earlier"
         facts = [answer.status.capitalize(), f"note: {answer.note}" if answer.note else ""]
@@ -92,17 +92,16 @@ class ConflictDialog(Dialog):
         )
         marked = any(version.spans for version in conflict.versions)
         view = _spans(conflict, answer, item, colours) if marked else _words(conflict, answer, item)
-        card = theme.styled(QFrame(), "card")
         pieces = (
             ElidedText(title, "strong"),
             Text(" · ".join(filter(None, facts))[:300], "muted", wrap=True),
         )
-        card.setLayout(
+        return panel(
             column(
                 *pieces, view, *([] if can_unite(conflict) else [ActionButton(keep)]), margins=12, grow=view
-            )
+            ),
+            "card",
         )
-        return card
 
     def _keep(self, index: int) -> None:
         with self._session.guard():

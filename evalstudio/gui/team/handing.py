@@ -12,10 +12,9 @@ from evalstudio.gui.dashboard.controls import CheckList
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Text, row
-from evalstudio.gui.workers import teamwork
 from evalstudio.project.teamwork.blinding import holds_pairs, is_blind, is_judged, optional_fields
 from evalstudio.project.teamwork.dividing import Split
-from evalstudio.project.teamwork.team import Handout, items_to_divide
+from evalstudio.project.teamwork.team import Handout, hand_out_shares, items_to_divide
 
 _HINT = (
     "Each person gets a file with their share, the labels and the guidelines. It holds no gold and nobody "
@@ -35,8 +34,7 @@ class HandOutDialog(WorkingDialog):
         self._left = {
             session.dataset_name: items_to_divide(project.store, session.dataset_name, only_unassigned=True)
         }
-        self.names = QLineEdit()
-        self.names.setPlaceholderText("Names, with commas between them")
+        self.names = QLineEdit(placeholderText="Names, with commas between them")
         everything = {"": "All datasets"} if len(project.datasets()) > 1 else {}
         self.dataset = Choice("Dataset", {session.dataset_name: session.dataset_name, **everything})
         self.dataset.set_value(session.dataset_name)
@@ -67,8 +65,7 @@ class HandOutDialog(WorkingDialog):
         self.add_field("", self.grammatical)
         if not is_blind(session.dataset):
             self.add_field("", self.suggestions)
-        self.body.addWidget(self.outcome)
-        self.body.addWidget(self.progress)
+        self.add_body(self.outcome, self.progress)
         self.dataset.chosen.connect(self._offer)
         self.metadata.chosen.connect(self._send)
         for signal in (
@@ -94,7 +91,7 @@ class HandOutDialog(WorkingDialog):
             self.work(
                 "Writing the files",
                 self._written,
-                teamwork.hand_out,
+                hand_out_shares,
                 self.people,
                 folder,
                 dataset=self.dataset.value or None,

@@ -13,7 +13,7 @@ from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.team.conflicts import choose_versions
 from evalstudio.gui.widgets import TableView, Text, button
-from evalstudio.gui.workers import teamwork
+from evalstudio.project.teamwork.team import merge
 
 _COLUMNS = {
     "File": "",
@@ -46,13 +46,12 @@ class MergeDialog(WorkingDialog):
         self.more = button("Add files…", self._add, "plus")
         self.buttons.insertWidget(0, self.more)
         self.body.addWidget(self.table, 1)
-        for widget in (self.notes, self.outcome, self.progress):
-            self.body.addWidget(widget)
+        self.add_body(self.notes, self.outcome, self.progress)
         self._look()
 
     def submit(self) -> bool:
         self.more.setEnabled(False)
-        self.work("Merging", self._merged, teamwork.merge, self._paths, False)
+        self.work("Merging", self._merged, merge, self._paths)
         return False
 
     def failed(self) -> None:
@@ -72,7 +71,7 @@ class MergeDialog(WorkingDialog):
         self.more.setText("Add files…")
         self.more.setEnabled(False)
         doing = f"Reading {counted(len(self._paths), 'file')}"
-        self.work(doing, self._show_preview, teamwork.merge, self._paths, True)
+        self.work(doing, self._show_preview, merge, self._paths, preview=True)
 
     def _show_preview(self, report: MergeReport) -> None:
         self.table.set_table(Table(list(_COLUMNS), report.table().rows), tips=_COLUMNS)

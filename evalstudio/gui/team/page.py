@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout
 
 from evalstudio.annotations.answers import Status
 from evalstudio.annotations.team.agreement import Agreement, DisputedItem
@@ -11,7 +11,7 @@ from evalstudio.core.figures import Block, Paragraph
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Table
-from evalstudio.gui import files, jobs, theme
+from evalstudio.gui import files, jobs
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.saving import ask_to_save_table
@@ -31,9 +31,11 @@ from evalstudio.gui.widgets import (
     column,
     row,
 )
-from evalstudio.gui.workers import teamwork
+from evalstudio.gui.widgets.layout import panel
+from evalstudio.gui.workers.work import on_store
 from evalstudio.metrics.units import DOCUMENT
 from evalstudio.project.teamwork.adjudicating import can_adjudicate
+from evalstudio.project.teamwork.agreement import compare_annotators
 from evalstudio.project.teamwork.choosing import conflicts
 from evalstudio.project.teamwork.coefficients import EVERYONE
 from evalstudio.project.teamwork.team import Workload, workloads
@@ -52,7 +54,6 @@ class TeamPage(Page):
         self._disputed: list[DisputedItem] = []
         self._reason, self._stale = "", True
         self._worker = jobs.Worker(self)
-        self._job: jobs.Job | None = None
         (hand_out,), (merge,), (people,) = (
             session.window.findChildren(Action, f"team.{n}") for n in ("hand_out", "merge", "people")
         )
@@ -65,7 +66,6 @@ class TeamPage(Page):
         self.unit.chosen.connect(self._refresh)
         self.progress = JobProgress()
         self.conflicts = button("", lambda: choose_versions(session), "source-branch", "primary")
-        header = theme.styled(QFrame(), "top-bar")
         left = (
             ActionButton(hand_out),
             ActionButton(merge, "Merge…"),
@@ -80,7 +80,7 @@ class TeamPage(Page):
             self.unit,
             ActionButton(self._export, "", "flat"),
         )
-        header.setLayout(row(*left, None, *right, margins=(14, 6, 12, 7)))
+        header = panel(row(*left, None, *right, margins=(14, 6, 12, 7)), "top-bar")
         header.setMinimumHeight(48)
 
         self.blocks = Blocks(session, "Progress and agreement")
@@ -93,15 +93,13 @@ class TeamPage(Page):
         self.verdicts.setMinimumWidth(1)
         self.adjudicate = button("Adjudicate", lambda: session.show_tab("adjudicate"), "gavel", "primary")
         top = row(self._title, None, self.adjudicate)
-        self._right = QWidget()
-        self._right.setLayout(
+        self._right = panel(
             column(top, self.disputed, self.verdicts, margins=(10, 10, 14, 12), grow=self.disputed)
         )
         middle = row(spacing=0)
         middle.addWidget(self.blocks, 6)
         middle.addWidget(self._right, 5)
-        self._filled = QWidget()
-        self._filled.setLayout(column(header, middle, spacing=0, grow=middle))
+        self._filled = panel(column(header, middle, spacing=0, grow=middle))
         self._empty = EmptyState(
             "account-group-outline",
             "Work as a team, without a server",
@@ -144,15 +142,15 @@ class TeamPage(Page):
         self.conflicts.setVisible(bool(waiting))
         alone = all(person.annotator == self.session.own_layer for person in self._people)
         self._stack.setCurrentWidget(self._empty if alone and not waiting else self._filled)
-        if self._job is not None:
-            self._job.cancel()
+        self._worker.cancel()
         # Figures from before the change would be wrong, however briefly.
         self.agreement, self._reason = None, ""
         if sum(bool(person.done or person.judgments) for person in self._people if person.counted) > 1:
-            self._job = self._worker.submit(teamwork.agree, project.path, dataset, self.unit.resampling)
-            self._job.finished.connect(self._measured)
-            self._job.failed.connect(self._failed)
-            self.progress.follow(self._job, "Measuring agreement")
+            resampling = self.unit.resampling
+            job = self._worker.submit(
+                on_store, project.path, compare_annotators, dataset, resampling=resampling
+            )
+            self.progress.follow(job.then(self._measured, self._failed), "Measuring agreement")
         else:
             self._reason = "Agreement appears here once two people's finished work has been merged."
         self._show()

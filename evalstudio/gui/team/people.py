@@ -3,11 +3,12 @@
 from collections.abc import Collection, Mapping
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea
 
 from evalstudio.core.results import counted
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog, column
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.project.teamwork.adjudicating import choose_annotators
 from evalstudio.project.teamwork.team import Workload, workloads
 
@@ -28,8 +29,7 @@ class Ticks(QScrollArea):
         for name, box in self.boxes.items():
             box.setChecked(name in ticked)
             box.clicked.connect(self.toggled)
-        page = QWidget()
-        page.setLayout(column(*self.boxes.values(), None, spacing=6))
+        page = panel(column(*self.boxes.values(), None, spacing=6))
         self.setWidget(page)
         self.setFixedHeight(min(page.sizeHint().height() + 4, 220))
         self.setFocusProxy(next(iter(self.boxes.values()), page))

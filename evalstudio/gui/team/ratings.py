@@ -11,7 +11,7 @@ from evalstudio.core.errors import EvalStudioError, Question
 from evalstudio.core.scores import ALL
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.human.ratings import RATING_KEYS
-from evalstudio.gui import files, jobs, theme
+from evalstudio.gui import files, jobs
 from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.saving import TABLES, choose_output
@@ -19,6 +19,7 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.people import Ticks
 from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.workers import teamwork
 from evalstudio.gui.workers.preview import without_flags
 from evalstudio.project.exports.saving import save_table
@@ -44,7 +45,6 @@ class RatingsDialog(Dialog):
         self._path, self._pair = path, ""
         self._options = ReadOptions()
         self._worker = jobs.Worker(self)
-        self._job: jobs.Job | None = None
         self._typing = QTimer(self, singleShot=True, interval=_PAUSE)
         self.raters, self.measure, self.progress = Ticks("Raters"), Choice("Heat map"), JobProgress()
         self.scale = QLineEdit(placeholderText="1-5, or bad,fair,good")
@@ -58,8 +58,7 @@ class RatingsDialog(Dialog):
         fields = (("Raters", self.raters), ("Scale", self.scale), ("Heat map", self.measure))
         titled = [widget for title, field in fields for widget in (Text(title, "strong"), field)]
         choices.setLayout(column(*titled, self.notes, None, self.progress))
-        figures = theme.styled(QFrame(), "card")
-        figures.setLayout(column(self.scores, self.map, None, margins=10))
+        figures = panel(column(self.scores, self.map, None, margins=10), "card")
         scroll = QScrollArea(widgetResizable=True)
         scroll.setAccessibleName("Agreement")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
@@ -98,7 +97,6 @@ class RatingsDialog(Dialog):
 
     def done(self, result: int) -> None:
         self._typing.stop()
-        self._worker.close()
         super().done(result)
 
     def _reread(self, options: ReadOptions) -> None:
@@ -112,23 +110,21 @@ class RatingsDialog(Dialog):
 
     def _forget(self) -> None:
         """Figures for other raters or another scale would be wrong, however briefly."""
-        if self._job is not None:
-            self._job.cancel()
+        self._worker.cancel()
         self.agreement, self._pair = None, ""
         self.problem.hide()
         self._show()
 
     def _measure(self) -> None:
+        self._typing.stop()
         self._forget()
         if self.raters.boxes and len(self.raters.ticked) < 2:
             self.problem.say("Tick at least two raters.")
             return
-        self._job = self._worker.submit(
+        job = self._worker.submit(
             teamwork.agree_file, self._path, self.scale.text().strip(), self.raters.ticked, self._options
         )
-        self._job.finished.connect(self._measured)
-        self._job.failed.connect(self._say)
-        self.progress.follow(self._job, "Measuring")
+        self.progress.follow(job.then(self._measured, self._say), "Measuring")
 
     def _say(self, error: Exception) -> None:
         if not isinstance(error, EvalStudioError):

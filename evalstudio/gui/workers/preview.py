@@ -33,7 +33,7 @@ _CELL = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class ImportTarget:
     dataset: str
     task: str
     new: bool
@@ -58,7 +58,7 @@ class FilePreview:
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    target: Target
+    target: ImportTarget
     files: Sequence[FilePreview]
     """In the order given. A folder that is not one corpus is replaced by its files."""
     table: Table
@@ -70,7 +70,7 @@ class Preview:
 
 
 def make_preview(
-    context: Context, path: Path, given: Sequence[Source], target: Target, guess: bool
+    context: Context, path: Path, given: Sequence[Source], target: ImportTarget, guess: bool
 ) -> Preview:
     """With `guess`, `target` gives way to a new dataset if the files are plainly of another task."""
     context.state.pop("plan", None)
@@ -97,7 +97,7 @@ def make_preview(
             return Preview(target, files, _first_lines(sources, file), problem=problem, question=question)
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
-        separate = make_preview(context, path, given, Target(new_name, target.task, True), False)
+        separate = make_preview(context, path, given, ImportTarget(new_name, target.task, True), False)
         note = f"None of these texts is in {target.dataset}, so they make a new dataset."
         return replace(separate, notes=[note, *separate.notes])
     context.state["plan"] = plan
@@ -120,14 +120,14 @@ def apply_preview(context: Context, path: Path) -> None:
         apply_import(store, context.state["plan"], context.progress)
 
 
-def _guess_target(target: Target, sources: Sequence[Source], new_name: str) -> Target:
+def _guess_target(target: ImportTarget, sources: Sequence[Source], new_name: str) -> ImportTarget:
     fits = {name: mean_evidence(get_task(name), sources) for name in task_names()}
     task = max(fits, key=fits.__getitem__)
     suits = fits[target.task] >= (fits[task] if target.new else min(fits[task], Evidence.FITTING))
     if suits or fits[task] <= Evidence.PARTIAL:
         # Almost any table fits several tasks, so what is on screen stays if it can read the files at all.
         return target if not target.new or fits[target.task] else replace(target, task=task)
-    return Target(target.dataset if target.new else new_name, task, True)
+    return ImportTarget(target.dataset if target.new else new_name, task, True)
 
 
 def default_name(sources: Sequence[Source]) -> str:

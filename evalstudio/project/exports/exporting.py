@@ -25,7 +25,7 @@ from evalstudio.project.scores.selection import (
     select_layers,
     with_derived_fields,
 )
-from evalstudio.project.scores.slices import Fields, filtered
+from evalstudio.project.scores.slices import SliceFields, filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -76,7 +76,7 @@ def corpus_table(
 def _answer_table_notes(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
     """Notes on what a table of answers does not show."""
     layers = select_layers(task, corpus, choices.gold, choices.systems).systems or corpus.layers
-    passing = Fields(corpus.items).passing(choices.where).tolist()
+    passing = SliceFields(corpus.items).passing(choices.where).tolist()
     shown = {stored.layer.name: list(compress(stored.answers, passing)) for stored in layers}
     notes = [
         f"Unfinished answers in {name}, which will read as done: {count:,}."

@@ -13,7 +13,7 @@ from evalstudio.formats.spans import span_table
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings, in_context
 from evalstudio.project.scores.selection import Names, as_gold, names, select_layers, settings_for
-from evalstudio.project.scores.slices import Fields, Where, filtered
+from evalstudio.project.scores.slices import SliceFields, Where, filtered
 from evalstudio.tasks.task import ScoringInput, Task
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def unscored_item_table(
 ) -> Table:
     """A row for each item and layer, for a dataset that has nothing to score yet."""
     records, items = [], []
-    for index, passes in enumerate(Fields(corpus.items).passing(where)):
+    for index, passes in enumerate(SliceFields(corpus.items).passing(where)):
         item = corpus.items[index]
         start: dict[str, Cell] = {"dataset": dataset, "id": item_name(item, index), "text": item.text}
         answers = [(stored.layer.name, stored.answers[index]) for stored in layers]
@@ -94,7 +94,7 @@ def _with_metadata(
     rest = [
         name for name in dict.fromkeys(name for record in records for name in record) if name not in first
     ]
-    fields = Fields(items).metadata
+    fields = SliceFields(items).metadata
     headers: list[str] = []
     for field in fields:
         header = field

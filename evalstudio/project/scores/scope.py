@@ -22,7 +22,7 @@ from evalstudio.project.scores.selection import (
     with_derived_fields,
     without_gold,
 )
-from evalstudio.project.scores.slices import Fields, Indices, Where, describe
+from evalstudio.project.scores.slices import Indices, SliceFields, Where, describe
 from evalstudio.tasks.task import ScoringInput, Task
 
 
@@ -42,7 +42,7 @@ class ScoringScope:
         self.task, self.items = task, corpus.items
         self.noun = task.noun(corpus.items)
         self.settings = settings_for(task, corpus, settings)
-        self.fields = Fields(corpus.items)
+        self.fields = SliceFields(corpus.items)
         layers = select_layers(task, corpus, gold, systems)
         systems_alone = without_gold(task, corpus, layers, names(metrics), self.settings)
         if task.needs_gold and not (layers.golds or systems_alone):

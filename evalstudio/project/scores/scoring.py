@@ -20,7 +20,7 @@ from evalstudio.project.scores.selection import (
     settings_for,
     with_derived_fields,
 )
-from evalstudio.project.scores.slices import LABEL, Fields, Where, describe, filtered
+from evalstudio.project.scores.slices import LABEL, SliceFields, Where, describe, filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -131,7 +131,11 @@ def each_scored(
         if several:
             # An option or a field applies to the datasets that have it. One that none has is an error.
             others = options - {option.name for option in task.options}
-            fields = [*Fields(corpus.items).names, *task.derived_fields, *([LABEL] if corpus.labels else [])]
+            fields = [
+                *SliceFields(corpus.items).names,
+                *task.derived_fields,
+                *([LABEL] if corpus.labels else []),
+            ]
             applicable = replace(
                 choices,
                 by=[field for field in names(choices.by) if field in fields],

@@ -46,7 +46,7 @@ def natural_order(text: str) -> tuple[bool, list[str | tuple[int, str]]]:
     ]
 
 
-class Fields:
+class SliceFields:
     """The ways in which a list of items can be divided."""
 
     def __init__(self, items: Sequence[Item]) -> None:
@@ -122,4 +122,4 @@ def filtered(corpus: Corpus, where: Where | None) -> Corpus:
     """The corpus with only the items that the filter lets through."""
     if not where:
         return corpus
-    return corpus.subset(np.flatnonzero(Fields(corpus.items).passing(where)).tolist())
+    return corpus.subset(np.flatnonzero(SliceFields(corpus.items).passing(where)).tolist())

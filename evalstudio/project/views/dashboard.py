@@ -12,7 +12,7 @@ from evalstudio.metrics.units import Units
 from evalstudio.project.scores.cache import CountCache
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.scores.selection import NothingToScore
-from evalstudio.project.scores.slices import Fields, Where, conditions, filtered
+from evalstudio.project.scores.slices import SliceFields, Where, conditions, filtered
 from evalstudio.project.views import judgments
 from evalstudio.project.views.errors import errors, gold_errors
 from evalstudio.project.views.head_to_head import head_to_head
@@ -88,7 +88,7 @@ def _automatic(cache: CountCache, query: Query, progress: Progress) -> Replies:
 
 def _human(cache: CountCache, query: Query, progress: Progress) -> Replies:
     progress(0, 0, "Scoring the judgments")
-    fields, resampling = Fields(cache.corpus.items), query.choices.resampling or USUAL
+    fields, resampling = SliceFields(cache.corpus.items), query.choices.resampling or USUAL
     where = _still_valid(query.choices.where, fields)
     corpus = filtered(cache.corpus, where)
     entries = cache.derived(("judgments", where), lambda: CorpusJudgments(corpus).counted)
@@ -130,13 +130,13 @@ def _human(cache: CountCache, query: Query, progress: Progress) -> Replies:
     yield _HUMAN[query.view](source)
 
 
-def _options(source: ScoreSource, views: Sequence[str], fields: Fields) -> QueryOptions:
+def _options(source: ScoreSource, views: Sequence[str], fields: SliceFields) -> QueryOptions:
     filters = {name: fields.values(name)[:_MOST_VALUES] for name in fields.names}
     grouped = bool(Units.of(source.fields.documents).documents)
     return QueryOptions(views, source.metrics, list(source.metrics), source.slice_fields, filters, grouped)
 
 
-def _still_valid(where: Where | None, fields: Fields) -> Where | None:
+def _still_valid(where: Where | None, fields: SliceFields) -> Where | None:
     """The filter without the fields and values that have gone since it was chosen, as after an undo."""
     return {
         field: kept

@@ -18,7 +18,7 @@ from evalstudio.metrics.human.system_scores import FEWEST_SEGMENTS
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.selection import Note
-from evalstudio.project.scores.slices import LABEL, Fields, Indices, describe
+from evalstudio.project.scores.slices import LABEL, Indices, SliceFields, describe
 from evalstudio.project.views.figures import INTERVAL, P_ADJUSTED, Columns, P
 from evalstudio.project.views.query import Query, ViewContent
 from evalstudio.tasks.ranking import CATEGORY, Ranking, verdict
@@ -32,7 +32,7 @@ class ScoreSource(ABC):
 
     query: Query
     corpus: Corpus
-    fields: Fields
+    fields: SliceFields
     indices: Indices
     """The positions of the items that are scored."""
     metrics: Mapping[str, Metric]
@@ -153,7 +153,7 @@ class HumanScores(ScoreSource):
         self.ranking, self.judged, self.comparison = ranking, ranking.judged, comparison
         corpus, metrics = ranking.judged.corpus, ranking.results.metrics
         indices = np.arange(len(corpus.items))
-        super().__init__(query, corpus, Fields(corpus.items), indices, metrics, next(iter(metrics), ""))
+        super().__init__(query, corpus, SliceFields(corpus.items), indices, metrics, next(iter(metrics), ""))
 
     def rows(self, field: str, metrics: Sequence[str] = ()) -> list[Score]:
         """Without their tests against a baseline: the ranges of ranks come from testing every pair."""

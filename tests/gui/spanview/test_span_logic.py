@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import regex
@@ -77,7 +78,7 @@ def test_a_moved_span_forgets_its_old_words():
 def test_the_difference_of_two_lists_of_spans(before, after, shared):
     known = [Span(number, 9) for number in range(6)]
     old = [known[number] for number in before]
-    new = [known[number] if shared else Span(number, 9) for number in after]
+    new = [known[number] if shared else replace(known[number]) for number in after]
     went, came = difference(old, new)
     assert (Counter(went), Counter(came)) == (Counter(old) - Counter(new), Counter(new) - Counter(old))
 

@@ -5,7 +5,7 @@ TOKENS = "tokens"
 TOKENS_INCLUSIVE = "tokens+inclusive"
 TOKENS_FROM_1 = "tokens+from-1+inclusive"
 
-COUNTS = {
+OFFSET_UNITS = {
     CODE_POINTS: "Characters",
     "utf-16": "UTF-16 units",
     "crlf-as-one": "Characters, CRLF as one",
