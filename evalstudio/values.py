@@ -9,9 +9,12 @@ from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.trials import Result, Trial
 from evalstudio.annotations.words import Word
-from evalstudio.core.datasets import Attribute, Dataset, Field, FieldType, Label, Layer, Role, Subject
+from evalstudio.core.datasets import Dataset, Field, FieldType, Label, Layer, Role, Subject
 from evalstudio.core.items import Item, Part
 from evalstudio.project.judgments.rules import Rules
+
+Attribute = Field
+"""The name of `Field` in version 0.1.0."""
 
 __all__ = [
     "Answer",

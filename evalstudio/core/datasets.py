@@ -114,9 +114,6 @@ class Field:
         return not self.labels or label in self.labels
 
 
-Attribute = Field
-
-
 def as_settings(given: Mapping[str, object] | None) -> dict[str, str]:
     """Settings from a script or the command line, where a switch is True or False."""
     return {

@@ -39,14 +39,14 @@ class Fields(StorePart):
 
     def put(self, dataset: str, fields: Sequence[Field]) -> None:
         """Replace the fields that the dataset asks for. Values already given stay."""
-        with self._store.step("Change the attributes"):
+        with self._store.step("Change the fields"):
             if list(fields) == self.all(dataset):
                 return
             owner = self._store.datasets.id(dataset)
             self._store.tombstones.add("fields", owner)
             self._file.run("DELETE FROM fields WHERE dataset = ?", owner)
             for position, new in enumerate(fields):
-                check_name("attribute", new.name, any(old.name == new.name for old in fields[:position]))
+                check_name("field", new.name, any(old.name == new.name for old in fields[:position]))
                 details = pack_details(
                     replace(new, type=FieldType(new.type)), ("name", "values", "key", "subject")
                 )
@@ -65,7 +65,7 @@ class Fields(StorePart):
         def respell(name: str, value: str) -> tuple[str, str]:
             return (new, values.get(value, value)) if name == old else (name, value)
 
-        with self._store.step(f"Change the attribute {old}"):
+        with self._store.step(f"Change the field {old}"):
             using = f"SELECT answer FROM ({_VALUES}) WHERE field = ?"
             self._store.answers.rewrite(dataset, using, partial(respelt, respell=respell), old)
             owner = self._store.datasets.id(dataset)

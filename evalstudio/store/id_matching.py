@@ -202,9 +202,7 @@ class IdMatching:
             new = here.as_named_here(self.dataset.name, theirs)
             if changed or (new.name not in ours and there.value_counts(self.source.name, theirs.name)):
                 if new.name not in ours:
-                    self.notes.append(
-                        f"The attribute {new.name} is added, since this project has none so named."
-                    )
+                    self.notes.append(f"The field {new.name} is added, since this project has none so named.")
                 old = ours.setdefault(new.name, replace(new, key=""))
                 ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
         here.put(self.dataset.name, list(ours.values()))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import evalstudio
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
+from evalstudio.core.datasets import Dataset, Field, Label, Layer, Role
 from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.items import Item
 from evalstudio.store.long_steps import LongStep
@@ -51,7 +51,7 @@ edits = st.one_of(
     edit(lambda p, new, old: p.put_label("d", Label(new, "#112233", "x"), was=old), label, label),
     edit(lambda p, a, b: p.merge_labels("d", a, b), label, label),
     edit(lambda p, a: p.remove_label("d", a), label),
-    edit(lambda p, a: p.store.fields.put("d", [Attribute(a, ("x", "y"), "t")]), label),
+    edit(lambda p, a: p.store.fields.put("d", [Field(a, ("x", "y"), "t")]), label),
     edit(lambda p, a, b: p.update_layer("d", a, Layer(b, Role.GOLD)), layer, layer),
     edit(lambda p, a: p.remove_layer("d", a), layer),
     edit(lambda p, text: p.update_dataset("d", Dataset("d", "ner", {"a": text}, text)), texts),

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Field, Label
 
 UNSURE = "Unsure"
 COREFERENCE = "Coreference"
@@ -26,7 +26,7 @@ _NOT_IN_VALUES = re.compile(r"[\s,|<>]")
 class BratConfiguration:
     """The labels and attributes of one export, by the names that brat knows them by."""
 
-    def __init__(self, labels: Sequence[Label], attributes: Sequence[Attribute]) -> None:
+    def __init__(self, labels: Sequence[Label], attributes: Sequence[Field]) -> None:
         self._labels: dict[str, None] = {}
         self._attributes: dict[str, dict[str, None]] = {}
         self._written: dict[tuple[str, str], str] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span, ordered, placed
-from evalstudio.core.datasets import Attribute, Label, Layer, Role
+from evalstudio.core.datasets import Field, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.offset_units import CODE_POINTS
 from evalstudio.formats.collector import UNNAMED, Author
@@ -176,12 +176,11 @@ def convert_offsets(answer: Answer, convert: Callable[[Extent], Extent]) -> Answ
     return replace(answer, spans=tuple(spans))
 
 
-def _attributes(spans: Sequence[Span]) -> list[Attribute]:
+def _attributes(spans: Sequence[Span]) -> list[Field]:
     values: dict[str, set[str]] = {}
     for span in spans:
         for name, value in span.attributes:
             values.setdefault(name, set()).add(value)
     return [
-        Attribute(name, tuple(sorted(seen)) if len(seen) <= _MOST_VALUES else ())
-        for name, seen in values.items()
+        Field(name, tuple(sorted(seen)) if len(seen) <= _MOST_VALUES else ()) for name, seen in values.items()
     ]

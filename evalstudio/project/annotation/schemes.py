@@ -10,7 +10,7 @@ from evalstudio.annotations.kind import LABELS
 from evalstudio.annotations.relations import RELATIONS
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Label, Subject
+from evalstudio.core.datasets import Field, Label, Subject
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
@@ -21,7 +21,7 @@ from evalstudio.tasks import get_task
 class Preset:
     title: str
     labels: tuple[Label, ...]
-    attributes: tuple[Attribute, ...]
+    attributes: tuple[Field, ...]
 
 
 def scheme_of(store: Store, dataset: str) -> Scheme:
@@ -42,7 +42,7 @@ def label_presets() -> dict[str, Preset]:
         name: Preset(
             table["title"],
             tuple(Label(label, description=meaning) for label, meaning in table["labels"].items()),
-            tuple(Attribute(field, tuple(values)) for field, values in table.get("attributes", {}).items()),
+            tuple(Field(field, tuple(values)) for field, values in table.get("attributes", {}).items()),
         )
         for name, table in tables.items()
     }
@@ -68,7 +68,7 @@ def add_label_preset(store: Store, dataset: str, name: str) -> None:
 def put_attribute(
     store: Store,
     dataset: str,
-    attribute: Attribute,
+    attribute: Field,
     was: str | None = None,
     *,
     renamed: Mapping[str, str] | None = None,
@@ -101,11 +101,11 @@ def put_attribute(
 
 
 def _refuse_reused_names(
-    store: Store, dataset: str, old: Attribute, new: Attribute, renamed: Mapping[str, str]
+    store: Store, dataset: str, old: Field, new: Field, renamed: Mapping[str, str]
 ) -> None:
     """Returned hand-outs use the names that they were made with, so a name must keep one meaning."""
     for value in new.values:
-        meant = store.fields.as_named_here(dataset, Attribute(old.name, (value,))).values
+        meant = store.fields.as_named_here(dataset, Field(old.name, (value,))).values
         if any(renamed.get(name, name) != value for name in meant):
             raise InputError(
                 f"In the work that was handed out, {value!r} means something else",

@@ -2,7 +2,7 @@ import pytest
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Dataset, Label
+from evalstudio.core.datasets import Dataset, Field, Label
 from evalstudio.core.items import Item
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.project.annotation.occurrences import find_occurrences, find_spans, label_occurrences
@@ -88,8 +88,8 @@ def test_an_attribute_takes_its_values_with_it(project):
     def values():
         return project.corpus("d").layer("me").answers[0].spans[0].attributes
 
-    put_attribute(project.store, "d", Attribute("kind", ("name",)))
-    put_attribute(project.store, "d", Attribute("type", ("name",)), was="kind")
+    put_attribute(project.store, "d", Field("kind", ("name",)))
+    put_attribute(project.store, "d", Field("type", ("name",)), was="kind")
     assert values() == (("type", "name"),)
     remove_attribute(project.store, "d", "type")
     assert (values(), project.attributes("d")) == ((), [])

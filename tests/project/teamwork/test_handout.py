@@ -6,7 +6,7 @@ import pytest
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
-from evalstudio.core.datasets import Attribute, Layer, Role
+from evalstudio.core.datasets import Field, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.project.project import Project
@@ -29,7 +29,7 @@ def mt(tmp_path):
 
 def test_a_hand_out_holds_the_share_and_the_scheme_and_nothing_else(project, tmp_path):
     first = ids(project)[0]
-    project.store.fields.put("news", [Attribute("use", ("literal",))])
+    project.store.fields.put("news", [Field("use", ("literal",))])
     for layer in (Layer("truth", Role.GOLD), Layer("tagger", Role.SYSTEM), Layer("benedikt")):
         project.add_layer("news", layer)
         project.put_answer("news", layer.name, first, replace(marked(TEXTS[0], "Lyon/LOC"), note="hush"))

@@ -8,7 +8,7 @@ import pytest
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.judgments import Judgment, Outcome, Protocol
 from evalstudio.annotations.team.merges import MergedLayer
-from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
+from evalstudio.core.datasets import Dataset, Field, Label, Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.project.project import Project
@@ -122,11 +122,11 @@ def test_labels_that_annotators_add_become_one_and_survive_a_renaming(project, a
     with Project(ben) as copy:
         copy.put_label("news", Label("UNUSED", description="For later."))
         copy.put_label("news", Label("PERSON"), was="PER")
-        copy.store.fields.put("news", [Attribute("use", ("literal",))])
+        copy.store.fields.put("news", [Field("use", ("literal",))])
     report = merge(project.store, [ana, ben])
     assert labels(project) == ["PER", "LOC", "ORG", "WEATHER", "UNUSED"]
     assert "ben.evalstudio: The file's label PERSON is called PER here." in report.notes
-    assert project.attributes("news") == [Attribute("use", ("literal",))]
+    assert project.attributes("news") == [Field("use", ("literal",))]
     project.put_label("news", Label("EVENT"), was="WEATHER")
     annotate(ben, "ben", {4: ["Nobody/PERSON", "came/WEATHER"]})
     merge(project.store, ben)
@@ -332,13 +332,13 @@ def test_an_import_flags_the_settled_items_that_it_changes(project, ana, tmp_pat
 
 def test_renaming_an_attribute_reopens_no_dispute(project):
     first = ids(project)[0]
-    project.put_attribute("news", Attribute("form", ("name", "noun")))
+    project.put_attribute("news", Field("form", ("name", "noun")))
     for name, value in (("ana", "name"), ("ben", "noun")):
         span = at(TEXTS[0], "Lyon", "LOC", attributes=(("form", value),))
         project.put_answer("news", name, first, Answer(spans=(span,)))
     item = adjudication(project.store, "news", first)
     put_decision(project.store, "news", first, item.take(item.open[0], 0))
-    project.put_attribute("news", Attribute("kind", ("name", "noun")), was="form")
+    project.put_attribute("news", Field("kind", ("name", "noun")), was="form")
     assert [place.decided for place in adjudication(project.store, "news", first).disputes] == [True]
 
 
@@ -626,7 +626,7 @@ def test_a_ranking_says_when_it_rests_on_an_unchosen_version(tmp_path):
 
 
 def test_an_attribute_that_their_spans_use_comes_back(project, tmp_path):
-    project.store.fields.put("news", [Attribute("form", ("name",)), Attribute("unused", ("yes",))])
+    project.store.fields.put("news", [Field("form", ("name",)), Field("unused", ("yes",))])
     path = hand_out(project.store, "ana", tmp_path / "ana.evalstudio").path
     span = at(TEXTS[0], "Lyon", "LOC", attributes=(("form", "name"),))
     annotate(path, "ana", {1: Answer(spans=(span,))})

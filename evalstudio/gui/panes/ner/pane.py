@@ -11,7 +11,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Attribute, Label, Role
+from evalstudio.core.datasets import Field, Label, Role
 from evalstudio.core.scores import MATCH
 from evalstudio.gui.actions import Action, Command, bind, commands, keys_of
 from evalstudio.gui.panes.ner.comparison import Compared
@@ -153,7 +153,7 @@ class EntityPane(SpanPane):
         for action in self._scheme_actions:
             action.unbind()
         self._scheme_actions = []
-        everything: list[Label | Attribute] = [*self.scheme.labels.values(), *self.scheme.attributes.values()]
+        everything: list[Label | Field] = [*self.scheme.labels.values(), *self.scheme.attributes.values()]
         for entry in everything:
             if isinstance(entry, Label):
                 kind, title, run = "labels", f"Label as {entry.name}", partial(self.label, entry.name)

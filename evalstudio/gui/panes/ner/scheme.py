@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Field, Label
 from evalstudio.core.errors import InputError
 from evalstudio.gui.spanview.marks import Colour
 
@@ -20,7 +20,7 @@ class LabelSet:
     def __init__(
         self,
         labels: Sequence[Label] = (),
-        attributes: Sequence[Attribute] = (),
+        attributes: Sequence[Field] = (),
         reserved: Collection[str] = (),
     ) -> None:
         self.labels = {label.name: label for label in labels}
@@ -28,9 +28,9 @@ class LabelSet:
         self.colours: dict[str, Colour] = {
             label.name: label.colour or index for index, label in enumerate(labels)
         }
-        self.keys: dict[Label | Attribute, str] = {}
+        self.keys: dict[Label | Field, str] = {}
         self._reserved = set(reserved)
-        everything: list[Label | Attribute] = [*labels, *attributes]
+        everything: list[Label | Field] = [*labels, *attributes]
         for entry in everything:
             self._assign_key(entry, [entry.key.upper()] if entry.key else [])
         for label, digit in zip(labels, _DIGITS, strict=False):
@@ -50,7 +50,7 @@ class LabelSet:
     def _state(self) -> tuple[object, ...]:
         return (*self.labels.values(), *self.attributes.values(), *self.keys.items())
 
-    def _assign_key(self, entry: Label | Attribute, preferred: Sequence[str]) -> None:
+    def _assign_key(self, entry: Label | Field, preferred: Sequence[str]) -> None:
         taken = {*self._reserved, *self.keys.values()}
         if entry not in self.keys and (key := next((key for key in preferred if key not in taken), "")):
             self.keys[entry] = key
@@ -63,7 +63,7 @@ class LabelSet:
             names, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
         )
 
-    def check_key(self, key: str, owner: Label | Attribute | None) -> None:
+    def check_key(self, key: str, owner: Label | Field | None) -> None:
         """Refuse a key that is a command's, or that was chosen for another label or attribute."""
         if key.upper() in self._reserved:
             raise InputError(f"The key {key} already runs a command", remedy="Choose a digit or a letter.")
@@ -72,7 +72,7 @@ class LabelSet:
                 raise InputError(f"The key {key} belongs to {other.name}", remedy="Choose another.")
 
 
-def next_value(span: Span, attribute: Attribute) -> str:
+def next_value(span: Span, attribute: Field) -> str:
     """The value that an attribute's key gives: each in turn, and then none."""
     values = ("", *attribute.values)
     now = dict(span.attributes).get(attribute.name, "")

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QListWidget
 
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Field, Label
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.gui import theme
@@ -39,7 +39,7 @@ def _swatch(colour: QColor) -> QIcon:
 class _SchemeDialog(Dialog):
     """The name and the key, which labels and attributes both have, and a way to remove either."""
 
-    def __init__(self, session: Session, scheme: LabelSet, noun: str, old: Label | Attribute | None) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, noun: str, old: Label | Field | None) -> None:
         super().__init__(
             session.window, f"Edit {old.name}" if old else f"Add {noun}", "Apply" if old else "Add"
         )
@@ -124,7 +124,7 @@ class LabelDialog(_SchemeDialog):
 
 
 class AttributeDialog(_SchemeDialog):
-    def __init__(self, session: Session, scheme: LabelSet, old: Attribute | None = None) -> None:
+    def __init__(self, session: Session, scheme: LabelSet, old: Field | None = None) -> None:
         super().__init__(session, scheme, "an attribute", old)
         self._old = old
         self.hint.say("Its key gives the chosen span each value in turn. Exports have a column for it.")
@@ -169,7 +169,7 @@ class AttributeDialog(_SchemeDialog):
 
     def submit(self) -> None:
         old, session = self._old, self._session
-        attribute = Attribute(self.name.text().strip(), self._typed_values(), self.key.text().strip())
+        attribute = Field(self.name.text().strip(), self._typed_values(), self.key.text().strip())
         renamed = {value: choice.value for value, choice in self.becomes.items() if choice.value != value}
         if _UNDECIDED in renamed.values():
             raise InputError("Spans have a value that is not in the list", remedy="Choose what it becomes.")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QWidget
 
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Attribute, Label
+from evalstudio.core.datasets import Field, Label
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.panes.ner.scheme import LabelSet
@@ -181,7 +181,7 @@ class LabelPanel(VerticalScroll):
         self._rows.append(widget)
         return widget
 
-    def _field(self, attribute: Attribute) -> Choice | QLineEdit:
+    def _field(self, attribute: Field) -> Choice | QLineEdit:
         field: Choice | QLineEdit
         if attribute.values:
             field = Choice(attribute.name, {"": "–", **{value: value for value in attribute.values}})

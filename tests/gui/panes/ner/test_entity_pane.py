@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.spans import Span, ordered
-from evalstudio.core.datasets import Attribute, Dataset, Label, Layer, Role
+from evalstudio.core.datasets import Dataset, Field, Label, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.gui.dialogs.exporting import ExportDialog
@@ -170,7 +170,7 @@ def test_a_half_typed_note_or_value_is_kept_on_leaving(annotate):
     type_text("who?")
     press("Ctrl+.", "Ctrl+,")
     assert window.session.answer.spans[0].note == "who?"
-    window.session.project.store.fields.put("d", [Attribute("wikidata")])
+    window.session.project.store.fields.put("d", [Field("wikidata")])
     press("Tab", "W")
     type_text("Q7259")
     press("Ctrl+.", "Ctrl+,")
@@ -225,8 +225,8 @@ def test_renaming_rekeying_recolouring_merging_and_removing_a_label(annotate):
 
 def test_keys_are_given_out_without_clashes():
     labels = [Label("a"), Label("b", key="1"), Label("c", key="."), *(Label(f"n{n}") for n in range(9))]
-    scheme = LabelSet(labels, [Attribute("number")], reserved={"."})
-    assert list(map(scheme.keys.get, [*labels, Attribute("number")])) == [*"2134567890ABN"]
+    scheme = LabelSet(labels, [Field("number")], reserved={"."})
+    assert list(map(scheme.keys.get, [*labels, Field("number")])) == [*"2134567890ABN"]
 
 
 def test_every_other_occurrence_is_previewed_and_undone_at_once(annotate):
@@ -375,7 +375,7 @@ def test_a_click_on_a_label_leaves_the_keys_with_the_text(annotate):
 def with_gender(annotate, **layers):
     ada = replace(span("Ada", "PER"), attributes=(("gender", "fem"), ("kind", "name")))
     window = annotate(texts=(FIRST, "Ada again."), **dict.fromkeys(layers or ["tester", "gold"], (ada,)))
-    window.session.project.store.fields.put("d", [Attribute("gender", ("fem", "masc")), Attribute("kind")])
+    window.session.project.store.fields.put("d", [Field("gender", ("fem", "masc")), Field("kind")])
     return window
 
 
