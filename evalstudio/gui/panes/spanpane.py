@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.items import Item
@@ -137,6 +138,12 @@ class SpanPane(Pane):
         current = self.view.current
         mark = None if current and not is_own(current) else self.view.target(is_own)
         return mark.payload if mark else None
+
+    @property
+    def relation(self) -> Relation | None:
+        """The edited answer's relation that is chosen. Then no span is; `selection_changed` follows both."""
+        arc = self.view.current_arc
+        return arc.payload if arc and isinstance(arc.payload, Relation) else None
 
     def _dismiss_outdated_question(self) -> None:
         """Close the picker only if the edited answer changed.

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from evalstudio.core.items import Extent
 from evalstudio.core.text.tokens import Graphemes, Tokens
+from evalstudio.gui.spanview.arcs import Arc
 from evalstudio.gui.spanview.canvas import Canvas
 from evalstudio.gui.spanview.marks import Mark, MarkIndex, MarkTest, Pieces
 from evalstudio.gui.spanview.navigation import navigate
@@ -48,6 +49,7 @@ class SpanView(Canvas):
         self.tokens = Tokens("")
         self.selection: Selection | None = None
         self.current: Mark | None = None
+        self.current_arc: Arc | None = None
         self.indicated: Mark | None = None
         """Drawn raised, to show what a key would act on while no mark is current."""
         self._graphemes = Graphemes("")
