@@ -131,9 +131,12 @@ class Task(ABC):
     extra_metrics: tuple[Metric, ...] = ()
     """Metrics that `measures` gives only when they are asked for."""
 
-    @abstractmethod
     def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
-        """Measures that between them give the metrics asked for. Others that they give are dropped."""
+        """Measures that between them give the metrics asked for. Others that they give are dropped.
+
+        Those of the dataset's fields, and their findings, are added to any task's.
+        """
+        return []
 
     def warnings(self, scoring: ScoringInput) -> list[str]:
         """What might make these scores other than the user expects."""
@@ -189,9 +192,9 @@ class Task(ABC):
         """Move an answer to an item whose text is spelt differently. Raises `AlignmentError` if it cannot."""
         return carry_spans(answer, source, target)
 
-    @abstractmethod
     def findings(self, case: Case, settings: Settings) -> list[Finding]:
         """Where the answer agrees with the gold and where it departs, in the order of the text."""
+        return []
 
     @abstractmethod
     def show(self, item: Item, answer: Answer) -> str:
