@@ -54,6 +54,11 @@ class Corpus:
         return [*self.labels, *self.relation_labels]
 
     @property
+    def undirected(self) -> frozenset[str]:
+        """The names of the relation labels that have no direction."""
+        return frozenset(label.name for label in self.relation_labels if not label.directed)
+
+    @property
     def all_fields(self) -> list[Field]:
         return [*self.attributes, *self.fields]
 

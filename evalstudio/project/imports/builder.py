@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.progress import Progress, silent
@@ -128,6 +129,8 @@ class ImportBuilder:
         corpus, alignment = self._align(source, self._roles.before_aligning(source, hint.role, corpus))
         notes = [*alignment.notes, *corpus.notes]
         added = self._add_items(source, corpus, alignment, notes)
+        self._add_scheme(corpus)
+        undirected = {label.name for label in self.labels.values() if not label.directed}
         layers = []
         for read, aligned, chosen in zip(corpus.layers, alignment.layers, names, strict=True):
             role = read.layer.role
@@ -135,7 +138,9 @@ class ImportBuilder:
                 notes.append("The file's own gold answers were left out, since the dataset has gold.")
                 continue
             pairs = [*enumerate(aligned.answers), *((place, read.answers[index]) for index, place in added)]
-            answers = {place: answer for place, answer in pairs if answer is not NO_ANSWER}
+            answers = {
+                place: oriented(answer, undirected) for place, answer in pairs if answer is not NO_ANSWER
+            }
             name = chosen or read.layer.name
             if not name and role is Role.GOLD and not self.task.several_golds:
                 name = "gold"
@@ -147,7 +152,6 @@ class ImportBuilder:
             layers.append((self.layers.known[name], len(answers)))
         if chosen_role is Role.SYSTEM and corpus.layers and not layers:
             self._refuse_no_answers(source, format)
-        self._add_scheme(corpus)
         counts, noun = (len(corpus.items), len(added)), self.task.noun(corpus.items)
         return FileReport(
             str(source.path), format.name, *counts, alignment.method, tuple(layers), tuple(notes), noun

@@ -6,6 +6,7 @@ from itertools import count
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import LayerAnswers
+from evalstudio.annotations.edits import canonical
 from evalstudio.annotations.judgments import unmatched_verdicts
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, Reply
@@ -105,7 +106,7 @@ class TargetLayers:
         changed = {
             place
             for place, answer in answers.items()
-            if old.get(place, answer) != answer and not answer.judgments
+            if _differ(old.get(place, answer), answer) and not answer.judgments
         }
         if not changed:
             return answers
@@ -177,15 +178,20 @@ class TargetLayers:
             )
 
 
+def _differ(first: Answer, second: Answer) -> bool:
+    """Whatever their ids, which each reading of a file makes anew."""
+    return first is not second and canonical(first) != canonical(second)
+
+
 def _replaces(new: Answer, old: Answer) -> bool:
     """Verdicts that are added to a judge's earlier ones replace nothing."""
-    return new != old and not (old.judgments and all(j in new.judgments for j in old.judgments))
+    return _differ(new, old) and not (old.judgments and all(j in new.judgments for j in old.judgments))
 
 
 def _contradicts(new: Answer, earlier: Answer) -> bool:
     if new.judgments and earlier.judgments:
         return bool(unmatched_verdicts(earlier.judgments, new.judgments))
-    return earlier not in (NO_ANSWER, new)
+    return earlier != NO_ANSWER and _differ(earlier, new)
 
 
 def _holds(layer: Layer, source: Source) -> bool:

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.kind import Kind, Target
 from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
@@ -71,25 +73,63 @@ def _moved(incoming: Corpus, layer: LayerAnswers, origin: range, targets: Sequen
     if any(answer is NO_ANSWER for answer in answers):
         return [NO_ANSWER] * len(targets)
     sources = [incoming.items[index].text for index in origin]
-    spans = [
-        _shifted(span, start)
-        for answer, start in zip(answers, _starts(sources), strict=False)
-        for span in answer.spans
-    ]
-    least_done = next((answer for answer in answers if not answer.done), answers[0])
     texts = [target.text for target in targets]
-    whole = moved(replace(least_done, spans=tuple(spans)), by_letter(" ".join(sources), " ".join(texts)))
-    starts = _starts(texts)
-    by_target: list[list[Span]] = [[] for _ in targets]
-    for span in whole.spans:
-        place = bisect_left(starts, span.start + 1) - 1
-        if span.end >= starts[place + 1]:
-            cause = f"The span {span.text(' '.join(texts))[:60]!r} runs across two items of the dataset"
-            raise InputError(
-                cause, incoming.file, incoming.line(origin.start), "Split the span where they meet."
-            )
-        by_target[place].append(_shifted(span, -starts[place]))
-    return [replace(whole, spans=tuple(spans)) for spans in by_target]
+    whole = moved(_joined(answers, _starts(sources)), by_letter(" ".join(sources), " ".join(texts)))
+    try:
+        return _cut(whole, " ".join(texts), _starts(texts))
+    except InputError as error:
+        raise InputError(error.cause, incoming.file, incoming.line(origin.start), error.remedy) from None
+
+
+def _referred(kind: Kind[Any], annotation: Any) -> list[int]:
+    ids = (getattr(annotation, column.name) for column in kind.referring(Target.ANNOTATION))
+    return [number for number in ids if number is not None]
+
+
+def _joined(answers: Sequence[Answer], starts: Sequence[int]) -> Answer:
+    """All the spans, and what refers to them. What is said of a whole item comes from the least finished."""
+    whole = next((answer for answer in answers if not answer.done), answers[0])
+    ids: set[int] = set()
+    for kind in KINDS:
+        placed = [
+            _shifted(each, start) if kind.type is Span else each
+            for answer, start in zip(answers, starts, strict=False)
+            for each in kind.get(answer)
+            if kind.type is Span or not ids.isdisjoint(_referred(kind, each))
+        ]
+        if placed:
+            rest = [
+                e for e in kind.get(whole) if kind.type is not Span and ids.isdisjoint(_referred(kind, e))
+            ]
+            whole = kind.put(whole, [*rest, *placed])
+            ids.update(each.id for each in placed if kind.has_ids)
+    return whole
+
+
+def _cut(whole: Answer, text: str, starts: Sequence[int]) -> list[Answer]:
+    """Each span goes to its part, with what refers to it. What is said of the item goes to every part."""
+    parts = [whole] * (len(starts) - 1)
+    part_of: dict[int, int] = {}
+    for kind in (kind for kind in KINDS if kind.get(whole)):
+        by_part: list[list[Any]] = [[] for _ in parts]
+        for each in kind.get(whole):
+            if kind.type is Span:
+                places = {bisect_left(starts, each.start + 1) - 1}
+                if each.end >= starts[min(places) + 1]:
+                    cause = f"The span {each.text(text)[:60]!r} runs across two items of the dataset"
+                    raise InputError(cause, remedy="Split the span where they meet.")
+            elif len(places := {part_of[n] for n in _referred(kind, each) if n in part_of}) > 1:
+                named = kind.with_references(
+                    each, {span.id: repr(span.text(text)[:40]) for span in whole.spans}
+                )
+                cause = f"The {kind.noun} {kind.describe(named or each)} joins two items of the dataset"
+                raise InputError(cause, remedy="Remove it, or import the file as a dataset of its own.")
+            if places and kind.has_ids:
+                part_of[each.id] = min(places)
+            for place in places or range(len(parts)):
+                by_part[place].append(_shifted(each, -starts[place]) if kind.type is Span else each)
+        parts = [kind.put(part, own) for part, own in zip(parts, by_part, strict=True)]
+    return parts
 
 
 def _starts(texts: Sequence[str]) -> list[int]:
