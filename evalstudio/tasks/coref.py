@@ -31,6 +31,7 @@ from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.mentions import CorefRules, align_chains
 from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items, carry_spans
 from evalstudio.tasks.aligning.offset_mapping import token_texts
+from evalstudio.tasks.relation_scoring import relation_measures, relation_warnings
 from evalstudio.tasks.task import Option, ScoringInput, Task
 
 EXTRA, SPLIT, JOINED = "extra", "split chain", "wrongly joined"
@@ -112,7 +113,7 @@ class Coreference(Task):
     )
 
     def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
-        return [CorefMeasure(rules_for(scoring.settings))]
+        return [CorefMeasure(rules_for(scoring.settings)), *relation_measures(scoring)]
 
     def warnings(self, scoring: ScoringInput) -> list[str]:
         rules = rules_for(scoring.settings)
@@ -130,7 +131,7 @@ class Coreference(Task):
                         f"Of {gold.layer.name} and {system.layer.name}, only {names[0]} has singletons, and "
                         "they count. To leave them out, set singletons to no."
                     )
-        return list(dict.fromkeys(warnings))
+        return list(dict.fromkeys([*warnings, *relation_warnings(scoring)]))
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         by_key = {item.key: item for item in items}

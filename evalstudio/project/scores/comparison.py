@@ -83,6 +83,11 @@ class Comparison(ScoringScope):
         labels = {span.label for answers in layers for index in indices for span in answers[index].spans}
         # A measure may have a column for each label, and none for a new one.
         self._new_labels |= not labels.issubset(self.labels)
+        relations = {
+            each.label for answers in layers for index in indices for each in answers[index].relations
+        }
+        counts = self._counts_by_metric.get("relation_f1")
+        self._new_labels |= not relations.issubset(_labels(counts.measure) if counts else ())
         self._edited = True
 
     def count(self, metrics: Sequence[str], progress: Progress = silent) -> None:
@@ -139,6 +144,10 @@ class Comparison(ScoringScope):
         """The labels that scores can be broken down by."""
         measures = dict.fromkeys(counts.measure for counts in self._counts_by_metric.values())
         return list(dict.fromkeys(label for measure in measures for label in _labels(measure)))
+
+    def labels_of(self, metric: str) -> Sequence[str]:
+        """The labels that this metric can be broken down by: those of spans, say, or of relations."""
+        return _labels(self.counts(metric).measure)
 
     def units(self, indices: Indices) -> Units:
         """What is resampled for the intervals and tests of these items."""

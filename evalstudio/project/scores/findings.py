@@ -9,6 +9,7 @@ from evalstudio.metrics.measure import Case
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.selection import NO_GOLD, NothingToScore
 from evalstudio.project.scores.slices import Indices
+from evalstudio.tasks.relation_scoring import relation_findings
 
 NOTHING = "(nothing)"
 
@@ -22,6 +23,7 @@ class Findings:
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
+        self._undirected = comparison.scoring.corpus.undirected
         self._kept: dict[str | None, list[Sequence[Finding] | None]] = {}
 
     def forget(self, indices: Sequence[int]) -> None:
@@ -52,7 +54,11 @@ class Findings:
         return [(index, finding) for index in wanted for finding in kept[index] or ()]
 
     def _find(self, case: Case) -> Sequence[Finding]:
-        return tuple(self.comparison.task.findings(case, self.comparison.settings))
+        comparison = self.comparison
+        return (
+            *comparison.task.findings(case, comparison.settings),
+            *relation_findings(case, self._undirected),
+        )
 
     def _shared(self, index: int) -> Sequence[Finding]:
         shared: Sequence[Finding] | None = None

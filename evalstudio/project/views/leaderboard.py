@@ -125,7 +125,12 @@ def confusion_map(source: AutomaticScores) -> HeatMap:
     for key, count in Counter([(f.gold_label, f.answer_label, f.kind) for _, f in findings]).items():
         cells[confusion_cell(*key)] += count
     del cells[NOTHING, NOTHING]
-    golds = [*sorted({gold for gold, _ in cells}.union(source.labels) - {NOTHING}), NOTHING]
+    # Spans and relations are never taken for each other, so the chosen metric says whose matrix this is.
+    counted = (source.comparison.labels_of(name) for name in (source.metric.name, *source.metrics))
+    shown = next(filter(None, counted), ())
+    others = set(source.labels).difference(shown)
+    cells = Counter({cell: count for cell, count in cells.items() if others.isdisjoint(cell)})
+    golds = [*sorted({gold for gold, _ in cells}.union(shown) - {NOTHING}), NOTHING]
     answers = [*golds, *sorted({answer for _, answer in cells}.difference(golds))]
     tiles = []
     for row, gold in enumerate(golds):
