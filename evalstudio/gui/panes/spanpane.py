@@ -9,13 +9,18 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.field_edits import About, values_of, with_values
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.bulk import in_bulk
+from evalstudio.core.datasets import Field, Subject
 from evalstudio.core.items import Item
 from evalstudio.core.sequences import difference
 from evalstudio.core.text.phrases import Phrase
 from evalstudio.gui.actions import Action, bind
+from evalstudio.gui.fields.control import FormHost
+from evalstudio.gui.fields.form import FormSubject
+from evalstudio.gui.fields.span_forms import SpanForms
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import reshaped
@@ -56,6 +61,9 @@ class SpanPane(Pane):
         self.commands = self._bind_commands()
         self.strip = SpanStrip(self.commands, self.view)
         self.picker = Picker(self.view)
+        self.forms = SpanForms(
+            FormHost(session, self, self.ask), self.noun, self.field_subject, self.save_field
+        )
         self.body = column(self.view, self.strip, spacing=0, grow=self.view)
         self.setLayout(self.body)
         self.setFocusProxy(self.view)
@@ -125,6 +133,18 @@ class SpanPane(Pane):
         self.commands["unsure"].setChecked(bool(span and span.unsure))
         self.view.indicate(self.mark_of(span) if span else None)
         self.strip.show_span(span, self.hint())
+        self.forms.refresh()
+
+    def field_subject(self, kind: Subject) -> FormSubject | None:
+        """What the fields about this kind of subject are about just now."""
+        answer, text = self.session.answer, self.view.text
+        if kind is Subject.ITEM:
+            return FormSubject(answer, words=text[:200])
+        if kind is Subject.SPAN and (span := self.span):
+            return FormSubject(answer, span, span.label, span.text(text)[:200])
+        if kind is Subject.RELATION and (relation := self.relation):
+            return FormSubject(answer, relation, relation.label, relation.label)
+        return None
 
     # Showing
 
@@ -225,6 +245,7 @@ class SpanPane(Pane):
         self._keep_place()
         self.picker.dismiss()
         self.strip.finish_note()
+        self.forms.finish_typing()
 
     # Editing
 
@@ -243,6 +264,24 @@ class SpanPane(Pane):
             self.session.notify(f"Those words already have that {self.noun}.")
             return False
         return self.save(self.exchanged(old, new), description, new)
+
+    def save_field(self, about: About, field: Field, values: tuple[str, ...]) -> None:
+        """Nothing is saved if the subject was deleted while its value was being typed."""
+        self.strip.finish_note()
+        answer = self.session.answer
+        if isinstance(about, Span):
+            there = (mark.payload for mark in self.view.marks.exactly(about.pieces) if is_own(mark))
+            if (about := next((span for span in there if span.id == about.id), None)) is None:
+                return
+        elif isinstance(about, Relation) and all(each.id != about.id for each in answer.relations):
+            return
+        if set(values) == set(values_of(answer, field.name, about)):
+            return
+        chosen = isinstance(about, Span) and self.view.current is not None and about == self.span
+        saved = self.session.edit(with_values(answer, field.name, values, about), f"Set {field.name}")
+        if saved and chosen and isinstance(about, Span):
+            marks = (mark for mark in self.view.marks.exactly(about.pieces) if is_own(mark))
+            self.view.set_current(next((m for m in marks if m.payload.id == about.id), None), reveal=False)
 
     def step(self, forward: bool) -> None:
         if self.view.step(forward) is None:

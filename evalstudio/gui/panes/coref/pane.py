@@ -11,8 +11,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 from evalstudio.annotations import chain_edits
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chain_edits import Entity, wording
+from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.field_edits import About, values_of, with_values
 from evalstudio.annotations.spans import Span
+from evalstudio.core.datasets import Field, Subject
 from evalstudio.core.results import counted
+from evalstudio.gui.fields.form import FormSubject
+from evalstudio.gui.fields.keys import field_keys, keys_in_use
 from evalstudio.gui.panes.coref import questions
 from evalstudio.gui.panes.coref.choosing import KEYED_CHAINS, ChainKeys
 from evalstudio.gui.panes.coref.panels import KeyBar
@@ -47,11 +52,25 @@ class CorefPane(ChainReader):
         self.bar = KeyBar(self.commands["new"], self.commands["find"], joins)
         self.body.insertWidget(0, self.bar)
         self.panel.offer(self.commands)
+        subjects = (Subject.RELATION, Subject.SPAN, Subject.CHAIN, Subject.ITEM)
+        self.panel.add_forms([self.forms.sections[subject] for subject in subjects])
         self.view.marks_draggable = True
         self.view.mark_dropped.connect(self._dropped)
         self.view.mark_dropped_outside.connect(self._dropped_outside)
 
     # Showing
+
+    def show_item(self) -> None:
+        fields, taken = self.session.store.fields.all(self.session.dataset_name), keys_in_use(self)
+        keys = field_keys(fields, taken)
+        self.forms.set_fields(fields, keys, {*taken, *keys.values()})
+        self.panel.show_forms(bool(self.forms.fields))
+        super().show_item()
+
+    def field_subject(self, kind: Subject) -> FormSubject | None:
+        if kind is Subject.CHAIN and (entity := self.entity):
+            return FormSubject(self.session.answer, entity.chain, entity.type, entity.title(self._text))
+        return super().field_subject(kind)
 
     def _show_chains(self) -> None:
         super()._show_chains()
@@ -115,6 +134,16 @@ class CorefPane(ChainReader):
             if saved := next((span for span in there if mention and span.words == mention.words), None):
                 self.choose(saved, reveal=False)
             self.selection_changed()
+
+    def save_field(self, about: About, field: Field, values: tuple[str, ...]) -> None:
+        if not isinstance(about, Chain):
+            super().save_field(about, field, values)
+            return
+        self.strip.finish_note()
+        answer = self.answer
+        chain = next((chain for chain in answer.chains if chain.number == about.number), None)
+        if chain and set(values) != set(values_of(answer, field.name, chain)):
+            self.save(with_values(answer, field.name, values, chain), f"Set {field.name}")
 
     def link(self, mentions: Sequence[Span], number: int) -> None:
         """Add or move mentions to a chain, which may be new."""

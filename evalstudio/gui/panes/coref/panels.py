@@ -18,7 +18,7 @@ from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.spanview.rows import BadgeRow, RowList, paint_row
 from evalstudio.gui.widgets import ActionButton, ElidedText, Segmented, Text, column, row, tooltip
 from evalstudio.gui.widgets.buttons import key_width, paint_key
-from evalstudio.gui.widgets.layout import panel, stack
+from evalstudio.gui.widgets.layout import VerticalScroll, panel, stack
 
 
 class ChainKey(QAbstractButton):
@@ -105,6 +105,10 @@ class ChainPanel(QWidget):
         layout = column(
             top, self._pages, 4, self.heading, self.mentions, buttons, spacing=4, margins=(10, 10, 10, 4)
         )
+        self._forms = VerticalScroll("Fields")
+        self._forms.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout.addWidget(self._forms, 9)
+        self._forms.hide()
         layout.setStretchFactor(self._pages, 5)
         layout.setStretchFactor(self.mentions, 3)
         self.setLayout(layout)
@@ -115,6 +119,13 @@ class ChainPanel(QWidget):
         for index, name in enumerate(("merge", "split", "rename", "type")):
             button = ActionButton(commands[name], name.capitalize(), "flat")
             self._buttons.addWidget(button, *divmod(index, 2))
+
+    def add_forms(self, forms: Sequence[QWidget]) -> None:
+        """Beneath the lists. `show_forms` gives them room."""
+        self._forms.setWidget(panel(column(*forms, None, spacing=0)))
+
+    def show_forms(self, shown: bool) -> None:
+        self._forms.setVisible(shown)
 
     def show_page(self, name: str) -> None:
         self.tabs.set_value(name)

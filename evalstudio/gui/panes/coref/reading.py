@@ -153,13 +153,13 @@ class ChainReader(SpanPane):
         return "\n".join(filter(None, lines))
 
     def selection_changed(self) -> None:
-        super().selection_changed()
         current = self.view.current
         span = current.payload if current and is_own(current) else None
         if span is not None:
             self.chosen = self._number(span)
             if self._lit and self.chosen not in self._lit:
                 self._light([self.chosen])
+        super().selection_changed()
         self.panel.show_chain(self.entity, span and replace(span, chain=self.chosen))
         self.commands["all"].setEnabled(bool(self._lit))
 

@@ -1,4 +1,4 @@
-"""Marking entities: what the keys of labels, attributes and suggestions do."""
+"""Marking entities: what the keys of labels and suggestions do."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -11,15 +11,16 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Field, Label, Role
+from evalstudio.core.datasets import Role, Subject
 from evalstudio.core.scores import MATCH
 from evalstudio.gui.actions import Action, Command, bind, commands, keys_of
+from evalstudio.gui.fields.keys import chosen_value_keys
 from evalstudio.gui.panes.ner.comparison import Compared
 from evalstudio.gui.panes.ner.extras import Suggested
 from evalstudio.gui.panes.ner.legend import Legend
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
 from evalstudio.gui.panes.ner.overlay import EntityOverlay
-from evalstudio.gui.panes.ner.scheme import LabelSet, next_value
+from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog, PresetDialog
 from evalstudio.gui.panes.ner.side import LabelPanel
 from evalstudio.gui.panes.spanpane import SpanPane, is_own
@@ -29,10 +30,10 @@ from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
 from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
-from evalstudio.project.annotation.schemes import with_attribute
 from evalstudio.project.annotation.suggestions import proposed_by, rejecting
 
 _AREAS = ("window.", "item.", "spans.", "ner.")
+_SUBJECTS = (Subject.ITEM, Subject.SPAN, Subject.RELATION)
 _SELECT_FIRST = "Select some words first: drag over them, or use the arrow keys."
 
 
@@ -69,11 +70,10 @@ class EntityPane(SpanPane):
         self.commands["remember"].setCheckable(True)
         self.legend = Legend(self.commands["difference"])
         self.body.insertWidget(0, self.legend)
-        self.side = self.panel = LabelPanel(self.commands)
+        self.side = self.panel = LabelPanel(self.commands, self.forms.sections)
         self.panel.labelled.connect(self.label)
         self.panel.label_edit_wanted.connect(self._edit_label)
-        self.panel.attribute_set.connect(self._set_attribute)
-        self.panel.attribute_edit_wanted.connect(self._edit_attribute)
+        self.forms.edit_wanted.connect(self._edit_attribute)
         self.panel.system.chosen.connect(self._suggest_from)
         self.strip.offer(self.commands["accept"], self.commands["reject"])
         self.view.describe = self._describe
@@ -87,7 +87,10 @@ class EntityPane(SpanPane):
 
     def show_item(self) -> None:
         project, dataset = self.session.project, self.session.dataset_name
-        scheme = LabelSet(project.labels(dataset), project.attributes(dataset), self._reserved)
+        labels = project.labels(dataset)
+        fields = [field for field in project.store.fields.all(dataset) if field.subject in _SUBJECTS]
+        of_values = chosen_value_keys(fields) - {label.key.upper() for label in labels}
+        scheme = LabelSet(labels, fields, self._reserved | of_values)
         if scheme != self.scheme:
             self.scheme = scheme
             self.panel.show_scheme(scheme)
@@ -106,10 +109,6 @@ class EntityPane(SpanPane):
     def show_answer(self) -> None:
         super().show_answer()
         self._show_legend()
-
-    def leaving(self) -> None:
-        super().leaving()
-        self.panel.finish_typing()
 
     def mark_for(self, span: Span) -> Mark:
         caption = span.label or "unlabelled"
@@ -153,17 +152,16 @@ class EntityPane(SpanPane):
         for action in self._scheme_actions:
             action.unbind()
         self._scheme_actions = []
-        everything: list[Label | Field] = [*self.scheme.labels.values(), *self.scheme.attributes.values()]
-        for entry in everything:
-            if isinstance(entry, Label):
-                kind, title, run = "labels", f"Label as {entry.name}", partial(self.label, entry.name)
-            else:
-                kind, title, run = "attributes", f"Set {entry.name}", partial(self._cycle, entry.name)
-            keys = (self.scheme.keys[entry],) if entry in self.scheme.keys else ()
+        scheme = self.scheme
+        for name, label in scheme.labels.items():
+            keys = (scheme.keys[label],) if label in scheme.keys else ()
             command = Command(
-                f"ner.{kind}.{entry.name}", title, keys, group=kind, section="Labels and attributes"
+                f"ner.labels.{name}", f"Label as {name}", keys, group="labels", section="Labels"
             )
-            self._scheme_actions.append(bind(self, command, run))
+            self._scheme_actions.append(bind(self, command, partial(self.label, name)))
+        fields = list(scheme.attributes.values())
+        of_fields = {field.name: scheme.keys[field] for field in fields if field in scheme.keys}
+        self.forms.set_fields(fields, of_fields, {*self._reserved, *scheme.keys.values()})
 
     def _show_legend(self) -> None:
         overlay = self.session.overlay if self.session.overlay != self.session.layer else ""
@@ -187,7 +185,7 @@ class EntityPane(SpanPane):
         if self.overlay.stale_after(change) and self.session.item is not None:
             self.show_item()
 
-    # Labels and attributes
+    # Labels
 
     def label(self, name: str) -> None:
         """Label the selected words, or relabel the span that has exactly those."""
@@ -208,21 +206,6 @@ class EntityPane(SpanPane):
         elif not any(is_own(mark) and mark.payload.label == name for mark in self.view.marks.exactly(pieces)):
             span = span_at(pieces, name)
             self.save(self.session.answer.with_spans(add=[span]), f"Label as {name}", span)
-
-    def _cycle(self, name: str) -> None:
-        attribute = self.scheme.attributes[name]
-        if not (span := self.span):
-            self.session.notify(f"Choose a span first, to set its {name}.")
-        elif attribute.values:
-            self._set_attribute(name, next_value(span, attribute))
-        else:
-            self.panel.fields[name].setFocus()
-
-    def _set_attribute(self, name: str, value: str) -> None:
-        self.strip.finish_note()
-        if span := self.span:
-            self.change(span, with_attribute(span, name, value), f"Set {name}")
-        self.view.setFocus()
 
     def _pick(self, title: str, then: Callable[[str], None]) -> None:
         def names(typed: str) -> list[str]:

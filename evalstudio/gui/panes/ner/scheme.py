@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
-from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, Label
 from evalstudio.core.errors import InputError
 from evalstudio.gui.spanview.marks import Colour
@@ -70,10 +69,3 @@ class LabelSet:
         for other, taken in self.keys.items():
             if other != owner and other.key and taken == key.upper():
                 raise InputError(f"The key {key} belongs to {other.name}", remedy="Choose another.")
-
-
-def next_value(span: Span, attribute: Field) -> str:
-    """The value that an attribute's key gives: each in turn, and then none."""
-    values = ("", *attribute.values)
-    now = dict(span.attributes).get(attribute.name, "")
-    return values[(values.index(now) + 1) % len(values)] if now in values else values[1]

@@ -1,33 +1,30 @@
-"""The right-hand panel: labels with their keys, the chosen span's attributes, and suggestions."""
+"""The right-hand panel: labels with their keys, the fields, and suggestions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QWidget
 
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Field, Label
+from evalstudio.core.datasets import Label, Subject
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
+from evalstudio.gui.fields.form import pencil
 from evalstudio.gui.panes.ner.scheme import LabelSet
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.painting import shade
 from evalstudio.gui.widgets import (
     ActionButton,
     Choice,
-    ElidedText,
-    KeyCap,
     Text,
-    button,
     column,
     row,
     tooltip,
 )
 from evalstudio.gui.widgets.buttons import key_width, paint_key
 from evalstudio.gui.widgets.layout import VerticalScroll, panel
-from evalstudio.gui.widgets.text import TextField
 
 
 class LabelButton(QAbstractButton):
@@ -79,14 +76,11 @@ class LabelButton(QAbstractButton):
 class LabelPanel(VerticalScroll):
     labelled = Signal(str)
     label_edit_wanted = Signal(str)
-    attribute_set = Signal(str, str)
-    attribute_edit_wanted = Signal(str)
 
-    def __init__(self, commands: Mapping[str, Action]) -> None:
-        super().__init__("Labels and attributes")
+    def __init__(self, commands: Mapping[str, Action], forms: Mapping[Subject, QWidget]) -> None:
+        super().__init__("Labels and fields")
         self.buttons: dict[str, LabelButton] = {}
-        self.fields: dict[str, Choice | QLineEdit] = {}
-        self._labels, self._attributes = column(spacing=3), column(spacing=0)
+        self._labels = column(spacing=3)
         no_labels = "There are no labels yet. Start from a ready-made set, or add your own."
         self.welcome = panel(
             column(
@@ -95,7 +89,13 @@ class LabelPanel(VerticalScroll):
                 ActionButton(commands["add_label"], "Add a label"),
             )
         )
-        self._no_attributes = Text("None yet, such as mention type.", "muted", wrap=True)
+        self._no_fields = panel(
+            column(
+                row(Text("Fields", "heading"), None, ActionButton(commands["add_attribute"], "", "flat")),
+                Text("None yet, such as mention type.", "muted", wrap=True),
+                spacing=4,
+            )
+        )
         self.system = Choice("System that suggests")
         self.remember = QCheckBox("Words labelled before")
         self.remember.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -109,12 +109,13 @@ class LabelPanel(VerticalScroll):
         ]
         content = panel(
             column(
+                forms[Subject.ITEM],
                 row(Text("Labels", "heading"), None, *label_tools, spacing=0),
                 self.welcome,
                 self._labels,
-                row(Text("Attributes", "heading"), None, ActionButton(commands["add_attribute"], "", "flat")),
-                self._no_attributes,
-                self._attributes,
+                self._no_fields,
+                forms[Subject.RELATION],
+                forms[Subject.SPAN],
                 8,
                 self.suggestions,
                 None,
@@ -130,7 +131,7 @@ class LabelPanel(VerticalScroll):
         for old in self._rows:
             old.hide()
             old.deleteLater()
-        self.buttons, self.fields, self._rows = {}, {}, []
+        self.buttons, self._rows = {}, []
         for name, label in scheme.labels.items():
             label_button = self.buttons[name] = LabelButton(
                 label, scheme.colours[name], scheme.keys.get(label, "")
@@ -138,16 +139,10 @@ class LabelPanel(VerticalScroll):
             label_button.clicked.connect(partial(self._pressed, name))
             label_button.edit_wanted.connect(partial(self.label_edit_wanted.emit, name))
             self._labels.addWidget(
-                self._row(label_button, _pencil(name, label_button.edit_wanted.emit), grow=label_button)
+                self._row(label_button, pencil(name, label_button.edit_wanted.emit), grow=label_button)
             )
-        for name, attribute in scheme.attributes.items():
-            field = self.fields[name] = self._field(attribute)
-            pencil = _pencil(name, partial(self.attribute_edit_wanted.emit, name))
-            title, key = ElidedText(name), KeyCap(scheme.keys.get(attribute, ""))
-            self._attributes.addWidget(self._row(title, key, pencil, grow=title))
-            self._attributes.addWidget(self._row(field, grow=field))
         self.welcome.setVisible(not scheme.labels)
-        self._no_attributes.setVisible(not scheme.attributes)
+        self._no_fields.setVisible(not scheme.attributes)
 
     def show_sources(self, allowed: bool, systems: Sequence[str], system: str, remembering: bool) -> None:
         self.suggestions.setVisible(allowed)
@@ -158,20 +153,6 @@ class LabelPanel(VerticalScroll):
     def show_span(self, span: Span | None) -> None:
         for name, label_button in self.buttons.items():
             label_button.set_marked(span is not None and span.label == name)
-        for name, field in self.fields.items():
-            value = dict(span.attributes).get(name, "") if span else ""
-            field.setEnabled(span is not None)
-            if isinstance(field, QLineEdit):
-                field.setText(value)
-                continue
-            if field.findData(value) < 0:
-                field.addItem(value, value)
-            field.set_value(value)
-
-    def finish_typing(self) -> None:
-        for name, field in self.fields.items():
-            if isinstance(field, QLineEdit):
-                self._typed(name, field)
 
     def _pressed(self, name: str, checked: bool = False) -> None:
         self.labelled.emit(name)
@@ -180,27 +161,3 @@ class LabelPanel(VerticalScroll):
         widget = panel(row(*pieces, spacing=4, grow=grow))
         self._rows.append(widget)
         return widget
-
-    def _field(self, attribute: Field) -> Choice | QLineEdit:
-        field: Choice | QLineEdit
-        if attribute.values:
-            field = Choice(attribute.name, {"": "–", **{value: value for value in attribute.values}})
-            field.chosen.connect(partial(self.attribute_set.emit, attribute.name))
-        else:
-            field = TextField()
-            field.setAccessibleName(attribute.name)
-            field.editingFinished.connect(partial(self._typed, attribute.name, field))
-        return field
-
-    def _typed(self, name: str, field: QLineEdit) -> None:
-        if field.isModified() or field.hasFocus():
-            field.setModified(False)
-            self.attribute_set.emit(name, field.text().strip())
-
-
-def _pencil(name: str, run: Callable[[], object]) -> QWidget:
-    pencil = button("", run, "pencil-outline", "flat")
-    pencil.setAccessibleName(f"Edit {name}")
-    pencil.setToolTip(tooltip(f"Edit {name}"))
-    pencil.setFixedHeight(28)
-    return pencil

@@ -401,13 +401,13 @@ def test_a_suggestion_shows_the_attributes_that_it_would_bring(annotate):
 
 def test_renaming_a_value_reaches_every_layer_and_asks_when_it_is_unclear(annotate):
     window = with_gender(annotate)
-    window.pane.panel.attribute_edit_wanted.emit("gender")
+    window.pane.forms.edit_wanted.emit("gender")
     asking = dialog(AttributeDialog)
     asking.values.selectAll()
     asking.values.insert("female, masc")
     click(asking.ok)
     assert attributes(window) == attributes(window, "gold") == [(("gender", "female"), ("kind", "name"))]
-    window.pane.panel.attribute_edit_wanted.emit("gender")
+    window.pane.forms.edit_wanted.emit("gender")
     asking = dialog(AttributeDialog)
     asking.values.setText("m, f")
     click(asking.ok)
