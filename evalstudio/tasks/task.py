@@ -9,8 +9,8 @@ from typing import Any
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.edits import size
-from evalstudio.annotations.kind import Kind
+from evalstudio.annotations.edits import references
+from evalstudio.annotations.kind import Kind, Target
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import Results
@@ -148,7 +148,9 @@ class Task(ABC):
         """Whether this answers the item, unlike an answer that only holds judgments of others."""
         kind = self.kinds[0]
         started = answer.status is not Status.NOT_STARTED
-        return started and (kind.may_be_empty or bool(kind.get(answer)) or not size(answer))
+        return started and (
+            kind.may_be_empty or bool(kind.get(answer)) or not references(answer, Target.OUTPUT)
+        )
 
     def can_be_gold(self, answer: Answer, settings: Settings) -> bool:
         """Whether a finished answer gives something to score against."""
