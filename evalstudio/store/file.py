@@ -8,7 +8,8 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import chain, compress
+from functools import lru_cache
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -416,11 +417,24 @@ class ProjectFile:
             for row in rows:
                 self.sql.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
             return
-        # Python binds None slowly, and SQLite pays for triggers by the statement: hence NULL, and many rows.
+        # Binding is slow, and SQLite pays for triggers by the statement. So a statement takes many rows, and
+        # a column that is the same in all of them is bound once.
         columns = list(zip(*rows, strict=True))
-        filled = [column.count(None) < len(rows) for column in columns]
-        slots, width = f"({','.join('?' if bound else 'NULL' for bound in filled)})", sum(filled)
-        cells = list(chain.from_iterable(zip(*compress(columns, filled), strict=True)))
+        varies = [index == 1 or column.count(column[0]) < len(rows) for index, column in enumerate(columns)]
+        constants = [column[0] for column, varying in zip(columns, varies, strict=True) if not varying]
+        cells, width = list(chain.from_iterable(zip(*compress(columns, varies), strict=True))), sum(varies)
         for start in range(0, len(cells), _ROWS_AT_ONCE * width):
             some = cells[start : start + _ROWS_AT_ONCE * width]
-            self.sql.execute(f"INSERT INTO {table} VALUES {','.join([slots] * (len(some) // width))}", some)
+            self.sql.execute(_insertion(table, tuple(varies), len(some) // width), constants + some)
+
+
+@lru_cache
+def _insertion(table: str, varies: tuple[bool, ...], rows: int) -> str:
+    """Its parameters are the columns that do not vary, and then the others row by row."""
+    varying = count(varies.count(False) + 1)
+
+    def row() -> str:
+        constant = count(1)
+        return ",".join(f"?{next(varying if is_varying else constant)}" for is_varying in varies)
+
+    return f"INSERT INTO {table} VALUES {','.join(f'({row()})' for _ in range(rows))}"
