@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
+from evalstudio.annotations.attribute_decisions import ATTRIBUTE_DECISIONS, AttributeDecision
 from evalstudio.annotations.chains import CHAINS, Chain
 from evalstudio.annotations.contributors import CONTRIBUTORS, Contributor
 from evalstudio.annotations.decisions import DECISIONS, Decision
@@ -38,6 +39,7 @@ KINDS: tuple[Kind[Any], ...] = (
     REJECTED_VALUES,
     DECISIONS,
     LINK_DECISIONS,
+    ATTRIBUTE_DECISIONS,
     CONTRIBUTORS,
     MAJORITY_REQUESTS,
     READINGS,
@@ -87,6 +89,7 @@ class Answer:
     rejected_values: tuple[FieldValue, ...] = ()
     decisions: tuple[Decision, ...] = ()
     link_decisions: tuple[LinkDecision, ...] = ()
+    attribute_decisions: tuple[AttributeDecision, ...] = ()
     contributors: tuple[Contributor, ...] = ()
     majority_requests: tuple[MajorityRequest, ...] = ()
 

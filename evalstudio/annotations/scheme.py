@@ -17,3 +17,8 @@ class Scheme:
 
     def __contains__(self, kind: Kind[Any]) -> bool:
         return kind.name in self.kinds
+
+    @property
+    def undirected(self) -> set[str]:
+        """The labels of the relations that have no direction."""
+        return {label.name for label in self.labels if not label.directed}

@@ -64,11 +64,13 @@ def placed(span: S, pieces: Sequence[Extent]) -> S:
 
 
 def identity(span: Span) -> Hashable:
-    """What two people must share to have marked the same thing. For a mention, only its place."""
+    """What two people must share to have marked the same thing. For a mention, only its place.
+
+    Its attributes are values of fields, which are compared by themselves.
+    """
     # Zero mentions at one offset differ only in the empty node that they stand on.
     nodes = span.words if span.start == span.end else ()
-    described = ("", ()) if span.chain is not None else (span.label, span.attributes)
-    return (span.pieces, *described, nodes, span.output)
+    return (span.pieces, span.label if span.chain is None else "", nodes, span.output)
 
 
 def moved(span: S, rewording: Rewording) -> S | None:
@@ -101,13 +103,13 @@ def _overlapping(spans: Sequence[Span]) -> list[Rivalry]:
 
 
 def _consensus(spans: Sequence[Span]) -> Span:
-    """As most people describe it, without anyone's note or doubt. A mention gets chain 0 until linked."""
+    """As most people describe it, without values, notes or doubts. A mention gets chain 0 until linked."""
     origins = [span.origin for span in spans if span.origin]
     spans = [span for span in spans if span.words] or spans
-    descriptions = [(span.label, span.attributes, span.head) for span in spans]
+    descriptions = [(span.label, span.head) for span in spans]
     span = spans[descriptions.index(max(descriptions, key=descriptions.count))]
     origin, chain = max(origins, key=origins.count, default=""), None if span.chain is None else 0
-    return replace(span, note="", unsure=False, origin=origin, chain=chain)
+    return replace(span, attributes=(), note="", unsure=False, origin=origin, chain=chain)
 
 
 SPANS = Kind(

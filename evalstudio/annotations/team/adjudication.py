@@ -4,21 +4,29 @@ The gold is the whole record: it holds what was accepted and rejected, and the d
 Kinds are settled in their listed order, so an annotation waits for those that it refers to.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from evalstudio.annotations.answers import KINDS, Answer, Status
 from evalstudio.annotations.contributors import Contributor
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target
 from evalstudio.annotations.majority_requests import MajorityRequest
+from evalstudio.annotations.relation_direction import oriented
+from evalstudio.annotations.relations import RELATIONS, Relation
+from evalstudio.annotations.scheme import Scheme
+from evalstudio.annotations.spans import span_order
 from evalstudio.annotations.team.disputes import Alternative, Dispute, decide, find_disputes, rival_groups
 from evalstudio.annotations.team.links import LinkDispute, link_mentions, on_same_words, with_link_decisions
 from evalstudio.annotations.team.record import settled_from
+from evalstudio.annotations.team.value_disputes import ValueVotes, choices_for, comparable
+from evalstudio.core.datasets import Field
 
 AnyDispute = Dispute | LinkDispute
 _Groups = dict[Kind[Any], list[tuple[Alternative, ...]]]
+_NO_SCHEME = Scheme(())
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Adjudication:
     answers: Mapping[str, Answer]
     gold: Answer
     adjudicator: str = "adjudicator"
+    scheme: Scheme = _NO_SCHEME
 
     def after(self, gold: Answer) -> "Adjudication":
         """The same item after a decision. The annotators' answers are not compared again."""
@@ -82,6 +91,20 @@ class Adjudication:
         annotation = dispute.kind.consensus([annotation])
         return self._decided(dispute, dispute.option_for(annotation) or Alternative(annotation))
 
+    def give(self, dispute: Dispute, values: Iterable[str]) -> Answer:
+        """Decide for these values of a field in dispute, whether or not any annotator gave them."""
+        field = self.field_of(dispute)
+        disputes = [d for d in self._current.disputes if isinstance(d, Dispute) and d.kind is FIELD_VALUES]
+        choices = choices_for((comparable(field, value) for value in values), dispute, disputes, self.agreed)
+        return self._settled(decide(self.agreed, choices, self.adjudicator))
+
+    def field_of(self, dispute: AnyDispute | None) -> Field | None:
+        """For a dispute about a value. A field that the scheme lacks takes any text."""
+        if not isinstance(dispute, Dispute) or dispute.kind is not FIELD_VALUES:
+            return None
+        name = dispute.options[0].annotation.field
+        return next((field for field in self.scheme.fields if field.name == name), Field(name))
+
     def attach(self, link: LinkDispute, antecedent: Any) -> Answer:
         """Put a mention in the chain of any earlier mention in `agreed`, or with None in a new chain."""
         return self._settled(with_link_decisions(self.agreed, [link.decision(antecedent, self.adjudicator)]))
@@ -108,14 +131,16 @@ class _Settlement:
 
     def __init__(self, work: Adjudication, gold: Answer, groups: _Groups, by_majority: bool) -> None:
         self._answers, self.gold = on_same_words(work.answers, gold)
-        self._adjudicator, self._groups = work.adjudicator, groups
+        self._adjudicator, self._groups, self._scheme = work.adjudicator, groups, work.scheme
         self.disputes: list[AnyDispute] = []
         self.waiting: list[Kind[Any]] = []
         self._gold_ids: dict[str, dict[int, int]] = {name: {} for name in work.answers}
         """For each annotator, from the ids of their annotations that are settled to the gold's."""
         requested = by_majority or bool(gold.majority_requests)
+        sides = (gold, *work.answers.values())
+        has_attributes = any(span.attributes for side in sides for span in side.spans)
         for kind in KINDS:
-            if kind.identity and any(map(kind.get, (gold, *work.answers.values()))):
+            if kind.identity and (any(map(kind.get, sides)) or (kind is FIELD_VALUES and has_attributes)):
                 self._settle(kind, requested if kind.referring(Target.ANNOTATION) else by_majority)
             elif kind.members and any(map(kind.members, work.answers.values())):
                 self._link(kind, requested)
@@ -132,13 +157,18 @@ class _Settlement:
 
     def _settle(self, kind: Kind[Any], by_majority: bool) -> None:
         may_wait = bool(kind.referring(Target.ANNOTATION)) and not self._all_decided()
-        groups = self._rival_groups(kind, may_wait)
-        disputes = find_disputes(kind, groups, self._answers, self.gold)
+        if kind is FIELD_VALUES:
+            votes = ValueVotes(self._answers, self.gold, self._gold_ids, self._scheme.fields)
+            groups, asked = votes.groups(), votes.asked
+            self.waiting += [kind] * (may_wait and votes.some_wait)
+        else:
+            groups, asked = self._rival_groups(kind, may_wait), None
+        disputes = find_disputes(kind, groups, self._answers, self.gold, asked)
         if agreed := [
             d for d in disputes if d.untouched and (d.unanimous or (by_majority and d.has_majority))
         ]:
             self.gold = decide(self.gold, [(d, d.options[0]) for d in agreed], self._adjudicator)
-            disputes = find_disputes(kind, groups, self._answers, self.gold)
+            disputes = find_disputes(kind, groups, self._answers, self.gold, asked)
         # What seems to have lost all its supporters may only be waiting.
         self.disputes += [d for d in disputes if d.options[0].supporters or not may_wait]
         for dispute in (d for d in disputes if d.decided and d.chosen):
@@ -156,8 +186,21 @@ class _Settlement:
             ready = [(name, annotation) for name, annotation in marks if annotation]
             if may_wait and len(ready) < len(marks):
                 self.waiting.append(kind)
+            if kind is RELATIONS and self._scheme.undirected:
+                ready = self._orient(ready)
             self._groups[kind] = rival_groups(kind, ready, len(self._answers))
         return self._groups[kind]
+
+    def _orient(self, votes: list[tuple[str, Relation]]) -> list[tuple[str, Relation]]:
+        """Turn undirected relations, the gold's and the annotators', to start at the gold's earlier span."""
+        undirected, places = self._scheme.undirected, {span.id: span_order(span) for span in self.gold.spans}
+        self.gold = oriented(self.gold, undirected)
+        return [
+            (name, replace(r, source=r.target, target=r.source))
+            if r.label in undirected and places[r.target] < places[r.source]
+            else (name, r)
+            for name, r in votes
+        ]
 
     def _link(self, kind: Kind[Any], by_majority: bool) -> None:
         """Mentions are chained at once, but links are asked about only when all mentions are decided."""

@@ -1,7 +1,7 @@
 """Where annotators agree and differ about annotations of any one kind, and what the gold has decided."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -9,7 +9,9 @@ from typing import Any
 from evalstudio.annotations.answers import KINDS, Answer
 from evalstudio.annotations.decisions import DECISIONS, Decision
 from evalstudio.annotations.edits import tidied, unused_ids
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target
+from evalstudio.annotations.team.attributes import attributes_as_values, values_as_attributes
 
 _REJECTIONS = {kind.rejects: kind for kind in KINDS if kind.rejects}
 
@@ -81,9 +83,17 @@ def rival_groups(kind: Kind[Any], votes: Iterable[Vote], voters: int) -> list[tu
 
 
 def find_disputes(
-    kind: Kind[Any], groups: Sequence[tuple[Alternative, ...]], voters: Collection[str], gold: Answer
+    kind: Kind[Any],
+    groups: Sequence[tuple[Alternative, ...]],
+    voters: Collection[str],
+    gold: Answer,
+    asked: Callable[[Any], Collection[str]] | None = None,
 ) -> list[Dispute]:
-    """Each group of rivals, unanimous ones too, with what the gold has decided, in the kind's order."""
+    """Each group of rivals, unanimous ones too, with what the gold has decided, in the kind's order.
+
+    `asked` says who could have marked an annotation, if not all the voters.
+    """
+    gold = attributes_as_values(gold) if kind is FIELD_VALUES else gold
     accepted, rejected = (_by_identity(kind, side.get(gold)) for side in (kind, _REJECTIONS[kind.name]))
     credited = defaultdict[int, set[str]](set)
     for decision in gold.decisions:
@@ -99,7 +109,8 @@ def find_disputes(
                 decided &= credited[annotation.id].intersection(voters).issubset(option.supporters)
             else:
                 decided &= key in rejected and credited[rejected[key].id].issuperset(option.supporters)
-        absent = tuple(name for name in voters if all(name not in option.supporters for option in group))
+        able = asked(group[0].annotation) if asked else voters
+        absent = tuple(name for name in able if all(name not in option.supporters for option in group))
         disputes.append(Dispute(kind, group, absent, chosen, decided, not chosen and keys[0] not in rejected))
     for annotation in _assign(kind, disputes, list(accepted.values())):
         if credited[annotation.id].intersection(voters):
@@ -133,11 +144,14 @@ def _assign(kind: Kind[Any], disputes: list[Dispute], unmarked: Sequence[Any]) -
 def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], adjudicator: str) -> Answer:
     """The gold with one option, or none, for each of these disputes of one kind, and the others rejected.
 
-    A new choice takes over the id of the old, so that whatever refers to it stays.
+    A new choice takes over the id of the old, and its attributes, so that whatever refers to it stays.
     """
-    kind, ids = choices[0][0].kind, unused_ids(gold)
+    kind = choices[0][0].kind
+    gold = attributes_as_values(gold) if kind is FIELD_VALUES else gold
+    ids = unused_ids(gold)
     rejections, present = _REJECTIONS[kind.name], _by_identity(kind, kind.get(gold))
     authors = [column.name for column in kind.referring(Target.AUTHOR)]
+    inherited = [column.name for column in kind.columns if column.name in ("id", "attributes")]
     chains = {decision.subject: decision.chain for decision in gold.decisions}
     outdated, decisions = set[Hashable](), dict[int, Decision]()
     added: dict[str, list[Any]] = {kind.name: [], rejections.name: []}
@@ -148,8 +162,8 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
         for option in (*dispute.options, choice) if choice and edited else dispute.options:
             outdated.add(key := _identity(kind, option.annotation))
             if taken := option == choice:
-                number = dispute.chosen.id if dispute.chosen else next(ids)
-                annotation = present.get(key) or replace(option.annotation, id=number)
+                kept = {name: getattr(dispute.chosen, name) for name in inherited if dispute.chosen}
+                annotation = present.get(key) or replace(option.annotation, **(kept or {"id": next(ids)}))
             else:
                 annotation = replace(option.annotation, id=next(ids))
             added[kind.name if taken else rejections.name].append(annotation)
@@ -170,6 +184,7 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
     }
     others = [decision for decision in gold.decisions if decision.subject not in decisions]
     decided = replace(gold, decisions=DECISIONS.arranged([*others, *decisions.values()]), **changes)
+    decided = values_as_attributes(decided) if kind is FIELD_VALUES else decided
     return tidied(decided) if present or rejections.get(gold) else decided
 
 

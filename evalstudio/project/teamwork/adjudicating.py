@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.team.adjudication import Adjudication
 from evalstudio.annotations.team.record import LEFT_OUT, flag_change, takes_part
 from evalstudio.core.bulk import in_bulk
@@ -11,6 +12,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.user import user_name
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import has_finished_marks
@@ -100,7 +102,8 @@ def gold_name(store: Store, dataset: str) -> str:
 def adjudication(store: Store, dataset: str, item_id: int, gold: str = "") -> Adjudication:
     """One item, ready for decisions. Pass each one's result to `put_decision`."""
     answers = {name: store.answers.get(dataset, name, item_id) for name in annotators(store, dataset)}
-    return _adjudication(answers, store.answers.get(dataset, gold or gold_name(store, dataset), item_id))
+    so_far = store.answers.get(dataset, gold or gold_name(store, dataset), item_id)
+    return _adjudication(answers, so_far, user_name(), scheme_of(store, dataset))
 
 
 def put_decision(
@@ -134,12 +137,12 @@ def accept_agreed(
     before, after = store.answers.all(dataset, gold), {}
     items = sorted({item for answers in layers.values() for item in answers})
     settled = single = unsettled = disputes = 0
-    name = user_name()
+    name, scheme = user_name(), scheme_of(store, dataset)
     for done, item in enumerate(items):
         if done % 50 == 0:
             progress(done, len(items), "Comparing annotators")
         answers = {person: layer.get(item, NO_ANSWER) for person, layer in layers.items()}
-        work = _adjudication(answers, before.get(item, NO_ANSWER), name)
+        work = _adjudication(answers, before.get(item, NO_ANSWER), name, scheme)
         if len(work.answers) < (1 if alone else 2) or work.gold.status in (Status.DONE, Status.FLAGGED):
             continue
         after[item] = answer = work.accept_agreed(by_majority=by_majority)
@@ -172,11 +175,9 @@ def unsettled_items(store: Store, dataset: str, gold: str = "") -> list[int]:
     return [item for item in store.items.ids(dataset) if item in finished]
 
 
-def _adjudication(answers: dict[str, Answer], gold: Answer, adjudicator: str | None = None) -> Adjudication:
+def _adjudication(answers: dict[str, Answer], gold: Answer, adjudicator: str, scheme: Scheme) -> Adjudication:
     finished = {name: answer for name, answer in answers.items() if answer.done}
-    return Adjudication(
-        finished, gold, (user_name() if adjudicator is None else adjudicator) or "adjudicator"
-    )
+    return Adjudication(finished, gold, adjudicator or "adjudicator", scheme)
 
 
 def _gold_layer(store: Store, dataset: str, gold: str) -> str:

@@ -1,0 +1,115 @@
+"""A field's value is a dispute of its own, whatever it is about."""
+
+from dataclasses import replace
+
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.field_edits import values_of, with_values
+from evalstudio.annotations.relations import Relation
+from evalstudio.annotations.scheme import Scheme
+from evalstudio.annotations.team.adjudication import Adjudication
+from evalstudio.annotations.team.differences import count_differences
+from evalstudio.annotations.team.record import flag_change
+from evalstudio.core.datasets import Field, FieldType, Label, Layer, Role, Subject
+from tests.team import chained, marked
+
+NEWS = "Mira Osei left the Bank of Accra for Lyon ."
+SCHEME = Scheme(
+    (),
+    (Label("near", kind="relation", directed=False),),
+    (
+        Field("use", ("literal", "team"), labels=("LOC",)),
+        Field("topics", ("money", "sport", "travel", "work"), subject=Subject.ITEM, type=FieldType.CHOICES),
+        Field("score", subject=Subject.ITEM, type=FieldType.NUMBER),
+    ),
+)
+
+
+def lyon(use, words="Lyon/LOC", relation="moves to", backwards=False):
+    answer = marked(NEWS, "Mira Osei/PER", words)
+    ends = [span.id for span in answer.spans][:: -1 if backwards else 1]
+    return with_values(replace(answer, relations=(Relation(*ends, relation),)), "use", [use], answer.spans[1])
+
+
+def team(gold=NO_ANSWER, **answers):
+    return Adjudication(answers, gold, "dee", SCHEME)
+
+
+def asked(work):
+    return [
+        {getattr(o.annotation, "value", d.kind.noun): o.supporters for o in d.options} | {None: d.absent}
+        for d in work.open
+    ]
+
+
+def uses(gold):
+    return [value for span in gold.spans for _, value in span.attributes]
+
+
+def test_a_span_and_its_relation_are_agreed_though_its_field_is_not():
+    work = team(ana=lyon("literal"), ben=lyon("team"))
+    assert asked(work) == [{"literal": ("ana",), "team": ("ben",), None: ()}]
+    assert (len(work.agreed.spans), len(work.agreed.relations), uses(work.agreed)) == (2, 1, [])
+    work = work.after(work.take(work.open[0], 1))
+    assert (work.gold.done, uses(work.gold), work.gold.field_values) == (True, ["team"], ())
+    work = work.after(work.take(work.disputes[0], 0))
+    assert (work.gold.done, uses(work.gold)) == (True, ["literal"])
+    gold = work.reject(work.disputes[0])
+    assert (gold.done, uses(gold), len(gold.relations)) == (True, [], 1)
+
+
+def test_a_decided_value_stays_when_its_spans_edges_are_decided_again():
+    work = team(ana=lyon("literal"), ben=lyon("team", "for Lyon/LOC"))
+    work = work.after(work.take(work.open[0], 0))
+    work = work.after(work.give(work.open[0], ["club"]))
+    gold = work.take(work.disputes[0], 1)
+    assert (gold.done, gold.spans[1].text(NEWS), uses(gold)) == (True, "Lyon", ["club"])
+    assert [(d.value, d.adjudicator, d.edited) for d in gold.attribute_decisions] == [("club", "dee", True)]
+
+
+def test_someone_who_could_not_give_a_value_has_no_view_on_it():
+    work = team(ana=lyon("literal"), ben=lyon("", "Lyon/ORG"), cy=marked(NEWS, "Mira Osei/PER"))
+    assert uses(work.take(work.open[0], 0)) == ["literal"]
+    assert uses(work.take(work.open[0], 1)) == []
+    assert asked(team(ana=lyon("literal"), ben=lyon(""))) == [{"literal": ("ana",), None: ("ben",)}]
+
+
+def test_a_field_on_a_mention_is_asked_about():
+    answer = chained(NEWS, "Mira, Lyon")
+    ana, ben = (with_values(answer, "status", [status], answer.spans[1]) for status in ("new", "old"))
+    assert asked(team(ana=ana, ben=ben)) == [{"new": ("ana",), "old": ("ben",), None: ()}]
+    assert count_differences(ana, ben) == 2
+
+
+def test_a_withdrawn_value_is_asked_about_and_one_removed_by_hand_stays_away():
+    gold = team(ana=lyon("team")).accept_agreed()
+    flagged = flag_change(gold, Layer("ana", Role.ANNOTATOR), lyon("team"), lyon(""))
+    assert asked(team(flagged, ana=lyon(""))) == [{"team": (), None: ("ana",)}]
+    assert uses(team(with_values(gold, "use", [], gold.spans[1]), ana=lyon("team")).accept_agreed()) == []
+
+
+def test_each_of_several_choices_is_decided_by_itself():
+    given = {"ana": ["money", "travel"], "ben": ["money", "work"], "cy": ["money", "work"]}
+    work = team(**{name: with_values(Answer(), "topics", topics) for name, topics in given.items()})
+    assert asked(work) == [{"travel": ("ana",), None: ("ben", "cy")}, {"work": ("ben", "cy"), None: ("ana",)}]
+    own = work.give(work.open[0], ["sport", "work"])
+    assert (own.done, values_of(own, "topics")) == (True, ("sport", "work"))
+    work = work.after(work.accept_agreed(by_majority=True))
+    gold = work.take(work.open[0], 0)
+    assert (gold.done, values_of(gold, "topics")) == (True, ("money", "travel", "work"))
+
+
+def test_numbers_agree_however_they_are_written():
+    ana, ben, cy = (with_values(Answer(), "score", [number]) for number in ("2.50", "2.5", "4"))
+    assert count_differences(ana, ben, SCHEME) == 0
+    work = team(ana=ana, ben=ben, cy=cy)
+    assert asked(work) == [{"2.5": ("ana", "ben"), "4": ("cy",), None: ()}]
+    gold = work.give(work.open[0], ["3.0"])
+    assert (gold.done, values_of(gold, "score")) == (True, ("3",))
+
+
+def test_an_undirected_relation_agrees_whichever_way_it_was_drawn():
+    ana, ben = lyon("team", relation="near"), lyon("team", relation="near", backwards=True)
+    gold = team(ana=ben, ben=ana).accept_agreed()
+    assert (gold.done, [r.source for r in gold.relations]) == (True, [gold.spans[0].id])
+    assert count_differences(ana, ben, SCHEME) == 0
+    assert len(team(ana=lyon("team"), ben=lyon("team", backwards=True)).open) == 1
