@@ -27,6 +27,7 @@ from evalstudio.store.items import Items
 from evalstudio.store.labels import Labels
 from evalstudio.store.layers import Layers
 from evalstudio.store.store import Store
+from evalstudio.store.vocabularies import Vocabularies
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -136,6 +137,9 @@ class Project:
     merge_labels = _edit(Labels.merge, "labels")
     remove_label = _edit(Labels.remove, "labels")
     attributes = _method(Fields.on_spans, "fields")
+    vocabularies = _method(Vocabularies.all, "vocabularies")
+    search_vocabulary = _method(Vocabularies.search, "vocabularies")
+    remove_vocabulary = _edit(Vocabularies.remove, "vocabularies")
     items = _method(Items.all, "items")
     item = _method(Items.get, "items")
     add_items = _method(Items.add, "items")
@@ -172,6 +176,12 @@ class Project:
         plan = plan_import(self.store, sources, dataset=dataset, task=task)
         apply_import(self.store, plan)
         return _told(plan.notes)
+
+    def import_vocabulary(self, file: Location, *, name: str = "", **reading: Any) -> list[str]:
+        """Add or replace a table of entries to link to. Takes `columns`, `encoding`, `header` and `sheet`."""
+        from evalstudio.project.imports.vocabularies import import_vocabulary
+
+        return import_vocabulary(self.store, Source(_paths(file)[0], ReadOptions.of(**reading)), name)
 
     def score(self, dataset: str | None = None, **choices: Any) -> "DataFrame":
         """The result rows of one dataset, or of all that can be scored."""

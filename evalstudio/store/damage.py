@@ -94,10 +94,11 @@ def copy_readable(source: sqlite3.Connection, target: sqlite3.Connection) -> lis
     ):
         target.execute(tables[table])
         slots = ",".join("?" * len(target.execute(f"PRAGMA table_info({table})").fetchall()))
+        key = "1" if "WITHOUT ROWID" in tables[table] else "rowid"
         # From both ends, since reading stops at a bad page.
         for order in ("ASC", "DESC"):
             try:
-                rows = source.execute(f"SELECT * FROM {table} ORDER BY rowid {order}")
+                rows = source.execute(f"SELECT * FROM {table} ORDER BY {key} {order}")
                 target.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({slots})", rows)
                 break
             except sqlite3.DatabaseError as error:

@@ -89,6 +89,7 @@ def _copy(store: Store, draft: Store, annotator: str, share: Share) -> list[int]
     live = "SELECT * FROM labels WHERE dataset = ? AND merged_into IS NULL"
     draft.file.insert("labels", store.file.rows(live, share.dataset.id))
     draft.fields.put(name, store.fields.all(name))
+    draft.vocabularies.copy_from(store.vocabularies, (field.vocabulary for field in store.fields.all(name)))
     for number, real in hidden:
         draft.layers.add(name, Layer(aliases[real], Role.SYSTEM, id=number))
         answers = store.answers.all(name, real, ids) if real in share.judged else {}

@@ -113,6 +113,7 @@ class History(StorePart):
         with self._editing():
             for table in ("steps", "step_rows", "kept_counts"):
                 self._file.run(f"DELETE FROM {table}")
+            self._store.vocabularies.drop_unreachable()
             change = Change("Forget the history", states=self._store.notices.stamp("edited"))
         self._file.compact()
         self._store.notices.announce(change)
@@ -141,6 +142,7 @@ class History(StorePart):
                     # Every step up to this one is done, unless another process has just undone it.
                     self._file.run("DELETE FROM step_rows WHERE side <= ? AND side % 2 = 0", 2 * number)
                     self._file.run("DELETE FROM steps WHERE id <= ? AND NOT undone", number)
+                    self._store.vocabularies.drop_unreachable()
                     self._store.notices.stamp("counted")
                 return
 

@@ -34,6 +34,9 @@ def _triggers(table: str, columns: list[str]) -> Iterator[str]:
         elif table in _ASPECTS:
             aspect, dataset = _ASPECTS[table]
             body += f"INSERT INTO aspects VALUES ({dataset.format(row)}, '{aspect}') ON CONFLICT DO NOTHING;"
+        elif table == "vocabularies":
+            body += f"""INSERT INTO aspects SELECT dataset, '{Aspect.SCHEME}' FROM fields
+                WHERE json_extract(details, '$.vocabulary') = {row}.name ON CONFLICT DO NOTHING;"""
         yield f"CREATE TEMP TRIGGER {table}_{event} AFTER {event} ON main.{table} BEGIN {body} END;"
 
 

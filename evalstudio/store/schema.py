@@ -61,6 +61,8 @@ STRUCTURE = {
     "fields": f"""{_DATASET}, position INTEGER NOT NULL, name TEXT NOT NULL, choices TEXT,
         key TEXT NOT NULL, subject TEXT NOT NULL, details TEXT, UNIQUE (dataset, name)""",
     "field_renamings": "dataset INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL, choices TEXT",
+    "vocabularies": """name TEXT NOT NULL UNIQUE, edition INTEGER NOT NULL, size INTEGER NOT NULL,
+        file TEXT NOT NULL""",
     "tombstones": "tbl TEXT NOT NULL, row INTEGER NOT NULL, alias INTEGER",
     "rivals": """layer INTEGER NOT NULL, item INTEGER NOT NULL, clock TEXT NOT NULL,
         answer TEXT NOT NULL, file TEXT NOT NULL""",
@@ -86,6 +88,11 @@ _BOOKKEEPING = {
     "step_rows": f"""(side INTEGER NOT NULL, tbl TEXT NOT NULL, row INTEGER NOT NULL,
     existed INTEGER NOT NULL, {", ".join(f"c{n}" for n in range(IMAGE_WIDTH))},
     PRIMARY KEY (side, tbl, row)) WITHOUT ROWID""",
+    "vocabulary_entries": """(edition INTEGER NOT NULL, position INTEGER NOT NULL, key TEXT NOT NULL,
+    name TEXT NOT NULL, aliases TEXT, description TEXT NOT NULL,
+    PRIMARY KEY (edition, position)) WITHOUT ROWID""",
+    "vocabulary_terms": """(edition INTEGER NOT NULL, part INTEGER NOT NULL, term TEXT NOT NULL,
+    entry INTEGER NOT NULL, PRIMARY KEY (edition, part, term, entry)) WITHOUT ROWID""",
     "kept_counts": "(key BLOB PRIMARY KEY, counts BLOB NOT NULL) WITHOUT ROWID",
 }
 

@@ -26,6 +26,7 @@ from evalstudio.store.shares import Shares
 from evalstudio.store.stale_gold import StaleGoldCheck
 from evalstudio.store.tombstones import Tombstones
 from evalstudio.store.versions import Versions
+from evalstudio.store.vocabularies import Vocabularies
 
 
 class _ChangedMeanwhile(Exception):
@@ -47,6 +48,7 @@ class Store:
         self.layers = Layers(self)
         self.labels = Labels(self)
         self.fields = Fields(self)
+        self.vocabularies = Vocabularies(self)
         self.answers = Answers(self)
         self.versions = Versions(self)
         self.tombstones = Tombstones(self)

@@ -27,6 +27,8 @@ class PickerQuestion:
     row_for: Callable[[Any], BadgeRow]
     answer: Callable[[Any], object]
     typed: str = ""
+    none: Any = None
+    """If given, the answer that none of the options fits. Shift+Enter chooses it."""
 
 
 class Picker(QFrame):
@@ -94,7 +96,9 @@ class Picker(QFrame):
         if event.key() == Qt.Key.Key_Escape:
             self.dismiss()
         elif event.key() in ENTER:
-            for value in self.rows.selected:
+            shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            none = self._question.none if shifted and self._question else None
+            for value in self.rows.selected if none is None else [none]:
                 self._choose(value)
         elif by := _STEPS.get(event.key()):
             if self.rows.values:

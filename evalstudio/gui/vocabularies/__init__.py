@@ -1,0 +1,1 @@
+"""Linking to a vocabulary's entries, and choosing or importing a vocabulary."""

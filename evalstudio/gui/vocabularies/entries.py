@@ -1,0 +1,124 @@
+"""How a link is shown, and the search that chooses one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRect, Signal
+from PySide6.QtWidgets import QWidget
+
+from evalstudio.core.datasets import NIL, Field
+from evalstudio.core.link_ids import link_id
+from evalstudio.core.vocabularies import VocabularyEntry, search_form
+from evalstudio.gui.session import Session
+from evalstudio.gui.spanview.picker import Picker, PickerQuestion
+from evalstudio.gui.spanview.rows import BadgeRow
+from evalstudio.gui.widgets import button, row, tooltip
+
+_NIL = VocabularyEntry(NIL, NIL, description="No entry fits")
+_NO_LINK = VocabularyEntry("", "Remove the link")
+_LONGEST_QUERY, _LONGEST_NAME = 80, 28
+
+
+def linked_entry(session: Session, field: Field, value: str) -> VocabularyEntry:
+    """The entry that a field's value names. If the vocabulary lacks it, its id stands for its name."""
+    if value == NIL:
+        return _NIL
+    if not (field.vocabulary and value):
+        return VocabularyEntry(value, value)
+    entry = session.project.store.vocabularies.entry(field.vocabulary, value)
+    if entry is None:
+        return VocabularyEntry(value, value, description=f"Not in the vocabulary {field.vocabulary}")
+    return entry._replace(name=entry.name or value)
+
+
+def entry_caption(entry: VocabularyEntry) -> str:
+    return entry.name if len(entry.name) <= _LONGEST_NAME else f"{entry.name[: _LONGEST_NAME - 1]}…"
+
+
+def entry_tip(entry: VocabularyEntry) -> str:
+    title = entry.name if entry.id in ("", entry.name) else f"{entry.name} ({entry.id})"
+    aliases = f"Also: {'; '.join(entry.aliases[:8])}" if entry.aliases else ""
+    return "\n".join(filter(None, [title, entry.description, aliases]))
+
+
+def entry_question(
+    session: Session, field: Field, text: str, value: str, answer: Callable[[str], object]
+) -> PickerQuestion:
+    """Asks for the link of the words `text`, which is now `value`. `answer` gets an id, `NIL` or nothing."""
+    vocabularies, first = session.project.store.vocabularies, " ".join(text.split())[:_LONGEST_QUERY]
+    chosen = vocabularies.earlier_choices(session.dataset_name, session.layer, field.name, text)
+    earlier = [linked_entry(session, field, one) for one in dict.fromkeys([value, *chosen]) if one]
+    has_vocabulary = any(vocabulary.name == field.vocabulary for vocabulary in vocabularies.all())
+
+    def options(typed: str) -> list[VocabularyEntry]:
+        wanted, typed_id = search_form(typed), link_id(typed)
+        unchanged = typed in ("", first)
+        entries = [one for one in earlier if unchanged or wanted in search_form(f"{one.id} {one.name}")]
+        if has_vocabulary:
+            entries += vocabularies.search(field.vocabulary, typed_id if typed_id != NIL else typed)
+        elif typed_id and not unchanged:
+            entries.insert(0, linked_entry(session, field, typed_id))
+        # With nothing typed, Enter takes the link off.
+        entries = [_NO_LINK, *entries] if value and not typed else entries
+        entries = [_NIL, *entries] if typed.strip() == NIL else [*entries, _NIL]
+        return list({entry.id: entry for entry in entries}.values())
+
+    def row_for(entry: VocabularyEntry) -> BadgeRow:
+        used = "current" if entry.id == value else "used before" if entry.id in chosen else ""
+        short_id = entry.id if len(entry.id) <= 20 else f"…{entry.id[-19:]}"
+        beside = "Shift+Enter" if entry.id == NIL else short_id if entry.name != entry.id else ""
+        return BadgeRow(
+            entry.name or entry.id,
+            colour="text",
+            after=f"   {entry.description}" if entry.description else "",
+            trailing=" · ".join(filter(None, [used, beside])),
+            tip=entry_tip(entry),
+        )
+
+    return PickerQuestion(
+        f"{field.name} of “{first}”" if first else field.name,
+        f"Search {field.vocabulary}" if has_vocabulary else "Type an id",
+        options,
+        row_for,
+        lambda entry: answer(entry.id),
+        first if has_vocabulary else "",
+        none=_NIL,
+    )
+
+
+class EntryControl(QWidget):
+    """A field's link, as a button that opens the search."""
+
+    chosen = Signal(str)
+    """The user chose an id or `NIL`, or nothing to take the link off."""
+
+    def __init__(self, session: Session, field: Field) -> None:
+        super().__init__()
+        self._session, self._field = session, field
+        self.picker: Picker | None = None
+        self.button = button("", self.ask, "link-variant")
+        self.button.setAccessibleName(field.name)
+        self.setLayout(row(self.button))
+        self.setFocusProxy(self.button)
+        self.show_value("")
+
+    def show_value(self, value: str, text: str = "") -> None:
+        """`text` is the words that are linked, and the first query."""
+        self.value, self._text = value, text
+        entry = linked_entry(self._session, self._field, value)
+        self.button.setText(entry_caption(entry).replace("&", "&&") or "Link…")
+        self.button.setToolTip(tooltip(entry_tip(entry)))
+
+    def ask(self) -> None:
+        window = self.window()
+        if self.picker is None:
+            self.picker = Picker(window)
+            self.destroyed.connect(self.picker.deleteLater)
+            self._session.leaving.connect(self.picker.dismiss)
+        answer = partial(self._answer, window.focusWidget() or self)
+        question = entry_question(self._session, self._field, self._text, self.value, answer)
+        self.picker.ask(question, QRect(self.mapTo(window, QPoint()), self.size()).adjusted(0, 0, 0, -20))
+
+    def _answer(self, focused: QWidget, value: str) -> None:
+        focused.setFocus()
+        self.chosen.emit(value)
