@@ -13,10 +13,10 @@ from evalstudio.gui.spanview.marks import Colour, Mark, Pieces, Style
 class ArcEnd(NamedTuple):
     pieces: Pieces
     payload: Any = None
-    """That of the mark to attach to, where several have these pieces."""
+    """That of the mark to attach to, where several have these pieces. None takes any."""
 
     def is_on(self, mark: Mark) -> bool:
-        return mark.pieces == self.pieces and mark.payload == self.payload
+        return mark.pieces == self.pieces and self.payload in (None, mark.payload)
 
     def nearest(self, offset: int) -> int:
         """The offset of its character that is nearest to a place."""
@@ -26,6 +26,8 @@ class ArcEnd(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Arc:
+    """Two are equal only if they are one object."""
+
     source: ArcEnd
     target: ArcEnd
     caption: str = ""
@@ -34,6 +36,8 @@ class Arc:
     directed: bool = True
     payload: Any = None
     tooltip: str = ""
+    key: object = None
+    """Shared by an arc and the one that takes its place after an edit."""
 
     @property
     def anchors(self) -> tuple[int, int]:
@@ -56,6 +60,10 @@ class ArcAnchor(NamedTuple):
     other_offset: int
     arc: Arc
     is_source: bool
+
+    @property
+    def end(self) -> ArcEnd:
+        return self.arc.source if self.is_source else self.arc.target
 
 
 _offset = attrgetter("offset")

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEv
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
 
 from evalstudio.gui import theme
+from evalstudio.gui.spanview.arc_painting import ArcPainter
 from evalstudio.gui.spanview.layout import Typeface
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.spanview.page import ScrollingText
@@ -15,6 +16,7 @@ from evalstudio.gui.spanview.scrollbar import TickedScrollBar
 
 _WIDEST_COLUMN = 52
 """In ems: a longer line is hard to read."""
+_MARGIN, _ARC_MARGIN = 24, 44
 
 
 class Canvas(QAbstractScrollArea):
@@ -25,11 +27,12 @@ class Canvas(QAbstractScrollArea):
         self._fitted = fitted
         self._scale = scale
         self._spare_lane = True
-        self._margin = 10 if fitted else 24
+        self._margin = 10 if fitted else _MARGIN
         self._top = 6 if fitted else 16
         self._scrolling = False
         self._painted: dict[tuple[float, float], object] = {}
         """How each row looked when it was last painted, by its top and its height."""
+        self._painted_arcs = False
         self._bar = TickedScrollBar()
         theme.styled(self, "surface")
         self.setVerticalScrollBar(self._bar)
@@ -53,6 +56,13 @@ class Canvas(QAbstractScrollArea):
         """Without it, lines that have no marks lie closer together, for plain reading."""
         self._spare_lane = spare
         self._change_typeface()
+
+    def keep_room_for_arcs(self, keep: bool) -> None:
+        """Wider margins, in which arcs run from line to line."""
+        if (margin := _ARC_MARGIN if keep else _MARGIN) != self._margin:
+            self._margin = margin
+            self.page.reshape(self._typeface, self._column_width())
+            self.refresh()
 
     def set_ticks(self, offsets: Sequence[int], colour: Colour = "accent") -> None:
         """Show places on the scroll bar, until the text changes."""
@@ -89,9 +99,10 @@ class Canvas(QAbstractScrollArea):
 
     def _update_rows(self) -> None:
         """Paint again only the rows that now look different, which after an edit are few."""
-        emphasis = self._emphasis()
-        looks = {(row.y, row.line.height): emphasis.appearance(row) for row in self.page.rows(self._top)}
-        if looks.keys() != self._painted.keys():
+        emphasis, rows = self._emphasis(), list(self.page.rows(self._top))
+        looks = {(row.y, row.line.height): emphasis.appearance(row) for row in rows}
+        # An arc reaches beyond its row.
+        if looks.keys() != self._painted.keys() or self._painted_arcs or any(row.line.arcs for row in rows):
             self.viewport().update()
             return
         for place, look in looks.items():
@@ -184,11 +195,18 @@ class Canvas(QAbstractScrollArea):
             painter.translate(self._origin())
             emphasis, before, self._painted = self._emphasis(), self._painted, {}
             rows = RowPainter(painter, self._typeface, emphasis)
-            for row in self.page.rows(self._top):
+            lines = list(self.page.rows(self._top))
+            arcs = ArcPainter(painter, lines, emphasis, self._origin().x(), self.page.height)
+            arcs.paint_lines()
+            for row in lines:
                 place = (row.y, row.line.height)
                 rect = self._row_rect(*place) & self.viewport().rect()
                 if event.region().intersects(rect):
                     rows.paint(row)
                 whole = QRegion(rect).subtracted(event.region()).isEmpty()
                 self._painted[place] = emphasis.appearance(row) if whole else before.get(place)
+            arcs.paint_captions()
+            self._painted_arcs = any(row.line.arcs for row in lines)
+            for row in lines if emphasis.hints else ():
+                rows.paint_hints(row)
             self._paint_over(rows)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextLin
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.core.text.tokens import Graphemes, has_right_to_left
+from evalstudio.gui.spanview.arc_layout import ArcPart, arc_parts
+from evalstudio.gui.spanview.arcs import ArcAnchor
 from evalstudio.gui.spanview.chunks import Chunk
 from evalstudio.gui.spanview.marks import Mark, Pieces
 
@@ -36,6 +39,8 @@ class Typeface:
         self.padding = round(self.em * 0.2)
         self.tag_height = round(self.caption_font.pixelSize() * 1.2) + 2
         self.lane_height = self.tag_height + 2
+        self.arc_gap = round(self.em * 0.3) + 2
+        """Room for arrowheads, between the marks and the arcs."""
         self.line_gap = round(self.em * 0.35)
         self.paragraph_gap = round(self.em * 0.4)
         metrics = QFontMetricsF(font)
@@ -75,6 +80,9 @@ class TextLine:
     top: float = 0.0
     height: float = 0.0
     tags: list[Tag] = field(default_factory=list)
+    arcs: list[ArcPart] = field(default_factory=list)
+    arcs_top: float = 0.0
+    """Where the arcs' lanes begin, from the top of the line."""
 
 
 class ChunkLayout:
@@ -83,6 +91,7 @@ class ChunkLayout:
     def __init__(
         self, text: str, chunk: Chunk, typeface: Typeface, width: float, right_to_left: bool | None
     ) -> None:
+        self._text = text
         self.chunk = chunk
         self.typeface = typeface
         self.width = width
@@ -204,20 +213,29 @@ class ChunkLayout:
         self._boxes[pieces] = {index: sorted(boxes) for index, boxes in by_line.items() if boxes}
         return self._boxes[pieces]
 
-    def place(self, marks: Iterable[Mark]) -> None:
-        """Give each mark a lane on each of its lines. Inner marks lie nearer to the text."""
+    def place(self, marks: Iterable[Mark], anchors: Iterable[ArcAnchor] = ()) -> None:
+        """Give each mark, and then each arc, a lane on each of its lines. Inner ones lie nearest."""
         for line in self.lines:
-            line.tags = []
+            line.tags, line.arcs = [], []
         for mark in sorted(marks, key=lambda mark: (mark.end - mark.start, mark.fixed)):
             for index, boxes in self.boxes(mark.pieces).items():
                 self.lines[index].tags.append(self._tag(mark, self.lines[index], boxes))
+        on_line = defaultdict(list)
+        for anchor in anchors:
+            if anchor.offset < self.chunk.end or self.chunk.end == self.chunk.paragraph[1]:
+                on_line[self.line_index(anchor.offset)].append(anchor)
+        for index, ends in on_line.items():
+            self.lines[index].arcs = arc_parts(self, self.lines[index], ends, self._text)
         face = self.typeface
         top = 0.0
         for line in self.lines:
             lanes = max((tag.lane + 1 for tag in line.tags), default=int(face.spare_lane))
             line.top = top
             line.height = line.text_height + lanes * face.lane_height + face.line_gap
-            if line.start == line.end and not line.tags:
+            if line.arcs:
+                line.arcs_top = line.height - face.line_gap + face.arc_gap
+                line.height += face.arc_gap + (1 + max(part.lane for part in line.arcs)) * face.lane_height
+            elif line.start == line.end and not line.tags:
                 line.height = face.paragraph_gap
             top += line.height
         self.height = top + (face.paragraph_gap if self.chunk.end == self.chunk.paragraph[1] else 0)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evalstudio.gui.spanview.arc_layout import ArcPart
+from evalstudio.gui.spanview.arcs import ArcIndex
 from evalstudio.gui.spanview.chunks import cut
 from evalstudio.gui.spanview.layout import ChunkLayout, Tag, TextLine, Typeface
 from evalstudio.gui.spanview.marks import MarkIndex
@@ -33,6 +35,15 @@ class VisibleLine(NamedTuple):
     def lane_top(self, tag: Tag) -> float:
         return self.y + self.line.text_height + tag.lane * self.layout.typeface.lane_height
 
+    def arc_middle(self, part: ArcPart) -> float:
+        face = self.layout.typeface
+        return round(self.y + self.line.arcs_top + part.lane * face.lane_height) + face.tag_height // 2 + 0.5
+
+    def arc_at(self, x: float, y: float) -> ArcPart | None:
+        near = self.layout.typeface.lane_height / 2
+        parts = (part for part in self.line.arcs if abs(self.arc_middle(part) - y) <= near)
+        return next((part for part in parts if part.reach[0] - 2 <= x <= part.reach[1] + 2), None)
+
     def grips(self, tag: Tag) -> Iterator[Grip]:
         layout, line = self.layout, self.line
         for index, (start, end) in enumerate(tag.mark.pieces):
@@ -54,6 +65,7 @@ class ScrollingText:
         self.text = text
         self._right_to_left = right_to_left
         self.marks = MarkIndex()
+        self.arcs = ArcIndex()
         self.chunks = cut(text)
         self.height = height
         self._starts = [chunk.start for chunk in self.chunks]
@@ -111,7 +123,9 @@ class ScrollingText:
             del self._layouts[oldest]
             self._placed.discard(oldest)
         if index not in self._placed:
-            layout.place(self.marks.touching(chunk.start, chunk.end))
+            layout.place(
+                self.marks.touching(chunk.start, chunk.end), self.arcs.within(chunk.start, chunk.end)
+            )
             self._heights[index] = layout.height
             self._placed.add(index)
         return layout

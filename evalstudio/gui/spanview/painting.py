@@ -1,6 +1,7 @@
 """Draws lines of text, their marks and the selection. Colour never stands alone: each style has a shape."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from evalstudio.gui import theme
+from evalstudio.gui.spanview.arcs import Arc
 from evalstudio.gui.spanview.layout import Box, Tag, Typeface
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkTest, Pieces, Style
 from evalstudio.gui.spanview.page import VisibleLine
@@ -45,6 +47,16 @@ class Emphasis:
     lit: MarkTest | None = None
     matches: Pieces = ()
     focused: bool = True
+    current_arc: Arc | None = None
+    hovered_arc: Arc | None = None
+    offered: MarkTest | None = None
+    """While an arc is being made, the marks that it may lead to. The others are dimmed."""
+    hints: Mapping[int, str] = field(default_factory=dict)
+    """The letters that choose a mark, by its `id()`."""
+
+    def ends_raised_arc(self, mark: Mark) -> bool:
+        arc = self.hovered_arc or self.current_arc
+        return arc is not None and (arc.source.is_on(mark) or arc.target.is_on(mark))
 
     def appearance(self, row: VisibleLine) -> object:
         """Equal for two rows in one place only if they would be painted alike."""
@@ -55,7 +67,17 @@ class Emphasis:
             for index, tag in enumerate(line.tags)
             if tag.mark is self.current or tag.mark is self.hovered
         ]
-        return (line.start, line.end, line.tags, selected, raised, self.lit, self.matches, self.focused)
+        return (
+            line.start,
+            line.end,
+            line.tags,
+            selected,
+            raised,
+            self.lit,
+            self.matches,
+            self.focused,
+            self.offered,
+        )
 
 
 def shade(colour: Colour, opacity: float = 1.0) -> QColor:
@@ -106,6 +128,26 @@ class RowPainter:
         self._painter.setPen(shade("text", 1.0))
         self._painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, caption)
 
+    def paint_pulled(self, start: QPointF, end: QPointF) -> None:
+        """The line from a mark to the pointer, while an arc is being dragged out."""
+        self._painter.setPen(QPen(shade("accent"), 2, Qt.PenStyle.DashLine))
+        self._painter.drawLine(start, end)
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(shade("accent"))
+        self._painter.drawEllipse(end, 3.5, 3.5)
+
+    def paint_hints(self, row: VisibleLine) -> None:
+        painter, face = self._painter, self._face
+        for tag in row.line.tags:
+            if letters := self._emphasis.hints.get(id(tag.mark)):
+                width = face.caption_metrics.horizontalAdvance(letters) + 2 * face.padding
+                rect = QRectF(round(tag.caption_box[0]), row.lane_top(tag), width, face.tag_height + 1)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(shade("text"))
+                painter.drawRoundedRect(rect, 3, 3)
+                painter.setPen(shade("surface"))
+                painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, letters)
+
     def _behind(self, row: VisibleLine, box: Box) -> QRectF:
         inset = round(self._face.em * 0.08)
         return QRectF(
@@ -118,7 +160,9 @@ class RowPainter:
         self._painter.drawRoundedRect(rect.adjusted(-1.5, 0.5, 1.5, -0.5), 3, 3)
 
     def _style(self, mark: Mark) -> Style:
-        lit = self._emphasis.lit
+        lit, offered = self._emphasis.lit, self._emphasis.offered
+        if offered and mark.style is Style.SOLID:
+            return Style.SOLID if offered(mark) or mark is self._emphasis.current else Style.DIMMED
         if lit is None or mark.style is not Style.SOLID:
             return mark.style
         if lit(mark):
@@ -131,7 +175,7 @@ class RowPainter:
         look = _OPACITIES[style]
         colour = mark.colour
         current = mark is self._emphasis.current
-        raised = current or mark is self._emphasis.hovered
+        raised = current or mark is self._emphasis.hovered or self._emphasis.ends_raised_arc(mark)
         top = row.lane_top(tag)
         wash = look.wash if tag.innermost or style is Style.LIT else look.wash / 3
         wash = max(wash, 0.3) if raised and not self._emphasis.selection else wash

@@ -1,11 +1,11 @@
 """A small box over the text, in which a few letters and Enter answer a question."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QWidget
 
 from evalstudio.gui import theme
@@ -29,6 +29,8 @@ class PickerQuestion:
     typed: str = ""
     none: Any = None
     """If given, the answer that none of the options fits. Shift+Enter chooses it."""
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """Keys, in Qt's spelling, that answer at once with a value while nothing has been typed."""
 
 
 class Picker(QFrame):
@@ -103,6 +105,13 @@ class Picker(QFrame):
         elif by := _STEPS.get(event.key()):
             if self.rows.values:
                 self.rows.select((self.rows.currentIndex().row() + by) % len(self.rows.values))
+        elif self._question and not self.field.text() and (key := _spelt(event)) in self._question.keys:
+            self._choose(self._question.keys[key])
         else:
             return False
         return True
+
+
+def _spelt(event: QKeyEvent) -> str:
+    """A digit is the same key on the keypad, and where it is typed with Shift."""
+    return event.text() if event.text().isdigit() else QKeySequence(event.keyCombination()).toString()

@@ -1,4 +1,4 @@
-"""What the mouse does in the span view: select, choose a mark, drag an edge or a whole mark."""
+"""What the mouse does in the span view: select, choose a mark, drag an edge, a whole mark or an arc."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
+from evalstudio.gui.spanview.arcs import Arc
 from evalstudio.gui.spanview.marks import Mark, Pieces
 from evalstudio.gui.spanview.page import Grip
 from evalstudio.gui.spanview.selection import Selection, drag_edge
@@ -29,12 +30,14 @@ class Hit:
     mark: Mark | None
     in_lane: bool
     grip: Grip | None
+    arc: Arc | None = None
 
 
 class _Drag(Enum):
     SELECTION = auto()
     EDGE = auto()
     MARK = auto()
+    ARC = auto()
 
 
 class Pointer:
@@ -45,6 +48,8 @@ class Pointer:
         self._drag: _Drag | None = None
         self._held: Pieces = ()
         self.hovered: Mark | None = None
+        self.hovered_arc: Arc | None = None
+        self._shift = False
         self.preview: Pieces = ()
         """What a mark will cover if its edge is dropped here."""
         self._scroller = QTimer(view, interval=40)
@@ -54,6 +59,11 @@ class Pointer:
     def dragged_mark(self) -> Mark | None:
         return self._pressed.mark if self._pressed and self._drag is _Drag.MARK else None
 
+    @property
+    def arc_source(self) -> Mark | None:
+        """The mark that an arc is being dragged out of."""
+        return self._pressed.mark if self._pressed and self._drag is _Drag.ARC else None
+
     def hit(self, place: QPointF) -> Hit:
         view = self._view
         point = view.to_column(place)
@@ -61,6 +71,8 @@ class Pointer:
         row = view.page.row_at(y)
         line = row.line
         offset, character = row.layout.offset_at(line, x), row.layout.offset_at(line, x, on_character=True)
+        if part := row.arc_at(x, y):
+            return Hit(offset, character, None, False, None, part.arc)
         in_text = row.y <= y < row.y + line.text_height
         lane = (y - row.y - line.text_height) // row.layout.typeface.lane_height
         under = None
@@ -84,9 +96,9 @@ class Pointer:
     def cancel(self) -> bool:
         """Give up a drag. Says whether there was one."""
         dragging = self._drag is not None
-        if dragging or self.hovered or self.preview:
+        if dragging or self.hovered or self.hovered_arc or self.preview:
             self._view.viewport().update()
-        self._pressed = self._drag = self.hovered = None
+        self._pressed = self._drag = self.hovered = self.hovered_arc = None
         self.preview = ()
         self._scroller.stop()
         return dragging
@@ -95,7 +107,7 @@ class Pointer:
         view, hit = self._view, self.hit(event.position())
         if event.button() == Qt.MouseButton.RightButton:
             selected = view.current is None and any(a <= hit.character < b for a, b in view.pieces)
-            if hit.in_lane or not selected:
+            if hit.in_lane or hit.arc or not selected:
                 self._held = ()
                 self._click(hit)
         if event.button() != Qt.MouseButton.LeftButton:
@@ -104,7 +116,8 @@ class Pointer:
         adding = event.modifiers() & Qt.KeyboardModifier.ControlModifier
         just_held = view.held == view.pieces
         self._held = view.pieces if adding or just_held else ()
-        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and view.selection:
+        self._shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if self._shift and view.selection and not (hit.in_lane and view.may_join):
             if unit := view.units.near(hit.character):
                 view.set_selection(view.selection.at(unit, extend=True))
                 view.selection_made.emit()
@@ -119,12 +132,22 @@ class Pointer:
         if self._drag is None:
             if (self.place - self._pressed_at).manhattanLength() < QApplication.startDragDistance() / 2:
                 return
-            carrying = pressed.in_lane and view.marks_draggable and pressed.mark and not pressed.mark.fixed
-            self._drag = _Drag.EDGE if pressed.grip else _Drag.MARK if carrying else _Drag.SELECTION
+            self._drag = self._kind_of_drag(pressed)
             if self._drag is not _Drag.SELECTION:
                 view.set_current(pressed.mark, reveal=False)
             self._scroller.start()
         self._follow()
+
+    def _kind_of_drag(self, pressed: Hit) -> _Drag:
+        view = self._view
+        if pressed.grip:
+            return _Drag.EDGE
+        if pressed.in_lane and pressed.mark and not pressed.mark.fixed:
+            if view.may_join and (self._shift or not view.marks_draggable):
+                return _Drag.ARC
+            if view.marks_draggable:
+                return _Drag.MARK
+        return _Drag.SELECTION
 
     def release(self, event: QMouseEvent) -> None:
         view, pressed, drag = self._view, self._pressed, self._drag
@@ -142,12 +165,16 @@ class Pointer:
             view.mark_dropped_outside.emit(pressed.mark, event.globalPosition().toPoint())
         elif drag is _Drag.MARK and target is not None and target is not pressed.mark:
             view.mark_dropped.emit(pressed.mark, target)
+        elif drag is _Drag.ARC and target is not None and target is not pressed.mark:
+            view.arc_dragged.emit(pressed.mark, target)
         elif view.current is None and view.pieces:
             view.selection_made.emit()
 
     def double_click(self, event: QMouseEvent) -> None:
         view, hit = self._view, self.hit(event.position())
-        if hit.in_lane:
+        if hit.arc:
+            view.arc_activated.emit(hit.arc)
+        elif hit.in_lane:
             view.mark_activated.emit(hit.mark)
         elif token := view.tokens.near(hit.character):
             view.select((*self._held, token), reveal=False)
@@ -155,7 +182,9 @@ class Pointer:
 
     def _click(self, hit: Hit) -> None:
         view = self._view
-        if hit.mark is not None and (hit.in_lane or not self._held):
+        if hit.arc:
+            view.set_current_arc(hit.arc, reveal=False)
+        elif hit.mark is not None and (hit.in_lane or not self._held):
             view.set_current(hit.mark, reveal=False)
         elif unit := view.units.snap(hit.character, hit.character + 1):
             view.set_selection(Selection(unit, unit, self._held))
@@ -168,13 +197,13 @@ class Pointer:
             shapes.SizeHorCursor
             if hit.grip
             else shapes.PointingHandCursor
-            if hit.in_lane
+            if hit.in_lane or hit.arc
             else shapes.IBeamCursor
         )
         self._view.viewport().setCursor(shape)
         hovered = hit.mark if hit.in_lane else None
-        if hovered is not self.hovered:
-            self.hovered = hovered
+        if hovered is not self.hovered or hit.arc is not self.hovered_arc:
+            self.hovered, self.hovered_arc = hovered, hit.arc
             self._view.viewport().update()
 
     def _follow(self) -> None:
@@ -182,7 +211,7 @@ class Pointer:
         if pressed is None or self._drag is None:
             return
         hit = self.hit(self.place)
-        if self._drag is _Drag.MARK:
+        if self._drag in (_Drag.MARK, _Drag.ARC):
             self.hovered = hit.mark if view.viewport().rect().contains(self.place.toPoint()) else None
         elif pressed.grip and pressed.mark:
             grip = pressed.grip

@@ -1,6 +1,7 @@
 """A text with captioned marks, in which the user selects words and marks. It knows no task and no project."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
@@ -8,20 +9,25 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from evalstudio.core.items import Extent
 from evalstudio.core.text.tokens import Graphemes, Tokens
-from evalstudio.gui.spanview.arcs import Arc
+from evalstudio.gui.spanview.arcs import Arc, ArcIndex, ArcTest
 from evalstudio.gui.spanview.canvas import Canvas
 from evalstudio.gui.spanview.marks import Mark, MarkIndex, MarkTest, Pieces
 from evalstudio.gui.spanview.navigation import navigate
 from evalstudio.gui.spanview.painting import Emphasis, RowPainter
 from evalstudio.gui.spanview.pointer import Pointer
 from evalstudio.gui.spanview.selection import Selection
+from evalstudio.gui.spanview.targets import TargetChoice
 from evalstudio.gui.widgets.text import tooltip
+
+_FEW_ARCS = 200
+"""More changed arcs than this are quicker to index afresh."""
 
 
 class SpanView(Canvas):
     """The view changes no mark by itself: it says what the user did, and its owner calls `change_marks`.
 
-    Either some words are selected or a mark is current, and `pieces` gives the place of both. The view
+    Either some words are selected or a mark is current, and `pieces` gives the place of both; or an arc is
+    current, and it gives nothing. The view
     handles the arrows, Home, End, Page Up, Page Down, Escape and Copy; its owner binds every other key.
     A `fitted` view is as tall as its text, and never scrolls.
     """
@@ -39,11 +45,18 @@ class SpanView(Canvas):
     """The dragged mark, and the mark that it was dropped on."""
     mark_dropped_outside = Signal(object, object)
     """The dragged mark, and the place on the screen."""
+    arc_dragged = Signal(object, object)
+    """The mark that an arc was dragged out of, and the mark that it was dropped on."""
+    arc_activated = Signal(object)
+    """A double click on an arc."""
 
     def __init__(self, parent: QWidget | None = None, *, fitted: bool = False, scale: float = 1.0) -> None:
         super().__init__(parent, fitted=fitted, scale=scale)
         self.edges_draggable = True
         self.marks_draggable = False
+        self.may_join: Callable[[Mark, Mark], bool] | None = None
+        """Whether an arc may lead from one mark to another. With it, dragging a caption draws an arc; where
+        marks are draggable, only with Shift."""
         self.describe: Callable[[Mark], str] = self._describe
         """Gives a mark's tooltip, as plain text."""
         self.tokens = Tokens("")
@@ -57,6 +70,7 @@ class SpanView(Canvas):
         self._lit: MarkTest | None = None
         self._find: Callable[[int, int], Iterable[Extent]] | None = None
         self._pointer = Pointer(self)
+        self.targets = TargetChoice(self)
         self.setAccessibleName("Text")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.viewport().setMouseTracking(True)
@@ -71,6 +85,7 @@ class SpanView(Canvas):
     ) -> None:
         """Unless `right_to_left` says, each paragraph takes the direction of most of its words."""
         self._pointer.cancel()
+        self.targets.end()
         self._open(text, right_to_left)
         self.tokens, self._graphemes = Tokens(text, tokens), Graphemes(text)
         self._lit = self._find = None
@@ -95,6 +110,53 @@ class SpanView(Canvas):
                 change(mark)
                 self.page.marks_changed(mark.start, mark.end)
         self._marks_changed()
+
+    @property
+    def arcs(self) -> ArcIndex:
+        """For reading only."""
+        return self.page.arcs
+
+    def set_arcs(self, arcs: Iterable[Arc]) -> None:
+        """Arcs that are shown already cost little. One with the current arc's `key` becomes current."""
+        old, new = set(self.arcs), dict.fromkeys(arcs)
+        gone, added = old.difference(new), [arc for arc in new if arc not in old]
+        if not (gone or added):
+            return
+        if len(gone) + len(added) > _FEW_ARCS:
+            self.page.arcs = ArcIndex(new)
+            self.page.marks_changed(0, len(self.text))
+        else:
+            for change, changed in ((self.arcs.remove, gone), (self.arcs.add, added)):
+                for arc in changed:
+                    change(arc)
+                    for offset in arc.anchors:
+                        self.page.marks_changed(offset, offset)
+        self._pointer.hovered_arc = None
+        if (previous := self.current_arc) and previous in gone:
+            heir = next((arc for arc in added if arc.key == previous.key), None)
+            # Its words do not stay selected, or a second Del would delete the span there.
+            self.set_current_arc(heir, reveal=False) if heir else self.set_selection(None)
+        self.refresh()
+
+    def set_current_arc(self, arc: Arc, reveal: bool = True) -> None:
+        """The arrows and Tab go on from its source."""
+        self._choose(Selection.of(arc.source.pieces, self.units), None, arc)
+        if reveal:
+            self.reveal_arc(arc)
+
+    def reveal_arc(self, arc: Arc) -> None:
+        """Both ends if there is room, and otherwise the source."""
+        for offset in reversed(arc.anchors):
+            self.reveal(offset)
+        # A line with very many arcs is taller than the view.
+        if row := self.page.row_of(offset):
+            lowest = max((row.arc_middle(part) for part in row.line.arcs if part.arc is arc), default=0)
+            self.scroll_by(max(lowest + self.page.typeface.lane_height - self.page.height, 0))
+
+    def next_arc(self, forward: bool = True, only: ArcTest | None = None) -> Arc | None:
+        """The one after or before the current arc, or else the selection."""
+        offset = self.selection.extent[0] if self.selection else self.first_in_sight()
+        return self.arcs.step(self.current_arc or offset, forward, only)
 
     def indicate(self, mark: Mark | None) -> None:
         if mark is not self.indicated:
@@ -135,12 +197,12 @@ class SpanView(Canvas):
         """The current mark's pieces, or the selected words trimmed of spaces, or nothing."""
         if self.current:
             return self.current.pieces
-        return self.selection.pieces(self.text) if self.selection else ()
+        return self.selection.pieces(self.text) if self.selection and not self.current_arc else ()
 
     @property
     def held(self) -> Pieces:
         """The fragments that the user has set aside for a discontinuous selection."""
-        return self.selection.held if self.selection and self.current is None else ()
+        return self.selection.held if self.selection and not (self.current or self.current_arc) else ()
 
     def select(self, pieces: Pieces, reveal: bool = True) -> None:
         self.set_selection(Selection.of(pieces, self.units) if pieces else None)
@@ -204,17 +266,20 @@ class SpanView(Canvas):
     def mark_at(self, place: QPointF) -> Mark | None:
         return self._pointer.hit(place).mark
 
-    def _choose(self, selection: Selection | None, current: Mark | None) -> None:
-        moved, changed = selection != self.selection, current is not self.current
-        self.selection, self.current = selection, current
+    def _choose(self, selection: Selection | None, current: Mark | None, arc: Arc | None = None) -> None:
+        moved = selection != self.selection or arc is not self.current_arc
+        changed = current is not self.current
+        self.selection, self.current, self.current_arc = selection, current, arc
         if changed:
             self.current_changed.emit(current)
         if moved or changed:
-            self.setAccessibleDescription(" … ".join(self.text[a : min(b, a + 200)] for a, b in self.pieces))
+            words = " … ".join(self.text[a : min(b, a + 200)] for a, b in self.pieces)
+            self.setAccessibleDescription(self.describe_arc(arc) if arc else words)
             self.selection_changed.emit()
         self._update_rows()
 
     def _marks_changed(self) -> None:
+        self.targets.end()
         self._pointer.cancel()
         if self._lit:
             self.light(self._lit)
@@ -233,19 +298,41 @@ class SpanView(Canvas):
         words = words if len(words) <= 120 else f"{words[:80]} … {words[-35:]}"
         return "\n".join(filter(None, [mark.caption, words, mark.tooltip]))
 
+    def describe_arc(self, arc: Arc) -> str:
+        """In words, since an arrow would point the wrong way in a line that runs right to left."""
+        ends = (" ".join(Mark(end.pieces).text(self.text).split()) for end in (arc.source, arc.target))
+        source, target = (f"“{words[:40]}…”" if len(words) > 40 else f"“{words or '∅'}”" for words in ends)
+        where = f"from {source} to {target}" if arc.directed else f"between {source} and {target}"
+        return f"{arc.caption} {where}"
+
     def _emphasis(self) -> Emphasis:
         selected = self._pointer.preview
-        if self.selection and not self.current:
+        if self.selection and not (self.current or self.current_arc):
             selected = self.pieces if self.selection.held else (self.selection.extent,)
         matches: Pieces = ()
         if self._find and (rows := list(self.page.rows())):
             matches = tuple(self._find(rows[0].line.start, rows[-1].line.end))
-        raised = self._pointer.hovered or self.indicated
-        return Emphasis(selected, self.current, raised, self._lit, matches, self.hasFocus())
+        raised = self.targets.pointed or self._pointer.hovered or self.indicated
+        offered = self.targets.fits if self.targets.source else None
+        if (source := self._pointer.arc_source) and self.may_join:
+            offered = partial(self.may_join, source)
+        hints = {id(mark): letters for mark, letters in self.targets.hints()}
+        arcs = (self.current_arc, self._pointer.hovered_arc)
+        return Emphasis(
+            selected, self.current, raised, self._lit, matches, self.hasFocus(), *arcs, offered, hints
+        )
 
     def _paint_over(self, painter: RowPainter) -> None:
         if mark := self._pointer.dragged_mark:
             painter.paint_dragged(mark, mark.text(self.text), self.to_column(self._pointer.place))
+        elif mark := self._pointer.arc_source:
+            end, rect = self.to_column(self._pointer.place), self.extent_rect(*mark.pieces[0])
+            beyond = QPointF(
+                end.x(), -self.height() if mark.start < self.first_in_sight() else 2 * self.height()
+            )
+            painter.paint_pulled(
+                self.to_column(QPointF(rect.center().x(), rect.bottom())) if rect else beyond, end
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -276,11 +363,12 @@ class SpanView(Canvas):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            mark = self.mark_at(QPointF(event.pos()))
-            tip = tooltip(self.describe(mark) if mark else "")
+            hit = self._pointer.hit(QPointF(event.pos()))
+            on_arc = f"{self.describe_arc(hit.arc)}\n{hit.arc.tooltip}".strip() if hit.arc else ""
+            tip = tooltip(self.describe(hit.mark) if hit.mark else on_arc)
             QToolTip.showText(event.globalPos(), tip, self.viewport())
             return True
         if event.type() == QEvent.Type.Leave and hasattr(self, "_pointer") and not self._pointer.dragged_mark:
-            self._pointer.hovered = None
+            self._pointer.hovered = self._pointer.hovered_arc = None
             self.viewport().update()
         return super().viewportEvent(event)
