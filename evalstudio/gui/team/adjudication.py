@@ -23,6 +23,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.selection import Edge, move_edge
+from evalstudio.gui.team.arcs import dispute_arcs
 from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for
 from evalstudio.gui.team.marks import dispute_marks, disputed_span, label_colours, spans_concerned
 from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
@@ -62,6 +63,7 @@ class AdjudicationPage(Page):
         self._lay_out()
         self.setFocusProxy(self.view)
         self.view.current_changed.connect(self._clicked)
+        self.view.selection_changed.connect(self._arc_clicked)
         self.panel.label.chosen.connect(self._label_chosen)
         session.item_changed.connect(self._show_item)
         session.changed.connect(self._follow)
@@ -195,9 +197,14 @@ class AdjudicationPage(Page):
         self.view.set_marks(
             dispute_marks(work, dispute, label_colours(session.project.labels(session.dataset_name)))
         )
+        relation_labels = session.store.labels.all(session.dataset_name, "relation")
+        self.view.keep_room_for_arcs(bool(relation_labels))
+        self.view.set_arcs(dispute_arcs(work, dispute, relation_labels))
         if dispute:
             if spans := spans_concerned(work, dispute):
                 self.view.reveal(spans[0].start)
+            if arc := next((arc for arc in self.view.arcs if arc.payload is dispute), None):
+                self.view.reveal_arc(arc)
             self.panel.show_dispute(work, dispute, self._text_of)
         else:
             self.panel.show_words(*self._state())
@@ -259,6 +266,10 @@ class AdjudicationPage(Page):
             and mark.payload is not self.current
         ):
             self._show(mark.payload)
+
+    def _arc_clicked(self) -> None:
+        if (arc := self.view.current_arc) and arc.payload and not self._editing:
+            self._show(arc.payload)
 
     def _step(self, by: int) -> None:
         disputes = self.work.disputes

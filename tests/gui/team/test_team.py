@@ -414,7 +414,12 @@ def test_relations_and_fields_are_decided_by_the_same_keys(open_window, lead):
         ("2", "owns: “Harbour Trust” → “Tomas Lind”", "ben"),
         ("X", "No relation", "nobody"),
     ]
+    assert [arc.caption for arc in adjudication.view.arcs] == ["1: employs · ana", "2: owns · ben"]
     press("1")
+    assert [(arc.caption, arc.style.name) for arc in adjudication.view.arcs] == [
+        ("owns · ben", "STRUCK"),
+        ("employs", "SOLID"),
+    ]
     assert [title for _, title, _ in offers(adjudication)] == ["tone: calm", "tone: glad", "No value"]
     press("X")
     project = window.session.project
