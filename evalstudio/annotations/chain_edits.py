@@ -1,11 +1,15 @@
 """Chains with their mentions, and the edits that an annotator makes to them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.edits import renamed
+from evalstudio.annotations.field_values import FIELD_VALUES
+from evalstudio.annotations.kind import Target
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Extent
 
@@ -98,9 +102,22 @@ def link(answer: Answer, mentions: Iterable[Span], number: int) -> Answer:
     mentions = list(mentions)
     present = set(answer.spans)
     rest = answer.with_spans(remove=[span for span in mentions if span in present])
-    taken = {(span.pieces, span.words) for span in rest.spans if span.chain == number}
-    added = {(span.pieces, span.words): in_chain(answer, span, number) for span in mentions}
-    return chained(rest.with_spans(add=[span for place, span in added.items() if place not in taken]))
+    members = {(span.pieces, span.words): span for span in rest.spans if span.chain == number}
+    added, heirs = [], {}
+    for span in mentions:
+        if twin := members.get((span.pieces, span.words)):
+            heirs[span.id] = twin.id
+        else:
+            added.append(members.setdefault((span.pieces, span.words), in_chain(answer, span, number)))
+    return chained(_inherited(rest.with_spans(add=added), heirs))
+
+
+def _inherited(answer: Answer, heirs: Mapping[Any, Any]) -> Answer:
+    """Where a mention became one with another on the same words, its relations pass to that one."""
+    if not (heirs and answer.relations):
+        return answer
+    moved = renamed(answer, {Target.ANNOTATION: heirs})
+    return replace(moved, relations=tuple(r for r in moved.relations if r.source != r.target))
 
 
 def unlink(answer: Answer, mentions: Iterable[Span]) -> Answer:
@@ -109,7 +126,7 @@ def unlink(answer: Answer, mentions: Iterable[Span]) -> Answer:
 
 
 def merge(answer: Answer, number: int, into: int) -> Answer:
-    """Move all of one chain into another, which keeps its own name and type if it has them."""
+    """Move all of one chain into another, which keeps its own name, type and fields if it has them."""
     known = {chain.number: chain for chain in answer.chains}
     gone, kept = known[number], known[into]
     known[into] = replace(
@@ -122,7 +139,13 @@ def merge(answer: Answer, number: int, into: int) -> Answer:
         replace(chain, antecedents=tuple(into if n == number else n for n in chain.antecedents))
         for chain in known.values()
     )
-    return link(replace(answer, chains=chains), [s for s in answer.spans if s.chain == number], into)
+    answered = {value.field for value in answer.field_values if value.subject == kept.id}
+    values = (
+        replace(value, subject=kept.id) if value.subject == gone.id and value.field not in answered else value
+        for value in answer.field_values
+    )
+    merged = FIELD_VALUES.put(replace(answer, chains=chains), values)
+    return link(merged, [span for span in answer.spans if span.chain == number], into)
 
 
 def split(answer: Answer, mention: Span) -> Answer:

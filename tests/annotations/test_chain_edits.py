@@ -1,6 +1,8 @@
 from evalstudio.annotations import chain_edits
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.edits import tidied
+from evalstudio.annotations.field_values import FieldValue
 from evalstudio.annotations.spans import Span
 
 TEXT = "I met Ann and Bo. They said she and he left."
@@ -60,3 +62,14 @@ def test_a_chain_is_called_by_its_first_telling_mention():
 def test_pieces_are_trimmed_and_joined_across_spaces():
     assert chain_edits.tidy_pieces(TEXT, [(9, 13), (5, 9), (17, 23)]) == ((6, 13), (18, 22))
     assert chain_edits.tidy_pieces(TEXT, [(5, 5)]) == ((5, 5),)
+
+
+def test_a_merged_chain_passes_on_the_fields_that_the_other_lacks():
+    one, two = Chain(1), Chain(2)
+    values = (
+        FieldValue("gender", "f", one.id),
+        FieldValue("gender", "m", two.id),
+        FieldValue("id", "Q7", two.id),
+    )
+    answer = Answer(spans=(Span(0, 3, chain=1), Span(4, 7, chain=2)), chains=(one, two), field_values=values)
+    assert tidied(chain_edits.merge(answer, 2, 1)).field_values == (values[0], FieldValue("id", "Q7", one.id))
