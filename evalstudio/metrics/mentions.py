@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from evalstudio.annotations.chain_edits import tidy_pieces
 from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.words import Word
+from evalstudio.annotations.zero_mentions import lacks_node, with_empty_nodes
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.tokens import tokenize
 from evalstudio.metrics.assignment import Pair, best_pairs
@@ -65,7 +66,12 @@ class _LayerMentions:
     """One layer's mentions. A layer without CoNLL-U words uses those of the other layer."""
 
     def __init__(self, item: Item, answer: Answer, other: Answer, rules: CorefRules) -> None:
+        given = answer.spans
+        if (answer.words or other.words) and any(map(lacks_node, given)):
+            # As it would be exported, so that a layer and its file score alike.
+            answer = with_empty_nodes(replace(answer, words=answer.words or other.words))
         self.item, self.answer, self.rules = item, answer, rules
+        self._given = {} if answer.spans is given else dict(zip(answer.spans, given, strict=True))
         self._other_words = other.words
         self.trees = Trees(answer.words or other.words) if answer.words or other.words else None
         self.chains: list[dict[_MentionId, Span]] = []
@@ -104,7 +110,13 @@ class _LayerMentions:
         other = Trees(self._other_words)
         return (other, False) if other.parsed else None
 
+    def as_given(self, span: Span) -> Span:
+        """A mention as its layer holds it, without the empty nodes that were added here."""
+        return self._given.get(span, span) if self._given else span
+
     def word_ids(self, span: Span) -> list[_WordId]:
+        if lacks_node(span):
+            return [(span.start, _EMPTY_RANK + 1)]
         if self.trees:
             ids = [self._word_ids[node] for node in self.trees.under(span)]
         else:
@@ -189,8 +201,13 @@ def align_chains(item: Item, gold: Answer, answer: Answer, rules: CorefRules) ->
         record(_pair_by_overlap(key, response))
     numbers.update((identity, number) for number, identity in enumerate(response.unpaired, len(gold_numbers)))
 
-    gold_chains = [[(gold_numbers[identity], span) for identity, span in c.items()] for c in key.chains]
-    chains = [[(numbers[identity], span) for identity, span in c.items()] for c in response.chains]
+    gold_chains = [
+        [(gold_numbers[identity], key.as_given(span)) for identity, span in c.items()] for c in key.chains
+    ]
+    chains = [
+        [(numbers[identity], response.as_given(span)) for identity, span in c.items()]
+        for c in response.chains
+    ]
     if rules.scorer == "conll" and sum(map(len, [*gold_chains, *chains])) > len(gold_numbers) + len(numbers):
         gold_chains, chains = (_first_only(side, len(gold_numbers)) for side in (gold_chains, chains))
     return AlignedChains(gold_chains, chains)

@@ -14,6 +14,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.dependency_trees import Trees
 from evalstudio.annotations.spans import Span, ordered, placed
 from evalstudio.annotations.words import Word
+from evalstudio.annotations.zero_mentions import with_empty_nodes
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import UNNAMED, CorpusCollector
 from evalstudio.formats.coref.documents import (
@@ -268,7 +269,8 @@ def _write(corpus: Corpus) -> Written:
                 kept = answer.words and _ID.fullmatch(chain.key) and chain.key not in seen
                 keys[chain.number] = chain.key if kept else next(new_keys)
                 seen.add(chain.key)
-            writer = _EntityWriter(item, answer, Trees(words), fields, keys, losses)
+            whole = with_empty_nodes(replace(answer, words=words))
+            writer = _EntityWriter(item, whole, Trees(whole.words), fields, keys, losses)
             texts.append(write_words(_with_declaration(writer.rows(), key, "-".join(fields))))
     return Written("".join(texts), count_notes(losses))
 
@@ -314,7 +316,7 @@ class _EntityWriter:
         chains = {chain.number: chain for chain in self.answer.chains}
         brackets, starts, firsts = [], set(), dict[int, int]()
         for span in self.answer.spans:
-            if not (nodes := self.trees.under(span)) or (span.start == span.end and not span.words):
+            if not (nodes := self.trees.under(span)):
                 self.losses["Mentions left out because they lie on no word"] += 1
                 continue
             covered = tidy_pieces(text, [(words[node].start, words[node].end) for node in nodes])

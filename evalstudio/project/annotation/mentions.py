@@ -1,15 +1,17 @@
 """Starting coreference from what a project already knows about the same texts."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.chain_edits import adopt
 from evalstudio.annotations.chains import CHAINS
-from evalstudio.annotations.spans import SPANS
+from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
+from evalstudio.formats.coref.documents import Tokenization
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.store.store import Store
 from evalstudio.tasks.aligning.offset_mapping import carry_spans, letters
@@ -29,6 +31,31 @@ def with_treebank(store: Store, dataset: str, item_id: int, answer: Answer) -> A
             rows = (replace(word, misc=misc or "_") for word, misc in zip(words, kept, strict=True))
             return replace(answer, words=tuple(rows))
     return answer
+
+
+def zero_mention(item: Item, answer: Answer, offset: int, before: bool) -> Span:
+    """A zero mention before or after the word that has an edge at `offset`. It may be one of the answer's.
+
+    It lies where CoNLL-U would put it: at the end of the word before it, or at the start of a sentence.
+    If the answer's treebank has an empty node there that is no mention yet, it stands on that.
+    """
+    split = Tokenization(item, [*answer.spans, Span(offset, offset)])
+    if not split.tokens:
+        return Span(offset, offset)
+    index = bisect_right(split.tokens, offset if before else offset - 1, key=lambda token: token[0]) - 1
+    index = max(index, 0)
+    if not before:
+        place = split.tokens[index][1]
+    elif any(sentence[0] == index for sentence in split.sentences):
+        place = split.tokens[index][0]
+    else:
+        place = split.tokens[index - 1][1]
+    there = [span for span in answer.spans if span.start == span.end == place]
+    nodes = [node for node, word in enumerate(answer.words) if word.is_empty and word.start == place]
+    taken = {node for span in there for node in span.words or nodes[:1]}
+    if free := [node for node in nodes if node not in taken]:
+        return Span(place, place, words=(free[0],), head=free[0])
+    return there[0] if there else Span(place, place)
 
 
 def entity_datasets(store: Store) -> list[str]:
