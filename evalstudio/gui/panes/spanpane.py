@@ -9,12 +9,15 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.edits import tidied
 from evalstudio.annotations.field_edits import About, values_of, with_values
+from evalstudio.annotations.relation_direction import oriented
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Field, Subject
 from evalstudio.core.items import Item
+from evalstudio.core.results import counted
 from evalstudio.core.sequences import difference
 from evalstudio.core.text.phrases import Phrase
 from evalstudio.gui.actions import Action, bind
@@ -22,6 +25,7 @@ from evalstudio.gui.fields.control import FormHost
 from evalstudio.gui.fields.form import FormSubject
 from evalstudio.gui.fields.span_forms import SpanForms
 from evalstudio.gui.pane import Pane
+from evalstudio.gui.panes.relation_editor import RelationEditor
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.marks import Mark, Pieces
@@ -59,7 +63,10 @@ class SpanPane(Pane):
         self._others: list[Mark] = []
         self._asked_about: tuple[Item | None, str, Answer] | None = None
         self.commands = self._bind_commands()
+        self.relations = RelationEditor(self, is_own)
         self.strip = SpanStrip(self.commands, self.view)
+        self.strip.offer_relations(self.relations.commands)
+        self.view.targets.changed.connect(self.selection_changed)
         self.picker = Picker(self.view)
         self.forms = SpanForms(
             FormHost(session, self, self.ask), self.noun, self.field_subject, self.save_field
@@ -115,6 +122,9 @@ class SpanPane(Pane):
     def without(self, span: Span) -> Answer:
         return self.session.answer.with_spans(remove=[span])
 
+    def with_new(self, answer: Answer, span: Span) -> Answer:
+        return answer.with_spans(add=[span])
+
     def exchanged(self, old: Span, new: Span) -> Answer:
         return self.session.answer.with_spans(add=[new], remove=[old])
 
@@ -133,6 +143,7 @@ class SpanPane(Pane):
         self.commands["unsure"].setChecked(bool(span and span.unsure))
         self.view.indicate(self.mark_of(span) if span else None)
         self.strip.show_span(span, self.hint())
+        self.relations.selection_changed()
         self.forms.refresh()
 
     def field_subject(self, kind: Subject) -> FormSubject | None:
@@ -196,6 +207,7 @@ class SpanPane(Pane):
         """Make every mark again, as when captions or colours have changed."""
         self._spans, self._others = self.session.answer.spans, list(self.other_marks())
         self.view.set_marks([*map(self.mark_for, self._spans), *self._others])
+        self.relations.refresh()
         self.selection_changed()
 
     def show_answer(self) -> None:
@@ -208,6 +220,7 @@ class SpanPane(Pane):
         self._spans = self.session.answer.spans
         gone = [mark for span in removed if (mark := self.mark_of(span))]
         self.view.change_marks([*map(self.mark_for, added), *others[0]], [*gone, *others[1]])
+        self.relations.refresh()
         self.selection_changed()
 
     def mark_of(self, span: Span) -> Mark | None:
@@ -236,13 +249,14 @@ class SpanPane(Pane):
     def ask(self, question: PickerQuestion) -> None:
         """Beside the selected words, so that they stay in sight."""
         self.strip.finish_note()
-        pieces = self.view.pieces
+        pieces = self.view.current_arc.source.pieces if self.view.current_arc else self.view.pieces
         place = self.view.extent_rect(*pieces[0]) if pieces else None
         self._asked_about = (self.session.item, self.session.layer, self.session.answer)
         self.picker.ask(question, place.toRect() if place else QRect(60, -12, 1, 1))
 
     def leaving(self) -> None:
         self._keep_place()
+        self.view.targets.end()
         self.picker.dismiss()
         self.strip.finish_note()
         self.forms.finish_typing()
@@ -251,7 +265,15 @@ class SpanPane(Pane):
 
     def save(self, answer: Answer, description: str, choose: Span | None = None) -> bool:
         """One undo step. The span to choose afterwards is brought into sight only if none of it is."""
+        before, undirected = self.session.answer, self.relations.shown.undirected
+        if undirected and answer.relations:
+            # An edge that has moved can change which span comes first.
+            answer = oriented(tidied(answer, before), undirected)
         saved = self.session.edit(answer, description)
+        if saved and (lost := len(before.relations) - len(self.session.answer.relations)) > 0:
+            self.session.notify(
+                f"{counted(lost, 'relation')} went with the {self.noun}. Undo brings all back."
+            )
         if saved and choose is not None:
             self.choose(choose, reveal=not self.view.in_sight(choose.start, choose.end))
         return saved
@@ -335,7 +357,11 @@ class SpanPane(Pane):
     def _open_menu(self, place: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self.menu_actions(menu))
+        if self.view.current_arc:
+            menu.addActions(self.relations.arc_actions())
+            menu.popup(self.view.viewport().mapToGlobal(place))
+            return
+        menu.addActions([*self.menu_actions(menu), self.relations.commands["add"]])
         menu.addSeparator()
         menu.addActions([self.commands[name] for name in ("unsure", "note", "delete")])
         menu.addSeparator()

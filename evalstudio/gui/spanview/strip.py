@@ -44,7 +44,8 @@ class SpanStrip(QFrame):
             ActionButton(commands["unsure"], "Unsure", "flat"),
             ActionButton(commands["delete"], "Delete", "flat"),
         )
-        details = panel(row(self.note, unsure, delete, spacing=4, grow=self.note))
+        self._details = row(self.note, unsure, delete, spacing=4, grow=self.note)
+        details = panel(self._details)
         self._offers = QWidget()
         self._offers.hide()
         self._stack = stack(panel(row(self.hint, self._offers, grow=self.hint)), details)
@@ -69,6 +70,30 @@ class SpanStrip(QFrame):
 
     def show_offers(self, shown: bool) -> None:
         self._offers.setVisible(shown)
+
+    def offer_relations(self, commands: Mapping[str, Action]) -> None:
+        """Add the buttons that `show_relation` shows."""
+        self._relate = ActionButton(commands["add"], "Relate", "flat")
+        self._details.insertWidget(1, self._relate)
+        self.relation = ElidedText("", "muted")
+        self._for_arc = {
+            commands[name]: ActionButton(commands[name], name.capitalize(), "flat")
+            for name in ("accept", "relabel", "reverse", "delete")
+        }
+        self._relation_page = panel(
+            row(self.relation, *self._for_arc.values(), spacing=4, grow=self.relation)
+        )
+        self._stack.addWidget(self._relation_page)
+        self.show_relation("", False)
+
+    def show_relation(self, status: str, offered: bool) -> None:
+        """Call it after `show_span`, whose place a `status` takes. `offered`: the scheme has relations."""
+        self._relate.setVisible(offered)
+        self.relation.setText(status)
+        for action, button in self._for_arc.items():
+            button.setVisible(bool(status) and action.isEnabled())
+        if status:
+            self._stack.setCurrentWidget(self._relation_page)
 
     def start_note(self) -> None:
         self.note.setFocus()

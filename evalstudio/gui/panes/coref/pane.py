@@ -27,7 +27,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark
 from evalstudio.gui.spanview.edits import span_at
 from evalstudio.gui.spanview.picker import PickerQuestion
-from evalstudio.project.annotation.mentions import with_treebank
+from evalstudio.project.annotation.mentions import with_treebank, zero_mention
 
 
 class CorefPane(ChainReader):
@@ -45,6 +45,9 @@ class CorefPane(ChainReader):
                 self._describe_chain, partial(questions.type_of, session), chain_edits.retype, "Type"
             ),
             antecedents=self.ask_antecedents,
+            bridge=self.bridge,
+            zero_before=partial(self.add_zero, True),
+            zero_after=partial(self.add_zero, False),
             entities=self._start_from_entities,
             **{f"join_{slot + 1}": partial(self._use_key, slot) for slot in range(KEYED_CHAINS)},
         )
@@ -92,7 +95,11 @@ class CorefPane(ChainReader):
         if self.view.current is not None and not is_own(self.view.current):
             return self.view.current.tooltip
         if self.view.pieces:
-            return f"{new} starts a chain. A chain's key joins it, and {find} finds any other."
+            bridge, group, zero = (
+                self.commands[name].key for name in ("bridge", "antecedents", "zero_before")
+            )
+            rarer = f"{bridge} bridging, {group} split antecedents, {zero} zero mention."
+            return f"{new} starts a chain, its key joins one, {find} finds one. {rarer}"
         if self._lit:
             return (
                 f"{self.commands['next_mention'].key} steps through the chain, and {back} shows all chains."
@@ -107,7 +114,18 @@ class CorefPane(ChainReader):
         self.commands["split"].setEnabled(self.view.current is not None and is_own(self.view.current))
 
     def menu_actions(self, menu: QMenu) -> list[QAction]:
-        names = ("new", "find", "merge", "split", "rename", "type", "antecedents")
+        names = (
+            "new",
+            "find",
+            "merge",
+            "split",
+            "rename",
+            "type",
+            "antecedents",
+            "bridge",
+            "zero_before",
+            "zero_after",
+        )
         return [self.commands[name] for name in names]
 
     # Editing
@@ -247,6 +265,26 @@ class CorefPane(ChainReader):
         title += f" = {' + '.join(map(str, parts))}" if parts else f", {whole.title(self._text)[:30]}"
         self._ask_chain(title, whole.mentions[0], chain_edits.groups_with(self.answer, whole.number), toggle)
 
+    def bridge(self) -> None:
+        """Relate an anaphor to its antecedent. Plain words start a chain."""
+        if any(span.chain is None for span in self._mentions()):
+            self.start_chain()
+        self.relations.start("bridging")
+
+    def add_zero(self, before: bool) -> None:
+        """Start a chain with a zero mention beside the selected words. A chain's key then moves it."""
+        session, pieces = self.session, self.view.pieces
+        if not (pieces and session.item):
+            session.notify("Select the word that the zero mention stands beside.")
+            return
+        answer = with_treebank(session.store, session.dataset_name, session.item.id, self.answer)
+        zero = zero_mention(session.item, answer, pieces[0][0] if before else pieces[-1][1], before)
+        if zero.chain is None:
+            self.link([zero], chain_edits.next_number(answer))
+        else:
+            self.choose(zero, reveal=False)
+            session.notify("There is a zero mention there already.")
+
     def _describe_chain(
         self,
         question: Callable[[Entity, str, Callable[[str], None]], PickerQuestion],
@@ -269,12 +307,16 @@ class CorefPane(ChainReader):
         else:
             self.session.notify("No entity dataset in this project has spans on this text.")
 
+    def with_new(self, answer: Answer, span: Span) -> Answer:
+        answer = chain_edits.chained(answer)
+        return chain_edits.link(answer, [span], chain_edits.next_number(answer))
+
     def without(self, span: Span) -> Answer:
         return chain_edits.unlink(self.answer, [replace(span, chain=self._number(span))])
 
     def change(self, old: Span, new: Span, description: str) -> bool:
         if old.start == old.end and old.pieces != new.pieces:
-            self.session.notify("A zero mention stands on an empty node, and has no edges to move.")
+            self.session.notify("A zero mention has no edges to move. Delete it, and add another.")
             return False
         return super().change(old, new, description)
 

@@ -133,7 +133,6 @@ class ChainReader(SpanPane):
                 singletons = "with" if rules.singletons else "without"
                 how = f"That is {judged} against {judge}, by {rules.match} match, {singletons} singletons."
         self.panel.show_differences(self._differences if how else None, how)
-        self.commands["difference"].setEnabled(bool(self._differences))
         return plain or self._differences
 
     def _describe(self, mark: Mark) -> str:
@@ -162,6 +161,7 @@ class ChainReader(SpanPane):
         super().selection_changed()
         self.panel.show_chain(self.entity, span and replace(span, chain=self.chosen))
         self.commands["all"].setEnabled(bool(self._lit))
+        self.commands["difference"].setEnabled(bool(self._differences or self.relations.shown.differing))
 
     # Reading
 
@@ -206,8 +206,9 @@ class ChainReader(SpanPane):
             self._light([self._number(mark.payload)])
 
     def _next_difference(self) -> None:
-        if mark := self.view.step(True, lambda mark: isinstance(mark.payload, DifferencePayload)):
-            self._show_difference(mark)
+        chosen = self.relations.next_difference(lambda mark: isinstance(mark.payload, DifferencePayload))
+        if isinstance(chosen, Mark):
+            self._show_difference(chosen)
 
     def _show_difference(self, mark: Mark) -> None:
         self._light(mark.payload.chains)

@@ -29,8 +29,12 @@ class Legend(QFrame):
             verdict: Text("", "doubtful" if colour == "warning" else colour)
             for verdict, (_, colour) in LOOKS.items()
         }
+        self.relations = Text("", "doubtful")
+        self.relations.setToolTip(
+            tooltip("Relations that one layer lacks, or has with another label or direction.")
+        )
         self._step = ActionButton(step, "Next", "flat")
-        pieces = (self.title, *self.counts.values(), self._step)
+        pieces = (self.title, *self.counts.values(), self.relations, self._step)
         self.setLayout(row(*pieces, spacing=12, margins=(16, 2, 8, 2), grow=self.title))
         self.hide()
 

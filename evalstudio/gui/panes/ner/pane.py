@@ -32,7 +32,7 @@ from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
 from evalstudio.project.annotation.suggestions import proposed_by, rejecting
 
-_AREAS = ("window.", "item.", "spans.", "ner.")
+_AREAS = ("window.", "item.", "spans.", "relations.", "ner.")
 _SUBJECTS = (Subject.ITEM, Subject.SPAN, Subject.RELATION)
 _SELECT_FIRST = "Select some words first: drag over them, or use the arrow keys."
 
@@ -166,6 +166,7 @@ class EntityPane(SpanPane):
     def _show_legend(self) -> None:
         overlay = self.session.overlay if self.session.overlay != self.session.layer else ""
         self.legend.show_comparison(overlay, self.overlay.extras.comparison, self.overlay.verdicts)
+        self.legend.relations.say(self.relations.differences())
         self.commands["difference"].setEnabled(bool(overlay))
 
     def _describe(self, mark: Mark) -> str:
@@ -261,7 +262,7 @@ class EntityPane(SpanPane):
         SearchDialog(self.session, self.scheme, self.view.text[slice(*pieces[0])] if pieces else "").open()
 
     def _next_difference(self) -> None:
-        if self.view.step(only=_is_difference) is None:
+        if self.relations.next_difference(_is_difference) is None:
             self.session.notify("The two layers do not differ in this document.")
 
     # Suggestions
@@ -312,7 +313,7 @@ class EntityPane(SpanPane):
         current = self.view.current
         replaced = current.payload.edited if current and isinstance(current.payload, Compared) else None
         if replaced:
-            span = replace(span, note=replaced.note)
+            span = replace(span, note=replaced.note, id=replaced.id)
         answer = self.session.answer.with_spans(add=[span], remove=[replaced] if replaced else [])
         return self.save(answer, f"Accept {span.label} from {span.origin}", span)
 

@@ -1,0 +1,37 @@
+"""The edits that an annotator makes to relations."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.relations import RELATIONS, Relation
+from evalstudio.annotations.spans import Span, span_order
+from evalstudio.core.datasets import Label
+
+
+def relation_between(source: Span, target: Span, label: Label, old: Relation | None = None) -> Relation:
+    """As it is held: an undirected one starts at its earlier span. It keeps the note and the id of `old`."""
+    if not label.directed and span_order(target) < span_order(source):
+        source, target = target, source
+    return replace(old or Relation(0, 0), source=source.id, target=target.id, label=label.name)
+
+
+def twin_of(answer: Answer, relation: Relation) -> Relation | None:
+    """The answer's relation with the same ends and the same label."""
+    key = (relation.source, relation.target, relation.label)
+    return next((each for each in answer.relations if (each.source, each.target, each.label) == key), None)
+
+
+def with_relation(answer: Answer, relation: Relation) -> Answer:
+    """It takes the place of the one with its id, whose fields it then has."""
+    return RELATIONS.put(answer, [*without_relation(answer, relation).relations, relation])
+
+
+def without_relation(answer: Answer, relation: Relation) -> Answer:
+    return replace(answer, relations=tuple(each for each in answer.relations if each.id != relation.id))
+
+
+def relations_at(answer: Answer, spans: Iterable[Span]) -> list[Relation]:
+    """Those that start or end at any of these spans."""
+    ids = {span.id for span in spans}
+    return [each for each in answer.relations if each.source in ids or each.target in ids]
