@@ -40,6 +40,10 @@ class Metric:
     chance: float | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
     """The least and the most that a value can be, if it is no proportion."""
+    field: str = ""
+    """The field whose values it scores, if any."""
+    noun: str = ""
+    """What its `n` counts, if not items."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -116,3 +120,5 @@ class Finding:
     gold_label: str = ""
     """With `answer_label`, the cell of the confusion matrix; empty for none."""
     answer_label: str = ""
+    field: str = ""
+    """The field whose values these are, if any."""

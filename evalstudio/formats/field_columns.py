@@ -23,7 +23,7 @@ _TYPED = re.compile(rf"(.+) \(({'|'.join(FieldType)})\)", re.DOTALL)
 _CHOICE = re.compile(r"(?:\\[\\|]|[^|])+")
 
 
-def field_header(field: Field, rows: Subject, taken: Collection[str] = ()) -> str:
+def field_header(field: Field, rows: Subject | None, taken: Collection[str] = ()) -> str:
     """`gender`, `topics (choices)`, or `item:genre` in a table whose `rows` are something else.
 
     `taken` has the plain names of the table's own columns.
@@ -35,11 +35,13 @@ def field_header(field: Field, rows: Subject, taken: Collection[str] = ()) -> st
     return _PREFIXES[field.subject] + name if is_ambiguous or field.subject is not rows else name
 
 
-def field_of_header(header: str, rows: Subject) -> Field | None:
+def field_of_header(header: str, rows: Subject | None) -> Field | None:
     """The field that `field_header` gives this header, without its values. None for gold and metadata."""
     if header.lower().startswith((GOLD_PREFIX, META_PREFIX)):
         return None
     subject = next((subject for subject, prefix in _PREFIXES.items() if header.startswith(prefix)), rows)
+    if subject is None:
+        return None
     name = header.removeprefix(_PREFIXES[subject])
     if typed := _TYPED.fullmatch(name):
         return Field(typed[1], subject=subject, type=FieldType(typed[2]))

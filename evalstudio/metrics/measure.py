@@ -4,7 +4,7 @@ Slices, intervals and paired tests are written once, over the counts.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +48,8 @@ class Measure(ABC):
     """Metrics that share their counts. Instances must pickle, since they count in other processes."""
 
     metrics: tuple[Metric, ...]
+    label_metrics: tuple[Metric, ...] = ()
+    """Further metrics, which have a value for each label and none for the whole."""
     signature: str
     """Every setting that the values depend on, as `name:value|name:value`."""
     width: int
@@ -55,6 +57,15 @@ class Measure(ABC):
     costly: bool = False
     """Whether counting is slow enough for a project to keep the counts. They are kept under the
     signature and the texts of the item and its answers, so they must depend on nothing else."""
+
+    unscored: frozenset[str] = frozenset()
+    """The systems that do not attempt what it measures, and so get no score in place of 0."""
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two measures that give the same counts."""
+        labels = tuple(self.by_label(np.ones(self.width)))
+        return type(self), self.signature, self.width, self.metrics, labels, self.unscored
 
     @abstractmethod
     def count(self, cases: Sequence[Case]) -> Array:

@@ -19,8 +19,16 @@ from evalstudio.formats.coref.conll2012 import CONLL2012
 from evalstudio.formats.coref.corefud import COREFUD
 from evalstudio.formats.coref.documents import name_and_part
 from evalstudio.formats.coref.jsonlines import JSONLINES
-from evalstudio.formats.coref.mention_table import MENTION_COLUMNS, MENTION_TABLE, MISSED, mention_cells
+from evalstudio.formats.coref.mention_table import (
+    MENTION_COLUMNS,
+    MENTION_TABLE,
+    MISSED,
+    mention_cells,
+    mention_fields,
+    no_mention_cells,
+)
 from evalstudio.formats.coref.token_columns import has_columns
+from evalstudio.formats.field_cells import FieldCellWriter
 from evalstudio.formats.format import Format
 from evalstudio.formats.spans.brat import BRAT_CHAINS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO_CHAINS
@@ -207,14 +215,16 @@ class Coreference(Task):
         }
 
     def answer_table(self, scoring: ScoringInput) -> Table:
-        columns = (*MENTION_COLUMNS, *(("verdict", "gold_chain") if scoring.golds else ()))
+        fields = mention_fields(scoring.corpus)
+        columns = (*MENTION_COLUMNS, *fields.headers, *(("verdict", "gold_chain") if scoring.golds else ()))
         texts = {index: item.text for index, item in enumerate(scoring.corpus.items)}
         rows: list[list[Cell]] = []
         for index, lead, given in scoring.table_cases():
             if self.answered(given.answer) or given.gold.done:
                 case = Case(given.item, (chained(given.gold),), chained(given.answer))
                 # A document without mentions has a row too, and its text is given once.
-                for cells in list(self._verdicts(case, scoring.settings)) or [[None] * len(columns)]:
+                blank = [*no_mention_cells(case.answer, fields), None, None]
+                for cells in list(self._verdicts(case, scoring.settings, fields)) or [blank]:
                     rows.append([*lead, *cells[: len(columns)], texts.pop(index, "")])
         return Table(("document", "layer", "role", *columns, "document_text"), rows)
 
@@ -227,21 +237,21 @@ class Coreference(Task):
             "Only a CorefUD file keeps them, so scores from this file can differ."
         ]
 
-    def _verdicts(self, case: Case, settings: Settings) -> Iterator[list[Cell]]:
+    def _verdicts(self, case: Case, settings: Settings, fields: FieldCellWriter) -> Iterator[list[Cell]]:
         if not case.gold.done:
-            yield from ([*cells, None, None] for _, cells in mention_cells(case.item, case.answer))
+            yield from ([*cells, None, None] for _, cells in mention_cells(case.item, case.answer, fields))
             return
         diff = self.compare(case, settings)
         gold_chains = {span: gold.chain for piece in diff.pieces for gold, span in piece}
         verdicts = dict.fromkeys(gold_chains, MATCH) | dict.fromkeys(diff.extra, EXTRA)
         for kind, groups in ((SPLIT, diff.split), (JOINED, diff.joined)):
             verdicts |= {span: kind for group in groups for minor in group[1:] for _, span in minor}
-        for span, cells in mention_cells(case.item, case.answer):
+        for span, cells in mention_cells(case.item, case.answer, fields):
             yield [*cells, verdicts.get(span, "not scored"), gold_chains.get(span)]
         missed = set(diff.missed)
-        for span, cells in mention_cells(case.item, case.gold):
+        for span, cells in mention_cells(case.item, case.gold, fields):
             if span in missed:
-                yield [None, *cells[1:], MISSED, span.chain]
+                yield [None, *cells[1 : len(MENTION_COLUMNS)], *fields.cells(case.answer), MISSED, span.chain]
 
 
 def _is_partial_text(partial: str, text: str) -> bool:

@@ -1,16 +1,26 @@
 """Labels: questions about whole items. The dataset's fields say which, and bring their own measures."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.field_edits import values_of
+from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.field_values import FIELD_VALUES
-from evalstudio.core.datasets import Subject
 from evalstudio.core.items import Item
 from evalstudio.core.tables import Table
-from evalstudio.formats.field_columns import field_cell, field_header
-from evalstudio.formats.spans.plain_text import TEXT_FORMATS
-from evalstudio.tasks.task import ScoringInput, Task
+from evalstudio.formats.format import Evidence
+from evalstudio.formats.labels import spelling
+from evalstudio.formats.labels.lines import LABEL_LINES
+from evalstudio.formats.labels.table import LABEL_TABLE, label_table
+from evalstudio.formats.labels.tools import LABEL_RECORDS, LABEL_STUDIO_CHOICES
+from evalstudio.formats.spans.plain_text import DOCUMENTS, TEXT, plain_evidence
+from evalstudio.tasks.aligning.alignment import Alignment, match_items
+from evalstudio.tasks.task import Option, ScoringInput, Task
+
+_TEXT_FOLDER = replace(
+    TEXT, evidence=lambda source: plain_evidence(source) if source.is_folder else Evidence.NONE
+)
 
 
 class ItemLabels(Task):
@@ -19,21 +29,54 @@ class ItemLabels(Task):
     icon = "label-outline"
     description = "Give each text a label, a rating or several of them, and score classifiers against them."
     kinds = (FIELD_VALUES,)
-    formats = TEXT_FORMATS
+    formats = (LABEL_TABLE, LABEL_RECORDS, LABEL_STUDIO_CHOICES, LABEL_LINES, DOCUMENTS, _TEXT_FOLDER)
+    options = (
+        Option(
+            spelling.LABEL_NAMES,
+            "Label names",
+            "A file with a label and its name on each line, for files that give numbers or other spellings.",
+            read_file=spelling.read_label_names,
+        ),
+        Option(
+            spelling.LABEL_CASE,
+            "Case of labels",
+            "Whether labels that differ only in case are one (ignore) or two (keep). Imports ask.",
+            spelling.ASK,
+            (spelling.ASK, spelling.IGNORE_CASE, spelling.KEEP_CASE),
+        ),
+    )
     headline = "macro_f1"
+    spread = "accuracy"
+
+    def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
+        """Labels may have come without their texts, which a later file then gives."""
+        if any(item.text for item in items) or not any(item.text for item in incoming.items):
+            return super().align(items, incoming)
+        has_ids = [item.key for item in items] != [str(number) for number in range(1, len(items) + 1)]
+        # Without ids of its own, the dataset has only its order to go by.
+        keys = {item.key for item in incoming.items}
+        by_id = has_ids or keys == {item.key for item in items}
+        bare = replace(incoming, items=[Item("", item.key * by_id) for item in incoming.items])
+        filled = list(items)
+        for index, place in match_items(items, bare).items():
+            given = incoming.items[index]
+            filled[place] = replace(items[place], text=given.text)
+        alignment = super().align(items, bare)
+        notes = ["The dataset had no texts, so they were matched by position."] * (
+            alignment.method == "position"
+        )
+        return replace(alignment, items=filled, notes=[*alignment.notes, *notes])
+
+    def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
+        return answer
 
     def show(self, item: Item, answer: Answer) -> str:
         by_field = groupby(answer.field_values, lambda value: value.field)
         cells = {name: " | ".join(value.value for value in values) for name, values in by_field}
-        return "; ".join(f"{name}: {cell}" for name, cell in cells.items())
+        return "; ".join(f"{name}: {cell}" if len(cells) > 1 else cell for name, cell in cells.items())
 
     def answer_table(self, scoring: ScoringInput) -> Table:
-        fields = [field for field in scoring.corpus.fields if field.subject is Subject.ITEM]
-        rows = [
-            [*lead, case.item.text, *(field_cell(f, values_of(case.answer, f.name)) for f in fields)]
-            for _, lead, case in scoring.table_cases()
-        ]
-        return Table(["id", "layer", "role", "text", *(field_header(f, Subject.ITEM) for f in fields)], rows)
+        return label_table(scoring.corpus, scoring.systems, next(iter(scoring.golds), None))
 
 
 TASK = ItemLabels()

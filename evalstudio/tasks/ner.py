@@ -8,11 +8,11 @@ from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.annotations.team.record import credits_of
-from evalstudio.core.datasets import Settings
+from evalstudio.core.datasets import Field, Settings, Subject
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.field_cells import FieldCellWriter
 from evalstudio.formats.spans import span_table
 from evalstudio.formats.spans.brat import BRAT
 from evalstudio.formats.spans.conll_tags import CONLL_TAGS
@@ -129,8 +129,9 @@ class Entities(Task):
     def answer_table(self, scoring: ScoringInput) -> Table:
         spans = (span for layer in scoring.systems for answer in layer.answers for span in answer.spans)
         used = sorted({name for span in spans for name, _ in span.attributes})
-        names = list(dict.fromkeys([*(attribute.name for attribute in scoring.corpus.attributes), *used]))
-        columns = [*span_table.COLUMNS, *map(_attribute_column, names), *span_table.CLOSING_COLUMNS]
+        declared = {field.name: field for field in scoring.corpus.all_fields}
+        declared |= {name: Field(name) for name in used if name not in declared}
+        fields = FieldCellWriter(declared.values(), Subject.SPAN, span_table.TAKEN_NAMES)
         rows: list[Sequence[Cell]] = []
         for index, item in enumerate(scoring.corpus.items):
             # Only an item's first row holds its text: that is enough to read the table back.
@@ -140,9 +141,10 @@ class Entities(Task):
                 lead = (item.key, layer.layer.name, layer.layer.role or "", answer.status.value)
                 supporters = credits_of(answer)
                 for verdict in _table_verdicts(scoring, layer, index):
-                    rows.append((*map(str, lead), *_span_cells(item.text, verdict, names, supporters), text))
+                    values = fields.cells(answer, verdict.answer)
+                    rows.append((*map(str, lead), *_span_cells(item.text, verdict, values, supporters), text))
                     text = ""
-        return Table(columns, rows)
+        return Table([*span_table.COLUMNS, *fields.headers, *span_table.CLOSING_COLUMNS], rows)
 
 
 def _is_strict(settings: Settings) -> bool:
@@ -173,12 +175,8 @@ def _table_verdicts(scoring: ScoringInput, layer: LayerAnswers, index: int) -> l
     return verdicts or ([] if answer.status is Status.NOT_STARTED else [_NO_ENTITIES])
 
 
-def _attribute_column(name: str) -> str:
-    return span_table.ATTRIBUTE_PREFIX + name if plain_name(name) in span_table.TAKEN_NAMES else name
-
-
 def _span_cells(
-    text: str, verdict: SpanVerdict, attributes: Sequence[str], supporters: Mapping[int, str]
+    text: str, verdict: SpanVerdict, field_cells: Sequence[str], supporters: Mapping[int, str]
 ) -> Iterator[Cell]:
     def place(span: Span | None) -> tuple[Cell, ...]:
         return (span.start, span.end, span.text(text), span.label) if span else (None, None, "", "")
@@ -187,8 +185,7 @@ def _span_cells(
     yield from (*place(verdict.answer), verdict.kind, *place(verdict.gold), span_table.fragments_text(marked))
     yield from ("yes" if marked.unsure else "", "yes" if marked.malformed else "", marked.origin, marked.note)
     yield supporters.get(marked.id, "")
-    values = dict(marked.attributes)
-    yield from (values.get(name, "") for name in attributes)
+    yield from field_cells
     around = verdict.answer or verdict.gold
     yield " ".join(text[max(around.start - _CONTEXT, 0) : around.start].split()) if around else ""
     yield " ".join(text[around.end : around.end + _CONTEXT].split()) if around else ""

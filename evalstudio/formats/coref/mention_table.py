@@ -9,11 +9,14 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chain_edits import entities
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.spans import Span, ordered, placed
+from evalstudio.core.datasets import Subject
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.coref.documents import Losses, documents_to_write
+from evalstudio.formats.field_cells import FieldCellReader, FieldCellWriter
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
@@ -58,15 +61,25 @@ MISSED = "missed"
 _FRAGMENTS = re.compile(r"\d{1,15} \d{1,15}(?:; ?\d{1,15} \d{1,15})*")
 
 
-def mention_cells(item: Item, answer: Answer) -> Iterator[tuple[Span, list[Cell]]]:
-    """Each mention with its cells under `MENTION_COLUMNS`, chain by chain."""
+def mention_fields(corpus: Corpus) -> FieldCellWriter:
+    """The columns that follow `MENTION_COLUMNS`."""
+    return FieldCellWriter((each for each in corpus.all_fields if each.subject is not Subject.RELATION), None)
+
+
+def no_mention_cells(answer: Answer, fields: FieldCellWriter) -> list[Cell]:
+    return [*[None] * len(MENTION_COLUMNS), *fields.cells(answer)]
+
+
+def mention_cells(item: Item, answer: Answer, fields: FieldCellWriter) -> Iterator[tuple[Span, list[Cell]]]:
+    """Each mention with its cells under `MENTION_COLUMNS` and the fields' columns, chain by chain."""
     for entity in entities(answer):
         antecedents = " ".join(map(str, entity.chain.antecedents))
         for span in entity.mentions:
             fragments = fragments_text(span)
             chain: list[Cell] = [entity.number, entity.chain.name, span.label or entity.type, antecedents]
             place: list[Cell] = [span.start, span.end, fragments, span.text(item.text, GAP)]
-            yield span, [*chain, *place, "yes" if span.unsure else "", span.note]
+            values = fields.cells(answer, span, entity.chain)
+            yield span, [*chain, *place, "yes" if span.unsure else "", span.note, *values]
 
 
 def _evidence(source: Source) -> Evidence:
@@ -80,6 +93,7 @@ def _read(source: Source) -> Corpus:
         groups[row["document"].strip()].append(row)
     roles = {row["layer"].strip(): role_named(row["role"]) for row in sheet.rows}
     collector, notes = CorpusCollector(roles.items()), []
+    cells = FieldCellReader(sheet, None)
     has_texts = any(row["document_text"] for row in sheet.rows)
     for key, rows in groups.items():
         marked = [(row, _pieces(row)) for row in rows if (row["start"] + row["end"] + row["chain"]).strip()]
@@ -94,8 +108,11 @@ def _read(source: Source) -> Corpus:
         collector.add(Item(text, key), rows[0].line, key)
         for name in {row["layer"].strip() for row in rows}:
             layer_rows = [m for m in marked if m[0]["layer"].strip() == name and m[0]["verdict"] != MISSED]
-            collector.answers[name, roles[name]][key] = _answer(text, layer_rows)
-    return collector.corpus(notes=notes)
+            for row in rows:
+                if row["layer"].strip() == name:
+                    cells.add(row, Subject.ITEM, (key, name))
+            collector.answers[name, roles[name]][key] = _answer(text, layer_rows, cells, (key, name))
+    return collector.corpus(notes=notes).with_scheme((), cells.fields(list(Subject)))
 
 
 def _pieces(row: Row) -> list[Extent]:
@@ -127,7 +144,10 @@ def _chain_key(cell: str) -> str:
     return re.sub(r"^(\d+)\.0+$", r"\1", cell.strip())
 
 
-def _answer(text: str, marked: Sequence[tuple[Row, Sequence[Extent]]]) -> Answer:
+def _answer(
+    text: str, marked: Sequence[tuple[Row, Sequence[Extent]]], cells: FieldCellReader, whose: tuple[str, str]
+) -> Answer:
+    """`whose` has the document and the layer."""
     # A mention with no chain is a singleton.
     keys = [_chain_key(row["chain"]) or f"row {row.line}" for row, _ in marked]
     distinct = list(dict.fromkeys(keys))
@@ -156,21 +176,33 @@ def _answer(text: str, marked: Sequence[tuple[Row, Sequence[Extent]]]) -> Answer
             type=chain.type or span.label,
             antecedents=chain.antecedents or tuple(numbers[part] for part in parts),
         )
-        spans.append(span)
-    return Answer(spans=ordered(spans), chains=tuple(sorted(chains.values(), key=lambda c: c.number)))
+        cells.add(row, Subject.CHAIN, (whose, key))
+        spans.append(replace(span, attributes=cells.attributes(row)))
+    values = cells.values(Subject.ITEM, whose)
+    values += [
+        v for key, chain in chains.items() for v in cells.values(Subject.CHAIN, (whose, key), chain.id)
+    ]
+    answer = Answer(spans=ordered(spans), chains=tuple(sorted(chains.values(), key=lambda c: c.number)))
+    return FIELD_VALUES.put(answer, values)
 
 
 def _write(corpus: Corpus) -> Written:
-    losses = Losses()
+    losses, fields = Losses(), mention_fields(corpus)
+    declared = {field.name for field in corpus.attributes}
     rows: list[list[Cell]] = []
     for key, item, answer in documents_to_write(corpus, losses):
         losses["Zero mentions written by position alone"] += sum(s.start == s.end for s in answer.spans)
-        losses["Mentions whose attributes were left out"] += sum(bool(s.attributes) for s in answer.spans)
+        losses["Mentions whose attributes were left out"] += sum(
+            any(name not in declared for name, _ in span.attributes) for span in answer.spans
+        )
         losses.count_columns(item)
-        mentions = [cells for _, cells in mention_cells(item, answer)] or [[None] * len(MENTION_COLUMNS)]
+        mentions = [cells for _, cells in mention_cells(item, answer, fields)] or [
+            no_mention_cells(answer, fields)
+        ]
         rows += [[key, *cells, "" if index else item.text] for index, cells in enumerate(mentions)]
     return Written(
-        table_text(Table(("document", *MENTION_COLUMNS, "document_text"), rows)), count_notes(losses)
+        table_text(Table(("document", *MENTION_COLUMNS, *fields.headers, "document_text"), rows)),
+        count_notes(losses),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evalstudio.core.datasets import Role, Settings, as_settings
+from evalstudio.core.datasets import Field, Role, Settings, as_settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.offset_units import OFFSET_UNITS
 
@@ -34,6 +34,8 @@ class ReadOptions:
     """Which sheet of a workbook is read."""
     per_file: tuple[tuple[str, str, str], ...] = ()
     """Choices for one of a command's files: its name or path, an option and a value."""
+    fields: tuple[Field, ...] = ()
+    """The dataset's fields so far, with those that earlier files declared."""
 
     @classmethod
     def of(

@@ -8,13 +8,14 @@ from typing import Any
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Role
+from evalstudio.core.datasets import Field, FieldType, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import Author
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.labels.item_fields import UNNAMED_FIELD, FieldEvidence, item_values
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_detection import RawSpan
@@ -22,14 +23,24 @@ from evalstudio.formats.spans.plain_text import TEXT_NAMES
 from evalstudio.formats.spans.record_values import label_names, offset_of
 
 _Object = Mapping[str, Any]
+_FIELD_TYPES = {
+    "choices": None,
+    "taxonomy": None,
+    "rating": FieldType.NUMBER,
+    "number": FieldType.NUMBER,
+    "textarea": FieldType.TEXT,
+}
+"""By the type of a result. Only its values show whether a choice is one or several."""
 
 
 def _evidence(source: Source, chains: bool) -> Evidence:
     tasks = [task for _, task in source.head_records if isinstance(task, dict)]
     if not any(isinstance(task.get("data"), dict) for task in tasks):
         return Evidence.NONE
-    results = (result for task in tasks for result in _results(task))
+    results = [result for task in tasks for result in _results(task)]
     has_chains = any(_is_link(result, ReadOptions()) for result in results)
+    if results and not any(map(_has_offsets, results)):
+        return Evidence.FORMAT
     return Evidence.TASK if has_chains == chains else Evidence.FORMAT
 
 
@@ -111,12 +122,17 @@ def _is_link(result: _Object, options: ReadOptions) -> bool:
 def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object, chains: bool) -> Answer:
     regions: dict[tuple[str, str], list[_Object]] = {}
     links = []
+    values: dict[str, list[str]] = {}
     for number, result in enumerate(_objects(entry.get("result"))):
         if _has_offsets(result):
             place = as_text([result["value"]["start"], result["value"].get("end")])
             regions.setdefault((as_text(result.get("id")) or str(number), place), []).append(result)
         elif chains and _is_link(result, texts.options):
             links.append((as_text(result.get("from_id")), as_text(result.get("to_id"))))
+        elif (kind := as_text(result.get("type"))) in _FIELD_TYPES and isinstance(result.get("value"), dict):
+            name = as_text(result.get("from_name")).strip() or UNNAMED_FIELD
+            values[name] = _given(result["value"])
+            texts.item_fields[name] = FieldEvidence(_FIELD_TYPES[kind])
         else:
             texts.leave_out(f"results of the type {as_text(result.get('type'))!r}")
     spans = [
@@ -125,12 +141,19 @@ def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object
         for span in _spans(texts, text, author, results)
     ]
     if not chains:
-        return Answer(spans=tuple(span for _, span in spans))
+        return Answer(spans=tuple(span for _, span in spans), field_values=item_values(values))
     mentions = dict(reversed(spans))
     texts.leave_out("second labels of a mention", len(spans) - len(mentions))
     valid = [link for link in links if link[0] in mentions and link[1] in mentions]
     texts.leave_out("relations that are not between spans", len(links) - len(valid))
-    return chains_from_links(mentions, valid)
+    return replace(chains_from_links(mentions, valid), field_values=item_values(values))
+
+
+def _given(value: _Object) -> list[str]:
+    """The choices, taxonomy paths, number or written text of a result."""
+    written = value.get("text") if isinstance(value.get("text"), list) else None
+    answered = _names(value.get("choices") or value.get("rating", value.get("number")))
+    return answered or label_names(value.get("taxonomy")) or _names("\n".join(_names(written)))
 
 
 def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_Object]) -> list[Span]:
@@ -143,21 +166,22 @@ def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_
         raise texts.source.error(cause, text.line, remedy)
     labels = [label for result in results for label in label_names(result["value"].get("labels"))]
     labelled = bool(labels)
-    attributes, quote, note = {}, None, ""
+    attributes, quote, note = set[tuple[str, str]](), None, ""
     for result in results:
         value = result["value"]
         paths = label_names(value.get("taxonomy"))
         labels += [] if labelled else paths
         if isinstance(value.get("text"), str):
             quote = value["text"] or quote
-        written = value.get("text") if isinstance(value.get("text"), list) else None
-        answered = value.get("choices") or written or value.get("rating", value.get("number"))
-        if values := _names(answered) or (paths if labelled else []):
-            attributes[as_text(result.get("from_name")) or "choice"] = ", ".join(values)
+        if (labelled or not paths) and (values := _given(value)):
+            name = as_text(result.get("from_name")) or "choice"
+            attributes |= {(name, each) for each in values}
+            if kind := _FIELD_TYPES.get(as_text(result.get("type"))):
+                texts.declared[name] = Field(name, type=kind)
         if isinstance(result.get("meta"), dict):
             note = "\n".join(_names(result["meta"].get("text"))) or note
     text.raw_spans[author].append(RawSpan(((start, end),), quote, text.line))
-    span = Span(start, end, attributes=tuple(sorted(attributes.items())), note=note)
+    span = Span(start, end, attributes=tuple(sorted(attributes)), note=note)
     return [replace(span, label=label) for label in dict.fromkeys(labels or [""])]
 
 

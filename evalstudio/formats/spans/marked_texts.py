@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span, ordered, placed
-from evalstudio.core.datasets import Field, Label, Layer, Role
+from evalstudio.core.datasets import Field, FieldType, Label, Layer, Role
 from evalstudio.core.items import Extent, Item, Part
 from evalstudio.core.text.offset_units import CODE_POINTS
 from evalstudio.formats.collector import UNNAMED, Author
+from evalstudio.formats.field_columns import with_choices
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.labels.item_fields import FieldEvidence, with_item_fields
 from evalstudio.formats.spans.offset_detection import (
     RawSpan,
     TextSpans,
@@ -62,6 +65,10 @@ class MarkedTexts:
         self.leave_out = source.leave_out
         self.defined_unit = ""
         """How the file's layout counts tokens, if that is known."""
+        self.item_fields: dict[str, FieldEvidence] = {}
+        """The fields about whole texts that the answers have values for."""
+        self.declared: dict[str, Field] = {}
+        """The fields on spans whose type the file gives, by name."""
 
     def add(self, item: Item, line: int = 0, file: Path | None = None) -> MarkedText:
         if len(item.text) > limits.DOCUMENT_CHARACTERS:
@@ -87,15 +94,16 @@ class MarkedTexts:
             for author in authors
         ]
         spans = [span for layer in layers for answer in layer.answers for span in answer.spans]
-        return Corpus(
+        corpus = Corpus(
             self._items(),
             layers,
             [Label(name) for name in sorted({span.label for span in spans} - {""})],
-            _attributes(spans),
+            _attributes(spans, self.declared),
             settings,
             notes=self.notes,
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )
+        return with_item_fields(self.source, corpus, self.item_fields, checked=False)
 
     def _items(self) -> list[Item]:
         items = [text.item_with_quotes(self.options.offsets) for text in self.texts]
@@ -176,11 +184,18 @@ def convert_offsets(answer: Answer, convert: Callable[[Extent], Extent]) -> Answ
     return replace(answer, spans=tuple(spans))
 
 
-def _attributes(spans: Sequence[Span]) -> list[Field]:
+def _attributes(spans: Sequence[Span], declared: Mapping[str, Field]) -> list[Field]:
     values: dict[str, set[str]] = {}
+    several = set[str]()
     for span in spans:
-        for name, value in span.attributes:
-            values.setdefault(name, set()).add(value)
-    return [
-        Field(name, tuple(sorted(seen)) if len(seen) <= _MOST_VALUES else ()) for name, seen in values.items()
-    ]
+        if span.attributes:
+            for name, value in span.attributes:
+                values.setdefault(name, set()).add(value)
+            several.update(a for (a, _), (b, _) in pairwise(span.attributes) if a == b)
+    fields = []
+    for name, seen in values.items():
+        field = declared.get(name, Field(name))
+        field = replace(field, type=FieldType.CHOICES) if name in several else field
+        is_free_text = field.type is FieldType.CHOICE and len(seen) > _MOST_VALUES
+        fields.append(replace(field, values=()) if is_free_text else with_choices(field, seen))
+    return fields

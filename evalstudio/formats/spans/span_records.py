@@ -16,6 +16,8 @@ from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.labels.item_fields import item_values
+from evalstudio.formats.labels.records import LABEL_KEYS, has_item_labels, record_values
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
@@ -273,6 +275,8 @@ class RecordReader:
                 meta.update({inner: as_text(element) for inner, element in value.items()})
             elif name in ("relations", "Comments", "comments") and isinstance(value, list):
                 self.texts.leave_out(name.lower(), len(span_entries(value) or ()))
+            elif name in LABEL_KEYS and has_item_labels(record):
+                continue
             elif not (name in used or name in NOT_METADATA or name.startswith("_")):
                 if not isinstance(value, list | dict):
                     meta[name] = as_text(value)
@@ -289,6 +293,7 @@ class RecordReader:
         # Prodigy and Label Studio leave out the field where an annotator saw nothing to mark.
         submitted = record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
         if status is Status.NOT_STARTED or not (present or submitted):
+            self.texts.leave_out("labels of texts that have no list of spans", has_item_labels(record))
             return
         by_author: dict[Author, list[Span]] = {}
         for first, entry in (pair for name in present for pair in self._entries(record, name)):
@@ -301,7 +306,11 @@ class RecordReader:
         for author, spans in (by_author or {default: []}).items():
             earlier = text.answers.get(author, NO_ANSWER).spans
             together = (*earlier, *(span for span in spans if span not in earlier))
-            text.answers[author] = Answer(status, spans=together, note=as_text(record.get("note")))
+            values = text.answers.get(author, NO_ANSWER).field_values
+            if has_item_labels(record) and author == default:
+                values = item_values(record_values(self.source, self._line, record, self.texts.item_fields))
+            note = as_text(record.get("note"))
+            text.answers[author] = Answer(status, spans=together, note=note, field_values=values)
             if len(set(spans)) < len(spans):
                 self._repeat_lines.append(self._line)
 
@@ -345,12 +354,11 @@ class RecordReader:
         quoted = isinstance(quote, str) and (quote or start == end)
         text.raw_spans.setdefault(author, []).append(RawSpan(pieces, quote if quoted else None, self._line))
         given = entry.get("attributes")
-        attributes = (
-            {name: as_text(value) for name, value in given.items()} if isinstance(given, dict) else {}
-        )
-        spans = [
-            span_over(pieces, label, attributes) for label in label_names(first_of(entry, LABELS)) or [""]
-        ]
+        spans = [span_over(pieces, label) for label in label_names(first_of(entry, LABELS)) or [""]]
+        if isinstance(given, dict):
+            lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
+            attributes = tuple(sorted({(name, as_text(v)) for name, values in lists.items() for v in values}))
+            spans = [replace(span, attributes=attributes) for span in spans]
         if entry.keys().isdisjoint(("note", "unsure", "malformed", "origin")):
             return spans
         unsure, malformed = entry.get("unsure") is True, entry.get("malformed") is True

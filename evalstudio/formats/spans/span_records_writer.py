@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from evalstudio.annotations.answers import Status
@@ -9,6 +11,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.formats.format import Written
+from evalstudio.formats.labels.records import fields_object
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 
@@ -24,6 +27,7 @@ def write_records(corpus: Corpus) -> Written:
                 _span_record(span, item.text, supporters.get(span.id)) for span in answer.spans
             ]
         optional = {
+            "fields": fields_object(corpus, answer),
             "status": not answer.done and answer.status.value,
             "note": answer.note,
             "meta": dict(item.meta),
@@ -40,18 +44,19 @@ def write_records(corpus: Corpus) -> Written:
         }
         record.update({name: value for name, value in optional.items() if value})
         losses["rejected spans"] += len(answer.rejected)
-        lines.append(json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
+        lines.append(json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS) + "\n")
     return Written("".join(lines), left_out_note(losses, "JSON Lines could not hold"))
 
 
-# Valid inside a JSON string, but many programs split lines at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+"""Valid inside a JSON string, but many programs split lines at them."""
 
 
 def _span_record(span: Span, text: str, supporters: str | None) -> dict[str, Any]:
+    grouped = {name: [value for _, value in pairs] for name, pairs in groupby(span.attributes, itemgetter(0))}
     optional = {
         "fragments": span.fragments,
-        "attributes": dict(span.attributes),
+        "attributes": {name: values if values[1:] else values[0] for name, values in grouped.items()},
         "note": span.note,
         "unsure": span.unsure,
         "malformed": span.malformed,

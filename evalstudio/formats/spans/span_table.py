@@ -6,10 +6,14 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.spans import Span
+from evalstudio.core.datasets import Subject
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import Table
 from evalstudio.formats.collector import UNNAMED, Author
+from evalstudio.formats.field_cells import FieldCellReader
+from evalstudio.formats.field_columns import META_PREFIX
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
@@ -36,10 +40,6 @@ COLUMNS = (
 )
 """The export's columns, before those of the attributes and the closing ones."""
 CLOSING_COLUMNS = ("before", "after", "item_text")
-ATTRIBUTE_PREFIX = "attribute:"
-"""Goes before an attribute's name where a column has that name already."""
-META_PREFIX = "meta:"
-"""Goes before the name of an item's metadata."""
 GAP = " … "
 """Stands between the fragments of a discontinuous span."""
 
@@ -74,8 +74,7 @@ def with_metadata(table: Table, items: Sequence[Item]) -> Table:
     fields = list(dict.fromkeys(field for item in items for field in item.meta))
     cells = {item.key: [item.meta.get(field, "") for field in fields] for item in items}
     rows = [(*row, *cells[str(row[0])]) for row in table.rows]
-    columns = [ATTRIBUTE_PREFIX + name if _is_meta(name) else name for name in table.columns]
-    return Table([*columns, *(META_PREFIX + field for field in fields)], rows)
+    return Table([*table.columns, *(META_PREFIX + field for field in fields)], rows)
 
 
 def evidence(source: Source) -> Evidence:
@@ -96,7 +95,7 @@ def read(source: Source) -> Corpus:
     if not (sheet.has("id") or sheet.has(column)):
         remedy = "Add a column of the items' ids or texts, or choose one (--column id=HEADER)."
         raise source.error("Nothing says which text each span belongs to", remedy=remedy)
-    texts = MarkedTexts(source)
+    texts, cells = MarkedTexts(source), FieldCellReader(sheet, Subject.SPAN)
     known: dict[str, MarkedText] = {}
     spans: dict[tuple[str, Author], list[Span]] = {}
     several = len({row["layer"].strip() for row in sheet.rows}) > 1
@@ -122,15 +121,24 @@ def read(source: Source) -> Corpus:
             continue
         if author not in text.answers:
             text.answers[author] = Answer(status)
+        cells.add(row, Subject.ITEM, (name, author))
         if pieces := _pieces(row):
             quote = row["text"].replace(GAP, " ") if len(pieces) > 1 else row["text"]
             text.raw_spans.setdefault(author, []).append(
                 RawSpan(pieces, quote if column != "text" and quote else None, row.line)
             )
-            spans.setdefault((name, author), []).append(_span(row, pieces))
+            spans.setdefault((name, author), []).append(
+                replace(_span(row, pieces), attributes=cells.attributes(row))
+            )
     for (name, author), given in spans.items():
         known[name].answers[author] = replace(known[name].answers[author], spans=tuple(given))
-    return texts.corpus(keep_names=True)
+    for name, text in known.items():
+        for author, answer in text.answers.items():
+            if values := cells.values(Subject.ITEM, (name, author)):
+                text.answers[author] = FIELD_VALUES.put(answer, [*answer.field_values, *values])
+    texts.declared = {field.name: field for field in cells.fields([Subject.SPAN])}
+    corpus = texts.corpus(keep_names=True)
+    return replace(corpus, fields=cells.fields([Subject.ITEM, Subject.RELATION]))
 
 
 def _holds_whole_text(row: Row) -> bool:
@@ -160,11 +168,8 @@ def _pieces(row: Row) -> tuple[Extent, ...]:
 
 
 def _span(row: Row, pieces: tuple[Extent, ...]) -> Span:
-    attributes = {
-        name.removeprefix(ATTRIBUTE_PREFIX): value for name, value in row.meta.items() if not _is_meta(name)
-    }
     return replace(
-        span_over(pieces, row["label"].strip(), attributes),
+        span_over(pieces, row["label"].strip()),
         note=row["note"],
         origin=row["origin"].strip(),
         unsure=is_yes(row["unsure"]),

@@ -19,7 +19,7 @@ from evalstudio.tasks.task import ScoringInput, Task
 if TYPE_CHECKING:
     import pandas
 
-_OPTIONAL = ("start", "end", "gold_label", "answer_label")
+_OPTIONAL = ("start", "end", "gold_label", "answer_label", "field")
 
 
 def item_table(comparison: Comparison, where: Where | None = None) -> Table:
@@ -63,6 +63,7 @@ def error_table(comparison: Comparison, where: Where | None = None) -> Table:
                 items.append(item)
     # Most tasks have no labels, and some no offsets.
     unused = [name for name in _OPTIONAL if not where and all(row[name] in (None, "") for row in records)]
+    unused += ["field"] * (not comparison.field_measures)
     records = [{name: cell for name, cell in row.items() if name not in unused} for row in records]
     return _with_metadata(records, items, ("dataset", "id", "system", "kind"))
 

@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.datasets import FieldType, Role, Settings
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
@@ -77,7 +77,9 @@ class ImportBuilder:
         reports: dict[int, FileReport] = {}
         for turn, index in enumerate(queue):
             progress(len(reports), len(sources), "Reading")
-            source = sources[index].with_options(settings=dict(self.settings))
+            source = sources[index].with_options(
+                settings=dict(self.settings), fields=tuple(self.fields.values())
+            )
             with addressing_replies(self.task, [source], self._several_files):
                 report = self._add_file(source, hints[index], may_wait=turn < len(sources) > 1)
             if report:
@@ -209,6 +211,11 @@ class ImportBuilder:
             self.labels.setdefault((label.kind, label.name), label)
         for new in corpus.all_fields:
             old = self.fields.get(new.name, new)
+            if (old.type, new.type) == (FieldType.CHOICE, FieldType.CHOICES) and old.subject is new.subject:
+                old = replace(old, type=new.type)
+                self._notes.append(
+                    f"The field {new.name} now takes several choices, as a file gives it several."
+                )
             self.fields[new.name] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
 
 

@@ -35,6 +35,7 @@ from evalstudio.project.scores.selection import (
 from evalstudio.project.scores.slices import LABEL, Indices, Where, describe
 from evalstudio.project.scores.verdict import ranked, verdict
 from evalstudio.store.store import Store
+from evalstudio.tasks.field_scoring import field_measures, field_warnings
 from evalstudio.tasks.task import ScoringInput, Task
 
 
@@ -88,6 +89,8 @@ class Comparison(ScoringScope):
         }
         counts = self._counts_by_metric.get("relation_f1")
         self._new_labels |= not relations.issubset(_labels(counts.measure) if counts else ())
+        # A field's measure depends on which values are in use, and on which systems give any.
+        self._new_labels |= bool(self.scoring.corpus.all_fields)
         self._edited = True
 
     def count(self, metrics: Sequence[str], progress: Progress = silent) -> None:
@@ -99,8 +102,9 @@ class Comparison(ScoringScope):
 
     def _choose_measures(self, scoring: ScoringInput, progress: Progress) -> None:
         """Ask the task for its measures, and count with those that are new."""
-        measures, clashes = choose_measures(self.task, reporting(scoring, progress))
-        keys = {measure: (_identity(measure), len(self.golds)) for measure in measures.values()}
+        of_fields = field_measures(self.task, reporting(scoring, progress))
+        measures, clashes = choose_measures(self.task, reporting(scoring, progress), of_fields)
+        keys = {measure: (measure.identity, len(self.golds)) for measure in measures.values()}
         for measure, key in keys.items():
             if key not in self._counts:
                 self._counts[key] = MeasureCounts(measure, len(self.items), len(self.systems), self._store)
@@ -110,13 +114,16 @@ class Comparison(ScoringScope):
         for unused in self._counts.keys() - keys.values():
             del self._counts[unused]
         self.scoring, self._counts_by_metric, self._clashes = scoring, counts, clashes
-        self.metrics = {metric.name: metric for metric in measures}
+        self.metrics, self.field_measures = {metric.name: metric for metric in measures}, of_fields
+        self.label_metrics = {metric.name: metric for measure in keys for metric in measure.label_metrics}
+        counts |= {m.name: self._counts[key] for measure, key in keys.items() for m in measure.label_metrics}
         self._edited, self._new_labels, self._unchecked = False, False, True
 
     def _fill(self, counts: Iterable[MeasureCounts], progress: Progress) -> None:
         wanted = self._included & self._has_gold[:, None]
         for measure_counts in dict.fromkeys(counts):
-            measure_counts.fill(wanted, self.cases, progress)
+            scored = np.array([system not in measure_counts.measure.unscored for system in self.systems])
+            measure_counts.fill(wanted if scored.all() else wanted & scored, self.cases, progress)
 
     def _settle(self, progress: Progress) -> None:
         """After edits, let the task look at the whole dataset again: a signature may depend on it."""
@@ -124,7 +131,7 @@ class Comparison(ScoringScope):
             self._choose_measures(self.scoring, progress)
 
     def counts(self, metric: str) -> MeasureCounts:
-        if metric not in self.metrics:
+        if metric not in self._counts_by_metric:
             raise InputError(
                 f"{metric!r} is not among the metrics scored",
                 remedy=f"Choose from {listed(list(self.metrics), 40)}.",
@@ -169,7 +176,7 @@ class Comparison(ScoringScope):
             scoring = reporting(self.scoring, progress)
             self._warnings = [
                 *map(Note, () if self.lacks_gold else self.task.warnings(scoring)),
-                *(Note(text, urgent=True) for text in favoured(scoring)),
+                *(Note(text, urgent=True) for text in (*favoured(scoring), *field_warnings(scoring))),
                 *map(Note, [*load_entry_points(), *self._clashes]),
             ]
             self._unchecked = False
@@ -222,7 +229,8 @@ class Comparison(ScoringScope):
             for value, group in self.fields.groups(field, indices, most_slices).items()
         }
         inference = self.inference(baseline, test, progress)
-        how = (names(metrics) or list(self.metrics), where, inference, intervals)
+        of_labels = self.label_metrics if labels and not self.scoring.metrics else ()
+        how = (names(metrics) or [*self.metrics, *of_labels], where, inference, intervals)
         rows = (
             self._rows(ALL, indices, *how, whole=ALL in fields, labels=labels)
             if ALL in fields or labels
@@ -285,7 +293,10 @@ class Comparison(ScoringScope):
                 score = estimates.score(
                     row, column, self.dataset, system, part, signature=signature, partial=bool(partial[row])
                 )
-                reason = self.metrics[metric].undefined if sizes[row] else "no item is scored"
+                meaning = self.metrics.get(metric) or self.label_metrics[metric]
+                reason = meaning.undefined if sizes[row] else "no item is scored"
+                if system in self.counts(metric).measure.unscored:
+                    reason = f"{system} gives no value for {meaning.field}"
                 rows.append(replace(score, reason=reason) if score.value is None else score)
         return rows
 
@@ -302,7 +313,9 @@ class Comparison(ScoringScope):
         self.require_items(where)
         rows = self.rows(by, where, baseline, test, progress=progress)
         sentence = self.verdict(None, where, test, known=rows, progress=progress)
-        return Results(rows, self.notes(where), dict(self.metrics), [sentence] if sentence else [])
+        return Results(
+            rows, self.notes(where), self.metrics | self.label_metrics, [sentence] if sentence else []
+        )
 
     def verdict(
         self,
@@ -400,8 +413,3 @@ def _failures(counts: Sequence[MeasureCounts], indices: Indices) -> list[InputEr
 
 def _labels(measure: Measure) -> tuple[str, ...]:
     return tuple(measure.by_label(np.ones(measure.width)))
-
-
-def _identity(measure: Measure) -> Hashable:
-    """Equal for two measures that give the same counts."""
-    return type(measure), measure.signature, measure.width, measure.metrics, _labels(measure)

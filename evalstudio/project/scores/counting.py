@@ -189,7 +189,9 @@ class MeasureCounts:
     ) -> Estimates:
         chosen = slice(None) if systems is None else list(systems)
         totals = self.totals(indices)[chosen]
-        columns: list[tuple[str | None, str]] = [(None, name) for name in metrics if whole]
+        meanings = {metric.name: metric for metric in (*self.measure.metrics, *self.measure.label_metrics)}
+        overall = [name for name in metrics if whole and meanings[name] not in self.measure.label_metrics]
+        columns: list[tuple[str | None, str]] = [(None, name) for name in overall]
         size = self.measure.size
         sizes = [[_or(size(name, row), len(indices)) for row in totals] for _, name in columns]
         for label, breakdown in (self.measure.by_label(totals) if labels else {}).items():
@@ -205,7 +207,6 @@ class MeasureCounts:
             values[:] = np.nan
         low, high, p, gap_low, gap_high = np.full((5, *values.shape), np.nan)
         if inference and len(indices) > 1:
-            meanings = {metric.name: metric for metric in self.measure.metrics}
             counts = self.counts if len(indices) == len(self.counts) else self.counts[indices]
             low, high, p, gap_low, gap_high = inference.run(
                 indices, counts[:, chosen], statistic, [meanings[name] for _, name in columns]

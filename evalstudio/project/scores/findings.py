@@ -1,11 +1,10 @@
 """Where each system agrees with the gold and where it departs, item by item."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import product
 
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import MATCH, Finding
-from evalstudio.metrics.measure import Case
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.selection import NO_GOLD, NothingToScore
 from evalstudio.project.scores.slices import Indices
@@ -25,6 +24,8 @@ class Findings:
         self.comparison = comparison
         self._undirected = comparison.scoring.corpus.undirected
         self._kept: dict[str | None, list[Sequence[Finding] | None]] = {}
+        self._field_measures: list[Hashable] = []
+        """The identities of those that the kept findings came from."""
 
     def forget(self, indices: Sequence[int]) -> None:
         for kept, index in product(self._kept.values(), indices):
@@ -40,6 +41,8 @@ class Findings:
         comparison = self.comparison
         if comparison.lacks_gold:
             raise NothingToScore(NO_GOLD)
+        if (identities := [each.identity for each in comparison.field_measures]) != self._field_measures:
+            self._field_measures, self._kept = identities, {}
         position = None if system is None else comparison.position(system)
         kept = self._kept[system] = self._kept.pop(system, []) or [None] * len(comparison.items)
         if len(self._kept) > _SYSTEMS_KEPT:
@@ -48,16 +51,21 @@ class Findings:
         missing = [index for index in wanted if kept[index] is None]
         for done, index in enumerate(missing):
             progress(done, len(missing), "Finding errors")
-            kept[index] = (
-                self._shared(index) if position is None else self._find(comparison.case(index, position))
-            )
+            kept[index] = self._shared(index) if position is None else self._find(index, position)
         return [(index, finding) for index in wanted for finding in kept[index] or ()]
 
-    def _find(self, case: Case) -> Sequence[Finding]:
+    def _find(self, index: int, position: int) -> Sequence[Finding]:
         comparison = self.comparison
+        case, system = comparison.case(index, position), comparison.systems[position]
         return (
             *comparison.task.findings(case, comparison.settings),
             *relation_findings(case, self._undirected),
+            *(
+                f
+                for each in comparison.field_measures
+                if system not in each.unscored
+                for f in each.findings(case)
+            ),
         )
 
     def _shared(self, index: int) -> Sequence[Finding]:
@@ -66,7 +74,7 @@ class Findings:
             case = self.comparison.case(index, position)
             if not self.comparison.task.answered(case.answer):
                 return ()  # A missing answer does not suggest that the gold is wrong.
-            errors = [finding for finding in self._find(case) if finding.kind != MATCH]
+            errors = [finding for finding in self._find(index, position) if finding.kind != MATCH]
             shared = errors if shared is None else list(filter(set(errors).__contains__, shared))
             if not shared:
                 return ()

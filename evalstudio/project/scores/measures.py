@@ -1,5 +1,6 @@
 """The measures that give the metrics asked for: the task's own, and the user's goodness functions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.core.errors import InputError
@@ -7,16 +8,24 @@ from evalstudio.core.scores import Metric
 from evalstudio.metrics.goodness import GoodnessMeasure, goodness_for
 from evalstudio.metrics.measure import Measure
 from evalstudio.project.scores.selection import NO_GOLD, NothingToScore, listed
+from evalstudio.tasks.field_scoring import field_measures, field_warnings
 from evalstudio.tasks.task import ScoringInput, Task
 
 
-def choose_measures(task: Task, scoring: ScoringInput) -> tuple[dict[Metric, Measure], list[str]]:
+def choose_measures(
+    task: Task, scoring: ScoringInput, of_fields: Sequence[Measure]
+) -> tuple[dict[Metric, Measure], list[str]]:
     """Each metric with its measure, and notes on the goodness functions that had to be left out."""
     functions = {goodness.metric.name: goodness for goodness in goodness_for(task.name)}
     built_in = [name for name in scoring.metrics if name not in functions]
     if built_in and _lacks_gold(task, scoring):
         raise NothingToScore(NO_GOLD)
     measures = [] if _lacks_gold(task, scoring) else list(task.measures(replace(scoring, metrics=built_in)))
+    measures += of_fields
+    if not (measures or functions or _lacks_gold(task, scoring)):
+        raise NothingToScore(
+            " ".join(["No field has values from both the gold and a system.", *field_warnings(scoring)])
+        )
     task_metrics = [*task.extra_metrics, *(metric for measure in measures for metric in measure.metrics)]
     clashes = sorted(functions.keys() & {metric.name for metric in task_metrics})
     for name in filter(scoring.metrics.__contains__, clashes):
@@ -40,7 +49,8 @@ def available_metrics(task: Task, scoring: ScoringInput) -> dict[str, Metric]:
     """Every metric that can be asked for, the usual ones first."""
     metrics: dict[str, Metric] = {}
     if not _lacks_gold(task, scoring):
-        usual = [m for measure in task.measures(replace(scoring, metrics=())) for m in measure.metrics]
+        measures = [*task.measures(replace(scoring, metrics=())), *field_measures(task, scoring)]
+        usual = [metric for measure in measures for metric in measure.metrics]
         metrics = {metric.name: metric for metric in (*usual, *task.extra_metrics)}
     for goodness in goodness_for(task.name):
         metrics.setdefault(goodness.metric.name, goodness.metric)

@@ -28,7 +28,7 @@ def verdict(rows: Sequence[Score], metric: Metric, noun: str, documents: int = 0
     rows = [row for row in rows if row.value is not None]
     if not rows:
         return ""
-    best, items = rows[0], counted_in(rows[0].n, noun, documents)
+    best, items = rows[0], counted_in(rows[0].n, metric.noun or noun, documents)
     if len(rows) == 1:
         interval = shown_interval(best.ci_low, best.ci_high, metric)
         within = f" (95% interval: {interval})" if interval else ""

@@ -31,6 +31,9 @@ def gold_errors(source: AutomaticScores) -> ViewContent:
 def _browser(source: AutomaticScores, system: str | None) -> ViewContent:
     comparison, query, subset = source.comparison, source.query, source.query.subset
     findings = source.findings.of(system, source.subset_indices, source.progress)
+    if subset.system:
+        # The number that was clicked is about one field, or about none.
+        findings = [pair for pair in findings if pair[1].field == source.metric.field]
     if subset.label is not None:
         findings = [pair for pair in findings if subset.label in (pair[1].gold_label, pair[1].answer_label)]
     if subset.cell is not None:
@@ -51,7 +54,9 @@ def _browser(source: AutomaticScores, system: str | None) -> ViewContent:
         item = comparison.items[index]
         # The label goes first, so that sorting gathers each label's errors.
         sides = ((finding.gold_label, finding.gold), (finding.answer_label, finding.answer))
-        texts = [(f"{label}: {text}" if label else text)[:2000] for label, text in sides]
+        texts = [
+            (f"{label}: {text}" if label and not finding.field else text)[:2000] for label, text in sides
+        ]
         return [item_name(item, index), finding.kind, *texts, in_context(item.text, finding)]
 
     chosen = arranged(source, findings, columns, cells)

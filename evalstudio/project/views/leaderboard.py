@@ -82,7 +82,8 @@ def slices(source: ScoreSource) -> ViewContent:
     query, metric, fields = source.query, source.metric, source.slice_fields
     field = query.by if query.by in fields else fields[0]
     by_label = field == LABEL and bool(source.labels)
-    rows = _in_order(source, source.rows(field, () if by_label else [metric.name]))
+    metrics = source.label_metrics if by_label else source.metrics
+    rows = _in_order(source, source.rows(field, list(metrics) if by_label else [metric.name]))
     blocks: list[Block] = []
     if not by_label and (count := len(source.fields.groups(field, source.indices))) > MOST_SLICES:
         blocks.append(
@@ -93,11 +94,17 @@ def slices(source: ScoreSource) -> ViewContent:
         lacking = f"{metric.title} has no value for a single {field}"
         if not present:
             return source.content([Paragraph(f"{lacking}.")], by=field)
-        metric = source.metrics[source.headline if source.headline in present else rows[0].metric]
-        blocks.append(Paragraph(f"{lacking}, so this shows {metric.title}."))
+        chosen_field = metric.field
+        metric = metrics[source.headline if source.headline in present else rows[0].metric]
+        if not chosen_field or chosen_field != metric.field:
+            blocks.append(Paragraph(f"{lacking}, so this shows {metric.title}."))
+    # A click chooses the metric, which cannot be one that only labels have.
+    clicked = next(m.name for m in (source.metric, *source.metrics.values()) if m.field == metric.field)
 
     def target(score: Score) -> Subset:
-        return Subset.of_slice(score.system, score.metric, score.slice, field, by_label)
+        return Subset.of_slice(
+            score.system, clicked if metric.field else score.metric, score.slice, field, by_label
+        )
 
     chosen = [row for row in rows if row.metric == metric.name]
     plot = query.plot or ("intervals" if len(chosen) <= _MOST_MARKS else "heat")
@@ -105,7 +112,7 @@ def slices(source: ScoreSource) -> ViewContent:
         slices_map(chosen, metric, field, target)
         if plot == "heat"
         else slices_plot(chosen, metric, field, source.colours, target),
-        scores_listing(rows, metric, source.metrics, field, source.columns(field), target),
+        scores_listing(rows, metric, metrics, field, source.columns(field), target),
     ]
     return source.content(blocks, by=field, plot=plot)
 
@@ -114,7 +121,8 @@ def labels(source: AutomaticScores) -> ViewContent:
     """The slices by label, with one system's confusion matrix before their table."""
     source.query = replace(source.query, by=LABEL, plot="heat")
     blocks = list(slices(source).blocks)
-    blocks.insert(max(1, len(blocks) - 1), confusion_map(source))
+    if (matrix := confusion_map(source)).tiles:
+        blocks.insert(max(1, len(blocks) - 1), matrix)
     return source.content(blocks, system=source.system)
 
 
@@ -122,16 +130,22 @@ def confusion_map(source: AutomaticScores) -> HeatMap:
     system = source.system
     findings = source.findings.of(system, source.indices, source.progress)
     cells: Counter[tuple[str, str]] = Counter()
-    for key, count in Counter([(f.gold_label, f.answer_label, f.kind) for _, f in findings]).items():
+    metric = source.labelled_metric
+    kinds = [(f.gold_label, f.answer_label, f.kind) for _, f in findings if f.field == metric.field]
+    for key, count in Counter(kinds).items():
         cells[confusion_cell(*key)] += count
     del cells[NOTHING, NOTHING]
     # Spans and relations are never taken for each other, so the chosen metric says whose matrix this is.
-    counted = (source.comparison.labels_of(name) for name in (source.metric.name, *source.metrics))
-    shown = next(filter(None, counted), ())
+    shown = source.comparison.labels_of(metric.name)
     others = set(source.labels).difference(shown)
     cells = Counter({cell: count for cell, count in cells.items() if others.isdisjoint(cell)})
     golds = [*sorted({gold for gold, _ in cells}.union(shown) - {NOTHING}), NOTHING]
     answers = [*golds, *sorted({answer for _, answer in cells}.difference(golds))]
+    if metric.field:
+        # A field's values keep their order, and one that a system made up is only a column.
+        in_gold, given = ({cell[side] for cell in cells} for side in (0, 1))
+        golds = [label for label in (*shown, NOTHING) if label in in_gold]
+        answers = [*golds, *(label for label in (*shown, NOTHING) if label in given - in_gold)]
     tiles = []
     for row, gold in enumerate(golds):
         total = sum(cells[gold, answer] for answer in answers)
@@ -139,9 +153,10 @@ def confusion_map(source: AutomaticScores) -> HeatMap:
             about = f"gold: {gold}, answer: {answer}"
             if count := cells[gold, answer]:
                 tip = f"{system}\n{about}\n{count:,} of the {total:,} in this row ({count / total:.1%})"
-                subset = Subset(system, cell=(gold, answer), about=about)
+                subset = Subset(system, metric.name, cell=(gold, answer), about=about)
                 tiles.append(Tile(row, column, count / total, f"{count:,}", tip, subset))
             else:
                 tiles.append(Tile(row, column, None, tip=f"{system}\n{about}\nNone"))
-    title = f"Confusion matrix of {system}, shaded by share of the row"
+    whose = f"{system} for {metric.field}" if metric.field else system
+    title = f"Confusion matrix of {whose}, shaded by share of the row"
     return HeatMap(title, "gold", f"answer of {system}", golds, answers, tiles)

@@ -66,6 +66,11 @@ class ScoreSource(ABC):
         return self.metrics.get(self.query.metric) or self.metrics[self.headline]
 
     @property
+    def label_metrics(self) -> Mapping[str, Metric]:
+        """What a table by label shows."""
+        return self.metrics
+
+    @property
     def system(self) -> str:
         return self.query.system if self.query.system in self.order else self.order[0]
 
@@ -125,10 +130,27 @@ class AutomaticScores(ScoreSource):
         return sentence, comparison.coverage(where), notes
 
     def columns(self, field: str) -> Columns:
+        noun = self.metric.noun if field != LABEL else ""
+        size = f"{noun.capitalize()}s" if noun else ""
+        tips = {size: f"How many {noun}s the score rests on: those that the gold has too."} if noun else {}
         if len(self.comparison.systems) < 2:
-            return Columns()
+            return Columns(size=size, tips=tips)
         baseline = self.query.choices.baseline or self.comparison.systems[0]
-        return Columns(baseline=baseline, tests=(P, P_ADJUSTED) if field == ALL else (P_ADJUSTED,))
+        return Columns((P, P_ADJUSTED) if field == ALL else (P_ADJUSTED,), baseline, size=size, tips=tips)
+
+    @cached_property
+    def labelled_metric(self) -> Metric:
+        """The chosen metric, or else the first that has labels. It says whose labels are shown."""
+        metrics = (self.metric, *self.metrics.values())
+        return next((metric for metric in metrics if self.comparison.labels_of(metric.name)), self.metric)
+
+    @property
+    def label_metrics(self) -> Mapping[str, Metric]:
+        """Each field has labels of its own, which are shown apart from all others."""
+        if not self.labelled_metric.field:
+            return {name: metric for name, metric in self.metrics.items() if not metric.field}
+        measure = self.comparison.counts(self.labelled_metric.name).measure
+        return {metric.name: metric for metric in measure.label_metrics}
 
     @cached_property
     def order(self) -> list[str]:

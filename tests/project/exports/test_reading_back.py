@@ -31,6 +31,7 @@ def texts(project, dataset):
     [
         ("ner", "f1"),
         ("coref", "conll_f1"),
+        ("labels", "macro_f1"),
         ("translation", "chrf"),
         ("pairs", "surprisal_difference"),
         ("answers", "token_f1"),

@@ -1,0 +1,1 @@
+"""Labels and other values for whole items."""

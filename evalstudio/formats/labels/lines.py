@@ -1,0 +1,118 @@
+"""Files with a line for each item: its label, or its text."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.core.datasets import FieldType, Layer, Subject
+from evalstudio.core.errors import Reply
+from evalstudio.core.items import Item
+from evalstudio.formats.field_columns import field_cell
+from evalstudio.formats.files.records import as_text
+from evalstudio.formats.files.shapes import is_plain_text
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.format import Evidence, Format, Written, count_notes
+from evalstudio.formats.labels.cells import TYPE_KEYS, TYPE_TITLES, listed_labels, read_cells, type_key
+from evalstudio.formats.labels.item_fields import UNNAMED_FIELD, item_values, with_item_fields
+from evalstudio.formats.labels.table import is_label_header, without_blank_answers
+
+_FIGURES = re.compile(r"[-+0-9.,;eE\s]+")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_MOST_WORDS = 4
+
+
+def _is_json_list(source: Source) -> bool:
+    """Whether the file is one list, with a label or a list of labels for each item."""
+    values = [value for _, value in source.head_records]
+    flat = (element for value in values for element in (value if isinstance(value, list) else [value]))
+    is_one_list = source.suffix == ".json" and source.head.lstrip().startswith("[")
+    return is_one_list and bool(values) and not any(isinstance(element, list | dict) for element in flat)
+
+
+def _cells(source: Source, head: bool = False) -> list[tuple[int, str]]:
+    if _is_json_list(source):
+        return [(line, as_text(value)) for line, value in (source.head_records if head else source.records)]
+    lines = source.head_lines if head else source.lines
+    if source.suffix in (".csv", ".jsonl"):
+        lines = [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(line)) else line for line in lines]
+    return list(enumerate(lines, 1))
+
+
+def _look_like_labels(source: Source, cells: Sequence[str]) -> bool:
+    known = {value.casefold() for field in source.options.fields for value in field.values}
+    if all(_FIGURES.fullmatch(c) or listed_labels(c) is not None or c.casefold() in known for c in cells):
+        return True
+    return 2 * len(set(cells)) <= len(cells) and median(len(cell.split()) for cell in cells) <= _MOST_WORDS
+
+
+def _look_like_texts(source: Source, cells: Sequence[str]) -> bool:
+    if any(field.type is FieldType.TEXT for field in source.options.fields) or source.options.columns:
+        return False
+    return 2 * len(set(cells)) > len(cells) and median(len(cell.split()) for cell in cells) > _MOST_WORDS
+
+
+def _evidence(source: Source) -> Evidence:
+    cells = [cell.strip() for _, cell in _cells(source, head=True) if cell.strip()]
+    if not cells or (is_label_header(source, cells[0]) and cells[0] not in cells[1:]):
+        return Evidence.NONE
+    is_list = _is_json_list(source) or all(c.startswith("[") and listed_labels(c) is not None for c in cells)
+    is_column = not any(re.search(r"[,;\t{]", cell) for cell in cells)
+    # Above a column of labels, a word that never comes again may be a header.
+    is_headless = is_column and (cells[0] in cells[1:] or bool(_FIGURES.fullmatch(cells[0])))
+    if is_list or ((is_plain_text(source) or is_headless) and _look_like_labels(source, cells)):
+        return Evidence.PARTIAL
+    return Evidence.PLAIN if is_plain_text(source) else Evidence.NONE
+
+
+def _read(source: Source) -> Corpus:
+    options, cells = source.options, _cells(source)
+    filled, numbers = [cell.strip() for _, cell in cells if cell.strip()], [line for line, _ in cells]
+    if not filled:
+        return Corpus()
+    is_meant = (options.role or options.layer or options.columns) and not _look_like_texts(source, filled)
+    if not (is_meant or _look_like_labels(source, filled)):
+        while not cells[-1][1].strip():
+            cells.pop()
+        return Corpus([Item(text) for _, text in cells], lines=numbers[: len(cells)])
+    chosen = next((TYPE_KEYS[key] for key in options.columns if key in TYPE_KEYS), None)
+    values, evidence = read_cells(source, cells, chosen, _reply)
+    answers = [Answer(field_values=item_values({UNNAMED_FIELD: given})) for given in values]
+    corpus = Corpus([Item("")] * len(cells), [LayerAnswers(Layer(), answers)], lines=numbers)
+    return without_blank_answers(with_item_fields(source, corpus, {UNNAMED_FIELD: evidence}))
+
+
+def _reply(type: FieldType) -> Reply:
+    return Reply(TYPE_TITLES[type], "column", f"{type_key(type)}=1")
+
+
+def _write(corpus: Corpus) -> Written:
+    fields = [field for field in corpus.fields if field.subject is Subject.ITEM]
+    if not (corpus.layers and fields):
+        return Written("".join(" ".join(item.text.splitlines()) + "\n" for item in corpus.items))
+    answers, field = corpus.first_answers, fields[0]
+    cells = [field_cell(field, [v.value for v in a.field_values if v.field == field.name]) for a in answers]
+    losses = {
+        f"Fields left out, since a line holds only {field.name}": len(fields) - 1,
+        "Items without an answer, which are blank lines": sum(answer is NO_ANSWER for answer in answers),
+        "Unfinished answers, which will read as done": sum(
+            bool(a.field_values) and not a.done for a in answers
+        ),
+        "Values whose line breaks became spaces": sum(len(cell.splitlines()) > 1 for cell in cells),
+    }
+    return Written("".join(" ".join(cell.splitlines()) + "\n" for cell in cells), count_notes(losses))
+
+
+LABEL_LINES = Format(
+    "lines",
+    "A label, or a text, on each line",
+    (".txt",),
+    _evidence,
+    _read,
+    _write,
+    columns=tuple(TYPE_KEYS),
+    column_choices=lambda source, key: {"1": "Each line"},
+    bare=True,
+    plain=True,
+)
