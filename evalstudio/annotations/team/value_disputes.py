@@ -1,6 +1,5 @@
 """What a dataset's fields mean for disputes about their values."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +8,9 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
 from evalstudio.annotations.team.attributes import attributes_as_values, every_value
 from evalstudio.annotations.team.disputes import Alternative, Dispute, Vote
-from evalstudio.annotations.team.ratings import written
 from evalstudio.core.datasets import Field, FieldType
+from evalstudio.core.errors import InputError
+from evalstudio.core.text.typed_numbers import number_spelling
 
 _Question = tuple[str, int | None, str]
 
@@ -25,8 +25,8 @@ def comparable(field: Field | None, value: str) -> str:
     if field is None or field.type is not FieldType.NUMBER:
         return value
     try:
-        return written(number + 0.0) if math.isfinite(number := float(value)) else value
-    except ValueError:
+        return number_spelling(value)
+    except InputError:
         return value
 
 

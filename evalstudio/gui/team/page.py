@@ -43,7 +43,9 @@ from evalstudio.project.views.team import agreement_blocks, progress_listing
 
 _STATUSES = {"Done": Status.DONE, "Started": Status.IN_PROGRESS, "Flagged": Status.FLAGGED}
 _FEW = 8
-_GAP = "How many annotations two people differ in, or how far apart their verdicts are, on average."
+_GAP = (
+    "How many spans, links, relations and values two people differ in, or how far apart their verdicts are."
+)
 
 
 class TeamPage(Page):
@@ -59,7 +61,11 @@ class TeamPage(Page):
         )
         self._export = bind(self, "team.export", self._ask_to_export)
 
-        self.measure, self.part, self.pair = Choice("Measure"), Choice("Label or protocol"), Choice("Pair")
+        self.measure, self.part, self.pair = (
+            Choice("Measure"),
+            Choice("Label, field or protocol"),
+            Choice("Pair"),
+        )
         for choice in (self.measure, self.part, self.pair):
             choice.chosen.connect(self._show)
         self.unit = UnitChoice(session)

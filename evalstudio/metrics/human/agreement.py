@@ -4,8 +4,8 @@ Every function takes `weights`, with a row for each resample that says how often
 returns a value for each row, NaN where it is undefined. A row of ones gives the estimate itself.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -45,6 +45,21 @@ COEFFICIENTS = {
         _coefficient("alpha_interval", "Interval α", "Krippendorff's α over differences between ratings."),
         _coefficient("alpha_ratio", "Ratio α", "Krippendorff's α over ratios between ratings."),
         _coefficient(
+            "alpha_masi",
+            "MASI α",
+            "Krippendorff's α for several choices, where overlapping sets agree in part.",
+        ),
+        replace(
+            _coefficient(
+                "alpha_unitizing",
+                "Unitizing α",
+                "Krippendorff's α for spans, where near edges agree in part.",
+            ),
+            undefined="nobody marked anything",
+            limits=(-np.inf, 1),
+        ),
+        Metric("exact_agreement", "Same answer", "How often two people give the very same, chance included."),
+        _coefficient(
             "token_kappa", "Token κ", "Cohen's κ over the labels that two people put on each token."
         ),
     )
@@ -69,6 +84,12 @@ class RatingMatrix:
     def shared(self, first: int, second: int) -> NDArray[np.bool_]:
         both: NDArray[np.bool_] = (self.codes[:, first] != MISSING) & (self.codes[:, second] != MISSING)
         return both
+
+    def of_pair(self, first: int, second: int) -> "RatingMatrix":
+        """Two raters' ratings of what both rated."""
+        rows = self.shared(first, second)
+        copies = None if self.copies is None else self.copies[rows]
+        return RatingMatrix(self.codes[rows][:, [first, second]], self.positions, self.units[rows], copies)
 
     @property
     def counts(self) -> Codes:
@@ -125,13 +146,13 @@ def fleiss_kappa(ratings: RatingMatrix, weights: Array) -> Array:
 
 def krippendorff_alpha(ratings: RatingMatrix, weights: Array, level: str) -> Array:
     """Alpha at the `nominal`, `ordinal`, `interval` or `ratio` level of measurement."""
-    first, second, coincidences, totals = _coincidences(ratings, weights)
     positions = ratings.positions
+    if level == "ratio":
+        table = ratio(positions[:, None] - positions, positions[:, None] + positions, 0.0) ** 2
+        return weighted_alpha(ratings, weights, table)
+    first, second, coincidences, totals = _coincidences(ratings, weights)
     if level == "nominal":
         distances, expected = first != second, _between(totals, totals, positions, 0)
-    elif level == "ratio":
-        table = ratio(positions[:, None] - positions, positions[:, None] + positions, 0.0) ** 2
-        distances, expected = table[first, second], (totals @ table * totals).sum(axis=1)
     else:
         if level == "ordinal":
             # The ordinal distance is the interval distance between mean ranks.
@@ -140,6 +161,29 @@ def krippendorff_alpha(ratings: RatingMatrix, weights: Array, level: str) -> Arr
         expected = _between(totals, totals, positions, 2)
     observed = (coincidences * distances).sum(axis=1)
     return 1 - ratio(observed * (totals.sum(axis=1) - 1), expected)
+
+
+def weighted_alpha(ratings: RatingMatrix, weights: Array, distances: Array) -> Array:
+    """Alpha with a table of the distances between categories."""
+    first, second, coincidences, totals = _coincidences(ratings, weights)
+    observed, expected = coincidences @ distances[first, second], (totals @ distances * totals).sum(axis=1)
+    return 1 - ratio(observed * (totals.sum(axis=1) - 1), expected)
+
+
+def masi_distances(sets: Sequence[Collection[str]]) -> Array:
+    """Passonneau's (2006): 1 - Jaccard's index, scaled by 2/3 if one set holds the other and else by 1/3."""
+    members = sorted(set[str]().union(*sets))
+    has = np.array([[member in each for member in members] for each in sets], np.float64, ndmin=2)
+    shared, sizes = has @ has.T, has.sum(axis=1)
+    monotonicity = (1 + (shared == sizes) * 1.0 + (shared == sizes[:, None])) / 3
+    distances: Array = 1 - ratio(shared, sizes + sizes[:, None] - shared, 1.0) * monotonicity
+    return distances
+
+
+def exact_agreement(ratings: RatingMatrix, weights: Array) -> Array:
+    """The share of the pairs of ratings that are the same, with each rating counting once, as in alpha."""
+    *_, unlike, totals = _coincidences(ratings, weights)
+    return 1 - ratio(unlike.sum(axis=1), totals.sum(axis=1))
 
 
 def _coincidences(ratings: RatingMatrix, weights: Array) -> tuple[Codes, Codes, Array, Array]:

@@ -19,14 +19,17 @@ from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.scoring import Choices, Scored, each_scored
-from evalstudio.project.scores.selection import names, settings_for
+from evalstudio.project.scores.selection import NothingToScore, names, settings_for
 from evalstudio.project.scores.slices import LABEL, filtered
+from evalstudio.project.teamwork.adjudicating import annotators
+from evalstudio.project.teamwork.agreement import compare_annotators
 from evalstudio.project.views.figures import meaning
 from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
 from evalstudio.project.views.leaderboard import confusion_map, leaderboard, slices
 from evalstudio.project.views.query import Query
 from evalstudio.project.views.sources import AutomaticScores, HumanScores
+from evalstudio.project.views.team import score_listing
 from evalstudio.report.page import Chapter, Section, page
 from evalstudio.store.store import Store
 from evalstudio.tasks.ranking import rank_corpus
@@ -59,6 +62,7 @@ def report(
     def add_chapter(scored: Scored) -> None:
         size = counted(len(scored.corpus.items), scored.task.noun(scored.corpus.items))
         sections = list(_sections(scored, examples, progress))
+        sections[-2:-2] = _agreement(store, scored, progress)
         command = provenance.command(store.path.name, scored)
         chapters.append(Chapter(scored.dataset, f"{scored.task.title}, {size}", sections, command))
 
@@ -79,6 +83,20 @@ def _sections(scored: Scored, examples: bool, progress: Progress) -> Iterator[Se
     results = scored.results
     yield Section("Every score, with its interval", [_every_score(results)], folded=True)
     yield Section("How the numbers were made", [_signatures(results), provenance.inputs(scored.corpus)])
+
+
+def _agreement(store: Store, scored: Scored, progress: Progress) -> list[Section]:
+    """How far the annotators agree on the whole dataset, if two of them have shared any work."""
+    if len(annotators(store, scored.dataset)) < 2:
+        return []
+    try:
+        resampling = scored.choices.resampling or USUAL
+        agreement = compare_annotators(store, scored.dataset, resampling=resampling, progress=progress)
+    except NothingToScore:
+        return []
+    notes = ["The filter does not apply here."] * bool(scored.choices.where) + [*agreement.results.notes]
+    blocks: list[Block] = [score_listing(agreement, ""), Paragraph(" ".join(dict.fromkeys(notes)))]
+    return [Section("Agreement among annotators", [*blocks, _signatures(agreement.results)])]
 
 
 def _automatic(

@@ -19,8 +19,10 @@ from evalstudio.metrics.units import Units, documents_of
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.scores.selection import Names, NothingToScore, listed, names
 from evalstudio.project.teamwork.coefficients import pair_name
+from evalstudio.project.teamwork.field_agreement import field_agreement
 from evalstudio.project.teamwork.judge_agreement import among_judges
 from evalstudio.project.teamwork.span_agreement import differences, task_agreement, token_agreement
+from evalstudio.project.teamwork.unitizing_agreement import unitizing_agreement
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
@@ -104,13 +106,20 @@ def _among_annotators(
     ]
     if SPANS in scheme and CHAINS not in scheme and any(a.spans for p in corpus.layers for a in p.answers):
         parts.append(token_agreement(corpus, dataset, resampling, units))
+        parts.append(unitizing_agreement(corpus, dataset, resampling, units))
+    parts.append(field_agreement(corpus, scheme, dataset, resampling, units))
+    if not (results := joined(parts)).rows:
+        raise NothingToScore(f"The items of {dataset} that two people have finished hold nothing to compare.")
     gaps = [
         {
-            pair_name(a.layer.name, b.layer.name): float(differences(a.answers[index], b.answers[index]))
+            pair_name(a.layer.name, b.layer.name): float(
+                differences(a.answers[index], b.answers[index], scheme)
+            )
             for a, b in combinations(corpus.layers, 2)
             if a.answers[index].done and b.answers[index].done
         }
         for index in range(len(shared))
     ]
     raters = [person.layer.name for person in people]
-    return Agreement(joined(parts), raters, most_disputed(corpus.items, gaps, {}), task.headline)
+    headline = task.headline if task.headline in results.metrics else results.rows[0].metric
+    return Agreement(results, raters, most_disputed(corpus.items, gaps, {}), headline)

@@ -66,6 +66,8 @@ class Estimator:
     template: Score
     resampling: Resampling
     units: Units
+    unshared: str = NOTHING_SHARED
+    """Why two raters may have rated nothing in common."""
 
     def kappas(self, power: int = 0) -> list[Score]:
         """Cohen's kappa for each pair and, with several pairs, over all of them."""
@@ -86,6 +88,19 @@ class Estimator:
             rows.append(replace(pooled, signature=f"pairs:pooled|{pooled.signature}"))
         return rows
 
+    def by_pair(self, coefficient: Callable[[RatingMatrix, Array], Array]) -> list[Score]:
+        """A coefficient for each pair and, with several pairs, for all raters together."""
+        ratings, raters = self.ratings, self.raters
+        groups = {pair_name(raters[a], raters[b]): ratings.of_pair(a, b) for a, b in ratings.pairs}
+        groups |= {EVERYONE: ratings} if len(groups) > 1 else {}
+        met = {name: group for name, group in groups.items() if len(group.codes)}
+        values = self._resampled(lambda weights: np.array([coefficient(g, weights) for g in met.values()]))
+        by_name = dict(zip(met, values, strict=False))
+        return [
+            replace(self, ratings=group)._row(name, by_name.get(name, np.array([np.nan])), group.counts > 1)
+            for name, group in groups.items()
+        ]
+
     def overall(self, coefficient: Callable[[RatingMatrix, Array], Array]) -> Score:
         values = self._resampled(lambda weights: coefficient(self.ratings, weights))
         return self._row(EVERYONE, values, self.ratings.counts > 1)
@@ -99,7 +114,7 @@ class Estimator:
         signature = f"{self.template.signature}|{self.resampling.signature(self.units)}"
         row = replace(self.template, system=system, n=n, signature=signature)
         if not n:
-            return replace(row, reason=NOTHING_SHARED)
+            return replace(row, reason=self.unshared)
         metric = COEFFICIENTS[row.metric]
         return estimated(row, metric, values, ratings.effective_units(used), metric.undefined)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.team.differences import count_differences
 from evalstudio.core.progress import Progress
 from evalstudio.core.results import Results
@@ -80,12 +81,12 @@ def token_agreement(corpus: Corpus, dataset: str, resampling: Resampling, units:
     return Results(rows, metrics={"token_kappa": COEFFICIENTS["token_kappa"]})
 
 
-def differences(one: Answer, other: Answer) -> int:
+def differences(one: Answer, other: Answer, scheme: Scheme) -> int:
     """In what they mark, in their words' heads and relations, and in their texts."""
     trees = sum(
         a.head != b.head or a.deprel != b.deprel for a, b in zip(one.words, other.words, strict=False)
     )
-    return count_differences(one, other) + trees + (one.texts != other.texts)
+    return count_differences(one, other, scheme) + trees + (one.texts != other.texts)
 
 
 def _measure_rows(

@@ -109,7 +109,13 @@ def score_listing(agreement: Agreement, pair: str) -> Listing:
     table = Table(columns, cells)
     if all(row.slice == ALL for row in rows):
         table = Table((columns[0], *columns[2:]), [(name, *rest) for name, _, *rest in cells])
-    return Listing(title, table, {}, {"n": "How many items, tokens or verdicts were compared."}, tips)
+    return Listing(
+        title,
+        table,
+        {},
+        {"n": "How many items, tokens, verdicts or subjects of a field were compared."},
+        tips,
+    )
 
 
 def _tip(row: Score, meaning: Metric) -> str:
