@@ -1,7 +1,8 @@
 """Chains, which group the mentions of one entity."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -32,4 +33,13 @@ def _mentions(answer: Any) -> dict[int, list[Span]]:
     return mentions
 
 
-CHAINS = Kind("chains", Chain, "chain", order=attrgetter("number"), members=_mentions)
+CHAIN_TYPE = " type"
+"""A chain's type is renamed as if it were the value of a field with this name, which nobody can type."""
+
+
+def _respelt(chain: Chain, respell: Callable[[str, str], tuple[str, str]]) -> Chain:
+    name, value = respell(CHAIN_TYPE, chain.type)
+    return replace(chain, type=value) if name == CHAIN_TYPE and value != chain.type else chain
+
+
+CHAINS = Kind("chains", Chain, "chain", order=attrgetter("number"), members=_mentions, respell=_respelt)

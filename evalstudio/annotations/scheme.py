@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from evalstudio.annotations.chains import CHAINS
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind
-from evalstudio.core.datasets import Field, Label
+from evalstudio.annotations.spans import SPANS
+from evalstudio.core.datasets import Field, Label, Subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +25,35 @@ class Scheme:
     def undirected(self) -> set[str]:
         """The labels of the relations that have no direction."""
         return {label.name for label in self.labels if not label.directed}
+
+    @property
+    def span_labels(self) -> tuple[Label, ...]:
+        return tuple(label for label in self.labels if label.kind == "span")
+
+    @property
+    def relations(self) -> tuple[Label, ...]:
+        return tuple(label for label in self.labels if label.kind == "relation")
+
+    @property
+    def entries(self) -> tuple[Label | Field, ...]:
+        return (*self.labels, *self.fields)
+
+    @property
+    def subjects(self) -> tuple[Subject, ...]:
+        """What it can have fields about. With none, it has no labels or relations either."""
+        if SPANS in self:
+            return (Subject.SPAN, Subject.ITEM, *[Subject.CHAIN] * (CHAINS in self), Subject.RELATION)
+        return (Subject.ITEM,) if FIELD_VALUES in self else ()
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        """What can be added to it, as `noun` calls them."""
+        return ("label", "relation", "field") if SPANS in self else ("field",) * bool(self.subjects)
+
+    @property
+    def span_noun(self) -> str:
+        return "mention" if CHAINS in self else "span"
+
+
+def noun(entry: Label | Field) -> str:
+    return "field" if isinstance(entry, Field) else "label" if entry.kind == "span" else "relation"

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.required import in_words, missing_values
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
@@ -23,10 +24,16 @@ _LONGEST_PAUSE = 120.0
 class Session(Navigator):
     saved = Signal()
     """The user's edit of an answer, undo or redo has reached the disk. Not sent for the edits of jobs."""
+    value_missing = Signal(object)
+    """The item cannot be done before this `MissingValue` is given, so the pane should go to it."""
 
     def __init__(self, project: Project, window: QWidget, ask_name: Callable[[], str]) -> None:
         super().__init__(project, window)
         self._ask_name = ask_name
+
+    @property
+    def scheme_locked(self) -> bool:
+        return self.store.shares.is_locked(self.dataset_id)
 
     def claim_layer(self) -> str:
         """The layer to write to, asking for the user's name if it is not known. Empty if they decline."""
@@ -51,6 +58,8 @@ class Session(Navigator):
         return self._write(answer, description)
 
     def set_status(self, status: Status) -> bool:
+        if status is Status.DONE and not self._has_required_values():
+            return False
         if status is self.answer.status:
             return True
         return self._write(replace(self.answer, status=status), f"Mark as {status}")
@@ -88,6 +97,15 @@ class Session(Navigator):
 
     def redo(self) -> None:
         self._undo_or_redo(self.project.redo, "Redone", "There is nothing to redo.")
+
+    def _has_required_values(self) -> bool:
+        """If not, say what is missing and go to the first."""
+        if self.item is None or self.read_only():
+            return True
+        if missing := missing_values(self.answer, self.store.fields.all(self.dataset_name)):
+            self.value_missing.emit(missing[0])
+            self.notify(f"Not done yet: {in_words(missing, self.item.text, self.task.item_noun)}.")
+        return not missing
 
     def _next_step_hint(self) -> str:
         if self.annotator:

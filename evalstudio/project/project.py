@@ -13,7 +13,16 @@ from evalstudio.core.datasets import as_settings
 from evalstudio.core.results import Results
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.project.annotation import accepting, mentions, occurrences, schemes, sharing
+from evalstudio.project.annotation import (
+    accepting,
+    field_changes,
+    label_changes,
+    mentions,
+    occurrences,
+    scheme_transfer,
+    schemes,
+    sharing,
+)
 from evalstudio.project.judgments import rules
 from evalstudio.project.overwriting import check_copy
 from evalstudio.project.running import predicting, probing
@@ -133,9 +142,9 @@ class Project:
     update_layer = _edit(Layers.update, "layers")
     remove_layer = _edit(Layers.remove, "layers")
     labels = _method(Labels.all, "labels")
-    put_label = _edit(Labels.put, "labels")
-    merge_labels = _edit(Labels.merge, "labels")
-    remove_label = _edit(Labels.remove, "labels")
+    put_label = _edit(label_changes.put_label)
+    merge_labels = _edit(label_changes.merge_labels)
+    remove_label = _edit(label_changes.remove_label)
     attributes = _method(Fields.on_spans, "fields")
     vocabularies = _method(Vocabularies.all, "vocabularies")
     search_vocabulary = _method(Vocabularies.search, "vocabularies")
@@ -266,9 +275,16 @@ class Project:
     label_occurrences = _method(occurrences.label_occurrences)
     find_spans = _method(occurrences.find_spans)
     scheme = _method(schemes.scheme_of)
-    add_label_preset = _edit(schemes.add_label_preset)
-    put_attribute = _edit(schemes.put_attribute)
-    remove_attribute = _edit(schemes.remove_attribute)
+    save_scheme = _method(scheme_transfer.save_scheme)
+    load_scheme = _method(scheme_transfer.load_scheme)
+    copy_scheme = _method(scheme_transfer.copy_scheme)
+    add_label_preset = _edit(scheme_transfer.add_label_preset)
+    fields = _method(Fields.all, "fields")
+    put_field = _edit(field_changes.put_field)
+    merge_fields = _edit(field_changes.merge_fields)
+    remove_field = _edit(field_changes.remove_field)
+    put_attribute = _edit(field_changes.put_attribute)
+    remove_attribute = _edit(field_changes.remove_field)
     set_rules = _edit(rules.set_rules)
     set_weights = _edit(rules.set_weights)
     set_accepted = _method(accepting.set_accepted)

@@ -4,22 +4,29 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from evalstudio.annotations.answers import KINDS
+from evalstudio.annotations.chains import CHAIN_TYPE, CHAINS
 from evalstudio.annotations.edits import Respelling, respelt
+from evalstudio.annotations.kind import Kind
 from evalstudio.core.datasets import Field, FieldType, Subject
 from evalstudio.store.cells import pack, pack_details, pack_map, unpack, unpack_details, unpack_map
 from evalstudio.store.part import StorePart, check_name
 
-# A kind holds values in its `attributes`, or else is one.
-_VALUES = " UNION ALL ".join(
-    f"""SELECT answer, json_extract(pair.value, '$[0]') AS field, json_extract(pair.value, '$[1]') AS value
-    FROM {kind.table}, json_each(attributes) pair WHERE attributes IS NOT NULL"""
-    if any(column.name == "attributes" for column in kind.columns)
-    else f"SELECT answer, field, value FROM {kind.table}"
-    for kind in KINDS
-    if kind.respell
-)
+
+def _values_in(kind: Kind[Any]) -> str:
+    """A query for the answer, field and value of each value that a kind holds."""
+    if kind is CHAINS:
+        return f"SELECT answer, '{CHAIN_TYPE}' AS field, type AS value FROM {kind.table}"
+    if any(column.name == "attributes" for column in kind.columns):
+        return f"""SELECT answer, json_extract(pair.value, '$[0]') AS field,
+            json_extract(pair.value, '$[1]') AS value
+            FROM {kind.table}, json_each(attributes) pair WHERE attributes IS NOT NULL"""
+    return f"SELECT answer, field, value FROM {kind.table}"
+
+
+_VALUES = " UNION ALL ".join(_values_in(kind) for kind in KINDS if kind.respell)
 
 
 class Fields(StorePart):
@@ -43,6 +50,7 @@ class Fields(StorePart):
             if list(fields) == self.all(dataset):
                 return
             owner = self._store.datasets.id(dataset)
+            self._store.shares.check_unlocked(owner)
             self._store.tombstones.add("fields", owner)
             self._file.run("DELETE FROM fields WHERE dataset = ?", owner)
             for position, new in enumerate(fields):
@@ -66,9 +74,10 @@ class Fields(StorePart):
             return (new, values.get(value, value)) if name == old else (name, value)
 
         with self._store.step(f"Change the field {old}"):
+            owner = self._store.datasets.id(dataset)
+            self._store.shares.check_unlocked(owner)
             using = f"SELECT answer FROM ({_VALUES}) WHERE field = ?"
             self._store.answers.rewrite(dataset, using, partial(respelt, respell=respell), old)
-            owner = self._store.datasets.id(dataset)
             self._file.insert("field_renamings", [(None, owner, old, new, pack_map(values))])
 
     def rename_in_arrivals(self) -> None:
@@ -94,6 +103,7 @@ class Fields(StorePart):
         rows = self._file.rows(query, self._store.datasets.id(dataset))
         renamings = [(old, new, unpack_map(values)) for old, new, values in rows]
         offered = {field.name: field.values for field in self.all(dataset)}
+        offered[CHAIN_TYPE] = tuple(label.name for label in self._store.labels.all(dataset))
 
         def respell(name: str, value: str) -> tuple[str, str]:
             changes = []

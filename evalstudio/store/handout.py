@@ -34,6 +34,8 @@ class Share:
     items: Sequence[Item]
     judged: Collection[str] = ()
     """The layers whose texts are to be judged. They go in under made-up names."""
+    locked: bool = False
+    """Whether the annotator is to be kept from changing the scheme."""
 
 
 def blind_id(store: Store, layer: int) -> int:
@@ -51,6 +53,7 @@ def write_handout(store: Store, annotator: str, shares: Sequence[Share], path: P
         blinded = [number for share in shares for number in _copy(store, draft, annotator, share)]
         draft.file.set_property("name", store.file.get_property("name"))
         draft.file.set_property(ANNOTATOR, annotator)
+        draft.shares.lock_schemes(share.dataset.id for share in shares if share.locked)
         draft.file.set_property(BLINDED, json.dumps(blinded))
         draft.file.set_property(
             ADJOINING, json.dumps([item for one in shares for item in _adjoining(store, one)])

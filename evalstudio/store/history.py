@@ -239,6 +239,7 @@ class History(StorePart):
         store = self._store
         if merging:
             store.fields.rename_in_arrivals()
+            store.labels.orient_arrivals()
         store.stale_gold.flag()
         if not merging and store.recording.has_changed(Aspect.SCHEME):
             store.versions.count_relabelling()

@@ -10,6 +10,7 @@ from functools import cached_property
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.edits import canonical, without_results
 from evalstudio.annotations.kind import Target
+from evalstudio.annotations.scheme_checks import CHOICE_TYPES
 from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
@@ -204,7 +205,8 @@ class IdMatching:
                 if new.name not in ours:
                     self.notes.append(f"The field {new.name} is added, since this project has none so named.")
                 old = ours.setdefault(new.name, replace(new, key=""))
-                ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
+                if old.type in CHOICE_TYPES:
+                    ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
         here.put(self.dataset.name, list(ours.values()))
 
     @property

@@ -1,10 +1,11 @@
 """The labels of a dataset's spans and relations."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from evalstudio.annotations.edits import renamed
 from evalstudio.annotations.kind import LABELS, Target
+from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.datasets import Label
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.store import schema
@@ -53,6 +54,9 @@ class Labels(StorePart):
             if not number:
                 self.insert(self._store.new_id(), self._store.datasets.id(dataset), label)
                 return
+            self._store.shares.check_unlocked(self._store.datasets.id(dataset))
+            if not label.directed and self.by_id(number).directed:
+                self._orient(dataset, self.by_id(number).name, answers_using(number))
             self._file.run(
                 """UPDATE labels SET (name, colour, key, description, details) = (?2, ?3, ?4, ?5, ?6)
                 WHERE id = ?1 AND (name, colour, key, description, details) IS NOT (?2, ?3, ?4, ?5, ?6)""",
@@ -70,6 +74,8 @@ class Labels(StorePart):
                 self._store.answers.forget()
 
     def insert(self, number: int, dataset: int, label: Label, merged_into: int | None = None) -> None:
+        if merged_into is None:
+            self._store.shares.check_unlocked(dataset, label.name)
         cells = (
             label.name,
             label.colour,
@@ -81,13 +87,35 @@ class Labels(StorePart):
         )
         self._file.insert("labels", [(number, dataset, self._next_position("labels", dataset), *cells)])
 
+    def reorder(self, dataset: str, labels: Sequence[Label]) -> None:
+        with self._store.step("Reorder the labels"):
+            self._store.shares.check_unlocked(self._store.datasets.id(dataset))
+            for position, label in enumerate(labels):
+                change = "UPDATE labels SET position = ?1 WHERE id = ?2 AND position != ?1"
+                self._file.run(change, position, self._id(dataset, label.name, label.kind))
+
+    def orient_arrivals(self) -> None:
+        """Work that a merging step has written may have left while a relation was still directed."""
+        written = "SELECT id FROM answers WHERE (layer, item) IN (SELECT * FROM touched)"
+        for dataset in self._store.datasets.all():
+            for label in self.all(dataset.name, "relation"):
+                if not label.directed:
+                    self._orient(dataset.name, label.name, written)
+
+    def _orient(self, dataset: str, name: str, answers: str) -> None:
+        """Make the earlier span the source of each relation with this label, in the answers of a query."""
+        self._store.answers.rewrite(dataset, answers, partial(oriented, undirected={name}))
+
     def merge(self, dataset: str, name: str, into: str, kind: str = "span") -> None:
         """Give everything labelled `name` the label `into`. Annotations that become identical become one."""
         with self._store.step(f"Merge the label {name} into {into}"):
             old, heir = self._id(dataset, name, kind), self._id(dataset, into, kind)
+            self._store.shares.check_unlocked(self._store.datasets.id(dataset))
             if old != heir:
                 relabel = partial(renamed, names={Target(kind): {name: into}})
                 self._store.answers.rewrite(dataset, answers_using(old), relabel)
+                if not self.by_id(heir).directed:
+                    self._orient(dataset, into, answers_using(heir))
                 # The row stays, so that a returned file that still uses the label finds its heir.
                 self._file.run("UPDATE labels SET merged_into = ? WHERE ? IN (id, merged_into)", heir, old)
                 self._store.tombstones.add("labels", old, name)
@@ -96,6 +124,7 @@ class Labels(StorePart):
         """Remove a label from every layer, with whatever has it and whatever refers to that."""
         with self._store.step(f"Remove the label {name}"):
             number = self._id(dataset, name, kind)
+            self._store.shares.check_unlocked(self._store.datasets.id(dataset))
             # Touching the answers raises their versions, so that a merge sees them as edited.
             self._file.run(f"UPDATE answers SET note = note WHERE id IN ({answers_using(number)})")
             drop = partial(renamed, names={Target(kind): {name: None}})

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from evalstudio.core.datasets import Role
+from evalstudio.core.errors import InputError
 from evalstudio.store.part import StorePart
 
 EVERYONE = -1
+_LOCKED = "locked schemes"
+"""The property of a hand-out that lists the ids of the datasets whose scheme cannot be changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,21 @@ class Shares(StorePart):
         given = {item for layer in people for item in self.items_given(layer.id)}
         taken = given.union(*(self._store.answers.statuses(dataset, layer.name) for layer in people))
         return [item for item in self._store.items.ids(dataset) if item not in taken]
+
+    def lock_schemes(self, dataset_ids: Iterable[int]) -> None:
+        self._file.set_property(_LOCKED, json.dumps(list(dataset_ids)))
+
+    def is_locked(self, dataset_id: int) -> bool:
+        return dataset_id in json.loads(self._file.get_property(_LOCKED) or "[]")
+
+    def check_unlocked(self, dataset_id: int, refused: str = "") -> None:
+        """`refused` is the name of a label that would have been added."""
+        if self.is_locked(dataset_id):
+            cause = "The labels, relations and fields of this hand-out are locked"
+            raise InputError(
+                f"{cause}, and {refused!r} is not among them" if refused else cause,
+                remedy="Ask whoever gave you the file to change them.",
+            )
 
     def items_given(self, layer: int) -> list[int]:
         return list(json.loads(self._file.get_property(f"share of {layer}") or "[]"))

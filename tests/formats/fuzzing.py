@@ -30,6 +30,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
 from evalstudio.formats.format import Evidence
 from evalstudio.formats.human.ratings import read_ratings
+from evalstudio.formats.scheme_file import read_scheme, scheme_text
 from evalstudio.metrics.resampling import Resampling
 from evalstudio.project.exports.tables import answer_table
 from evalstudio.project.imports.builder import ImportBuilder
@@ -285,6 +286,12 @@ def _try_ratings(seeds: list[Seed], folder: Path, rng: random.Random) -> None:
         read_ratings(Source(seed.save(folder / "mutant", mutate(seed.data, rng))))
 
 
+def _try_scheme(seeds: list[Seed], folder: Path, rng: random.Random) -> None:
+    seed = rng.choice(seeds)
+    with suppress(EvalStudioError):
+        scheme_text(read_scheme(Source(seed.save(folder / "mutant", mutate(seed.data, rng)))).scheme)
+
+
 def _try_query(maker: PairMaker, folder: Path, rng: random.Random) -> None:
     query = rng.choice([QUERY, *(template.query for template in templates())])
     for _ in range(rng.randint(1, 3)):
@@ -338,8 +345,10 @@ def other_trials(folder: Path, reference: bool = False) -> dict[str, Trial]:
     """The parsers that belong to no task's formats."""
     tables = sorted([*SEEDS.glob("ratings/*"), *(DATA.glob("agreement/*.csv") if reference else ())])
     ratings = [Seed("", "", path.name, path.read_bytes()) for path in tables]
+    schemes = [Seed("", "", path.name, path.read_bytes()) for path in sorted(SEEDS.glob("schemes/*"))]
     return {
         "ratings": partial(_try_ratings, ratings, folder),
+        "schemes": partial(_try_scheme, schemes, folder),
         "queries": partial(_try_query, PairMaker(write_treebank(folder)), folder),
     }
 

@@ -20,6 +20,7 @@ from evalstudio.cli import options
 @click.option("--metadata", metavar="FIELD", multiple=True, help="Send this field. Judges get no others.")
 @click.option("--show-grammatical", is_flag=True, help="Let pairs show which sentence is grammatical.")
 @click.option("--no-suggestions", is_flag=True, help="Turn suggested spans off in the file.")
+@click.option("--lock-scheme", is_flag=True, help="Let them add or change no label, relation or field.")
 def command(
     project: Path,
     people: tuple[str, ...],
@@ -32,6 +33,7 @@ def command(
     metadata: tuple[str, ...],
     show_grammatical: bool,
     no_suggestions: bool,
+    lock_scheme: bool,
 ) -> None:
     """Write a project file for an annotator: their share, with no gold and nobody else's answers."""
     from evalstudio.cli.output import printable, tell
@@ -51,6 +53,7 @@ def command(
         "suggestions": not no_suggestions,
         "metadata": metadata or None,
         "show_grammatical": show_grammatical,
+        "lock_scheme": lock_scheme,
     }
     with Store(project) as store:
         if len(people) > 1 or (output.is_dir() and not share):

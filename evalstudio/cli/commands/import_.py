@@ -16,10 +16,18 @@ from evalstudio.cli.options import PATH, FileChoice, TaskCommand, read_options, 
 @click.option(
     "--role", type=FileChoice(["gold", "annotator", "system"]), multiple=True, help="Whose answers they are."
 )
+@click.option("--scheme", type=PATH, metavar="FILE", help="A file of labels, relations and fields to add.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @reading_options
 def command(
-    project: Path, files: tuple[Path, ...], task: str, dataset: str, layer: str, dry_run: bool, **given: Any
+    project: Path,
+    files: tuple[Path, ...],
+    task: str,
+    dataset: str,
+    layer: str,
+    scheme: Path | None,
+    dry_run: bool,
+    **given: Any,
 ) -> None:
     """Import texts or answers, all or nothing.
 
@@ -37,9 +45,10 @@ def command(
     with ExitStack() as stack:
         progress = stack.enter_context(progress_bar())
         store = stack.enter_context(Store(project, upgrade=not dry_run)) if project.exists() else None
-        plan = plan_import(store, sources, task=task, dataset=dataset, progress=progress)
+        plan = plan_import(store, sources, task=task, dataset=dataset, scheme=scheme, progress=progress)
+        notes = []
         if not dry_run:
             if store and store.file.backup_due():
                 store.file.back_up("before importing")
-            apply_import(store or stack.enter_context(Store.building(project)), plan, progress)
-    tell([*map(str, plan.files), *plan.notes])
+            notes = apply_import(store or stack.enter_context(Store.building(project)), plan, progress)
+    tell([*map(str, plan.files), *plan.notes, *notes])

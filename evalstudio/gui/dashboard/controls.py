@@ -1,12 +1,11 @@
 """The dashboard's right-hand side: what is scored against what, how, and on which items."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from evalstudio.core.datasets import Role
 from evalstudio.gui import theme
@@ -15,52 +14,13 @@ from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.options import Switch, option_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Choice, Text, column, row, tooltip
+from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.project.scores.selection import listed, names
 from evalstudio.project.scores.slices import conditions
 from evalstudio.project.views.query import QueryOptions
 
 _TESTS = {"bootstrap": "Paired bootstrap", "randomization": "Randomisation"}
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
-
-class CheckList(QListWidget):
-    chosen = Signal(object)
-    """The user changed which values are checked. Carries them."""
-
-    def __init__(self, name: str, most_rows: int) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setUniformItemSizes(True)
-        self._values: list[str] = []
-        self._most_rows = most_rows
-        self.itemChanged.connect(self._changed)
-
-    def show_values(self, values: Sequence[str], checked: Collection[str]) -> None:
-        self.blockSignals(True)
-        if list(values) != self._values:
-            self._values = list(values)
-            self.clear()
-            for value in values:
-                QListWidgetItem(" ".join(value.split())[:200], self).setToolTip(tooltip(value))
-        for place, value in enumerate(values):
-            self.item(place).setCheckState(_CHECKED if value in checked else _UNCHECKED)
-        self.blockSignals(False)
-        self.ensurePolished()
-        self.setFixedHeight(min(len(values), self._most_rows) * max(self.sizeHintForRow(0), 0) + 4)
-
-    def toggle(self, value: str) -> None:
-        """As the user would."""
-        item = self.item(self._values.index(value))
-        item.setCheckState(_UNCHECKED if item.checkState() is _CHECKED else _CHECKED)
-
-    def _changed(self) -> None:
-        self.chosen.emit(
-            [v for place, v in enumerate(self._values) if self.item(place).checkState() is _CHECKED]
-        )
 
 
 class Controls(VerticalScroll):

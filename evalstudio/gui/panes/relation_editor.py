@@ -221,7 +221,7 @@ class RelationEditor(QObject):
 
     def _ask_label(self, source: Span, target: Span, old: Relation | None) -> None:
         labels, fitting = self.shown.labels, self._fitting(source, target)
-        keys = label_keys(list(labels.values()))
+        keys, locked = label_keys(list(labels.values())), self._session.scheme_locked
 
         def options(typed: str) -> list[Label]:
             name, wanted = typed.strip(), typed.strip().casefold()
@@ -232,7 +232,7 @@ class RelationEditor(QObject):
                     not label.name.casefold().startswith(wanted),
                 )
             )
-            return known + [Label(name, kind=_KIND)] * bool(name and name not in labels)
+            return known + [Label(name, kind=_KIND)] * bool(name and name not in labels and not locked)
 
         def row_for(label: Label) -> BadgeRow:
             if label.name not in labels:

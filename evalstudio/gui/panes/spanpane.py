@@ -13,6 +13,7 @@ from evalstudio.annotations.edits import tidied
 from evalstudio.annotations.field_edits import About, values_of, with_values
 from evalstudio.annotations.relation_direction import oriented
 from evalstudio.annotations.relations import Relation
+from evalstudio.annotations.required import MissingValue
 from evalstudio.annotations.spans import Span
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Field, Subject
@@ -26,6 +27,7 @@ from evalstudio.gui.fields.form import FormSubject
 from evalstudio.gui.fields.span_forms import SpanForms
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.relation_editor import RelationEditor
+from evalstudio.gui.scheme import edit_field
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.marks import Mark, Pieces
@@ -81,6 +83,8 @@ class SpanPane(Pane):
         self.view.customContextMenuRequested.connect(self._open_menu)
         session.listing.modelReset.connect(self._show_search)
         session.bookmarking.connect(self._keep_place)
+        session.value_missing.connect(self._go_to_missing)
+        self.forms.edit_wanted.connect(partial(edit_field, session))
 
     def _bind_commands(self) -> dict[str, Action]:
         runs: dict[str, Callable[[], object]] = {
@@ -239,6 +243,14 @@ class SpanPane(Pane):
             self.view.set_current(max(there, key=is_own))
         else:
             self.view.select(((start, end),))
+
+    def _go_to_missing(self, missing: MissingValue) -> None:
+        if isinstance(relation := missing.about, Relation):
+            if arc := next((arc for arc in self.view.arcs if arc.key == relation.id), None):
+                self.view.set_current_arc(arc)
+        elif missing.spans:
+            self.choose(missing.spans[0])
+        self.forms.focus_field(missing.field.name)
 
     def _show_search(self) -> None:
         search = self.session.listing.search

@@ -8,10 +8,10 @@ from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.gui import files
-from evalstudio.gui.dashboard.controls import CheckList
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Text, row
+from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.project.teamwork.blinding import holds_pairs, is_blind, is_judged, optional_fields
 from evalstudio.project.teamwork.dividing import Split
 from evalstudio.project.teamwork.team import Handout, hand_out_shares, items_to_divide
@@ -47,6 +47,7 @@ class HandOutDialog(WorkingDialog):
         )
         self.suggestions = QCheckBox("Let them turn on suggestions from their own earlier labels")
         self.suggestions.setChecked(True)
+        self.lock = QCheckBox("Lock the scheme: they can add or change no label, relation or field")
         self.unassigned = QCheckBox()
         self.metadata = CheckList("Metadata to send", 5)
         self._sent: list[str] = []
@@ -65,6 +66,7 @@ class HandOutDialog(WorkingDialog):
         self.add_field("", self.grammatical)
         if not is_blind(session.dataset):
             self.add_field("", self.suggestions)
+        self.add_field("", self.lock)
         self.add_body(self.outcome, self.progress)
         self.dataset.chosen.connect(self._offer)
         self.metadata.chosen.connect(self._send)
@@ -99,6 +101,7 @@ class HandOutDialog(WorkingDialog):
                 together=self._together,
                 only_unassigned=self.unassigned.isChecked(),
                 suggestions=self.suggestions.isChecked(),
+                lock_scheme=self.lock.isChecked(),
                 metadata=self._sent,
                 show_grammatical=self.grammatical.isChecked(),
             )
@@ -131,6 +134,7 @@ class HandOutDialog(WorkingDialog):
         self.unassigned.setText(f"Only what nobody has been given yet ({left:,} of {total:,})")
         self.unassigned.setChecked(False)
         self.form.setRowVisible(self.unassigned, 0 < left < total)
+        self.form.setRowVisible(self.lock, any(project.scheme(each.name).subjects for each in datasets))
         self.form.setRowVisible(self.metadata, bool(offered))
         self.form.setRowVisible(self.grammatical, any(map(holds_pairs, datasets)))
 

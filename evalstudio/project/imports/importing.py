@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.scheme import Scheme
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Role
 from evalstudio.core.errors import InputError, ProjectError
@@ -13,6 +14,9 @@ from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.scheme_file import read_scheme
+from evalstudio.project.annotation.scheme_transfer import additions, load_scheme, with_values_of
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.imports.builder import ImportBuilder
 from evalstudio.project.imports.file_report import FileReport
 from evalstudio.project.overwriting import record_imported
@@ -37,6 +41,8 @@ class ImportPlan:
     files: Sequence[FileReport]
     replaced: Mapping[str, Mapping[int, Answer]]
     """People's stored answers to the items that it answers, as they were: by layer and item id."""
+    scheme: Path | None = None
+    """A scheme file to load with the files."""
 
     @property
     def notes(self) -> Sequence[str]:
@@ -49,6 +55,7 @@ def plan_import(
     *,
     dataset: str,
     task: str = "",
+    scheme: Path | None = None,
     progress: Progress = silent,
 ) -> ImportPlan:
     """Read and line up files. `store` is None for a project that does not exist yet."""
@@ -63,6 +70,11 @@ def plan_import(
         raise InputError("A new dataset needs a name and a task")
     target = known or Dataset(dataset, task)
     builder = _builder(store, target)
+    if scheme:
+        # The files' values are then read as those of the scheme's fields.
+        subjects = Scheme(tuple(kind.name for kind in get_task(target.task).kinds)).subjects
+        fields = read_scheme(Source(scheme)).scheme.fields
+        builder.fields |= {field.name: field for field in fields if field.subject in subjects}
     old = list(builder.items)
     builder.add(sources, progress=progress)
     pairs = zip(old, builder.items, strict=False)
@@ -78,6 +90,7 @@ def plan_import(
         [(before.id, after) for before, after in pairs if before is not after and before != after],
         builder.reports,
         _overwritten(store, target, corpus, builder.layers.answers) if store and known else {},
+        scheme,
     )
 
 
@@ -124,8 +137,8 @@ def _still_fits(store: Store, plan: ImportPlan) -> bool:
 
 
 @in_bulk()
-def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) -> None:
-    """Carry out a plan, all or nothing, as one undo step."""
+def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) -> list[str]:
+    """Carry out a plan, all or nothing, as one undo step. Returns notes on its scheme file."""
     name, corpus = plan.dataset.name, plan.corpus
     what = Path(plan.files[0].file).name if len(plan.files) == 1 else f"{len(plan.files):,} files"
     with store.step(f"Import {what.encode(errors='replace').decode()}"):
@@ -136,6 +149,8 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
         else:
             raise ProjectError(f"The dataset {name!r} changed while the files were read. Import them again.")
         progress(0, len(corpus.layers) + 1, "Saving")
+        notes = load_scheme(store, name, plan.scheme) if plan.scheme else []
+        before = scheme_of(store, name)
         moved = {number: store.items.replace(number, item).id for number, item in plan.revised}
         ids = [moved.get(item.id, item.id) for item in corpus.items[: plan.old_items]]
         ids += [item.id for item in store.items.add(name, corpus.items[plan.old_items :])]
@@ -143,7 +158,10 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
             if not store.labels.find(name, label.name, label.kind):
                 store.labels.put(name, label)
         known = {field.name: field for field in store.fields.all(name)}
-        store.fields.put(name, list((known | {field.name: field for field in corpus.all_fields}).values()))
+        for field in corpus.all_fields:
+            # What a scheme file has just set stays, and only gains the files' values.
+            known[field.name] = with_values_of(known.get(field.name, field), field) if plan.scheme else field
+        store.fields.put(name, list(known.values()))
         # Every layer first, since one's judgments may point at another.
         layers = {layer.name for layer in store.layers.all(name)}
         for layer in (read.layer for read in corpus.layers):
@@ -157,3 +175,4 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
             store.answers.put_many(name, layer_name, by_id)
         hashes = " ".join(answers.layer.meta.get("sha256", "") for answers in corpus.layers).split()
         record_imported(store, [Path(report.file) for report in plan.files], hashes)
+        return notes + additions(before, scheme_of(store, name)) if plan.scheme else []

@@ -15,6 +15,7 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
 from evalstudio.project.scores.selection import Names, listed, names
@@ -64,11 +65,13 @@ def hand_out(
     suggestions: bool = True,
     metadata: Collection[str] | None = None,
     show_grammatical: bool = False,
+    lock_scheme: bool = False,
 ) -> Handout:
     """Write a project file for one person, with these datasets or all, and the items with these ids or all.
 
     It holds no gold and no other person's answers. Texts to be judged go in without their systems' names,
     and pairs in a shuffled order. `metadata` names the fields that go along: by default none to judges.
+    With `lock_scheme` they can add or change no label, relation or field.
     """
     annotator, path = annotator.strip(), Path(path)
     datasets = {name: store.items.all(name) for name in _datasets(store, dataset)}
@@ -87,9 +90,9 @@ def hand_out(
         if holds_pairs(source) and not show_grammatical:
             sent, settings[SHUFFLED] = shuffled_pairs(store, sent), "yes"
         if given := [item for item in sent if wanted is None or item.id in wanted]:
-            shares.append(
-                handout.Share(replace(source, settings=settings), given, judged_layers(store, source))
-            )
+            locked = lock_scheme and bool(scheme_of(store, name).subjects)
+            judged = judged_layers(store, source)
+            shares.append(handout.Share(replace(source, settings=settings), given, judged, locked))
     if not shares:
         raise ProjectError(f"There are no items to hand out to {annotator}. Import some first.")
     with store.step(f"Hand out to {annotator}"):
@@ -138,6 +141,7 @@ def hand_out_shares(
     suggestions: bool = True,
     metadata: Collection[str] | None = None,
     show_grammatical: bool = False,
+    lock_scheme: bool = False,
     progress: Progress = silent,
 ) -> list[Handout]:
     """Divide the items among several people, and write a file for each into a folder."""
@@ -178,6 +182,7 @@ def hand_out_shares(
                 suggestions=suggestions,
                 metadata=metadata,
                 show_grammatical=show_grammatical,
+                lock_scheme=lock_scheme,
             )
         )
     for parts in divided:

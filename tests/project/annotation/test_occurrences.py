@@ -6,7 +6,7 @@ from evalstudio.core.datasets import Dataset, Field, Label
 from evalstudio.core.items import Item
 from evalstudio.core.text.tokens import Tokens
 from evalstudio.project.annotation.occurrences import find_occurrences, find_spans, label_occurrences
-from evalstudio.project.annotation.schemes import add_label_preset, put_attribute, remove_attribute
+from evalstudio.project.annotation.scheme_transfer import add_label_preset
 from evalstudio.project.annotation.suggestions import Gazetteer, open_suggestions
 from evalstudio.project.project import Project
 
@@ -88,10 +88,10 @@ def test_an_attribute_takes_its_values_with_it(project):
     def values():
         return project.corpus("d").layer("me").answers[0].spans[0].attributes
 
-    put_attribute(project.store, "d", Field("kind", ("name",)))
-    put_attribute(project.store, "d", Field("type", ("name",)), was="kind")
+    project.put_attribute("d", Field("kind", ("name",)))
+    project.put_attribute("d", Field("type", ("name",)), was="kind")
     assert values() == (("type", "name"),)
-    remove_attribute(project.store, "d", "type")
+    project.remove_attribute("d", "type")
     assert (values(), project.attributes("d")) == ((), [])
 
 

@@ -56,12 +56,14 @@ def name_of(entity: Entity, text: str, then: Callable[[str], None]) -> PickerQue
 
 def type_of(session: Session, entity: Entity, text: str, then: Callable[[str], None]) -> PickerQuestion:
     labels = [label.name for label in session.project.labels(session.dataset_name)]
-    known = list(dict.fromkeys([*filter(None, [entity.type]), *labels, *_USUAL_TYPES]))
+    closed = session.scheme_locked and bool(labels)
+    known = list(dict.fromkeys([*filter(None, [entity.type]), *labels, *(() if closed else _USUAL_TYPES)]))
 
     def options(typed: str) -> list[str]:
         typed = typed.strip()
         matches = [name for name in known if name.casefold().startswith(typed.casefold())]
-        return list(dict.fromkeys([*sorted(matches, key=lambda name: name != typed), typed]))
+        new = [] if closed and typed else [typed]
+        return list(dict.fromkeys([*sorted(matches, key=lambda name: name != typed), *new]))
 
     def row_for(name: str) -> BadgeRow:
         return BadgeRow(
@@ -69,7 +71,8 @@ def type_of(session: Session, entity: Entity, text: str, then: Callable[[str], N
         )
 
     title = f"The type of chain {entity.number}, {entity.title(text)[:40]}"
-    return PickerQuestion(title, "Type a few letters, or a new type", options, row_for, then)
+    hint = "Type a few letters" if closed else "Type a few letters, or a new type"
+    return PickerQuestion(title, hint, options, row_for, then)
 
 
 class _EntityLayer(NamedTuple):

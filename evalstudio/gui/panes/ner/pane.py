@@ -21,10 +21,10 @@ from evalstudio.gui.panes.ner.legend import Legend
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
 from evalstudio.gui.panes.ner.overlay import EntityOverlay
 from evalstudio.gui.panes.ner.scheme import LabelSet
-from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog, PresetDialog
 from evalstudio.gui.panes.ner.side import LabelPanel
 from evalstudio.gui.panes.spanpane import SpanPane, is_own
 from evalstudio.gui.preferences import preference, remember
+from evalstudio.gui.scheme import edit_scheme, scheme_action
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
@@ -61,19 +61,18 @@ class EntityPane(SpanPane):
             "remember": self._toggle_remembering,
             "difference": self._next_difference,
             "search": self._search,
-            "add_label": self._edit_label,
             "edit_label": self._pick_label_to_edit,
-            "presets": lambda: PresetDialog(session).open(),
-            "add_attribute": self._edit_attribute,
         }
         self.commands |= {name: bind(self, f"ner.{name}", run) for name, run in runs.items()}
+        self.commands |= {
+            name: scheme_action(session, name) for name in ("add_label", "add_field", "presets")
+        }
         self.commands["remember"].setCheckable(True)
         self.legend = Legend(self.commands["difference"])
         self.body.insertWidget(0, self.legend)
         self.side = self.panel = LabelPanel(self.commands, self.forms.sections)
         self.panel.labelled.connect(self.label)
         self.panel.label_edit_wanted.connect(self._edit_label)
-        self.forms.edit_wanted.connect(self._edit_attribute)
         self.panel.system.chosen.connect(self._suggest_from)
         self.strip.offer(self.commands["accept"], self.commands["reject"])
         self.view.describe = self._describe
@@ -209,11 +208,15 @@ class EntityPane(SpanPane):
             self.save(self.session.answer.with_spans(add=[span]), f"Label as {name}", span)
 
     def _pick(self, title: str, then: Callable[[str], None]) -> None:
+        locked = self.session.scheme_locked
+
         def names(typed: str) -> list[str]:
-            return list(dict.fromkeys(filter(None, [*self.scheme.matching(typed), typed.strip()])))
+            new = "" if locked else typed.strip()
+            return list(dict.fromkeys(filter(None, [*self.scheme.matching(typed), new])))
 
         if self.view.pieces:
-            self.ask(PickerQuestion(title, "Type a few letters, or a new name", names, self._label_row, then))
+            hint = "Type a few letters" if locked else "Type a few letters, or a new name"
+            self.ask(PickerQuestion(title, hint, names, self._label_row, then))
         else:
             self.session.notify(_SELECT_FIRST)
 
@@ -238,11 +241,8 @@ class EntityPane(SpanPane):
             )
         )
 
-    def _edit_label(self, name: str = "") -> None:
-        LabelDialog(self.session, self.scheme, self.scheme.labels.get(name)).open()
-
-    def _edit_attribute(self, name: str = "") -> None:
-        AttributeDialog(self.session, self.scheme, self.scheme.attributes.get(name)).open()
+    def _edit_label(self, name: str) -> None:
+        edit_scheme(self.session, self.scheme.labels.get(name))
 
     # Across documents and layers
 

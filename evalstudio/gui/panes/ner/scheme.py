@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
 from evalstudio.core.datasets import Field, Label
-from evalstudio.core.errors import InputError
 from evalstudio.gui.spanview.marks import Colour
 
 _DIGITS = "1234567890"
@@ -61,11 +60,3 @@ class LabelSet:
         return sorted(
             names, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
         )
-
-    def check_key(self, key: str, owner: Label | Field | None) -> None:
-        """Refuse a key that is a command's, or that was chosen for another label or attribute."""
-        if key.upper() in self._reserved:
-            raise InputError(f"The key {key} already runs a command", remedy="Choose a digit or a letter.")
-        for other, taken in self.keys.items():
-            if other != owner and other.key and taken == key.upper():
-                raise InputError(f"The key {key} belongs to {other.name}", remedy="Choose another.")

@@ -91,7 +91,7 @@ class LabelPanel(VerticalScroll):
         )
         self._no_fields = panel(
             column(
-                row(Text("Fields", "heading"), None, ActionButton(commands["add_attribute"], "", "flat")),
+                row(Text("Fields", "heading"), None, ActionButton(commands["add_field"], "", "flat")),
                 Text("None yet, such as mention type.", "muted", wrap=True),
                 spacing=4,
             )

@@ -17,7 +17,7 @@ from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
 from evalstudio.gui.panes.ner.scheme import LabelSet
-from evalstudio.gui.panes.ner.scheme_dialogs import AttributeDialog, LabelDialog
+from evalstudio.gui.scheme.editor import SchemeEditor
 from evalstudio.project.project import Project
 from tests.gui.driving import click, dialog, drop, find_button, open_dialogs, press, type_text, wait_until
 from tests.gui.spanview.pointing import drag, point, selected, sweep
@@ -78,8 +78,8 @@ def test_from_import_to_the_exported_file(open_window, tmp_path, pick):
     view = window.pane.view
     assert window.pane.panel.welcome.isVisible()
     press("Ctrl+Shift+P", "Return", "Ctrl+Shift+T")
-    dialog(AttributeDialog)
-    type_text("mention type\t\tname, nominal\n")
+    dialog(SchemeEditor)
+    type_text("mention type\t\t\t\tname, nominal\n")
 
     press("Right", "Right", "Shift+Right", "1", "M")
     sweep(view, "Bank of")
@@ -205,11 +205,11 @@ def test_renaming_rekeying_recolouring_merging_and_removing_a_label(annotate):
     def edit(name):
         press("F2")
         type_text(f"{name}\n")
-        return dialog(LabelDialog)
+        return dialog(SchemeEditor).entry_form
 
     editing = edit("PER")
     type_text("person\t.\n")
-    assert "already runs a command" in editing.problem.text()
+    assert "already runs a command" in dialog(SchemeEditor).problem.text()
     editing.key.setText("p")
     editing.colour.setCurrentIndex(4)
     colour = editing.colour.value
@@ -218,7 +218,8 @@ def test_renaming_rekeying_recolouring_merging_and_removing_a_label(annotate):
     assert window.pane.view.current.colour == colour
     edit("LOC").merge.choose("ORG")
     press("Return")
-    click(edit("person").remove)
+    edit("person")
+    press("Alt+R", "Esc")
     assert saved(window) == [("York", "ORG")]
     assert list(window.pane.panel.buttons) == ["ORG"]
 
@@ -253,12 +254,12 @@ def test_tab_follows_the_layout_and_a_key_for_a_hidden_choice_says_why(annotate)
     press("Ctrl+L")
     assert "no other layer" in window.notice.text()
     press("Tab", "F2", "Return")
-    editing, visited = dialog(LabelDialog), []
-    assert editing.name.text() == "LOC"
-    for _ in range(8):
+    editing, visited = dialog(SchemeEditor), []
+    assert editing.entry_form.name.text() == "LOC"
+    for _ in range(5):
         press("Tab")
         visited.append(editing.focusWidget().accessibleName())
-    assert visited == ["Key", "Colour", "Another…", "Meaning", "Merge into", "Remove", "Cancel", "Apply"]
+    assert visited == ["Key", "Colour", "Another…", "Meaning", "Merge into"]
 
 
 def test_search_opens_the_document_at_the_words(annotate):
@@ -399,23 +400,13 @@ def test_a_suggestion_shows_the_attributes_that_it_would_bring(annotate):
     assert extra_marks(window) == [("Ada", "PER · fem · name?")]
 
 
-def test_renaming_a_value_reaches_every_layer_and_asks_when_it_is_unclear(annotate):
+def test_renaming_a_value_reaches_every_layer(annotate):
     window = with_gender(annotate)
     window.pane.forms.edit_wanted.emit("gender")
-    asking = dialog(AttributeDialog)
-    asking.values.selectAll()
-    asking.values.insert("female, masc")
-    click(asking.ok)
+    dialog(SchemeEditor).entry_form.values.rows[0].name.setText("female")
+    press("Return")
     assert attributes(window) == attributes(window, "gold") == [(("gender", "female"), ("kind", "name"))]
-    window.pane.forms.edit_wanted.emit("gender")
-    asking = dialog(AttributeDialog)
-    asking.values.setText("m, f")
-    click(asking.ok)
-    assert "Choose what it becomes" in asking.problem.text()
-    asking.becomes["female"].choose("f")
-    click(asking.ok)
-    assert attributes(window) == [(("gender", "f"), ("kind", "name"))]
-    press("Ctrl+Z", "Ctrl+Z")
+    press("Ctrl+Z")
     assert attributes(window, "gold") == [(("gender", "fem"), ("kind", "name"))]
 
 
