@@ -3,16 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from PySide6.QtWidgets import QFrame
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.relations import RELATIONS, Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.adjudication import Adjudication, AnyDispute
+from evalstudio.annotations.team.attributes import every_value
 from evalstudio.annotations.team.disputes import Dispute
 from evalstudio.annotations.team.links import LinkDispute
 from evalstudio.annotations.team.record import changed_by
+from evalstudio.annotations.team.value_disputes import question_of
 from evalstudio.core.changes import Change
+from evalstudio.core.datasets import Field
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.gui import jobs, theme
@@ -24,14 +29,17 @@ from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.spanview.edits import reshaped
 from evalstudio.gui.spanview.selection import Edge, move_edge
 from evalstudio.gui.team.arcs import dispute_arcs
-from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for
+from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for, question
 from evalstudio.gui.team.marks import dispute_marks, disputed_span, label_colours, spans_concerned
+from evalstudio.gui.team.own_value import OwnValue
+from evalstudio.gui.team.wording import AnswerWording
 from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.gui.workers.work import on_store
 from evalstudio.project.teamwork import adjudicating
 
+_MOST_VALUES = 30
 _EDGES = {
     "grow_start": (Edge.START, False),
     "shrink_start": (Edge.START, True),
@@ -55,7 +63,8 @@ class AdjudicationPage(Page):
         self.view = SpanView()
         self.view.edges_draggable = False
         self._bind()
-        self.side = self.panel = ChoicePanel(self.commands, self._takes)
+        self.own_value = OwnValue(session, self, self.view, self._give)
+        self.side = self.panel = ChoicePanel(self.commands, self._takes, self.own_value)
         self.sign, self.name, self.facts = Picture("", 18), ElidedText("", "strong"), ElidedText("", "muted")
         self.name.setMaximumWidth(200)
         self.warning = Text("", "warning", wrap=True)
@@ -64,6 +73,7 @@ class AdjudicationPage(Page):
         self.setFocusProxy(self.view)
         self.view.current_changed.connect(self._clicked)
         self.view.selection_changed.connect(self._arc_clicked)
+        self.own_value.cancelled.connect(self.commands["cancel"].trigger)
         self.panel.label.chosen.connect(self._label_chosen)
         session.item_changed.connect(self._show_item)
         session.changed.connect(self._follow)
@@ -193,6 +203,7 @@ class AdjudicationPage(Page):
     def _show(self, dispute: AnyDispute | None) -> None:
         work, session = self.work, self.session
         self.current, self._editing = dispute, False
+        self.own_value.dismiss()
         self.view.set_selection(None)
         self.view.set_marks(
             dispute_marks(work, dispute, label_colours(session.project.labels(session.dataset_name)))
@@ -205,7 +216,7 @@ class AdjudicationPage(Page):
                 self.view.reveal(spans[0].start)
             if arc := next((arc for arc in self.view.arcs if arc.payload is dispute), None):
                 self.view.reveal_arc(arc)
-            self.panel.show_dispute(work, dispute, self._text_of)
+            self.panel.show_dispute(work, dispute, self._wording)
         else:
             self.panel.show_words(*self._state())
         self.sign.show_icon(*STATUS_ICONS[work.gold.status])
@@ -221,20 +232,24 @@ class AdjudicationPage(Page):
         )
         self._enable()
 
-    def _text_of(self, output: str) -> str:
-        if not (output and self._item):
-            return self.view.text
-        return self.session.store.answers.get(self.session.dataset_name, output, self._item.id).text
+    @property
+    def _wording(self) -> AnswerWording:
+        assert self._item is not None
+        gold = self.work.gold if self.work.gold.done and self.current is None else self.work.agreed
+        return AnswerWording(self.session.store, self.session.dataset_name, self._item, gold)
 
     def _state(self) -> tuple[str, str]:
         work, keys = self.work, self.commands
         if not work.answers:
             return "Not ready", "Nobody has finished this item yet."
+        # The text shows the spans and relations, but not these.
+        values = "".join(f"\n{value[:200]}" for value in islice(self._wording.values(), _MOST_VALUES))
+        values = values and f"\n{values}"
         if work.gold.done:
             review = f" {keys['next'].key} goes through the decisions." if work.disputes else ""
-            return "Settled", f"The answer is in the layer {self._gold}.{review}"
+            return "Settled", f"The answer is in the layer {self._gold}.{review}{values}"
         who = f"Only {next(iter(work.answers))} has finished this item." if len(work.answers) == 1 else ""
-        return "Nothing in dispute", f"{who} {keys['confirm'].key} accepts it as shown.".strip()
+        return "Nothing in dispute", f"{who} {keys['confirm'].key} accepts it as shown.{values}".strip()
 
     def _enable(self) -> None:
         work, current, editing, commands = self.work, self.current, self._editing, self.commands
@@ -249,7 +264,7 @@ class AdjudicationPage(Page):
             commands[name].setEnabled(bool(work.disputes))
         for name in ("unanimous", "majority"):
             commands[name].setEnabled(not self._worker.busy)
-        commands["label"].setEnabled(editing and span is not None and span.chain is None)
+        commands["label"].setEnabled(editing and not self.panel.label.isHidden())
         commands["cancel"].setEnabled(editing)
         commands["open"].setEnabled(bool(work.answers))
         commands["confirm"].setEnabled(editing or (bool(work.answers) and not work.open))
@@ -273,7 +288,9 @@ class AdjudicationPage(Page):
 
     def _step(self, by: int) -> None:
         disputes = self.work.disputes
-        if self._editing:
+        if self.own_value.control:
+            self.own_value.control.start()
+        elif self._editing:
             self.view.step(by > 0)
         elif self.current is None:
             self._show(disputes[0 if by > 0 else -1])
@@ -305,7 +322,9 @@ class AdjudicationPage(Page):
             self._decide(self.work.reject(self.current), description)
 
     def _confirm(self) -> None:
-        if self._editing:
+        if self.own_value.control:
+            self.own_value.submit()
+        elif self._editing:
             self._finish_editing()
         elif self.work.gold.done:
             self._step_item(True)
@@ -367,7 +386,17 @@ class AdjudicationPage(Page):
     def _start_editing(self) -> None:
         current, selected = self.current, None if self.view.current else self.view.pieces
         self._editing = True
-        if span := disputed_span(current):
+        if isinstance(current, Dispute) and (field := self.work.field_of(current)):
+            self._edit_value(current, field)
+            return
+        if isinstance(current, Dispute) and current.kind is RELATIONS:
+            versions = self._relation_versions(current)
+            self.panel.label.set_options(
+                {str(n): self._wording.relation(r) for n, r in enumerate(versions)}, "0"
+            )
+            hint = f"{self.commands['label'].key} chooses the label and the direction."
+            self.panel.show_words("Your own relation", hint, editing=True, labelled=True)
+        elif span := disputed_span(current):
             labelled = span.chain is None
             labels = self.session.project.labels(self.session.dataset_name)
             self.panel.label.set_options([label.name for label in labels], span.label)
@@ -386,6 +415,32 @@ class AdjudicationPage(Page):
         self._enable()
         self.view.setFocus()
 
+    def _edit_value(self, dispute: Dispute, field: Field) -> None:
+        work, wording, first = self.work, self._wording, dispute.options[0].annotation
+        held = tuple(v.value for v in every_value(work.agreed) if question_of(v) == question_of(first))
+        self.panel.show_words("Your own value", question(work, dispute, wording), editing=True)
+        self._enable()
+        span = next(iter(spans_concerned(work, dispute)), None)
+        words = span.text(self.view.text, " ") if span else self.view.text
+        self.own_value.open_for(field, held, words, span.pieces[0] if span else None)
+
+    def _give(self, values: tuple[str, ...]) -> None:
+        if isinstance(self.current, Dispute):
+            self._decide(self.work.give(self.current, values), "Give a value")
+
+    def _relation_versions(self, dispute: Dispute) -> list[Relation]:
+        """The relation as it stands, and each that the scheme allows between its two spans."""
+        relation: Relation = dispute.chosen or dispute.options[0].annotation
+        labels = {span.id: span.label for span in self.work.agreed.spans}
+        ends = (relation.source, relation.target)
+        allowed = (
+            Relation(source, target, label.name)
+            for label in self.session.store.labels.all(self.session.dataset_name, "relation")
+            for source, target in (ends, ends[::-1])[: 1 + label.directed]
+            if label.joins(labels[source], labels[target])
+        )
+        return list(dict.fromkeys([Relation(*ends, relation.label), *allowed]))
+
     def _label_chosen(self) -> None:
         self.view.setFocus()
 
@@ -395,7 +450,10 @@ class AdjudicationPage(Page):
 
     def _finish_editing(self) -> None:
         current, pieces, work = self.current, self.view.pieces, self.work
-        if isinstance(current, Dispute) and pieces and (span := disputed_span(current)):
+        if isinstance(current, Dispute) and current.kind is RELATIONS:
+            relation = self._relation_versions(current)[int(self.panel.label.value)]
+            self._decide(work.edit(current, relation), "Edit a disputed relation")
+        elif isinstance(current, Dispute) and pieces and (span := disputed_span(current)):
             span = reshaped(span, pieces)
             span = replace(span, label=self.panel.label.value) if span.chain is None else span
             self._decide(work.edit(current, span), "Edit a disputed span")

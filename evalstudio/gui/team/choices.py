@@ -1,30 +1,30 @@
 """The panel beside the text: what can be decided about the dispute in hand."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from evalstudio.annotations.answers import KINDS, Answer
+from evalstudio.annotations.field_values import FieldValue
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.annotations.team.adjudication import Adjudication, AnyDispute
-from evalstudio.annotations.team.disputes import Dispute
+from evalstudio.annotations.team.attributes import attributes_as_values
+from evalstudio.annotations.team.disputes import Alternative, Dispute
 from evalstudio.annotations.team.links import LinkDispute
 from evalstudio.annotations.team.record import credits_of
+from evalstudio.core.datasets import FieldType
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.team.marks import caption, disputed_span
+from evalstudio.gui.team.wording import AnswerWording, quoted
 from evalstudio.gui.widgets import ActionButton, Choice, KeyCap, Text, column, row
 from evalstudio.gui.widgets.text import Picture
 
-_LONGEST = 90
+_LONGEST_VALUE = 600
 _CONTEXT = 36
-
-TextOf = Callable[[str], str]
-"""From a layer's name to its output, and from the empty name to the item's text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class OfferCard(QFrame):
 
 
 class ChoicePanel(QScrollArea):
-    def __init__(self, actions: Mapping[str, Action], takes: Sequence[Action]) -> None:
+    def __init__(self, actions: Mapping[str, Action], takes: Sequence[Action], own_value: QWidget) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("The dispute")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -74,7 +74,7 @@ class ChoicePanel(QScrollArea):
         ]
         self._edit = ActionButton(actions["edit"], "Something else", "flat")
         page = theme.styled(QWidget(), "panel")
-        controls = (self.label, *self._editing, self._edit)
+        controls = (self.label, own_value, *self._editing, self._edit)
         page.setLayout(column(self.heading, self.hint, self._cards, *controls, None, margins=12))
         self.setWidget(page)
 
@@ -90,47 +90,51 @@ class ChoicePanel(QScrollArea):
         for widget in self._editing:
             widget.setVisible(editing)
 
-    def show_dispute(self, work: Adjudication, dispute: AnyDispute, text_of: TextOf) -> None:
+    def show_dispute(self, work: Adjudication, dispute: AnyDispute, wording: AnswerWording) -> None:
         same_kind = [other for other in work.disputes if other.kind is dispute.kind]
         progress = f"· {sum(not other.decided for other in same_kind):,} left"
         if dispute.decided:
             progress = f"{same_kind.index(dispute) + 1:,} of {len(same_kind):,}, decided"
         heading = f"{noun_for(dispute).capitalize()} {progress}"
         if isinstance(dispute, LinkDispute):
-            self.show_words(heading, f"Which chain is {_quoted(dispute.mention, text_of(''))} in?")
-            offers = self._links(dispute, text_of(""))
+            self.show_words(heading, f"Which chain is {quoted(dispute.mention, wording.text_of())} in?")
+            offers = self._links(dispute, wording.text_of())
         else:
-            self.show_words(heading, _remarks(dispute))
-            offers = self._versions(dispute, work.agreed, text_of)
+            asked = question(work, dispute, wording)
+            self.show_words(heading, "\n".join(filter(None, [asked, _remarks(dispute)])))
+            offers = self._versions(work, dispute, wording)
         self.cards = [OfferCard(offer) for offer in offers]
         for card in self.cards:
             self._cards.addWidget(card)
         self._edit.setVisible(can_edit(dispute))
 
-    def _versions(self, dispute: Dispute, gold: Answer, text_of: TextOf) -> list[Offer]:
+    def _versions(self, work: Adjudication, dispute: Dispute, wording: AnswerWording) -> list[Offer]:
         kind, taken = dispute.kind, dispute.option_for(dispute.chosen)
-        names = {} if kind is SPANS else _names(gold, text_of)
-
-        def title(annotation: Any) -> str:
-            if kind is SPANS:
-                return _title(annotation, text_of)
-            return kind.describe(kind.with_references(annotation, names))
-
         offers = [
-            Offer(action, title(option.annotation), ", ".join(option.supporters) or "nobody", option is taken)
+            Offer(
+                action,
+                _title(option, wording),
+                ", ".join(option.supporters) or "nobody",
+                option is taken,
+                _shared_values(option, wording),
+            )
             for action, option in zip(self._takes, dispute.options, strict=False)
         ]
         if dispute.chosen and not taken:
-            credit = credits_of(gold).get(dispute.chosen.id, "")
-            offers.append(Offer(self._actions["edit"], title(dispute.chosen), credit, True))
+            credit = credits_of(attributes_as_values(work.agreed)).get(dispute.chosen.id, "")
+            offers.append(
+                Offer(self._actions["edit"], _title(Alternative(dispute.chosen), wording), credit, True)
+            )
         nothing = "Nothing here" if kind is SPANS else f"No {kind.noun}"
+        if (field := work.field_of(dispute)) and field.type is FieldType.CHOICES:
+            nothing = f"Not {dispute.options[0].annotation.value}"
         absent, rejected = ", ".join(dispute.absent) or "nobody", dispute.decided and not dispute.chosen
         return [*offers, Offer(self._actions["reject"], nothing, absent, rejected)]
 
     def _links(self, link: LinkDispute, text: str) -> list[Offer]:
         offers = []
         for index, option in enumerate(link.options):
-            names = list(dict.fromkeys(_quoted(span, text) for span in option.earlier))
+            names = list(dict.fromkeys(quoted(span, text) for span in option.earlier))
             title = ", ".join(names if len(names) < 4 else [names[0], "…", *names[-2:]]) or "A new chain"
             if names and index >= len(self._takes):
                 continue
@@ -143,7 +147,17 @@ class ChoicePanel(QScrollArea):
 
 def can_edit(dispute: AnyDispute | None) -> bool:
     """Whether the page lets the adjudicator decide for something that no annotator offers."""
-    return isinstance(dispute, LinkDispute) or disputed_span(dispute) is not None
+    return dispute is not None and (dispute.kind is not SPANS or disputed_span(dispute) is not None)
+
+
+def question(work: Adjudication, dispute: Dispute, wording: AnswerWording) -> str:
+    """For a dispute about a value: the field, what it is about, and its description."""
+    if (field := work.field_of(dispute)) is None:
+        return ""
+    subject = wording.subject(dispute.options[0].annotation)
+    return "\n".join(
+        filter(None, [f"{field.name} of {subject}" if subject else field.name, field.description])
+    )
 
 
 def noun_for(dispute: AnyDispute) -> str:
@@ -152,29 +166,22 @@ def noun_for(dispute: AnyDispute) -> str:
     return "mention" if (span := disputed_span(dispute)) and span.chain is not None else dispute.kind.noun
 
 
-def _names(gold: Answer, text_of: TextOf) -> dict[int, str]:
-    """In words, by id, whatever in the gold a dispute can refer to."""
-    names = {span.id: _quoted(span, text_of(span.output)) for span in gold.spans}
-    for kind in KINDS:
-        if kind.members:
-            groups = kind.members(gold).items()
-            names |= {number: f"the {kind.noun} of {names[first.id]}" for number, (first, *_) in groups}
-        elif kind.identity and kind is not SPANS:
-            names |= {a.id: f"({kind.describe(kind.with_references(a, names))})" for a in kind.get(gold)}
-    return names
+def _title(option: Alternative, wording: AnswerWording) -> str:
+    annotation = option.annotation
+    if isinstance(annotation, Relation):
+        return wording.relation(annotation)
+    if isinstance(annotation, FieldValue):
+        return wording.value(annotation.field, annotation.value)[:_LONGEST_VALUE]
+    label = caption(annotation) if annotation.chain is None else ""
+    where = annotation.output and f"in the output of {annotation.output}"
+    return " ".join(filter(None, [wording.span(annotation), label, where]))
 
 
-def _title(span: Span, text_of: TextOf) -> str:
-    label, where = (
-        caption(span) if span.chain is None else "",
-        span.output and f"in the output of {span.output}",
-    )
-    return " ".join(filter(None, [_quoted(span, text_of(span.output)), label, where]))
-
-
-def _quoted(span: Span, text: str) -> str:
-    words = " ".join(span.text(text).split())
-    return f"“{words if len(words) <= _LONGEST else f'{words[:55]} … {words[-30:]}'}”" if words else "∅"
+def _shared_values(option: Alternative, wording: AnswerWording) -> str:
+    """The values that come with a span, since all who marked it gave them."""
+    given = [set(span.attributes) for _, span in option.votes if isinstance(span, Span)]
+    shared = sorted(set.intersection(*given)) if given else []
+    return "\n".join(f"{field}: {wording.value(field, value)[:_LONGEST_VALUE]}" for field, value in shared)
 
 
 def _in_context(span: Span, text: str) -> str:
@@ -184,7 +191,7 @@ def _in_context(span: Span, text: str) -> str:
         before = "… " + (before.partition(" ")[2] or before)
     if span.end + _CONTEXT < len(text):
         after = (after.rpartition(" ")[0] or after) + " …"
-    return " ".join(f"{before}[{_quoted(span, text).strip('“”')}]{after}".split())
+    return " ".join(f"{before}[{quoted(span, text).strip('“”')}]{after}".split())
 
 
 def _remarks(dispute: Dispute) -> str:

@@ -1,6 +1,7 @@
 """Choosing between the versions of an answer that one person changed in several copies."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.judgments import Judgment, Outcome
 from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.attributes import every_value
 from evalstudio.annotations.team.merges import Conflict
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
@@ -17,9 +19,11 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, SpanView, Style
 from evalstudio.gui.spanview.marks import Colour
 from evalstudio.gui.team.marks import caption, label_colours, span_colour
+from evalstudio.gui.team.wording import AnswerWording
 from evalstudio.gui.widgets import ActionButton, Dialog, ElidedText, Text, button, column, row
 from evalstudio.gui.widgets.layout import panel
 from evalstudio.project.teamwork.choosing import can_unite, choose_version, conflicts, unite_versions
+from evalstudio.store.store import Store
 
 
 def choose_versions(session: Session) -> None:
@@ -75,14 +79,22 @@ class ConflictDialog(Dialog):
         old, self._cards = self._cards, QWidget()
         item, colours = project.item(conflict.item_id), label_colours(project.labels(conflict.dataset))
         cards = row(spacing=12)
-        for index in range(len(conflict.versions)):
-            cards.addWidget(self._card(conflict, index, item, colours), 1)
+        said = [_relations_and_values(project.store, conflict.dataset, item, v) for v in conflict.versions]
+        common = set(said[0]).intersection(*said)
+        for index, lines in enumerate(said):
+            own = [line for line in lines if line not in common]
+            # A version may differ only in what it lacks.
+            own = own or ["No relation or value of its own"] * any(len(each) > len(common) for each in said)
+            cards.addWidget(self._card(conflict, index, item, colours, own), 1)
         self._cards.setLayout(cards)
         self.body.replaceWidget(old, self._cards)
         old.hide()
         old.deleteLater()
 
-    def _card(self, conflict: Conflict, index: int, item: Item, colours: Mapping[str, Colour]) -> QWidget:
+    def _card(
+        self, conflict: Conflict, index: int, item: Item, colours: Mapping[str, Colour], own: Sequence[str]
+    ) -> QWidget:
+        """`own` are the relations and values that not all versions have."""
         answer, file = conflict.versions[index], conflict.files[index]
         title = "In use now" if index == 0 else f"From {file}" if file else "Merged earlier"
         facts = [answer.status.capitalize(), f"note: {answer.note}" if answer.note else ""]
@@ -95,6 +107,7 @@ class ConflictDialog(Dialog):
         pieces = (
             ElidedText(title, "strong"),
             Text(" · ".join(filter(None, facts))[:300], "muted", wrap=True),
+            *([_differences(own)] if own else []),
         )
         return panel(
             column(
@@ -107,6 +120,20 @@ class ConflictDialog(Dialog):
         with self._session.guard():
             choose_version(self._session.store, self._conflicts[self._place], index)
             self._next()
+
+
+def _relations_and_values(store: Store, dataset: str, item: Item, answer: Answer) -> list[str]:
+    wording = AnswerWording(store, dataset, item, answer)
+    lines = Counter([*wording.relations(), *map(wording.field_value, every_value(answer))])
+    # The same words may be marked in several places.
+    return [line if times == 1 else f"{line} ({times:,} times)" for line, times in lines.items()]
+
+
+def _differences(lines: Sequence[str]) -> QWidget:
+    view = QPlainTextEdit(directed("\n".join(lines)), readOnly=True, tabChangesFocus=True)
+    view.setAccessibleName("The relations and values in which this version differs")
+    view.setFixedHeight(110)
+    return view
 
 
 def _spans(conflict: Conflict, answer: Answer, item: Item, colours: Mapping[str, Colour]) -> QWidget:

@@ -420,7 +420,8 @@ def test_relations_and_fields_are_decided_by_the_same_keys(open_window, lead):
         ("owns · ben", "STRUCK"),
         ("employs", "SOLID"),
     ]
-    assert [title for _, title, _ in offers(adjudication)] == ["tone: calm", "tone: glad", "No value"]
+    assert [title for _, title, _ in offers(adjudication)] == ["calm", "glad", "No value"]
+    assert adjudication.panel.hint.text() == "tone"
     press("X")
     project = window.session.project
     gold = project.answer("news", "gold", ids(project)[0])
