@@ -110,6 +110,10 @@ class Field:
     vocabulary: str = ""
     """For an entry, the name of one of the project's vocabularies. Without one, any id can be typed."""
 
+    @property
+    def is_link(self) -> bool:
+        return self.type is FieldType.ENTRY and self.subject is Subject.SPAN
+
     def applies_to(self, label: str) -> bool:
         return not self.labels or label in self.labels
 

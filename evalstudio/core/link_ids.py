@@ -33,3 +33,16 @@ def bare_id(link: str) -> str:
     if match := _PAGE.fullmatch(link) or _ADDRESS.fullmatch(link):
         return unquote(match[1])
     return match[1] if (match := _PREFIXED.fullmatch(link)) else link
+
+
+def same_link(one: str, other: str) -> bool:
+    """Whether two ids are spellings of one, such as an address and its bare id. `A|B` is a set of two."""
+    ones, others = (sorted(map(link_id, link.split("|")), key=bare_id) for link in (one, other))
+    return len(ones) == len(others) and all(
+        _spelling(a) in (_spelling(b), _spelling(bare_id(b))) or _spelling(bare_id(a)) == _spelling(b)
+        for a, b in zip(ones, others, strict=True)
+    )
+
+
+def _spelling(link: str) -> str:
+    return re.sub("[ :]", "_", unquote(re.sub(r"^https?://(?:www\.)?|/$", "", link)))

@@ -29,6 +29,7 @@ from evalstudio.metrics.span_matching import SpanVerdict, compare_spans
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.aligning.item_boundaries import with_dataset_boundaries
 from evalstudio.tasks.aligning.offset_checks import with_checked_offsets
+from evalstudio.tasks.link_scoring import link_measures, link_warnings
 from evalstudio.tasks.relation_scoring import relation_measures, relation_warnings
 from evalstudio.tasks.task import SWITCH, Option, ScoringInput, Task
 
@@ -72,6 +73,7 @@ class Entities(Task):
         strict = _is_strict(scoring.settings)
         labels = {label for layer in (*scoring.golds, *scoring.systems) for label in _labels(layer)}
         measures = [ExactSpans(labels, strict), SemEvalSpans(strict), *relation_measures(scoring)]
+        measures += link_measures(scoring, strict)
         asked = [m for m in measures if any(metric.name in scoring.metrics for metric in m.metrics)]
         return asked or measures
 
@@ -80,7 +82,7 @@ class Entities(Task):
             return []
         gold = scoring.golds[0]
         known = _labels(gold)
-        warnings = relation_warnings(scoring)
+        warnings = relation_warnings(scoring) + link_warnings(scoring, _is_strict(scoring.settings))
         for system in scoring.systems:
             pairs = zip(gold.answers, system.answers, strict=True)
             used = {span.label for expected, answer in pairs if expected.done for span in answer.spans}

@@ -17,8 +17,10 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
+from evalstudio.formats.spans.brat_normalisations import with_normalisation
 from evalstudio.formats.spans.brat_writer import MENTION, write_brat
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
+from evalstudio.formats.spans.links import link_field
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
@@ -181,6 +183,10 @@ class _AnnReader:
             raise self._source.error("This is not a line of brat's format", number, remedy)
         elif name[0] in "*R":
             self._relation(number, kind, [argument.rpartition(":")[2] for argument in arguments])
+        elif name[0] == "N" and arguments[1:] and (on := arguments[0].rpartition(":")[2]) in self._spans:
+            field = self._names.get(kind, kind)
+            self._texts.declared[field] = link_field(field)
+            self._spans[on] = with_normalisation(self._spans[on], field, arguments[1:])
         elif (span := self._spans.get(arguments[0])) is None:
             self._texts.leave_out("notes and attributes that are not on a span")
         elif name[0] == "#":

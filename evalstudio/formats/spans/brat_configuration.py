@@ -17,6 +17,7 @@ from evalstudio.core.datasets import Field, Label
 UNSURE = "Unsure"
 COREFERENCE = "Coreference"
 
+_REFERENCE = "Reference"
 _FILE = "annotation.conf"
 _ORIGINALS = "# EvalStudio's names: "
 _TYPE = re.compile(r"(?!-+$)[A-Za-z0-9_-]+")
@@ -35,6 +36,9 @@ class BratConfiguration:
         # Names that brat allows come first, so that no substitute takes one of them.
         for label in sorted(labels, key=lambda label: not _TYPE.fullmatch(label.name)):
             self.label(label.name)
+        links = [attribute.name for attribute in attributes if attribute.is_link]
+        self.links = {name: self._name("link", name) for name in links}
+        """The type of the normalisations that each field of links is written as."""
         for attribute in attributes:
             for value in filter(None, attribute.values):
                 self.attribute(attribute.name, value)
@@ -71,6 +75,7 @@ class BratConfiguration:
     def _name(self, kind: str, name: str) -> str:
         if (kind, name) not in self._written:
             stem = _NOT_IN_VALUES.sub("_", name) if kind == "value" else _as_type(name)
+            stem = _REFERENCE if kind == "link" else stem
             reserved = (UNSURE, COREFERENCE) if kind != "value" else ()
             candidates = chain([stem], (f"{stem}_v{number}" for number in count(2)))
             written = next(

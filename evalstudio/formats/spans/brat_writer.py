@@ -11,6 +11,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, BratConfiguration
+from evalstudio.formats.spans.brat_normalisations import normalisation_ids
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 MENTION = "Mention"
@@ -57,7 +58,7 @@ class _BratWriter:
         self.losses["chains' names and split antecedents"] += sum(
             bool(c.name or c.antecedents) for c in answer.chains
         )
-        attribute_numbers, note_numbers = count(1), count(1)
+        attribute_numbers, note_numbers, link_numbers = count(1), count(1), count(1)
         members: dict[int | None, list[str]] = {}
         for number, span in enumerate(answer.spans, 1):
             members.setdefault(span.chain, []).append(f"T{number}")
@@ -65,8 +66,13 @@ class _BratWriter:
             offsets = ";".join(f"{start} {end}" for start, end in pieces)
             quote = " ".join(item.text[start:end] for start, end in pieces)
             yield f"T{number}\t{self._label(span)} {offsets}\t{quote}"
-            for name, value in (self.configuration.attribute(*pair) for pair in span.attributes if pair[1]):
-                yield f"A{next(attribute_numbers)}\t{name} T{number} {value}"
+            for pair in (pair for pair in span.attributes if pair[1]):
+                if kind := self.configuration.links.get(pair[0]):
+                    for link in normalisation_ids(pair[1]):
+                        yield f"N{next(link_numbers)}\t{kind} T{number} {link}\t{quote}"
+                else:
+                    name, value = self.configuration.attribute(*pair)
+                    yield f"A{next(attribute_numbers)}\t{name} T{number} {value}"
             if span.unsure:
                 yield f"A{next(attribute_numbers)}\t{UNSURE} T{number}"
             for line in _LINE.findall(span.note):

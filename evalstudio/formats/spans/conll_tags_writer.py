@@ -1,4 +1,4 @@
-"""Writing spans as one column of IOB2 tags."""
+"""Writing spans as one column of IOB2 tags, after a column of their links if they have any."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -13,6 +13,7 @@ from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.sentences import sentence_ends
 from evalstudio.core.text.tokens import tokenize, trim
 from evalstudio.formats.format import Written
+from evalstudio.formats.spans.links import link_fields
 from evalstudio.formats.spans.marked_texts import left_out_note, started_answers
 
 _SPACE = re.compile(r"[ \t\r\n]")
@@ -20,12 +21,14 @@ _SPACE = re.compile(r"[ \t\r\n]")
 
 def write_tags(corpus: Corpus) -> Written:
     losses: Counter[str] = Counter()
-    lines: list[str] = []
+    used = {name for answer in corpus.first_answers for span in answer.spans for name, _ in span.attributes}
+    link = next(filter(used.__contains__, link_fields(corpus.attributes)), "")
+    lines = ["# global.columns = TOKEN LINK NER"] if link else []
     document = ""
     for item, answer in started_answers(corpus, losses):
-        sentences = list(_sentences(item, _flat_spans(item, answer, losses), losses))
+        sentences = list(_sentences(item, _flat_spans(item, answer, link, losses), bool(link), losses))
         if sentences and (len(sentences) > 1 or item.meta.get("document", "") != document):
-            lines += ["-DOCSTART-\tO", ""]
+            lines += ["-DOCSTART-\t_\tO" if link else "-DOCSTART-\tO", ""]
         document = item.meta.get("document", "")
         for sentence in sentences:
             lines += [*sentence, ""]
@@ -37,8 +40,8 @@ def write_tags(corpus: Corpus) -> Written:
     return Written("".join(f"{line}\n" for line in lines), left_out_note(losses, "CoNLL tags could not hold"))
 
 
-def _flat_spans(item: Item, answer: Answer, losses: Counter[str]) -> list[Span]:
-    """The outermost spans, without spaces at their edges."""
+def _flat_spans(item: Item, answer: Answer, link: str, losses: Counter[str]) -> list[Span]:
+    """The outermost spans, without spaces at their edges, and with no attribute but the field `link`."""
     kept: list[Span] = []
     for span in answer.spans:
         start, end = trim(item.text, span.start, span.end)
@@ -49,11 +52,14 @@ def _flat_spans(item: Item, answer: Answer, losses: Counter[str]) -> list[Span]:
         elif kept and start < kept[-1].end:
             losses["spans inside or across another"] += 1
         else:
+            links = tuple(pair for pair in span.attributes if pair[0] == link)
             losses["spans' attributes, notes and unsure flags"] += bool(
-                span.attributes or span.note or span.unsure
+                span.attributes != links or span.note or span.unsure
             )
             losses["spaces in labels, now _"] += bool(_SPACE.search(span.label))
-            kept.append(Span(start, end, _SPACE.sub("_", span.label), malformed=span.malformed))
+            kept.append(
+                Span(start, end, _SPACE.sub("_", span.label), attributes=links, malformed=span.malformed)
+            )
     return kept
 
 
@@ -67,15 +73,19 @@ def _tokens(item: Item, spans: Sequence[Span], losses: Counter[str]) -> list[Ext
     return tokens
 
 
-def _sentences(item: Item, spans: Sequence[Span], losses: Counter[str]) -> Iterator[list[str]]:
+def _sentences(
+    item: Item, spans: Sequence[Span], with_links: bool, losses: Counter[str]
+) -> Iterator[list[str]]:
     tokens = _tokens(item, spans, losses)
-    tags = ["O"] * len(tokens)
+    tags, links = ["O"] * len(tokens), ["\t_" if with_links else ""] * len(tokens)
     previous_end, previous_label = -1, ""
     for span in spans:
         first, last = bisect_left(tokens, (span.start,)), bisect_left(tokens, (span.end,))
         label = f"-{span.label}" if span.label else ""
         losses["spans outside every token"] += first == last
         tags[first:last] = [f"I{label}"] * (last - first)
+        for _, link in span.attributes:
+            links[first:last] = [f"\t{_SPACE.sub(' ', link)}"] * (last - first)
         # A malformed span keeps its I- tag where possible, so that export does not change strict scores.
         if first < last and (not span.malformed or (previous_end, previous_label) == (first, label)):
             tags[first] = f"B{label}"
@@ -85,10 +95,10 @@ def _sentences(item: Item, spans: Sequence[Span], losses: Counter[str]) -> Itera
         following = (bisect_left(tokens, (end,)) for end in sentence_ends(item.text))
         sentence_starts = {tokens[index][0] for index in following if index < len(tokens)}
     sentence: list[str] = []
-    for (start, end), tag in zip(tokens, tags, strict=True):
+    for (start, end), link, tag in zip(tokens, links, tags, strict=True):
         if start in sentence_starts and sentence and not tag.startswith("I"):
             yield sentence
             sentence = []
-        sentence.append(f"{_SPACE.sub(' ', item.text[start:end])}\t{tag}")
+        sentence.append(f"{_SPACE.sub(' ', item.text[start:end])}{link}\t{tag}")
     if sentence:
         yield sentence

@@ -17,6 +17,7 @@ from evalstudio.formats.field_columns import with_choices
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.labels.item_fields import FieldEvidence, with_item_fields
+from evalstudio.formats.spans.links import with_links
 from evalstudio.formats.spans.offset_detection import (
     RawSpan,
     TextSpans,
@@ -103,6 +104,7 @@ class MarkedTexts:
             notes=self.notes,
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )
+        corpus = with_links(corpus, self.options.fields)
         return with_item_fields(self.source, corpus, self.item_fields, checked=False)
 
     def _items(self) -> list[Item]:

@@ -9,6 +9,7 @@ from evalstudio.core.items import Item
 from evalstudio.formats.collector import UNNAMED
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.spans.links import link_field
 from evalstudio.formats.spans.marked_texts import MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.tags import is_tag
@@ -16,6 +17,7 @@ from evalstudio.formats.spans.tags import is_tag
 _PASSAGE = re.compile(r"([^|\t]+)\|([a-z_]+)\|(.*)")
 _MENTION = re.compile(r"([^|\t]+)\t([0-9]{1,9})\t([0-9]{1,9})\t([^\t]+)\t([^\t]+)(?:\t([^\t]*)(.*))?")
 _RELATION = re.compile(r"[^|\t]+\t[^\d\t][^\t]*\t[^\t]+\t.+")
+_CONCEPT = "concept"
 _NO_CONCEPT = ("", "-", "-1", "None")
 
 
@@ -48,6 +50,7 @@ def _read(source: Source) -> Corpus:
         if answered:
             text.answers[UNNAMED] = Answer(spans=tuple(document.spans))
             text.raw_spans[UNNAMED] = [_with_quotation_marks(span, content) for span in document.raw_spans]
+    texts.declared[_CONCEPT] = link_field(_CONCEPT)
     return texts.corpus()
 
 
@@ -81,7 +84,7 @@ def _add_mention(source: Source, document: _Article, parts: re.Match[str], line:
     start, end, concept = int(parts[2]), int(parts[3]), (parts[6] or "").strip()
     if start >= end:
         raise source.error(f"A mention cannot run from {start} to {end}", line, "Correct its offsets.")
-    attributes = {} if concept in _NO_CONCEPT else {"concept": concept}
+    attributes = {} if concept in _NO_CONCEPT else {_CONCEPT: concept}
     document.spans.append(span_over([(start, end)], parts[5].strip(), attributes))
     document.raw_spans.append(RawSpan(((start, end),), parts[4], line))
     source.leave_out("further fields of mentions", bool((parts[7] or "").strip()))

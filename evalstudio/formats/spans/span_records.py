@@ -18,6 +18,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.labels.item_fields import item_values
 from evalstudio.formats.labels.records import LABEL_KEYS, has_item_labels, record_values
+from evalstudio.formats.spans.links import link_field, links_in_record
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
@@ -359,6 +360,9 @@ class RecordReader:
             lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
             attributes = tuple(sorted({(name, as_text(v)) for name, values in lists.items() for v in values}))
             spans = [replace(span, attributes=attributes) for span in spans]
+        if links := links_in_record(entry, spans[0].attributes):
+            self.texts.declared |= {name: link_field(name) for name in links}
+            spans = [replace(s, attributes=tuple(sorted({*s.attributes, *links.items()}))) for s in spans]
         if entry.keys().isdisjoint(("note", "unsure", "malformed", "origin")):
             return spans
         unsure, malformed = entry.get("unsure") is True, entry.get("malformed") is True

@@ -12,19 +12,20 @@ from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.formats.format import Written
 from evalstudio.formats.labels.records import fields_object
+from evalstudio.formats.spans.links import link_fields
 from evalstudio.formats.spans.marked_texts import left_out_note
 
 
 def write_records(corpus: Corpus) -> Written:
     losses: Counter[str] = Counter()
-    lines = []
+    lines, link = [], next(iter(link_fields(corpus.attributes)), "")
     for item, answer in zip(corpus.items, corpus.first_answers, strict=True):
         record: dict[str, Any] = {"id": item.key} if item.key else {}
         record["text"] = item.text
         if answer.status is not Status.NOT_STARTED:
             supporters = credits_of(answer)
             record["spans"] = [
-                _span_record(span, item.text, supporters.get(span.id)) for span in answer.spans
+                _span_record(span, item.text, supporters.get(span.id), link) for span in answer.spans
             ]
         optional = {
             "fields": fields_object(corpus, answer),
@@ -52,11 +53,12 @@ LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 """Valid inside a JSON string, but many programs split lines at them."""
 
 
-def _span_record(span: Span, text: str, supporters: str | None) -> dict[str, Any]:
+def _span_record(span: Span, text: str, supporters: str | None, link: str) -> dict[str, Any]:
     grouped = {name: [value for _, value in pairs] for name, pairs in groupby(span.attributes, itemgetter(0))}
     optional = {
         "fragments": span.fragments,
         "attributes": {name: values if values[1:] else values[0] for name, values in grouped.items()},
+        "kb_id": grouped.get(link, [""])[0],
         "note": span.note,
         "unsure": span.unsure,
         "malformed": span.malformed,

@@ -19,6 +19,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, role_named
+from evalstudio.formats.spans.links import LINK
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES
@@ -43,7 +44,7 @@ CLOSING_COLUMNS = ("before", "after", "item_text")
 GAP = " … "
 """Stands between the fragments of a discontinuous span."""
 
-_COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*COLUMNS, *CLOSING_COLUMNS, "dataset"), ()) | {
+_COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*COLUMNS, *CLOSING_COLUMNS, "dataset", LINK), ()) | {
     "id": ID_NAMES,
     "layer": ("layer", "system", "annotator"),
     "start": ("start", "start_offset", "start_char", "begin"),
@@ -127,8 +128,9 @@ def read(source: Source) -> Corpus:
             text.raw_spans.setdefault(author, []).append(
                 RawSpan(pieces, quote if column != "text" and quote else None, row.line)
             )
+            attributes = (*cells.attributes(row), *[(LINK, row[LINK])] * bool(row[LINK].strip()))
             spans.setdefault((name, author), []).append(
-                replace(_span(row, pieces), attributes=cells.attributes(row))
+                replace(_span(row, pieces), attributes=tuple(sorted(attributes)))
             )
     for (name, author), given in spans.items():
         known[name].answers[author] = replace(known[name].answers[author], spans=tuple(given))
@@ -183,6 +185,6 @@ SPAN_TABLE = Format(
     TABLE_SUFFIXES,
     evidence,
     read,
-    columns=("id", "item_text", "start", "end", "label", "text", "layer"),
+    columns=("id", "item_text", "start", "end", "label", "text", "layer", LINK),
     offsets=True,
 )

@@ -12,6 +12,7 @@ from evalstudio.formats.files.sheet import Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.spans.links import LINK
 from evalstudio.formats.spans.tag_columns import NAMES, Cells
 from evalstudio.formats.spans.tags import is_full_tag, is_tag
 from evalstudio.formats.spans.token_rows import SentenceIds, TokenRows, read_rows
@@ -102,4 +103,4 @@ def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequ
     return read_rows(source.with_options(columns=columns), rows)
 
 
-TAG_TABLE = Format("tags", "Table of tokens and tags", TABLE_SUFFIXES, evidence, read, columns=tuple(NAMES))
+TAG_TABLE = Format("tags", "Table of tokens and tags", TABLE_SUFFIXES, evidence, read, columns=(*NAMES, LINK))

@@ -13,6 +13,8 @@ from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.headers import KnownNames
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.spans.link_columns import column_links, link_columns, linked, links_of_tags
+from evalstudio.formats.spans.links import LINK
 from evalstudio.formats.spans.marked_texts import MarkedTexts
 from evalstudio.formats.spans.tag_columns import (
     NAMES,
@@ -57,10 +59,13 @@ def read_rows(source: Source, rows: TokenRows) -> Corpus:
     wanted = {key: NAMES[key] for key in ("sentence", "document") if not source.options.columns.get(key)}
     named = KnownNames(wanted).find(layout.headers, list(layout.uses))
     layout.uses |= {index: key for key, index in named.items()}
+    of_links = link_columns(layout, cells)
+    layout.uses |= dict.fromkeys(of_links, LINK)
     chooser = TagColumns(source, layout, cells)
     choice = chooser.choose()
     authors = _authors(source, layout, choice)
     schemes = {author: _scheme(source, rows, author, levels) for author, levels in authors.items()}
+    links = _links(rows, of_links, authors, choice)
     _leave_out_others(source, rows, chooser.candidates)
     texts = MarkedTexts(source)
     words = ["_"] * len(cells[0]) if token is None else cells[token]
@@ -79,8 +84,25 @@ def read_rows(source: Source, rows: TokenRows) -> Corpus:
         for author, levels in authors.items():
             scheme = schemes[author]
             spans = sum((scheme.spans(cells[index][start:end], item.tokens) for index in levels), ())
+            if author in links:
+                spans = linked(source, spans, item.tokens, links[author][start:end])
             text.answers[author] = Answer(spans=spans) if spans else _NO_ENTITIES
     return replace(texts.corpus(), settings=chooser.settings(choice))
+
+
+def _links(
+    rows: TokenRows, columns: Sequence[int], authors: dict[Author, Sequence[int]], choice: ColumnChoice
+) -> dict[Author, list[str]]:
+    """Each token's link, for the authors who have a column of them. The other such columns are set free."""
+    layout, own = rows.layout, {}
+    for author, levels in authors.items():
+        beside_gold = bool(choice.tags) and levels[0] in choice.predicted
+        index = links_of_tags(layout, columns, levels[0], beside_gold)
+        if index is not None and not (levels[0] in choice.predicted and choice.predicted[1:]):
+            own[author] = index
+    for unused in set(columns) - set(own.values()):
+        del layout.uses[unused]
+    return {author: column_links(layout, rows.cells, index) for author, index in own.items()}
 
 
 def _scheme(source: Source, rows: TokenRows, author: Author, levels: Sequence[int]) -> TagScheme:

@@ -1,18 +1,15 @@
 """How a link is shown, and the search that chooses one."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from PySide6.QtCore import QPoint, QRect, Signal
-from PySide6.QtWidgets import QWidget
-
+from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import NIL, Field
 from evalstudio.core.link_ids import link_id
 from evalstudio.core.vocabularies import VocabularyEntry, search_form
 from evalstudio.gui.session import Session
-from evalstudio.gui.spanview.picker import Picker, PickerQuestion
+from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
-from evalstudio.gui.widgets import button, row, tooltip
 
 _NIL = VocabularyEntry(NIL, NIL, description="No entry fits")
 _NO_LINK = VocabularyEntry("", "Remove the link")
@@ -86,39 +83,18 @@ def entry_question(
     )
 
 
-class EntryControl(QWidget):
-    """A field's link, as a button that opens the search."""
+class LinkNames:
+    """What the marks of linked spans show. Make it again when the scheme or a vocabulary may have changed."""
 
-    chosen = Signal(str)
-    """The user chose an id or `NIL`, or nothing to take the link off."""
+    def __init__(self, session: Session, fields: Iterable[Field] = ()) -> None:
+        links = self._fields = {field.name: field for field in fields if field.is_link}
+        self._entry = cache(lambda name, value: linked_entry(session, links[name], value))
 
-    def __init__(self, session: Session, field: Field) -> None:
-        super().__init__()
-        self._session, self._field = session, field
-        self.picker: Picker | None = None
-        self.button = button("", self.ask, "link-variant")
-        self.button.setAccessibleName(field.name)
-        self.setLayout(row(self.button))
-        self.setFocusProxy(self.button)
-        self.show_value("")
+    def caption(self, field: str, value: str) -> str:
+        """A link's name, and any other value as it is."""
+        return entry_caption(self._entry(field, value)) if field in self._fields else value
 
-    def show_value(self, value: str, text: str = "") -> None:
-        """`text` is the words that are linked, and the first query."""
-        self.value, self._text = value, text
-        entry = linked_entry(self._session, self._field, value)
-        self.button.setText(entry_caption(entry).replace("&", "&&") or "Link…")
-        self.button.setToolTip(tooltip(entry_tip(entry)))
-
-    def ask(self) -> None:
-        window = self.window()
-        if self.picker is None:
-            self.picker = Picker(window)
-            self.destroyed.connect(self.picker.deleteLater)
-            self._session.leaving.connect(self.picker.dismiss)
-        answer = partial(self._answer, window.focusWidget() or self)
-        question = entry_question(self._session, self._field, self._text, self.value, answer)
-        self.picker.ask(question, QRect(self.mapTo(window, QPoint()), self.size()).adjusted(0, 0, 0, -20))
-
-    def _answer(self, focused: QWidget, value: str) -> None:
-        focused.setFocus()
-        self.chosen.emit(value)
+    def tip(self, span: Span) -> str:
+        if not (self._fields and span.attributes):
+            return ""
+        return "\n".join(entry_tip(self._entry(*pair)) for pair in span.attributes if pair[0] in self._fields)

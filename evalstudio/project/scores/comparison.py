@@ -149,8 +149,11 @@ class Comparison(ScoringScope):
     @property
     def labels(self) -> list[str]:
         """The labels that scores can be broken down by."""
-        measures = dict.fromkeys(counts.measure for counts in self._counts_by_metric.values())
-        return list(dict.fromkeys(label for measure in measures for label in _labels(measure)))
+        return list(dict.fromkeys(label for measure in self.measures for label in _labels(measure)))
+
+    @property
+    def measures(self) -> list[Measure]:
+        return list(dict.fromkeys(counts.measure for counts in self._counts_by_metric.values()))
 
     def labels_of(self, metric: str) -> Sequence[str]:
         """The labels that this metric can be broken down by: those of spans, say, or of relations."""

@@ -5,6 +5,7 @@ from itertools import product
 
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import MATCH, Finding
+from evalstudio.metrics.links import SpanLinks
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.selection import NO_GOLD, NothingToScore
 from evalstudio.project.scores.slices import Indices
@@ -24,6 +25,7 @@ class Findings:
         self.comparison = comparison
         self._undirected = comparison.scoring.corpus.undirected
         self._kept: dict[str | None, list[Sequence[Finding] | None]] = {}
+        self._link_measures: list[SpanLinks] = []
         self._field_measures: list[Hashable] = []
         """The identities of those that the kept findings came from."""
 
@@ -41,7 +43,9 @@ class Findings:
         comparison = self.comparison
         if comparison.lacks_gold:
             raise NothingToScore(NO_GOLD)
-        if (identities := [each.identity for each in comparison.field_measures]) != self._field_measures:
+        self._link_measures = [each for each in comparison.measures if isinstance(each, SpanLinks)]
+        identities = [each.identity for each in (*comparison.field_measures, *self._link_measures)]
+        if identities != self._field_measures:
             self._field_measures, self._kept = identities, {}
         position = None if system is None else comparison.position(system)
         kept = self._kept[system] = self._kept.pop(system, []) or [None] * len(comparison.items)
@@ -60,6 +64,7 @@ class Findings:
         return (
             *comparison.task.findings(case, comparison.settings),
             *relation_findings(case, self._undirected),
+            *(finding for each in self._link_measures for finding in each.findings(case)),
             *(
                 f
                 for each in comparison.field_measures
