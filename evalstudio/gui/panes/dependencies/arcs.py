@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from evalstudio.core.scores import MATCH
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.gui import theme
-from evalstudio.gui.panes.dependencies.diagram import Arc, Diagram
+from evalstudio.gui.panes.dependencies.diagram import DependencyArc, Diagram
 from evalstudio.gui.panes.parsepane import ParseView, draw_centred
 from evalstudio.tasks.dependencies import WRONG_RELATION
 
@@ -115,7 +115,7 @@ class ArcView(ParseView):
                     painter, place, tag, theme.text_font(_SMALL), colours.warning if wrong else colours.muted
                 )
 
-    def _ink(self, arc: Arc) -> QColor:
+    def _ink(self, arc: DependencyArc) -> QColor:
         colours = theme.colours()
         if arc.verdict == MATCH:
             return colours.accent if arc.dependent == self.current else colours.muted
@@ -123,7 +123,7 @@ class ArcView(ParseView):
             return colours.good
         return colours.warning if arc.verdict == WRONG_RELATION else colours.bad
 
-    def _paint_arc(self, painter: QPainter, arc: Arc, side: int) -> QPointF:
+    def _paint_arc(self, painter: QPainter, arc: DependencyArc, side: int) -> QPointF:
         """Returns the place for its label."""
         outwards, end = 2 * side - 1, self.centre(arc.dependent).x()
         base = self._middle + outwards * self._band

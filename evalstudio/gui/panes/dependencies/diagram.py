@@ -44,7 +44,7 @@ class WordColumn:
 
 
 @dataclass(frozen=True, slots=True)
-class Arc:
+class DependencyArc:
     dependent: int
     head: int | None
     """None for the root, and for a head in another sentence."""
@@ -57,7 +57,7 @@ class Arc:
 @dataclass(frozen=True, slots=True)
 class Diagram:
     columns: Sequence[WordColumn] = ()
-    arcs: Sequence[Sequence[Arc]] = ((), ())
+    arcs: Sequence[Sequence[DependencyArc]] = ((), ())
     """The gold's, then the parser's."""
 
 
@@ -75,7 +75,7 @@ def diagram(gold: Answer, answer: Answer) -> Diagram:
     return Diagram(columns, [_arcs(columns, side) for side in (0, 1)])
 
 
-def _arcs(columns: Sequence[WordColumn], side: int) -> list[Arc]:
+def _arcs(columns: Sequence[WordColumn], side: int) -> list[DependencyArc]:
     places = {node: index for index, column in enumerate(columns) if (node := column.nodes[side])}
     heights = [0] * len(columns)
     arcs = []
@@ -94,5 +94,5 @@ def _arcs(columns: Sequence[WordColumn], side: int) -> list[Arc]:
         verdict = columns[place].verdict
         sign = "" if verdict == MATCH or side == 0 else "≠ " if verdict == WRONG_RELATION else "× "
         elsewhere = " …" if head is None and node.word.head != "0" else ""
-        arcs.append(Arc(place, head, f"{sign}{node.word.deprel}{elsewhere}", verdict, level))
+        arcs.append(DependencyArc(place, head, f"{sign}{node.word.deprel}{elsewhere}", verdict, level))
     return arcs
