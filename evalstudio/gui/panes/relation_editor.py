@@ -11,8 +11,10 @@ from PySide6.QtGui import QAction
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chain_edits import wording
 from evalstudio.annotations.relation_edits import relation_between, twin_of, with_relation, without_relation
-from evalstudio.annotations.relations import Relation
+from evalstudio.annotations.relations import RELATIONS, Relation
 from evalstudio.annotations.spans import Span
+from evalstudio.annotations.team.disputes import with_rejection
+from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Label, Role
 from evalstudio.core.results import counted
 from evalstudio.gui.actions import bind, key_text
@@ -291,7 +293,12 @@ class RelationEditor(QObject):
             self._session.notify(f"The scheme has no {label.name} from {target.label} to {source.label}.")
 
     def _delete(self) -> None:
-        self._session.edit(without_relation(self._session.answer, self._chosen()[2]), "Delete a relation")
+        relation = self._chosen()[2]
+        answer = without_relation(self._session.answer, relation)
+        if relation.id in credits_of(answer):
+            # Or adjudication would put it straight back.
+            answer = with_rejection(answer, RELATIONS, relation)
+        self._session.edit(answer, "Delete a relation")
 
     def _accept(self) -> None:
         """Take the other layer's relation, and whichever of its spans the edited layer lacks."""

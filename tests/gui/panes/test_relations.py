@@ -10,7 +10,7 @@ from evalstudio.annotations.chain_edits import entities, wording
 from evalstudio.annotations.field_values import FieldValue
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span, ordered
-from evalstudio.core.datasets import Dataset, Label, Layer, Role
+from evalstudio.core.datasets import Dataset, Field, Label, Layer, Role, Subject
 from evalstudio.core.items import Item
 from evalstudio.gui.spanview.marks import Style
 from evalstudio.gui.spanview.targets import letter_codes
@@ -167,6 +167,24 @@ def test_a_relation_is_clicked_relabelled_reversed_and_deleted_and_keeps_its_fie
     assert pane.relation.label == "knows"
 
 
+def test_a_field_is_answered_for_the_chosen_relation(open_pane):
+    pane = open_pane(marked(ENTITIES, ("Ada", "works for", "Acme")))
+    with pane.session.project.step("Add a field"):
+        pane.session.store.fields.put("d", [Field("tense", ("past", "present"), "T", Subject.RELATION)])
+    press(")", "T")
+    assert pane.session.answer.field_values == (FieldValue("tense", "past", pane.relation.id),)
+
+
+def test_beyond_ten_labels_shift_and_a_letter_choose_one(open_pane):
+    labels = [Label(f"kind {number}", kind="relation") for number in range(1, 18)]
+    pane = open_pane(marked(), labels)
+    press("Tab", ";", "A", "Shift+B")
+    assert stored(pane) == [("Ada", "kind 12", "Acme")]
+    press("/")
+    type_text("kind 17\n")
+    assert stored(pane) == [("Ada", "kind 17", "Acme")]
+
+
 def test_keys_step_through_the_relations(open_pane):
     pane = open_pane(
         marked(ENTITIES, ("Ada", "owns", "Acme"), ("Acme", "based in", "Oslo"), ("Ada", "spouse", "Bo"))
@@ -291,7 +309,7 @@ def test_bridging_takes_two_keys_and_follows_its_mentions_between_chains(open_pa
     pane.view.select(((17, 25),))
     press("B")
     press(hints(pane)["a house"])
-    assert stored(pane) == [("The door", "bridging", "a house")]
+    assert stored(pane) == [("The door", "bridge", "a house")]
     choose(pane, "The door")
     press("D", "M")
     type_text("1\n")
@@ -299,17 +317,32 @@ def test_bridging_takes_two_keys_and_follows_its_mentions_between_chains(open_pa
     press("X")
     view = pane.view
     drag(view, caption_point(view, mark(pane, "it")), point(view, "Ann"), Qt.KeyboardModifier.ShiftModifier)
-    assert stored(pane) == [("The door", "bridging", "a house"), ("it", "bridging", "Ann")]
+    assert stored(pane) == [("The door", "bridge", "a house"), ("it", "bridge", "Ann")]
+
+
+def test_a_systems_bridging_is_accepted_with_the_mention_that_it_needs(open_pane):
+    theirs = marked("a_house/1 The_door/2", ("The door", "bridge", "a house"), text=HOUSE)
+    pane = open_pane(marked("a_house/1", text=HOUSE), (), HOUSE, "coref", theirs)
+    assert pane.panel.relations.text() == "≠ 1 relation"
+    press(")", "Space")
+    assert (chains(pane), stored(pane)) == (
+        [["a house"], ["The door"]],
+        [("The door", "bridge", "a house")],
+    )
+    assert not pane.panel.relations.isVisible()
+    press("/")
+    type_text("part\n")
+    assert stored(pane) == [("The door", "part", "a house")]
 
 
 def test_two_mentions_that_become_one_keep_the_relations_of_both(open_pane):
-    answer = marked("Ann/1 a_house/2 The_door/3", ("The door", "bridging", "a house"), text=HOUSE)
+    answer = marked("Ann/1 a_house/2 The_door/3", ("The door", "bridge", "a house"), text=HOUSE)
     pane = open_pane(answer.with_spans(add=[Span(8, 15, chain=1)]), (), HOUSE, "coref")
     pane.choose(Span(8, 15, chain=2))
     press("M")
     type_text("1\n")
     assert chains(pane) == [["Ann", "a house"], ["The door"]]
-    assert stored(pane) == [("The door", "bridging", "a house")]
+    assert stored(pane) == [("The door", "bridge", "a house")]
 
 
 def test_a_zero_mention_is_made_by_keys_and_exported(open_pane, tmp_path):

@@ -427,3 +427,7 @@ def test_relations_and_fields_are_decided_by_the_same_keys(open_window, lead):
     gold = project.answer("news", "gold", ids(project)[0])
     assert (gold.done, gold.field_values) == (True, ())
     assert gold.relations == (Relation(*(span.id for span in gold.spans), "employs"),)
+    adjudication.commands["open"].trigger()
+    press(")", "Del")
+    gold = project.answer("news", "gold", ids(project)[0])
+    assert (gold.relations, sorted(r.label for r in gold.rejected_relations)) == ((), ["employs", "owns"])

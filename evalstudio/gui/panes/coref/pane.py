@@ -110,6 +110,9 @@ class CorefPane(ChainReader):
         super().selection_changed()
         for name in ("merge", "rename", "type"):
             self.commands[name].setEnabled(self.entity is not None)
+        # A chosen arc has its own use for their keys.
+        for name in ("find", "next_mention"):
+            self.commands[name].setEnabled(self.view.current_arc is None)
         self.commands["antecedents"].setEnabled(bool(self.entity or self.view.pieces))
         self.commands["split"].setEnabled(self.view.current is not None and is_own(self.view.current))
 
@@ -269,7 +272,7 @@ class CorefPane(ChainReader):
         """Relate an anaphor to its antecedent. Plain words start a chain."""
         if any(span.chain is None for span in self._mentions()):
             self.start_chain()
-        self.relations.start("bridging")
+        self.relations.start("bridge")
 
     def add_zero(self, before: bool) -> None:
         """Start a chain with a zero mention beside the selected words. A chain's key then moves it."""

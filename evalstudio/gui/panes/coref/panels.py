@@ -93,6 +93,8 @@ class ChainPanel(QWidget):
         self.chains = RowList("Chains", f"Each chain that you start is listed here. {start}")
         self.differences = RowList("Differences")
         self.summary = Text("", "muted", wrap=True)
+        self.relations = Text("", "doubtful")
+        """How many relations differ from the other layer's."""
         self.heading = ElidedText("", "heading")
         self.mentions = RowList("Mentions of the chain", "Choose a chain to see its mentions in context.")
         self.mentions.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
@@ -103,7 +105,15 @@ class ChainPanel(QWidget):
         self._title = Text("Chains", "heading")
         top = row(self._title, self.tabs, None)
         layout = column(
-            top, self._pages, 4, self.heading, self.mentions, buttons, spacing=4, margins=(10, 10, 10, 4)
+            top,
+            self.relations,
+            self._pages,
+            4,
+            self.heading,
+            self.mentions,
+            buttons,
+            spacing=4,
+            margins=(10, 10, 10, 4),
         )
         self._forms = VerticalScroll("Fields")
         self._forms.setFocusPolicy(Qt.FocusPolicy.NoFocus)

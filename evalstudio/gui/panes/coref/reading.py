@@ -162,6 +162,7 @@ class ChainReader(SpanPane):
         self.panel.show_chain(self.entity, span and replace(span, chain=self.chosen))
         self.commands["all"].setEnabled(bool(self._lit))
         self.commands["difference"].setEnabled(bool(self._differences or self.relations.shown.differing))
+        self.panel.relations.say(self.relations.differences())
 
     # Reading
 
