@@ -167,6 +167,8 @@ class RelationEditor(QObject):
         pane.strip.finish_note()
         if refusal := session.read_only():
             session.notify(refusal)
+        elif not self.shown.labels and session.scheme_locked:
+            session.notify("This hand-out's scheme is locked, and has no relations.")
         elif (span := pane.span) is None or (source := pane.mark_of(span)) is None:
             session.notify(f"Choose the {pane.noun} that the relation starts from.")
         elif not any(self._may_join(source, mark) for mark in self._view.marks):

@@ -44,7 +44,7 @@ def marked(spans=ENTITIES, *relations, text=TEXT):
 
 @pytest.fixture
 def open_pane(open_window, tmp_path):
-    def open_(answer, labels=SCHEME, text=TEXT, task="ner", system=None):
+    def open_(answer, labels=SCHEME, text=TEXT, task="ner", system=None, locked=False):
         with evalstudio.create(tmp_path / "p.evalstudio") as project:
             project.add_dataset(Dataset("d", task))
             [item] = project.add_items("d", [Item(text)])
@@ -54,6 +54,9 @@ def open_pane(open_window, tmp_path):
                 if given:
                     project.add_layer("d", Layer(name, role))
                     project.put_answer("d", name, item.id, given)
+            if locked:
+                with project.step("Lock"):
+                    project.store.shares.lock_schemes([project.store.datasets.id("d")])
         pane = open_window(tmp_path / "p.evalstudio").pane
         pane.session.set_layer("tester")
         pane.session.set_overlay("model" if system else "")
@@ -137,6 +140,12 @@ def test_the_first_relation_label_is_named_on_the_way(open_pane):
     assert [arc.caption for arc in pane.view.arcs] == ["founded"]
     press("Ctrl+Z")
     assert pane.session.store.labels.all("d", "relation") == []
+
+
+def test_a_locked_scheme_gains_no_relation_label(open_pane):
+    pane = open_pane(marked(), labels=(), locked=True)
+    press("Tab", ";")
+    assert (hints(pane), "locked" in pane.notices[-1]) == ({}, True)
 
 
 def test_dragging_makes_a_relation_and_says_why_not(open_pane):
