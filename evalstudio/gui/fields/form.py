@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.field_edits import About, values_of
 from evalstudio.core.datasets import Field, FieldType
+from evalstudio.gui import theme
 from evalstudio.gui.fields.choices import ChoiceControl
 from evalstudio.gui.fields.control import FieldControl, FormHost
 from evalstudio.gui.fields.typed import TypedControl
@@ -58,11 +60,24 @@ class FieldRow(QWidget):
             heading = row(self.title, cap, self.required, None, self.pencil)
         else:
             heading = row(self.title, self.required, cap, self.pencil, spacing=4, grow=self.title)
-        self.setLayout(column(heading, description, self.control, self.other, spacing=3))
+        margins = (10, 2, 4, 8) if host.roomy else 0
+        self.setLayout(column(heading, description, self.control, self.other, spacing=3, margins=margins))
+        self._marked = False
         cap.setVisible(bool(key))
         description.setVisible(bool(field.description))
         self.required.hide()
         self.other.hide()
+
+    def set_current(self, current: bool, marked: bool) -> None:
+        """Give the field the keys. If `marked`, a bar beside it says so."""
+        self.control.set_current(current)
+        self._marked = current and marked
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._marked:
+            with QPainter(self) as painter:
+                painter.fillRect(0, 6, 3, self.height() - 14, theme.colours().accent)
 
 
 class FieldForm(QWidget):
@@ -81,7 +96,7 @@ class FieldForm(QWidget):
         self.subject: FormSubject | None = None
         self._host = host
         self._place: tuple[int, str] = (0, "")
-        self._column = column(spacing=8 if host.roomy else 4)
+        self._column = column(spacing=0 if host.roomy else 4)
         self.setLayout(self._column)
 
     def set_fields(self, fields: Sequence[Field], keys: Mapping[str, str], taken: Collection[str]) -> None:
