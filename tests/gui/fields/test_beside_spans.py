@@ -32,7 +32,13 @@ def test_each_type_of_field_on_a_span_by_keys(with_fields):
     type_text("036,50\n")
     press("S")
     type_text("21\n")
-    given = (("age", "36.5"), ("gender", "masc"), ("roles", "agent"), ("roles", "goal"), ("sense", "sense 21"))
+    given = (
+        ("age", "36.5"),
+        ("gender", "masc"),
+        ("roles", "agent"),
+        ("roles", "goal"),
+        ("sense", "sense 21"),
+    )
     assert attributes(window) == [given, ()]
     assert (window.session.answer.status, window.pane.span.label) == (Status.IN_PROGRESS, "PER")
     press("A")
@@ -70,7 +76,8 @@ def test_what_is_typed_goes_to_the_span_that_it_was_typed_for(with_fields):
 
 def test_the_items_fields_stand_beside_spans_and_differences_show(with_fields):
     tagger = Answer(
-        spans=(replace(ADA, attributes=(("gender", "masc"),)), YORK), field_values=(FieldValue("tone", "sad"),)
+        spans=(replace(ADA, attributes=(("gender", "masc"),)), YORK),
+        field_values=(FieldValue("tone", "sad"),),
     )
     fields = [Field("tone", ("glad", "sad"), subject=Subject.ITEM), GENDER]
     window = with_fields("ner", TEXTS, fields, LABELS, tester=BEGUN, tagger=tagger)
@@ -101,6 +108,10 @@ def test_fields_on_mentions_and_chains(with_fields):
     assert attributes(window) == [(("information", "new"),), (), (("information", "given"),)]
     assert [values_of(answer, "living", chain) for chain in answer.chains] == [("no",), ()]
     assert [values_of(answer, "comment", chain) for chain in answer.chains] == [(), ("a city",)]
+    press("M", "Return")
+    merged = window.session.answer
+    assert [value.value for value in merged.field_values] == ["a city", "no"]
+    assert {value.subject for value in merged.field_values} == {merged.chains[0].id}
 
 
 def test_a_plain_dataset_shows_no_form(with_fields):

@@ -104,7 +104,9 @@ class LabelsPane(Pane):
         self.form.show_subject(subject, None if hidden else in_other_layer(subject, session.overlay_answer))
         self.commands["reveal"].setEnabled(bool(session.overlay))
         self.commands["reveal"].setChecked(self._revealed)
-        self.bar.show_comparison(self._comparison(hidden), hidden or (self._revealed and bool(session.overlay)))
+        self.bar.show_comparison(
+            self._comparison(hidden), hidden or (self._revealed and bool(session.overlay))
+        )
         self._show_turn()
 
     def _comparison(self, hidden: bool) -> str:
@@ -166,7 +168,9 @@ class LabelsPane(Pane):
 
     def _show_search(self) -> None:
         search = self.session.listing.search
-        self.view.highlight(partial(Phrase(search, match_case=False).find, self.view.text) if search else None)
+        self.view.highlight(
+            partial(Phrase(search, match_case=False).find, self.view.text) if search else None
+        )
 
     def reveal(self, start: int, end: int) -> None:
         self.view.select(((start, end),))

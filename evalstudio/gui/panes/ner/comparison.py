@@ -33,6 +33,14 @@ class Compared(NamedTuple):
     other: Span | None
 
 
+def other_values(compared: Compared) -> list[str]:
+    """Where two spans match: the values of fields that only the other layer's has."""
+    verdict, edited, other = compared
+    if verdict != MATCH or edited is None or other is None:
+        return []
+    return [pair[1] for pair in other.attributes if pair not in edited.attributes]
+
+
 @dataclass(frozen=True, slots=True)
 class LayerComparison:
     edited_name: str
@@ -60,8 +68,10 @@ class LayerComparison:
             sign, colour = LOOKS[verdict.kind]
             named = theirs is not None and verdict.kind != MATCH
             caption = f"{sign} {verdict.kind}" + (f": {with_values(theirs)}" if theirs and named else "")
-            tip = f"{self._has(text, self.edited_name, mine)}\n{self._has(text, self.other_name, theirs)}"
             payload = Compared(verdict.kind, mine, theirs)
+            if values := other_values(payload):
+                caption, colour = f"{caption}, ≠ {' · '.join(values)}", "warning"
+            tip = f"{self._has(text, self.edited_name, mine)}\n{self._has(text, self.other_name, theirs)}"
             yield Mark((theirs or verdict.span).pieces, caption, colour, Style.DASHED, payload, tip, True)
 
     @staticmethod

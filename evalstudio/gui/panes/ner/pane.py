@@ -15,7 +15,7 @@ from evalstudio.core.datasets import Role, Subject
 from evalstudio.core.scores import MATCH
 from evalstudio.gui.actions import Action, Command, bind, commands, keys_of
 from evalstudio.gui.fields.keys import chosen_value_keys
-from evalstudio.gui.panes.ner.comparison import Compared
+from evalstudio.gui.panes.ner.comparison import Compared, other_values
 from evalstudio.gui.panes.ner.extras import Suggested
 from evalstudio.gui.panes.ner.legend import Legend
 from evalstudio.gui.panes.ner.occurrence_dialogs import EverywhereDialog, SearchDialog
@@ -42,7 +42,8 @@ def _is_suggestion(mark: Mark) -> bool:
 
 
 def _is_difference(mark: Mark) -> bool:
-    return isinstance(mark.payload, Compared) and mark.payload.verdict != MATCH
+    compared = mark.payload
+    return isinstance(compared, Compared) and (compared.verdict != MATCH or bool(other_values(compared)))
 
 
 class EntityPane(SpanPane):
