@@ -12,12 +12,10 @@ DIGITS = "1234567890"
 
 
 def keys_in_use(pane: QWidget) -> set[str]:
-    """Those of the window's commands, and of the pane's other than its fields'."""
-    around = (key for name in commands() if name.startswith(("window.", "item.")) for key in keys_of(name))
-    actions = (
-        action for action in pane.findChildren(Action) if not action.objectName().startswith("fields.")
-    )
-    return {*around, *(key for action in actions for key in action.keys)}
+    """Those of the window's commands and the pane's. Keys that are the project's data do not count."""
+    names = {action.objectName() for action in pane.findChildren(Action)}
+    ours = (name for name in commands() if name in names or name.startswith(("window.", "item.")))
+    return {key for name in ours for key in keys_of(name)}
 
 
 def chosen_value_keys(fields: Iterable[Field]) -> set[str]:

@@ -1,9 +1,12 @@
 from dataclasses import replace
 
+import pytest
+
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.field_edits import values_of
 from evalstudio.annotations.field_values import FieldValue
+from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, FieldType, Label, Subject
 from tests.gui.driving import click, press, type_text
@@ -112,6 +115,19 @@ def test_fields_on_mentions_and_chains(with_fields):
     merged = window.session.answer
     assert [value.value for value in merged.field_values] == ["a city", "no"]
     assert {value.subject for value in merged.field_values} == {merged.chains[0].id}
+
+
+@pytest.mark.parametrize("task", ["ner", "coref"])
+def test_fields_on_the_chosen_relation(with_fields, task):
+    fields = [Field("past", ("yes", "no"), subject=Subject.RELATION)]
+    begun = replace(BEGUN, relations=(Relation(ADA.id, YORK.id, "left"),))
+    window = with_fields(task, TEXTS, fields, [*LABELS, Label("left", kind="relation")], tester=begun)
+    section = window.pane.forms.sections[Subject.RELATION]
+    press("P")
+    assert (section.isVisible(), window.notice.text()) == (False, "Choose a relation first, to set its past.")
+    press(")", "P", "P")
+    answer = window.session.answer
+    assert (section.isVisible(), values_of(answer, "past", answer.relations[0])) == (True, ("no",))
 
 
 def test_a_plain_dataset_shows_no_form(with_fields):
