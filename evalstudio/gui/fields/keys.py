@@ -9,6 +9,7 @@ from evalstudio.core.datasets import Field
 from evalstudio.gui.actions import Action, commands, keys_of
 
 DIGITS = "1234567890"
+_MOST_KEYED = 30
 
 
 def keys_in_use(pane: QWidget) -> set[str]:
@@ -39,7 +40,8 @@ def own_value_keys(field: Field, taken: Collection[str]) -> dict[str, str]:
 def spare_value_keys(field: Field, own: Mapping[str, str], taken: Collection[str]) -> dict[str, str]:
     """For the values without a key of their own: the digit of their place, and after ten a letter.
 
-    Where the values are themselves digits, as on a scale from 0 to 4, each has that digit.
+    Where the values are themselves digits, as on a scale from 0 to 4, each has that digit. Where there are
+    too many for the letters, none gets one: they are found by typing, and a slip must not choose one.
     """
     rest = [value for value in field.values if value not in own]
     if any(value in set(DIGITS) for value in field.values):
@@ -47,7 +49,7 @@ def spare_value_keys(field: Field, own: Mapping[str, str], taken: Collection[str
     else:
         digits = {value: [digit] for value, digit in zip(field.values, DIGITS, strict=False) if value in rest}
     keys = _first_free(digits, own.values())
-    letters = {value: _letters(value) for value in rest if value not in keys}
+    letters = {value: _letters(value) for value in rest if value not in keys and len(rest) <= _MOST_KEYED}
     return keys | _first_free(letters, {*taken, *own.values()})
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.field_edits import About
 from evalstudio.core.datasets import Field, Subject
-from evalstudio.gui.actions import Action, Command, bind
+from evalstudio.gui.actions import Action, Command, bind, key_for
 from evalstudio.gui.fields.control import FormHost
 from evalstudio.gui.fields.form import FieldForm, FormSubject
 from evalstudio.gui.fields.other_layer import in_other_layer
@@ -81,6 +81,7 @@ class SpanForms(QObject):
         """Bring the keyboard to a field of the item, or of what is chosen."""
         if self._bring_into_sight(name):
             self.forms[self.fields[name].subject].rows[name].control.start()
+            self._refuse_hidden_focus(name)
 
     def finish_typing(self) -> None:
         for form in self.forms.values():
@@ -95,6 +96,15 @@ class SpanForms(QObject):
     def _use_key(self, name: str) -> None:
         if self._bring_into_sight(name):
             self.forms[self.fields[name].subject].rows[name].control.activate()
+            self._refuse_hidden_focus(name)
+
+    def _refuse_hidden_focus(self, name: str) -> None:
+        control = self.forms[self.fields[name].subject].rows[name].control
+        if control.hasFocus() and not control.isVisible():
+            self._host.pane.setFocus()
+            self._host.session.notify(
+                f"{name} is in the right-hand panel. {key_for('window.side')} shows it."
+            )
 
     def _bring_into_sight(self, name: str) -> bool:
         """False, having said why, if the field cannot be answered now."""

@@ -42,6 +42,8 @@ class ValueButton(QAbstractButton):
 
     def sizeHint(self) -> QSize:
         name = self.fontMetrics().horizontalAdvance(self.value)
+        if self.name_width:
+            name = self.name_width + 16 + self.fontMetrics().horizontalAdvance(self.description)
         return QSize(2 * self._margin + 20 + name + self._cap_room(), self._height)
 
     def _cap_room(self) -> int:
@@ -119,10 +121,13 @@ class WrappedButtons(QWidget):
     def _places(self, width: int) -> list[QRect]:
         places: list[QRect] = []
         x = y = 0
+        widest = (
+            max((button.sizeHint().width() for button in self._buttons), default=0) if self._stacked else 0
+        )
         for button in self._buttons:
             size = button.sizeHint()
-            own = width if self._stacked else min(size.width(), width)
-            if x and x + own > width:
+            own = min(widest or size.width(), width)
+            if x and (self._stacked or x + own > width):
                 x, y = 0, y + places[-1].height() + _GAP
             places.append(QRect(x, y, own, size.height()))
             x += own + _GAP

@@ -130,6 +130,13 @@ def test_fields_on_the_chosen_relation(with_fields, task):
     assert (section.isVisible(), values_of(answer, "past", answer.relations[0])) == (True, ("no",))
 
 
+def test_no_key_goes_to_a_hidden_box(with_fields):
+    window = with_fields("ner", TEXTS, [Field("lemma")], LABELS, tester=BEGUN)
+    press("Shift+F9", "Tab", "L")
+    assert window.pane.view.hasFocus()
+    assert "right-hand panel" in window.notice.text()
+
+
 def test_a_plain_dataset_shows_no_form(with_fields):
     window = with_fields("coref", TEXTS, [])
     assert not any(section.isVisible() for section in window.pane.forms.sections.values())

@@ -25,6 +25,7 @@ from evalstudio.gui.panes.labels.parts import FormArea, HintBar
 from evalstudio.gui.scheme import edit_scheme
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.picker import Picker, PickerQuestion
+from evalstudio.gui.spanview.rows import ROW_HEIGHT
 from evalstudio.gui.spanview.view import SpanView
 from evalstudio.gui.widgets import EmptyState, button, column
 
@@ -66,7 +67,9 @@ class LabelsPane(Pane):
             "Add a field, such as sentiment with the values positive and negative. Each value gets a key.",
             button(add, partial(edit_scheme, session, add="field"), "plus", "primary"),
         )
-        self.setLayout(column(self.view, self.empty, self.area, self.bar, spacing=0, grow=self.view))
+        body = column(self.view, self.empty, self.area, self.bar, spacing=0, grow=self.view)
+        body.setStretchFactor(self.empty, 3)
+        self.setLayout(body)
         self.setFocusProxy(self.view)
         self.form.edited.connect(self._edited)
         self.form.answered.connect(self._answered)
@@ -82,7 +85,7 @@ class LabelsPane(Pane):
     def show_item(self) -> None:
         session, item = self.session, self.session.item
         assert item is not None
-        focused = self.isAncestorOf(QApplication.focusWidget() or self.window())
+        focused = self.isAncestorOf(self.window().focusWidget() or self.window())
         rebuilt = self._read_fields()
         if item is not self._item:
             self._item = item
@@ -158,11 +161,10 @@ class LabelsPane(Pane):
         keys = field_keys([field for field in fields if field.key], taken)
         for action in self._field_actions:
             action.unbind()
-        self._field_actions = [
-            bind(self, Command(f"fields.{name}", f"Go to {name}", (key,), section="Fields"), go)
-            for name, key in keys.items()
-            for go in [partial(self._make_current, name)]
-        ]
+        self._field_actions = []
+        for name, key in keys.items():
+            command = Command(f"fields.{name}", f"Go to {name}", (key,), section="Fields")
+            self._field_actions.append(bind(self, command, partial(self._make_current, name)))
         self.form.set_fields(fields, keys, {*taken, *keys.values()})
         return True
 
@@ -184,7 +186,8 @@ class LabelsPane(Pane):
         self.show_answer()
 
     def _ask(self, question: PickerQuestion) -> None:
-        self.picker.ask(question, QRect(self.area.x() + 36, self.area.y(), 1, self.area.height()))
+        """Over the fields, or just above them, so that the text stays in sight."""
+        self.picker.ask(question, QRect(36, self.area.y() - ROW_HEIGHT, 1, 1))
 
     def _edit_field(self, name: str) -> None:
         edit_scheme(self.session, self.fields[name])
