@@ -1,13 +1,13 @@
 from dataclasses import replace
 
 import pytest
-from evalstudio.gui.scheme.editor import SchemeEditor
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.field_values import FieldValue
 from evalstudio.core.datasets import Field, FieldType, Subject
+from evalstudio.gui.scheme.editor import SchemeEditor
 from tests.gui.driving import click, dialog, press, strike, type_text
 
 TEXTS = ["A fine film.", "Dull, and long.", "It has a dog.", "The end."]

@@ -45,6 +45,7 @@ class LabelsPane(Pane):
         self._place = (0, "")
         self._field_actions: list[Action] = []
         self.view = SpanView(scale=1.3)
+        self.view.set_spare_lane(False)
         self.picker = Picker(self)
         self.form = FieldForm(FormHost(session, self, self._ask, roomy=True))
         runs: dict[str, Callable[[], object]] = {
