@@ -31,7 +31,7 @@ def test_one_key_saves_marks_done_and_moves_on_as_one_undo_step(with_fields):
     window = with_fields("labels", TEXTS, [replace(MOOD, value_keys=(("mixed", "m"),))])
     press("1", "2", "M")
     assert saved(window) == [(DONE, "good"), (DONE, "bad"), (DONE, "mixed")]
-    assert (window.session.item.key, window.pane.bar.last.text()) == ("4", "Last: mood: mixed")
+    assert (window.session.item.key, window.pane.bar.last.text()) == ("4", "Last: mixed")
     press("Ctrl+Z")
     assert (window.session.item.key, saved(window)) == ("3", [(DONE, "good"), (DONE, "bad")])
     press(",", "2", ",", ",", "2", "Del")
@@ -67,6 +67,12 @@ def test_the_keys_go_through_several_fields_in_turn(with_fields):
     type_text("half typed")
     press("Ctrl+.")
     assert saved(window) == [(DONE, "bad", "1. <b>!", "3.5", "music", "plot"), (BEGUN, "good", "half typed")]
+
+
+def test_undo_gives_the_keys_back_to_the_field_that_it_emptied(with_fields):
+    window = with_fields("labels", TEXTS, [MOOD, replace(MOOD, name="tone")])
+    press("1", "Ctrl+Z", "2", "3", "Ctrl+Z", "1")
+    assert saved(window) == [(DONE, "bad", "good")]
 
 
 def test_a_required_field_that_was_skipped_comes_back(with_fields):

@@ -22,7 +22,7 @@ from evalstudio.gui.fields.other_layer import in_other_layer
 from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.labels.parts import FormArea, HintBar
-from evalstudio.gui.scheme import edit_scheme
+from evalstudio.gui.scheme import edit_field, edit_scheme
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview.picker import Picker, PickerQuestion
 from evalstudio.gui.spanview.rows import ROW_HEIGHT
@@ -43,6 +43,7 @@ class LabelsPane(Pane):
         """The fields that the user has gone past in this item, with or without an answer."""
         self._item: Item | None = None
         self._place = (0, "")
+        self._saving = False
         self._field_actions: list[Action] = []
         self.view = SpanView(scale=1.3)
         self.view.set_spare_lane(False)
@@ -74,7 +75,7 @@ class LabelsPane(Pane):
         self.setFocusProxy(self.view)
         self.form.edited.connect(self._edited)
         self.form.answered.connect(self._answered)
-        self.form.edit_wanted.connect(self._edit_field)
+        self.form.edit_wanted.connect(partial(edit_field, session))
         session.value_missing.connect(self._go_to_missing)
         session.listing.modelReset.connect(self._show_search)
         app = QApplication.instance()
@@ -86,7 +87,7 @@ class LabelsPane(Pane):
     def show_item(self) -> None:
         session, item = self.session, self.session.item
         assert item is not None
-        focused = self.isAncestorOf(self.window().focusWidget() or self.window())
+        focused = self._has_focus()
         rebuilt = self._read_fields()
         if item is not self._item:
             self._item = item
@@ -98,9 +99,22 @@ class LabelsPane(Pane):
             self.bar.last.setText("")
             unanswered = [] if session.answer.done else self._unanswered(session.answer)
             self._make_current(next(iter([*unanswered, *self.fields]), ""), focused)
-        self.show_answer()
+            self._show_values()
+        else:
+            self.show_answer()
 
     def show_answer(self) -> None:
+        """After an undo, the keys go back to the field whose answer it took."""
+        answer, rows = self.session.answer, self.form.rows
+        changed = [name for name, row in rows.items() if row.control.values != values_of(answer, name)]
+        self._show_values()
+        if changed and not self._saving:
+            self._make_current(changed[0], focus=self._has_focus())
+
+    def _has_focus(self) -> bool:
+        return self.isAncestorOf(self.window().focusWidget() or self.window())
+
+    def _show_values(self) -> None:
         session = self.session
         subject = FormSubject(session.answer, words=self.view.text[:200])
         # Another's answer would sway the annotator's, so it waits until theirs is complete.
@@ -184,14 +198,11 @@ class LabelsPane(Pane):
 
     def _toggle_reveal(self) -> None:
         self._revealed = not self._revealed
-        self.show_answer()
+        self._show_values()
 
     def _ask(self, question: PickerQuestion) -> None:
         """Over the fields, or just above them, so that the text stays in sight."""
         self.picker.ask(question, QRect(36, self.area.y() - ROW_HEIGHT, 1, 1))
-
-    def _edit_field(self, name: str) -> None:
-        edit_scheme(self.session, self.fields[name])
 
     # Going through the fields
 
@@ -300,7 +311,7 @@ class LabelsPane(Pane):
             self.bar.last.setText(f"Last: {session.task.show(item, answer)}" if answer.field_values else "")
 
     def _following(self, field: Field, answer: Answer) -> str | None:
-        """The next field, or after the last one any that is required or was jumped over. None ends the item."""
+        """The next field; after the last, any that is required or was jumped over. None ends the item."""
         names = list(self.fields)
         if later := names[names.index(field.name) + 1 :]:
             return later[0]
@@ -310,4 +321,8 @@ class LabelsPane(Pane):
 
     def _save(self, answer: Answer, field: Field, values: Sequence[str]) -> bool:
         said = f"Set {field.name} to {', '.join(values)[:60]}" if values else f"Leave {field.name} empty"
-        return answer == self.session.answer or self.session.edit(answer, said)
+        self._saving = True
+        try:
+            return answer == self.session.answer or self.session.edit(answer, said)
+        finally:
+            self._saving = False
