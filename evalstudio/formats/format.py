@@ -70,5 +70,9 @@ class Format:
     """True where only a role tells inputs from answers, so that the file's name may supply one."""
     statuses: bool = False
     """True where a written file says which answers are unfinished."""
+    relations: bool = False
+    """True where a written file holds relations."""
+    only_relations: bool = False
+    """True where a file's relations go into the answers that its layer has, and do not replace those."""
     plain: bool = False
     """True where any text can be read so, if the user insists."""

@@ -6,11 +6,13 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from evalstudio.annotations.relations import RELATIONS
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.home import home
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.exports.exporting import TABLES, export
 from evalstudio.project.imports.importing import apply_import, plan_import
 from evalstudio.project.scores.selection import NothingToScore
@@ -47,7 +49,8 @@ def export_sample(store: Store) -> Path:
         raise InputError(f"The folder cannot be made ({error.strerror})", folder) from error
     for dataset in store.datasets.all():
         stem = "".join(letter if letter.isalnum() else "-" for letter in dataset.name.lower())
-        for table in TABLES:
+        has_relations = RELATIONS in scheme_of(store, dataset.name)
+        for table in (name for name in TABLES if name != "relations" or has_relations):
             with suppress(NothingToScore):
                 export(store, dataset.name, folder / f"{stem}-{table}.csv", table=table)
     return folder

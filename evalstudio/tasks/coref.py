@@ -33,6 +33,7 @@ from evalstudio.formats.format import Format
 from evalstudio.formats.spans.brat import BRAT_CHAINS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO_CHAINS
 from evalstudio.formats.spans.plain_text import TEXT_FORMATS
+from evalstudio.formats.spans.relation_table import RELATION_TABLE_CHAINS
 from evalstudio.formats.spans.webanno import WEBANNO_CHAINS
 from evalstudio.metrics.coref import ChainDifferences, CorefMeasure, SharedMentions, chain_differences
 from evalstudio.metrics.measure import Case, Measure
@@ -73,6 +74,7 @@ class Coreference(Task):
         COREFUD,
         JSONLINES,
         MENTION_TABLE,
+        RELATION_TABLE_CHAINS,
         BRAT_CHAINS,
         LABEL_STUDIO_CHAINS,
         WEBANNO_CHAINS,

@@ -19,6 +19,7 @@ from evalstudio.formats.spans.conll_tags import CONLL_TAGS
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO
 from evalstudio.formats.spans.plain_text import TEXT_FORMATS
 from evalstudio.formats.spans.pubtator import PUBTATOR
+from evalstudio.formats.spans.relation_table import RELATION_TABLE
 from evalstudio.formats.spans.span_lists import SPAN_LISTS
 from evalstudio.formats.spans.span_records import SPAN_RECORDS
 from evalstudio.formats.spans.tag_table import TAG_TABLE
@@ -53,6 +54,7 @@ class Entities(Task):
         WEBANNO,
         PUBTATOR,
         span_table.SPAN_TABLE,
+        RELATION_TABLE,
         SPAN_LISTS,
         TAG_TABLE,
         *TEXT_FORMATS,

@@ -11,7 +11,9 @@ from evalstudio.cli.overwriting import overwrite_option
 @click.argument("project", type=options.PATH)
 @click.option("--dataset", required=True, metavar="NAME", help="The dataset to export.")
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="FILE", help="The file to write.")
-@click.option("--table", type=click.Choice(["summary", "items", "answers", "errors"]), help="Which table.")
+@click.option(
+    "--table", type=click.Choice(["summary", "items", "answers", "errors", "relations"]), help="Which table."
+)
 @click.option("--layer", metavar="NAME", help="Export only this layer.")
 @click.option("--format", metavar="NAME", help="The format, if the file's ending does not say.")
 @click.option("--unfinished", is_flag=True, help="Also write people's answers that are not done.")

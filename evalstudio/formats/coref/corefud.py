@@ -17,6 +17,7 @@ from evalstudio.annotations.words import Word
 from evalstudio.annotations.zero_mentions import with_empty_nodes
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import UNNAMED, CorpusCollector
+from evalstudio.formats.coref.bridges import bridge_links, with_bridges
 from evalstudio.formats.coref.documents import (
     Bracket,
     Losses,
@@ -29,6 +30,7 @@ from evalstudio.formats.coref.documents import (
 from evalstudio.formats.coref.token_columns import LEMMA, NO_COLUMNS, SPEAKER, TAG, cell, token_columns
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written, count_notes
+from evalstudio.formats.spans.read_relations import with_relation_scheme
 from evalstudio.formats.treebanks.conllu import (
     Passage,
     comment_value,
@@ -42,6 +44,7 @@ _DECLARATION = "global.Entity"
 _USUAL_FIELDS = ("eid", "etype", "head", "other")
 _ID_FIELDS = ("eid", "GRP")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)|(.)")
+_COREFERENCE = re.compile("Entity=|SplitAnte=|Bridge=|ClusterId=")
 _PIECE = re.compile(r"(.+)\[([0-9]{1,9})/([0-9]{1,9})\]")
 _ID = re.compile(r"[\w.#]+")
 _RESERVED = re.compile(r"[-()|\s]")
@@ -72,7 +75,7 @@ def _read(source: Source) -> Corpus:
         notes.append("The file has no mentions: no row has Entity= in its last column.")
         if source.options.role is None and not declared:
             answers |= {key: replace(answer, status=Status.NOT_STARTED) for key, answer in answers.items()}
-    return unique_documents(source, collector.corpus({"scorer": "corefud"}, notes))
+    return with_relation_scheme(unique_documents(source, collector.corpus({"scorer": "corefud"}, notes)))
 
 
 @dataclass(slots=True)
@@ -93,11 +96,12 @@ class _EntityReader:
         self._open: defaultdict[str, list[tuple[_Mention, int, int]]] = defaultdict(list)
         self._discontinuous: defaultdict[str, list[_Mention]] = defaultdict(list)
         self._split_antecedents: list[tuple[str, int]] = []
+        self._bridges: list[tuple[str, int, int]] = []
 
     def read(self) -> Answer:
         words = list(self._passage.words)
         for node, word in enumerate(words):
-            if "Entity=" in word.misc or "SplitAnte=" in word.misc or "ClusterId=" in word.misc:
+            if _COREFERENCE.search(word.misc):
                 words[node] = replace(word, misc=self._read_misc(word, node))
         unfinished = [(line, name) for name, entries in self._open.items() for _, _, line in entries]
         if unfinished:
@@ -123,7 +127,8 @@ class _EntityReader:
             chains[whole] = replace(
                 chains[whole], antecedents=(*chains[whole].antecedents, chains[part].number)
             )
-        return Answer(spans=ordered(spans), chains=tuple(chains.values()), words=tuple(words))
+        answer = Answer(spans=ordered(spans), chains=tuple(chains.values()), words=tuple(words))
+        return with_bridges(answer, self._bridges, self._source)
 
     def _read_misc(self, word: Word, node: int) -> str:
         """Read the coreference in a row's MISC, and return the rest of it."""
@@ -136,6 +141,8 @@ class _EntityReader:
                 raise self._source.error("This is the notation of CorefUD before version 1.0", line, remedy)
             if name == "SplitAnte":
                 self._split_antecedents += [(link, line) for link in value.split(",")]
+            elif name == "Bridge":
+                self._bridges += [(link, node, line) for link in value.split(",")]
             elif name != "Entity":
                 rest.append(entry)
             elif word.is_multiword:
@@ -315,6 +322,7 @@ class _EntityWriter:
         position = {node: index for index, node in enumerate(self.trees.nodes)}
         chains = {chain.number: chain for chain in self.answer.chains}
         brackets, starts, firsts = [], set(), dict[int, int]()
+        first_nodes: dict[int, int] = {}
         for span in self.answer.spans:
             if not (nodes := self.trees.under(span)):
                 self.losses["Mentions left out because they lie on no word"] += 1
@@ -324,6 +332,7 @@ class _EntityWriter:
             chain, key = chains[span.chain or 0], self.keys[span.chain]
             details = self._details(span, nodes, chain, chain.number not in firsts)
             firsts.setdefault(chain.number, nodes[0])
+            first_nodes[span.id] = nodes[0]
             if key == chain.key:
                 starts.add((nodes[0], key))
             groups = groupby(enumerate(nodes), key=lambda entry: position[entry[1]] - entry[0])
@@ -331,7 +340,12 @@ class _EntityWriter:
             for number, run in enumerate(runs, 1):
                 name = f"{key}[{number}/{len(runs)}]" if len(runs) > 1 else key
                 brackets.append(Bracket(run[0], run[-1], name, details))
-        self._drop_broken_bridges(words, starts)
+        bridges = self._take_bridges(words, starts)
+        for node, link in bridge_links(self.answer, first_nodes, self.keys, self.losses):
+            bridges[node].append(link)
+        for node, links in bridges.items():
+            if links:
+                words[node] = _with_misc_entry(words[node], f"Bridge={','.join(dict.fromkeys(links))}")
         for node, marks in bracket_cells(brackets, self.losses).items():
             words[node] = _with_misc_entry(words[node], f"Entity={''.join(marks)}")
         split_antecedents: defaultdict[int, list[str]] = defaultdict(list)
@@ -358,21 +372,20 @@ class _EntityWriter:
         )
         return "".join(f"-{values.get(name, '')}" for name in self.fields[1:]).rstrip("-")
 
-    def _drop_broken_bridges(self, words: list[Word], starts: set[tuple[int, str]]) -> None:
-        """Remove bridging links that no longer start a mention or name two chains by their present ids."""
-        known = {key for _, key in starts}
+    def _take_bridges(self, words: list[Word], starts: set[tuple[int, str]]) -> defaultdict[int, list[str]]:
+        """Take out the links that older projects keep in MISC. Returns, by word, those that still hold."""
+        known, kept = {key for _, key in starts}, defaultdict[int, list[str]](list)
         for node, word in enumerate(words):
             if "Bridge=" in word.misc:
                 entries = word.misc.split("|")
                 links = [link for e in entries if e.startswith("Bridge=") for link in e[7:].split(",")]
                 ends = {link: link.partition(":")[0].partition("<") for link in links}
-                kept = [link for link, (a, _, b) in ends.items() if a in known and (node, b) in starts]
-                if lost := len(ends) - len(kept):
-                    self.losses["Bridging links left out because their mentions were changed"] += lost
-                    bare = replace(
-                        word, misc="|".join(e for e in entries if not e.startswith("Bridge=")) or "_"
-                    )
-                    words[node] = _with_misc_entry(bare, f"Bridge={','.join(kept)}") if kept else bare
+                kept[node] = [link for link, (a, _, b) in ends.items() if a in known and (node, b) in starts]
+                lost = len(ends) - len(kept[node])
+                self.losses["Bridging links left out because their mentions were changed"] += lost
+                rest = "|".join(entry for entry in entries if not entry.startswith("Bridge="))
+                words[node] = replace(word, misc=rest or "_")
+        return kept
 
 
 def _with_misc_entry(word: Word, entry: str) -> Word:
@@ -382,4 +395,4 @@ def _with_misc_entry(word: Word, entry: str) -> Word:
     return replace(word, misc="|".join([*entries[:place], entry, *entries[place:]]))
 
 
-COREFUD = Format("corefud", "CorefUD CoNLL-U", (".conllu",), _evidence, _read, _write)
+COREFUD = Format("corefud", "CorefUD CoNLL-U", (".conllu",), _evidence, _read, _write, relations=True)

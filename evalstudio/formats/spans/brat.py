@@ -1,7 +1,7 @@
 """brat standoff: a text in `name.txt`, and its spans in `name.ann`."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, ordered, span_order
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import UNNAMED
@@ -18,12 +18,14 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.brat_configuration import UNSURE, original_names
 from evalstudio.formats.spans.brat_normalisations import with_normalisation
+from evalstudio.formats.spans.brat_relations import DeclaredRelations, declared_relations
 from evalstudio.formats.spans.brat_writer import MENTION, write_brat
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.links import link_field
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
+from evalstudio.formats.spans.read_relations import RelationCollector, relation_label
 
 _OFFSETS = r"[0-9]{1,15} [0-9]{1,15}"
 _SPAN = re.compile(rf"(T\S*)[\t ]+(\S+) ({_OFFSETS}(?:; ?{_OFFSETS})*)(?:[\t ](.*))?")
@@ -55,6 +57,7 @@ def _link_choices(source: Source, key: str) -> dict[str, str]:
 def _read(source: Source, chains: bool) -> Corpus:
     texts = MarkedTexts(source)
     pairs, names_in = _file_pairs(source), cache(original_names)
+    declared_in = cache(lambda folder: declared_relations(folder, source.path, names_in(folder)))
     first_folders: dict[tuple[str, str], Path] = {}
     for file, standoff in pairs:
         if not file.text:
@@ -69,7 +72,13 @@ def _read(source: Source, chains: bool) -> Corpus:
         text = texts.add(Item(file.text, document_key(source, file)), file=(standoff or file).path)
         if standoff:
             names = names_in(standoff.path.parent) if not standoff.is_pasted else {}
-            text.answers[UNNAMED] = _AnnReader(texts, text, standoff, chains, names).read()
+            declared = declared_in(standoff.path.parent) if not standoff.is_pasted else DeclaredRelations()
+            text.answers[UNNAMED] = _AnnReader(texts, text, standoff, chains, names, declared).read()
+            texts.relation_labels |= {
+                name: label
+                for name, label in declared.labels.items()
+                if not (chains and joins_mentions(name, source.options))
+            }
     if blank := sum(not standoff.text.strip() for file, standoff in pairs if standoff and file.text):
         texts.notes.append(f"Texts whose .ann file is empty ({blank:,}) were taken as done, with no spans.")
     texts.notes += notes_of_files([file for pair in pairs for file in pair if file and file is not source])
@@ -141,24 +150,49 @@ def _text_file_of(standoff: Source) -> Source:
     )
 
 
+@dataclass(slots=True)
+class _RelationLine:
+    """A relation between the spans with these ids, with what later lines say of it."""
+
+    source: str
+    target: str
+    label: str
+    notes: list[str] = field(default_factory=list)
+    values: list[tuple[str, str]] = field(default_factory=list)
+
+
 class _AnnReader:
     def __init__(
-        self, texts: MarkedTexts, text: MarkedText, source: Source, chains: bool, names: dict[str, str]
+        self,
+        texts: MarkedTexts,
+        text: MarkedText,
+        source: Source,
+        chains: bool,
+        names: dict[str, str],
+        declared: DeclaredRelations,
     ) -> None:
-        self._names = names
+        self._names, self._declared = names, declared
         self._texts, self._text, self._source, self._chains = texts, text, source, chains
         self._spans: dict[str, Span] = {}
         self._links: list[tuple[str, str]] = []
+        self._relations: list[_RelationLine] = []
+        self._named_relations: dict[str, _RelationLine] = {}
 
     def read(self) -> Answer:
         lines = [(number, line) for number, line in enumerate(self._source.lines, 1) if line.strip()]
         for number, line in lines:
             if line[0] == "T":
                 self._span(number, line)
-        for number, line in lines:
+        # Notes and attributes may come before the relations that they are on.
+        for number, line in sorted(lines, key=lambda numbered: numbered[1][0] != "R"):
             if line[0] != "T":
                 self._other_line(number, line)
-        return self._as_chains() if self._chains else Answer(spans=tuple(self._spans.values()))
+        answer = self._as_chains() if self._chains else Answer(spans=tuple(self._spans.values()))
+        relations = RelationCollector()
+        for each in self._relations:
+            source, target = self._spans[each.source], self._spans[each.target]
+            relations.add(source, target, each.label, "\n".join(each.notes), each.values)
+        return relations.added_to(answer)
 
     def _span(self, number: int, line: str) -> None:
         match = _SPAN.fullmatch(line)
@@ -182,13 +216,18 @@ class _AnnReader:
             remedy = "Each line starts with an id such as T1, R1, A1 or #1, and a tab."
             raise self._source.error("This is not a line of brat's format", number, remedy)
         elif name[0] in "*R":
-            self._relation(number, kind, [argument.rpartition(":")[2] for argument in arguments])
+            self._relation(number, name, self._names.get(kind, kind), arguments)
         elif name[0] == "N" and arguments[1:] and (on := arguments[0].rpartition(":")[2]) in self._spans:
             field = self._names.get(kind, kind)
             self._texts.declared[field] = link_field(field)
             self._spans[on] = with_normalisation(self._spans[on], field, arguments[1:])
+        elif name[0] == "#" and arguments[0] in self._named_relations:
+            self._named_relations[arguments[0]].notes.append(remark or " ".join(arguments[1:]))
+        elif name[0] in "AM" and arguments[0] in self._named_relations:
+            kind, value = (self._names.get(word, word) for word in (kind, " ".join(arguments[1:]) or "yes"))
+            self._named_relations[arguments[0]].values.append((kind, value))
         elif (span := self._spans.get(arguments[0])) is None:
-            self._texts.leave_out("notes and attributes that are not on a span")
+            self._texts.leave_out("notes and attributes that are on neither a span nor a relation")
         elif name[0] == "#":
             note = "\n".join(filter(None, [span.note, remark or " ".join(arguments[1:])]))
             self._spans[arguments[0]] = replace(span, note=note)
@@ -199,14 +238,27 @@ class _AnnReader:
             attributes = {**dict(span.attributes), kind: value}
             self._spans[arguments[0]] = replace(span, attributes=tuple(sorted(attributes.items())))
 
-    def _relation(self, number: int, kind: str, names: list[str]) -> None:
-        if not (self._chains and joins_mentions(kind, self._texts.options)):
-            self._texts.leave_out(f"{kind} relations")
-        elif missing := [name for name in names if name not in self._spans and name[:1] != "E"]:
+    def _relation(self, number: int, name: str, label: str, arguments: list[str]) -> None:
+        first_role = self._declared.source_roles.get(label, "Arg1")
+        arguments = sorted(arguments, key=lambda argument: not argument.startswith(f"{first_role}:"))
+        ids = [argument.rpartition(":")[2] for argument in arguments]
+        if missing := [each for each in ids if each not in self._spans and each[:1] not in ("E", "R")]:
             raise self._source.error(f"There is no span {missing[0]}", number, "Correct or remove the line.")
-        else:
-            self._links += pairwise(name for name in names if name in self._spans)
-            self._texts.leave_out("links to events", sum(name not in self._spans for name in names))
+        spans = [each for each in ids if each in self._spans]
+        self._texts.leave_out("relations to events", len(spans) < len(ids))
+        if self._chains and joins_mentions(label, self._texts.options):
+            self._links += pairwise(spans)
+        elif name[0] == "*":
+            # A set of equivalent spans has no order, so each is joined to the next in the text.
+            spans.sort(key=lambda each: span_order(self._spans[each]))
+            self._relations += [_RelationLine(*pair, label) for pair in pairwise(spans)]
+            self._declared.labels.setdefault(label, relation_label(label, directed=False))
+        elif len(ids) != 2:
+            remedy = "Write it as R1<tab>Label Arg1:T1 Arg2:T2."
+            raise self._source.error("A relation needs two arguments", number, remedy)
+        elif spans == ids:
+            self._relations.append(_RelationLine(ids[0], ids[1], label))
+            self._named_relations[name] = self._relations[-1]
 
     def _as_chains(self) -> Answer:
         spans = {
@@ -229,6 +281,7 @@ class _AnnReader:
             self._links.append((first_with_label.setdefault(label, name), name))
             title = numbered[1] or "" if (numbered := _CHAIN_LABEL.fullmatch(label)) else label
             chains[name] = Chain(0, " ".join(title.replace("_", " ").split()), key=label)
+        self._spans |= spans
         links = (link for link in self._links if link[0] in spans and link[1] in spans)
         return chains_from_links(spans, links, chains)
 
@@ -244,6 +297,7 @@ def _format(chains: bool) -> Format:
         (LINKS,) if chains else (),
         _link_choices,
         offsets=True,
+        relations=True,
         folders=True,
     )
 

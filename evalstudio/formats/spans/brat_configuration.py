@@ -30,12 +30,17 @@ class BratConfiguration:
     def __init__(self, labels: Sequence[Label], attributes: Sequence[Field]) -> None:
         self._labels: dict[str, None] = {}
         self._attributes: dict[str, dict[str, None]] = {}
+        self._relations: dict[str, Label] = {}
+        self._relation_attributes: set[str] = set()
         self._written: dict[tuple[str, str], str] = {}
         """By kind and original name."""
         self._originals = {UNSURE: UNSURE, COREFERENCE: COREFERENCE}
         # Names that brat allows come first, so that no substitute takes one of them.
         for label in sorted(labels, key=lambda label: not _TYPE.fullmatch(label.name)):
-            self.label(label.name)
+            if label.kind == "span":
+                self.label(label.name)
+            else:
+                self._relations[self._name("relation", label.name)] = label
         links = [attribute.name for attribute in attributes if attribute.is_link]
         self.links = {name: self._name("link", name) for name in links}
         """The type of the normalisations that each field of links is written as."""
@@ -48,29 +53,50 @@ class BratConfiguration:
         self._labels[written] = None
         return written
 
+    def relation(self, name: str) -> str:
+        written = self._name("relation", name)
+        self._relations.setdefault(written, Label(name, kind="relation"))
+        return written
+
+    def relation_attribute(self, name: str, value: str) -> tuple[str, str]:
+        name, value = self.attribute(name, value)
+        self._relation_attributes.add(name)
+        return name, value
+
     def attribute(self, name: str, value: str) -> tuple[str, str]:
         name, value = self._name("attribute", name), self._name("value", value)
         self._attributes.setdefault(name, {})[value] = None
         return name, value
 
     def files(self, chains: bool) -> dict[str, str]:
-        renamed = {written: name for written, name in self._originals.items() if written != name}
         relations = ["<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"]
         if chains:
             relations.append(f"{COREFERENCE}\tArg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive")
+        relations += [f"{written}\t{self._arguments(label)}" for written, label in self._relations.items()]
+        subjects = dict.fromkeys(self._relation_attributes, "<RELATION>")
+        renamed = {written: name for written, name in self._originals.items() if written != name}
         lines = [
             *([_ORIGINALS + json.dumps(renamed)] if renamed else []),
             *("[entities]", *self._labels, "[relations]", *relations, "[events]"),
             *("[attributes]", f"{UNSURE}\tArg:<ENTITY>"),
-            *(f"{name}\tArg:<ENTITY>, Value:{'|'.join(values)}" for name, values in self._attributes.items()),
+            *(
+                f"{name}\tArg:{subjects.get(name, '<ENTITY>')}, Value:{'|'.join(values)}"
+                for name, values in self._attributes.items()
+            ),
         ]
         files = {_FILE: "\n".join([*lines, ""])}
         titles = [
             f"{written} | {' '.join(re.sub(r'[|<>!]', ' ', renamed[written]).split()) or written}"
-            for written in (*self._labels, *self._attributes)
+            for written in (*self._labels, *self._relations, *self._attributes)
             if written in renamed
         ]
         return files | ({"visual.conf": "\n".join(["[labels]", *titles, "[drawing]", ""])} if titles else {})
+
+    def _arguments(self, relation: Label) -> str:
+        source, target = (
+            "|".join(map(self.label, side)) or "<ENTITY>" for side in (relation.sources, relation.targets)
+        )
+        return f"Arg1:{source}, Arg2:{target}" + ("" if relation.directed else ", <REL-TYPE>:symmetric")
 
     def _name(self, kind: str, name: str) -> str:
         if (kind, name) not in self._written:

@@ -9,10 +9,13 @@ from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent, Item
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.brat_configuration import COREFERENCE, UNSURE, BratConfiguration
 from evalstudio.formats.spans.brat_normalisations import normalisation_ids
+from evalstudio.formats.spans.linking import joins_mentions
 from evalstudio.formats.spans.marked_texts import left_out_note
+from evalstudio.formats.spans.read_relations import RELATED, relation_values
 
 MENTION = "Mention"
 """Stands for no label, which brat does not allow."""
@@ -23,7 +26,7 @@ _LONGEST_NAME = 60
 
 
 def write_brat(corpus: Corpus, chains: bool) -> Written:
-    writer = _BratWriter(chains, BratConfiguration(corpus.labels, corpus.attributes))
+    writer = _BratWriter(chains, BratConfiguration(corpus.all_labels, corpus.attributes))
     files = {}
     for number, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True), 1):
         name = writer.file_name(item.key or str(number))
@@ -77,9 +80,28 @@ class _BratWriter:
                 yield f"A{next(attribute_numbers)}\t{UNSURE} T{number}"
             for line in _LINE.findall(span.note):
                 yield f"#{next(note_numbers)}\tAnnotatorNotes T{number}\t{line}"
+        yield from self._relation_lines(answer, attribute_numbers, note_numbers)
         for chain, names in members.items():
             if chain is not None and len(names) > 1:
                 yield f"*\t{COREFERENCE} {' '.join(names)}"
+
+    def _relation_lines(
+        self, answer: Answer, attributes: Iterator[int], notes: Iterator[int]
+    ) -> Iterator[str]:
+        """`attributes` and `notes` give the next numbers for those lines."""
+        numbers, values = {span.id: n for n, span in enumerate(answer.spans, 1)}, relation_values(answer)
+        relations = sorted(answer.relations, key=lambda r: (numbers[r.source], numbers[r.target], r.label))
+        for number, relation in enumerate(relations, 1):
+            label = relation.label or RELATED
+            self.losses["relations named like coreference, which will read as joining chains"] += (
+                self._chains and joins_mentions(label, ReadOptions())
+            )
+            arguments = f"Arg1:T{numbers[relation.source]} Arg2:T{numbers[relation.target]}"
+            yield f"R{number}\t{self.configuration.relation(label)} {arguments}"
+            for name, value in (self.configuration.relation_attribute(*pair) for pair in values[relation.id]):
+                yield f"A{next(attributes)}\t{name} R{number} {value}"
+            for line in _LINE.findall(relation.note):
+                yield f"#{next(notes)}\tAnnotatorNotes R{number}\t{line}"
 
     def _label(self, span: Span) -> str:
         self.losses[f"the lack of a label, now {MENTION}"] += not (span.label or self._chains)

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.kind import new_id
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, FieldType, Role
 from evalstudio.core.items import Item
@@ -20,6 +21,7 @@ from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_men
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import TEXT_NAMES
+from evalstudio.formats.spans.read_relations import RelationCollector, relation_label
 from evalstudio.formats.spans.record_values import label_names, offset_of
 
 _Object = Mapping[str, Any]
@@ -121,7 +123,7 @@ def _is_link(result: _Object, options: ReadOptions) -> bool:
 
 def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object, chains: bool) -> Answer:
     regions: dict[tuple[str, str], list[_Object]] = {}
-    links = []
+    links, arcs = [], []
     values: dict[str, list[str]] = {}
     for number, result in enumerate(_objects(entry.get("result"))):
         if _has_offsets(result):
@@ -129,6 +131,8 @@ def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object
             regions.setdefault((as_text(result.get("id")) or str(number), place), []).append(result)
         elif chains and _is_link(result, texts.options):
             links.append((as_text(result.get("from_id")), as_text(result.get("to_id"))))
+        elif result.get("type") == "relation":
+            arcs.append(result)
         elif (kind := as_text(result.get("type"))) in _FIELD_TYPES and isinstance(result.get("value"), dict):
             name = as_text(result.get("from_name")).strip() or UNNAMED_FIELD
             values[name] = _given(result["value"])
@@ -140,13 +144,43 @@ def _answer(texts: MarkedTexts, text: MarkedText, author: Author, entry: _Object
         for (name, _), results in regions.items()
         for span in _spans(texts, text, author, results)
     ]
-    if not chains:
-        return Answer(spans=tuple(span for _, span in spans), field_values=item_values(values))
     mentions = dict(reversed(spans))
+    relations = _relations(
+        texts, text, arcs, mentions, {as_text(r.get("id")) for r in _objects(entry.get("result"))}
+    )
+    if not chains:
+        return relations.added_to(
+            Answer(spans=tuple(span for _, span in spans), field_values=item_values(values))
+        )
     texts.leave_out("second labels of a mention", len(spans) - len(mentions))
     valid = [link for link in links if link[0] in mentions and link[1] in mentions]
     texts.leave_out("relations that are not between spans", len(links) - len(valid))
-    return replace(chains_from_links(mentions, valid), field_values=item_values(values))
+    return relations.added_to(replace(chains_from_links(mentions, valid), field_values=item_values(values)))
+
+
+def _relations(
+    texts: MarkedTexts, text: MarkedText, results: list[_Object], spans: Mapping[str, Span], ids: set[str]
+) -> RelationCollector:
+    """`ids` are those of all the answer's results. A label that always points both ways is undirected."""
+    relations = RelationCollector()
+    for result in results:
+        ends = [as_text(result.get(key)) for key in ("from_id", "to_id")]
+        if missing := [end for end in ends if end not in ids]:
+            cause = f"A relation's region, {missing[0][:40]!r}, is not among the results"
+            raise texts.source.error(cause, text.line, "Remove the relation, or export the task again.")
+        if not all(end in spans for end in ends):
+            texts.leave_out("relations that are not between spans")
+            continue
+        forth, direction = (spans[ends[0]], spans[ends[1]]), as_text(result.get("direction"))
+        ways = {"left": [forth[::-1]], "bi": [forth, forth[::-1]]}.get(direction, [forth])
+        for label in map(relation_label, _names(result.get("labels")) or [""]):
+            for way in ways:
+                relations.add(*way, label.name)
+            if direction == "bi":
+                texts.relation_labels.setdefault(label.name, replace(label, directed=False))
+            else:
+                texts.relation_labels[label.name] = label
+    return relations
 
 
 def _given(value: _Object) -> list[str]:
@@ -182,7 +216,7 @@ def _spans(texts: MarkedTexts, text: MarkedText, author: Author, results: list[_
             note = "\n".join(_names(result["meta"].get("text"))) or note
     text.raw_spans[author].append(RawSpan(((start, end),), quote, text.line))
     span = Span(start, end, attributes=tuple(sorted(attributes)), note=note)
-    return [replace(span, label=label) for label in dict.fromkeys(labels or [""])]
+    return [replace(span, label=label, id=new_id()) for label in dict.fromkeys(labels or [""])]
 
 
 def _format(chains: bool) -> Format:

@@ -25,6 +25,7 @@ from evalstudio.formats.spans.offset_detection import (
     converter,
     token_unit,
 )
+from evalstudio.formats.spans.read_relations import with_relation_scheme
 
 QUOTE, OFFSET_UNIT = "quote", "count"
 
@@ -68,6 +69,8 @@ class MarkedTexts:
         """How the file's layout counts tokens, if that is known."""
         self.item_fields: dict[str, FieldEvidence] = {}
         """The fields about whole texts that the answers have values for."""
+        self.relation_labels: dict[str, Label] = {}
+        """By name, those of which the file says more than the name."""
         self.declared: dict[str, Field] = {}
         """The fields on spans whose type the file gives, by name."""
 
@@ -105,7 +108,8 @@ class MarkedTexts:
             lines=[text.line for text in self.texts] if all(text.line for text in self.texts) else (),
         )
         corpus = with_links(corpus, self.options.fields)
-        return with_item_fields(self.source, corpus, self.item_fields, checked=False)
+        corpus = with_item_fields(self.source, corpus, self.item_fields, checked=False)
+        return with_relation_scheme(corpus, self.relation_labels)
 
     def _items(self) -> list[Item]:
         items = [text.item_with_quotes(self.options.offsets) for text in self.texts]

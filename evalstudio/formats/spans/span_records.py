@@ -13,6 +13,7 @@ from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Extent, Item, item_of_words
 from evalstudio.core.text.offset_units import TOKENS, TOKENS_INCLUSIVE
 from evalstudio.formats.collector import UNNAMED, Author
+from evalstudio.formats.files.columns import IGNORE, split_names
 from evalstudio.formats.files.records import Record, as_key, as_text, opening
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
@@ -22,6 +23,12 @@ from evalstudio.formats.spans.links import link_field, links_in_record
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
+from evalstudio.formats.spans.record_relations import (
+    ListedSpan,
+    RecordRelationReader,
+    relation_entries,
+    relation_field,
+)
 from evalstudio.formats.spans.record_values import (
     first_of,
     given_tokens,
@@ -104,6 +111,7 @@ class RecordReader:
         """Empty if the field is to be found by its usual names."""
         self._records, self._no_text_error = records, no_text
         self._fields_by_author = self._fields_to_read()
+        self._relation_fields = self._relation_fields_to_read()
         self._copies: dict[tuple[str, str], list[MarkedText]] = {}
         self._model_field = _model_field([value for _, value in records])
         self._tagged: list[tuple[MarkedText, Author, list[str]]] = []
@@ -119,6 +127,19 @@ class RecordReader:
         if self.options.role is None:
             return {("", Role.GOLD): given, ("", Role.SYSTEM): predicted}
         return {UNNAMED: predicted if self.options.role is Role.SYSTEM else given}
+
+    def _relation_fields_to_read(self) -> dict[Author, str]:
+        """The field that has each author's relations, or none. Those beside tags are not read."""
+        names = {name: None for _, record in self._records for name in record}
+        ignored = split_names(self.options.columns.get(IGNORE, ""))
+        given, predicted = (relation_field((n for n in names if n not in ignored), p) for p in (False, True))
+        # A system may predict relations between the gold's own entities.
+        predicts = predicted and self.options.role is Role.SYSTEM
+        return {
+            author: predicted if predicts or fields[0] in self.fields.predicted else given
+            for author, fields in self._fields_by_author.items()
+            if fields and fields[0] not in self.fields.tags
+        }
 
     def _quoted_field(self, records: list[Record]) -> str:
         """The field in which a span's quote lies at its offsets: in Label Studio it can have any name."""
@@ -208,7 +229,9 @@ class RecordReader:
         id_name = self._field_name(record, "id", (str, int, float))
         key = as_key(record[id_name]) if id_name else ""
         read = {name for names in self._fields_by_author.values() for name in names}
-        meta = self._meta(record, {text_name, id_name, self._model_field, *read})
+        meta = self._meta(
+            record, {text_name, id_name, self._model_field, *read, *self._relation_fields.values()}
+        )
         tagged = any(record.get(name) for name in self.fields.tags & read)
         sentences = sentences_of(record) or ([record[text_name].split()] if tagged and text_name else [])
         if text_name and not tagged:
@@ -232,7 +255,11 @@ class RecordReader:
             if names and names[0] in self.fields.tags:
                 self._add_tags(text, author, parse_field(record.get(names[0])))
             else:
-                self._add_spans(text, author, record, names)
+                listed = self._add_spans(text, author, record, names)
+                if record.get(field := self._relation_fields.get(side, "")):
+                    RecordRelationReader(self.texts, text, self._line, listed).read(
+                        self._relations(record, field)
+                    )
         return bool(item.text)
 
     def _add_tags(self, text: MarkedText, author: Author, tags: Any) -> None:
@@ -274,7 +301,9 @@ class RecordReader:
         for name, value in record.items():
             if name in ("meta", "metadata") and isinstance(value, dict):
                 meta.update({inner: as_text(element) for inner, element in value.items()})
-            elif name in ("relations", "Comments", "comments") and isinstance(value, list):
+            elif (
+                name in ("relations", "Comments", "comments") and isinstance(value, list) and name not in used
+            ):
                 self.texts.leave_out(name.lower(), len(span_entries(value) or ()))
             elif name in LABEL_KEYS and has_item_labels(record):
                 continue
@@ -288,32 +317,48 @@ class RecordReader:
 
     def _add_spans(
         self, text: MarkedText, default: Author, record: dict[str, Any], names: Sequence[str]
-    ) -> None:
+    ) -> list[ListedSpan]:
         status = next((status for status in Status if status == record.get("status")), Status.DONE)
         present = [name for name in names if record.get(name) not in (None, "")]
         # Prodigy and Label Studio leave out the field where an annotator saw nothing to mark.
         submitted = record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
         if status is Status.NOT_STARTED or not (present or submitted):
             self.texts.leave_out("labels of texts that have no list of spans", has_item_labels(record))
-            return
+            return []
         by_author: dict[Author, list[Span]] = {}
+        listed, has_relations = [], any(map(record.get, self._relation_fields.values()))
         for first, entry in (pair for name in present for pair in self._entries(record, name)):
             user = as_text(entry.get("user")) if isinstance(entry, dict) else ""
             if isinstance(entry, dict) and entry.get("answer") in ("reject", "ignore"):
                 self.texts.leave_out("rejected or ignored answers")
+                listed.append(ListedSpan(entry, first, default, ()))
             else:
                 author = annotator(user) if user else default
-                by_author.setdefault(author, []).extend(self._spans(text, author, entry, first))
+                spans = self._spans(text, author, entry, first)
+                by_author.setdefault(author, []).extend(spans)
+                if has_relations:
+                    listed.append(ListedSpan(entry, first, author, spans))
         for author, spans in (by_author or {default: []}).items():
             earlier = text.answers.get(author, NO_ANSWER).spans
             together = (*earlier, *(span for span in spans if span not in earlier))
             values = text.answers.get(author, NO_ANSWER).field_values
             if has_item_labels(record) and author == default:
-                values = item_values(record_values(self.source, self._line, record, self.texts.item_fields))
+                given = item_values(record_values(self.source, self._line, record, self.texts.item_fields))
+                values = (*given, *(value for value in values if value.subject))
             note = as_text(record.get("note"))
-            text.answers[author] = Answer(status, spans=together, note=note, field_values=values)
+            relations = text.answers.get(author, NO_ANSWER).relations
+            text.answers[author] = Answer(
+                status, spans=together, note=note, relations=relations, field_values=values
+            )
             if len(set(spans)) < len(spans):
                 self._repeat_lines.append(self._line)
+        return listed
+
+    def _relations(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
+        """A field's relations, each with what to add to its offsets."""
+        if self._within_sentences and (grouped := self._in_sentences(record, name)):
+            return [(first, entry) for first, _, entry in grouped]
+        return [(0, entry) for entry in relation_entries(record[name])]
 
     def _entries(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
         """A field's spans, each with what to add to its offsets."""
@@ -404,4 +449,5 @@ SPAN_RECORDS = Format(
     (*_NAMES, "spans", "tags"),
     offsets=True,
     statuses=True,
+    relations=True,
 )

@@ -14,6 +14,7 @@ from evalstudio.formats.format import Written
 from evalstudio.formats.labels.records import fields_object
 from evalstudio.formats.spans.links import link_fields
 from evalstudio.formats.spans.marked_texts import left_out_note
+from evalstudio.formats.spans.record_relations import relation_records
 
 
 def write_records(corpus: Corpus) -> Written:
@@ -27,6 +28,9 @@ def write_records(corpus: Corpus) -> Written:
             record["spans"] = [
                 _span_record(span, item.text, supporters.get(span.id), link) for span in answer.spans
             ]
+        if answer.relations and "spans" in record:
+            record["spans"] = [{"id": number, **span} for number, span in enumerate(record["spans"])]
+            record["relations"] = relation_records(answer, corpus.undirected)
         optional = {
             "fields": fields_object(corpus, answer),
             "status": not answer.done and answer.status.value,

@@ -18,6 +18,7 @@ from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.linking import LINKS, chains_from_links, joins_mentions
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.plain_text import document_key, notes_of_files
+from evalstudio.formats.spans.read_relations import RelationCollector
 from evalstudio.formats.spans.webanno_rows import WebAnnoDocument, WebAnnoLayer, WebAnnoRow, unescaped
 
 _STACKED = re.compile(r"(?:\\.|[^|])+")
@@ -52,7 +53,7 @@ def _column_choices(source: Source, key: str) -> dict[str, str]:
         for document, layer in layers
         if layer.kind == "RL" and len(layer.columns) > 1
         for row in document.rows
-        for kind, _ in _entries(row.cells[min(layer.columns.values())])
+        for kind, _ in _entries(row.cells[layer.columns[_labelling(list(layer.columns))]])
         if kind
     }
 
@@ -94,6 +95,11 @@ def _entries(cell: str) -> Iterator[tuple[str, str]]:
         yield "" if value == "*" else unescaped(value), number
 
 
+def _labelling(features: list[str]) -> str:
+    """The feature whose values are labels."""
+    return next((name for name in features if name.lower() in ("value", "label")), "".join(features[:1]))
+
+
 class _AnswerReader:
     def __init__(self, texts: MarkedTexts, document: WebAnnoDocument, chains: bool) -> None:
         self._texts, self._document, self._chains = texts, document, chains
@@ -102,6 +108,7 @@ class _AnswerReader:
         self._at: dict[tuple[str, str], str] = {}
         """A span of each layer at each row, for relations that give no number."""
         self._links: list[tuple[str, str]] = []
+        self._relations = RelationCollector()
 
     def read(self) -> Answer:
         chosen = self._layers_to_read()
@@ -112,13 +119,13 @@ class _AnswerReader:
                 self._read_chains(layer)
         for layer in self._document.layers:
             base = next((other for other in chosen if f"BT_{other.type}" in layer.columns), None)
-            if self._chains and layer.kind == "RL" and base:
+            if layer.kind == "RL" and base:
                 self._read_relations(layer, base)
             elif layer not in chosen:
                 self._texts.leave_out(f"documents' {layer.name} layers")
         if self._chains:
-            return chains_from_links(self._spans, self._links)
-        return Answer(spans=tuple(self._spans.values()))
+            return self._relations.added_to(chains_from_links(self._spans, self._links))
+        return self._relations.added_to(Answer(spans=tuple(self._spans.values())))
 
     def _layers_to_read(self) -> list[WebAnnoLayer]:
         layers = [layer for layer in self._document.layers if layer.kind != "RL"]
@@ -147,9 +154,7 @@ class _AnswerReader:
         }
         features = [name for name in features if name not in slots]
         self._texts.leave_out("slot features", len(slots) // 2)
-        labelling = next(
-            (name for name in features if name.lower() in ("value", "label")), "".join(features[:1])
-        )
+        labelling = _labelling(features)
         for row in self._document.rows:
             for feature in features:
                 for index, (value, number) in enumerate(_entries(row.cells[layer.columns[feature]])):
@@ -185,21 +190,26 @@ class _AnswerReader:
                 self._links.append((firsts.setdefault(match[1], name), name))
 
     def _read_relations(self, layer: WebAnnoLayer, base: WebAnnoLayer) -> None:
-        *features, _ = layer.columns.values()
+        features = [name for name in layer.columns if not name.startswith("BT_")]
+        labelling = _labelling(features)
         for row in self._document.rows:
-            kinds = [kind for kind, _ in _entries(row.cells[features[0]])] if features else []
+            stacks = {
+                name: [value for value, _ in _entries(row.cells[layer.columns[name]])] for name in features
+            }
             for index, (ends, _) in enumerate(_entries(row.cells[layer.columns[f"BT_{base.type}"]])):
-                kind = "".join(kinds[index : index + 1])
-                if not joins_mentions(kind, self._texts.options):
-                    self._texts.leave_out(f"{kind} relations")
-                    continue
+                values = {name: "".join(stack[index : index + 1]) for name, stack in stacks.items()}
+                kind = values.pop(labelling, "")
                 match = _ENDS.fullmatch(ends)
                 first = self._span_at(base, match[1], match[2]) if match else ""
                 second = self._span_at(base, row.position, match[3]) if match else ""
                 if first not in self._spans or second not in self._spans:
                     cause = f"The relation {ends[:40]!r} does not join two spans"
                     raise self._error(cause, row.line, "Export the document again.")
-                self._links.append((first, second))
+                if self._chains and joins_mentions(kind, self._texts.options):
+                    self._links.append((first, second))
+                else:
+                    ends_at = self._spans[first], self._spans[second]
+                    self._relations.add(*ends_at, kind or layer.name, values=values.items())
 
     def _span_at(self, layer: WebAnnoLayer, position: str, number: str | None) -> str:
         return self._at.get((layer.type, position), "") if number in (None, "0") else f"{layer.type} {number}"

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from evalstudio.annotations.answers import Status
+from evalstudio.annotations.relations import RELATIONS
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.gui.alerts import ExportedDialog
@@ -12,6 +13,7 @@ from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
+from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.exports.exporting import export, usual_layer, writable_formats
 from evalstudio.project.scores.slices import describe
 
@@ -22,6 +24,7 @@ _WHAT = {
         "Answers",
         "The answers in full, such as a row for each span, with verdicts if there is gold.",
     ),
+    "relations": ("Relations", "A row for each relation, with its two spans, and verdicts if there is gold."),
     "errors": ("Errors", "A row for each error of each system, in its context."),
     "layer": ("For another tool", "The texts with one layer's answers, in a format that other tools read."),
 }
@@ -40,6 +43,7 @@ class ExportDialog(WorkingDialog):
         self._formats = {format.name: format for format in writable_formats(session.task)}
         self._scored = bool(session.systems())
         possible = {"layer": bool(self._formats), "errors": self._scored}
+        possible["relations"] = RELATIONS in scheme_of(session.project.store, session.dataset_name)
         offered = {name: title for name, (title, _) in _WHAT.items() if possible.get(name, True)}
         self.what = Segmented("What to export", offered, "summary" if self._scored else "answers")
         self._about = Text("", "muted", wrap=True)
@@ -110,14 +114,14 @@ class ExportDialog(WorkingDialog):
             usual = usual_layer(self.session.task, self._layers)
             unchosen = {} if usual else {"": "Choose a layer" if names else "None: the texts alone"}
             self.layer.set_options(unchosen | names, usual.name if usual else "")
-        elif what == "answers":
+        elif what in ("answers", "relations"):
             self.format.set_options(_TABLE_FORMATS)
             systems = {"": "All systems, with verdicts"} if self._scored else {}
             self.layer.set_options({**systems, _EVERY: "Every layer", **names}, self.session.layer)
         else:
             self.format.set_options(_TABLE_FORMATS)
             self.layer.set_options({"": "All"})
-        self.form.setRowVisible(self.layer, what in ("layer", "answers"))
+        self.form.setRowVisible(self.layer, what in ("layer", "answers", "relations"))
         self.form.setRowVisible(self.verbatim, what != "layer")
         self._offer_unfinished()
 

@@ -15,6 +15,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import TABLE_FORMATS, long_cell_notes, write_table, write_written
 from evalstudio.formats.format import Format
+from evalstudio.project.exports.relation_rows import unwritten_relations
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.overwriting import check_output
 from evalstudio.project.scores.scoring import Choices, score_corpus
@@ -30,7 +31,7 @@ from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task
 
-TABLES = ("summary", "items", "answers", "errors")
+TABLES = ("summary", "items", "answers", "errors", "relations")
 _UNFINISHED = "To have them too, ask for unfinished items (--unfinished)."
 
 
@@ -53,10 +54,13 @@ def corpus_table(
     if table == "summary":
         results = score_corpus(task, corpus, dataset, choices, store, progress).results
         return results.table(), list(results.notes)
-    if table == "answers":
+    if table in ("answers", "relations"):
+        is_relations = table == "relations"
         gold, layers, settings = choices.gold, choices.systems, choices.settings
-        content = answer_table(task, corpus, layers=layers, gold=gold, where=where, settings=settings)
-        return content, _answer_table_notes(task, corpus, choices, "status" in content.columns)
+        content = answer_table(
+            task, corpus, layers=layers, gold=gold, where=where, settings=settings, relations=is_relations
+        )
+        return content, _answer_table_notes(task, corpus, choices, "status" in content.columns, is_relations)
     if table == "errors":
         comparison = choices.compare(task, corpus, dataset, store, progress)
         return error_table(comparison, where), comparison.notes(where)
@@ -73,7 +77,9 @@ def corpus_table(
     return unscored_item_table(task, corpus, dataset, chosen, where), [f"The items have no scores. {reason}"]
 
 
-def _answer_table_notes(task: Task, corpus: Corpus, choices: Choices, has_status: bool) -> list[str]:
+def _answer_table_notes(
+    task: Task, corpus: Corpus, choices: Choices, has_status: bool, is_relations: bool
+) -> list[str]:
     """Notes on what a table of answers does not show."""
     layers = select_layers(task, corpus, choices.gold, choices.systems).systems or corpus.layers
     passing = SliceFields(corpus.items).passing(choices.where).tolist()
@@ -92,7 +98,8 @@ def _answer_table_notes(task: Task, corpus: Corpus, choices: Choices, has_status
     ]
     if absent:
         notes.append(f"The table lacks the work of {listed(absent)}. Name a layer (--layer) to export it.")
-    return notes + task.unwritten(list(chain.from_iterable(shown.values())), None)
+    answers = list(chain.from_iterable(shown.values()))
+    return notes if is_relations else [*notes, *task.unwritten(answers, None), *unwritten_relations(answers)]
 
 
 def dataset_table(
@@ -236,4 +243,5 @@ def _export_layer(
             notes.append(f"Items of {name} that are not done were left out: {count:,}. {_UNFINISHED}")
     written = format.write(corpus)
     write_written(path, written)
+    notes += [] if format.relations else unwritten_relations(corpus.layers[0].answers)
     return [*notes, *written.notes, *task.unwritten(corpus.layers[0].answers, format)]

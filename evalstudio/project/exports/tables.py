@@ -10,6 +10,7 @@ from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, defined
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.spans import span_table
+from evalstudio.project.exports.relation_rows import relation_table
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings, in_context
 from evalstudio.project.scores.selection import Names, as_gold, names, select_layers, settings_for
@@ -117,8 +118,12 @@ def answer_table(
     gold: Names = None,
     where: Where | None = None,
     settings: Settings | None = None,
+    relations: bool = False,
 ) -> Table:
-    """The answers of those layers in full, or else of the systems, with verdicts where there is gold."""
+    """The answers of those layers, or else of the systems, with verdicts where there is gold.
+
+    With `relations`, it has a row for each of their relations instead.
+    """
     selection = select_layers(task, corpus, gold, layers)
     chosen = [stored.layer.name for stored in selection.systems or corpus.layers]
     golds = [stored.layer.name for stored in selection.golds]
@@ -134,7 +139,8 @@ def answer_table(
         for stored in map(corpus.layer, golds)
     ]
     systems = [corpus.layer(name) for name in chosen]
-    table = task.answer_table(ScoringInput(corpus, finished, systems, settings))
+    scoring = ScoringInput(corpus, finished, systems, settings)
+    table = relation_table(task, scoring) if relations else task.answer_table(scoring)
     return span_table.with_metadata(table, corpus.items) if span_table.SPAN_TABLE in task.formats else table
 
 

@@ -122,7 +122,7 @@ class ImportBuilder:
     def _add_file(self, source: Source, hint: NameHint, may_wait: bool) -> FileReport | None:
         """None for a file that should be read again after the others."""
         format, corpus = self._read(source, hint)
-        if may_wait and self._needs_later_file(source, corpus):
+        if may_wait and (format.only_relations or self._needs_later_file(source, corpus)):
             return None
         chosen_role = source.options.role
         if self.items and any(answer.judgments for layer in corpus.layers for answer in layer.answers):
@@ -147,6 +147,9 @@ class ImportBuilder:
             if not name and role is Role.GOLD and not self.task.several_golds:
                 name = "gold"
             name = name or self.layers.name_after(source, hint.title, read.layer, notes)
+            if format.only_relations:
+                fields = {field.name for field in corpus.fields}
+                answers = self.layers.adding_relations(name, answers, fields, undirected, notes)
             if role is not Role.SYSTEM and not (chosen or chosen_role is role):
                 has_systems = bool(corpus.with_role(Role.SYSTEM))
                 answers = self.layers.without_replacing(source, name, answers, has_systems, notes)

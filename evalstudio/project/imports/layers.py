@@ -1,6 +1,6 @@
 """The layers that files go into: what they are called, and which of their answers may be replaced."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -13,6 +13,7 @@ from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.added_relations import with_relations_of
 from evalstudio.project.scores.selection import listed
 
 Fetch = Callable[[str], Sequence[Answer]]
@@ -89,6 +90,30 @@ class TargetLayers:
     def _stored_answers(self, name: str) -> dict[int, Answer]:
         stored = self._fetch(name) if name in self._stored else ()
         return {place: answer for place, answer in enumerate(stored) if answer is not NO_ANSWER}
+
+    def adding_relations(
+        self,
+        name: str,
+        table: dict[int, Answer],
+        fields: Collection[str],
+        undirected: Collection[str],
+        notes: list[str],
+    ) -> dict[int, Answer]:
+        """The layer's answers with a table's relations. They replace what earlier files gave it."""
+        pending = self.answers.get(name, {})
+        old = {p: a for p, a in (self._stored_answers(name) | pending).items() if a is not NO_ANSWER}
+        answers = old | {
+            place: with_relations_of(old[place], given, fields, undirected) if place in old else given
+            for place, given in table.items()
+        }
+        if added := sum(len(answers[place].spans) - len(old.get(place, NO_ANSWER).spans) for place in table):
+            notes.append(
+                f"It adds {counted(added, 'span')} to the layer {name}. A table of relations has only the "
+                "spans that they join: to have the others, import the table of answers into that layer first."
+            )
+        for place in answers:
+            pending.pop(place, None)
+        return answers
 
     def without_replacing(
         self, source: Source, name: str, answers: dict[int, Answer], has_systems: bool, notes: list[str]
