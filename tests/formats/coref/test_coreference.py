@@ -161,7 +161,7 @@ def test_an_edited_corefud_document_is_written_with_heads_names_and_sound_links(
     )
     written = COREFUD.write(alone(item, answer))
     assert "Bridge" not in written.text
-    assert written.notes == ["Bridging links left out because their mentions were changed: 1."]
+    assert written.notes == ["Relations left out with their mentions: 1."]
     again = read(written.text).layers[0].answers[0]
     [made] = [span for span in again.spans if span.start == start - 12]
     assert (made.text(item.text), again.words[made.head].form) == ("del puerto", "puerto")

@@ -129,7 +129,7 @@ def test_published_corpora_of_token_spans(cli, data, gold, system, counts):
     correct, predicted, wanted = counts
     scores = {row["metric"]: row["value"] for row in json.loads(result.stdout) if row["slice"] == "all"}
     assert (scores["precision"], scores["recall"]) == pytest.approx((correct / predicted, correct / wanted))
-    assert "relations (" in read(folder / gold).notes[0]
+    assert read(folder / gold).notes == []
 
 
 def test_a_slip_among_token_spans_is_named_and_not_a_sound_span():

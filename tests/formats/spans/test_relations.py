@@ -202,7 +202,7 @@ def test_importing_the_same_relations_again_replaces_nothing(brat, project, tmp_
     before = gold(project, "a")
     project.export("a", tmp_path / "r.csv", table="relations")
     for file in (brat, tmp_path / "r.csv"):
-        notes = [note for report in imported(project, [file]) for note in report.notes]
+        notes = imported(project, [file])
         assert not [note for note in notes if "replaces" in note or "adds" in note]
         assert gold(project, "a") == before
 
