@@ -89,6 +89,11 @@ class Fields(StorePart):
                 dataset, written, partial(respelt, respell=self._present_names(dataset))
             )
 
+    def heirs(self, dataset: str) -> set[str]:
+        """The names that fields have been renamed to, or merged into."""
+        query = "SELECT new FROM field_renamings WHERE dataset = ? AND new != old"
+        return {name for (name,) in self._file.rows(query, self._store.datasets.id(dataset))}
+
     def as_named_here(self, dataset: str, field: Field) -> Field:
         """Another copy's field, with the renamings that were made here since."""
         respell = self._present_names(dataset)

@@ -11,7 +11,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.edits import canonical, without_results
 from evalstudio.annotations.kind import Target
 from evalstudio.annotations.scheme_checks import CHOICE_TYPES
-from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, unused_name
+from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, Subject, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
 from evalstudio.store import schema
@@ -204,6 +204,8 @@ class IdMatching:
             if changed or (new.name not in ours and there.value_counts(self.source.name, theirs.name)):
                 if new.name not in ours:
                     self.notes.append(f"The field {new.name} is added, since this project has none so named.")
+                    kind = "relation" if new.subject is Subject.RELATION else "span"
+                    new = replace(new, labels=self.labels.as_named_here(kind, new.labels))
                 old = ours.setdefault(new.name, replace(new, key=""))
                 if old.type in CHOICE_TYPES:
                     ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))

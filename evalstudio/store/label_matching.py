@@ -6,7 +6,7 @@ and still know it, while their renaming moves only their spans, and not a collea
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evalstudio.core.datasets import Dataset, Label
@@ -47,6 +47,11 @@ class LabelMatching:
         }
         query = "SELECT name FROM labels WHERE id = ?"
         return {name: self._ours.file.value(query, number) for name, number in ids.items()}
+
+    def as_named_here(self, kind: str, names: Sequence[str]) -> tuple[str, ...]:
+        """The labels that a field or a relation of theirs is limited to."""
+        ours = self.names_for(kind, names)
+        return tuple(dict.fromkeys(ours.get(name, name) for name in names))
 
     def add_unused(self) -> None:
         """Take over the labels that they added, unless they have been removed here or renamed there."""
@@ -89,6 +94,8 @@ class LabelMatching:
         if not heir:
             # A new id, so that a copy which has merged the same file cannot pass its label off as ours.
             heir = ours.new_id()
+            sources, targets = (self.as_named_here("span", each) for each in (label.sources, label.targets))
+            label = replace(label, sources=sources, targets=targets)
             taken = any(other.key == label.key for other in ours.labels.all(self._dataset.name, label.kind))
             ours.labels.insert(heir, owner, replace(label, key="") if taken else label)
             _extend(ours, _BROUGHT, {heir})

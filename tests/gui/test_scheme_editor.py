@@ -163,3 +163,12 @@ def test_done_goes_to_each_missing_value_in_turn(opened):
     assert "this document needs its tone" in window.notice.text()
     press("W", "Return")
     assert session.project.answer("d", "tester", first.id).status is Status.DONE
+
+
+def test_done_goes_to_a_chain_that_lacks_a_value(opened):
+    real = Field("real", subject=Subject.CHAIN, type=FieldType.TEXT, required=True)
+    window = opened(real, task="coref", spans=(Span(0, 3, chain=1), Span(11, 15, chain=2)))
+    press("Return")
+    assert "the chain of “Ada” needs its real. Also missing: real" in window.notice.text()
+    type_text("yes\n\n")
+    assert window.notice.text() == "Not done yet: the chain of “Acme” needs its real."

@@ -211,7 +211,8 @@ class SchemeEditor(Dialog):
             return
         self._save_form()
         entries, place = list(self._scheme.entries), self._place(self.entry_form.old)
-        if min(place, place + by) >= 0 and place + by < len(entries):
+        alike = [number for number, each in enumerate(entries) if noun(each) == noun(self.entry_form.old)]
+        if place in alike and place + by in alike:
             entries.insert(place + by, entries.pop(place))
             reorder(self._session.store, self._session.dataset_name, entries)
             self._show(self.entry_form.old)

@@ -87,6 +87,21 @@ def merge_fields(store: Store, dataset: str, name: str, into: str) -> None:
         store.fields.rename(dataset, name, into, {})
 
 
+def merged_field_notes(store: Store) -> list[str]:
+    """Work that returns after two fields were merged may have answered them differently."""
+    notes = []
+    for dataset in (dataset.name for dataset in store.datasets.all()):
+        heirs = store.fields.heirs(dataset)
+        for field in store.fields.all(dataset):
+            single = field.name in heirs and field.type is not FieldType.CHOICES
+            if single and (several := _with_several(store, dataset, {field.name}, {})):
+                notes.append(
+                    f"In {dataset}, {field.name} has two values for {counted(several, field.subject)}, "
+                    "from fields that were merged. Choose one before you score."
+                )
+    return notes
+
+
 def remove_field(store: Store, dataset: str, name: str) -> None:
     """Remove a field, and its values from every layer."""
     with store.step(f"Remove the field {name}"):

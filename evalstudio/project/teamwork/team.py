@@ -15,6 +15,7 @@ from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
+from evalstudio.project.annotation.field_changes import merged_field_notes
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.paths import SUFFIX
@@ -210,7 +211,8 @@ def merge(
     if not preview:
         progress(0, len(paths), "Backing up")
         store.file.back_up("before merging")
-    return merge_files(store, paths, preview=preview, progress=progress)
+    report = merge_files(store, paths, preview=preview, progress=progress)
+    return replace(report, notes=[*report.notes, *merged_field_notes(store)])
 
 
 def workloads(store: Store, dataset: str | None = None) -> list[Workload]:

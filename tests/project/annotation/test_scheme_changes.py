@@ -131,6 +131,26 @@ def test_a_change_that_would_strand_values_is_refused(project, change, reason):
     assert project.fields("d")[0] == TOPIC
 
 
+def test_returned_work_that_disagrees_in_two_merged_fields_is_pointed_out(project, tmp_path):
+    for name in "xy":
+        project.put_field("d", Field(name, subject=Subject.ITEM))
+    with evalstudio.open(project.hand_out("ben", tmp_path / "ben.evalstudio").path) as his:
+        answer = Answer(field_values=(FieldValue("x", "1"), FieldValue("y", "2")))
+        his.put_answer("d", "ben", his.items("d")[0].id, answer)
+    project.merge_fields("d", "x", "y")
+    assert "y has two values for 1 item" in project.merge(tmp_path / "ben.evalstudio").notes[-1]
+
+
+def test_what_an_annotator_adds_is_limited_to_the_labels_as_they_are_now_called(project, returned):
+    with evalstudio.open(returned) as hers:
+        hers.put_field("d", Field("age", labels=("PER",)))
+        hers.put_label("d", Label("knows", kind="relation", sources=("PER",)))
+    project.put_label("d", Label("person"), was="PER")
+    project.merge(returned)
+    scheme = project.scheme("d")
+    assert (scheme.fields[-1].labels, scheme.relations[-1].sources) == (("person",), ("person",))
+
+
 def test_text_that_becomes_a_choice_offers_what_was_typed(project):
     project.put_field("d", text := Field("x", subject=Subject.ITEM, type=FieldType.TEXT))
     project.put_answer("d", "ben", project.items("d")[0].id, Answer(field_values=(FieldValue("x", "odd"),)))
