@@ -61,7 +61,7 @@ def main() -> None:
             search = partial(store.vocabularies.search, "names")
             assert all(map(search, names[:-1]))
             for kind, queries in kinds.items():
-                times = [1000 * seconds(partial(search, query), 2) for query in queries]
+                times = [1000 * seconds(partial(search, query), 3) for query in queries]
                 figure(f"search, {kind}: median", median(times), "ms")
                 figure(f"    the slowest of {len(times):,}", max(times), "ms", at_most=50)
 

@@ -16,6 +16,7 @@ from itertools import chain, zip_longest
 
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.errors import ProjectError
+from evalstudio.core.link_ids import bare_id, same_link
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.vocabularies import Vocabulary, VocabularyEntry, inner_word_starts, search_form
 from evalstudio.store.cells import SOME, pack, unpack
@@ -25,10 +26,9 @@ from evalstudio.store.part import StorePart, check_name
 
 _TERM_LENGTH = 48
 _ENTRIES_AT_ONCE = 50_000
-_WORDS, _ENTRIES_OF_A_WORD, _CHECKED = 3, 10_000, 300
+_WORDS, _ENTRIES_OF_A_WORD, _CHECKED = 3, 5000, 300
 """A query whose words do not stand together looks up this many words and entries, and reads this many."""
 _LAST = "\U0010ffff"
-_TERMS = "SELECT entry FROM vocabulary_terms WHERE edition = ? AND part = ? AND term BETWEEN ? AND ?"
 
 
 class _TermPart(IntEnum):
@@ -38,7 +38,7 @@ class _TermPart(IntEnum):
     NAME = 1
     ALIAS = 2
     TAIL = 3
-    """A name, an alias or an id from one of its later words on."""
+    """A name or an alias from one of its later words on, or an id without its prefix."""
 
 
 class Vocabularies(StorePart):
@@ -86,12 +86,15 @@ class Vocabularies(StorePart):
                 self._file.run(f"DELETE FROM {table} WHERE edition = ?", edition)
 
     def entry(self, name: str, entry_id: str) -> VocabularyEntry | None:
-        """None if the vocabulary lacks it, or the project lacks the vocabulary."""
-        edition, term = self._edition(name), search_form(entry_id)[:_TERM_LENGTH]
-        query = f"""SELECT key, name, aliases, description FROM vocabulary_entries
-            WHERE edition = ? AND key = ? AND position IN ({_TERMS})"""
-        rows = self._file.rows(query, edition, entry_id, edition, _TermPart.ID, term, term)
-        return _entry(rows[0]) if rows else None
+        """The entry with this id, or another spelling of it. None also if the project lacks the vocabulary."""
+        edition, bare = self._edition(name), bare_id(entry_id)
+        for part, spelling in ((_TermPart.ID, entry_id), (_TermPart.ID, bare), (_TermPart.TAIL, bare)):
+            term = search_form(spelling)[-_TERM_LENGTH:]
+            entries = self._entries(edition, self._positions(edition, part, term, term, _CHECKED))
+            for entry in sorted(entries, key=lambda entry: entry.id != entry_id):
+                if entry.id == entry_id or same_link(entry.id, entry_id):
+                    return entry
+        return None
 
     def search(self, name: str, query: str, limit: int = 30) -> list[VocabularyEntry]:
         """The entries whose id, name or alias is the query, then begins with it, then holds its words.
@@ -151,18 +154,17 @@ class Vocabularies(StorePart):
                 self._file.insert("vocabulary_terms", [(edition, int(part), t, int(n)) for t, _, n in pairs])
 
     def _positions(self, edition: int, part: _TermPart, first: str, last: str, limit: int) -> list[int]:
-        query = f"SELECT json_group_array(entry) FROM ({_TERMS} LIMIT ?)"
+        query = """SELECT json_group_array(entry) FROM (SELECT entry FROM vocabulary_terms
+            WHERE edition = ? AND part = ? AND term BETWEEN ? AND ? LIMIT ?)"""
         positions: list[int] = json.loads(self._file.value(query, edition, part, first, last, limit))
         return positions
 
     def _matching(self, edition: int, form: str, limit: int) -> list[int]:
-        term, positions = form[:_TERM_LENGTH], dict[int, None]()
+        term, ending = form[:_TERM_LENGTH], form[-_TERM_LENGTH:]
+        positions = dict.fromkeys(self._positions(edition, _TermPart.ID, ending, ending, limit))
         # The whole term, then its whole words, then any beginning.
         for last in (term, f"{term} {_LAST}", term + _LAST):
-            order = (
-                _TermPart if last == term else (_TermPart.NAME, _TermPart.ALIAS, _TermPart.TAIL, _TermPart.ID)
-            )
-            for part in order:
+            for part in (_TermPart.NAME, _TermPart.ALIAS, _TermPart.TAIL, _TermPart.ID):
                 if len(positions) < limit:
                     positions |= dict.fromkeys(self._positions(edition, part, term, last, limit))
         return list(positions)[:limit]
@@ -176,7 +178,9 @@ class Vocabularies(StorePart):
                 room = _ENTRIES_OF_A_WORD - len(positions)
                 positions += self._positions(edition, part, word, word + _LAST, room)
             (complete if len(positions) < _ENTRIES_OF_A_WORD else partial).append(set(positions))
-        candidates = self._entries(edition, sorted(set.intersection(*complete or partial))[:_CHECKED])
+        # The entries of a very common word are not all known, so some that seem to lack it are read too.
+        sure, possible = set.intersection(*complete, *partial), set.intersection(*complete or partial)
+        candidates = self._entries(edition, [*sorted(sure), *sorted(possible - sure)][:_CHECKED])
         forms = ((entry, search_form(" ".join([entry.name, *entry.aliases]))) for entry in candidates)
         return [entry for entry, form in forms if all(word in form for word in words)]
 
@@ -195,10 +199,11 @@ def _entry(row: Row) -> VocabularyEntry:
 def _terms(entry: VocabularyEntry) -> Iterator[tuple[_TermPart, str]]:
     key, name = search_form(entry.id), search_form(entry.name)
     aliases = set(map(search_form, entry.aliases)) - {name}
-    yield _TermPart.ID, key[:_TERM_LENGTH]
+    # Long ids are addresses, which differ at their ends.
+    yield _TermPart.ID, key[-_TERM_LENGTH:]
     yield _TermPart.NAME, name[:_TERM_LENGTH]
     yield from ((_TermPart.ALIAS, term) for term in {alias[:_TERM_LENGTH] for alias in aliases})
     tails = {form[at : at + _TERM_LENGTH] for form in (name, *aliases) for at in inner_word_starts(form)}
     if " " in key:
-        tails.add(key.rpartition(" ")[2][:_TERM_LENGTH])
+        tails.add(search_form(bare_id(entry.id))[-_TERM_LENGTH:])
     yield from ((_TermPart.TAIL, term) for term in tails)

@@ -112,3 +112,14 @@ def test_rows_that_share_an_id_are_one_entry(project, tmp_path):
     path.write_text("id\tname\nQ1\ta\n\tb\n")
     with pytest.raises(InputError, match="line 3"):
         project.import_vocabulary(path)
+
+
+def test_an_entry_is_known_by_any_spelling_of_its_id(project):
+    address = "https://lexicon.example.org/a/very/long/path/to/the/senses/of/verbs/"
+    many = [VocabularyEntry(f"{address}{number}", f"sense {number}") for number in range(400)]
+    vocabularies = project.store.vocabularies
+    vocabularies.put("v", [*many, VocabularyEntry("MESH:D1", "one"), VocabularyEntry("D2", "two")])
+    names = [vocabularies.entry("v", link).name for link in (f"{address}399", "398", "D1", "MESH:D2")]
+    assert names == ["sense 399", "sense 398", "one", "two"]
+    assert vocabularies.entry("v", "OMIM:D1") is None
+    assert vocabularies.search("v", f"{address}399")[0].name == "sense 399"

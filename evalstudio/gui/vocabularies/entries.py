@@ -25,7 +25,7 @@ def linked_entry(session: Session, field: Field, value: str) -> VocabularyEntry:
     entry = session.project.store.vocabularies.entry(field.vocabulary, value)
     if entry is None:
         return VocabularyEntry(value, value, description=f"Not in the vocabulary {field.vocabulary}")
-    return entry._replace(name=entry.name or value)
+    return entry._replace(id=value, name=entry.name or value)
 
 
 def entry_caption(entry: VocabularyEntry) -> str:

@@ -23,7 +23,8 @@ def import_vocabulary(store: Store, source: Source, name: str = "", progress: Pr
         if field.vocabulary == name
         for value in store.fields.value_counts(dataset.name, field.name)
     }
-    if missing := sorted(linked - {NIL} - {entry.id for entry in entries}):
+    others = sorted(linked - {NIL} - {entry.id for entry in entries})
+    if missing := [link for link in others if not store.vocabularies.entry(name, link)]:
         notes.append(
             f"It lacks {counted(len(missing), 'linked id')}, such as {missing[0]}. Those links stay."
         )
