@@ -86,7 +86,7 @@ class Vocabularies(StorePart):
                 self._file.run(f"DELETE FROM {table} WHERE edition = ?", edition)
 
     def entry(self, name: str, entry_id: str) -> VocabularyEntry | None:
-        """The entry with this id, or another spelling of it. None also if the project lacks the vocabulary."""
+        """The entry with this id, or another spelling of it. None too if there is no such vocabulary."""
         edition, bare = self._edition(name), bare_id(entry_id)
         for part, spelling in ((_TermPart.ID, entry_id), (_TermPart.ID, bare), (_TermPart.TAIL, bare)):
             term = search_form(spelling)[-_TERM_LENGTH:]

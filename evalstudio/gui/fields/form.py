@@ -16,6 +16,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.fields.choices import ChoiceControl
 from evalstudio.gui.fields.control import FieldControl, FormHost
 from evalstudio.gui.fields.typed import TypedControl
+from evalstudio.gui.vocabularies.control import EntryControl
 from evalstudio.gui.widgets import ElidedText, KeyCap, Text, button, column, row, tooltip
 
 
@@ -33,7 +34,7 @@ class FormSubject:
 def control_for(field: Field, host: FormHost) -> FieldControl:
     if field.type is FieldType.CHOICES or (field.type is FieldType.CHOICE and field.values):
         return ChoiceControl(field, host)
-    return TypedControl(field, host)
+    return EntryControl(field, host) if field.type is FieldType.ENTRY else TypedControl(field, host)
 
 
 def pencil(name: str, run: Callable[[], object]) -> QWidget:

@@ -29,6 +29,8 @@ class PickerQuestion:
     typed: str = ""
     none: Any = None
     """If given, the answer that none of the options fits. Shift+Enter chooses it."""
+    tall: bool = False
+    """Typing may bring more options than there are at first."""
     keys: Mapping[str, Any] = field(default_factory=dict)
     """Keys, in Qt's spelling, that answer at once with a value while nothing has been typed."""
 
@@ -63,7 +65,7 @@ class Picker(QFrame):
         self._offer()
         room = self._over.rect().adjusted(8, 8, -8, -8)
         above, below = beside.top() - room.top(), room.bottom() - beside.bottom() - ROW_HEIGHT
-        wanted = 92 + ROW_HEIGHT * max(2, min(len(self.rows.values), _ROWS))
+        wanted = 92 + ROW_HEIGHT * (_ROWS if question.tall else max(2, min(len(self.rows.values), _ROWS)))
         height = min(wanted, max(above, below, 92 + 2 * ROW_HEIGHT))
         top = beside.bottom() + ROW_HEIGHT if below >= height else beside.top() - height - 4
         width = min(_WIDTH, room.width())

@@ -28,8 +28,8 @@ def linked_entry(session: Session, field: Field, value: str) -> VocabularyEntry:
     return entry._replace(id=value, name=entry.name or value)
 
 
-def entry_caption(entry: VocabularyEntry) -> str:
-    return entry.name if len(entry.name) <= _LONGEST_NAME else f"{entry.name[: _LONGEST_NAME - 1]}…"
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def entry_tip(entry: VocabularyEntry) -> str:
@@ -49,7 +49,7 @@ def entry_question(
 
     def options(typed: str) -> list[VocabularyEntry]:
         wanted, typed_id = search_form(typed), link_id(typed)
-        unchanged = typed in ("", first)
+        unchanged = not typed or (has_vocabulary and typed == first)
         entries = [one for one in earlier if unchanged or wanted in search_form(f"{one.id} {one.name}")]
         if has_vocabulary:
             entries += vocabularies.search(field.vocabulary, typed_id if typed_id != NIL else typed)
@@ -63,7 +63,7 @@ def entry_question(
     def row_for(entry: VocabularyEntry) -> BadgeRow:
         used = "current" if entry.id == value else "used before" if entry.id in chosen else ""
         short_id = entry.id if len(entry.id) <= 20 else f"…{entry.id[-19:]}"
-        beside = "Shift+Enter" if entry.id == NIL else short_id if entry.name != entry.id else ""
+        beside = short_id if entry.name != entry.id else ""
         return BadgeRow(
             entry.name or entry.id,
             colour="text",
@@ -72,14 +72,16 @@ def entry_question(
             tip=entry_tip(entry),
         )
 
+    about = f" of “{_short(first)}”" if first else ""
     return PickerQuestion(
-        f"{field.name} of “{first}”" if first else field.name,
+        f"{field.name}{about} · Shift+Enter for NIL",
         f"Search {field.vocabulary}" if has_vocabulary else "Type an id",
         options,
         row_for,
         lambda entry: answer(entry.id),
         first if has_vocabulary else "",
         none=_NIL,
+        tall=has_vocabulary,
     )
 
 
@@ -92,7 +94,7 @@ class LinkNames:
 
     def caption(self, field: str, value: str) -> str:
         """A link's name, and any other value as it is."""
-        return entry_caption(self._entry(field, value)) if field in self._fields else value
+        return _short(self._entry(field, value).name) if field in self._fields else value
 
     def tip(self, span: Span) -> str:
         if not (self._fields and span.attributes):

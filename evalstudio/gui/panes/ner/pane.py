@@ -30,6 +30,7 @@ from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
 from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
+from evalstudio.gui.vocabularies.entries import LinkNames
 from evalstudio.project.annotation.suggestions import proposed_by, rejecting
 
 _AREAS = ("window.", "item.", "spans.", "relations.", "ner.")
@@ -49,7 +50,7 @@ def _is_difference(mark: Mark) -> bool:
 class EntityPane(SpanPane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.scheme = LabelSet()
+        self.scheme, self._links = LabelSet(), LinkNames(session)
         self._reserved = {key for name in commands() if name.startswith(_AREAS) for key in keys_of(name)}
         self.overlay = EntityOverlay(session)
         self._scheme_actions: list[Action] = []
@@ -91,6 +92,7 @@ class EntityPane(SpanPane):
         fields = [field for field in project.store.fields.all(dataset) if field.subject in _SUBJECTS]
         of_values = chosen_value_keys(fields) - {label.key.upper() for label in labels}
         scheme = LabelSet(labels, fields, self._reserved | of_values)
+        self._links = LinkNames(self.session, fields)
         if scheme != self.scheme:
             self.scheme = scheme
             self.panel.show_scheme(scheme)
@@ -113,9 +115,12 @@ class EntityPane(SpanPane):
     def mark_for(self, span: Span) -> Mark:
         caption = span.label or "unlabelled"
         if span.attributes or span.unsure or span.note:
-            shown = [value for name, value in span.attributes if name in self.scheme.attributes]
+            shown = [
+                self._links.caption(*pair) for pair in span.attributes if pair[0] in self.scheme.attributes
+            ]
             caption = " · ".join([caption, *shown]) + self.flags(span)
-        return Mark(span.pieces, caption, self.scheme.colours.get(span.label, "muted"), Style.SOLID, span)
+        colour = self.scheme.colours.get(span.label, "muted")
+        return Mark(span.pieces, caption, colour, Style.SOLID, span, self._links.tip(span))
 
     def other_marks(self) -> Iterable[Mark]:
         return self.overlay.all_marks(self.view.tokens, self.scheme.colours)
