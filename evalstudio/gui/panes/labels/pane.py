@@ -19,6 +19,7 @@ from evalstudio.gui.fields.control import FieldControl, FormHost
 from evalstudio.gui.fields.form import FieldForm, FormSubject
 from evalstudio.gui.fields.keys import field_keys, keys_in_use
 from evalstudio.gui.fields.other_layer import in_other_layer
+from evalstudio.gui.fields.typed import TypedControl
 from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.panes.labels.parts import FormArea, HintBar
@@ -153,7 +154,7 @@ class LabelsPane(Pane):
             return ""
         control, keys = self._control, {name: action.key for name, action in self.commands.items()}
         goes_on = "goes to the next field" if self._next_unanswered() else "marks it done"
-        if control.focusProxy():
+        if isinstance(control, TypedControl):
             return f"Type, and Enter {goes_on}."
         find = f"{keys['find']} finds a value by name."
         if not isinstance(control, ChoiceControl):
@@ -210,6 +211,11 @@ class LabelsPane(Pane):
     def _control(self) -> FieldControl:
         return self.form.rows[self.current].control
 
+    def _box(self, name: str) -> QWidget | None:
+        """Where the field is typed, if it is. Any other field leaves the focus in the text."""
+        control = self.form.rows[name].control
+        return control.box if isinstance(control, TypedControl) else None
+
     def _unanswered(self, answer: Answer) -> list[str]:
         return [name for name in self.fields if not values_of(answer, name)]
 
@@ -221,7 +227,7 @@ class LabelsPane(Pane):
 
     def _make_current(self, name: str, focus: bool = True) -> None:
         self.current = name
-        box = self._control.focusProxy() if name else None
+        box = self._box(name) if name else None
         self.setFocusProxy(box or self.view)
         if focus and box:
             self._control.start()
@@ -232,8 +238,8 @@ class LabelsPane(Pane):
         self._show_turn()
 
     def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
-        for name, row in self.form.rows.items():
-            if new is not None and new is row.control.focusProxy() and name != self.current:
+        for name in self.form.rows:
+            if new is not None and new is self._box(name) and name != self.current:
                 self._make_current(name, focus=False)
 
     def _step(self, by: int) -> None:
@@ -274,11 +280,8 @@ class LabelsPane(Pane):
         emptied = not values and (field.required or not answer.field_values)
         if answer.done and emptied and answer != self.session.answer:
             answer = replace(answer, status=Status.IN_PROGRESS)
-        if self._save(answer, field, values) and field.name != self.current and not self._typed(field):
+        if self._save(answer, field, values) and field.name != self.current and not self._box(field.name):
             self._make_current(field.name)
-
-    def _typed(self, field: Field) -> bool:
-        return self.form.rows[field.name].control.focusProxy() is not None
 
     def _answered(self, about: About, field: Field, values: Sequence[str]) -> None:
         """The last field's answer and the item's being done are one undo step."""
