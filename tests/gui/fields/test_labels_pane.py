@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.field_values import FieldValue
 from evalstudio.core.datasets import Field, FieldType, Subject
+from evalstudio.core.vocabularies import VocabularyEntry
 from evalstudio.gui.scheme.editor import SchemeEditor
 from tests.gui.driving import click, dialog, press, strike, type_text
 
@@ -133,3 +134,12 @@ def test_an_empty_scheme_leads_to_the_editor(with_fields):
     window.session.store.fields.put("d", [MOOD])
     press("3")
     assert (window.pane.empty.isVisible(), saved(window)) == (False, [(DONE, "mixed")])
+
+
+def test_an_item_is_linked_to_a_vocabulary_with_its_text_as_the_query(with_fields):
+    window = with_fields("labels", ["Paris", "Oslo", "Xanadu"], [])
+    store = window.session.store
+    store.vocabularies.put("places", [VocabularyEntry("Q90", "Paris"), VocabularyEntry("Q585", "Oslo")])
+    store.fields.put("d", [Field("place", subject=Subject.ITEM, type=FieldType.ENTRY, vocabulary="places")])
+    press(*["/", "Return"] * 3)
+    assert saved(window) == [(DONE, "Q90"), (DONE, "Q585"), (DONE, "NIL")]
