@@ -22,6 +22,7 @@ from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
+from evalstudio.core.results import counted
 from evalstudio.store import schema
 from evalstudio.store.cells import SOME
 from evalstudio.store.clocks import AnswerVersion, Clock, covers, distinct, join, survivors
@@ -248,7 +249,8 @@ class _Merge:
                 self._note_bases(layer, target, [*plain, *tangled])
         if layer.role is Role.ANNOTATOR or plain or tangled:
             name = (match.find_layer(layer) or layer).name
-            self.arrivals.append(MergedLayer(self._theirs.path.name, match.source.name, name, **tally))
+            dataset = match.dataset if match.present else match.source
+            self.arrivals.append(MergedLayer(self._theirs.path.name, dataset.name, name, **tally))
         return bool(plain or tangled)
 
     def _note_bases(self, layer: Layer, target: Layer, items: Sequence[int]) -> None:
@@ -292,7 +294,8 @@ class _Merge:
                 outcomes.append("removed")
         self._ours.versions.put(match.dataset.name, target.name, merged)
         if moved := len(clocks.keys() & match.rewordings.keys()):
-            match.notes.append(f"{moved:,} of {target.name}'s answers are moved to this project's wording.")
+            whose = f"{counted(moved, 'answer')} by {target.name} in {match.dataset.name}"
+            match.notes.append(f"Moved to this project's wording: {whose}.")
         return outcomes
 
     def _in_our_terms(self, item: int, answer: Answer) -> Answer:

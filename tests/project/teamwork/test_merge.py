@@ -55,6 +55,15 @@ def test_a_preview_tells_what_the_merge_does_and_changes_nothing(project, ana):
     assert project.backups()[0].reason == "before merging"
 
 
+def test_a_merge_names_a_dataset_as_the_project_now_does(project, ana):
+    first = project.items("news")[0]
+    project.replace_item(first.id, replace(first, text=f"{first.text}!"))
+    project.update_dataset("news", replace(project.dataset("news"), name="press"))
+    report = merge(project.store, ana)
+    assert report.arrivals == [MergedLayer("ana.evalstudio", "press", "ana", added=2)]
+    assert report.notes == ["ana.evalstudio: Moved to this project's wording: 1 answer by ana in press."]
+
+
 def test_merging_again_or_an_older_copy_changes_nothing(project, ana):
     old = copied(ana, "old")
     annotate(ana, "ana", {1: ["Accra/LOC"], 2: NO_ANSWER})
