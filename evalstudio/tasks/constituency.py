@@ -147,7 +147,11 @@ class Constituency(Task):
         return [
             f"The bracket around each tree ({', '.join(root or 'with no label' for root in roots)}) counts, "
             "as in EVALB, since the parameters do not delete it. Published scores usually leave it out "
-            "(--skip-root)."
+            "(--skip-root).",
+            *(
+                f"{name}: Its root is not written as the gold's is, and counts as an error in each such tree."
+                for name in _with_other_roots(scoring, rules)
+            ),
         ]
 
     def can_be_gold(self, answer: Answer, settings: Settings) -> bool:
@@ -192,7 +196,22 @@ class Constituency(Task):
 
 
 def _counted_roots(scoring: ScoringInput, rules: BracketRules) -> set[str]:
-    layers = [*scoring.golds, *(scoring.systems if rules.skip_failed else ())]
+    return _roots_in([*scoring.golds, *(scoring.systems if rules.skip_failed else ())], rules)
+
+
+def _with_other_roots(scoring: ScoringInput, rules: BracketRules) -> list[str]:
+    """The systems that lose brackets only because each tool writes the root in its own way."""
+
+    def labels(layers: Sequence[LayerAnswers]) -> set[str]:
+        return {reported_label(root, rules) for root in _roots_in(layers, rules)}
+
+    if not rules.skip_failed:
+        return []
+    expected = labels(scoring.golds)
+    return [s.layer.name for s in scoring.systems if any(_trees([s])) and labels([s]) != expected]
+
+
+def _roots_in(layers: Sequence[LayerAnswers], rules: BracketRules) -> set[str]:
     roots = {root_label(tree) for tree in _trees(layers) if not rules.skip_root}
     return {root for root in roots if root is not None} - rules.parameters.deleted_brackets
 

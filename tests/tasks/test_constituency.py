@@ -146,6 +146,24 @@ def test_the_root(evaluate, gold_root, root, settings, expected, warned):
     assert any("--skip-root" in note for note in rows.attrs["notes"]) == warned
 
 
+@pytest.mark.parametrize(
+    ("root", "parameters", "skip_failed", "recall"),
+    [
+        ("ROOT", "DELETE_LABEL TOP", True, 6 / 7),
+        ("TOP", "DELETE_LABEL TOP", True, 6 / 7),
+        ("S1", "DELETE_LABEL TOP", True, 1),
+        ("ROOT", "DELETE_LABEL TOP", False, 1),
+        ("ROOT", "EQ_LABEL ROOT S1", True, 1),
+        ("ROOT", "LABELED 0", True, 1),
+    ],
+)
+def test_a_system_that_loses_only_by_its_root_is_named(evaluate, root, parameters, skip_failed, recall):
+    """The same tree of six brackets, under a seventh that the gold calls S1."""
+    rows = evaluate(GOLD.replace("TOP", "S1"), GOLD.replace("TOP", root), parameters, skip_failed=skip_failed)
+    assert values(rows, ["bracket_recall"]) == [recall]
+    assert any("Its root is not written as" in note for note in rows.attrs["notes"]) == (recall < 1)
+
+
 def test_each_key_of_a_parameter_file(evaluate):
     gold, system = "(S (A (N colour)) (B (V b) (, ,)))", "(S (C (N color)) (C (W b) (, ,)))"
     words = "# Spelling\nEQ_WORD color colour\n"
