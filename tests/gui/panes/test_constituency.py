@@ -59,6 +59,13 @@ def test_differing_brackets_are_listed_and_stepped_through(open_pane):
     assert differences(pane) == []
 
 
+def test_the_gold_of_a_failed_parse_is_not_called_unscored(open_pane):
+    pane = open_pane(f"{SHORT}\n{GOLD}", parser=f"(())\n{GOLD}")
+    assert not any("Not scored" in pane.trees.describe(part) for part in range(len(pane.trees.diagram.nodes)))
+    press(".")
+    assert pane.trees.describe(0).endswith("Not scored.")
+
+
 def test_a_long_sentence_fits_once_what_agrees_is_folded(open_pane):
     phrase = f"(NP {'(NN chrysanthemum) ' * 20})"
     pane = open_pane(f"(S {phrase * 3})", parser=f"(S {phrase} (VP {phrase * 2}))")

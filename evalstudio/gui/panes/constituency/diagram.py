@@ -40,6 +40,8 @@ class TreeDiagram:
     """Those of both trees, in order and without traces. Each that they share is here once."""
     nodes: Sequence[TreeNode] = ()
     """In the order of the text, and each before its children."""
+    compared: bool = False
+    """False where the parser has failed, or there is only one tree."""
 
     def words_of(self, node: TreeNode) -> list[str]:
         start, end = node.extent
@@ -73,9 +75,8 @@ def tree_diagram(gold: ParseTree, system: ParseTree, rules: BracketRules) -> Tre
     match = match_trees(gold, system, rules)
     words, places = _merged_words(gold, system, match)
     nodes = [node for side in (GOLD, SYSTEM) for node in _nodes((gold, system), side, places[side], match)]
-    return TreeDiagram(
-        words, sorted(nodes, key=lambda node: (node.extent[0], -node.extent[1], not node.children))
-    )
+    nodes.sort(key=lambda node: (node.extent[0], -node.extent[1], not node.children))
+    return TreeDiagram(words, nodes, bool(gold.leaves) and not match.failure)
 
 
 def _merged_words(

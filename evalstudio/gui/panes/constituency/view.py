@@ -74,7 +74,7 @@ class TreeView(ParseView):
             MISSED: "The parser has no such bracket.",
             SPURIOUS: "The gold has no such bracket.",
             CROSSING: "It crosses a bracket of the gold.",
-            UNSCORED: "Not scored.",
+            UNSCORED: "Not scored." if self.diagram.compared else "",
         }
         return "\n".join(filter(None, [*lines, meanings.get(node.verdict)]))
 
@@ -226,7 +226,7 @@ class TreeView(ParseView):
 
     def _paint_label(self, painter: QPainter, node: TreeNode, chosen: bool) -> None:
         colours, box, font = theme.colours(), self.label_box(node), self._label_font()
-        ink = _ink(node, all(self._names))
+        ink = _ink(node, self.diagram.compared)
         if chosen:
             font.setWeight(QFont.Weight.DemiBold)
         painter.setPen(
@@ -234,7 +234,7 @@ class TreeView(ParseView):
         )
         painter.setBrush(theme.tint(ink, 0.1) if node.differs else colours.surface)
         painter.drawRoundedRect(box, 4, 4)
-        font.setItalic(node.verdict == UNSCORED and all(self._names))
+        font.setItalic(node.verdict == UNSCORED and self.diagram.compared)
         draw_centred(painter, box.center(), _caption(node), font, ink)
 
 
