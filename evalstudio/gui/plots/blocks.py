@@ -66,7 +66,8 @@ class Blocks(VerticalScroll):
         if isinstance(block, Paragraph):
             text = self._take(Text)
             text.setText(block.text)
-            text.setContentsMargins(*(0, 0, 0, 0) if block.kind == "warning" else (12, 0, 12, 0))
+            # Contents margins would replace the padding that a warning has from the style sheet.
+            text.setIndent(2 if block.kind == "warning" else 12)
             return theme.styled(text, "title" if block.kind == "verdict" else block.kind)
         if isinstance(block, Listing):
             table = self._take(ListingView)
