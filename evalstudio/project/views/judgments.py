@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalstudio.core.figures import Block, Dot, HeatMap, Listing, Paragraph, Scatter, Tile
+from evalstudio.core.figures import Block, Dot, HeatMap, Listing, Paragraph, Scatter, Tile, cell_text
 from evalstudio.core.results import DASH, counted, p_cell, shown
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.judgments.ranking import MetricCorrelation, Point, correlate_metric, correlation_table
@@ -23,6 +23,10 @@ def _percent(cell: Cell) -> str:
 
 def _tenths(cell: Cell) -> str:
     return f"{cell:.1f}" if isinstance(cell, float) else DASH
+
+
+def _as_typed(cell: Cell) -> str:
+    return f"{cell:g}" if isinstance(cell, float) else cell_text(cell)
 
 
 def wins(source: HumanScores) -> ViewContent:
@@ -130,7 +134,7 @@ def judgments(source: HumanScores) -> ViewContent:
     listing = Listing(
         f"Judgments: {subject}" if subject else "All judgments",
         table,
-        {"Seconds": _tenths},
+        {"Seconds": _tenths, "Score": _as_typed, "MQM": _as_typed},
         targets=[
             ItemLink(source.corpus.items[e.segment].id, subset.system or e.judgment.first) for e in first
         ],

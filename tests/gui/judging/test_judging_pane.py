@@ -334,6 +334,16 @@ def test_every_protocol_fits_between_the_side_panels_of_a_small_screen(open_wind
     assert window.pane.minimumSizeHint().width() < 800
 
 
+def test_the_list_of_judgments_shows_a_score_as_it_was_typed(open_window, path):
+    window = open_window(build(path, protocol=Protocol.ERRORS))
+    press("Shift+O", "7", "6", "Return")
+    page = window.tab("human")
+    page.views.buttons["judgments"].click()
+    listing = wait_until(lambda: not page.busy and page.blocks.blocks, 60)[0]
+    cells = dict(zip(listing.table.columns, listing.text(listing.table.rows[0]), strict=True))
+    assert (cells["Score"], cells["MQM"]) == ("76", "5")
+
+
 def test_a_view_of_human_scores_never_stands_under_another_name(open_window, path):
     window = open_window(build(path))
     press("Left")
