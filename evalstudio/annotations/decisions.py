@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from evalstudio.annotations.kind import Author, Authors, Kind, Reference
+from evalstudio.core.bulk import quick_to_make
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Decision:
     """Why a gold answer holds an annotation, or holds it among the rejected ones."""

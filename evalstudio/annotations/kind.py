@@ -157,8 +157,14 @@ class Kind(Generic[A]):
     def has_ids(self) -> bool:
         return any(column.name == "id" for column in self.columns)
 
-    def referring(self, *targets: Target) -> list[Column]:
-        return [column for column in self.columns if column.refers_to in targets]
+    def referring(self, *targets: Target) -> Sequence[Column]:
+        if targets not in self._referring:
+            self._referring[targets] = [column for column in self.columns if column.refers_to in targets]
+        return self._referring[targets]
+
+    @cached_property
+    def _referring(self) -> dict[tuple[Target, ...], list[Column]]:
+        return {}
 
     def rejections(self, name: str, table: str = "") -> "Kind[A]":
         """The kind that holds those of these annotations that were turned down."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from evalstudio.annotations.kind import Author, Kind, Output, Rivalry, SpanLabel, id_field
-from evalstudio.core.bulk import quick_to_make
+from evalstudio.core.bulk import quick_replace, quick_to_make
 from evalstudio.core.items import Extent
 from evalstudio.core.text.rewording import Rewording
 
@@ -70,7 +70,12 @@ def identity(span: Span) -> Hashable:
     """
     # Zero mentions at one offset differ only in the empty node that they stand on.
     nodes = span.words if span.start == span.end else ()
-    return (span.pieces, span.label if span.chain is None else "", nodes, span.output)
+    return (
+        span.fragments or (span.start, span.end),
+        span.label if span.chain is None else "",
+        nodes,
+        span.output,
+    )
 
 
 def moved(span: S, rewording: Rewording) -> S | None:
@@ -108,8 +113,10 @@ def _consensus(spans: Sequence[Span]) -> Span:
     spans = [span for span in spans if span.words] or spans
     descriptions = [(span.label, span.head) for span in spans]
     span = spans[descriptions.index(max(descriptions, key=descriptions.count))]
+    if span.chain is None and not (origins or span.attributes or span.note or span.unsure):
+        return span
     origin, chain = max(origins, key=origins.count, default=""), None if span.chain is None else 0
-    return replace(span, attributes=(), note="", unsure=False, origin=origin, chain=chain)
+    return quick_replace(span, attributes=(), note="", unsure=False, origin=origin, chain=chain)
 
 
 SPANS = Kind(

@@ -1,13 +1,15 @@
 """Making many objects quickly."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import field, fields, make_dataclass
-from functools import wraps
+from functools import cache, wraps
+from operator import attrgetter
 from typing import Any, TypeVar
 
 C = TypeVar("C", bound=type[Any])
+T = TypeVar("T")
 
 
 @contextmanager
@@ -44,3 +46,18 @@ def quick_to_make(cls: C) -> C:
 
     cls.__init__ = init
     return cls
+
+
+def quick_replace(old: T, /, **changes: Any) -> T:
+    """As `dataclasses.replace` in half the time, for a class that takes all its fields by position."""
+    read, positions = _layout(old.__class__)  # type: ignore[arg-type]
+    values = list(read(old))
+    for name, value in changes.items():
+        values[positions[name]] = value
+    return old.__class__(*values)
+
+
+@cache
+def _layout(cls: Any) -> tuple[Callable[[Any], tuple[Any, ...]], dict[str, int]]:
+    names = [each.name for each in fields(cls)]
+    return attrgetter(*names), {name: position for position, name in enumerate(names)}

@@ -18,14 +18,23 @@ from evalstudio.annotations.relation_direction import oriented
 from evalstudio.annotations.relations import RELATIONS, Relation
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.annotations.spans import span_order
-from evalstudio.annotations.team.disputes import Alternative, Dispute, decide, find_disputes, rival_groups
+from evalstudio.annotations.team.disputes import (
+    Alternative,
+    Dispute,
+    as_accepted,
+    decide,
+    find_disputes,
+    rival_groups,
+)
 from evalstudio.annotations.team.links import LinkDispute, link_mentions, on_same_words, with_link_decisions
 from evalstudio.annotations.team.record import settled_from
 from evalstudio.annotations.team.value_disputes import ValueVotes, choices_for, comparable
+from evalstudio.core.bulk import in_bulk, quick_replace
 from evalstudio.core.datasets import Field
 
 AnyDispute = Dispute | LinkDispute
 _Groups = dict[Kind[Any], list[tuple[Alternative, ...]]]
+_REFERRING = [kind for kind in KINDS if kind.identity and kind.referring(Target.ANNOTATION)]
 _NO_SCHEME = Scheme(())
 
 
@@ -129,6 +138,7 @@ class Adjudication:
 class _Settlement:
     """Fills in what follows from a gold answer's decisions, and marks it done if nothing is left open."""
 
+    @in_bulk()
     def __init__(self, work: Adjudication, gold: Answer, groups: _Groups, by_majority: bool) -> None:
         self._answers, self.gold = on_same_words(work.answers, gold)
         self._adjudicator, self._groups, self._scheme = work.adjudicator, groups, work.scheme
@@ -139,13 +149,14 @@ class _Settlement:
         requested = by_majority or bool(gold.majority_requests)
         sides = (gold, *work.answers.values())
         has_attributes = any(span.attributes for side in sides for span in side.spans)
+        self._has_references = has_attributes or any(k.get(side) for k in _REFERRING for side in sides)
         for kind in KINDS:
             if kind.identity and (any(map(kind.get, sides)) or (kind is FIELD_VALUES and has_attributes)):
                 self._settle(kind, requested if kind.referring(Target.ANNOTATION) else by_majority)
             elif kind.members and any(map(kind.members, work.answers.values())):
                 self._link(kind, requested)
         requests = gold.majority_requests or (MajorityRequest(work.adjudicator),)
-        self.gold = replace(
+        self.gold = quick_replace(
             self.gold,
             contributors=tuple(map(Contributor, sorted(settled_from(gold).union(work.answers)))),
             status=Status.DONE if self._all_decided() else Status.IN_PROGRESS,
@@ -168,18 +179,23 @@ class _Settlement:
             d for d in disputes if d.untouched and (d.unanimous or (by_majority and d.has_majority))
         ]:
             self.gold = decide(self.gold, [(d, d.options[0]) for d in agreed], self._adjudicator)
-            disputes = find_disputes(kind, groups, self._answers, self.gold, asked)
+            if kind is FIELD_VALUES:
+                # The ids that a span's values have in disputes change with every decision.
+                disputes = find_disputes(kind, groups, self._answers, self.gold, asked)
+            else:
+                disputes = as_accepted(disputes, self.gold)
         # What seems to have lost all its supporters may only be waiting.
         self.disputes += [d for d in disputes if d.options[0].supporters or not may_wait]
-        for dispute in (d for d in disputes if d.decided and d.chosen):
+        for dispute in (d for d in disputes if d.decided and d.chosen) if self._has_references else ():
             for name, annotation in (mark for option in dispute.options for mark in option.votes):
                 self._gold_ids[name][annotation.id] = dispute.chosen.id
 
     def _rival_groups(self, kind: Kind[Any], may_wait: bool) -> list[tuple[Alternative, ...]]:
         """Without annotations that refer to something undecided, or to something rejected."""
         if kind not in self._groups or kind.referring(Target.ANNOTATION):
+            refers = kind in _REFERRING
             marks = [
-                (name, kind.with_references(annotation, self._gold_ids[name]))
+                (name, kind.with_references(annotation, self._gold_ids[name]) if refers else annotation)
                 for name, answer in self._answers.items()
                 for annotation in kind.get(answer)
             ]

@@ -12,6 +12,7 @@ from evalstudio.annotations.edits import tidied, unused_ids
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target
 from evalstudio.annotations.team.attributes import attributes_as_values, values_as_attributes
+from evalstudio.core.bulk import quick_replace, quick_to_make
 
 _REJECTIONS = {kind.rejects: kind for kind in KINDS if kind.rejects}
 
@@ -19,6 +20,7 @@ Vote = tuple[str, Any]
 """An annotator's name, and an annotation of theirs."""
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Alternative:
     """One annotation, and everyone who marked it. Its references are to the gold's ids."""
@@ -28,6 +30,7 @@ class Alternative:
     votes: Sequence[Vote] = field(default=(), compare=False, repr=False)
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Dispute:
     """Rival versions of one annotation. Nobody supports more than one; the best supported is first."""
@@ -65,8 +68,10 @@ def rival_groups(kind: Kind[Any], votes: Iterable[Vote], voters: int) -> list[tu
         Alternative(kind.consensus([annotation for _, annotation in same]), tuple(dict(same)), same)
         for same in by_identity.values()
     ]
-    options.sort(key=lambda option: _position(kind, [option]))
     disputed = [option for option in options if len(option.supporters) < voters]
+    if not disputed:
+        return [(option,) for option in options]
+    disputed.sort(key=lambda option: _position(kind, [option]))
     pairs = [(one, other) for _, one, other in kind.rivals([option.annotation for option in disputed])]
     rivals = {*pairs, *(pair[::-1] for pair in pairs)}
     group_of = {index: [index] for index in range(len(disputed))}
@@ -101,8 +106,8 @@ def find_disputes(
     disputes = []
     for group in groups:
         chosen, decided = None, True
-        keys = [_identity(kind, option.annotation) for option in group]
-        for key, option in zip(keys, group, strict=True):
+        for option in group:
+            key = _identity(kind, option.annotation)
             # A decision stands until the accepted option loses support or a rejected one gains it.
             if annotation := accepted.pop(key, None):
                 chosen = chosen or annotation
@@ -110,13 +115,27 @@ def find_disputes(
             else:
                 decided &= key in rejected and credited[rejected[key].id].issuperset(option.supporters)
         able = asked(group[0].annotation) if asked else voters
-        absent = tuple(name for name in able if all(name not in option.supporters for option in group))
-        disputes.append(Dispute(kind, group, absent, chosen, decided, not chosen and keys[0] not in rejected))
+        present = [name for option in group for name in option.supporters]
+        absent = tuple([name for name in able if name not in present])
+        untouched = not chosen and _identity(kind, group[0].annotation) not in rejected
+        disputes.append(Dispute(kind, group, absent, chosen, decided, untouched))
     for annotation in _assign(kind, disputes, list(accepted.values())):
         if credited[annotation.id].intersection(voters):
             # Everyone who marked it has since withdrawn it.
             disputes.append(Dispute(kind, (Alternative(annotation),), tuple(voters), annotation))
     return sorted(disputes, key=lambda dispute: _position(kind, dispute.options))
+
+
+def as_accepted(disputes: Sequence[Dispute], gold: Answer) -> list[Dispute]:
+    """Disputes of one kind, now that the gold has accepted the first option of some that were untouched."""
+    kind = disputes[0].kind
+    accepted = _by_identity(kind, kind.get(gold))
+    return [
+        Dispute(kind, d.options, d.absent, chosen, True)
+        if d.untouched and (chosen := accepted.get(_identity(kind, d.options[0].annotation)))
+        else d
+        for d in disputes
+    ]
 
 
 def _assign(kind: Kind[Any], disputes: list[Dispute], unmarked: Sequence[Any]) -> list[Any]:
@@ -135,7 +154,7 @@ def _assign(kind: Kind[Any], disputes: list[Dispute], unmarked: Sequence[Any]) -
     unassigned = []
     for number, annotation in enumerate(unmarked):
         if indices := [index for *_, index in sorted(fits[number]) if not disputes[index].chosen]:
-            disputes[indices[0]] = replace(disputes[indices[0]], chosen=annotation, untouched=False)
+            disputes[indices[0]] = quick_replace(disputes[indices[0]], chosen=annotation, untouched=False)
         else:
             unassigned.append(annotation)
     return unassigned
@@ -161,11 +180,13 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
         edited = choice is not None and choice not in dispute.options
         for option in (*dispute.options, choice) if choice and edited else dispute.options:
             outdated.add(key := _identity(kind, option.annotation))
-            if taken := option == choice:
+            if taken := option is choice or option == choice:
                 kept = {name: getattr(dispute.chosen, name) for name in inherited if dispute.chosen}
-                annotation = present.get(key) or replace(option.annotation, **(kept or {"id": next(ids)}))
+                annotation = present.get(key) or quick_replace(
+                    option.annotation, **(kept or {"id": next(ids)})
+                )
             else:
-                annotation = replace(option.annotation, id=next(ids))
+                annotation = quick_replace(option.annotation, id=next(ids))
             added[kind.name if taken else rejections.name].append(annotation)
             proposers = {getattr(marked, author) for author in authors for _, marked in option.votes} - {""}
             decisions[annotation.id] = Decision(
@@ -183,7 +204,7 @@ def decide(gold: Answer, choices: Sequence[tuple[Dispute, Alternative | None]], 
         for side in (kind, rejections)
     }
     others = [decision for decision in gold.decisions if decision.subject not in decisions]
-    decided = replace(gold, decisions=DECISIONS.arranged([*others, *decisions.values()]), **changes)
+    decided = quick_replace(gold, decisions=DECISIONS.arranged([*others, *decisions.values()]), **changes)
     decided = values_as_attributes(decided) if kind is FIELD_VALUES else decided
     return tidied(decided) if present or rejections.get(gold) else decided
 
@@ -206,4 +227,4 @@ def _by_identity(kind: Kind[Any], annotations: Iterable[Any]) -> dict[Hashable, 
 
 
 def _position(kind: Kind[Any], options: Iterable[Alternative]) -> Any:
-    return kind.order and min(kind.order(option.annotation) for option in options)
+    return kind.order and min([kind.order(option.annotation) for option in options])

@@ -18,6 +18,7 @@ from evalstudio.annotations.kind import Kind
 from evalstudio.annotations.link_decisions import LINK_DECISIONS, LinkDecision
 from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.annotations.team.disputes import Dispute
+from evalstudio.core.bulk import quick_replace
 
 _Row = TypeVar("_Row", Span, Decision)
 
@@ -101,15 +102,15 @@ def link_mentions(
             for candidate in sorted(reached[voter, theirs]):
                 backers[candidate].append(voter)
         # Someone who marked nothing in a chain has no view on whether this mention belongs to it.
-        against = {c: len(witnesses[c] & votes.keys()) - len(backers[c]) for c in backers}
+        against = {c: len(witnesses[c].intersection(votes)) - len(backers[c]) for c in backers}
         agreed = [c for c in backers if not against[c]] if backers else [None]
-        favoured = [c for c in backers if len(backers[c]) > against[c]]
-        if all(len(backers[c]) < against[c] for c in backers):
-            favoured = [None]
 
         decided = mention.id in antecedents and antecedents[mention.id] in chain_of
         target = chain_of[antecedents[mention.id]] if decided else agreed[0] if len(agreed) == 1 else None
         if len(agreed) != 1 or target != agreed[0]:
+            favoured = [c for c in backers if len(backers[c]) > against[c]]
+            if all(len(backers[c]) < against[c] for c in backers):
+                favoured = [None]
             if outvoted := majority and not decided and len(favoured) == 1:
                 target = favoured[0]
             backers[None] = [voter for voter, theirs in votes.items() if not reached[voter, theirs]]
@@ -189,7 +190,7 @@ def _with_chains(gold: Answer, chains: Sequence[Sequence[Span]], views: Mapping[
 
 
 def _in_chain(row: _Row, number: int | None) -> _Row:
-    return row if row.chain == number else replace(row, chain=number)
+    return row if row.chain == number else quick_replace(row, chain=number)
 
 
 def _commonest(names: Sequence[str]) -> str:
