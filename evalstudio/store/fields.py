@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from evalstudio.annotations.answers import KINDS
+from evalstudio.annotations.attribute_decisions import ATTRIBUTE_DECISIONS
 from evalstudio.annotations.chains import CHAIN_TYPE, CHAINS
 from evalstudio.annotations.edits import Respelling, respelt
 from evalstudio.annotations.kind import Kind
@@ -27,6 +28,8 @@ def _values_in(kind: Kind[Any]) -> str:
 
 
 _VALUES = " UNION ALL ".join(_values_in(kind) for kind in KINDS if kind.respell)
+_GIVEN = " UNION ALL ".join(_values_in(k) for k in KINDS if k.respell and k is not ATTRIBUTE_DECISIONS)
+"""Without the decisions, which repeat their spans' values."""
 
 
 class Fields(StorePart):
@@ -63,7 +66,7 @@ class Fields(StorePart):
 
     def value_counts(self, dataset: str, name: str) -> Counter[str]:
         """How often, in all layers, each value of a field is given."""
-        query = f"""SELECT value, count(*) FROM ({_VALUES}) WHERE field = ? AND answer IN
+        query = f"""SELECT value, count(*) FROM ({_GIVEN}) WHERE field = ? AND answer IN
             (SELECT answers.id FROM answers JOIN layers ON layers.id = layer WHERE dataset = ?) GROUP BY 1"""
         return Counter(dict(self._file.rows(query, name, self._store.datasets.id(dataset))))
 

@@ -11,10 +11,11 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.edits import canonical, without_results
 from evalstudio.annotations.kind import Target
 from evalstudio.annotations.scheme_checks import CHOICE_TYPES
-from evalstudio.core.datasets import SHUFFLED, Dataset, Layer, Role, Subject, unused_name
+from evalstudio.core.datasets import SHUFFLED, Dataset, Field, Layer, Role, Subject, unused_name
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
 from evalstudio.store import schema
+from evalstudio.store.field_matching import with_values_of, without_keys_in_use
 from evalstudio.store.handout import BLINDED, SHUFFLED_KEY, blind_id
 from evalstudio.store.label_matching import LabelMatching
 from evalstudio.store.store import Store
@@ -48,7 +49,9 @@ class IdMatching:
             name = unused_name(self.source.name, [candidate.name for candidate in self._ours.datasets.all()])
             settings = {key: value for key, value in self.source.settings.items() if key != SHUFFLED}
             self._dataset = self._ours.datasets.add(replace(self.source, name=name, settings=settings))
-            self._ours.fields.put(name, self._theirs.fields.all(self.source.name))
+            fields = self._theirs.fields.all(self.source.name)
+            self._ours.fields.put(name, fields)
+            self._copy_vocabularies(fields)
             self.notes.append(f"The dataset {name} is added.")
         return self._dataset
 
@@ -202,14 +205,37 @@ class IdMatching:
         for theirs in there.all(self.source.name):
             new = here.as_named_here(self.dataset.name, theirs)
             if changed or (new.name not in ours and there.value_counts(self.source.name, theirs.name)):
+                keys = {label.key for label in self._ours.labels.of_all_kinds(self.dataset.name)}
+                new = without_keys_in_use(new, list(ours.values()), keys)
                 if new.name not in ours:
                     self.notes.append(f"The field {new.name} is added, since this project has none so named.")
-                    kind = "relation" if new.subject is Subject.RELATION else "span"
-                    new = replace(new, labels=self.labels.as_named_here(kind, new.labels))
-                old = ours.setdefault(new.name, replace(new, key=""))
-                if old.type in CHOICE_TYPES:
-                    ours[new.name] = replace(old, values=tuple(dict.fromkeys((*old.values, *new.values))))
+                    ours[new.name] = self._with_what_it_names(new)
+                elif ours[new.name].type in CHOICE_TYPES:
+                    ours[new.name] = with_values_of(ours[new.name], new)
         here.put(self.dataset.name, list(ours.values()))
+
+    def _with_what_it_names(self, field: Field) -> Field:
+        """Their field with our names for the labels that it applies to. Its vocabulary comes along."""
+        self._copy_vocabularies([field])
+        kind = Target.RELATION_LABEL if field.subject is Subject.RELATION else Target.SPAN_LABEL
+        return replace(field, labels=self.labels.as_named_here(kind, field.labels))
+
+    def _copy_vocabularies(self, fields: Collection[Field]) -> None:
+        """Those that these fields link to and this project lacks."""
+        present = {vocabulary.name for vocabulary in self._ours.vocabularies.all()}
+        self._ours.vocabularies.copy_from(self._theirs.vocabularies, {f.vocabulary for f in fields} - present)
+
+    @cached_property
+    def authors(self) -> dict[str, str]:
+        """Our name for each of their layers that has another here, so that its credit follows it."""
+        taken = {layer.name for layer in self._ours.layers.all(self.dataset.name)}
+        names = {}
+        for layer in self._theirs.layers.all(self.source.name):
+            is_namesake = layer.role is Role.ANNOTATOR and layer.name in taken
+            twin = self.layer(layer) if is_namesake else self.find_layer(layer)
+            if twin and twin.name != layer.name:
+                names[layer.name] = twin.name
+        return names
 
     @property
     def present(self) -> bool:

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -305,7 +306,7 @@ class _Merge:
         names[Target.OUTPUT] = {layer.name: match.layer(layer).name for layer in layers} | self._credited.get(
             item, {}
         )
-        answer = renamed(answer, names)
+        answer = renamed(answer, names | {Target.AUTHOR: match.authors})
         return reworded(answer, match.rewordings[item]) if item in match.rewordings else answer
 
     def _copy_rows(self, target: Layer, rows: Mapping[int, int]) -> None:
@@ -340,10 +341,13 @@ class _Merge:
                     ids[column.name] = {old: match.layer(layers[old]).id for old in sorted(used)}
             cells |= {name: map(new.get, cells[name]) for name, new in ids.items()}  # type: ignore[arg-type]
             ours.file.insert(kind.table, list(zip([None] * len(copied), *cells.values(), strict=True)))
+        copies, those = json.dumps(list(fresh.values())), "SELECT value FROM json_each(?)"
         if len(set(labels.values())) < len(labels):
             # Two of their labels have been merged here, and annotations that become identical become one.
-            copies = json.dumps(list(fresh.values()))
-            ours.answers.rewrite(match.dataset.name, "SELECT value FROM json_each(?)", deduplicated, copies)
+            ours.answers.rewrite(match.dataset.name, those, deduplicated, copies)
+        if match.authors:
+            credit = partial(renamed, names={Target.AUTHOR: match.authors})
+            ours.answers.rewrite(match.dataset.name, those, credit, copies)
 
 
 def _is_news(offered: Iterable[Clock], known: Sequence[Clock]) -> bool:

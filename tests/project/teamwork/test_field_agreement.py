@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.field_edits import with_values
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
@@ -137,7 +137,7 @@ def test_unitizing_alpha_runs_over_the_items_that_both_finished(tmp_path):
     def answer(*spans):
         return Answer(spans=tuple(Span(*span) for span in spans))
 
-    unfinished = Answer(status="in progress")
+    unfinished = Answer(Status.IN_PROGRESS)
     first, middle = [(30, 90, "k"), (75, 145, "c")], answer((3, 9, "c"))
     people = {
         "ana": [answer(*first), middle, answer((0, 50, "k"), (70, 100, "c"))],
