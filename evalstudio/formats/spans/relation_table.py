@@ -90,6 +90,8 @@ def _read(source: Source, chains: bool) -> Corpus:
             row["gold_relation"] or not "".join(row[key] for key in _OFFSETS).strip()
         ):
             continue
+        if not row["relation"].strip():
+            raise row.error("This row has spans but no relation", "Give its label, or remove the row.")
         raw_spans = known[name].raw_spans.setdefault(author, [])
         read = [_argument(row, side, chains, raw_spans) for side in SIDES]
         first, second = (rows.spans.setdefault(span, span) for span in read)

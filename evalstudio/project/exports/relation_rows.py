@@ -10,6 +10,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.field_cells import FieldCellWriter
 from evalstudio.formats.spans import relation_table as layout
+from evalstudio.formats.spans.read_relations import RELATED
 from evalstudio.formats.spans.span_table import fragments_text
 from evalstudio.metrics.measure import Case
 from evalstudio.metrics.relations import RelationVerdict, joined_spans
@@ -47,7 +48,7 @@ def relation_table(task: Task, scoring: ScoringInput) -> Table:
             joined, relation = verdict.joined, verdict.answer.relation if verdict.answer else None
             yield [
                 *(
-                    (relation.label, "no" if relation.label in undirected else "yes")
+                    (relation.label or RELATED, "no" if relation.label in undirected else "yes")
                     if relation
                     else ("", "")
                 ),

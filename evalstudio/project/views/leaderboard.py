@@ -107,6 +107,9 @@ def slices(source: ScoreSource) -> ViewContent:
         )
 
     chosen = [row for row in rows if row.metric == metric.name]
+    # The labels of spans have no relation scores, and those of relations no others.
+    shown = {row.slice for row in chosen}
+    rows = [row for row in rows if row.slice in shown]
     plot = query.plot or ("intervals" if len(chosen) <= _MOST_MARKS else "heat")
     blocks += [
         slices_map(chosen, metric, field, target)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from evalstudio import Project
 from evalstudio.annotations.edits import canonical
 from evalstudio.core.datasets import Label, Role
 from evalstudio.core.errors import InputError
+from evalstudio.formats.coref.corefud import COREFUD
 from tests.formats.reading import read
 
 TEXT = "Ann Lee joined Acme"
@@ -237,6 +239,11 @@ def test_a_file_without_relations_says_so(brat, project, tmp_path, how):
     assert any("Relations left out: 2" in note for note in project.export("a", tmp_path / "out.csv", **how))
 
 
+def test_a_row_without_a_relation_is_an_error():
+    with pytest.raises(InputError, match="line 3: This row has spans but no relation"):
+        read("id,relation,head_start,head_end,tail_start,tail_end\na,near,0,3,4,7\nTotal,,0,3,4,7\n")
+
+
 def test_corefud_s_bridges(project, tmp_path):
     marks = ["Entity=(e1)", "Entity=(e1)", "Bridge=e1<e2:part|Entity=(e2)", "Entity=(e1)"]
     rows = (
@@ -249,6 +256,12 @@ def test_corefud_s_bridges(project, tmp_path):
     assert arcs(project.store.corpus("a")) == [("joined", "part", "Lee")]
     assert project.export("a", tmp_path / "out.conllu") == []
     assert (tmp_path / "out.conllu").read_text() == text
+    # A project from before there were relations holds the link in its word's MISC.
+    corpus = read(text, "coref")
+    (answer,) = corpus.first_answers
+    words = tuple(replace(w, misc="Bridge=e1<e2:part") if w.form == "joined" else w for w in answer.words)
+    older = replace(corpus.layers[0], answers=[replace(answer, words=words, relations=())])
+    assert COREFUD.write(replace(corpus, layers=[older])).text == text
     with pytest.raises(InputError, match="line 5: In Bridge=e9<e2:part, e9 has no mention"):
         read(text.replace("e1<", "e9<"), "coref")
 
