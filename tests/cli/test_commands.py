@@ -163,7 +163,8 @@ def test_the_demo_prints_scores_and_writes_tables_for_every_task(cli, tmp_path, 
     assert {row["dataset"] for row in rows if row["value"] is not None} == {
         dataset.name for dataset in datasets
     }
-    assert len(list((tmp_path / "Démo tables").glob("*.csv"))) == len(TABLES) * len(datasets)
+    # Only one dataset has relations.
+    assert len(list((tmp_path / "Démo tables").glob("*.csv"))) == (len(TABLES) - 1) * len(datasets) + 1
 
 
 def test_without_a_display_the_window_explains_itself(cli, monkeypatch):

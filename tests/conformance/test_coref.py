@@ -8,6 +8,7 @@ from operator import getitem
 import pytest
 
 from evalstudio.annotations.chain_edits import entities
+from evalstudio.annotations.edits import canonical
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.source import Source
 from evalstudio.metrics.coref import COUNTED
@@ -33,7 +34,7 @@ def contest_of(corpus, **settings):
 
 def measured(corpus, **settings):
     """The four counts of each metric, and the scores."""
-    [measure] = TASK.measures(contest_of(corpus, **settings))
+    measure = TASK.measures(contest_of(corpus, **settings))[0]
     gold, system = (layer.answers for layer in corpus.layers)
     totals = measure.count(
         [Case(i, (g,), s) for i, g, s in zip(corpus.items, gold, system, strict=True)]
@@ -208,7 +209,7 @@ def test_chains_survive_export_to_every_format(data, tmp_path, name):
         assert found is chosen
         assert chains(again) == chains(corpus)
         if chosen is own and own.name == "corefud":
-            assert again.layers[0].answers == corpus.layers[0].answers
+            assert list(map(canonical, again.first_answers)) == list(map(canonical, corpus.first_answers))
 
 
 @pytest.mark.parametrize("name", ["formats/corefud/GUM_news_iodine.conllu", "coref/gum/gum4.key.conllu"])
@@ -263,7 +264,7 @@ def test_the_commands_give_the_same_scores_with_and_without_a_project(
     rows, kept = (json.loads(result.stdout) for result in (direct, cli("score", project, "--json", *flags)))
     assert [row | {"dataset": "d"} for row in rows] == kept
     values = {row["metric"]: row["value"] for row in rows}
-    assert len(values) == 22
+    assert len([name for name in values if "relation" not in name]) == 22
     if expected:
         assert values["conll_f1"] == pytest.approx(case[expected]["conll_f1"])
     else:
