@@ -97,8 +97,12 @@ def _print_dataset(dataset: str, rows: Sequence[Score], results: Results) -> Non
     if overall:
         _print_overall(dataset, overall, results)
     sliced = [row for row in rows if row.slice != ALL]
-    for field in dict.fromkeys(row.slice.partition("=")[0] for row in sliced):
-        _print_slices(field, [row for row in sliced if row.slice.partition("=")[0] == field], results)
+    # The metrics of each field of the scheme get a table of their own, since each has its own labels and n.
+    tables: dict[tuple[str, str], list[Score]] = {}
+    for row in sliced:
+        tables.setdefault((row.slice.partition("=")[0], _metric(results, row.metric).field), []).append(row)
+    for (field, _), table in tables.items():
+        _print_slices(field, table, results)
     remarks = [f"– {row.metric}: {row.reason}" for row in rows if row.value is None and row.reason]
     if any(_metric(results, name).proportion for name in metrics):
         remarks.append("Proportions are shown out of 100.")

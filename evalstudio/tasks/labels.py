@@ -50,6 +50,10 @@ class ItemLabels(Task):
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         """Labels may have come without their texts, which a later file then gives."""
+        if not any(item.text or item.key for item in incoming.items):
+            surplus = (answer for layer in incoming.layers for answer in layer.answers[len(items) :])
+            if len(incoming.items) > len(items) and not any(answer.field_values for answer in surplus):
+                incoming = incoming.subset(range(len(items)))  # Blank lines at the end of a file.
         if any(item.text for item in items) or not any(item.text for item in incoming.items):
             return super().align(items, incoming)
         has_ids = [item.key for item in items] != [str(number) for number in range(1, len(items) + 1)]
@@ -62,10 +66,8 @@ class ItemLabels(Task):
             given = incoming.items[index]
             filled[place] = replace(items[place], text=given.text)
         alignment = super().align(items, bare)
-        notes = ["The dataset had no texts, so they were matched by position."] * (
-            alignment.method == "position"
-        )
-        return replace(alignment, items=filled, notes=[*alignment.notes, *notes])
+        note = f"The dataset had no texts, so these were matched to its items by {alignment.method}."
+        return replace(alignment, items=filled, notes=[*alignment.notes, note])
 
     def carry(self, answer: Answer, source: Item, target: Item) -> Answer:
         return answer

@@ -133,7 +133,11 @@ class Entities(Task):
     def answer_table(self, scoring: ScoringInput) -> Table:
         spans = (span for layer in scoring.systems for answer in layer.answers for span in answer.spans)
         used = sorted({name for span in spans for name, _ in span.attributes})
-        declared = {field.name: field for field in scoring.corpus.all_fields}
+        declared = {
+            field.name: field
+            for field in scoring.corpus.all_fields
+            if field.subject in (Subject.ITEM, Subject.SPAN)
+        }
         declared |= {name: Field(name) for name in used if name not in declared}
         fields = FieldCellWriter(declared.values(), Subject.SPAN, span_table.TAKEN_NAMES)
         rows: list[Sequence[Cell]] = []

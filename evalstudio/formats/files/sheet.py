@@ -57,6 +57,12 @@ class Sheet:
     def has(self, key: str) -> bool:
         return key in self.indices
 
+    def use_as(self, key: str, index: int) -> None:
+        """Give a key the column that a reader has found for it by other means than its header."""
+        self.indices, self.columns.uses[index] = {**self.indices, key: index}, key
+        for cached in ("spare", "others"):
+            self.__dict__.pop(cached, None)
+
     def chosen(self, key: str) -> list[int]:
         """The columns that the user gave for a key."""
         return self.columns.chosen(self.source.options.columns, key)

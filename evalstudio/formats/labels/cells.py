@@ -89,4 +89,4 @@ def read_cells(
 def _are_indicators(rows: Sequence[Values]) -> bool:
     """Whether each row has a 0 or a 1 for every label. A list of labels would name none twice."""
     bits = all(re.fullmatch(r"[01](?:\.0*)?", value) for row in rows for value in row)
-    return bits and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    return bits and len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and set(rows) != {("0", "1")}

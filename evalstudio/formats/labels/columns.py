@@ -185,20 +185,27 @@ def _ask_about_others(sheet: Sheet, columns: Sequence[LabelColumn], others: Sequ
         if role is Role.SYSTEM:
             raise sheet.ask("Which column holds the system's labels?", "prediction")
         if likely:
-            replies = sheet.columns.replies("label", likely)[:6]
+            replies = sheet.columns.replies("label", likely)[:5]
             replies += [sheet.adding("Each is a field", "labels", likely)] * (len(likely) > 1)
+            replies += [sheet.adding("Each is an annotator", "raters", likely)] * (len(likely) > 1)
             replies += [sheet.adding("None does", METADATA, likely)] * (role is None)
             raise sheet.question("Which column holds the labels?", replies)
         return
     # A column of the same labels is somebody's answers, and the one that was read may be a copy of the gold.
     labels = {cell.casefold() for column in columns for cell in _cells(sheet, column.index)}
-    alike = [
-        index
-        for index in others
-        if (cells := _cells(sheet, index))
-        and 5 * sum(cell.casefold() in labels for cell in cells) > 4 * len(cells)
-        and (len(set(cells)) < len(cells) or not cells[0].isdecimal())
-    ]
+    words = [label for label in labels if len(label) > 2]
+
+    def are_alike(cells: Sequence[str]) -> bool:
+        if not cells or (len(set(cells)) == len(cells) and cells[0].isdecimal()):
+            return False
+        if role is Role.SYSTEM:
+            # A language model's answers may merely contain the labels.
+            return 5 * sum(cell in labels or any(word in cell for word in words) for cell in cells) > len(
+                cells
+            )
+        return 5 * sum(cell in labels for cell in cells) > 4 * len(cells)
+
+    alike = [index for index in others if are_alike([cell.casefold() for cell in _cells(sheet, index)])]
     if alike and not (role is Role.SYSTEM and any(c.author[1] is Role.SYSTEM for c in columns)):
         titles = {"systems": "Systems'", "raters": "Annotators'", METADATA: "Nobody's: keep as metadata"}
         names = ", ".join(repr(sheet.headers[index]) for index in alike[:5])

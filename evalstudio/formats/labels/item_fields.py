@@ -154,7 +154,7 @@ def _joined_cell(cells: Mapping[str, int]) -> str:
         for cell, own in parts.items():
             if len(own) > 1 and (separator == "|" or any(counts[part] > 1 for part in own)):
                 return cell
-    return ""
+    return next((cell for cell in cells if " " in cell and cells.keys() >= set(cell.split())), "")
 
 
 def _spelt(
@@ -169,6 +169,9 @@ def _spelt(
     if field.type is FieldType.CHOICES and not evidence.is_split:
         unknown = "".join(values[0] for values in lines if values[0].strip() not in field.values)
         separator = "|" if evidence.is_exact else next((s for s in _SEPARATORS if s in unknown), "|")
+        cells = {values[0].strip(): 0 for values in lines} | dict.fromkeys(field.values, 0)
+        if not evidence.is_exact and separator not in unknown and _joined_cell(cells):
+            separator = " "
         spelt = {values: _split(field, values[0], separator) for values in lines}
     if not evidence.is_exact:
         spelt = {old: tuple(_label(value, field) for value in new) for old, new in spelt.items()}
@@ -183,7 +186,7 @@ def _spelt(
         (by_people, lines.keys() - by_people) if checked and (known or not evidence.is_exact) else ()
     ):
         first = {value: lines[old] for old in reversed(lines) if old in answers for value in spelt[old]}
-        check_spelling(source, dict(reversed(first.items())), known)
+        check_spelling(source, dict(reversed(first.items())), known, answers is not by_people)
         known += first
     return {old: tuple(stored.get(value, value) for value in new) for old, new in spelt.items()}
 

@@ -1,15 +1,17 @@
 """Files with a line for each item: its label, or its text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import FieldType, Layer, Subject
+from evalstudio.core.datasets import FieldType, Layer, Role, Subject
 from evalstudio.core.errors import Reply
 from evalstudio.core.items import Item
 from evalstudio.formats.field_columns import field_cell
+from evalstudio.formats.files.headers import ask_about_header
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.shapes import is_plain_text
 from evalstudio.formats.files.source import Source
@@ -76,11 +78,30 @@ def _read(source: Source) -> Corpus:
         while not cells[-1][1].strip():
             cells.pop()
         return Corpus([Item(text) for _, text in cells], lines=numbers[: len(cells)])
+    cells = cells[1:] if _has_header(source, cells) else cells
     chosen = next((TYPE_KEYS[key] for key in options.columns if key in TYPE_KEYS), None)
     values, evidence = read_cells(source, cells, chosen, _reply)
     answers = [Answer(field_values=item_values({UNNAMED_FIELD: given})) for given in values]
-    corpus = Corpus([Item("")] * len(cells), [LayerAnswers(Layer(), answers)], lines=numbers)
-    return without_blank_answers(with_item_fields(source, corpus, {UNNAMED_FIELD: evidence}))
+    corpus = Corpus([Item("")] * len(cells), [LayerAnswers(Layer(), answers)], lines=numbers[-len(cells) :])
+    corpus = without_blank_answers(with_item_fields(source, corpus, {UNNAMED_FIELD: evidence}))
+    if options.fields or options.role is Role.SYSTEM or not corpus.layers:
+        return corpus
+    # The first file says how many items there are, and blank lines at its end are none.
+    last = max(index for index, answer in enumerate(corpus.first_answers) if answer is not NO_ANSWER)
+    return corpus.subset(range(last + 1))
+
+
+def _has_header(source: Source, cells: Sequence[tuple[int, str]]) -> bool:
+    """Asks about a first line that stands out. Two files with one header would score it as an item."""
+    first, *rest = (cell.strip() for _, cell in cells)
+    counts = Counter(filter(None, rest))
+    if source.options.header is not None or not (first and counts):
+        return bool(source.options.header and rest)
+    is_known = first in counts or any(first in field.values for field in source.options.fields)
+    is_word = not _FIGURES.fullmatch(first) and all(map(_FIGURES.fullmatch, counts))
+    if not is_known and (is_word or min(counts.values()) > 2):
+        raise ask_about_header(source, [first], cells[0][0])
+    return False
 
 
 def _reply(type: FieldType) -> Reply:

@@ -92,7 +92,7 @@ def case_twins(values: Iterable[str], known: Iterable[str]) -> tuple[str, str] |
     return next(((value, twin) for value, twin in twins if value != twin), None)
 
 
-def check_spelling(source: Source, lines: dict[str, int], known: Sequence[str]) -> None:
+def check_spelling(source: Source, lines: dict[str, int], known: Sequence[str], is_system: bool) -> None:
     """Refuse labels that would be scored as wrong for their spelling. `lines` has where each first occurs."""
     if source.options.settings.get(LABEL_CASE, ASK) == ASK and (twins := case_twins(lines, known)):
         replies = [Reply("They are one", "label-case", IGNORE_CASE), Reply("Two", "label-case", KEEP_CASE)]
@@ -100,13 +100,14 @@ def check_spelling(source: Source, lines: dict[str, int], known: Sequence[str]) 
         raise source.ask(cause, replies, lines[twins[0]])
     if not (lines and known and lines.keys().isdisjoint(known)):
         return
-    if _style(lines) != _style(known):
+    # People's files may each hold other labels, but a system that uses none of the gold's is misread.
+    if _style(lines) != _style(known) or (is_system and len(lines) > 1):
         shown = (", ".join(map(repr, list(side)[:4])) for side in (lines, known))
         cause = "Its labels ({}) are not named as the dataset's are ({})".format(*shown)
         if beside := _names_beside(source):
             replies = [Reply(f"{file.name} names them", "label-names", str(file)) for file in beside]
-            raise source.ask(f"{cause}. Which file names the numbers?", replies, min(lines.values()))
-        remedy = "Give a file with a number and its name on each line (--label-names FILE)."
+            raise source.ask(f"{cause}. Which file names them?", replies, min(lines.values()))
+        remedy = "Give a file with a label and its name on each line (--label-names FILE)."
         raise source.error(cause, min(lines.values()), remedy)
 
 

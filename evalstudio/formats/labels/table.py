@@ -1,5 +1,6 @@
 """A table with a row for each item and a column for each field: our own export, or anyone's."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -52,6 +53,8 @@ _COLUMNS = {
     "text": (*TEXT_NAMES, "review", "data"),
     "layer": ("layer", "annotator", "username", "rater", "coder", "system", "model"),
 }
+_ID_HEADER = re.compile(r"(?i:[_ .-]id|^[gu]?uid)$|[a-z]I[dD]$")
+_SCORES = re.compile(r"\[|[-+]?[0-9]*[.,][0-9]+(?:[eE][-+]?[0-9]+)?$")
 _SYSTEM_NAMES = ("system", "model")
 _LABEL_HEADERS = (
     *LABEL_NAMES,
@@ -63,17 +66,24 @@ _LABEL_HEADERS = (
 )
 
 
+def _header_names(source: Source) -> list[str]:
+    """Without those that are as likely to be labels."""
+    return [name for name in (*_LABEL_HEADERS, *asked_names(source)) if name not in ("true", "y")]
+
+
 def is_label_header(source: Source, header: str) -> bool:
-    return plain_name(header) in (*_LABEL_HEADERS, *map(plain_name, asked_names(source)))
+    return plain_name(header) in map(plain_name, _header_names(source))
 
 
 def _known_headers(source: Source) -> Columns:
     """They show which row is the header."""
-    return {**_COLUMNS, **{f"?{name}": (name,) for name in (*_LABEL_HEADERS, *asked_names(source))}}
+    return {**_COLUMNS, **{f"?{name}": (name,) for name in _header_names(source)}}
 
 
 def _is_own(headers: Sequence[str]) -> bool:
-    return set(_OWN_COLUMNS) <= set(headers) and "start" not in headers[:5]
+    names = [header.lower() for header in headers]
+    # A table of spans has these columns too.
+    return set(_OWN_COLUMNS) <= set(names) and "start" not in names[:5]
 
 
 def _evidence(source: Source) -> Evidence:
@@ -82,7 +92,8 @@ def _evidence(source: Source) -> Evidence:
     if _is_own(headers):
         return Evidence.TASK
     if not is_table(source):
-        return Evidence.PARTIAL if len(names) == 1 and is_label_header(source, names[0]) else Evidence.NONE
+        is_headed = len(names) == 1 and is_label_header(source, names[0]) and headers not in rows
+        return Evidence.PARTIAL if is_headed else Evidence.NONE
     places = [
         index for index, name in enumerate(names) if name in (*LABEL_NAMES, *QUESTION_NAMES, "goldlabel")
     ]
@@ -123,8 +134,14 @@ def _read_own(sheet: Sheet) -> Corpus:
     named = {index: field_of_header(header, Subject.ITEM) for header, index in sheet.others.items()}
     fields = {index: field for index, field in named.items() if field}
     sheet.columns.uses |= dict.fromkeys(fields, "labels")
-    meta = {header: index for header, index in sheet.spare.items() if not header.startswith(GOLD_PREFIX)}
-    meta = {header.removeprefix(META_PREFIX): index for header, index in meta.items() if index not in fields}
+    meta = {
+        header: index for header, index in sheet.spare.items() if not header.lower().startswith(GOLD_PREFIX)
+    }
+    meta = {
+        re.sub(f"(?i)^{META_PREFIX}", "", header): index
+        for header, index in meta.items()
+        if index not in fields
+    }
     several = len({row["layer"] for row in sheet.rows}) > 1
     collector = CorpusCollector()
     for row in sheet.rows:
@@ -145,6 +162,8 @@ def _read_own(sheet: Sheet) -> Corpus:
 def _read_any(sheet: Sheet) -> Corpus:
     source, columns = sheet.source, label_columns(sheet)
     read = {column.index for column in columns}
+    if not sheet.has("id"):
+        _find_ids(sheet, [index for index in sheet.others.values() if index not in read])
     texts = [i for i in sheet.others.values() if i not in read and holds_sentences(sheet, i)]
     if not sheet.has("text") and (not columns or (texts and source.options.role is not Role.SYSTEM)):
         replies = sheet.columns.replies("text", texts or None)
@@ -165,6 +184,25 @@ def _read_any(sheet: Sheet) -> Corpus:
         for author, given in by_author.items():
             _add_answer(collector, row, author, key, Answer(), given)
     return without_blank_answers(with_item_fields(source, collector.corpus(), evidence))
+
+
+def _find_ids(sheet: Sheet, spare: Sequence[int]) -> None:
+    """Rows with neither ids nor texts go by their order, which is wrong if a column tells them apart."""
+    size, distinct = len(sheet.rows), []
+    in_order = [[str(number + first) for number in range(size)] for first in (0, 1)]
+    for index in spare:
+        cells = [row.cells[index].strip() for row in sheet.rows]
+        if len(set(cells) - {""}) < size or holds_sentences(sheet, index) or size < 2:
+            continue
+        may_be_ids = not (sheet.has("text") or cells in in_order or any(map(_SCORES.match, cells)))
+        if may_be_ids or _ID_HEADER.search(sheet.headers[index]):
+            distinct.append(index)
+    if len(distinct) == 1 and _ID_HEADER.search(sheet.headers[distinct[0]]):
+        sheet.use_as("id", distinct[0])
+    elif distinct and not sheet.has("text"):
+        replies = sheet.columns.replies("id", distinct)
+        replies.append(sheet.adding("None does: the rows are in order", METADATA, distinct))
+        raise sheet.question("Which column says which item a row is for?", replies)
 
 
 def _column_values(

@@ -15,15 +15,19 @@ _TITLES = {
     "answer": "Accepted answer",
     "alternatives": "Accepted answers, with | between",
     "bad": "Foil",
+    "choice": "One label",
+    "choices": "Several labels",
     "count": "Number of items",
     "good": "Grammatical sentence",
+    "labels": "Label, of any type",
+    "numbers": "Number",
     "predicted": "Predicted tags",
     "raters": "A rater's ratings",
     "references": "Reference",
     "system": "System's name",
     "systems": "A system's answers",
 }
-_SAME_AS = {"reference": "references"}
+_SAME_AS = {"reference": "references", "label": "labels"}
 _ROWS, _ROW_HEIGHT, _CHOICE_HEIGHT = 4, 24, 36
 _WIDTHS = (150, 320)
 

@@ -19,6 +19,7 @@ from evalstudio.gui import files, theme
 from evalstudio.gui.dialogs.columns import ColumnChooser
 from evalstudio.gui.dialogs.destination import Destination
 from evalstudio.gui.dialogs.file_list import FileList, OptionsEdit
+from evalstudio.gui.dialogs.options import FileField
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
 from evalstudio.gui.dialogs.working import WorkingDialog
@@ -233,8 +234,11 @@ class ImportDialog(WorkingDialog):
         self._edit_alike(lambda old: replace(old, columns={}).with_option(option, value))
 
     def _reply(self, reply: Reply) -> None:
-        if reply.option in self.into.options.fields:
-            self.into.options.fields[reply.option].set_value(reply.value)
+        if field := self.into.options.fields.get(reply.option.replace("-", "_")):
+            if isinstance(field, FileField):
+                field.choose_file(reply.value)
+            else:
+                field.set_value(reply.value)
             self._stop_guessing()
             return
         sources, value = list(enumerate(self.files.sources)), reply.value

@@ -1,6 +1,7 @@
 """Form fields for a task's options, and the choice of a task."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
@@ -79,14 +80,17 @@ class FileField(QWidget):
         self.choice.set_options(titles, "current" if value else "default")
 
     def _choose(self, entry: str) -> None:
-        before = self.value
-        value = "" if entry == "default" else before
+        path = files.choose_file(self, self._option.title) if entry == "browse" else None
+        self.choose_file(str(path) if path else "" if entry == "default" else self.value)
+
+    def choose_file(self, path: str) -> None:
+        """As if the user had picked it. An empty path chooses the default."""
+        value = before = self.value
         self.problem.say("")
-        if entry == "browse" and (path := files.choose_file(self, self._option.title)):
-            try:
-                value = self._option.stored(str(path))
-            except InputError as error:
-                self.problem.say(str(error).replace(str(path), path.name))
+        try:
+            value = self._option.stored(path)
+        except InputError as error:
+            self.problem.say(str(error).replace(path, Path(path).name))
         self.set_value(value)
         if value != before:
             self.chosen.emit(value)

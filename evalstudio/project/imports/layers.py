@@ -7,8 +7,9 @@ from itertools import count
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import LayerAnswers
 from evalstudio.annotations.edits import canonical
+from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.judgments import unmatched_verdicts
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Field, Layer, Role
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
@@ -113,6 +114,23 @@ class TargetLayers:
             )
         for place in answers:
             pending.pop(place, None)
+        return answers
+
+    def with_other_fields(
+        self, name: str, answers: dict[int, Answer], given: Sequence[Field], notes: list[str]
+    ) -> dict[int, Answer]:
+        """The answers with the stored values of those fields about items of which their file says nothing."""
+        names, kept = {field.name for field in given}, set[str]()
+        answers = dict(answers)
+        for place, old in self._stored_answers(name).items():
+            if place not in answers:
+                continue
+            replaced = names.union(value.field for value in answers[place].field_values)
+            if others := [v for v in old.field_values if v.subject is None and v.field not in replaced]:
+                answers[place] = FIELD_VALUES.put(answers[place], [*answers[place].field_values, *others])
+                kept.update(value.field for value in others)
+        if kept:
+            notes.append(f"It does not give {listed(sorted(kept))}, so the layer {name} keeps its values.")
         return answers
 
     def without_replacing(

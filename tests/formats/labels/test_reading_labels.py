@@ -5,6 +5,7 @@ import json
 import pandas
 import pytest
 
+import evalstudio
 from evalstudio.annotations.field_edits import values_of
 from evalstudio.core.datasets import FieldType, Role
 from evalstudio.core.errors import InputError, Question
@@ -59,6 +60,8 @@ def jsonl(*records):
     [
         "pos\nneg\npos\npos\n",
         "pos \r\nneg\r\npos\r\n\r\n",
+        "pos\nneg\npos\npos\n\n\n",
+        "review_id,label\nd,pos\nc,pos\nb,neg\na,pos\n",
         "prediction\npos\nneg\npos\npos\n",
         "id,prediction\nd,pos\nc,pos\nb,neg\na,pos\n",
         "id,label\nc,pos\nb,neg\na,pos\n",
@@ -94,12 +97,38 @@ def test_several_fields_get_rows_of_their_own(evaluate):
         (GOLD, "POS\nNEG\nPOS\nPOS\n", "--label-case ignore", ["--label-case", "ignore"]),
         (GOLD, f"id,label,bert{BOTH}", "systems=bert", ["--column", "systems=bert"]),
         (GOLD, f"id,gold,mine{BOTH}", "prediction=mine", ["--column", "prediction=mine"]),
+        (GOLD, "which,label\nd,pos\nc,pos\nb,neg\na,pos\n", "id=which", ["--column", "id=which"]),
+        ("tone\n1\n0\n1\n0\n\n", "tone\n1\n0\n1\n1\n", "header", ["--header", "yes"]),
         (GOLD.replace("label", "tone"), "pos\nneg\npos\npos\n", "label=tone", ["--column", "label=tone"]),
     ],
 )
 def test_what_could_change_a_score_is_asked(evaluate, gold, system, asked, flags):
     assert asked in evaluate(gold, system, code=1)
     assert evaluate(gold, system, *flags)["accuracy"] == 0.75
+
+
+def test_true_and_false_are_labels_and_no_header(evaluate):
+    assert evaluate("True\nFalse\n", "True\nTrue\n")["accuracy"] == 0.5
+
+
+def test_a_copy_of_the_gold_is_not_scored_beside_a_models_wordy_answers(evaluate):
+    system = "id,label,llm\na,pos,Positive.\nb,neg,Negative\nc,pos,Positive\nd,neg,Positive\n"
+    assert "systems=llm" in evaluate(GOLD, system, code=1)
+
+
+def test_a_system_with_none_of_the_golds_labels_is_refused(evaluate):
+    assert "--label-names" in evaluate(GOLD, "good\nbad\ngood\ngood\n", code=1)
+
+
+def test_a_further_field_of_gold_keeps_the_first(cli, tmp_path):
+    path, file = tmp_path / "p.evalstudio", tmp_path / "gold.csv"
+    for table in (GOLD, "id,topic\na,film\nb,food\n"):
+        file.write_text(table)
+        cli("import", path, file, "--task", "labels", "--dataset", "d", "--role", "gold")
+    with evalstudio.open(path) as project:
+        corpus = project.store.corpus("d")
+    assert given(corpus, "label") == ["pos", "neg", "pos", "neg"]
+    assert given(corpus, "topic") == ["film", "food", "", ""]
 
 
 def test_case_can_be_kept(evaluate):
@@ -133,13 +162,13 @@ def test_texts_may_come_in_another_file(read, order):
     assert given(corpus, "label") == ["1", "0", "1"]
 
 
-@pytest.mark.parametrize("separator", ";|#")
+@pytest.mark.parametrize("separator", ";|# ")
 def test_a_cell_of_several_labels_is_asked_about(read, separator):
-    files = {"t.csv": f"text,label\none,a{separator}b\ntwo,b\nthree,\n"}
+    files = {"t.csv": f"text,label\none,a{separator}b\ntwo,b\nthree,\nfour,a\n"}
     with pytest.raises(Question, match="choices=label"):
         read(files)
     corpus = read(files, columns={"choices": "label"})
-    assert given(corpus, "label") == ["a b", "b", ""]
+    assert given(corpus, "label") == ["a b", "b", "", "a"]
     assert corpus.layers[0].answers[2].done
 
 
