@@ -72,6 +72,8 @@ class Format:
     """True where a written file says which answers are unfinished."""
     relations: bool = False
     """True where a written file holds relations."""
+    fields: bool = False
+    """True where a written file holds the values of fields about items and chains, or says what it lacks."""
     only_relations: bool = False
     """True where a file's relations go into the answers that its layer has, and do not replace those."""
     plain: bool = False

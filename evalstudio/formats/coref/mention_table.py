@@ -206,4 +206,6 @@ def _write(corpus: Corpus) -> Written:
     )
 
 
-MENTION_TABLE = Format("csv", "Table of mentions", TABLE_SUFFIXES, _evidence, _read, _write, tuple(_COLUMNS))
+MENTION_TABLE = Format(
+    "csv", "Table of mentions", TABLE_SUFFIXES, _evidence, _read, _write, tuple(_COLUMNS), fields=True
+)

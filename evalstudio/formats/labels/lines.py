@@ -135,5 +135,6 @@ LABEL_LINES = Format(
     columns=tuple(TYPE_KEYS),
     column_choices=lambda source, key: {"1": "Each line"},
     bare=True,
+    fields=True,
     plain=True,
 )

@@ -309,4 +309,5 @@ LABEL_TABLE = Format(
     lambda corpus: Written(table_text(label_table(corpus, corpus.layers[:1]))),
     columns=(*_COLUMNS, "label", "labels", *TYPE_KEYS, "prediction", "systems", "raters"),
     statuses=True,
+    fields=True,
 )

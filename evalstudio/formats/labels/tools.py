@@ -131,6 +131,7 @@ LABEL_RECORDS = Format(
     _write,
     columns=("text",),
     statuses=True,
+    fields=True,
 )
 LABEL_STUDIO_CHOICES = replace(
     LABEL_STUDIO,

@@ -449,5 +449,6 @@ SPAN_RECORDS = Format(
     (*_NAMES, "spans", "tags"),
     offsets=True,
     statuses=True,
+    fields=True,
     relations=True,
 )

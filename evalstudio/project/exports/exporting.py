@@ -9,7 +9,7 @@ from typing import Any
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.core.datasets import SHUFFLED, Layer, Role
+from evalstudio.core.datasets import SHUFFLED, Layer, Role, Subject
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
@@ -244,4 +244,10 @@ def _export_layer(
     written = format.write(corpus)
     write_written(path, written)
     notes += [] if format.relations else unwritten_relations(corpus.layers[0].answers)
+    if not format.fields:
+        fields = {field.name for field in corpus.fields if field.subject is not Subject.RELATION}
+        if lost := sum(
+            value.field in fields for answer in corpus.first_answers for value in answer.field_values
+        ):
+            notes.append(f"Values for items or chains left out: {lost:,}. The table of answers has them.")
     return [*notes, *written.notes, *task.unwritten(corpus.layers[0].answers, format)]

@@ -99,3 +99,13 @@ def test_statuses_notes_and_metadata_of_labels_read_back(tmp_path, format):
         project.import_files(path, task="labels", dataset="again", role="annotator")
         again = store.corpus("again")
     assert (again.items, list(again.first_answers), again.fields[0].type) == (items, answers, field.type)
+
+
+@pytest.mark.parametrize(("format", "is_lost"), [("conll", True), ("jsonl", False)])
+def test_a_format_without_fields_says_what_it_left_out(cli, tmp_path, format, is_lost):
+    path, file = tmp_path / "p.evalstudio", tmp_path / "a.jsonl"
+    file.write_text('{"text": "To Oslo", "cats": ["flight"], "entities": [[3, 7, "CITY"]]}\n')
+    cli("import", path, file, "--task", "ner", "--dataset", "d")
+    result = cli("export", path, "--dataset", "d", "--format", format, "-o", tmp_path / f"out.{format}")
+    assert ("Values for items or chains left out: 1." in result.stderr) == is_lost
+    assert ("flight" in (tmp_path / f"out.{format}").read_text()) != is_lost

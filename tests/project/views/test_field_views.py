@@ -8,10 +8,10 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset, Field, FieldType, Layer, Role, Subject
 from evalstudio.core.figures import HeatMap, Listing
 from evalstudio.core.items import Item
-from evalstudio.project.scores.cache import CountCache
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.views.dashboard import respond
 from evalstudio.project.views.query import AUTOMATIC_VIEWS, EVERYTHING, Query
+from tests.project.viewing import cache_of
 from tests.projects import building
 
 
@@ -42,7 +42,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def cache(project):
-    return CountCache(project.store, project.store.datasets.id("d"))
+    return cache_of(project, "d")
 
 
 def shown(cache, sort, *arguments, **query):
@@ -83,5 +83,5 @@ def test_scores_follow_a_systems_first_value(project, cache):
     assert accuracies() == [None, 0.5]
     first = project.store.items.ids("d")[0]
     for given, expected in ((answer("x"), 0), (answer("f"), 0.5), (answer(), None)):
-        cache.follow(project.store.answers.put("d", "bare", first, given))
+        project.put_answer("d", "bare", first, given)
         assert accuracies() == [expected, 0.5]
