@@ -77,6 +77,7 @@ def test_replacing_and_removing_keep_links_and_can_be_undone(project, tmp_path):
     before = project.answers("news", "ann")
     (tmp_path / "new.jsonl").write_text('{"qid": "Q60", "label": "Gotham", "synonyms": ["A, B", "C"]}\n')
     notes = project.import_vocabulary(tmp_path / "new.jsonl", name="places")
+    assert len(notes) == 2
     assert "1 linked id, such as Q42462" in notes[-1]
     assert project.search_vocabulary("places", "") == [VocabularyEntry("Q60", "Gotham", ("A, B", "C"))]
     assert project.remove_vocabulary("places").touches(project.dataset("news").id)

@@ -4,6 +4,7 @@ from evalstudio.core.datasets import NIL
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.spans.marked_texts import left_out_note
 from evalstudio.formats.vocabulary_table import read_vocabulary
 from evalstudio.store.store import Store
 
@@ -15,7 +16,7 @@ def import_vocabulary(store: Store, source: Source, name: str = "", progress: Pr
     entries = read_vocabulary(source)
     store.vocabularies.put(name, entries, source.path.name, progress)
     notes = [f"The vocabulary {name} has {len(entries):,} {'entry' if len(entries) == 1 else 'entries'}."]
-    notes += [f"Left out: {what} ({count:,})." for what, count in source.left_out.items()]
+    notes += left_out_note(source.left_out)
     linked = {
         value
         for dataset in store.datasets.all()
