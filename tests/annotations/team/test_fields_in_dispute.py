@@ -1,8 +1,12 @@
 """A field's value is a dispute of its own, whatever it is about."""
 
+import random
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+import pytest
+
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.edits import tidied
 from evalstudio.annotations.field_edits import values_of, with_values
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.scheme import Scheme
@@ -113,3 +117,41 @@ def test_an_undirected_relation_agrees_whichever_way_it_was_drawn():
     assert (gold.done, [r.source for r in gold.relations]) == (True, [gold.spans[0].id])
     assert count_differences(ana, ben, SCHEME) == 0
     assert len(team(ana=lyon("team"), ben=lyon("team", backwards=True)).open) == 1
+
+
+def made_up(chance):
+    lyon = chance.choice(["Lyon/LOC", "for Lyon/LOC", "Lyon/ORG"])
+    answer = marked(NEWS, *chance.sample(["Mira Osei/PER", "Accra/LOC", lyon], chance.randint(2, 3)))
+    relation = Relation(
+        *(span.id for span in chance.sample(answer.spans, 2)), chance.choice(["near", "sees"])
+    )
+    answer = with_values(replace(answer, relations=(relation,)), "sure", [chance.choice("yn")], relation)
+    for span in [span for span in answer.spans if span.label == "LOC"]:
+        answer = with_values(answer, "use", [chance.choice(["literal", "team", ""])], span)
+    return with_values(answer, "topics", chance.sample(["money", "sport", "work"], chance.randint(0, 2)))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_decisions_in_any_order_lead_to_a_sound_gold_that_stays_settled(seed):
+    chance = random.Random(seed)
+    answers = {name: made_up(chance) for name in ("ana", "ben", "cy")}
+    work = team(**answers)
+    for step in range(60):
+        if not (disputes := work.disputes if step < 12 else work.open):
+            break
+        dispute, how = chance.choice(disputes), chance.random()
+        if how < 0.25 and work.field_of(dispute):
+            gold = work.give(dispute, ["own"])
+        else:
+            gold = (
+                work.reject(dispute)
+                if how > 0.8
+                else work.take(dispute, chance.randrange(len(dispute.options)))
+            )
+        assert tidied(gold) == gold
+        work = team(gold, **answers)
+    gold = work.accept_agreed()
+    assert gold.done
+    assert all(len(span.attributes) <= 1 for span in gold.spans)
+    assert all(len(values_of(gold, "sure", relation)) <= 1 for relation in gold.relations)
+    assert team(replace(gold, status=Status.FLAGGED), **answers).accept_agreed() == gold
