@@ -116,3 +116,19 @@ def test_versions_show_the_relations_and_values_in_which_they_differ(open_window
     ]
     press("1")
     assert open_dialogs() == []
+
+
+def test_an_entry_of_ones_own_is_searched_for(open_window, lead):
+    with with_links(lead) as project:
+        for name, entry in (("ana", "Q1"), ("ben", "NIL")):
+            project.put_answer("news", name, ids(project)[0], linked(entry, "visits"))
+    window = open_window(lead)
+    adjudication = page(window, "adjudicate")
+    press("E")
+    assert adjudication.own_value.picker.field.text() == "Lyon"
+    press("Escape", "Escape", "E")
+    type_text("airp")
+    press("Return")
+    project = window.session.project
+    gold = project.answer("news", "gold", ids(project)[0])
+    assert (gold.done, gold.spans[1].attributes) == (True, (("link", "Q2"),))
