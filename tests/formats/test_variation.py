@@ -8,6 +8,7 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
+from evalstudio.annotations.edits import canonical
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import read_source
@@ -66,7 +67,9 @@ def content(seed, data, folder, encoding=""):
         replace(item, meta={name.lower(): value for name, value in item.meta.items()})
         for item in corpus.items
     ]
-    layers = [(found.layer.name.lower(), repr(list(found.answers)).lower()) for found in corpus.layers]
+    layers = [
+        (each.layer.name.lower(), repr(list(map(canonical, each.answers))).lower()) for each in corpus.layers
+    ]
     return format.name, items, layers
 
 
