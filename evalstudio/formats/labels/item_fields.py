@@ -89,7 +89,10 @@ def with_item_fields(
         others = (value for value in answer.field_values if value.subject is not None)
         return FIELD_VALUES.put(answer, [*item_values(values), *others])
 
-    layers = [replace(layer, answers=list(map(fitted, layer.answers))) for layer in corpus.layers]
+    # Items with the same label may share one answer, which is then fitted only once.
+    distinct = {id(answer): answer for layer in corpus.layers for answer in layer.answers}
+    new = {key: fitted(answer) for key, answer in distinct.items()}
+    layers = [replace(layer, answers=[new[id(a)] for a in layer.answers]) for layer in corpus.layers]
     return replace(corpus, layers=layers, fields=[*fields, *corpus.fields])
 
 

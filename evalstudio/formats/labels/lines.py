@@ -81,7 +81,8 @@ def _read(source: Source) -> Corpus:
     cells = cells[1:] if _has_header(source, cells) else cells
     chosen = next((TYPE_KEYS[key] for key in options.columns if key in TYPE_KEYS), None)
     values, evidence = read_cells(source, cells, chosen, _reply)
-    answers = [Answer(field_values=item_values({UNNAMED_FIELD: given})) for given in values]
+    shared = {given: Answer(field_values=item_values({UNNAMED_FIELD: given})) for given in set(values)}
+    answers = [shared[given] for given in values]
     corpus = Corpus([Item("")] * len(cells), [LayerAnswers(Layer(), answers)], lines=numbers[-len(cells) :])
     corpus = without_blank_answers(with_item_fields(source, corpus, {UNNAMED_FIELD: evidence}))
     if options.fields or options.role is Role.SYSTEM or not corpus.layers:
