@@ -202,6 +202,29 @@ def test_answers_are_exported_for_every_layer(open_window, small_project, tmp_pa
         assert [row["text"] for row in csv.DictReader(file)] == ["Ada", "Ada met"]
 
 
+def test_relations_go_in_and_out_as_a_table(open_window, small_project, tmp_path, pick):
+    window = open_window(small_project)
+    press("Ctrl+E")
+    assert "relations" not in dialog(ExportDialog).what.buttons
+    dialog(ExportDialog).reject()
+    table = "text,relation,head_start,head_end,tail_start,tail_end\nAnn joined Acme,works,0,3,11,15\n"
+    drop(window, write(tmp_path / "staff.csv", table))
+    importing = previewed()
+    importing.into.dataset.choose("")
+    importing.reading.role.choose("gold")
+    finish(importing)
+    press("Ctrl+E")
+    exporting = dialog(ExportDialog)
+    click(exporting.what.buttons["relations"])
+    exporting.layer.choose("gold")
+    pick(tmp_path / "out.csv")
+    click(exporting.ok)
+    wait_until(lambda: not open_dialogs(ExportDialog))
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["source_text"], row["relation"], row["target_text"]) for row in csv.DictReader(file)]
+    assert rows == [("Ann", "works", "Acme")]
+
+
 def test_an_export_never_replaces_the_project(open_window, small_project, pick):
     open_window(small_project)
     before = small_project.read_bytes()
