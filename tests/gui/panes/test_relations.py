@@ -318,7 +318,7 @@ def test_bridging_takes_two_keys_and_follows_its_mentions_between_chains(open_pa
     pane.view.select(((17, 25),))
     press("B")
     press(hints(pane)["a house"])
-    assert stored(pane) == [("The door", "bridge", "a house")]
+    assert stored(pane) == [("The door", "bridging", "a house")]
     choose(pane, "The door")
     press("D", "M")
     type_text("1\n")
@@ -326,17 +326,17 @@ def test_bridging_takes_two_keys_and_follows_its_mentions_between_chains(open_pa
     press("X")
     view = pane.view
     drag(view, caption_point(view, mark(pane, "it")), point(view, "Ann"), Qt.KeyboardModifier.ShiftModifier)
-    assert stored(pane) == [("The door", "bridge", "a house"), ("it", "bridge", "Ann")]
+    assert stored(pane) == [("The door", "bridging", "a house"), ("it", "bridging", "Ann")]
 
 
 def test_a_systems_bridging_is_accepted_with_the_mention_that_it_needs(open_pane):
-    theirs = marked("a_house/1 The_door/2", ("The door", "bridge", "a house"), text=HOUSE)
+    theirs = marked("a_house/1 The_door/2", ("The door", "bridging", "a house"), text=HOUSE)
     pane = open_pane(marked("a_house/1", text=HOUSE), (), HOUSE, "coref", theirs)
     assert pane.panel.relations.text() == "≠ 1 relation"
     press(")", "Space")
     assert (chains(pane), stored(pane)) == (
         [["a house"], ["The door"]],
-        [("The door", "bridge", "a house")],
+        [("The door", "bridging", "a house")],
     )
     assert not pane.panel.relations.isVisible()
     press("/")
@@ -345,13 +345,13 @@ def test_a_systems_bridging_is_accepted_with_the_mention_that_it_needs(open_pane
 
 
 def test_two_mentions_that_become_one_keep_the_relations_of_both(open_pane):
-    answer = marked("Ann/1 a_house/2 The_door/3", ("The door", "bridge", "a house"), text=HOUSE)
+    answer = marked("Ann/1 a_house/2 The_door/3", ("The door", "bridging", "a house"), text=HOUSE)
     pane = open_pane(answer.with_spans(add=[Span(8, 15, chain=1)]), (), HOUSE, "coref")
     pane.choose(Span(8, 15, chain=2))
     press("M")
     type_text("1\n")
     assert chains(pane) == [["Ann", "a house"], ["The door"]]
-    assert stored(pane) == [("The door", "bridge", "a house")]
+    assert stored(pane) == [("The door", "bridging", "a house")]
 
 
 def test_a_zero_mention_is_made_by_keys_and_exported(open_pane, tmp_path):

@@ -16,6 +16,7 @@ from evalstudio.annotations.field_edits import About, values_of, with_values
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, Subject
 from evalstudio.core.results import counted
+from evalstudio.formats.coref.bridges import BRIDGE
 from evalstudio.gui.fields.form import FormSubject
 from evalstudio.gui.fields.keys import field_keys, keys_in_use
 from evalstudio.gui.panes.coref import questions
@@ -272,7 +273,7 @@ class CorefPane(ChainReader):
         """Relate an anaphor to its antecedent. Plain words start a chain."""
         if any(span.chain is None for span in self._mentions()):
             self.start_chain()
-        self.relations.start("bridge")
+        self.relations.start(BRIDGE)
 
     def add_zero(self, before: bool) -> None:
         """Start a chain with a zero mention beside the selected words. A chain's key then moves it."""
