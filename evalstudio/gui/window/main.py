@@ -164,6 +164,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
             for worker in child.findChildren(jobs.Worker):
                 worker.close()
         monitor.stop()
+        self.notice.hide()
         session.blockSignals(True)
         workspace.clear()
         self._stack.removeWidget(workspace)
