@@ -57,3 +57,9 @@ class Scheme:
 
 def noun(entry: Label | Field) -> str:
     return "field" if isinstance(entry, Field) else "label" if entry.kind == "span" else "relation"
+
+
+def joined_labels(relation: Label) -> str:
+    """Which labels a relation may join, such as `PER → ORG, LOC`."""
+    ends = (", ".join(names) or "any" for names in (relation.sources, relation.targets))
+    return (" → " if relation.directed else " ↔ ").join(ends)

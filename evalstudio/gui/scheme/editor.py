@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget
 
-from evalstudio.annotations.scheme import Scheme, noun
+from evalstudio.annotations.scheme import Scheme, joined_labels, noun
 from evalstudio.core.datasets import Field, Label
 from evalstudio.gui import files
 from evalstudio.gui.actions import bind, key_for
@@ -31,10 +31,7 @@ _NOTES_SHOWN = 4
 def _summary(entry: Entry) -> str:
     if isinstance(entry, Field):
         return ", ".join([TYPE_TITLES[entry.type], f"per {entry.subject}", *["required"] * entry.required])
-    if entry.kind == "span":
-        return entry.description
-    ends = (", ".join(names) or "any" for names in (entry.sources, entry.targets))
-    return (" → " if entry.directed else " ↔ ").join(ends)
+    return entry.description if entry.kind == "span" else joined_labels(entry)
 
 
 class SchemeEditor(Dialog):

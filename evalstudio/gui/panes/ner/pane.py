@@ -106,6 +106,7 @@ class EntityPane(SpanPane):
         self.commands["remember"].setChecked(self.overlay.remembering)
         self.commands["remember"].setEnabled(self.overlay.suggesting)
         super().show_item()
+        self.panel.relations.show_labels(list(self.relations.shown.labels.values()))
         self._show_legend()
 
     def show_answer(self) -> None:
