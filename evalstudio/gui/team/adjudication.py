@@ -33,6 +33,7 @@ from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for, questio
 from evalstudio.gui.team.marks import dispute_marks, disputed_span, label_colours, spans_concerned
 from evalstudio.gui.team.own_value import OwnValue
 from evalstudio.gui.team.wording import AnswerWording
+from evalstudio.gui.vocabularies.entries import LinkNames
 from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
 from evalstudio.gui.widgets.rows import STATUS_ICONS
 from evalstudio.gui.widgets.text import Picture
@@ -205,9 +206,7 @@ class AdjudicationPage(Page):
         self.current, self._editing = dispute, False
         self.own_value.dismiss()
         self.view.set_selection(None)
-        self.view.set_marks(
-            dispute_marks(work, dispute, label_colours(session.project.labels(session.dataset_name)))
-        )
+        self._show_marks(dispute)
         relation_labels = session.store.labels.all(session.dataset_name, "relation")
         self.view.keep_room_for_arcs(bool(relation_labels))
         self.view.set_arcs(dispute_arcs(work, dispute, relation_labels))
@@ -231,6 +230,12 @@ class AdjudicationPage(Page):
             and f"{changers} changed this, or left the team, after it was settled. Look again, and confirm."
         )
         self._enable()
+
+    def _show_marks(self, current: AnyDispute | None) -> None:
+        session, dataset = self.session, self.session.dataset_name
+        colours = label_colours(session.project.labels(dataset))
+        links = LinkNames(session, session.store.fields.all(dataset))
+        self.view.set_marks(dispute_marks(self.work, current, colours, links))
 
     @property
     def _wording(self) -> AnswerWording:
@@ -406,7 +411,7 @@ class AdjudicationPage(Page):
             hint += f" {self.commands['label'].key} chooses the label." if labelled else ""
             self.panel.show_words("Your own span", hint, editing=True, labelled=labelled)
             # Lit versions would hide the selection.
-            self.view.set_marks(dispute_marks(self.work, None, label_colours(labels)))
+            self._show_marks(None)
             self.view.select(selected or span.pieces)
         else:
             hint = f"Click an earlier mention of the chain, or reach it with {self.commands['previous'].key}."

@@ -12,16 +12,18 @@ from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Label
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.marks import Colour
+from evalstudio.gui.vocabularies.entries import LinkNames
 
 
 def label_colours(labels: Sequence[Label]) -> dict[str, Colour]:
     return {label.name: label.colour or index for index, label in enumerate(labels)}
 
 
-def caption(span: Span) -> str:
+def caption(span: Span, links: LinkNames | None = None) -> str:
     if span.chain is not None:
         return f"#{span.chain}" if span.chain else ""
-    return " · ".join([span.label or "unlabelled", *(value for _, value in span.attributes)])
+    values = (links.caption(field, value) if links else value for field, value in span.attributes)
+    return " · ".join([span.label or "unlabelled", *values])
 
 
 def span_colour(span: Span, colours: Mapping[str, Colour]) -> Colour:
@@ -52,7 +54,7 @@ def spans_concerned(work: Adjudication, dispute: AnyDispute | None) -> list[Span
 
 
 def dispute_marks(
-    work: Adjudication, current: AnyDispute | None, colours: Mapping[str, Colour]
+    work: Adjudication, current: AnyDispute | None, colours: Mapping[str, Colour], links: LinkNames
 ) -> list[Mark]:
     """A mark's payload is its dispute, or else its span."""
     disputes: dict[int, AnyDispute] = {}
@@ -72,7 +74,7 @@ def dispute_marks(
     gold = work.gold if work.gold.done else work.agreed
     tips = {number: f"Adjudicated: {who}" for number, who in credits_of(gold).items() if who}
     for span in (span for span in gold.spans if not span.output):
-        dispute_here, text, style = disputes.get(span.id), caption(span), Style.SOLID
+        dispute_here, text, style = disputes.get(span.id), caption(span, links), Style.SOLID
         colour = span_colour(span, colours)
         if isinstance(current, Dispute) and dispute_here is current and current.option_for(span):
             continue

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.spans import SPANS
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import EvalStudioError, InputError, Question
 from evalstudio.core.items import Item
@@ -191,15 +192,42 @@ def _table(plan: ImportPlan) -> Table:
         dict.fromkeys(part.kind for item in items for part in item.parts if part.kind != "token columns")
     )[:2]
     fields = list(dict.fromkeys(name for item in items for name in item.meta))[:4]
+    by_layer = {layer: [plan.answers[layer].get(place, NO_ANSWER) for place in places] for layer in layers}
+    # A task that marks spans shows only those.
+    extras = {"relations": _relations, "fields": _field_values} if SPANS in task.kinds else {}
+    columns: list[tuple[str, list[str]]] = []
+    for layer, answers in by_layer.items():
+        pairs = list(zip(items, answers, strict=True))
+        columns.append(
+            (layer, ["" if answer is NO_ANSWER else task.show(item, answer) for item, answer in pairs])
+        )
+        for noun, in_words in extras.items():
+            if any(words := [in_words(item, answer) for item, answer in pairs]):
+                columns.append((f"{layer}: {noun}", words))
     rows = []
-    for place, item in zip(places, items, strict=True):
-        answers = [plan.answers[layer].get(place, NO_ANSWER) for layer in layers]
+    for number, item in enumerate(items):
         cells = [
             item.key,
             item.text,
             *(" | ".join(part.text for part in item.parts_of(kind)) for kind in kinds),
-            *("" if answer is NO_ANSWER else task.show(item, answer) for answer in answers),
+            *(words[number] for _, words in columns),
             *(item.meta.get(name, "") for name in fields),
         ]
         rows.append([cell[:_CELL] for cell in cells])
-    return Table(("id", "text", *kinds, *layers, *fields), rows)
+    return Table(("id", "text", *kinds, *(title for title, _ in columns), *fields), rows)
+
+
+def _relations(item: Item, answer: Answer) -> str:
+    words = {span.id: span.text(item.text) for span in answer.spans if answer.relations}
+    return "; ".join(f"{words[r.source]} [{r.label}] {words[r.target]}" for r in answer.relations[:_ROWS])
+
+
+def _field_values(item: Item, answer: Answer) -> str:
+    """The item's values, and then the spans'."""
+    own = (f"{value.field}: {value.value}" for value in answer.field_values if value.subject is None)
+    of_spans = (
+        f"{field} of {span.text(item.text)}: {value}"
+        for span in answer.spans[:_ROWS]
+        for field, value in span.attributes
+    )
+    return "; ".join([*own, *of_spans])

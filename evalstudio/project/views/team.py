@@ -10,6 +10,7 @@ from evalstudio.core.results import shown, shown_interval
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Cell, Table
 from evalstudio.project.teamwork.coefficients import EVERYONE, pair_name
+from evalstudio.project.teamwork.field_agreement import FIELD
 from evalstudio.project.teamwork.team import Workload
 
 _MAPPED = 20
@@ -61,12 +62,28 @@ def agreement_blocks(agreement: Agreement, metric: str, part: str, pair: str) ->
             scope = "" if part == ALL else f" for {part.partition('=')[2]}"
             blocks.append(Paragraph(f"{who}: {meaning.title} {shown(row.value, meaning)}{scope}", "verdict"))
             blocks.append(Paragraph(f"95% interval: {interval}." if interval else lacking.capitalize()))
+    if part == ALL and (others := _relations_and_fields(agreement, rows, metric)):
+        blocks.append(Paragraph(f"Measured apart: {'; '.join(others)}."))
     return [
         *blocks,
         heat_map(agreement, metric, part),
         Paragraph(" ".join(dict.fromkeys(results.notes))),
         score_listing(agreement, pair),
     ]
+
+
+def _relations_and_fields(agreement: Agreement, rows: Sequence[Score], headline: str) -> list[str]:
+    """One figure for each, since agreement on the spans says nothing of them."""
+    figures: dict[str, str] = {}
+    for row in rows:
+        kind, _, field = row.slice.partition("=")
+        meaning = agreement.results.metrics[row.metric]
+        figure = f"{meaning.title} {'undefined' if row.value is None else shown(row.value, meaning)}"
+        if (row.metric, row.slice) == ("relation_f1", ALL) and row.metric != headline:
+            figures[ALL] = figure
+        elif kind == FIELD:
+            figures.setdefault(row.slice, f"{field}, {figure}")
+    return list(figures.values())
 
 
 def _rows_of(agreement: Agreement, pair: str) -> list[Score]:
