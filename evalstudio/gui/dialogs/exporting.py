@@ -13,6 +13,7 @@ from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Segmented, Text, tooltip
+from evalstudio.gui.workers.preview import without_flags
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.exports.exporting import export, usual_layer, writable_formats
 from evalstudio.project.scores.slices import describe
@@ -139,6 +140,6 @@ class ExportDialog(WorkingDialog):
     def _written(self, notes: list[str]) -> None:
         self.done(self.DialogCode.Accepted)
         if notes:
-            ExportedDialog(self.session.window, self._target, notes).open()
+            ExportedDialog(self.session.window, self._target, [*map(without_flags, notes)]).open()
         else:
             self.session.notify(f"Exported {self._target}")

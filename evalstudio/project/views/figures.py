@@ -113,9 +113,11 @@ def scores_listing(
 ) -> Listing:
     """A row for each slice and system, in the order given: one metric in full, then the others' values."""
     by_key = {(score.slice, score.system, score.metric): score for score in scores}
-    present = {score.metric for score in scores} - {metric.name}
-    others = [other for other in metrics.values() if other.name in present]
     chosen = [score for score in scores if score.metric == metric.name]
+    # Spans' labels and relations' labels are slices of one field, but share no metric.
+    slices = {score.slice for score in chosen}
+    present = {score.metric for score in scores if score.slice in slices} - {metric.name}
+    others = [other for other in metrics.values() if other.name in present]
     like = _largest(chosen, metric)
     records: list[dict[str, Cell]] = []
     tips = {}
@@ -143,7 +145,7 @@ def scores_listing(
     if field == ALL:
         title = "Systems by metrics" + f"; {metric.title} tested against {extra.baseline}" * bool(extra.tests)
     else:
-        title = f"{metric.title} in {counted(len({score.slice for score in chosen}), 'slice')}"
+        title = f"{metric.title} in {counted(len(slices), 'slice')}"
     return Listing(
         title,
         Table(list(records[0]), [list(record.values()) for record in records]),
