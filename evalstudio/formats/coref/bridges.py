@@ -33,17 +33,18 @@ def _antecedent(anaphor: Span, mentions: Sequence[Span]) -> Span:
     return next(earlier, mentions[0])
 
 
-def with_bridges(answer: Answer, links: Sequence[tuple[str, int, int]], source: Source) -> Answer:
-    """Each link comes with the index of its word, and its line."""
+def with_bridges(answer: Answer, links: Sequence[tuple[str, int]], source: Source) -> Answer:
+    """Each link comes with the index of its word."""
     by_number, relations = _by_chain(answer.spans if links else ()), RelationCollector()
     mentions = {chain.key: by_number[chain.number] for chain in answer.chains}
-    for link, node, line in links:
+    for link, node in links:
         chains, _, label = link.partition(":")
         antecedent, _, own = chains.partition("<")
         here = [span for span in mentions.get(own, ()) if node in span.words]
         if not (here and mentions.get(antecedent)):
-            lacking = f"{antecedent} has no mention in the document" if here else f"{own} has no mention here"
-            raise source.error(f"In Bridge={link[:60]}, {lacking}", line, "Correct the link, or remove it.")
+            # A system often copies the column from its input, and numbers the chains afresh.
+            source.leave_out("bridging links whose chains are not there")
+            continue
         anaphor = next((span for span in here if span.words[0] == node), here[-1])
         relations.add(anaphor, _antecedent(anaphor, mentions[antecedent]), unquote(label) or BRIDGE)
     return relations.added_to(answer)

@@ -96,7 +96,7 @@ class _EntityReader:
         self._open: defaultdict[str, list[tuple[_Mention, int, int]]] = defaultdict(list)
         self._discontinuous: defaultdict[str, list[_Mention]] = defaultdict(list)
         self._split_antecedents: list[tuple[str, int]] = []
-        self._bridges: list[tuple[str, int, int]] = []
+        self._bridges: list[tuple[str, int]] = []
 
     def read(self) -> Answer:
         words = list(self._passage.words)
@@ -142,7 +142,7 @@ class _EntityReader:
             if name == "SplitAnte":
                 self._split_antecedents += [(link, line) for link in value.split(",")]
             elif name == "Bridge":
-                self._bridges += [(link, node, line) for link in value.split(",")]
+                self._bridges += [(link, node) for link in value.split(",")]
             elif name != "Entity":
                 rest.append(entry)
             elif word.is_multiword:

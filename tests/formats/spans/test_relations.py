@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+import evalstudio
 from evalstudio import Project
 from evalstudio.annotations.edits import canonical
 from evalstudio.core.datasets import Label, Role
@@ -262,8 +263,9 @@ def test_corefud_s_bridges(project, tmp_path):
     words = tuple(replace(w, misc="Bridge=e1<e2:part") if w.form == "joined" else w for w in answer.words)
     older = replace(corpus.layers[0], answers=[replace(answer, words=words, relations=())])
     assert COREFUD.write(replace(corpus, layers=[older])).text == text
-    with pytest.raises(InputError, match="line 5: In Bridge=e9<e2:part, e9 has no mention"):
-        read(text.replace("e1<", "e9<"), "coref")
+    (tmp_path / "stale.conllu").write_text(text.replace("e1<", "e9<"))
+    rows = evalstudio.evaluate("coref", gold=tmp_path / "in.conllu", systems=tmp_path / "stale.conllu")
+    assert any("bridging links whose chains are not there" in note for note in rows.attrs["notes"])
 
 
 def test_webanno():
