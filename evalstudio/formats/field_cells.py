@@ -52,6 +52,7 @@ class FieldCellReader:
                 stated = field.type is not FieldType.CHOICE
                 type = field.type if stated else known.get((field.name, field.subject), field.type)
                 self._fields[index] = replace(field, type=type)
+        self._known = known.keys()
         self._met: dict[str, set[str]] = {field.name: set() for field in self._fields.values()}
         self._shared: dict[tuple[Subject, Hashable], dict[str, tuple[list[str], int]]] = {}
 
@@ -80,6 +81,7 @@ class FieldCellReader:
         return [FieldValue(name, value, id) for name, (values, _) in given.items() for value in values]
 
     def fields(self, subjects: Sequence[Subject]) -> list[Field]:
-        """Those about these subjects that were given a value, for the import to declare."""
+        """Those about these subjects that were given a value, or whose emptied column removes the values."""
         fields = (field for field in self._fields.values() if field.subject in subjects)
-        return [with_choices(field, self._met[field.name]) for field in fields if self._met[field.name]]
+        given = (f for f in fields if self._met[f.name] or (f.name, f.subject) in self._known)
+        return [with_choices(field, self._met[field.name]) for field in given]

@@ -150,6 +150,8 @@ class ImportBuilder:
             if format.only_relations:
                 fields = {field.name for field in corpus.fields}
                 answers = self.layers.adding_relations(name, answers, fields, undirected, notes)
+            elif role is not Role.SYSTEM and not format.relations and (self.labels or self.fields):
+                answers = self.layers.keeping_annotations(name, answers, corpus.all_fields, notes)
             if role is not Role.SYSTEM and self.fields:
                 answers = self.layers.with_other_fields(name, answers, corpus.fields, notes)
             if role is not Role.SYSTEM and not (chosen or chosen_role is role):

@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import Dataset, Role
+from evalstudio.core.datasets import NIL, Dataset, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
@@ -82,6 +82,8 @@ def plan_import(
     if store and known and (flags := _flagged_items(store, known, corpus, builder.layers.answers)):
         note = f"It flags {counted(flags, 'settled item')} of the gold, as an annotator's answer changes."
         corpus = replace(corpus, notes=[*corpus.notes, note])
+    if store:
+        corpus = replace(corpus, notes=[*corpus.notes, *_unknown_links(store, corpus)])
     return ImportPlan(
         replace(target, settings=builder.settings),
         corpus,
@@ -92,6 +94,23 @@ def plan_import(
         _overwritten(store, target, corpus, builder.layers.answers) if store and known else {},
         scheme,
     )
+
+
+def _unknown_links(store: Store, corpus: Corpus) -> list[str]:
+    """Notes on ids that their field's vocabulary lacks, as when a spreadsheet has turned 007 into 7."""
+    vocabularies = {each.name for each in store.vocabularies.all()}
+    notes = []
+    for field in (field for field in corpus.all_fields if field.vocabulary in vocabularies):
+        for read in corpus.layers:
+            pairs = {pair for answer in read.answers for span in answer.spans for pair in span.attributes}
+            pairs |= {(each.field, each.value) for answer in read.answers for each in answer.field_values}
+            ids = sorted({value for name, value in pairs if name == field.name} - {NIL})
+            if unknown := [each for each in ids if not store.vocabularies.entry(field.vocabulary, each)]:
+                notes.append(
+                    f"The vocabulary {field.vocabulary} lacks {counted(len(unknown), 'id')} that "
+                    f"{read.layer.name} links to, such as {unknown[0]}."
+                )
+    return notes
 
 
 def _flagged_items(

@@ -15,6 +15,7 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.added_relations import with_relations_of
+from evalstudio.project.imports.kept_annotations import with_kept_annotations
 from evalstudio.project.scores.selection import listed
 
 Fetch = Callable[[str], Sequence[Answer]]
@@ -115,6 +116,15 @@ class TargetLayers:
         for place in answers:
             pending.pop(place, None)
         return answers
+
+    def keeping_annotations(
+        self, name: str, answers: dict[int, Answer], given: Sequence[Field], notes: list[str]
+    ) -> dict[int, Answer]:
+        """The answers with the stored relations and spans' values, if their file says nothing of those."""
+        stored = self._stored_answers(name)
+        if not stored or any(answer.relations for answer in answers.values()):
+            return answers
+        return with_kept_annotations(answers, stored, {field.name for field in given}, notes)
 
     def with_other_fields(
         self, name: str, answers: dict[int, Answer], given: Sequence[Field], notes: list[str]
