@@ -23,6 +23,7 @@ UNNAMED_FIELD = "label"
 _SEPARATORS = "|;,#"
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 _WHOLE = re.compile(r"(-?[0-9]+)(?:[.,]0*)?")
+_NUMPY_WHOLE = re.compile(r"-?[0-9]\.[0-9]{1,6}0{12,}e\+0[0-5]")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 Values = tuple[str, ...]
@@ -201,10 +202,11 @@ def _split(field: Field, cell: str, separator: str) -> Values:
 
 
 def _label(value: str, field: Field) -> str:
-    """pandas writes 1 as 1.0 once a column has a gap."""
+    """pandas writes 1 as 1.0 once a column has a gap, and NumPy always as 1.000000000000000000e+00."""
     if value in field.values:
         return value
     value = in_form(value.strip(), NFC)
+    value = str(float(value)) if _NUMPY_WHOLE.fullmatch(value) else value
     return whole[1] if value not in field.values and (whole := _WHOLE.fullmatch(value)) else value
 
 

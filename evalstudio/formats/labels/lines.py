@@ -1,8 +1,9 @@
 """Files with a line for each item: its label, or its text."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
@@ -22,6 +23,8 @@ from evalstudio.formats.labels.table import is_label_header, without_blank_answe
 
 _FIGURES = re.compile(r"[-+0-9.,;eE\s]+")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_FASTTEXT = re.compile(r"\s*(?:__label__\S+(?:\s+[0-9][-0-9.e]*)?(?:\s+|$))+")
+_PROBABILITY = re.compile(r" (?:0\.[0-9]+|1\.0+) ?$")
 _MOST_WORDS = 4
 
 
@@ -37,12 +40,36 @@ def _cells(source: Source, head: bool = False) -> list[tuple[int, str]]:
     if _is_json_list(source):
         return [(line, as_text(value)) for line, value in (source.head_records if head else source.records)]
     lines = source.head_lines if head else source.lines
-    if source.suffix in (".csv", ".jsonl"):
+    filled = [line for line in lines if line.strip()]
+    if all(map(_FASTTEXT.fullmatch, filled)) and not _mostly_known(source, filled):
+        lines = list(map(_fasttext_cell, lines))
+    elif all(map(_PROBABILITY.search, filled)) and _mostly_known(source, map(_without_probability, filled)):
+        lines = list(map(_without_probability, lines)) if not _mostly_known(source, filled) else lines
+    elif source.suffix in (".csv", ".jsonl") or all(map(_QUOTED.fullmatch, filled)):
         lines = [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(line)) else line for line in lines]
     return list(enumerate(lines, 1))
 
 
+def _fasttext_cell(line: str) -> str:
+    """The labels of one of fastText's predictions, without their prefix and probabilities."""
+    labels = re.findall(r"__label__(\S+)", line)
+    return json.dumps(labels) if len(labels) > 1 else "".join(labels)
+
+
+def _without_probability(line: str) -> str:
+    return _PROBABILITY.sub("", line)
+
+
+def _mostly_known(source: Source, cells: Iterable[str]) -> bool:
+    """Whether more than half of the cells are labels that the dataset has."""
+    known = {value.casefold() for field in source.options.fields for value in field.values}
+    counts = Counter(cell.strip().casefold() in known for cell in cells)
+    return counts[True] > counts[False]
+
+
 def _look_like_labels(source: Source, cells: Sequence[str]) -> bool:
+    if _mostly_known(source, cells):
+        return True
     known = {value.casefold() for field in source.options.fields for value in field.values}
     if all(_FIGURES.fullmatch(c) or listed_labels(c) is not None or c.casefold() in known for c in cells):
         return True

@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import FieldType, Role, Settings
+from evalstudio.core.datasets import FieldType, Role, Settings, Subject
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
@@ -128,7 +128,12 @@ class ImportBuilder:
         if self.items and any(answer.judgments for layer in corpus.layers for answer in layer.answers):
             corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
         names = [chosen_name(source, corpus, read.layer) for read in corpus.layers]
+        stated = [read.layer.role for read in corpus.layers]
         corpus, alignment = self._align(source, self._roles.before_aligning(source, hint.role, corpus))
+        is_guessed_system = chosen_role is None and stated == [None] and corpus.with_role(Role.SYSTEM)
+        if is_guessed_system and self._adds_item_values(corpus):
+            # A system's unknown labels are checked, and stay out of the scheme, only if the reader knows it.
+            return self._add_file(source.with_options(role=Role.SYSTEM), hint, may_wait)
         notes = [*alignment.notes, *corpus.notes]
         added = self._add_items(source, corpus, alignment, notes)
         self._add_scheme(corpus)
@@ -164,6 +169,13 @@ class ImportBuilder:
         counts, noun = (len(corpus.items), len(added)), self.task.noun(corpus.items)
         return FileReport(
             str(source.path), format.name, *counts, alignment.method, tuple(layers), tuple(notes), noun
+        )
+
+    def _adds_item_values(self, corpus: Corpus) -> bool:
+        return any(
+            not set(field.values) <= set(self.fields[field.name].values)
+            for field in corpus.fields
+            if field.subject is Subject.ITEM and field.name in self.fields
         )
 
     def _refuse_no_answers(self, source: Source, format: Format) -> None:

@@ -281,3 +281,22 @@ def test_labels_come_in_beside_spans(read, record):
     corpus = read({"all.jsonl": jsonl({"text": "To Oslo", **record})}, "ner")
     assert (given(corpus, "label"), len(corpus.layers[0].answers[0].spans)) == (["flight"], 1)
     assert not corpus.notes
+
+
+@pytest.mark.parametrize("line", ["__label__{}", "__label__{} 0.9{n}", "{} 0.9{n}", '"{}"'])
+def test_a_classifier_s_own_spelling_of_its_lines(evaluate, line):
+    system = "".join(line.format(label, n=n) + "\n" for n, label in enumerate(["pos", "neg", "pos", "pos"]))
+    assert evaluate(GOLD, system)["accuracy"] == 0.75
+
+
+def test_classes_as_numpy_saves_them(evaluate):
+    gold = GOLD.replace("pos", "12").replace("neg", "0")
+    assert evaluate(gold, "".join(f"{n:.18e}\n" for n in (12, 0, 12, 12)))["accuracy"] == 0.75
+
+
+def test_a_system_is_checked_though_its_role_is_only_guessed(read):
+    with pytest.raises(InputError, match="not named as the dataset's are"):
+        read({"gold.csv": GOLD, "svm.txt": "good\nbad\ngood\nbad\n"})
+    corpus = read({"gold.csv": GOLD, "svm.txt": "pos\nneg\npos\ndunno\n"})
+    assert [field.values for field in corpus.fields] == [("neg", "pos")]
+    assert values_of(corpus.layer("svm").answers[3], "label") == ("dunno",)
