@@ -140,8 +140,8 @@ def read(source: Source) -> Corpus:
                 text.answers[author] = FIELD_VALUES.put(answer, [*answer.field_values, *values])
     texts.declared = {field.name: field for field in cells.fields([Subject.SPAN])}
     corpus = texts.corpus(keep_names=True)
-    attributes = {field.name: field for field in corpus.attributes}
-    emptied = [field for name, field in texts.declared.items() if not (name in attributes or field.is_link)]
+    valued = {field.name for field in corpus.attributes}
+    emptied = [field for name, field in texts.declared.items() if not (name in valued or field.is_link)]
     return replace(corpus, attributes=[*corpus.attributes, *emptied], fields=cells.fields([Subject.ITEM]))
 
 
