@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chains import Chain
+from evalstudio.annotations.field_edits import About, with_values
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, Subject
@@ -33,6 +34,13 @@ def missing_values(answer: Answer, fields: Iterable[Field]) -> list[MissingValue
         if (about is None or field.applies_to(label)) and (field.name, about and about.id) not in given
     ]
     return sorted(missing, key=lambda each: (0, each.spans[0].start) if each.spans else (1, 0))
+
+
+def with_field_answered(answer: Answer, field: Field, values: Sequence[str], about: About) -> Answer:
+    """As `with_values`, but an answer that loses a required value is no longer done."""
+    edited = with_values(answer, field.name, values, about)
+    lost = answer.done and len(missing_values(edited, [field])) > len(missing_values(answer, [field]))
+    return replace(edited, status=Status.IN_PROGRESS) if lost else edited
 
 
 def in_words(missing: Sequence[MissingValue], text: str, item_noun: str) -> str:

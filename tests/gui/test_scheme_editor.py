@@ -163,6 +163,10 @@ def test_done_goes_to_each_missing_value_in_turn(opened):
     assert "this document needs its tone" in window.notice.text()
     press("W", "Return")
     assert session.project.answer("d", "tester", first.id).status is Status.DONE
+    press(",", "W")
+    assert session.answer.status is Status.DONE
+    press("T")
+    assert session.answer.status is Status.IN_PROGRESS
 
 
 def test_done_goes_to_a_chain_that_lacks_a_value(opened):
