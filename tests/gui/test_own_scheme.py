@@ -167,8 +167,8 @@ def confirm():
     wait_until(lambda: not open_dialogs(), 30)
 
 
-def import_file(pick, path):
-    pick(path)
+def import_files(pick, *paths):
+    pick(*paths)
     press("Ctrl+I")
     importing = dialog(ImportDialog)
     tab_to("Choose files…")
@@ -291,7 +291,7 @@ def test_two_annotators_take_their_own_scheme_to_a_scored_system(open_window, pi
     window = open_window()
     press("Ctrl+N")
     type_text(f"study\t{tmp_path}\n")
-    import_file(pick, texts)
+    import_files(pick, texts)
     confirm()
     make_scheme(pick, companies)
 
@@ -341,7 +341,7 @@ def test_two_annotators_take_their_own_scheme_to_a_scored_system(open_window, pi
     assert stored(window, "gold") == GOLD
     assert "ORG · Polar Bank" in [mark.caption for mark in adjudication.view.marks]
 
-    preview = import_file(pick, write_system(tmp_path / "tagger.jsonl")).table.table
+    preview = import_files(pick, write_system(tmp_path / "tagger.jsonl")).table.table
     assert list(preview.rows[0][2:]) == [
         "Mira [PER]; Acme [ORG]",
         "Mira [works-for] Acme",
@@ -372,3 +372,11 @@ def test_two_annotators_take_their_own_scheme_to_a_scored_system(open_window, pi
     assert [
         f"{row['source_text']}/{row['relation']}/{row['target_text']}" for row in relations if row["relation"]
     ] == [relation for reading in GOLD for relation in reading.relations]
+
+    press("Ctrl+N")
+    type_text(f"copy\t{tmp_path}\n")
+    importing = import_files(pick, tmp_path / "spans.csv", tmp_path / "relations.csv")
+    fill("Both: its spans and its relations", " ")
+    wait_until(lambda: importing.preview and not importing.preview.problem)
+    confirm()
+    assert stored(window, "gold") == GOLD

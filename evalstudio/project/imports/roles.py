@@ -11,7 +11,9 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import Question, Reply
 from evalstudio.formats.files.names import names_both_roles
 from evalstudio.formats.files.source import Source
+from evalstudio.project.imports.folders import files_in
 from evalstudio.project.imports.layers import TargetLayers
+from evalstudio.project.imports.recognising import recognise
 from evalstudio.tasks.aligning.alignment import Alignment
 from evalstudio.tasks.task import Task
 
@@ -81,7 +83,10 @@ class RoleChooser:
             files = (self._first_gold, source)
             replies = [Reply(f"{file.name} is the gold", "role", Role.GOLD, str(file.path)) for file in files]
             replies += [Reply("All are systems'", "role", Role.SYSTEM)]
-            replies += [Reply("All are annotators'", "role", Role.ANNOTATOR)]
+            if recognise(self._task, next(iter(files_in(self._task, source)), source)).only_relations:
+                replies.insert(0, Reply("Both: its spans and its relations", "role", Role.GOLD))
+            else:
+                replies += [Reply("All are annotators'", "role", Role.ANNOTATOR)]
             cause = f"{files[0].name} and {files[1].name} answer the same items. Which is the gold?"
             raise Question(cause, "", None, replies)
         if self._layers.people_answered():
