@@ -97,11 +97,14 @@ def _print_dataset(dataset: str, rows: Sequence[Score], results: Results) -> Non
     if overall:
         _print_overall(dataset, overall, results)
     sliced = [row for row in rows if row.slice != ALL]
-    # The metrics of each field of the scheme get a table of their own, since each has its own labels and n.
-    tables: dict[tuple[str, str], list[Score]] = {}
+    # Spans, relations and each field of the scheme have their own labels and n, so each gets its own table.
+    tables: dict[tuple[str, str, str], list[Score]] = {}
+    first_metrics: dict[tuple[str, str], str] = {}
     for row in sliced:
-        tables.setdefault((row.slice.partition("=")[0], _metric(results, row.metric).field), []).append(row)
-    for (field, _), table in tables.items():
+        asked = _metric(results, row.metric).field
+        first = first_metrics.setdefault((row.slice, asked), row.metric)
+        tables.setdefault((row.slice.partition("=")[0], asked, first), []).append(row)
+    for (field, *_), table in tables.items():
         _print_slices(field, table, results)
     remarks = [f"– {row.metric}: {row.reason}" for row in rows if row.value is None and row.reason]
     if any(_metric(results, name).proportion for name in metrics):
