@@ -125,9 +125,11 @@ def _has_header(source: Source, cells: Sequence[tuple[int, str]]) -> bool:
     counts = Counter(filter(None, rest))
     if source.options.header is not None or not (first and counts):
         return bool(source.options.header and rest)
-    is_known = first in counts or any(first in field.values for field in source.options.fields)
+    labels = [*counts, *(value for field in source.options.fields for value in field.values)]
+    is_known = first.casefold() in map(str.casefold, labels)
     is_word = not _FIGURES.fullmatch(first) and all(map(_FIGURES.fullmatch, counts))
-    if not is_known and (is_word or min(counts.values()) > 2):
+    others_recur = min(counts.values()) > 2 if _FIGURES.fullmatch(first) else max(counts.values()) > 1
+    if not is_known and (is_word or others_recur):
         raise ask_about_header(source, [first], cells[0][0])
     return False
 

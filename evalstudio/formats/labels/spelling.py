@@ -98,6 +98,15 @@ def check_spelling(source: Source, lines: dict[str, int], known: Sequence[str], 
         replies = [Reply("They are one", "label-case", IGNORE_CASE), Reply("Two", "label-case", KEEP_CASE)]
         cause = f"The labels {twins[0]!r} and {twins[1]!r} differ only in case. Are they one label, or two?"
         raise source.ask(cause, replies, lines[twins[0]])
+    from_zero, from_one = ({str(n + start) for n in range(len(known))} for start in (0, 1))
+    if (
+        is_system
+        and len(known) > 1
+        and (set(lines), set(known)) in ((from_zero, from_one), (from_one, from_zero))
+    ):
+        cause = f"Its labels count from {min(lines)}, and the dataset's from {min(known)}"
+        remedy = "Number them alike, or if both are meant, list every value in the dataset's scheme."
+        raise source.error(cause, min(line for label, line in lines.items() if label not in known), remedy)
     if not (lines and known and lines.keys().isdisjoint(known)):
         return
     # People's files may each hold other labels, but a system that uses none of the gold's is misread.

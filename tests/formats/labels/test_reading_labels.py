@@ -300,3 +300,17 @@ def test_a_system_is_checked_though_its_role_is_only_guessed(read):
     corpus = read({"gold.csv": GOLD, "svm.txt": "pos\nneg\npos\ndunno\n"})
     assert [field.values for field in corpus.fields] == [("neg", "pos")]
     assert values_of(corpus.layer("svm").answers[3], "label") == ("dunno",)
+
+
+@pytest.mark.parametrize(
+    ("gold", "system", "cause"),
+    [
+        ("mood glad sad glad", "mood glad glad glad", "header"),
+        ("0 1 2 0 1 2", "1 2 3 1 2 3", "line 3: Its labels count from 1, and the dataset's from 0"),
+    ],
+)
+def test_an_unknown_header_and_labels_that_are_off_by_one_are_not_scored(tmp_path, gold, system, cause):
+    for name, labels in (("gold", gold), ("system", system)):
+        (tmp_path / f"{name}.txt").write_text("\n".join(labels.split()))
+    with pytest.raises(evalstudio.InputError, match=cause):
+        evalstudio.evaluate("labels", gold=tmp_path / "gold.txt", systems=tmp_path / "system.txt")
