@@ -94,7 +94,8 @@ def _agreement(store: Store, scored: Scored, progress: Progress) -> list[Section
         agreement = compare_annotators(store, scored.dataset, resampling=resampling, progress=progress)
     except NothingToScore:
         return []
-    notes = ["The filter does not apply here."] * bool(scored.choices.where) + [*agreement.results.notes]
+    notes = ["The filter does not apply here."] * bool(scored.choices.where)
+    notes += [note for note in agreement.results.notes if note not in scored.results.notes]
     blocks: list[Block] = [score_listing(agreement, ""), Paragraph(" ".join(dict.fromkeys(notes)))]
     return [Section("Agreement among annotators", [*blocks, _signatures(agreement.results)])]
 
