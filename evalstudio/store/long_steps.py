@@ -8,6 +8,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from evalstudio.home import home
@@ -81,5 +82,6 @@ def _folder() -> Path:
     return home() / "running"
 
 
+@lru_cache
 def _prefix(project: Path) -> str:
     return f"{hashlib.sha256(os.fsencode(project.resolve())).hexdigest()[:16]}-"

@@ -240,8 +240,9 @@ class SpanView(Canvas):
         """The mark that a key should act on: the current one, or the innermost around the selection."""
         if not (pieces := self.pieces):
             return None
-        candidates = [self.current] if self.current else []
-        candidates += self.marks.exactly(pieces)
+        if self.current and (only is None or only(self.current)):
+            return self.current
+        candidates = self.marks.exactly(pieces)
         if not exact and not self.current:
             candidates += self.marks.covering(pieces[0][0], pieces[-1][1])
         return next(filter(only, candidates), None)
