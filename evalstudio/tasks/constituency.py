@@ -50,8 +50,11 @@ def _stored_parameters(value: str) -> EvalbParameters:
 
 
 def rules_for(settings: Settings) -> BracketRules:
-    switches = (settings.get(name) == "yes" for name in ("skip_failed", "skip_root"))
-    return BracketRules(_stored_parameters(settings.get("parameters", "")), *switches)
+    skip_failed, skip_root = (settings.get(name) == "yes" for name in ("skip_failed", "skip_root"))
+    parameters = settings.get("parameters", "")
+    # The Collins settings mean to delete the root, but know it only as TOP. Another would be a free match.
+    skip_root = skip_root or not (parameters or skip_failed)
+    return BracketRules(_stored_parameters(parameters), skip_failed, skip_root)
 
 
 def _cutoff(gold: Answer, settings: Settings) -> str:
@@ -123,8 +126,8 @@ class Constituency(Task):
         ),
         Option(
             "skip_root",
-            "Leave out the root",
-            "Do not count the bracket around each tree, whether it is TOP, ROOT, S1, VROOT or has no label.",
+            "Always leave out the root",
+            "Leave out the bracket around each tree also with a parameter file or with skipped failures.",
             "no",
             SWITCH,
         ),

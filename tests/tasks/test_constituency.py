@@ -7,6 +7,7 @@ import pytest
 
 import evalstudio
 from evalstudio.core.errors import InputError
+from evalstudio.metrics.evalb_parameters import COLLINS
 from evalstudio.project.exports.provenance import command
 from evalstudio.project.imports.builder import gather
 from evalstudio.project.scores.scoring import Choices, score_corpus
@@ -134,8 +135,11 @@ def test_quote_label_puts_back_a_quote_that_only_one_tree_deletes(evaluate):
     [
         ("TOP", "ROOT", {}, [6 / 7, 1], False),
         ("TOP", "ROOT", {"skip_failed": True}, [6 / 8, 1], True),
-        ("", "", {}, [7 / 8, 1], True),
-        ("", "TOP", {}, [7 / 8, 1], True),
+        ("", "", {}, [6 / 7, 1], False),
+        ("", "TOP", {}, [6 / 7, 1], False),
+        ("ROOT", "ROOT", {}, [6 / 7, 1], False),
+        ("", "", {"parameters": COLLINS.text}, [7 / 8, 1], True),
+        ("", "TOP", {"parameters": COLLINS.text}, [7 / 8, 1], True),
         ("", "S1", {"skip_failed": True}, [6 / 8, 6 / 7], True),
         ("", "S1", {"skip_failed": True, "skip_root": True}, [6 / 7, 1], False),
     ],
