@@ -39,9 +39,16 @@ def same_link(one: str, other: str) -> bool:
     """Whether two ids are spellings of one, such as an address and its bare id. `A|B` is a set of two."""
     ones, others = (sorted(map(link_id, link.split("|")), key=bare_id) for link in (one, other))
     return len(ones) == len(others) and all(
-        _spelling(a) in (_spelling(b), _spelling(bare_id(b))) or _spelling(bare_id(a)) == _spelling(b)
+        _spelling(a) in (_spelling(b), _spelling(bare_id(b)))
+        or _spelling(bare_id(a)) == _spelling(b)
+        or _folded_prefix(a) == _folded_prefix(b)
         for a, b in zip(ones, others, strict=True)
     )
+
+
+def _folded_prefix(link: str) -> str:
+    match = _PREFIXED.fullmatch(link)
+    return link[: match.start(1)].casefold() + match[1] if match else link
 
 
 def _spelling(link: str) -> str:
