@@ -14,7 +14,7 @@ from evalstudio.core.tables import Cell, Table
 from evalstudio.core.text.extraction import PATTERN, RULES, WHOLE, Extraction, number_value
 from evalstudio.formats.choices.table import RECORDS, TABLE
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.harness.finding import LOG_FORMATS
+from evalstudio.formats.harness.finding import LOG_FORMATS, by_benchmark, log_format, with_logs_listed
 from evalstudio.formats.human.judgment_table import JUDGMENT_TABLE
 from evalstudio.formats.human.preferences import PREFERENCES
 from evalstudio.formats.questions import ANSWER_LINES, SQUAD, accepted_cell
@@ -86,6 +86,9 @@ class ShortAnswers(WritingTask):
     )
     headline = "normalised_match"
     extra_metrics = (NUMBER_MATCH,)
+    log_format = staticmethod(log_format)
+    with_logs_listed = staticmethod(with_logs_listed)
+    by_benchmark = staticmethod(by_benchmark)
 
     def settled(self, scoring: ScoringInput) -> Settings:
         settings = dict(scoring.settings)

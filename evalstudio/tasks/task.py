@@ -200,6 +200,10 @@ class Task(ABC):
         """Whether a finished answer gives something to score against."""
         return self.answered(answer)
 
+    def with_analysis(self, corpus: Corpus) -> Corpus:
+        """The corpus as `judged` takes it, once it is filtered: with what only all its judgments can tell."""
+        return corpus
+
     def judged(
         self,
         corpus: Corpus,
@@ -222,6 +226,18 @@ class Task(ABC):
     def test_set(self, names: Sequence[str]) -> TestSet | None:
         """If files of these names are plainly one test set of this task, though their content cannot tell."""
         return None
+
+    def log_format(self, source: Source) -> Format | None:
+        """The format of a harness's log, if the file is one and the task reads them."""
+        return None
+
+    def with_logs_listed(self, sources: Sequence[Source], notes: list[str]) -> list[Source]:
+        """The sources, with its logs in the place of each output folder of a harness."""
+        return list(sources)
+
+    def by_benchmark(self, sources: Sequence[Source]) -> tuple[dict[str, list[Source]], list[Source]]:
+        """The logs of each benchmark, and the other files."""
+        return {}, list(sources)
 
     def reconcile(self, corpus: Corpus, incoming: Corpus) -> Corpus:
         """Fit a file's judgments to the layers that the dataset already has."""

@@ -23,6 +23,7 @@ from evalstudio.tasks.aligning.alignment import Alignment, at_places
 from evalstudio.tasks.aligning.judgments import join_judgments
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.ranking import rank_corpus
+from evalstudio.tasks.stopping import with_analysis
 from evalstudio.tasks.task import ScoringInput, Task
 
 JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES, JUDGMENT_TABLE)
@@ -30,6 +31,7 @@ JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES, JUDGMENT_TABLE)
 
 class WritingTask(Task):
     kinds = (TEXTS, JUDGMENTS)
+    with_analysis = staticmethod(with_analysis)
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         """Parallel files go by position, and must therefore be of the same length."""

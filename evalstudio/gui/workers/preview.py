@@ -17,13 +17,12 @@ from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import METADATA, ColumnUses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence
-from evalstudio.formats.harness.finding import by_benchmark
 from evalstudio.formats.outside.table import SCORE_KEYS
 from evalstudio.formats.outside.tools import score_format
 from evalstudio.gui.workers.flags import without_flags
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.imports.file_report import FileReport
-from evalstudio.project.imports.folders import expand_folders, files_in, has_logs, mean_evidence
+from evalstudio.project.imports.folders import expand_folders, files_in, mean_evidence
 from evalstudio.project.imports.importing import ImportPlan, apply_import, plan_import, separate_scores
 from evalstudio.project.imports.logs import OtherQuestions
 from evalstudio.project.imports.recognising import recognise
@@ -97,8 +96,8 @@ def make_preview(
             # Expanded here, so that the files can be listed even if one of them cannot be read.
             with addressing_replies(task, sources, len(sources) > 1):
                 sources = expand_folders(task, sources, notes)
-            if target.new and target.dataset == new_name and has_logs(task):
-                benchmarks = sorted(by_benchmark(sources)[0], key=taken.__contains__)
+            if target.new and target.dataset == new_name:
+                benchmarks = sorted(task.by_benchmark(sources)[0], key=taken.__contains__)
                 target = replace(target, dataset=free_name(benchmarks[0], taken)) if benchmarks else target
             plan = plan_import(
                 store,

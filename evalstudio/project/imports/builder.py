@@ -16,11 +16,10 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format
-from evalstudio.formats.harness.finding import log_format
 from evalstudio.project.imports import items
 from evalstudio.project.imports.file_names import NameHint, name_hints, reading_order, without_folder_roles
 from evalstudio.project.imports.file_report import FileReport
-from evalstudio.project.imports.folders import expand_folders, has_logs, read_file_or_folder
+from evalstudio.project.imports.folders import expand_folders, read_file_or_folder
 from evalstudio.project.imports.layers import Fetch, TargetLayers
 from evalstudio.project.imports.logs import add_log
 from evalstudio.project.imports.recognising import MissingColumns, column_pairs, read_source
@@ -135,7 +134,7 @@ class ImportBuilder:
     @in_bulk()
     def _add_file(self, source: Source, hint: NameHint, may_wait: bool) -> FileReport | None:
         """None for a file that should be read again after the others."""
-        if log := has_logs(self.task) and log_format(source):
+        if log := self.task.log_format(source):
             # The gold's own file comes first, wherever it was named.
             return None if may_wait else add_log(self, source, log, read_source(self.task, source)[1])
         format, corpus = self._read(source, hint)

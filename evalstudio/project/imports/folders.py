@@ -14,7 +14,6 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.harness.finding import LOG_FORMATS, with_logs_listed
 from evalstudio.formats.spans.plain_text import DOCUMENTS, notes_of_files
 from evalstudio.project.imports.recognising import MissingColumns, claims, likeliest, read_source, recognise
 from evalstudio.project.scores.selection import listed
@@ -23,10 +22,6 @@ from evalstudio.tasks.task import Task
 _SAMPLED_FILES = 8
 _NOT_DATA = re.compile(r"(?i)^(?:readme|licen[cs]e)\b|\.(?:md|py|sh|log|pdf|docx?|eaf|zip|evalstudio)$")
 """Word, PDF and ELAN files are read by a format that takes the whole folder."""
-
-
-def has_logs(task: Task) -> bool:
-    return LOG_FORMATS[0] in task.formats
 
 
 def files_in(task: Task, source: Source) -> list[Source]:
@@ -56,7 +51,7 @@ def files_in(task: Task, source: Source) -> list[Source]:
 def mean_evidence(task: Task, sources: Sequence[Source]) -> float:
     """How much these files and folders look like the task's."""
     try:
-        if has_logs(task) and (logs := with_logs_listed(sources, [])) != list(sources):
+        if (logs := task.with_logs_listed(sources, [])) != list(sources):
             return fmean(likeliest(task, file)[0] for file in logs[:_SAMPLED_FILES])
         files = [file for source in sources for file in files_in(task, source) or [source]]
     except InputError:
@@ -69,7 +64,7 @@ def mean_evidence(task: Task, sources: Sequence[Source]) -> float:
 def expand_folders(task: Task, sources: Sequence[Source], notes: list[str]) -> list[Source]:
     """The sources, with its files in the place of each folder that is not one corpus."""
     expanded = []
-    for source in with_logs_listed(sources, notes) if has_logs(task) else sources:
+    for source in task.with_logs_listed(sources, notes):
         files = files_in(task, source)
         paths = {file.path for file in files}
         if files and (rest := [file.name for file in source.files() if file.path not in paths]):

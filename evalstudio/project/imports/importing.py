@@ -15,14 +15,12 @@ from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.harness.finding import by_benchmark, with_logs_listed
 from evalstudio.formats.outside.tools import score_format
 from evalstudio.formats.scheme_file import read_scheme
 from evalstudio.project.annotation.scheme_transfer import additions, load_scheme, with_values_of
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.imports.builder import ImportBuilder
 from evalstudio.project.imports.file_report import FileReport
-from evalstudio.project.imports.folders import has_logs
 from evalstudio.project.imports.logs import OtherQuestions
 from evalstudio.project.imports.replies import addressing_replies, refuse_unknown_names
 from evalstudio.project.imports.score_tables import with_score_tables
@@ -72,9 +70,9 @@ def plan_import(
         raise InputError("There is nothing to import", remedy="Choose at least one file.")
     tasks = {each.name: each.task for each in store.datasets.all()} if store else {}
     its_task, notes = tasks.get(dataset, task), list[str]()
-    if its_task and has_logs(get_task(its_task)):
-        sources = with_logs_listed(sources, notes)
-    logs, others = by_benchmark(sources) if its_task and has_logs(get_task(its_task)) else ({}, [])
+    if its_task:
+        sources = get_task(its_task).with_logs_listed(sources, notes)
+    logs, others = get_task(its_task).by_benchmark(sources) if its_task else ({}, [])
     if len(logs) < 2:
         plan = _plan_dataset(store, sources, dataset, task, scheme, progress)
         return replace(plan, corpus=replace(plan.corpus, notes=[*plan.notes, *notes]))

@@ -10,9 +10,7 @@ from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, joined
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.harness.finding import by_benchmark, with_logs_listed
 from evalstudio.project.imports.builder import builder_of
-from evalstudio.project.imports.folders import has_logs
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.selection import NO_GOLD, NothingToScore, listed
 from evalstudio.runners.sandbox import Limits
@@ -37,17 +35,15 @@ def evaluate_files(
     files = [*golds, *systems]
     if not files:
         raise InputError("There is nothing to score", remedy="Name a gold file and a system's file.")
-    options, notes, benchmark = replace(options, settings=choices.settings or {}), list[str](), ""
-    if has_logs(get_task(task)):
-        given = [each if isinstance(each, Source) else Source(each, options) for each in systems]
-        systems = with_logs_listed(given, notes)
-        logs, others = by_benchmark(systems)
-        if len(logs) > 1:
-            if items or scores or others or golds:
-                cause = f"The logs are of several tasks ({listed(list(logs))}), but another file is of one"
-                raise InputError(cause, remedy="Give the logs of one task.")
-            return joined([Results(notes=notes), _each_benchmark(task, logs, choices, options, progress)])
-        benchmark = next(iter(logs), "")
+    options, notes = replace(options, settings=choices.settings or {}), list[str]()
+    given = [each if isinstance(each, Source) else Source(each, options) for each in systems]
+    systems = get_task(task).with_logs_listed(given, notes)
+    logs, others = get_task(task).by_benchmark(systems)
+    if len(logs) > 1:
+        if items or scores or others or golds:
+            cause = f"The logs are of several tasks ({listed(list(logs))}), but another file is of one"
+            raise InputError(cause, remedy="Give the logs of one task.")
+        return joined([Results(notes=notes), _each_benchmark(task, logs, choices, options, progress)])
     builder = builder_of(get_task(task), golds, systems, options)
     if scores:
         from evalstudio.project.imports.importing import add_files
@@ -59,8 +55,9 @@ def evaluate_files(
 
         corpus = run_corpus(corpus, limits or Limits(), progress)
     first = files[0] if isinstance(files[0], Source) else Source(files[0])
+    dataset = next(iter(logs), first.stem)
     try:
-        scored = score_corpus(get_task(task), corpus, benchmark or first.stem, choices, None, progress)
+        scored = score_corpus(get_task(task), corpus, dataset, choices, None, progress)
     except NothingToScore as error:
         if golds or not str(error).startswith(NO_GOLD):
             raise

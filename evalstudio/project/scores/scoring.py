@@ -24,7 +24,6 @@ from evalstudio.project.scores.selection import (
 from evalstudio.project.scores.slices import LABEL, SliceFields, Where, describe, filtered
 from evalstudio.project.scores.tags import with_tags
 from evalstudio.tasks import get_task
-from evalstudio.tasks.stopping import with_analysis
 from evalstudio.tasks.task import Task
 
 if TYPE_CHECKING:  # `evaluate` needs no store, whose modules take a while to load.
@@ -93,7 +92,7 @@ def score_corpus(
     corpus = with_derived_fields(task, corpus, choices.gold, choices.settings)
     asked, where = names(choices.metrics), choices.where
     judged = task.judged(
-        filtered(with_analysis(corpus), where),
+        filtered(task.with_analysis(corpus), where),
         dataset,
         settings_for(task, corpus, choices.settings),
         by=names(choices.by),
