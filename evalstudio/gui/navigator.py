@@ -104,7 +104,7 @@ class Navigator(QObject):
     @property
     def annotator(self) -> str:
         """Whom the project was handed out to. Empty unless it is a hand-out."""
-        return self.store.file.get_property("annotator")
+        return self.store.file.annotator
 
     @property
     def own_layer(self) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalstudio.core.errors import InputError, OverwriteError
 from evalstudio.project.paths import is_project
+from evalstudio.store.copies import is_unedited_copy
 from evalstudio.store.store import Store
 
 _IMPORTED = "imported files"
@@ -31,7 +32,7 @@ def check_copy(path: Path, store: Store) -> None:
     """Refuse a copy of a project in the place of any project but an earlier copy that nobody has edited."""
     if path.exists() and store.path.exists() and path.samefile(store.path):
         return  # The store refuses this whatever it is told.
-    if path.is_file() and is_project(path) and not store.file.is_unedited_copy(path):
+    if path.is_file() and is_project(path) and not is_unedited_copy(store.file, path):
         raise OverwriteError("The copy would replace a project that may hold other work", path)
     _check_replaceable(path, store, ())
 

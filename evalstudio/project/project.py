@@ -34,9 +34,10 @@ from evalstudio.project.teamwork import adjudicating, choosing, handing_out, mer
 from evalstudio.project.teamwork.rounds import list_rounds, withdraw_round
 from evalstudio.project.teamwork.workloads import workloads
 from evalstudio.store.answers import Answers
+from evalstudio.store.backups import Backups
+from evalstudio.store.copies import write_copy
 from evalstudio.store.datasets import Datasets
 from evalstudio.store.fields import Fields
-from evalstudio.store.file import ProjectFile
 from evalstudio.store.history import History
 from evalstudio.store.items import Items
 from evalstudio.store.labels import Labels
@@ -109,8 +110,8 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
     redo = _method(History.redo, "history")
     forget_history = _method(History.forget, "history")
     restore = _method(History.restore, "history")
-    back_up = _method(ProjectFile.back_up, "file")
-    backups = _method(ProjectFile.backups, "file")
+    back_up = _method(Backups.make, "file.backups")
+    backups = _method(Backups.all, "file.backups")
     datasets = _method(Datasets.all, "datasets")
     dataset = _method(Datasets.get, "datasets")
     add_dataset = _method(Datasets.add, "datasets")
@@ -202,7 +203,7 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
         path = Path(path).expanduser()
         if not overwrite:
             check_copy(path, self.store)
-        self.store.file.write_copy(path)
+        write_copy(self.store.file, path)
 
     def outside_metrics(self, dataset: str) -> "DataFrame":
         """A row for each metric whose scores were imported, with its direction and how many it has."""

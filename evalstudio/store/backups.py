@@ -9,9 +9,15 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from evalstudio.core.errors import SaveError
 from evalstudio.home import home
+from evalstudio.store.scratch import when_complete
+
+if TYPE_CHECKING:
+    from evalstudio.store.file import ProjectFile
 
 Owner = tuple[str, str]
 """A file's project id, and its annotator if it is a hand-out."""
@@ -43,6 +49,54 @@ class Backup:
     def file(self) -> str:
         """What the project's file was called then, without its ending."""
         return self.path.parent.name.rpartition("-")[0]
+
+
+class Backups:
+    """Those of one open file."""
+
+    def __init__(self, file: "ProjectFile") -> None:
+        self._file = file
+
+    def make(self, reason: str = "automatic") -> Path:
+        """Write a backup of the project as it is now, and return where it lies."""
+        file = self._file
+        try:
+            folder = self._folder()
+            folder.mkdir(parents=True, exist_ok=True)
+            # A project may be private only by the folder that it lies in, or by its group.
+            with suppress(PermissionError):
+                folder.chmod(0o700)
+        except OSError as error:
+            raise SaveError(f"No backup could be made in {error.filename}: {error.strerror}.") from error
+        path = backup_path(folder, reason)
+        with (
+            file.explained(SaveError, "could not be backed up"),
+            file.frozen(),
+            when_complete(path) as scratch,
+        ):
+            if reason == "automatic":
+                # In time, backups of a damaged file would push the good ones out.
+                file.check()
+            file.copy_into(scratch)
+        thin(folder, datetime.now(UTC))
+        return path
+
+    def is_due(self) -> bool:
+        """Whether the project has changed since its last backup, and that is more than ten minutes old."""
+        if not self._file.is_in_place():
+            return False
+        changed = datetime.fromtimestamp(self._file.path.stat().st_mtime, UTC)
+        return all(
+            last.time < changed and datetime.now(UTC) - last.time > INTERVAL
+            for last in list_backups(self._folder())[:1]
+        )
+
+    def all(self) -> list[Backup]:
+        """The backups, newest first, and after them any made when the file had another name."""
+        return every_backup(self._file.path, (self._file.get_property("id"), self._file.annotator))
+
+    def _folder(self) -> Path:
+        return folder_for(self._file.get_property("id"), self._file.path.name)
 
 
 def folder_for(project_id: str, name: str) -> Path:

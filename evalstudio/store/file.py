@@ -1,14 +1,12 @@
-"""Opening, checking, creating and copying the SQLite file."""
+"""The connection to a project file: opening and checking it, and reading and writing in transactions."""
 
 import logging
 import os
-import secrets
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from copy import copy as shallow_copy
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -16,11 +14,10 @@ from urllib.parse import quote
 from evalstudio.core.errors import InputError, ProjectError, SaveError
 from evalstudio.core.shortages import TEMPORARY_FOLDER
 from evalstudio.store import backups, bulk_insert, damage, failures, schema
-from evalstudio.store.backups import Backup
 from evalstudio.store.damage import DamagedError
 from evalstudio.store.long_steps import upgrade_begun, upgrade_lock
 from evalstudio.store.migrations import format_1, migrate
-from evalstudio.store.scratch import touch_like, when_complete
+from evalstudio.store.scratch import touch_like
 
 Row = tuple[Any, ...]
 T = TypeVar("T")
@@ -29,7 +26,6 @@ _ROOM = 256_000
 """Bytes. With less than this free, an ordinary edit and its journal may not fit."""
 _CHECKED_WHOLE = 1_000_000
 """Bytes. Every page of a smaller file is checked on opening, and of a larger one with its backups."""
-_AS_COPIED = "as copied"
 
 
 def needs_upgrade(path: Path) -> bool:
@@ -64,26 +60,15 @@ class ProjectFile:
         """
         self.path = Path(path).absolute()
         self._timeout, self._upgrade = timeout, upgrade
+        self.backups = backups.Backups(self)
         self._connect()
-
-    @classmethod
-    @contextmanager
-    def building(cls, path: Path, project_id: str) -> Iterator[Path]:
-        """Gives an empty project under a temporary name, and moves it to `path` once it is complete."""
-        if path.exists():
-            raise ProjectError(f"{path} already exists. Open it, or choose another name.")
-        with when_complete(path) as scratch:
-            with closing(sqlite3.connect(scratch)) as sql:
-                sql.executescript(";".join(["BEGIN", *schema.creation_statements(), "COMMIT"]))
-            with cls(scratch) as project, project.writing():
-                project.set_property("id", project_id or secrets.token_hex(16))
-                # Blind hand-outs disguise systems with it, so it must be older than any copy of the file.
-                project.set_property("secret", secrets.token_hex(16))
-                project.set_property("name", path.stem.encode(errors="replace").decode())
-            yield scratch
 
     def close(self) -> None:
         self.sql.close()
+
+    def reopen(self) -> None:
+        self.close()
+        self._connect()
 
     def __enter__(self) -> Self:
         return self
@@ -91,8 +76,13 @@ class ProjectFile:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @property
+    def annotator(self) -> str:
+        """Whom the file is for, if it is a hand-out; else empty."""
+        return self.get_property("annotator")
+
     def get_property(self, name: str) -> str:
-        """A fact about the file, such as its project's `id` or a hand-out's `annotator`; else empty."""
+        """A fact about the file, such as its project's `id` or `name`; else empty."""
         return str(self.value("SELECT value FROM properties WHERE name = ?", name) or "")
 
     def set_property(self, name: str, value: str) -> None:
@@ -113,7 +103,7 @@ class ProjectFile:
 
     def trouble(self) -> str:
         """Why the next edit would fail, as far as that shows without trying one; else empty."""
-        if not self._in_place():
+        if not self.is_in_place():
             return failures.REMOVED
         if self._is_copy or not _is_writable(self.path):
             return failures.READ_ONLY
@@ -137,65 +127,21 @@ class ProjectFile:
             return failures.LOCKED if failures.cause(error) == failures.LOCKED else ""
         return ""
 
-    def write_copy(self, path: Path) -> None:
-        """Write the whole project over any file but its own, with permissions that are no wider."""
-        if path.exists() and os.path.samestat(path.stat(), self._identity):
-            raise SaveError(f"{path} is the open project. Choose another name for the copy.")
-        with when_complete(path) as scratch:
-            self._copy_into(scratch)
-            with ProjectFile(scratch) as copy:
-                copy.set_property(_AS_COPIED, copy._copy_mark(path))
-
-    def is_unedited_copy(self, path: Path) -> bool:
-        """Whether `write_copy` wrote that file from this project, and nobody has worked in it since."""
-        with suppress(ProjectError), ProjectFile(path, timeout=0, upgrade=False) as other:
-            ours = all(other.get_property(name) == self.get_property(name) for name in ("id", "annotator"))
-            return ours and other.get_property(_AS_COPIED) == other._copy_mark(path)
-        return False
-
-    def _copy_mark(self, path: Path) -> str:
-        return f"{self.get_property('edited')} {path.name!a}"
-
-    def _copy_into(self, scratch: Path) -> None:
-        touch_like(scratch, self.path.stat() if self._in_place() else self._identity)
-        self.sql.execute("VACUUM INTO ?", (str(scratch),))
-
-    def back_up(self, reason: str = "automatic") -> Path:
-        """Write a backup of the project as it is now, and return where it lies."""
+    def is_at(self, path: Path) -> bool:
+        """Whether that is the very file that is open, under any of its names."""
         try:
-            folder = self._backup_folder()
-            folder.mkdir(parents=True, exist_ok=True)
-            # A project may be private only by the folder that it lies in, or by its group.
-            with suppress(PermissionError):
-                folder.chmod(0o700)
-        except OSError as error:
-            raise SaveError(f"No backup could be made in {error.filename}: {error.strerror}.") from error
-        path = backups.backup_path(folder, reason)
-        with (
-            self.explained(SaveError, "could not be backed up"),
-            self.frozen(),
-            when_complete(path) as scratch,
-        ):
-            if reason == "automatic":
-                # In time, backups of a damaged file would push the good ones out.
-                self.check()
-            self._copy_into(scratch)
-        backups.thin(folder, datetime.now(UTC))
-        return path
-
-    def backup_due(self) -> bool:
-        """Whether the project has changed since its last backup, and that is more than ten minutes old."""
-        if not self._in_place():
+            return os.path.samestat(path.stat(), self._identity)
+        except OSError:
             return False
-        changed = datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
-        return all(
-            last.time < changed and datetime.now(UTC) - last.time > backups.INTERVAL
-            for last in backups.list_backups(self._backup_folder())[:1]
-        )
 
-    def backups(self) -> list[Backup]:
-        """The backups, newest first, and after them any made when the file had another name."""
-        return backups.every_backup(self.path, (self.get_property("id"), self.get_property("annotator")))
+    def is_in_place(self) -> bool:
+        """False once the file has been moved, replaced or removed."""
+        return self.is_at(self.path)
+
+    def copy_into(self, scratch: Path) -> None:
+        """Write the project to a new file, with permissions that are no wider."""
+        touch_like(scratch, self.path.stat() if self.is_in_place() else self._identity)
+        self.sql.execute("VACUUM INTO ?", (str(scratch),))
 
     def compact(self) -> None:
         """Rewrite the file without its free pages."""
@@ -208,45 +154,12 @@ class ProjectFile:
             if not damage.is_sound(self.sql):
                 raise self._damaged("its pages do not fit together")
 
-    @classmethod
-    def recover(cls, path: Path, target: Path) -> list[str]:
-        """Make a new project of what can be read in a damaged one. Returns the tables that lost rows."""
-        with when_complete(target) as scratch:
-            touch_like(scratch, path.stat())
-            with closing(backups.read_only(path)) as source, closing(sqlite3.connect(scratch)) as sql:
-                gaps = damage.copy_readable(source, sql)
-                migrate(sql)
-                gaps = sorted({*gaps, *damage.drop_detached(sql)})
-                sql.commit()
-            with cls(scratch) as project:
-                if not (project.get_property("id") and project.value("SELECT 1 FROM items")):
-                    raise ProjectError(f"Nothing can be recovered from {path}.")
-        return gaps
-
     def _damaged(self, cause: str) -> DamagedError:
         return DamagedError(self.path, cause, backups.every_backup(self.path, backups.read_owner(self.path)))
 
-    def restore(self, backup: Backup) -> None:
-        """Put a backup in the project's place, after backing up what is there now."""
-        with (
-            ProjectFile(backup.path, upgrade=False) as source,
-            self.explained(SaveError, "could not be restored"),
-        ):
-            self.back_up("before restoring")
-            # The copy would wait for ever on a lock; this fails in time.
-            self.sql.executescript("BEGIN EXCLUSIVE; COMMIT")
-            source.sql.backup(self.sql)
-        self.close()
-        self._connect()
-
-    def _in_place(self) -> bool:
-        try:
-            return os.path.samestat(self.path.stat(), self._identity)
-        except OSError:
-            return False
-
     @contextmanager
     def impatient(self) -> Iterator[None]:
+        """Inside, another program's lock is an error at once."""
         self.sql.execute("PRAGMA busy_timeout = 0")
         try:
             yield
@@ -278,9 +191,6 @@ class ProjectFile:
                     raise
                 raise SaveError(f"{self.path} cannot be copied aside: {TEMPORARY_FOLDER}.") from error
         return copy
-
-    def _backup_folder(self) -> Path:
-        return backups.folder_for(self.get_property("id"), self.path.name)
 
     def _connect(self) -> None:
         if not os.path.isfile(self.path):  # noqa: PTH113 (Path raises on a name that is too long)
@@ -344,7 +254,7 @@ class ProjectFile:
                 logging.getLogger("evalstudio").warning(
                     "Upgrading %s. Earlier versions of EvalStudio can open only its backup, %s.",
                     self.path.name,
-                    self.back_up(backups.BEFORE_UPGRADING),
+                    self.backups.make(backups.BEFORE_UPGRADING),
                 )
                 self._convert()
 
@@ -363,6 +273,7 @@ class ProjectFile:
 
     @contextmanager
     def explained(self, kind: type[ProjectError], what: str) -> Iterator[None]:
+        """Turn SQLite's errors into one of this kind, which says what failed and why."""
         try:
             yield
         except sqlite3.Error as error:
@@ -414,7 +325,7 @@ class ProjectFile:
 
         That pays only for queries with few rows, since Python takes its own lock for each row.
         """
-        is_own_file = bool(self.rows("PRAGMA database_list")[0][2]) and self._in_place()
+        is_own_file = bool(self.rows("PRAGMA database_list")[0][2]) and self.is_in_place()
         if not (in_parallel and is_own_file) or self.sql.in_transaction:
             yield from (read(self, argument) for argument in arguments)
             return

@@ -19,8 +19,6 @@ from evalstudio.store.campaigns import translated
 from evalstudio.store.ids import named_id
 from evalstudio.store.store import Store
 
-ANNOTATOR = "annotator"
-"""The property that names whom a hand-out is for."""
 BLINDED = "blinded layers"
 """The property that lists the ids of a hand-out's anonymous layers."""
 ADJOINING = "adjoining items"
@@ -62,7 +60,7 @@ def write_handout(store: Store, annotator: str, shares: Sequence[DatasetCopy], p
     ):
         blinded = [number for share in shares for number in _copy(store, draft, annotator, share)]
         draft.file.set_property("name", store.file.get_property("name"))
-        draft.file.set_property(ANNOTATOR, annotator)
+        draft.file.set_property("annotator", annotator)
         draft.shares.lock_schemes(share.dataset.id for share in shares if share.locked)
         draft.file.set_property(BLINDED, json.dumps(blinded))
         draft.file.set_property(

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from evalstudio.core.changes import Aspect, Change
 from evalstudio.core.errors import ProjectError
+from evalstudio.store import copies
 from evalstudio.store.backups import Backup
 from evalstudio.store.file import Row
 from evalstudio.store.long_steps import LongStep, unfinished_steps
@@ -105,7 +106,7 @@ class History(StorePart):
 
     def restore(self, backup: Backup) -> None:
         """Put a backup in the project's place, after backing up what is there now."""
-        self._file.restore(backup)
+        copies.restore(self._file, backup)
         self._store.prepare()
         self._store.notices.announce(Change("Restore a backup", unknown=True))
 

@@ -35,7 +35,6 @@ from evalstudio.core.results import counted
 from evalstudio.store import schema
 from evalstudio.store.cells import SOME
 from evalstudio.store.clocks import AnswerVersion, Clock, covers, distinct, join, survivors
-from evalstudio.store.handout import ANNOTATOR
 from evalstudio.store.id_matching import IdMatching
 from evalstudio.store.label_matching import drop_outdated
 from evalstudio.store.removed_entries import settle_removed_entries
@@ -244,7 +243,7 @@ class _Merge:
     def _take_campaign(self, dataset: str, layers: Sequence[Layer]) -> None:
         """What was planned or dealt in a plain copy. A hand-out has only what it was given."""
         ours, match = self._ours, self._match
-        if self._theirs.file.get_property(ANNOTATOR) or not (campaign := self._theirs.campaigns.get(dataset)):
+        if self._theirs.file.annotator or not (campaign := self._theirs.campaigns.get(dataset)):
             return
         removed = ours.tombstones.removed("layers")
         named = {*campaign.plan.judges, *campaign.plan.systems, *(page.judge for page in campaign.pages)}

@@ -14,6 +14,7 @@ from evalstudio.core.errors import ProjectError
 from evalstudio.store.answer_reading import AnswerReader
 from evalstudio.store.answers import Answers
 from evalstudio.store.campaigns import Campaigns
+from evalstudio.store.copies import new_file
 from evalstudio.store.counts import KeptCounts
 from evalstudio.store.datasets import Datasets
 from evalstudio.store.fields import Fields
@@ -75,7 +76,7 @@ class Store:
     @classmethod
     def create(cls, path: str | os.PathLike[str], *, project_id: str = "") -> Self:
         """Make an empty project. `project_id` makes it a copy that can be merged into that project."""
-        with ProjectFile.building(Path(path), project_id):
+        with new_file(Path(path), project_id):
             pass
         return cls(path)
 
@@ -88,7 +89,7 @@ class Store:
 
         Unless `compact`, what was deleted meanwhile may be left in its free pages.
         """
-        with ProjectFile.building(Path(path), project_id) as scratch, cls(scratch) as store:
+        with new_file(Path(path), project_id) as scratch, cls(scratch) as store:
             yield store
             store.file.run("DELETE FROM tombstones")
             store.history.forget(compact)
@@ -142,7 +143,7 @@ class Store:
         check()
         columns, undecided = [], {}
         # Every table, score and export is made from a corpus, and none may show a judge their checks.
-        handed_out = bool(self.file.get_property("annotator"))
+        handed_out = bool(self.file.annotator)
         ids = [item.id for item in items]
         read = AnswerReader(self.file, stored_ids).read_layers([each.id for each in layers], ids)
         for layer in layers:

@@ -29,6 +29,7 @@ from evalstudio.project.acceptability.importing import import_frequencies, impor
 from evalstudio.project.acceptability.lists import first_lists, longest_run, pseudo_random_order
 from evalstudio.project.teamwork.handing_out import hand_out
 from evalstudio.project.teamwork.rounds import withdraw_round
+from evalstudio.store.copies import write_copy
 from evalstudio.store.merge import merge_files
 from evalstudio.store.store import Store
 from evalstudio.store.word_frequencies import get_frequencies
@@ -326,7 +327,7 @@ def test_ratings_of_an_edited_sentence_and_flagged_ones_do_not_count(store, tabl
 
 def test_slor_by_hand(store, table, tmp_path):
     import_ratings(store, "agreement", table(SURVEY))
-    store.file.write_copy(tmp_path / "copy.evalstudio")
+    write_copy(store.file, tmp_path / "copy.evalstudio")
     with Store(tmp_path / "copy.evalstudio") as copy:
         import_frequencies(
             copy, "agreement", table("word,count\nthe,6\nThe,2\ndogs,4\nsleep,3\nof,1\n", "words.csv")

@@ -14,6 +14,7 @@ from evalstudio.core.items import Item
 from evalstudio.project.teamwork.handing_out import hand_out
 from evalstudio.project.teamwork.merging import merge
 from evalstudio.store import answer_reading, schema
+from evalstudio.store.copies import write_copy
 from evalstudio.store.long_steps import LongStep
 from evalstudio.store.store import Store
 
@@ -122,7 +123,7 @@ def test_a_merge_in_which_a_later_file_replaces_many_rows_is_undone_and_redone(s
     first, second = hand_out(store, "ada", tmp_path / "1.evalstudio").path, tmp_path / "2.evalstudio"
     with Store(first) as copy:
         copy.answers.put_many("d", "ada", marked(ids))
-        copy.file.write_copy(second)
+        write_copy(copy.file, second)
     with Store(second) as copy:
         copy.answers.put_many("d", "ada", marked(ids[50:], "B"))
     before = content(store)

@@ -13,7 +13,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.items import Item
-from evalstudio.store.file import ProjectFile
+from evalstudio.store.copies import recover
 from tests.store.strategies import content
 
 PAGE = 4096
@@ -78,7 +78,7 @@ def test_the_refusal_names_the_newest_backup(cli, tmp_path):
 def test_what_is_left_can_be_recovered(tmp_path):
     with filled(tmp_path / "p.evalstudio", 2000) as project:
         torn, whole = torn_copy(project, tmp_path / "copy.evalstudio"), project.answers("d", "ana")
-    ProjectFile.recover(torn, tmp_path / "new.evalstudio")
+    recover(torn, tmp_path / "new.evalstudio")
     with Project(tmp_path / "new.evalstudio") as recovered:
         first, *others = recovered.store.items.ids("d")
         assert recovered.answers("d", "ana", others) == {item: whole[item] for item in whole if item != first}
@@ -90,7 +90,7 @@ def test_recovery_says_which_tables_lost_rows(tmp_path):
         data = project.path.read_bytes()
     start = data.index(b"1000 xxx") // PAGE * PAGE
     project.path.write_bytes(data[:start] + bytes(PAGE) + data[start + PAGE :])
-    assert ProjectFile.recover(project.path, tmp_path / "new.evalstudio") == [
+    assert recover(project.path, tmp_path / "new.evalstudio") == [
         "answers",
         "items",
         "spans",
@@ -139,7 +139,7 @@ def test_a_renamed_file_lists_its_backups_but_not_a_hand_outs(tmp_path):
         with Project(project.hand_out("ben", tmp_path / "ben.evalstudio").path) as handout:
             handout.back_up()
     with Project(shutil.move(project.path, tmp_path / "final.evalstudio")) as renamed:
-        assert renamed.store.file.backup_due()
+        assert renamed.store.file.backups.is_due()
         (backup,) = renamed.backups()
         renamed.restore(backup)
         assert content(renamed) == old

@@ -227,11 +227,11 @@ def test_kept_counts_are_shared_and_are_no_change(path):
 
 def test_restoring_a_backup_keeps_what_it_replaces(path):
     with evalstudio.open(path) as project:
-        assert project.store.file.backup_due()
+        assert project.store.file.backups.is_due()
         project.back_up()
         old = content(project)
         project.add_items("d", [Item("later")])
-        assert not project.store.file.backup_due()
+        assert not project.store.file.backups.is_due()
         new = content(project)
         project.restore(project.backups()[0])
         assert content(project) == old

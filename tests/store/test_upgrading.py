@@ -15,8 +15,8 @@ import evalstudio
 from evalstudio import InputError, Project, ProjectError, SaveError
 from evalstudio.core.errors import OverwriteError
 from evalstudio.store import backups, file
+from evalstudio.store.copies import recover
 from evalstudio.store.damage import DamagedError
-from evalstudio.store.file import ProjectFile
 from tests.released import format_1, format_1_adjudicated, format_1_judged
 
 PAGE = 4096
@@ -136,7 +136,7 @@ def test_damage_to_a_large_file_is_noticed_before_it_is_upgraded(old, tmp_path):
     with pytest.raises(DamagedError):
         evalstudio.open(old)
     assert old.read_bytes() == data
-    assert ProjectFile.recover(old, tmp_path / "new.evalstudio") == ["trials"]
+    assert recover(old, tmp_path / "new.evalstudio") == ["trials"]
     with evalstudio.open(tmp_path / "new.evalstudio") as project:
         assert format_1.layers_in(project, "ner") == format_1.CONTENT["ner"].layers
 
@@ -153,7 +153,7 @@ def test_what_is_left_can_be_recovered_whichever_table_is_lost(source, tmp_path)
         with pytest.raises(DamagedError):
             evalstudio.open(damaged)
         with suppress(ProjectError):
-            ProjectFile.recover(damaged, tmp_path / table)
+            recover(damaged, tmp_path / table)
             with evalstudio.open(tmp_path / table) as project:
                 assert all(project.corpus(dataset.name).items for dataset in project.datasets())
                 project.conflicts()

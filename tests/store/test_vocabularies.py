@@ -7,7 +7,7 @@ from evalstudio.core.errors import InputError, Question
 from evalstudio.core.items import Item
 from evalstudio.core.vocabularies import VocabularyEntry
 from evalstudio.project.project import Project
-from evalstudio.store.file import ProjectFile
+from evalstudio.store.copies import recover
 
 PLACES = """id,name,aliases,description
 Q1384,New York,NY,State
@@ -99,7 +99,7 @@ def test_a_hand_out_carries_only_the_vocabularies_that_it_uses(project, tmp_path
 
 
 def test_recovery_keeps_a_vocabulary(project, tmp_path):
-    assert ProjectFile.recover(project.path, tmp_path / "r.evalstudio") == []
+    assert recover(project.path, tmp_path / "r.evalstudio") == []
     with Project(tmp_path / "r.evalstudio") as copy:
         assert ids(copy, "apple") == ["Q60"]
 

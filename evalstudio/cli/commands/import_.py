@@ -68,8 +68,8 @@ def command(
         plan = plan_import(store, sources, task=task, dataset=dataset, scheme=scheme, progress=progress)
         notes = []
         if not dry_run:
-            if store and store.file.backup_due():
-                store.file.back_up("before importing")
+            if store and store.file.backups.is_due():
+                store.file.backups.make("before importing")
             store = store or stack.enter_context(Store.building(project, compact=False))
             notes = apply_import(store, plan, progress)
     tell([*map(str, plan.files), *plan.notes, *notes])

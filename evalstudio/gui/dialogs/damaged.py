@@ -9,6 +9,7 @@ from evalstudio.gui import alerts, files
 from evalstudio.gui.dialogs.projects import backup_table
 from evalstudio.gui.dialogs.saving import choose_new_project
 from evalstudio.gui.widgets import Dialog, Text, button
+from evalstudio.store.copies import recover, write_copy
 from evalstudio.store.damage import DamagedError
 from evalstudio.store.file import ProjectFile
 
@@ -34,7 +35,7 @@ class DamagedDialog(Dialog):
         if place is None or not (target := self._choose("restored")):
             return False
         with ProjectFile(self._error.backups[place].path, upgrade=False) as backup:
-            backup.write_copy(target)
+            write_copy(backup, target)
         self.rescued.emit(target)
         return True
 
@@ -42,7 +43,7 @@ class DamagedDialog(Dialog):
         with self.showing_errors():
             if not (target := self._choose("recovered")):
                 return
-            gaps = ProjectFile.recover(self._error.path, target)
+            gaps = recover(self._error.path, target)
             self.done(self.DialogCode.Accepted)
             self.rescued.emit(target)
             text = "The last edits may be missing, or only half there, so look them over. Undo starts afresh."

@@ -55,7 +55,7 @@ class SaveMonitor(QObject):
     def back_up(self) -> None:
         project = self._session.project
         with suppress(EvalStudioError):
-            if not (self._backup and self._backup.running) and project.store.file.backup_due():
+            if not (self._backup and self._backup.running) and project.store.file.backups.is_due():
                 self._backup = jobs.start(self, work.on_store, project.path, work.back_up)
                 self._backup.failed.connect(self._not_backed_up)
 
@@ -67,7 +67,7 @@ class SaveMonitor(QObject):
         self._banner.say("")
         project, window = self._session.project, self._session.window
         with suppress(EvalStudioError):
-            if not project.store.file.backup_due():
+            if not project.store.file.backups.is_due():
                 return
             if window.isVisible() and project.path.stat().st_size > _QUICK_BACKUP:
                 jobs.start(window, work.on_store, project.path, work.back_up)

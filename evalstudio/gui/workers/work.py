@@ -7,6 +7,7 @@ from typing import Any
 
 from evalstudio.gui.workers.process import Context
 from evalstudio.store.backups import Backup
+from evalstudio.store.copies import write_copy
 from evalstudio.store.store import Store
 
 
@@ -40,11 +41,11 @@ def install_models(context: Context) -> None:
 
 
 def back_up(store: Store) -> None:
-    store.file.back_up()
+    store.file.backups.make()
 
 
 def save_copy(store: Store, target: Path) -> None:
-    store.file.write_copy(target)
+    write_copy(store.file, target)
 
 
 def restore(store: Store, backup: Backup) -> None:

@@ -13,7 +13,7 @@ def accepting_layer(store: Store, dataset: str) -> str:
     layers = store.layers.all(dataset)
     golds = [layer.name for layer in layers if layer.role is Role.GOLD]
     free = "gold" if all(layer.name != "gold" for layer in layers) else "accepted answers"
-    return store.file.get_property("annotator") or next(iter(golds), free)
+    return store.file.annotator or next(iter(golds), free)
 
 
 def set_accepted(store: Store, dataset: str, item_id: int, texts: str | Iterable[str]) -> None:
@@ -24,9 +24,7 @@ def set_accepted(store: Store, dataset: str, item_id: int, texts: str | Iterable
         old = store.answers.get(dataset, name, item_id)
         if accepted == old.texts:
             return
-        if not store.file.get_property("annotator") and all(
-            layer.name != name for layer in store.layers.all(dataset)
-        ):
+        if not store.file.annotator and all(layer.name != name for layer in store.layers.all(dataset)):
             store.layers.add(dataset, Layer(name, Role.GOLD))
         status = Status.DONE if accepted or old.judgments else Status.NOT_STARTED
         store.answers.put(dataset, name, item_id, replace(old, status=status, texts=accepted))

@@ -23,7 +23,6 @@ from evalstudio.project.paths import Location
 from evalstudio.project.scores.selection import listed
 from evalstudio.project.teamwork.dealing import WorkUnit, deal
 from evalstudio.project.teamwork.handing_out import Handout, check_distinct, hand_out_planned
-from evalstudio.store.handout import ANNOTATOR
 from evalstudio.store.shares import HandoutOptions
 from evalstudio.store.store import Store
 from evalstudio.tasks.stopping import (
@@ -42,7 +41,7 @@ def start_campaign(
     store: Store, setup: CampaignSetup, folder: Location | None = None, progress: Progress = silent
 ) -> list[Handout]:
     """One undo step. Without a folder for hand-outs, the judges work in the project's own file."""
-    if owner := store.file.get_property(ANNOTATOR):
+    if owner := store.file.annotator:
         raise ProjectError(f"{store.path.name} is a hand-out, for {owner}. Plan in the project.")
     plan, dataset = forecast(store, setup).plan, setup.dataset
     with store.step("Start a campaign"):

@@ -102,7 +102,7 @@ def hit_nouns(scheme: Scheme, item_noun: str) -> Nouns:
 
 def usual_layer(store: Store, dataset: str, preferred: str = "") -> str:
     """The first that has answers of: the preferred, the gold, the user's own, others', and systems'."""
-    own = store.file.get_property("annotator") or user_name()
+    own = store.file.annotator or user_name()
     layers = sorted(
         store.layers.all(dataset),
         key=lambda layer: (

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from evalstudio.annotations.answers import Status
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
-from evalstudio.store.handout import ANNOTATOR
 from evalstudio.store.store import Store
 
 REFERENCE = "reference"
@@ -22,7 +21,7 @@ def reference_texts(store: Store, dataset: str, items: Sequence[Item]) -> dict[i
 
 
 def has_references(store: Store, dataset: str) -> bool:
-    if store.file.get_property(ANNOTATOR):
+    if store.file.annotator:
         return any(item.parts_of(REFERENCE) for item in store.items.all(dataset))
     golds = (layer.name for layer in store.layers.all(dataset) if layer.role is Role.GOLD)
     counts = (store.answers.status_counts(dataset, gold) for gold in golds)

@@ -266,7 +266,7 @@ def _items_of(given: Round, person: str) -> list[int]:
 
 
 def _check(store: Store, rounds: Mapping[str, Round], paths: Mapping[str, Path]) -> None:
-    if owner := store.file.get_property(handout.ANNOTATOR):
+    if owner := store.file.annotator:
         raise ProjectError(f"{store.path.name} is itself a hand-out, for {owner}. Hand out from the project.")
     for person, path in paths.items():
         if not person:

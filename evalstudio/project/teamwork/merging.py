@@ -37,7 +37,7 @@ def merge(
         check_origin(store, path)
     if not preview:
         progress(0, len(paths), "Backing up")
-        store.file.back_up("before merging")
+        store.file.backups.make("before merging")
     unwanted = [leave_out] if isinstance(leave_out, str) else list(leave_out)
     report = merge_files(store, paths, preview=preview, leave_out=unwanted, progress=progress)
     met = {entry.name for entry in report.removed_entries}

@@ -126,7 +126,7 @@ def test_a_large_dataset_is_searched_in_another_process(open_window, small_proje
 
 def test_a_copy_is_saved_by_another_process(open_window, small_project, pick, tmp_path, monkeypatch):
     window = open_window(small_project)
-    monkeypatch.setattr(ProjectFile, "write_copy", None)
+    monkeypatch.setattr(ProjectFile, "copy_into", None)
     press("Return")
     pick(tmp_path / "copy.evalstudio")
     press("Ctrl+Shift+S")

@@ -60,7 +60,7 @@ def test_a_hand_out_holds_the_share_and_the_scheme_and_nothing_else(project, tmp
         )
         assert copy.dataset("news").guidelines == "Mark whole names."
         assert copy.dataset("news").settings == {"suggestions": "no"}
-        assert (copy.store.file.get_property("annotator"), copy.undo()) == ("ana", None)
+        assert (copy.store.file.annotator, copy.undo()) == ("ana", None)
 
 
 def test_a_second_hand_out_continues_the_first(project, tmp_path):

@@ -18,6 +18,7 @@ from evalstudio.project.project import Project
 from evalstudio.project.teamwork.choosing import choose_version, conflicts
 from evalstudio.project.teamwork.handing_out import hand_out
 from evalstudio.project.teamwork.merging import merge
+from evalstudio.store.backups import Backups
 from evalstudio.store.file import ProjectFile
 from tests.team import TEXTS, ids, news
 
@@ -76,7 +77,7 @@ class Team:
     def edit(self, file, person, item, label, done):
         file %= len(self.files)
         project = self.files[file]
-        key = (project.store.file.get_property("annotator") or person, self.items[item])
+        key = (project.store.file.annotator or person, self.items[item])
         if key[1] in ids(project):
             name = self.label(project, label).name
             answer = Answer(Status.DONE if done else Status.FLAGGED, spans=(Span(0, 3, name),))
@@ -99,7 +100,7 @@ class Team:
 
     def pass_on(self, source, target):
         source, target = source % len(self.files), target % len(self.files)
-        if source != target and not self.files[target].store.file.get_property("annotator"):
+        if source != target and not self.files[target].store.file.annotator:
             merge(self.files[target].store, self.files[source].path)
             for key, found in self.held[source].items():
                 self.held[target][key] = self.latest(self.held[target][key] | found)
@@ -166,7 +167,7 @@ def no_waiting(monkeypatch):
         store.sql.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
     monkeypatch.setattr(ProjectFile, "_connect", connect_unflushed)
-    monkeypatch.setattr(ProjectFile, "back_up", lambda *_: None)
+    monkeypatch.setattr(Backups, "make", lambda *_: None)
 
 
 @pytest.mark.usefixtures("no_waiting")
