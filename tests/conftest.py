@@ -76,6 +76,12 @@ def own_metrics(monkeypatch):
     monkeypatch.setattr("evalstudio.metrics.goodness._registered", {})
 
 
+@pytest.fixture(autouse=True)
+def named_options(monkeypatch):
+    """A window that one test opens must not take the options out of the next test's messages."""
+    monkeypatch.setattr("evalstudio.core.flags._in_window", False)
+
+
 @pytest.fixture
 def cli():
     """Run a command as a user would. Any exit code but the expected one fails the test."""

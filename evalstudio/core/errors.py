@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+from evalstudio.core.flags import flag, outside_window
+
 _KEYWORDS = (
     *("role", "layer", "format", "encoding", "offsets", "header", "sheet", "naming"),
     *("split", "split-language", "split_language", "better", "metric-name", "segments"),
@@ -82,7 +84,8 @@ class Question(InputError):
         ways = [f"{r.keyword if in_python and not r.file else r.flag} ({r.title})" for r in shown]
         ways += ["and so on"] * (len(replies) > _REPLIES_SHOWN)
         remedy = f"Add {' or '.join(ways)}." if len(ways) < 3 else "\n  ".join(["Add one of:", *ways])
-        super().__init__(cause, file, line, remedy)
+        choices = "; ".join(reply.label or reply.title for reply in shown)
+        super().__init__(cause, file, line, outside_window(remedy, f"Choose from: {choices}."))
         self.args = (cause, file, line, replies, in_python)
         self.replies = tuple(replies)
 
@@ -93,7 +96,7 @@ class OverwriteError(InputError):
     def __init__(
         self, cause: str, file: str | PathLike[str] = "", line: int | None = None, remedy: str = ""
     ) -> None:
-        usual = "Choose another name, or replace it (--overwrite; in Python, overwrite=True)."
+        usual = f"Choose another name, or replace it{flag('--overwrite; in Python, overwrite=True')}."
         super().__init__(cause, file, line, remedy or usual)
 
 

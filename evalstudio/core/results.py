@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from evalstudio.core.flags import flag
 from evalstudio.core.scores import Metric, Score, score_table
 from evalstudio.core.tables import Cell, Table
 
 DASH = "–"
 """Stands for an undefined value."""
 FEW_DOCUMENTS = 5
-FEW_DOCUMENTS_NOTE = (
-    f"Intervals are wide with fewer than {FEW_DOCUMENTS} documents. "
-    "To describe only these documents, resample by item (--unit item)."
-)
 ONE_ITEM_NOTE = "A single item gives no intervals or tests."
 
 
@@ -34,7 +31,7 @@ def joined(parts: Iterable[Results]) -> Results:
     """Several results as one. The note on intervals is given once, after the other notes."""
     parts = list(parts)
     notes = [note for part in parts for note in part.notes]
-    on_intervals = [note for note in notes if note.endswith((FEW_DOCUMENTS_NOTE, ONE_ITEM_NOTE))]
+    on_intervals = [note for note in notes if note.endswith((_few_documents_note(), ONE_ITEM_NOTE))]
     return Results(
         [row for part in parts for row in part.rows],
         [note for note in notes if note not in on_intervals] + on_intervals[:1],
@@ -73,7 +70,7 @@ def interval_notes(documents: int, items: int | None = None) -> list[str]:
     """A warning if intervals are missing or wide. `documents` is how many are resampled; 0 if items are."""
     if items == 1:
         return [ONE_ITEM_NOTE]
-    return [FEW_DOCUMENTS_NOTE] if 0 < documents < FEW_DOCUMENTS else []
+    return [_few_documents_note()] if 0 < documents < FEW_DOCUMENTS else []
 
 
 def counted_in(items: int, noun: str, documents: int) -> str:
@@ -95,3 +92,10 @@ def p_cell(cell: Cell) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 sentence`, `1,287 sentences`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _few_documents_note() -> str:
+    return (
+        f"Intervals are wide with fewer than {FEW_DOCUMENTS} documents. "
+        f"To describe only these documents, resample by item{flag('--unit item')}."
+    )

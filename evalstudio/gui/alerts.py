@@ -12,7 +12,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QDesktopSer
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QWidget
 
 from evalstudio.gui import theme
-from evalstudio.gui.widgets import Dialog, Remark, Text, button, row
+from evalstudio.gui.widgets import Dialog, Text, button, row
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.project.user import home
 
@@ -21,7 +21,7 @@ _ABOVE_BARS = 108
 """Pixels. A notice clears the two bars at the foot of a pane, which hold its hint and its buttons."""
 
 
-class Notice(Remark):
+class Notice(Text):
     """A sentence that floats near the foot of the window for a few seconds."""
 
     def __init__(self, window: QWidget) -> None:
@@ -74,7 +74,7 @@ class Banner(QFrame):
 class Message(Dialog):
     def __init__(self, parent: QWidget | None, title: str, text: str) -> None:
         super().__init__(parent, title)
-        self.text = Remark(text[:3000], wrap=True, selectable=True)
+        self.text = Text(text[:3000], wrap=True, selectable=True)
         self.body.addWidget(self.text)
         self.cancel.setDefault(True)
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from evalstudio.annotations.code.problems import SCOPE, SETUP, TEST
 from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.flags import outside_window
 from evalstudio.core.items import Item, Part
 
 _SYSTEM = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share/zoneinfo", "/bin", "/lib", "/lib64")
@@ -30,7 +31,6 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
 }
-_INSTEAD = "Or import results obtained elsewhere. To run trusted code unprotected, pass --no-sandbox."
 
 
 class NoSandbox(EvalStudioError):
@@ -65,7 +65,7 @@ class Sandbox:
         if limits.sandboxed and not bubblewrap:
             raise NoSandbox(
                 "No code was run: the sandbox needs bubblewrap, on Linux. Install the package bubblewrap. "
-                + _INSTEAD
+                + _instead()
             )
         python, libraries, self._packages = _python()
         # Root needs no user namespace, and gives up its rights inside instead.
@@ -81,7 +81,7 @@ class Sandbox:
         probe = Item("", parts=(Part(TEST, "import sys; assert 0, '%d.%d' % sys.version_info[:2]"),))
         message = self._run(probe, "", 0, Limits(30, sandboxed=limits.sandboxed))[0].message
         if not message.startswith("AssertionError: "):
-            raise NoSandbox(f"No code was run: the sandbox did not start. {message} {_INSTEAD}")
+            raise NoSandbox(f"No code was run: the sandbox did not start. {message} {_instead()}")
         self.signature = (
             f"python:{message.split()[-1]}|timeout:{limits.seconds:g}|memory:{limits.memory}"
             f"|sandbox:{'yes' if limits.sandboxed else 'no'}"
@@ -187,3 +187,8 @@ def _bubblewrap_command(bubblewrap: str, root: bool, python: list[str]) -> list[
             command += ["--ro-bind", path, path]
     command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
     return [*command, "--setenv", "HOME", "/tmp", "--setenv", "TMPDIR", "/tmp"]
+
+
+def _instead() -> str:
+    unprotected = outside_window(" To run trusted code unprotected, pass --no-sandbox.")
+    return f"Or import results obtained elsewhere.{unprotected}"

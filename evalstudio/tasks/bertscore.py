@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress
 from evalstudio.core.text.languages import language_code
 from evalstudio.core.token_vectors import Encode
@@ -111,7 +112,7 @@ def layer_for(name: str, chosen: str) -> int:
     like = f" For a copy of {short}, it is {BEST_LAYERS[_FULL_NAMES[short]]}." if short in _FULL_NAMES else ""
     raise InputError(
         f"The best layer of {name} for BERTScore is not known",
-        remedy=f"Choose a layer (--bertscore-layer), and report it with the scores.{like}",
+        remedy=f"Choose a layer{flag('--bertscore-layer')}, and report it with the scores.{like}",
     )
 
 
@@ -167,6 +168,6 @@ def bertscore_warnings(scoring: ScoringInput) -> list[str]:
     if not is_asked(scoring) or scoring.settings[MODEL.name] or scoring.settings.get("lang"):
         return []
     return [
-        "No target language is set (--lang), so BERTScore used its multilingual model. "
+        f"No target language is set{flag('--lang')}, so BERTScore used its multilingual model. "
         "English, Chinese and Turkish have models of their own."
     ]

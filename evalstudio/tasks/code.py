@@ -19,6 +19,7 @@ from evalstudio.annotations.texts import TEXTS
 from evalstudio.annotations.trials import TRIALS, Result, Trial
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
@@ -90,7 +91,8 @@ class Code(Task):
             ):
                 notes.append(
                     f"{system.layer.name} has Markdown fences, and was run with {EXTRACT} set to {used}. For "
-                    f"{wanted}, keep that in the dataset's settings, and run the tests again (--again)."
+                    f"{wanted}, keep that in the dataset's settings, "
+                    f"and run the tests again{flag('--again')}."
                 )
         return notes
 

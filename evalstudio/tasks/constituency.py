@@ -8,6 +8,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.trees import NO_PARSE, TRACE, TREES, ParseTree, tree_of
 from evalstudio.core.datasets import Settings
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.scores import Finding
 from evalstudio.core.tables import Cell, Table
@@ -151,8 +152,8 @@ class Constituency(Task):
             return []
         return [
             f"The bracket around each tree ({', '.join(root or 'with no label' for root in roots)}) counts, "
-            "as in EVALB, since the parameters do not delete it. Published scores usually leave it out "
-            "(--skip-root).",
+            "as in EVALB, since the parameters do not delete it. Published scores usually "
+            f"leave it out{flag('--skip-root')}.",
             *(
                 f"{name}: Its root is not written as the gold's is, and counts as an error in each such tree."
                 for name in _with_other_roots(scoring, rules)

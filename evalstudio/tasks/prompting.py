@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.runners.prompts import AUTOMATIC, Decoding, Example, Prompt, question_of
@@ -54,7 +55,7 @@ def prompt_of(
         raise InputError(f"A prompt cannot be sent as {settings['send_as']!r}", remedy="Give chat or plain.")
     source, shots = settings.get("examples", ""), _whole(settings, "shots", 0)
     if source and not shots:
-        raise InputError(f"No examples are taken from {source}", remedy="Say how many (--shots 5).")
+        raise InputError(f"No examples are taken from {source}", remedy=f"Say how many{flag('--shots 5')}.")
     chosen: dict[str, Example] = {}
     for example in examples if shots else ():
         if example.item.text.strip() and example.answer.strip():

@@ -11,6 +11,7 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Score, defined
 from evalstudio.metrics.human.allocation import Goal
@@ -39,10 +40,6 @@ LANGUAGES = "languages"
 """The metadata that names an item's language pair, where a file holds several."""
 
 _SEQUENTIAL_NOTE = "The analysis is sequential: a higher score is a real lead only if the pair is decided."
-_UNPLANNED_NOTE = (
-    "Once the judging is over, at the size that you intended, say so under “When to stop” (--analysis fixed) "
-    "to get p-values."
-)
 _REOPENED_NOTE = "The judging has had its end. With more judgments, p-values would no longer be valid."
 _STEERED_NOTE = (
     "Judgments go to the open pairs, so the scores allow for who met whom. A lead is real only if decided."
@@ -109,7 +106,7 @@ def rank_corpus(
     if analysis.sequential:
         notes.append(_STEERED_NOTE if analysis.goal else _SEQUENTIAL_NOTE)
         if not (analysis.goal or corpus.campaign):
-            notes.append(_REOPENED_NOTE if corpus.settings.get(FINAL_SIZE) else _UNPLANNED_NOTE)
+            notes.append(_REOPENED_NOTE if corpus.settings.get(FINAL_SIZE) else _unplanned_note())
     else:
         notes += interval_notes(next(iter(slices[ALL].values())).units.documents)
     return Ranking(judged, slices, Results(rows, notes, metrics, verdicts), analysis)
@@ -285,3 +282,10 @@ def _notes(judged: CorpusJudgments, by_metric: Mapping[str, SystemScores]) -> li
     if any(each.standardisation for each in judged.ratings.values()):
         notes.append("Ratings are standardised: they are as the average judge would have given them.")
     return notes + doubt_notes(judged)
+
+
+def _unplanned_note() -> str:
+    return (
+        "Once the judging is over, at the size that you intended, say so under "
+        f"“When to stop”{flag('--analysis fixed')} to get p-values."
+    )

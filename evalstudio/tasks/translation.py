@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
@@ -175,7 +176,7 @@ class Translation(WritingTask):
         if script in UNSPACED_SCRIPTS and tokenizer in ("13a", "intl"):
             warnings.append(
                 f"The references are written without spaces between words, so the tokenizer {tokenizer} "
-                "takes whole phrases for words. Set it to auto (--tokenize)."
+                f"takes whole phrases for words. Set it to auto{flag('--tokenize')}."
             )
         elif tokenizer == BY_SCRIPT:
             warnings.append("The references mix scripts, so each segment has the tokenizer of its own.")
@@ -189,12 +190,12 @@ class Translation(WritingTask):
         if changed and scoring.settings[UNICODE.name] == AS_GIVEN:
             warnings.append(
                 f"Not in Unicode's form NFC, and scored so, as by WMT: {counted(changed, 'text')}. "
-                "For accents to match in any form, set the Unicode form to NFC (--unicode)."
+                f"For accents to match in any form, set the Unicode form to NFC{flag('--unicode')}."
             )
         elif changed:
             warnings.append(
                 f"Put in Unicode's form NFC for scoring: {counted(changed, 'text')}. "
-                "For sacrebleu's figures, set the Unicode form to none (--unicode)."
+                f"For sacrebleu's figures, set the Unicode form to none{flag('--unicode')}."
             )
         for system in scoring.systems:
             texts = [answer.text for answer in system.answers if answer.texts]

@@ -4,52 +4,79 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 import evalstudio
-from evalstudio.core.errors import InputError
-from evalstudio.core.figures import Paragraph
-from evalstudio.core.results import FEW_DOCUMENTS_NOTE
+from evalstudio.core.datasets import Dataset, Layer, Role
+from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.core.items import Item
 from evalstudio.formats.files.source import Source
+from evalstudio.gui import jobs
 from evalstudio.gui.alerts import Message
 from evalstudio.gui.dialogs.file_list import FileList
-from evalstudio.gui.plots.blocks import Blocks
-from evalstudio.gui.widgets import EmptyState, Text
-from evalstudio.gui.workers.flags import without_flags
 from evalstudio.gui.workers.preview import FilePreview
+from evalstudio.gui.workers.work import on_store
+from evalstudio.project.exports.exporting import export
 from evalstudio.project.imports.importing import plan_import
 from evalstudio.project.imports.recognising import readable_formats
 from evalstudio.tasks import get_task
+from tests.gui.driving import wait_until
+from tests.projects import building
 
-KEPT = {"--no-log-samples", "--log_samples", "--to_json", "--model", "--no-sandbox"}
-"""Those of other programs, and one for which the window has no control."""
+OF_OTHER_PROGRAMS = {"--no-log-samples", "--log_samples", "--to_json", "--model"}
+NAME = "llama (--shots 5)"
 
 
-def sentences(file):
-    """A module's strings of several words, docstrings aside."""
+def window_sentences(file):
+    """A module's strings, but for docstrings and those that only the command line shows."""
     nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
     skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
     for node in nodes:
-        if isinstance(node, ast.JoinedStr):
-            skipped.update(node.values)
-            yield "".join(part.value if isinstance(part, ast.Constant) else "X" for part in node.values)
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("flag", "outside_window"):
+            skipped.update(ast.walk(node.args[0]))
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in skipped:
             yield node.value
 
 
-def test_every_message_names_its_option_in_the_way_that_the_window_removes():
+def modules():
     root = Path(evalstudio.__file__).parent
-    files = [file for file in root.rglob("*.py") if not file.is_relative_to(root / "cli")]
-    texts = [without_flags(text) for file in files for text in sentences(file)]
-    assert [t for t in texts if set(re.findall(r"(?<=[ (])--[a-z][\w-]+", t)) - KEPT] == []
+    return [file for file in root.rglob("*.py") if not file.is_relative_to(root / "cli")]
 
 
-def test_notes_and_errors_lose_their_options_and_users_texts_do_not(open_window, small_project):
-    error = str(InputError("It has no gold", remedy="Name its file (--gold)."))
-    message, empty = Message(None, "", error), EmptyState("plus", "", error)
-    blocks = Blocks(open_window(small_project).session, "Notes")
-    blocks.show_blocks([Paragraph(FEW_DOCUMENTS_NOTE)])
-    assert message.text.text() == empty.hint.text() == "It has no gold. Name its file."
-    assert blocks.widgets[0].text().endswith("resample by item.")
-    assert Text("Run it (--gold).").text() == "Run it (--gold)."
+def test_every_message_keeps_its_option_apart_from_its_words():
+    texts = [text for file in modules() for text in window_sentences(file)]
+    assert [t for t in texts if set(re.findall(r"(?<=[ (])--[a-z][\w-]+", t)) - OF_OTHER_PROGRAMS] == []
+
+
+def test_no_constant_settles_its_option_before_the_window_starts():
+    for file in modules():
+        for statement in ast.parse(file.read_text(encoding="utf-8")).body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign):
+                assert not re.search(r"\b(flag|outside_window)\(", ast.unparse(statement)), file
+
+
+def test_an_error_loses_its_option_in_the_window_and_a_users_name_stays_whole(open_window, tmp_path):
+    path, target = tmp_path / "p.evalstudio", tmp_path / "out.conll"
+    with building(path) as project:
+        project.add_dataset(Dataset("d", "ner"))
+        project.add_items("d", [Item("Ada sleeps.", "1")])
+        for name in ("Ann", NAME):
+            project.add_layer("d", Layer(name, Role.ANNOTATOR))
+        with pytest.raises(InputError, match=re.escape(f"{NAME} (--layer).")):
+            export(project.store, "d", target)
+    window, errors = open_window(path), []
+    jobs.start(window, on_store, path, export, "d", target).failed.connect(errors.append)
+    wait_until(lambda: errors)
+    with pytest.raises(InputError) as here:
+        export(window.session.store, "d", target)
+    for error in (errors[0], here.value):
+        assert Message(None, "", str(error)).text.text().endswith(f"{NAME}.")
+
+
+def test_a_question_lists_its_replies_in_words_in_the_window(open_window):
+    open_window()
+    replies = [Reply("Gold", "role", "gold"), Reply("A system's", "role", "system")]
+    assert str(Question("Whose is it?", "", None, replies)) == "Whose is it? Choose from: Gold; A system's."
 
 
 def test_an_import_names_a_format_by_its_title(qtbot, tmp_path):

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.portable_names import is_device_name
 from evalstudio.core.printed_tables import PrintedTable
 from evalstudio.core.results import counted
@@ -58,7 +59,8 @@ class _Remarks:
         if self.guarded:
             notes.append(
                 f"An apostrophe keeps a spreadsheet from running {counted(self.guarded, 'text')}, such as "
-                f"“{self.example[:30].strip()}”. For R or Python, have them left as they are (--verbatim)."
+                f"“{self.example[:30].strip()}”. For R or Python, "
+                f"have them left as they are{flag('--verbatim')}."
             )
         if self.long:
             what = f"Cells of {', '.join(dict.fromkeys(self.long))} with over {_WORKBOOK_CELL:,} characters"

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from evalstudio.annotations.team.ratings import Rating, RatingTable, Scale
 from evalstudio.core.errors import InputError, Reply
+from evalstudio.core.flags import flag
 from evalstudio.formats.files.columns import METADATA, plain_name, split_names
 from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
@@ -164,7 +165,10 @@ def _values(cells: Sequence[_Cell], scale: Scale, missing: str) -> Mapping[_Cell
     if not (faults or steps):
         return numbers
     if faults and len(faults) < sum(value is not None for value in numbers.values()):
-        remedy = "Correct it, or list it among the labels (--scale) or as a missing rating (--missing)."
+        remedy = (
+            f"Correct it, or list it among the labels{flag('--scale')} "
+            f"or as a missing rating{flag('--missing')}."
+        )
         raise InputError(faults[0].cause, faults[0].file, faults[0].line, remedy)
     # `Yes`, `yes` and `yes.` are one label, unless the scale tells them apart.
     spellings = {_folded(step): step for step in steps}

@@ -11,6 +11,7 @@ from evalstudio.annotations.field_edits import value_origins
 from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
 from evalstudio.core.datasets import Field, FieldType, Role, Subject
 from evalstudio.core.errors import Reply
+from evalstudio.core.flags import flag
 from evalstudio.core.text.unicode_forms import NFC, in_form
 from evalstudio.formats.field_columns import cell_values, with_choices
 from evalstudio.formats.files.columns import plain_name
@@ -231,7 +232,9 @@ def _refuse_scores(
     others = {value: lines[old] for old, new in spelt.items() for value in new if value not in known}
     decimals = [value for value in others if _NUMBER.fullmatch(value) and not _WHOLE.fullmatch(value)]
     if known and 2 * len(decimals) > len(others):
-        how = " as numbers (--column numbers=COLUMN)" if evidence.replies else " as a field of numbers"
+        how = (
+            f" as numbers{flag('--column numbers=COLUMN')}" if evidence.replies else " as a field of numbers"
+        )
         raise source.error(
             f"{decimals[0]} is not one of the labels of {field.name}",
             others[decimals[0]],

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import Reply
+from evalstudio.core.flags import flag
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
 
@@ -116,7 +117,7 @@ def check_spelling(source: Source, lines: dict[str, int], known: Sequence[str], 
         if beside := _names_beside(source):
             replies = [Reply(f"{file.name} names them", "label-names", str(file)) for file in beside]
             raise source.ask(f"{cause}. Which file names them?", replies, min(lines.values()))
-        remedy = "Give a file with a label and its name on each line (--label-names FILE)."
+        remedy = f"Give a file with a label and its name on each line{flag('--label-names FILE')}."
         raise source.error(cause, min(lines.values()), remedy)
 
 

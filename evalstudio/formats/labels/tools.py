@@ -11,6 +11,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.field_edits import value_origins
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.core.datasets import Subject
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.records import as_key, as_text
@@ -77,7 +78,7 @@ def _read(source: Source) -> Corpus:
 def _item(source: Source, line: int, record: Mapping[str, Any]) -> Item:
     field, key = source.options.columns.get("text", "text"), as_key(record.get("id"))
     if not isinstance(text := record.get(field, ""), str) or not (text or key):
-        remedy = 'Give it a "text", or say which field holds it (--column text=NAME).'
+        remedy = f'Give it a "text", or say which field holds it{flag("--column text=NAME")}.'
         raise source.error("This record has no text", line, remedy)
     meta = {name: value for name, value in record.items() if name not in (*_NOT_METADATA, field)}
     for name in ("spans", "entities"):

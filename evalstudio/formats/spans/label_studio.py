@@ -14,6 +14,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.kind import new_id
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, FieldType, Role
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import Author
 from evalstudio.formats.files.options import ReadOptions
@@ -63,9 +64,8 @@ def _read(source: Source, chains: bool) -> Corpus:
     for line, task in source.records:
         data = task.get("data") if isinstance(task, dict) else None
         if not isinstance(data, dict) or not (field := _text_field(task, source.options)):
-            remedy = (
-                'Give it "data": {"text": "..."}, or say which field holds the text (--column text=NAME).'
-            )
+            option = flag("--column text=NAME")
+            remedy = f'Give it "data": {{"text": "..."}}, or say which field holds the text{option}.'
             raise source.error("This task has no text", line, remedy)
         meta = {name: as_text(value) for name, value in data.items() if name != field and as_text(value)}
         text = texts.add(Item(data[field], as_key(task.get("id")), meta), line)

@@ -10,6 +10,7 @@ from pathlib import Path
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.formats.documents.elan import is_elan, tier_choices, utterances
 from evalstudio.formats.documents.pdf import is_pdf, pdf_text
@@ -55,7 +56,7 @@ def plain_evidence(source: Source) -> Evidence:
 
 def _new_texts(source: Source) -> MarkedTexts:
     if source.options.role is Role.SYSTEM:
-        remedy = "A system's file needs tags or spans; if it has them, choose its format (--format)."
+        remedy = f"A system's file needs tags or spans; if it has them, choose its format{flag('--format')}."
         raise source.error("Only plain text was found in it, with no answers", remedy=remedy)
     return MarkedTexts(source)
 

@@ -11,6 +11,7 @@ from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Role, Subject
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import StreamedRows, Table
 from evalstudio.formats.collector import UNNAMED, Author
@@ -101,7 +102,7 @@ def read(source: Source) -> Corpus:
     # Tables made by hand often give the whole text under `text`, and the span by its offsets alone.
     column = "text" if not sheet.has("item_text") and any(map(_holds_whole_text, sheet.rows)) else "item_text"
     if not (sheet.has("id") or sheet.has(column)):
-        remedy = "Add a column of the items' ids or texts, or choose one (--column id=HEADER)."
+        remedy = f"Add a column of the items' ids or texts, or choose one{flag('--column id=HEADER')}."
         raise source.error("Nothing says which text each span belongs to", remedy=remedy)
     _find_probabilities(sheet)
     texts, cells = MarkedTexts(source), FieldCellReader(sheet, Subject.SPAN)

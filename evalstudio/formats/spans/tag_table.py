@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.core.flags import flag
 from evalstudio.core.results import counted
 from evalstudio.formats.files.columns import IGNORE
 from evalstudio.formats.files.shapes import is_table
@@ -90,7 +91,9 @@ def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequ
                 cause = f"This row has {counted(length, 'token')} and {counted(len(tags), 'tag')}"
                 raise row.error(cause, "Give each token one tag, with spaces between the tokens.")
     if not any(lengths):
-        raise sheet.source.error("There are no tokens in it", remedy="Choose their column (--column token=).")
+        raise sheet.source.error(
+            "There are no tokens in it", remedy=f"Choose their column{flag('--column token=')}."
+        )
     row_of = [number for number, length in enumerate(lengths) for _ in range(length)]
     spread = [
         [part for cell in parts[i] for part in cell] if i in (token, *listed) else [column[n] for n in row_of]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import METADATA, plain_name
 from evalstudio.formats.files.names import named_role
@@ -52,7 +53,7 @@ def _table_evidence(source: Source) -> Evidence:
 def refuse_ratings(sheet: Sheet) -> None:
     """Our table of ratings would read as outputs, with the ratings dropped."""
     if {"judge", "protocol", "system"} <= set(sheet.headers):
-        remedy = "Read it as a table of judgments (--format judgments)."
+        remedy = f"Read it as a table of judgments{flag('--format judgments')}."
         raise sheet.source.error("This is an exported table of ratings, not of outputs", remedy=remedy)
 
 

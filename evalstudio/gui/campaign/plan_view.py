@@ -10,7 +10,7 @@ from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.campaign.form import PlanForm
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, Remark, Text, column, row
+from evalstudio.gui.widgets import ActionButton, Text, column, row
 from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.gui.workers.work import on_store
 from evalstudio.project.campaigns.plan_file import load_plan
@@ -30,8 +30,8 @@ class PlanView(QWidget):
         self._pause.timeout.connect(self._work_out)
         self.form = PlanForm(session)
         self.headline = Text("", "strong", wrap=True, selectable=True)
-        self.summary, self.notes = Text(wrap=True, selectable=True), Remark("", "muted", wrap=True)
-        self.problem = Remark("", "error", wrap=True, selectable=True)
+        self.summary, self.notes = Text(wrap=True, selectable=True), Text("", "muted", wrap=True)
+        self.problem = Text("", "error", wrap=True, selectable=True)
         outlook = panel(column(self.headline, self.summary, self.notes, None, spacing=4, margins=12), "card")
         outlook.setMinimumHeight(104)
         buttons = row(

@@ -16,7 +16,6 @@ from evalstudio.gui.widgets import (
     Dialog,
     ElidedText,
     JobProgress,
-    Remark,
     Segmented,
     Text,
     button,
@@ -81,7 +80,7 @@ class ResultsTableDialog(Dialog):
 
         self.shown, self.preview = Segmented("Preview as", _SHOWN), TablePreview()
         self.shown.chosen.connect(self._show)
-        self.notes, self.progress = Remark("", "warning", wrap=True, selectable=True), JobProgress()
+        self.notes, self.progress = Text("", "warning", wrap=True, selectable=True), JobProgress()
         self._notes = VerticalScroll("Notes")
         self._notes.setWidget(self.notes)
         self._notes.setFixedHeight(72)

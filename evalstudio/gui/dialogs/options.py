@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.gui import files
-from evalstudio.gui.widgets import Choice, Remark, column, tooltip
+from evalstudio.gui.widgets import Choice, Text, column, tooltip
 from evalstudio.gui.widgets.text import FieldTitle
 from evalstudio.tasks.glossary import GLOSSARY
 from evalstudio.tasks.task import SWITCH, Option, stored_file
@@ -63,7 +63,7 @@ class FileField(QWidget):
         self.value = ""
         self._option = option
         self.choice = Choice(option.title)
-        self.problem = Remark("", "error", wrap=True)
+        self.problem = Text("", "error", wrap=True)
         self.setLayout(column(self.choice, self.problem, spacing=4))
         self.setFocusProxy(self.choice)
         self.problem.hide()

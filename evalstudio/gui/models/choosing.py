@@ -13,7 +13,6 @@ from evalstudio.gui.models.installing import InstallDialog
 from evalstudio.gui.models.servers import ServerDialog, known_models, known_server
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import Dialog, Text, button, column, row
-from evalstudio.gui.workers.flags import without_flags
 from evalstudio.runners.installing import can_install, how_to_install
 from evalstudio.runners.registry import available_models, runner_of
 from evalstudio.runners.runner import Ability, Model, ModelError, NotDownloaded
@@ -135,7 +134,7 @@ class ModelField(QWidget):
         except InputError as error:
             state = f"{error.cause}." if name else "Type a name on the Hugging Face Hub, or choose a folder."
         except ModelError as error:
-            state = without_flags(str(error))
+            state = str(error)
         if self.server and not self.server.confirmed:
             state = f"Served at {self.server.host}. Nothing is sent until you connect, with Server…."
         if installs := can_install() and not self.server and state == how_to_install():

@@ -13,7 +13,6 @@ from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Text, column
 from evalstudio.gui.widgets.layout import VerticalScroll
-from evalstudio.gui.workers.flags import without_flags
 
 W = TypeVar("W", bound=QWidget)
 
@@ -65,7 +64,7 @@ class Blocks(VerticalScroll):
     def _show(self, block: Block) -> QWidget:
         if isinstance(block, Paragraph):
             text = self._take(Text)
-            text.setText(without_flags(block.text))
+            text.setText(block.text)
             # Contents margins would replace the padding that a warning has from the style sheet.
             text.setIndent(2 if block.kind == "warning" else 12)
             return theme.styled(text, "title" if block.kind == "verdict" else block.kind)

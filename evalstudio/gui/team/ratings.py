@@ -17,7 +17,7 @@ from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.saving import TABLES, choose_output
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
-from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Remark, Text, column, row
+from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
 from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.workers import teamwork
@@ -49,7 +49,7 @@ class RatingsDialog(Dialog):
         self.scale = QLineEdit(placeholderText="1-5, or bad,fair,good")
         self.scale.setAccessibleName("Scale")
         self.scale.setToolTip("The ratings that raters could choose from. Weighted kappa depends on it.")
-        self.notes = Remark("", "muted", wrap=True)
+        self.notes = Text("", "muted", wrap=True)
         self.map, self.scores = Plot(), ListingView()
 
         choices = QWidget()

@@ -11,7 +11,7 @@ from evalstudio.gui.jobs import Worker
 from evalstudio.gui.widgets.buttons import button
 from evalstudio.gui.widgets.form import Form, FormField
 from evalstudio.gui.widgets.layout import column, order_tabs, row
-from evalstudio.gui.widgets.text import Remark, Text
+from evalstudio.gui.widgets.text import Text
 
 
 class Dialog(QDialog):
@@ -26,8 +26,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(460)
-        self.hint = Remark(hint, "muted", wrap=True)
-        self.problem = Remark("", "error", wrap=True, selectable=True)
+        self.hint = Text(hint, "muted", wrap=True)
+        self.problem = Text("", "error", wrap=True, selectable=True)
         self.form = Form()
         self.body = column()
         self.cancel = button("Cancel" if verb else "Close", self.reject)

@@ -18,7 +18,6 @@ from evalstudio.core.text.direction import directed, runs_right_to_left
 from evalstudio.core.text.tokens import has_right_to_left
 from evalstudio.gui import theme
 from evalstudio.gui.widgets.layout import column, row
-from evalstudio.gui.workers.flags import without_flags
 
 _LEADING = Qt.AlignmentFlag.AlignLeading | Qt.AlignmentFlag.AlignVCenter
 
@@ -66,13 +65,6 @@ class Text(QLabel):
         """Show the text, or hide the label if there is none."""
         self.setText(text)
         self.setVisible(bool(text))
-
-
-class Remark(Text):
-    """For the program's notes and errors, which also serve the command line. Never for a user's text."""
-
-    def setText(self, text: str) -> None:
-        super().setText(without_flags(text))
 
 
 class FieldTitle(Text):
@@ -173,7 +165,7 @@ class EmptyState(QWidget):
     def __init__(self, icon: str, title: str, hint: str = "", *buttons: QWidget) -> None:
         super().__init__()
         self.title = Text(title, "title", wrap=True)
-        self.hint = Remark(hint, "muted", wrap=True)
+        self.hint = Text(hint, "muted", wrap=True)
         for label in (self.title, self.hint):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         middle = column(None, Picture(icon, 48), self.title, self.hint, 8, row(None, *buttons, None), None)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from evalstudio.core.changes import Change
 from evalstudio.core.errors import EvalStudioError, SaveError
+from evalstudio.core.flags import write_for_window
 from evalstudio.core.shortages import shortage
 from evalstudio.gui import alerts, files, jobs, theme
 from evalstudio.gui.conditions import offer_what_applies
@@ -52,6 +53,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         # Opening a long document makes tens of thousands of objects, and by default each such burst sets off
         # a full collection.
         gc.set_threshold(50_000)
+        write_for_window()
         theme.apply()
         self.session: Session | None = None
         self.workspace: Workspace | None = None

@@ -19,7 +19,6 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence
 from evalstudio.formats.outside.table import SCORE_KEYS
 from evalstudio.formats.outside.tools import score_format
-from evalstudio.gui.workers.flags import without_flags
 from evalstudio.gui.workers.process import Context
 from evalstudio.project.imports.file_report import FileReport
 from evalstudio.project.imports.folders import expand_folders, files_in, mean_evidence
@@ -116,7 +115,7 @@ def make_preview(
             files = [_file_preview(task, source) for source in (*sources, *scores)]
             question = error if isinstance(error, Question) else None
             file = error.file if isinstance(error, InputError) else ""
-            problem = without_flags(str(error).replace(file, Path(file).name, 1))
+            problem = str(error).replace(file, Path(file).name, 1)
             return Preview(
                 target, files, _first_lines([*sources, *scores], file), problem=problem, question=question
             )
@@ -133,7 +132,7 @@ def make_preview(
             for source, report in zip([*sources, *scores], plan.files, strict=True)
         ],
         _table(plan) if sources else _score_table(plan),
-        [without_flags(note) for note in (*notes, *plan.notes)],
+        [*notes, *plan.notes],
         added=len(plan.corpus.items) - plan.old_items,
         added_elsewhere=sum(len(other.corpus.items) - other.old_items for other in plan.further),
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.core.flags import write_for_window
 from evalstudio.core.shortages import shortage
 from evalstudio.store.history import before_commit
 from evalstudio.store.notices import after_commit
@@ -69,6 +70,7 @@ class Context:
 
 def serve(pipe: Any, control: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    write_for_window()
     cancelled: set[int] = set()
     state: dict[str, Any] = {}
     threading.Thread(target=_receive_cancellations, args=(control, cancelled), daemon=True).start()

@@ -13,6 +13,7 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import SHUFFLED, Layer, Role, Subject
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import TABLE_FORMATS, write_table, write_written
@@ -108,7 +109,9 @@ def _answer_table_notes(
         and any(map(task.answered, other.answers))
     ]
     if absent:
-        notes.append(f"The table lacks the work of {listed(absent)}. Name a layer (--layer) to export it.")
+        notes.append(
+            f"The table lacks the work of {listed(absent)}. Name a layer{flag('--layer')} to export it."
+        )
     answers = list(chain.from_iterable(shown.values()))
     return notes if is_relations else [*notes, *task.unwritten(answers, None), *unwritten_relations(answers)]
 
@@ -249,7 +252,7 @@ def _sole_layer(task: Task, corpus: Corpus, kind: Format | str, path: Path) -> t
     if not (layers := [layer.layer for layer in corpus.layers]):
         return None, []
     if not (usual := usual_layer(task, layers)):
-        remedy = f"Name one of {listed([layer.name for layer in layers])} (--layer)."
+        remedy = f"Name one of {listed([layer.name for layer in layers])}{flag('--layer')}."
         title = kind.title if isinstance(kind, Format) else "A split"
         raise InputError(f"{title} holds one layer, and there is no gold", path, remedy=remedy)
     return usual.name, [f"The file holds the layer {usual.name}."] if len(layers) > 1 else []

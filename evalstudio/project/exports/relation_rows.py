@@ -7,6 +7,7 @@ from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.core.datasets import Subject
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.field_cells import FieldCellWriter
 from evalstudio.formats.spans import relation_table as layout
@@ -74,7 +75,7 @@ def unwritten_relations(answers: Iterable[Answer]) -> list[str]:
     """A note for a file that has no place for relations."""
     count = sum(len(answer.relations) for answer in answers)
     return (
-        [f"Relations left out: {count:,}. They have a table of their own (--table relations)."]
+        [f"Relations left out: {count:,}. They have a table of their own{flag('--table relations')}."]
         if count
         else []
     )

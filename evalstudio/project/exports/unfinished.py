@@ -8,11 +8,14 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.formats.format import Format
 from evalstudio.project.scores.selection import listed, select_layers
 from evalstudio.tasks.task import Task
 
-_UNFINISHED = "To have them too, ask for unfinished items (--unfinished)."
+
+def _remedy() -> str:
+    return f"To have them too, ask for unfinished items{flag('--unfinished')}."
 
 
 def only_finished(
@@ -50,7 +53,7 @@ def without_unfinished(task: Task, corpus: Corpus, written: Sequence[str]) -> tu
         is_person = stored.layer.role is not Role.SYSTEM and stored.layer.name in written
         if count := is_person and sum(task.answered(a) and not a.done for a in stored.answers):
             notes.append(
-                f"Answers in {stored.layer.name} that are not done were left out: {count:,}. {_UNFINISHED}"
+                f"Answers in {stored.layer.name} that are not done were left out: {count:,}. {_remedy()}"
             )
         answers = [NO_ANSWER if count and task.answered(a) and not a.done else a for a in stored.answers]
         layers.append(LayerAnswers(stored.layer, answers))
@@ -63,5 +66,5 @@ def _layers_written(task: Task, corpus: Corpus, named: Sequence[str]) -> Sequenc
 
 def _left_out(whose: str, count: int, any_done: bool, path: Path) -> list[str]:
     if count and not any_done:
-        raise InputError(f"No item of {whose} is done yet", path, remedy=_UNFINISHED)
-    return [f"Items of {whose} that are not done were left out: {count:,}. {_UNFINISHED}"] if count else []
+        raise InputError(f"No item of {whose} is done yet", path, remedy=_remedy())
+    return [f"Items of {whose} that are not done were left out: {count:,}. {_remedy()}"] if count else []

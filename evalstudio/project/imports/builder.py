@@ -11,6 +11,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import FieldType, Role, Settings, Subject
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
@@ -208,7 +209,7 @@ class ImportBuilder:
             )
             raise source.error(
                 f"Read as {format.title}, it holds no {whose}answers",
-                remedy="Choose its format (--format) or its columns (--column). "
+                remedy=f"Choose its format{flag('--format')} or its columns{flag('--column')}. "
                 "To import only its texts, give neither a role nor a layer.",
             )
 

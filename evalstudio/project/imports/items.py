@@ -8,6 +8,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import SPANS
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item, with_keys
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
@@ -60,7 +61,7 @@ def unmatched_note(source: Source, corpus: Corpus, unmatched: Sequence[int]) -> 
         raise source.error(
             "None of its items lines up with the dataset's, by id, text or position",
             corpus.line(0),
-            "Check that it holds predictions for this dataset. If it is gold, say so (--role).",
+            f"Check that it holds predictions for this dataset. If it is gold, say so{flag('--role')}.",
         )
     line = corpus.line(unmatched[0])
     where = f"on line {line}" if line else f"{corpus.items[unmatched[0]].text[:40]!r}"

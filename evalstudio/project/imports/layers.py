@@ -11,6 +11,7 @@ from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.judgments import unmatched_verdicts
 from evalstudio.core.datasets import Field, Layer, Role
 from evalstudio.core.errors import InputError, Reply
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
@@ -72,8 +73,8 @@ class TargetLayers:
         if any(least.isdisjoint(places) for places in parts.values()):
             raise InputError(
                 f"These files answer different items: {listed(list(parts), 4)}",
-                remedy="If they are parts of one system, choose their folder, or give them one layer name "
-                "(--layer). If they are different systems, import them one at a time.",
+                remedy="If they are parts of one system, choose their folder, or give them one "
+                f"layer name{flag('--layer')}. If they are different systems, import them one at a time.",
             )
 
     def name_after(self, source: Source, title: str, read: Layer, notes: list[str]) -> str:
@@ -175,7 +176,7 @@ class TargetLayers:
         if not changed:
             return answers
         what = f"{counted(len(changed), 'answer')} in the layer {name}"
-        how = f"say that its role is {self.known[name].role} (--role)"
+        how = f"say that its role is {self.known[name].role}{flag('--role')}"
         if not has_systems:
             remedy = f"To replace them, {how}. If it holds predictions, say that its role is system."
             raise source.error(f"It would replace {what}", remedy=remedy)

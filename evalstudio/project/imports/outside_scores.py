@@ -13,6 +13,7 @@ from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.outside_scores import OUTSIDE_SCORES, OutsideScore
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.errors import InputError, Reply
+from evalstudio.core.flags import flag
 from evalstudio.core.results import counted
 from evalstudio.formats.files.columns import IGNORE, join_names
 from evalstudio.formats.files.source import Source
@@ -102,11 +103,14 @@ class ScoreImport:
                             f"{cell[0]} has a second, different score for the {noun} "
                             f"{matcher.items[cell[1]].key!r}",
                             row.line,
-                            "Keep one row for each, or choose the columns of systems and ids (--column).",
+                            "Keep one row for each, "
+                            f"or choose the columns of systems and ids{flag('--column')}.",
                         )
         if not scores:
             fault = left_out.most_common(1)[0][0] if left_out else "its systems have no scores"
-            remedy = "Score the dataset's present texts, or check what each column is read as (--column)."
+            remedy = (
+                f"Score the dataset's present texts, or check what each column is read as{flag('--column')}."
+            )
             raise source.error(f"No row can be used, since {fault}", remedy=remedy)
         notes += count_notes({f"Rows left out, since {fault}": count for fault, count in left_out.items()})
         return scores, method
@@ -139,7 +143,8 @@ class ScoreImport:
         """What each of the file's metrics is to be called."""
         chosen = source.options.metric_names
         if "" in chosen and len(metrics) > 1:
-            remedy = f"Say which is to be renamed (--metric-name {metrics[0]}={chosen['']})."
+            option = f"--metric-name {metrics[0]}={chosen['']}"
+            remedy = f"Say which is to be renamed{flag(option)}."
             raise source.error(f"It has several metrics: {listed(metrics)}", remedy=remedy)
         names = {metric: chosen.get(metric) or chosen.get("") or metric for metric in metrics}
         self._choices_used.update(names, names.values())
@@ -189,7 +194,7 @@ class ScoreImport:
             if replaced[name]:
                 notes.append(
                     f"It replaces {counted(replaced[name], 'score')} of {name}. "
-                    "To keep both, give these another name (--metric-name)."
+                    f"To keep both, give these another name{flag('--metric-name')}."
                 )
             systems = dict.fromkeys(system for system, _ in scores)
             gaps = [f"{n:,} of {s}" for s in systems if (n := len(matcher.items) - given[name, s])]

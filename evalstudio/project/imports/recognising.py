@@ -6,6 +6,7 @@ from dataclasses import replace
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.core.flags import flag
 from evalstudio.formats.files import limits
 from evalstudio.formats.files.columns import (
     IGNORE,
@@ -66,7 +67,7 @@ def recognise(task: Task, source: Source) -> Format:
         cause = f"It holds {seen} that no format for {task.name} recognises"
         if replies := _plain_text_replies(task):
             raise source.ask(cause, replies)
-        remedy = f"Choose from {', '.join(formats)} (--format) to see what that format needs."
+        remedy = f"Choose from {', '.join(formats)}{flag('--format')} to see what that format needs."
         raise source.error(cause, remedy=remedy)
     # Columns that the user chose are evidence for the formats that have them.
     if claiming[0][0] < Evidence.FORMAT and (wanted := source.options.columns.keys() - {METADATA, IGNORE}):

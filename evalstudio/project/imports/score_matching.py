@@ -10,6 +10,7 @@ from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.outside_scores import comparable
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import Reply
+from evalstudio.core.flags import flag
 from evalstudio.core.results import counted
 from evalstudio.formats.files.options import NUMBERINGS
 from evalstudio.formats.files.source import Source
@@ -90,7 +91,7 @@ class ScoreMatcher:
         raise source.error(
             f"It has {counted(size, 'score')}{f' for {system}' if system else ''} in a row, "
             f"but the dataset has {counted(len(self.items), self.noun)}",
-            remedy=f"Score every {self.noun}, or give each row a system and an id (--column).",
+            remedy=f"Score every {self.noun}, or give each row a system and an id{flag('--column')}.",
         )
 
     @cached_property
@@ -114,7 +115,9 @@ class ScoreMatcher:
         readings = {numbering: dict(self._read(segments, numbering)) for numbering in NUMBERINGS}
         possible = [numbering for numbering, reading in readings.items() if reading]
         if not possible:
-            remedy = f"Its ids are like {self.items[0].key!r}. Choose the column that has them (--column)."
+            remedy = (
+                f"Its ids are like {self.items[0].key!r}. Choose the column that has them{flag('--column')}."
+            )
             raise source.error(f"The dataset has no {self.noun} {segments[0]!r}", rows[0].line, remedy)
         if source.options.segments:
             fitting = [source.options.segments]
@@ -164,10 +167,13 @@ class ScoreMatcher:
         """For each name of a system in the file, the layers that its rows may be about."""
         names, chosen = list(dict.fromkeys(row.system for row in rows)), source.options.layer
         if chosen and chosen not in self.layers:
-            remedy = f"The layer (--layer) is the system that was scored. Choose from {listed(self.systems)}."
+            remedy = (
+                f"The layer{flag('--layer')} is the system that was scored. "
+                f"Choose from {listed(self.systems)}."
+            )
             raise source.error(f"There is no system {chosen!r}", remedy=remedy)
         if chosen and len(names) > 1:
-            raise source.error("It scores several systems", remedy="Give it no layer (--layer).")
+            raise source.error("It scores several systems", remedy=f"Give it no layer{flag('--layer')}.")
         layers = {name: list(filter(None, [chosen or self.named(name)])) for name in names}
         for name in (name for name in names if not layers[name]):
             if rows[0].output is not None:

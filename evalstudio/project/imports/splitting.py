@@ -17,6 +17,7 @@ from evalstudio.annotations.spans import SPANS, Span
 from evalstudio.core.datasets import unused_name
 from evalstudio.core.documents import DOCUMENT, SPEAKER, document_names, speaker_of
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.text.languages import language_code, main_script
 from evalstudio.core.text.sentences import paragraph_ends, sentence_ends
@@ -45,7 +46,9 @@ def split_documents(task: Task, source: Source, corpus: Corpus, existing: Sequen
     if not source.options.split:
         return corpus
     if not task.running_text:
-        raise source.error(f"The items of {task.title} cannot be split", remedy="Import it whole (--split).")
+        raise source.error(
+            f"The items of {task.title} cannot be split", remedy=f"Import it whole{flag('--split')}."
+        )
     splitter = _Splitter(source, existing)
     items, lines = list[Item](), list[int]()
     layers: list[list[Answer]] = [[] for _ in corpus.layers]

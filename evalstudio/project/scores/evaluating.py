@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, joined
 from evalstudio.formats.files.options import ReadOptions
@@ -62,7 +63,9 @@ def evaluate_files(
         if golds or not str(error).startswith(NO_GOLD):
             raise
         cause = "There is no gold in the systems' files"
-        raise InputError(cause, remedy="Name its file (--gold)." + str(error).removeprefix(NO_GOLD)) from None
+        raise InputError(
+            cause, remedy=f"Name its file{flag('--gold')}." + str(error).removeprefix(NO_GOLD)
+        ) from None
     if items and scored.comparison:
         from evalstudio.formats.files.table_writer import write_table
         from evalstudio.project.exports.tables import item_table

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress, silent
 from evalstudio.runners.runner import ModelError, NotDownloaded
 
@@ -50,7 +51,9 @@ def locate(name: str, *, download: bool = False, progress: Progress = silent) ->
     if isinstance(config, str) and _is_complete(Path(config).parent):
         return Path(config).parent
     if not download:
-        raise NotDownloaded(f"{name} is not on this machine. Give its folder, or download it (--download).")
+        raise NotDownloaded(
+            f"{name} is not on this machine. Give its folder, or download it{flag('--download')}."
+        )
     return _download(repository, revision or None, progress)
 
 

@@ -8,6 +8,7 @@ from jinja2 import TemplateError
 
 from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 
 _TEXT_BOUNDARIES = ("<|begin_of_text|>", "<|endoftext|>", "<|end_of_text|>", "<bos>", "<s>", "</s>")
 """The usual names of the token that parts one text from the next in pretraining."""
@@ -34,7 +35,10 @@ class StartTokens:
         else:
             start = _first_of([self._tokenizer.bos_token_id, self._tokenizer.eos_token_id])
         if not start:
-            remedy = "In the Custom convention, name one (--start-token) or do without (--start no)."
+            remedy = (
+                f"In the Custom convention, name one{flag('--start-token')} "
+                f"or do without{flag('--start no')}."
+            )
             raise InputError(f"{self._name} has no token that starts a text", remedy=remedy)
         return start
 

@@ -11,7 +11,7 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.runners.prompts import Decoding, FilledPrompt
 from evalstudio.runners.runner import Ability, ModelError, TextGenerator, TokenQuery, TokenScorer, failed
 from evalstudio.runners.served.connection import Asked, Connection, Given, RequestFailed, understood
-from evalstudio.runners.served.dialects import USE_LETTER
+from evalstudio.runners.served.dialects import use_letter
 from evalstudio.runners.served.openai_api import OpenAIApi, ScoringApi
 from evalstudio.runners.server import Server
 
@@ -97,7 +97,7 @@ class ServedScorer(_ServedModel, TokenScorer):
         if not isinstance(api, ScoringApi):
             raise ModelError(
                 f"This {api.software} server gives no probabilities for a text that it did not write, "
-                f"which likelihoods need. {USE_LETTER}"
+                f"which likelihoods need. {use_letter()}"
             )
         super().__init__(server, api)
         self._scoring = api

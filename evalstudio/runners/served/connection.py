@@ -17,6 +17,7 @@ from weakref import WeakSet
 
 import httpx2
 
+from evalstudio.core.flags import flag
 from evalstudio.runners.runner import ModelError
 from evalstudio.runners.server import Server
 
@@ -53,8 +54,8 @@ class Connection:
     def __init__(self, server: Server, *, waits: bool = False) -> None:
         if not (server.confirmed or server.is_local):
             raise ModelError(
-                f"Nothing is sent to {server.host} until you confirm that address "
-                "(--confirm-server; in Python, Server(address, confirmed=True))."
+                f"Nothing is sent to {server.host} until you confirm that address"
+                f"{flag('--confirm-server; in Python, Server(address, confirmed=True)')}."
             )
         self.server = server
         self._waits = waits

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from evalstudio.core.flags import flag
 from evalstudio.runners.prompts import Decoding, FilledPrompt
 from evalstudio.runners.runner import ModelError
 from evalstudio.runners.served.connection import Connection, RequestFailed, understood
@@ -16,7 +17,6 @@ from evalstudio.runners.served.openai_api import (
     sampling_settings,
 )
 
-USE_LETTER = "Use the generated letter: set Score by (--score-by) to generated-letter."
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _PLAIN_SAMPLING = {"top_k": 0, "min_p": 0, "typical_p": 1, "repeat_penalty": 1, "mirostat": 0}
 _OLDEST_OLLAMA = (0, 12, 6)
@@ -108,7 +108,7 @@ class Vllm(ScoringApi):
         echoed = (reply["choices"][0].get("logprobs") or {}).get("token_logprobs") or []
         # The first token has no probability. The one that it wrote may follow the prompt's.
         if len(echoed) - len(ids) not in (0, 1) or echoed[0] is not None:
-            raise ModelError(f"The server gives no probabilities for a prompt's tokens. {USE_LETTER}")
+            raise ModelError(f"The server gives no probabilities for a prompt's tokens. {use_letter()}")
         return [float(echoed[place]) for place in places]
 
 
@@ -171,3 +171,8 @@ def discover(connection: Connection) -> tuple[type[OpenAIApi], list[str]]:
         if not dialect and "digest" in connection.ask("/api/tags")["models"][0]:
             dialect = Ollama
     return dialect or OpenAIApi, names
+
+
+def use_letter() -> str:
+    """The remedy where a server cannot give likelihoods."""
+    return f"Use the generated letter: set Score by{flag('--score-by')} to generated-letter."

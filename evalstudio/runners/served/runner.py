@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress, silent
 from evalstudio.runners.runner import A, Ability, Model, ModelError, Runner, TextGenerator, TokenScorer
 from evalstudio.runners.server import Server
@@ -83,7 +84,7 @@ class GgufRunner(Runner):
         command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
         raise ModelError(
             f"A GGUF file runs in llama.cpp. Start that with:\n{command}\n"
-            "Then give http://localhost:8080 under Server… (--server)."
+            f"Then give http://localhost:8080 under Server…{flag('--server')}."
         )
 
     def load(self, ability: type[A], progress: Progress = silent) -> NoReturn:

@@ -12,6 +12,7 @@ from evalstudio.annotations.judgments import ErrorSpan, Judgment, unmatched_verd
 from evalstudio.annotations.protocols import subject_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError
+from evalstudio.core.flags import flag
 from evalstudio.core.text.languages import main_script, script_of_language
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.formats.human.esa import LINE
@@ -132,7 +133,9 @@ def _one_language(dataset: Corpus, incoming: Corpus, notes: list[str]) -> list[i
         fitting = [pair for pair in pairs if script_of_language(pair.split("-")[-1]) in (script, "")]
         if len(fitting) != 1 or not script_of_language(fitting[0].split("-")[-1]):
             cause = f"It holds several language pairs: {', '.join(pairs)}"
-            raise InputError(cause, incoming.file, remedy="Give the dataset's target language (--lang).")
+            raise InputError(
+                cause, incoming.file, remedy=f"Give the dataset's target language{flag('--lang')}."
+            )
         notes.append(f"Of {', '.join(pairs)}, only {fitting[0]} is in the dataset's script, and was kept.")
         pairs = fitting
     return [index for index, pair in enumerate(of_item) if pair == pairs[0]]

@@ -18,7 +18,7 @@ from evalstudio.gui.panes.pairs.lines import ScoredLine
 from evalstudio.gui.panes.pairs.sentences import SentenceView
 from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ElidedText, Remark, Text, column, tooltip
+from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
 from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.metrics.pairs import preference
 from evalstudio.project.running.probing import probe_of
@@ -42,7 +42,7 @@ class PairDetail(QWidget):
 
         self.sentences = SentenceView()
         self.sentences.chosen.connect(self._choose)
-        self.problem = Remark("", "warning", wrap=True)
+        self.problem = Text("", "warning", wrap=True)
         self._scroll = VerticalScroll(content=self.sentences)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
