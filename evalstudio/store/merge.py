@@ -10,35 +10,33 @@ it. A system's answers are added only where the project has none and the run is 
 replaced.
 """
 
-import json
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import compress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.campaigns import Outputs, closed_outputs
-from evalstudio.annotations.edits import deduplicated, references, renamed, reworded
+from evalstudio.annotations.edits import references, renamed, reworded
 from evalstudio.annotations.judgments import JUDGMENTS, Protocol
 from evalstudio.annotations.kind import LABELS, Target
-from evalstudio.annotations.team.merges import Conflict, MergedLayer, MergeReport, RemovedEntry
+from evalstudio.annotations.team.merges import MergedLayer, MergeReport, RemovedEntry
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
 from evalstudio.store import schema
-from evalstudio.store.cells import SOME
 from evalstudio.store.clocks import AnswerVersion, Clock, covers, distinct, join, survivors
+from evalstudio.store.conflicts import open_conflicts
 from evalstudio.store.id_matching import IdMatching
 from evalstudio.store.label_matching import drop_outdated
 from evalstudio.store.removed_entries import settle_removed_entries
+from evalstudio.store.row_copying import copy_answers
 from evalstudio.store.store import Store
+from evalstudio.store.versions import LayerVersions
 from evalstudio.store.word_frequencies import adopt_frequencies
 
 
@@ -96,63 +94,6 @@ def check_origin(store: Store, path: Path) -> None:
             )
 
 
-def open_conflicts(store: Store) -> list[Conflict]:
-    """The answers of which several versions await a choice, in the order of the items."""
-    conflicts = []
-    for dataset, layer, number in store.file.rows(
-        """SELECT datasets.name, layers.name, layers.id FROM layers JOIN datasets ON datasets.id = dataset
-        WHERE layers.id IN (SELECT layer FROM rivals) ORDER BY datasets.position, layers.name"""
-    ):
-        rivals = store.versions.rivals(number)
-        answers = store.answers.all(dataset, layer, list(rivals))
-        query = f"SELECT id, key FROM items WHERE id {SOME} ORDER BY position"
-        for item, key in store.file.rows(query, json.dumps(list(rivals))):
-            versions = distinct([AnswerVersion({}, answers.get(item, NO_ANSWER)), *rivals[item]])
-            if len(versions) > 1:
-                files = tuple(version.file for version in versions)
-                conflicts.append(
-                    Conflict(dataset, layer, item, key, tuple(v.answer for v in versions), files)
-                )
-    return conflicts
-
-
-def settle_conflicts(store: Store, choices: Sequence[tuple[Conflict, Answer]]) -> None:
-    """Use these answers, as versions that follow from all their rivals, so that none of those comes back."""
-    what = choices[0][0].key if len(choices) == 1 else f"{len(choices):,} answers"
-    by_layer: defaultdict[tuple[str, str], dict[int, Answer]] = defaultdict(dict)
-    for conflict, answer in choices:
-        by_layer[conflict.dataset, conflict.layer][conflict.item_id] = answer
-    with store.step(f"Choose a version of {what}", merging=True):
-        for (dataset, layer), answers in by_layer.items():
-            held = _Versions.read(store, store.layers.id(dataset, layer))
-            chosen = {
-                i: [AnswerVersion(store.versions.own_edit(held.all_clocks(i)), one)]
-                for i, one in answers.items()
-            }
-            store.versions.put(dataset, layer, chosen)
-
-
-@dataclass(frozen=True, slots=True)
-class _Versions:
-    """What one file holds of one layer, without the answers themselves. All by item id."""
-
-    rows: Mapping[int, int]
-    clocks: Mapping[int, Clock]
-    rivals: Mapping[int, list[AnswerVersion]]
-
-    @classmethod
-    def read(cls, store: Store, layer: int) -> "_Versions":
-        rows: dict[int, int] = dict(store.file.rows("SELECT item, id FROM answers WHERE layer = ?", layer))
-        return cls(rows, store.versions.clocks(layer), store.versions.rivals(layer))
-
-    def has(self, item: int) -> bool:
-        return item in self.rows or item in self.clocks
-
-    def all_clocks(self, item: int) -> list[Clock]:
-        own = [self.clocks.get(item, {})] if self.has(item) else []
-        return own + [rival.clock for rival in self.rivals.get(item, ())]
-
-
 class _Merge:
     def __init__(self, ours: Store) -> None:
         self._ours = ours
@@ -192,9 +133,9 @@ class _Merge:
         for layer in layers:
             twin = match.find_layer(layer)
             if twin or layer.role is Role.ANNOTATOR or layer.id not in ours.tombstones.removed("layers"):
-                plans.append((layer, twin, _Versions.read(theirs, layer.id)))
+                plans.append((layer, twin, theirs.versions.of_layer(layer.id)))
         # Versions outlive their items, so even for an item removed here they tell old work from new.
-        held = {layer.id: _Versions.read(ours, twin.id if twin else 0) for layer, twin, _ in plans}
+        held = {layer.id: ours.versions.of_layer(twin.id if twin else 0) for layer, twin, _ in plans}
         match.add_items(
             {
                 item
@@ -232,31 +173,29 @@ class _Merge:
         ours, match = self._ours, self._match
         if rounds := self._theirs.shares.rounds(dataset):
             named = {share.annotator for each in rounds for share in each.shares}
-            removed = ours.tombstones.removed("layers")
-            people = {
-                layer.name: match.layer(layer).name
-                for layer in layers
-                if layer.name in named and layer.id not in removed
-            }
-            ours.shares.adopt(match.dataset.name, rounds, people, match.items)
+            ours.shares.adopt(match.dataset.name, rounds, self._our_names(layers, named), match.items)
 
     def _take_campaign(self, dataset: str, layers: Sequence[Layer]) -> None:
         """What was planned or dealt in a plain copy. A hand-out has only what it was given."""
         ours, match = self._ours, self._match
         if self._theirs.file.annotator or not (campaign := self._theirs.campaigns.get(dataset)):
             return
-        removed = ours.tombstones.removed("layers")
         named = {*campaign.plan.judges, *campaign.plan.systems, *(page.judge for page in campaign.pages)}
-        names = {
-            layer.name: match.layer(layer).name
-            for layer in layers
-            if layer.name in named and layer.id not in removed
-        }
-        if not ours.campaigns.adopt(match.dataset.name, campaign, names, match.items):
+        if not ours.campaigns.adopt(
+            match.dataset.name, campaign, self._our_names(layers, named), match.items
+        ):
             match.notes.append(f"Its campaign for {dataset} is another than the one here, and is left out.")
 
-    def _take_layer(self, layer: Layer, offered: _Versions, held: _Versions) -> bool:
+    def _our_names(self, layers: Sequence[Layer], wanted: Collection[str]) -> dict[str, str]:
+        """For those of their layers that are wanted and were not removed here."""
+        removed = self._ours.tombstones.removed("layers")
+        kept = (layer for layer in layers if layer.name in wanted and layer.id not in removed)
+        return {layer.name: self._match.layer(layer).name for layer in kept}
+
+    def _take_layer(self, layer: Layer, offered: LayerVersions, held: LayerVersions) -> bool:
+        """`offered` is what they have of the layer, and `held` what we have. True if anything was new."""
         match, tally = self._match, Counter[str]()
+        # By their item's id, the clocks of the new answers: those that simply replace ours, and the others.
         plain: dict[int, Clock] = {}
         tangled: dict[int, Clock] = {}
         for item in sorted({*offered.rows, *offered.clocks, *offered.rivals} & match.items.keys()):
@@ -296,7 +235,9 @@ class _Merge:
             touched = [match.items[item] for item in (*plain, *tangled)]
             judged = self._judged(target, touched)
             with self._ours.recording.adding():
-                self._copy_rows(target, {item: offered.rows[item] for item in plain})
+                copy_answers(
+                    self._ours, self._theirs, match, target, {item: offered.rows[item] for item in plain}
+                )
             self._ours.versions.put_clocks(target.id, {item: clock for item, clock in plain.items() if clock})
             self._sources.update(((target.id, item), self._theirs.path.name) for item in plain)
             tally.update(self._weigh(layer, target, tangled, offered, held))
@@ -336,7 +277,12 @@ class _Merge:
             self._ours.stale_gold.settled_from(target.id, match.items[item], answers)
 
     def _weigh(
-        self, layer: Layer, target: Layer, clocks: Mapping[int, Clock], offered: _Versions, held: _Versions
+        self,
+        layer: Layer,
+        target: Layer,
+        clocks: Mapping[int, Clock],
+        offered: LayerVersions,
+        held: LayerVersions,
     ) -> list[str]:
         """Merge answers version by version, and say for each what became of it."""
         match, file = self._match, self._theirs.path.name
@@ -375,63 +321,6 @@ class _Merge:
         )
         answer = renamed(answer, names | {Target.AUTHOR: match.authors})
         return reworded(answer, match.rewordings[item]) if item in match.rewordings else answer
-
-    def _copy_rows(self, target: Layer, rows: Mapping[int, int]) -> None:
-        """Replace whole answers, given as their rows' ids by item, without decoding them."""
-        ours, theirs, match = self._ours, self._theirs, self._match
-        if not rows:
-            return
-        ours.stale_gold.before_changing(target.id, rows)
-        ours.answers.delete(f"layer = ? AND item {SOME}", target.id, json.dumps(list(rows)))
-        ours.answers.forget()
-        wanted, fresh = json.dumps(list(rows.values())), {row: ours.new_id() for row in sorted(rows.values())}
-        heads = theirs.file.rows(
-            f"SELECT id, item, status, note, seconds, meta FROM answers WHERE id {SOME}", wanted
-        )
-        ours.history.insert("answers", [(fresh[row], target.id, *rest) for row, *rest in heads])
-        layers = {layer.id: layer for layer in theirs.layers.all(match.source.name)}
-        labels: dict[int, int] = {}
-        for kind in KINDS:
-            columns = ours.recording.columns[kind.table]
-            if not (cells := _columns_of(theirs, kind.table, columns, wanted)):
-                continue
-            ids = {"answer": fresh}
-            for column in kind.referring(*LABELS, Target.OUTPUT):
-                used: list[Any] = [old for old in dict.fromkeys(cells[column.name]) if old]
-                if column.refers_to in LABELS:
-                    ids[column.name] = {old: match.labels.id_for(old) for old in used}
-                    labels |= ids[column.name]
-                else:
-                    ids[column.name] = {old: match.layer(layers[old]).id for old in sorted(used)}
-            cells |= {name: list(map(new.get, cells[name])) for name, new in ids.items()}
-            ours.history.insert_columns(kind.table, [[None] * len(cells["answer"]), *cells.values()])
-        copies, those = json.dumps(list(fresh.values())), "SELECT value FROM json_each(?)"
-        if len(set(labels.values())) < len(labels):
-            # Two of their labels have been merged here, and annotations that become identical become one.
-            ours.answers.rewrite(match.dataset.name, those, deduplicated, copies)
-        if match.authors:
-            credit = partial(renamed, names={Target.AUTHOR: match.authors})
-            ours.answers.rewrite(match.dataset.name, those, credit, copies)
-
-
-def _columns_of(store: Store, table: str, columns: Sequence[str], answers: str) -> dict[str, Sequence[Any]]:
-    """The cells of these answers' rows by column, if they have any. A constant column is fetched once."""
-
-    def select(cells: Iterable[str], order: str = "", *values: object) -> list[Any]:
-        query = f"SELECT {', '.join(cells)} FROM {table} WHERE answer {SOME} {order}"
-        return store.file.rows(query, *values, answers)
-
-    quoted = [f'"{column}"' for column in columns]
-    if not (first := select(quoted, "LIMIT 1")):
-        return {}
-    ((size, *varies),) = select(
-        ["count(*)", *(f"max({column} IS NOT ?)" for column in quoted)], "", *first[0]
-    )
-    fetched = zip(
-        *select(compress(quoted, varies), "ORDER BY answer, id") if any(varies) else (), strict=True
-    )
-    each = zip(columns, first[0], varies, strict=True)
-    return {column: next(fetched) if varying else (cell,) * size for column, cell, varying in each}
 
 
 def _is_news(offered: Iterable[Clock], known: Sequence[Clock]) -> bool:

@@ -4,6 +4,7 @@ import json
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evalstudio.annotations.answers import KINDS, Answer, Status, assembled
@@ -19,11 +20,32 @@ if TYPE_CHECKING:
     from evalstudio.store.store import Store
 
 
+@dataclass(frozen=True, slots=True)
+class LayerVersions:
+    """What one file holds of one layer, without the answers themselves. All by item id."""
+
+    rows: Mapping[int, int]
+    """The id of each answer's row."""
+    clocks: Mapping[int, Clock]
+    rivals: Mapping[int, list[AnswerVersion]]
+
+    def has(self, item: int) -> bool:
+        return item in self.rows or item in self.clocks
+
+    def all_clocks(self, item: int) -> list[Clock]:
+        own = [self.clocks.get(item, {})] if self.has(item) else []
+        return own + [rival.clock for rival in self.rivals.get(item, ())]
+
+
 class Versions(StorePart):
     def __init__(self, store: "Store") -> None:
         super().__init__(store)
         # Each opening counts as its own writer, so that plain copies of a file merge correctly too.
         self._writer, self._tick = secrets.token_hex(6), 0
+
+    def of_layer(self, layer: int) -> LayerVersions:
+        answers = self._file.rows("SELECT item, id FROM answers WHERE layer = ?", layer)
+        return LayerVersions(dict(answers), self.clocks(layer), self.rivals(layer))
 
     def clocks(self, layer: int) -> dict[int, Clock]:
         """By item id. A deleted answer keeps its clock."""

@@ -8,7 +8,7 @@ from evalstudio.annotations.protocols import subject_of, toward_completion
 from evalstudio.annotations.team.merges import Conflict
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.teamwork.blinding import judged_layers
-from evalstudio.store.merge import open_conflicts, settle_conflicts
+from evalstudio.store.conflicts import open_conflicts, settle_conflicts
 from evalstudio.store.store import Store
 
 
