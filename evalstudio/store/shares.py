@@ -133,19 +133,29 @@ class Shares(StorePart):
     def adopt(
         self, dataset: str, rounds: Iterable[Round], people: Mapping[str, str], items: Mapping[int, int]
     ) -> None:
-        """Add the rounds of another copy that this one lacks. The mappings lead from its names and ids."""
+        """Add what another copy has handed out: new rounds, and shares that still wait here.
+
+        The mappings lead from its names and ids.
+        """
+        known, people = {each.id: each for each in self.rounds(dataset)}, {**people, "": ""}
         for theirs in rounds:
-            if not self._file.value("SELECT 1 FROM rounds WHERE id = ?", theirs.id):
-                shares = tuple(
-                    replace(
-                        share,
-                        annotator=people[share.annotator],
-                        items=tuple(items[item] for item in share.items if item in items),
-                    )
-                    for share in theirs.shares
-                    if share.annotator in people
+            shares = tuple(
+                replace(
+                    share,
+                    annotator=people[share.annotator],
+                    items=tuple(items[item] for item in share.items if item in items),
                 )
+                for share in theirs.shares
+                if share.annotator in people
+            )
+            if not (ours := known.get(theirs.id)):
                 self.put_round(dataset, replace(theirs, number=self.next_number(dataset), shares=shares))
+                continue
+            waiting = {share.part for share in ours.shares if not (share.annotator or share.withdrawn)}
+            if given := [share for share in shares if share.annotator and share.part in waiting]:
+                filled = {("", share.part) for share in given}
+                others = (share for share in ours.shares if (share.annotator, share.part) not in filled)
+                self.put_round(dataset, replace(ours, shares=(*others, *given)))
 
     def remove_rounds(self, dataset_id: int) -> None:
         self._delete("dataset = ?", dataset_id)

@@ -13,6 +13,7 @@ from evalstudio import InputError, Project
 from evalstudio.core.items import Item
 from evalstudio.project.teamwork.dealing import WorkUnit, deal
 from evalstudio.project.teamwork.dividing import Division, divide, word_count
+from evalstudio.project.teamwork.handing_out import hand_out_share
 from tests.released import format_1
 from tests.team import annotate, ids, news
 
@@ -146,6 +147,28 @@ def test_rounds_made_in_a_plain_copy_merge_once(project, tmp_path):
     for _ in range(2):
         project.merge(laptop.path)
         assert project.rounds("news") == theirs
+
+
+@pytest.mark.parametrize("on_laptop", [1, 2])
+def test_shares_handed_out_one_by_one_go_on_after_a_merge(project, tmp_path, on_laptop):
+    """The round begins in the copy, or has begun before the copy was made."""
+
+    def give(source, part):
+        path = tmp_path / f"{part}.evalstudio"
+        hand_out_share(source.store, f"p{part}", path, "news", (part, 3), Division(0.1))
+        return set(keys(path))
+
+    shares = [give(project, part) for part in range(on_laptop - 1)]
+    with Project(shutil.copy(project.path, tmp_path / "laptop.evalstudio")) as laptop:
+        shares.append(give(laptop, on_laptop - 1))
+    project.merge(laptop.path)
+    assert not project.merge(laptop.path).changed
+    shares += [give(project, part) for part in range(on_laptop, 3)]
+    # 4 of the 40 items are common, and the other 36 go to three people.
+    assert [len(share) for share in shares] == [16, 16, 16]
+    assert (len(set.union(*shares)), len(set.intersection(*shares))) == (40, 4)
+    (only,) = project.store.shares.rounds("news")
+    assert [share.annotator for share in only.shares] == ["p0", "p1", "p2"]
 
 
 def test_agreement_is_measured_round_by_round(project, tmp_path):
