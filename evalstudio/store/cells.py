@@ -33,7 +33,10 @@ def unpack_map(cell: str | None) -> dict[str, str]:
 
 
 def pack_details(value: Any, columns: Collection[str]) -> str | None:
-    """Those fields of a dataclass that have no column and are not at their defaults."""
+    """Those fields of a dataclass that have no column and are not at their defaults.
+
+    So their names and defaults are part of the file format.
+    """
     own = ((field, getattr(value, field.name)) for field in fields(value) if field.name not in columns)
     details = {field.name: cell for field, cell in own if cell != field.default}
     return _encode(details) if details else None

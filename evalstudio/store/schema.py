@@ -131,30 +131,34 @@ _INDEXES = [
     *((kind.table, "answer", kind.columns[0].name if kind.order else "position") for kind in KINDS),
 ]
 
+# They leave out the judgments that test or train a judge, in which a damaged text has its system's name.
 VIEWS = {
     "all_answers": """SELECT answers.id, datasets.name AS dataset, layers.name AS layer, layers.role,
         items.key AS item, texts.text AS item_text, answers.status, answers.note, answers.seconds
     FROM answers JOIN layers ON layers.id = answers.layer JOIN datasets ON datasets.id = layers.dataset
         JOIN items ON items.id = answers.item JOIN texts ON texts.id = items.text""",
     "all_spans": """SELECT a.dataset, a.layer, a.item, a.status, s.start, s."end",
-        substr(coalesce(t.text, a.item_text), s.start + 1, s."end" - s.start) AS text, labels.name AS label,
-        s.chain, s.fragments, s.attributes, s.note, s.unsure, layers.name AS output, s.uid
+        substr(CASE WHEN s.output IS NULL THEN a.item_text ELSE t.text END, s.start + 1, s."end" - s.start)
+            AS text,
+        labels.name AS label, s.chain, s.fragments, s.attributes, s.note, s.unsure,
+        layers.name AS output, s.uid
     FROM spans s JOIN all_answers a ON a.id = s.answer LEFT JOIN labels ON labels.id = s.label
         LEFT JOIN layers ON layers.id = s.output
         LEFT JOIN answers o ON o.layer = s.output AND o.item = (SELECT item FROM answers WHERE id = s.answer)
         LEFT JOIN answer_texts t ON t.answer = o.id AND t.position = 0""",
     "all_judgments": """SELECT a.dataset, a.layer AS judge, a.item, j.protocol, one.name AS first,
         other.name AS second, j.outcome, j.value, j.comment, j.seconds, j.skipped, j.automatic, j.repeat,
-        j.attributes, j.post_edit, j."check"
+        j.attributes, j.post_edit, j.answer, j.position AS judgment
     FROM judgments j JOIN all_answers a ON a.id = j.answer JOIN layers one ON one.id = j.first
-        LEFT JOIN layers other ON other.id = j.second""",
+        LEFT JOIN layers other ON other.id = j.second WHERE j."check" = ''""",
     "all_errors": """SELECT a.dataset, a.layer AS judge, a.item, layers.name AS system, e.answer,
         e.parent AS judgment, e.start, e."end", coalesce(labels.name, '') AS category, e.in_source,
         (SELECT json_extract(pair.value, '$[1]') FROM json_each(e.attributes) pair
-            WHERE json_extract(pair.value, '$[0]') = 'severity') AS severity, e.note AS comment
+            WHERE json_extract(pair.value, '$[0]') = 'severity') AS severity, e.note AS comment,
+        j.skipped, j.repeat
     FROM error_spans e JOIN all_answers a ON a.id = e.answer LEFT JOIN labels ON labels.id = e.label
         JOIN judgments j ON j.answer = e.answer AND j.position = e.parent
-        JOIN layers ON layers.id = j.first""",
+        JOIN layers ON layers.id = j.first WHERE j."check" = ''""",
 }
 
 

@@ -2,17 +2,19 @@
 
 import shutil
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 import evalstudio
 from evalstudio.annotations.answers import KINDS, NO_ANSWER
+from evalstudio.annotations.campaigns import Plan
+from evalstudio.annotations.checks import CHECKS
 from evalstudio.store import schema
 from evalstudio.store.backups import read_only
 from evalstudio.store.word_frequencies import get_frequencies
 from evalstudio.tasks import task_names
-from evalstudio.values import Answer, Label
+from evalstudio.values import Answer, Field, FieldType, Label, Protocol, Role, Subject
 from tests.released import format_2
 from tests.released.format_2 import CONTENT, FILE, JUDGED, RETURNED, WORK
 
@@ -132,3 +134,34 @@ def test_the_schema_does_not_change_without_new_files(tmp_path):
     evalstudio.create(new := tmp_path / "new.evalstudio").close()
     for file in (FILE, RETURNED, JUDGED):
         assert definitions(file) == definitions(new), AGAIN
+
+
+@pytest.mark.parametrize(
+    ("value", "defaults"),
+    [
+        (Label("a"), {"directed": True, "sources": (), "targets": ()}),
+        (Field("a"), {"type": "choice", "description": "", "vocabulary": ""}),
+        (Field("a"), dict.fromkeys(["required", "ordered", "lower_is_better", "tag"], False)),
+        (Field("a"), dict.fromkeys(["labels", "value_keys", "value_descriptions"], ())),
+        (Plan(), {"hours": 0, "rounds": 4, "documents": 0, "segments": 0, "tutorial": True, "pilot": ""}),
+        (Plan(), dict.fromkeys(["strata", "checks", "seconds", "spread", "correlation"])),
+    ],
+)
+def test_details_keep_their_names_and_defaults(value, defaults):
+    """A `details` cell omits what is at its default, so another default would change every saved file."""
+    assert {name: asdict(value)[name] for name in defaults} == defaults
+
+
+@pytest.mark.parametrize(
+    ("known", "saved"),
+    [
+        (Protocol, "post_edit, questions"),
+        (Role, "model judge"),
+        (Subject, "span, item, chain, relation, output"),
+        (FieldType, "choice, choices, number, text, entry"),
+        (CHECKS, "intact, damaged, damaged left, damaged right, damage found, damage missed"),
+        (CHECKS, "tutorial, example"),
+    ],
+)
+def test_saved_words_keep_their_spelling(known, saved):
+    assert set(saved.split(", ")) <= set(known)

@@ -13,8 +13,10 @@ from sqlite_utils import Database
 import evalstudio
 from evalstudio import InputError, Project, ProjectError, SaveError
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.checks import DAMAGED
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Protocol
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Dataset
+from evalstudio.core.datasets import Dataset, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.store import backups, migrations, schema
 from tests.released import format_1
@@ -89,6 +91,21 @@ def test_a_researcher_can_query_spans_by_name(path):
     with closing(sqlite3.connect(path)) as connection:
         rows = list(Database(connection).query("SELECT dataset, layer, item, text, label FROM all_spans"))
     assert rows == [{"dataset": "d", "layer": "ann", "item": "007", "text": "Zoë", "label": "PER"}]
+
+
+def test_the_views_do_not_charge_a_system_with_an_attention_check(path):
+    real = Judgment(Protocol.ERRORS, "a", value=90, errors=(ErrorSpan(0, 3, "minor"),))
+    check = Judgment(Protocol.ERRORS, "a", value=5, errors=(ErrorSpan(0, 7, "major"),), check=DAMAGED)
+    with evalstudio.open(path) as project:
+        project.add_dataset(Dataset("de", "translation"))
+        (item,) = project.add_items("de", [Item("The cat")])
+        project.add_layer("de", Layer("a", Role.SYSTEM))
+        project.put_answer("de", "a", item.id, Answer(texts=("Die Katze",)))
+        project.put_answer("de", "judge", item.id, Answer(judgments=(check, real)))
+    with closing(sqlite3.connect(path)) as sql:
+        assert sql.execute("SELECT first, value FROM all_judgments").fetchall() == [("a", 90)]
+        both = "SELECT severity, value FROM all_errors LEFT JOIN all_judgments USING (answer, judgment)"
+        assert sql.execute(both).fetchall() == [("minor", 90)]
 
 
 def test_a_copy_of_an_open_file_has_every_edit(path):

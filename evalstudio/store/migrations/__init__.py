@@ -1,7 +1,7 @@
 """Bringing a file of an older format up to date.
 
-Every table is brought to the shape that `schema.py` gives it, as are its rows' images in the undo history.
-A new table, or a new column of a kind, therefore needs nothing here. A format's step says what else differs.
+Missing tables, indexes and views are made from `schema.py`. For a table whose columns have changed, a
+format's step calls `reshape`, which converts its rows and their images in the undo history.
 """
 
 import sqlite3
