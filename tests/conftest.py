@@ -1,8 +1,10 @@
 import gc
 import os
+import random
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +28,34 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+_CHANCE = random.Random()
+if hasattr(os, "register_at_fork"):
+    # A forked writer must repeat neither its parent's ids nor an earlier child's.
+    os.register_at_fork(after_in_parent=_CHANCE.random, after_in_child=lambda: _CHANCE.seed(_CHANCE.random()))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def repeatable_ids():
+    """A project's random ids and its secret decide the order of pages, sides, checks and trials."""
+    seeded = SimpleNamespace(randbelow=_CHANCE.randrange, token_hex=lambda n: _CHANCE.randbytes(n).hex())
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("ids", "copies", "versions"):
+            patch.setattr(f"evalstudio.store.{module}.secrets", seeded)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_seed(request):
+    """A test gets the same ids in every run, whichever tests come before it."""
+    _CHANCE.seed(request.node.nodeid)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef, request):
+    """So does a fixture that several tests share."""
+    if fixturedef.scope != "function":
+        _CHANCE.seed(f"{request.node.nodeid} {fixturedef.argname}")
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,7 @@ from evalstudio.project.teamwork.handing_out import (
     file_name,
     write_rounds,
 )
+from evalstudio.store.ids import unpredictable
 from evalstudio.store.shares import HandoutOptions, Round, Share
 from evalstudio.store.store import Store
 
@@ -215,7 +216,7 @@ def add_raters(
     shares = []
     for person, number in zip(people, (number for number in count() if number not in taken), strict=False):
         own = _in_list(trials, number)
-        order = pseudo_random_order(list(map(_condition, own)), Random())
+        order = pseudo_random_order(list(map(_condition, own)), unpredictable())
         shares.append(Share(person, tuple(own[index].id for index in order), number))
     new = {study: Round(store.shares.next_number(study), tuple(shares), _BLIND)}
     try:

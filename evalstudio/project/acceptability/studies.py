@@ -5,7 +5,6 @@ is. So rating, merging, rounds and undo are those of any labels.
 """
 
 from collections.abc import Sequence
-from random import Random
 
 from evalstudio.core.conditions import conditions_of, is_suite_item, join_pair
 from evalstudio.core.datasets import Dataset, Field, unused_name
@@ -15,6 +14,7 @@ from evalstudio.core.rating_studies import (
     RATED_DATASET,
     RATED_TASKS,
 )
+from evalstudio.store.ids import unpredictable
 from evalstudio.store.store import Store
 
 FILLER = "filler"
@@ -77,6 +77,6 @@ def add_study(
     store.datasets.add(Dataset(name, "labels", settings, guidelines))
     store.fields.put(name, [question])
     # Ids and keys follow the order of adding, and go into hand-outs. No seed may explain them.
-    order = Random().sample(range(len(trials)), len(trials))
+    order = unpredictable().sample(range(len(trials)), len(trials))
     stored = dict(zip(order, store.items.add(name, [trials[index] for index in order]), strict=True))
     return name, [stored[index] for index in range(len(trials))]

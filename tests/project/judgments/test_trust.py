@@ -94,9 +94,8 @@ def test_any_script_can_be_damaged_with_its_own_characters(text):
     ("protocol", "documents"),
     [(p, n % 2 == 1) for n, p in enumerate(Protocol)] + [(Protocol.PREFERENCE, True)],
 )
-def test_checks_tell_attention_from_laziness_and_enter_no_score(tmp_path, monkeypatch, protocol, documents):
-    # Sides follow from the ids. With random ones, a guesser would pass the checks in one run of fifty.
-    monkeypatch.setattr("evalstudio.store.ids.secrets.randbelow", random.Random(0).randrange)
+def test_checks_tell_attention_from_laziness_and_enter_no_score(tmp_path, protocol, documents):
+    # Sides follow from the ids, which this test's name seeds. Under one seed in fifty, a guesser passes.
     with planned(tmp_path / "a.evalstudio", protocol, ("Ana", "Lazy"), documents=documents) as store:
         # Progress gives no check away.
         assert work(store, "Ana") == list(range(1, 48 + 16 + 1))
