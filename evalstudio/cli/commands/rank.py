@@ -61,6 +61,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     from evalstudio.project.judgments import ranking
     from evalstudio.project.judgments.counting import without_judges
     from evalstudio.project.judgments.exporting import whole_table, write_judgments
+    from evalstudio.project.judgments.ranking_settings import check_settings_apply
     from evalstudio.project.paths import is_project
     from evalstudio.store.store import Store
     from evalstudio.tasks.judges import judge_table
@@ -118,7 +119,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
         rankings = {
             name: rank_corpus(without_judges(corpus, given["leave_out"]), name, settings, **arguments)
         }
-    _check_choices(rankings, margins, given["analysis"])
+        check_settings_apply(settings, rankings.values())
     if output and given["written"]:
         tell(write_judgments(rankings[_only_dataset(rankings)].judged, output, given["written"]))
         return
@@ -152,21 +153,6 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     for ranked in rankings.values():
         _print_ranks(ranked)
     print_results(replace(results, rows=(), notes=()), as_json=False)
-
-
-def _check_choices(rankings: dict[str, "Ranking"], margins: dict[str, str], analysis: str | None) -> None:
-    known = {name for ranked in rankings.values() for name in ranked.judged.ratings}
-    known |= {"preference" for ranked in rankings.values() if ranked.judged.preferences}
-    if known and (unknown := sorted(margins.keys() - known)):
-        raise InputError(
-            f"The judgments have no score {unknown[0]!r} to give a margin",
-            remedy=f"Write it as in {min(known)}=1. They have {', '.join(sorted(known))}.",
-        )
-    if analysis == "fixed" and any(ranked.analysis.goal for ranked in rankings.values()):
-        raise InputError(
-            "These judgments were steered to the open pairs, so their number was never fixed",
-            remedy="Leave out --analysis.",
-        )
 
 
 def _only_dataset(rankings: dict[str, "Ranking"]) -> str:

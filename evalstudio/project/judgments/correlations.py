@@ -1,14 +1,13 @@
 """Automatic metrics against a human score: correlations, WMT's accuracies, and tests between metrics."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from evalstudio.core.datasets import Settings
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.scores import Metric, defined
 from evalstudio.core.tables import Cell, Table
@@ -31,6 +30,7 @@ from evalstudio.metrics.measure import Array
 from evalstudio.metrics.resampling import USUAL, Resampling, holm
 from evalstudio.metrics.units import Codes, Units
 from evalstudio.project.judgments.counting import without_judges
+from evalstudio.project.judgments.ranking_settings import check_settings_apply, ranking_settings
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.partial import comparable
 from evalstudio.project.scores.scoring import compare
@@ -227,19 +227,21 @@ def against_people(
     dataset: str,
     *,
     metrics: Names = (),
-    settings: Settings | None = None,
+    settings: Mapping[str, object] | None = None,
     leave_out: Names = (),
     resampling: Resampling | None = None,
 ) -> list[MetricsAgainstPeople]:
     """For each human score of a dataset. `leave_out` names judges."""
     corpus = without_judges(store.corpus(dataset), names(leave_out))
-    ranking = rank_corpus(corpus, dataset, settings, resampling=resampling or USUAL)
+    task = get_task(store.datasets.get(dataset).task)
+    checked = ranking_settings(settings, [task])
+    ranking = rank_corpus(corpus, dataset, checked, resampling=resampling or USUAL)
     if not ranking.slices:
         raise NothingToScore(f"Nothing in {dataset!r} has been judged yet.")
+    check_settings_apply(checked, [ranking])
     # Both statistics are always given, so asking for one chooses no automatic metric.
     automatic = [name for name in names(metrics) if name not in STATISTICS]
-    options = {option.name for option in get_task(store.datasets.get(dataset).task).options}
-    scoring = {name: value for name, value in (settings or {}).items() if name in options}
+    scoring = {option.name: checked[option.name] for option in task.options if option.name in checked}
     comparison = compare(store, dataset, metrics=automatic, settings=scoring, resampling=resampling)
     return [MetricsAgainstPeople(ranking, comparison, human) for human in ranking.scores]
 

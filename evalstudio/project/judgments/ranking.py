@@ -1,11 +1,11 @@
 """Ranking systems by human judgments, in a project or a file."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalstudio.annotations.corpus import Corpus
-from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import Results, joined
 from evalstudio.core.tables import Table
@@ -15,8 +15,10 @@ from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.imports.recognising import claims, read_source
 from evalstudio.project.judgments.counting import without_judges
 from evalstudio.project.judgments.exporting import whole_table
+from evalstudio.project.judgments.ranking_settings import check_settings_apply, ranking_settings
 from evalstudio.project.scores.selection import Names, names
 from evalstudio.store.store import Store
+from evalstudio.tasks import get_task
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.judges import judge_table
 from evalstudio.tasks.pair_states import pair_table
@@ -47,7 +49,7 @@ def rankings(
     *,
     by: Names = (),
     baseline: str | None = None,
-    settings: Settings | None = None,
+    settings: Mapping[str, object] | None = None,
     resampling: Resampling | None = None,
     leave_out: Names = (),
 ) -> dict[str, Ranking]:
@@ -58,14 +60,16 @@ def rankings(
     by_dataset, unwanted = {}, set(names(leave_out))
     chosen = [dataset] if dataset else [stored.name for stored in store.datasets.all()]
     layers = {name: {layer.name for layer in store.layers.all(name)} for name in chosen}
+    checked = ranking_settings(settings, (get_task(store.datasets.get(name).task) for name in chosen))
     unknown = unwanted.difference(*layers.values())
     for name in chosen:
         corpus = without_judges(store.corpus(name), (unwanted & layers[name]) | unknown)
         ranking = rank_corpus(
-            corpus, name, settings, by=names(by), baseline=baseline, resampling=resampling or USUAL
+            corpus, name, checked, by=names(by), baseline=baseline, resampling=resampling or USUAL
         )
         if ranking.slices:
             by_dataset[name] = ranking
+    check_settings_apply(checked, by_dataset.values())
     return by_dataset
 
 

@@ -1,6 +1,6 @@
 """Running language models over minimal pairs and suites, and over any texts for their perplexity."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.conditions import PHENOMENON, Condition, condition_texts, join_pair, make_pair
 from evalstudio.core.conventions import SETTINGS, Convention
-from evalstudio.core.datasets import Layer, Role, Settings, unused_name
+from evalstudio.core.datasets import Layer, Role, Settings, as_settings, unused_name
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.inspection import Perplexity
 from evalstudio.core.items import Item
@@ -30,12 +30,12 @@ from evalstudio.tasks.task import Task
 TASK = "pairs"
 
 
-def convention_for(preset: str = "default", chosen: Settings | None = None) -> Convention:
+def convention_for(preset: str = "default", chosen: Mapping[str, object] | None = None) -> Convention:
     """A preset, overlaid by the user's choices. A dataset's own settings never change it."""
     if unknown := sorted(set(chosen or {}) - set(SETTINGS)):
         remedy = f"Choose from {', '.join(SETTINGS)}."
         raise InputError(f"A convention has no setting {unknown[0]!r}", remedy=remedy)
-    return Convention.of(chosen or {}, preset)
+    return Convention.of(as_settings(chosen), preset)
 
 
 def for_task(convention: Convention, task: str) -> Convention:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import evalstudio
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.campaigns import Plan
 from evalstudio.annotations.judgments import ErrorSpan, Outcome, Protocol
@@ -193,6 +194,25 @@ def test_a_judge_is_left_out_in_the_signature_and_comes_back_by_undo(tmp_path, c
     rows = json.loads(cli("rank", path, "--leave-out=Cy", "--standardise", "--json").stdout)
     assert [row["signature"] for row in rows] == [row.signature for row in after.rows]
     assert "no judge named 'Di'" in cli("rank", path, "--leave-out=Di", code=1).stderr
+
+
+def test_a_scripts_settings_for_a_ranking_take_effect_or_are_refused(tmp_path):
+    with planned(path := tmp_path / "a.evalstudio", Protocol.SCORE, ("Ana", "Ben"), checks=0) as store:
+        work(store, "Ana")
+        work(store, "Ben")
+    refused = {
+        "no setting 'standardize'": {"standardize": True},
+        "standardise cannot be 'true'": {"standardise": "true"},
+        "no score 'ratin'": {"margin_ratin": 3},
+    }
+    with evalstudio.open(path) as project:
+        assert "|standardised:judge|" in project.rank(settings={"standardise": True}).signature[0]
+        rows = project.rank(settings={"analysis": "sequential", "margin_rating": 0})
+        assert "|margin:0|" in rows.signature[0]
+        for message, settings in refused.items():
+            for method in (project.rank, project.correlate):
+                with pytest.raises(evalstudio.InputError, match=message):
+                    method("de", settings=settings)
 
 
 @pytest.mark.parametrize(

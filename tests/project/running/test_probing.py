@@ -9,7 +9,7 @@ import evalstudio
 from evalstudio.core.conditions import condition_texts
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import ProjectError
-from evalstudio.project.running.probing import perplexity, probe, put_pair
+from evalstudio.project.running.probing import convention_for, perplexity, probe, put_pair
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.project.treebank.foils import Alteration
 from evalstudio.project.treebank.pair_maker import PairMaker, keep_pairs
@@ -31,6 +31,11 @@ def project(tmp_path):
     with evalstudio.create(tmp_path / "p.evalstudio") as project:
         project.import_files(PAIRS, dataset="d", task="pairs")
         yield project
+
+
+def test_a_convention_takes_a_scripts_numbers_and_switches():
+    convention = convention_for(chosen={"top": 0, "start": False})
+    assert (convention.top, convention.start) == (0, "no")
 
 
 def test_an_interrupted_run_keeps_its_batches_and_resumes_with_the_rest(project, tiny, monkeypatch):
