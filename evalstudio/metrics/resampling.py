@@ -30,6 +30,7 @@ _TIE = 1e-12
 _CELLS = 2_000_000
 """The largest matrix made at once, which bounds both memory and the wait for a cancellation."""
 _KEPT_CELLS = 2**27
+_LOTS_PER_RESAMPLE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,14 +116,31 @@ def bootstrap(
 ) -> Array:
     """The statistic on each resample of the units: `(resamples, systems, values)`."""
     units, systems, width = counts.shape
-    flat = _fastest_exact(counts.reshape(units, -1))
+    flat = _fastest_exact(_in_lots(counts.reshape(units, -1), resampling))
     chunks, done = [], 0
-    for weights in resample_weights(units, resampling, systems * width, flat.dtype):
+    for weights in resample_weights(len(flat), resampling, systems * width, flat.dtype):
         progress(done, resampling.resamples, "Resampling")
         totals = (weights @ flat).astype(np.float64)
         chunks.append(statistic(totals.reshape(-1, systems, width)))
         done += len(weights)
     return np.concatenate(chunks)
+
+
+def _in_lots(counts: Counts, resampling: Resampling) -> Counts:
+    """Many units, dealt at random into equal lots and summed, so that resampling takes no longer for more.
+
+    Sums over k lots vary as sums over their units do, give or take 1 / √(2k) of the standard deviation. That
+    is the error of k resamples, and there are at least five times as many lots as resamples.
+    """
+    size = len(counts) // (_LOTS_PER_RESAMPLE * resampling.resamples)
+    if size < 2:
+        return counts
+    order = np.random.default_rng([resampling.seed, 1]).permutation(len(counts))
+    lots = np.zeros((-(-len(counts) // size), counts.shape[1]))
+    for start in range(0, len(counts), len(lots)):
+        dealt = order[start : start + len(lots)]
+        lots[: len(dealt)] += counts.take(dealt, axis=0)
+    return lots
 
 
 def effective_units(counts: Counts, statistic: Statistic) -> Array:

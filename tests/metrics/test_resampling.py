@@ -150,8 +150,24 @@ def test_three_items_prove_nothing(test):
     assert p == pytest.approx(2 / 2**3, abs=0.04)
 
 
-def test_an_interval_does_not_depend_on_the_other_systems():
-    values = np.random.default_rng(9).integers(5, size=(3, 1200))
+@pytest.mark.parametrize("order", ["sorted", "alternating", "rare"])
+def test_many_units_vary_as_much_in_lots_as_one_by_one(order):
+    values = {
+        "sorted": np.sort(np.random.default_rng(3).exponential(size=30_001)),
+        "alternating": np.arange(30_001) % 6,
+        "rare": np.arange(30_001) < 3,
+    }[order]
+    totals = bootstrap(as_counts(values), lambda totals: totals)[:, 0]
+    assert totals[:, 1] == pytest.approx(30_001, abs=10)
+    # 1,000 resamples give a standard error to within 2.2%, and 5,000 lots to within 1%.
+    assert mean(totals).std() == pytest.approx(stats.sem(values), rel=0.07)
+    if order == "rare":
+        assert (totals[:, 0] == 0).mean() == pytest.approx(np.exp(-3), abs=0.02)
+
+
+@pytest.mark.parametrize("items", [1200, 12_000])
+def test_an_interval_does_not_depend_on_the_other_systems(items):
+    values = np.random.default_rng(9).integers(5, size=(3, items))
     alone = bootstrap(as_counts(values[1]), mean)
     assert np.array_equal(alone[:, 0], bootstrap(as_counts(*values), mean)[:, 1])
 
