@@ -11,6 +11,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import ALTERNATIVES, METADATA, SHOWN_ROWS, plain_name
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
@@ -246,7 +247,7 @@ def accepted_cell(text: str) -> str:
 
 
 def _write_records(corpus: Corpus) -> Written:
-    layer, lines = corpus.layers[0], []
+    layer, records = corpus.layers[0], []
     for item, answer in zip(corpus.items, layer.answers, strict=True):
         record: dict[str, object] = {**item.meta, "id": item.key, "question": item.text}
         if layer.layer.role is not Role.SYSTEM:
@@ -255,10 +256,10 @@ def _write_records(corpus: Corpus) -> Written:
             record["prediction"] = answer.text
         else:
             continue
-        lines.append(json.dumps(record, ensure_ascii=False) + "\n")
+        records.append(record)
     judged = any(answer.judgments for answer in layer.answers)
     notes = ["Judgments are left out; the table of answers has them."] if judged else []
-    return Written("".join(lines), [*notes, *unfinished_note(layer.answers)])
+    return Written(json_lines(records), [*notes, *unfinished_note(layer.answers)])
 
 
 def _write_lines(corpus: Corpus) -> Written:

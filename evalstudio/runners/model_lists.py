@@ -7,16 +7,8 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evalstudio.core.text.ordering import natural_order
 from evalstudio.runners.runner import Model
-
-
-def _in_order(folders: Iterable[Path]) -> list[str]:
-    """With `checkpoint-500` before `checkpoint-1000`."""
-
-    def key(name: str) -> list[str]:
-        return [part.zfill(20) if part.isdigit() else part for part in re.split("([0-9]+)", name)]
-
-    return sorted(map(str, folders), key=key)
 
 
 def _path(name: str) -> Path:
@@ -42,10 +34,14 @@ def _is_folder(name: str) -> bool:
     return bool(name) and _is(Path.is_dir, _path(name))
 
 
+def _models_among(folders: Iterable[Path]) -> list[str]:
+    return sorted(map(str, filter(_is_model, folders)), key=natural_order)
+
+
 def models_within(folder: Path) -> list[str]:
     """The folders in this one that hold a model, as a training run leaves them."""
     try:
-        return _in_order(inner for inner in folder.iterdir() if _is_model(inner))
+        return _models_among(folder.iterdir())
     except OSError:
         return []
 
@@ -60,7 +56,7 @@ def expand(names: Iterable[str]) -> list[str]:
             expanded += [name] if _is_model(path) else models_within(path) or [name]
         elif "*" in name:
             pattern = "*".join(map(glob.escape, re.split(r"\*+", str(path.relative_to(path.anchor)))))
-            expanded += _in_order(filter(_is_model, Path(path.anchor).glob(pattern))) or [name]
+            expanded += _models_among(Path(path.anchor).glob(pattern)) or [name]
         elif at and "," in revisions:
             expanded += [f"{repository}@{each.strip()}" for each in revisions.split(",") if each.strip()]
         else:

@@ -1,6 +1,5 @@
 """Tables and records of questions with choices. They join the formats of questions without."""
 
-import json
 import math
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -24,6 +23,7 @@ from evalstudio.formats.choices.naming import FROM_0, LETTER, Pick, picked_lette
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import IGNORE, METADATA, plain_name, split_names
 from evalstudio.formats.files.headers import KnownNames
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.sheet import Row, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_rows, read_table
@@ -109,7 +109,7 @@ class _ChoiceReader:
         hellaswag = {"activity_label", "ctx_a", "endings"} <= set(sheet.headers)
         self._naming = FROM_0 if hellaswag else LETTER if mmlu else ""
         self._raw_hellaswag = hellaswag and "choices" not in sheet.headers
-        file_name = _MMLU_FILE.fullmatch(source.path.stem) if mmlu else None
+        file_name = _MMLU_FILE.fullmatch(source.stem) if mmlu else None
         self._meta = {"subject": file_name[1]} if file_name else {}
         self._collector = CorpusCollector()
         self._places: dict[Row, Hashable] = {}
@@ -228,15 +228,14 @@ def _write_records(corpus: Corpus) -> Written:
     assert questions.QUESTION_RECORDS.write
     if not any(map(choice_texts, corpus.items)):
         return questions.QUESTION_RECORDS.write(corpus)
-    layer, lines = corpus.layers[0], list[Mapping[str, object]]()
+    layer, records = corpus.layers[0], list[Mapping[str, object]]()
     for item, answer in zip(corpus.items, layer.answers, strict=True):
         record = {**item.meta, "id": item.key, "question": item.text, "choices": choice_texts(item)}
         if layer.layer.role is not Role.SYSTEM:
-            lines.append(record | {"answer_letter": "|".join(answer.texts)})
+            records.append(record | {"answer_letter": "|".join(answer.texts)})
         elif answer.texts:
-            lines.append(record | system_cells(item, answer))
-    text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in lines)
-    return Written(text, unfinished_note(layer.answers))
+            records.append(record | system_cells(item, answer))
+    return Written(json_lines(records), unfinished_note(layer.answers))
 
 
 _KEYS = (*questions.QUESTION_TABLE.columns, OPTIONS)

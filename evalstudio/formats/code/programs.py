@@ -3,7 +3,6 @@
 MBPP's challenge tests are left out. Results for single tests need the columns `sample` and `test_number`.
 """
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +14,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item, Part
 from evalstudio.formats.code.python_tests import BadTests, split_tests
 from evalstudio.formats.collector import CorpusCollector
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.shapes import is_table
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
@@ -143,7 +143,7 @@ def _write_samples(corpus: Corpus) -> Written:
             records.append({"task_id": item.key, "solution": program, **verdict})
     run = any("passed" in record for record in records)
     notes = ["The file says whether each sample passed; the table of answers has each test."] if run else []
-    return Written("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), notes)
+    return Written(json_lines(records), notes)
 
 
 def _samples_evidence(source: Source) -> Evidence:

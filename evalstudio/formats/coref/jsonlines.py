@@ -1,6 +1,5 @@
 """The jsonlines of neural resolvers: a record for each document, with `sentences` and `clusters`."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from itertools import accumulate
@@ -24,6 +23,7 @@ from evalstudio.formats.coref.documents import (
     unique_documents,
 )
 from evalstudio.formats.coref.token_columns import BLANK, SPEAKER, cell, token_columns, with_speakers
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written, count_notes
 from evalstudio.formats.spans.record_values import offset_of
@@ -171,7 +171,7 @@ def _whole_words(
 
 def _write(corpus: Corpus) -> Written:
     losses = Losses()
-    lines = []
+    records = []
     for key, item, answer in documents_to_write(corpus, losses):
         tokenized = Tokenization(item, answer.spans)
         losses.count_chain_details(answer)
@@ -187,8 +187,8 @@ def _write(corpus: Corpus) -> Written:
             "speakers": [[speakers[token] for token in sentence] for sentence in tokenized.sentences],
             "clusters": [cluster for cluster in clusters.values() if cluster],
         }
-        lines.append(json.dumps(record, ensure_ascii=False) + "\n")
-    return Written("".join(lines), count_notes(losses))
+        records.append(record)
+    return Written(json_lines(records), count_notes(losses))
 
 
 JSONLINES = Format("jsonlines", "Coreference jsonlines", (".jsonlines", ".jsonl"), _evidence, _read, _write)

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from evalstudio.core.errors import InputError, Question, Reply
+from evalstudio.core.text.ordering import natural_order
 from evalstudio.formats.files import limits, parquet
 from evalstudio.formats.files.columns import ColumnUses
 from evalstudio.formats.files.decoding import decode, is_garbled, storable
@@ -287,7 +288,7 @@ class Source:
             if len(paths) > limits.FOLDER_FILES:
                 cause = f"The folder holds more than {limits.FOLDER_FILES:,} files"
                 raise self.error(cause, remedy="Choose a smaller folder.")
-        return sorted(paths, key=_natural_order)
+        return sorted(paths, key=lambda path: natural_order(str(path)))
 
     def _read(self) -> bytes:
         if self.is_folder:
@@ -332,10 +333,6 @@ class Source:
 def _split_lines(text: str) -> list[str]:
     lines = text.replace("\r\n", "\n").split("\n") if "\n" in text else text.split("\r")
     return lines if lines[-1] else lines[:-1]
-
-
-def _natural_order(path: Path) -> tuple[str, str]:
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), str(path).casefold()), str(path)
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:

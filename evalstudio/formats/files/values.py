@@ -1,6 +1,5 @@
 """DataFrames, Series, arrays and lists as rows of plain values, which a file could hold."""
 
-import json
 import math
 import sys
 from bisect import bisect_right
@@ -74,10 +73,6 @@ def value_rows(value: Any, argument: str, named_columns: Collection[str] = ()) -
             cause = f"A value of the type {error} cannot be read"
             raise given.error(position, cause, "Give texts, numbers, or lists or dicts of them.") from None
     return given
-
-
-def json_lines(rows: Iterable[object]) -> str:
-    return "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
 
 
 def _is_meaningful(index: Any) -> bool:

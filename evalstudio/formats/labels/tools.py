@@ -1,6 +1,5 @@
 """Datasets of labels as Prodigy, spaCy and Label Studio write them, and our own JSON Lines."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +13,7 @@ from evalstudio.core.datasets import Subject
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import CorpusCollector
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
@@ -21,7 +21,6 @@ from evalstudio.formats.labels.item_fields import FieldEvidence, item_values, wi
 from evalstudio.formats.labels.records import LABEL_KEYS, fields_object, has_item_labels, record_values
 from evalstudio.formats.spans.label_studio import LABEL_STUDIO
 from evalstudio.formats.spans.marked_texts import annotator
-from evalstudio.formats.spans.span_records_writer import LINE_BREAKS
 
 _VERDICTS = {"accept": "yes", "reject": "no"}
 _NOT_METADATA = (*LABEL_KEYS, "id", "text", "meta", "label", "answer", "status", "note", "config")
@@ -89,7 +88,7 @@ def _item(source: Source, line: int, record: Mapping[str, Any]) -> Item:
 
 
 def _write(corpus: Corpus) -> Written:
-    lines = []
+    records = []
     for item, answer in zip(corpus.items, corpus.first_answers, strict=True):
         record: dict[str, object] = {"id": item.key, "text": item.text}
         if answer.status is not Status.NOT_STARTED:
@@ -97,8 +96,8 @@ def _write(corpus: Corpus) -> Written:
         optional = {"status": not answer.done and answer.status, "note": answer.note, "meta": dict(item.meta)}
         optional["origins"] = value_origins(answer)
         record |= {name: value for name, value in optional.items() if value}
-        lines.append(json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS) + "\n")
-    return Written("".join(lines))
+        records.append(record)
+    return Written(json_lines(records))
 
 
 def _label_studio_evidence(source: Source) -> Evidence:

@@ -21,6 +21,7 @@ from evalstudio.core.conditions import (
 )
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Extent, Item
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
@@ -141,7 +142,7 @@ def _write(corpus: Corpus) -> Written:
     if records and corpus.layers:
         meta = corpus.layers[0].layer.meta
         records[0]["run"] = {name: value for name, value in meta.items() if name not in ("file", "sha256")}
-    return Written("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
+    return Written(json_lines(records))
 
 
 PAIR_SCORES = Format(

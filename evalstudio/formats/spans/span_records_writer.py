@@ -1,6 +1,5 @@
 """Writing texts with their spans as JSON Lines."""
 
-import json
 from collections import Counter
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +10,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.field_edits import value_origins
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.team.record import credits_of
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.format import Written
 from evalstudio.formats.labels.records import fields_object
 from evalstudio.formats.spans.links import link_fields
@@ -20,7 +20,7 @@ from evalstudio.formats.spans.record_relations import relation_records
 
 def write_records(corpus: Corpus) -> Written:
     losses: Counter[str] = Counter()
-    lines, link = [], next(iter(link_fields(corpus.attributes)), "")
+    records, link = [], next(iter(link_fields(corpus.attributes)), "")
     for item, answer in zip(corpus.items, corpus.first_answers, strict=True):
         record: dict[str, Any] = {"id": item.key} if item.key else {}
         record["text"] = item.text
@@ -51,12 +51,8 @@ def write_records(corpus: Corpus) -> Written:
         }
         record.update({name: value for name, value in optional.items() if value})
         losses["rejected spans"] += len(answer.rejected)
-        lines.append(json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS) + "\n")
-    return Written("".join(lines), left_out_note(losses, "JSON Lines could not hold"))
-
-
-LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-"""Valid inside a JSON string, but many programs split lines at them."""
+        records.append(record)
+    return Written(json_lines(records), left_out_note(losses, "JSON Lines could not hold"))
 
 
 def _span_record(span: Span, text: str, supporters: str | None, link: str) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from evalstudio.project.concordance.hits import AnsweredItem, HitFilter, is_word
 from evalstudio.project.concordance.query import KIND_OF_SUBJECT, HitKind, SearchQuery, kinds_of, make_query
 from evalstudio.project.concordance.searching import answered_items, check_names
 from evalstudio.project.concordance.texts import TextCache
-from evalstudio.project.scores.slices import NONE, natural_order
+from evalstudio.project.scores.slices import NONE, slice_order
 from evalstudio.store.store import Store
 
 COMMONEST = 20
@@ -207,7 +207,7 @@ def _rows(
         others = [value for value in by_count if value and value not in field.values]
         others = others[: _MOST_CHOICES if field.type in CHOICE_TYPES else COMMONEST]
         if field.type is FieldType.NUMBER:
-            others.sort(key=natural_order)
+            others.sort(key=slice_order)
         for value in (*field.values, *others, *[""] * bool(overall[""])):
             yield value or "(no value)", [value], {"values": ((breakdown.field, value),)}
     elif breakdown.aspect == LENGTH:
@@ -248,7 +248,7 @@ def count_hits(
             of_group.counters[_DOCUMENTS][documents[source.item.id]] += 1
     for of_group in tally.values():
         of_group.add_up()
-    groups = sorted(tally, key=lambda group: natural_order(group or NONE))
+    groups = sorted(tally, key=lambda group: slice_order(group or NONE))
     other_meta = tuple(pair for pair in query.meta if pair[0] != by)
     counts, means, distinct = [], {}, {}
     for breakdown in _breakdowns(scheme):

@@ -11,11 +11,12 @@ from typing import Any, Self
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Question
+from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.names import is_named_source, named_role
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import PastedLines, Source
-from evalstudio.formats.files.values import ID, ArgumentRows, is_pandas, json_lines, value_rows
+from evalstudio.formats.files.values import ID, ArgumentRows, is_pandas, value_rows
 from evalstudio.store.store import Store
 from evalstudio.tasks import get_task
 from evalstudio.tasks.task import Task

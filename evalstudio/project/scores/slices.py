@@ -1,6 +1,5 @@
 """Grouping and filtering items by their metadata or their length."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -14,6 +13,7 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item
 from evalstudio.core.text.languages import UNSPACED_LETTERS
+from evalstudio.core.text.ordering import natural_order
 from evalstudio.metrics.units import Codes, documents_of
 from evalstudio.project.scores.selection import listed, names
 
@@ -38,12 +38,9 @@ def length(item: Item) -> int:
     return len(item.text.split() if item.text.isascii() else _WORD.findall(item.text))
 
 
-def natural_order(text: str) -> tuple[bool, list[str | tuple[int, str]]]:
-    """Sorts `doc2` before `doc10`, and the items without a value last."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return text == NONE, [
-        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else part for index, part in enumerate(parts)
-    ]
+def slice_order(value: str) -> tuple[bool, tuple[str, str]]:
+    """The items without a value come last."""
+    return value == NONE, natural_order(value)
 
 
 class SliceFields:
@@ -78,7 +75,7 @@ class SliceFields:
                 raise InputError(
                     f"The items have no field {field!r}", remedy=f"Choose from {listed(self.names, 30)}."
                 )
-            values = sorted(dict.fromkeys(by_item), key=natural_order)
+            values = sorted(dict.fromkeys(by_item), key=slice_order)
             code = {value: index for index, value in enumerate(values)}
             self._coded[field] = values, np.array([code[value] for value in by_item], dtype=np.intp)
         return self._coded[field]
