@@ -51,9 +51,9 @@ def read_survey_ratings(source: Source) -> list[SurveyRating]:
     ratings, sheet = [], read_table(source, _RATINGS, ("rater", "item"))
     is_choice = sheet.has("other_condition") or (sheet.has("chosen") and not sheet.has("rating"))
     answer = "chosen" if is_choice and (sheet.has("chosen") or not sheet.has("rating")) else "rating"
-    for key in (answer,) if is_choice else ("condition", answer):
-        if not sheet.has(key):
-            raise sheet.ask(f"No column is named {key!r} or the like. Which one holds that?", key)
+    if not is_choice:
+        sheet.require("condition")
+    sheet.require(answer)
     for row in sheet.rows:
         if (value := (in_form(row[answer]).strip() or None) if is_choice else row.number(answer)) is None:
             source.leave_out("rows without a rating")
@@ -130,7 +130,7 @@ def read_fillers(source: Source, size: int) -> list[tuple[str, ...]]:
 
     Where a row has two sentences and one is wanted, the first and the second take turns.
     """
-    if source.path.suffix.lower() in TABLE_SUFFIXES:
+    if source.suffix in TABLE_SUFFIXES:
         try:
             sheet = read_table(source, _FILLERS, list(_FILLERS)[:size])
         except Question as question:

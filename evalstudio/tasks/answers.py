@@ -17,7 +17,8 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.harness.finding import LOG_FORMATS, by_benchmark, log_format, with_logs_listed
 from evalstudio.formats.human.judgment_table import JUDGMENT_TABLE
 from evalstudio.formats.human.preferences import PREFERENCES
-from evalstudio.formats.questions import ANSWER_LINES, SQUAD, accepted_cell
+from evalstudio.formats.questions import ANSWER_LINES, accepted_cell
+from evalstudio.formats.squad import SQUAD
 from evalstudio.metrics import short_answers
 from evalstudio.metrics.choices import ACCURACY
 from evalstudio.metrics.measure import Case, Measure

@@ -13,6 +13,7 @@ from evalstudio.core.errors import InputError, Question
 from evalstudio.core.items import Item
 from evalstudio.core.results import Results, counted
 from evalstudio.core.tables import Cell, Table
+from evalstudio.formats.files.sheet import are_row_numbers
 from evalstudio.formats.human.esa import ESA_CSV
 from evalstudio.formats.human.judgment_table import JUDGMENT_TABLE
 from evalstudio.formats.human.mqm import MQM_TSV
@@ -130,7 +131,7 @@ class WritingTask(Task):
 def _has_own_ids(items: Sequence[Item]) -> bool:
     """Whether the ids say more than the order does."""
     keys = [item.key for item in items]
-    return any(keys) and all(keys != [str(n + start) for n in range(len(keys))] for start in (0, 1))
+    return any(keys) and not are_row_numbers(keys)
 
 
 def _placed(items: Sequence[Item], incoming: Corpus, places: Mapping[int, int], method: str) -> Alignment:

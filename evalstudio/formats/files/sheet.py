@@ -25,6 +25,11 @@ _NO_TEXT = "is a list or an object, not a text"
 _FAILED = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#ERROR!", "#NAAM?", "#NOM?", "#¿NOMBRE?"})
 
 
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    """Whether they only count up from 0 or from 1."""
+    return any(all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))
+
+
 class Structure(str):
     """A cell that holds a record's list or object, written as JSON."""
 
@@ -64,6 +69,22 @@ class Sheet:
     def use_as(self, key: str, index: int) -> None:
         """Give a key the column that a reader has found for it by other means than its header."""
         self.indices, self.columns.uses[index] = {**self.indices, key: index}, key
+        self._forget_spare()
+
+    def release(self, *keys: str) -> None:
+        """Make these keys' columns spare again."""
+        for key in filter(self.has, keys):
+            del self.columns.uses[self.indices[key]]
+        self.indices = {key: index for key, index in self.indices.items() if key not in keys}
+        self._forget_spare()
+
+    def require(self, *keys: str) -> None:
+        """Ask for the column of any of these keys that has none."""
+        for key in keys:
+            if not self.has(key):
+                raise self.ask(f"No column is named {key!r} or the like. Which one holds that?", key)
+
+    def _forget_spare(self) -> None:
         for cached in ("spare", "others"):
             self.__dict__.pop(cached, None)
 

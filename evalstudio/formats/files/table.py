@@ -56,9 +56,7 @@ def read_table(
         grid, layout = _below_header(source, grid, known, headed, headers or (), sheets)
         _even_out(source, grid, layout, bool(delimiter), optional)
     sheet = Sheet(source, layout, grid, _place(source, layout, columns, source.options.columns), delimiter)
-    for key in required:
-        if not sheet.has(key):
-            raise sheet.ask(f"No column is named {key!r} or the like. Which one holds that?", key)
+    sheet.require(*required)
     return sheet
 
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from evalstudio.core.errors import Reply
 from evalstudio.formats.files.columns import join_names, plain_name
 from evalstudio.formats.files.headers import MISSING
-from evalstudio.formats.files.sheet import Sheet
+from evalstudio.formats.files.sheet import Sheet, are_row_numbers
 
 SUMMARIES = {"total", "totals", "sum", "mean", "average", "median"}
 _DESCRIBING = {
@@ -144,9 +144,7 @@ def _range(cells: Sequence[str]) -> tuple[float, float]:
 
 
 def _counts_rows(cells: Sequence[str]) -> bool:
-    return len(cells) > 2 and any(
-        list(cells) == [str(n + start) for n in range(len(cells))] for start in (0, 1)
-    )
+    return len(cells) > 2 and are_row_numbers(cells)
 
 
 def _names_rows(index: int, cells: Sequence[str]) -> bool:

@@ -25,7 +25,7 @@ from evalstudio.formats.field_columns import (
 from evalstudio.formats.files.columns import METADATA, plain_name
 from evalstudio.formats.files.headers import Columns
 from evalstudio.formats.files.shapes import is_table
-from evalstudio.formats.files.sheet import Row, Sheet
+from evalstudio.formats.files.sheet import Row, Sheet, are_row_numbers
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.files.table_writer import table_text
@@ -125,9 +125,7 @@ def _without_label_keys(sheet: Sheet) -> Sheet:
         rows = ((row["id"], row["text"], row["layer"]) for row in sheet.rows)
         recur = any(authors.setdefault((key, text), name) != name for key, text, name in rows)
         unused += ["layer"] * (not recur or not (sheet.has("id") or sheet.has("text")))
-    for key in unused:
-        del sheet.columns.uses[sheet.indices[key]]
-    sheet.indices = {key: index for key, index in sheet.indices.items() if key not in unused}
+    sheet.release(*unused)
     return sheet
 
 
@@ -192,12 +190,11 @@ def _read_any(sheet: Sheet) -> Corpus:
 def _find_ids(sheet: Sheet, spare: Sequence[int]) -> None:
     """Rows with neither ids nor texts go by their order, which is wrong if a column tells them apart."""
     size, distinct = len(sheet.rows), []
-    in_order = [[str(number + first) for number in range(size)] for first in (0, 1)]
     for index in spare:
         cells = [row.cells[index].strip() for row in sheet.rows]
         if len(set(cells) - {""}) < size or holds_sentences(sheet, index) or size < 2:
             continue
-        may_be_ids = not (sheet.has("text") or cells in in_order or any(map(_SCORES.match, cells)))
+        may_be_ids = not (sheet.has("text") or are_row_numbers(cells) or any(map(_SCORES.match, cells)))
         if may_be_ids or _ID_HEADER.search(sheet.headers[index]):
             distinct.append(index)
     if len(distinct) == 1 and _ID_HEADER.search(sheet.headers[distinct[0]]):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from evalstudio.core.errors import InputError, Reply
 from evalstudio.formats.files.columns import IGNORE, join_names, plain_name
-from evalstudio.formats.files.sheet import Row, Sheet
+from evalstudio.formats.files.sheet import Row, Sheet, are_row_numbers
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_rows, read_table
 from evalstudio.formats.outside.scores import IsSystem, ScoreFile, ScoreFormat, ScoreRow
@@ -144,9 +144,7 @@ def _counts_rows(sheet: Sheet, index: int) -> bool:
     """Whether a column only numbers the rows of the table, or of each system, in order."""
 
     def counts(cells: Sequence[str]) -> bool:
-        return len(cells) > 2 and any(
-            all(c == str(n) for n, c in enumerate(cells, first)) for first in (0, 1)
-        )
+        return len(cells) > 2 and are_row_numbers(cells)
 
     return counts([row.cells[index].strip() for row in sheet.rows]) or all(map(counts, _blocks(sheet, index)))
 
