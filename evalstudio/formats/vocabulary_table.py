@@ -1,15 +1,14 @@
 """A vocabulary from any table: a row for each entry, or for each of an entry's names."""
 
-import ast
-from contextlib import suppress
-
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import NIL
 from evalstudio.core.link_ids import link_id
 from evalstudio.core.vocabularies import VocabularyEntry
+from evalstudio.formats.files.decoding import storable
 from evalstudio.formats.files.records import is_printed_structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
+from evalstudio.formats.files.text_lists import parsed_structure
 
 COLUMNS = {
     "id": ("identifier", "kb_id", "entity_id", "concept_id", "qid", "wikidata", "cui", "uri", "item", "code"),
@@ -58,7 +57,6 @@ def _aliases(cell: str) -> tuple[str, ...]:
     if not cell:
         return ()
     names = cell.replace("|", "\n").splitlines() if "|" in cell or "\n" in cell else cell.split(";")
-    if cell.startswith("[") and (cell == "[]" or is_printed_structure(cell)):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            names = [str(name) for name in ast.literal_eval(cell)]
+    if (cell == "[]" or is_printed_structure(cell)) and isinstance(listed := parsed_structure(cell), list):
+        names = [storable(str(name)) for name in listed if name is not None]
     return tuple(filter(None, map(str.strip, names)))

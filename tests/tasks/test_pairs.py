@@ -235,3 +235,9 @@ def test_without_torch_scores_import_and_a_run_says_what_to_install(file):
     assert json.loads(scored.stdout)[0]["value"] == 1 / 5
     refused = run("probe", file("pairs.csv", PAIRS), "--model", "openai-community/gpt2")
     assert (refused.returncode, "add-models" in refused.stderr) == (1, True)
+
+
+def test_metadata_that_only_begins_like_a_column_of_scores_is_kept(file):
+    text = "good,bad,grammatical_person,foil_id,bad_logprob,p_good\nI am.,I is.,first,f7,-3,0.5\n"
+    (item,) = read_pairs([file("m.csv", text)]).items
+    assert item.meta == {"grammatical_person": "first", "foil_id": "f7"}

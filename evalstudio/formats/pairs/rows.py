@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus
@@ -27,11 +26,11 @@ SHARED_COLUMNS = {
     "entropy": ("entropy",),
     "certainty": ("certainty",),
 }
-_plain = lru_cache(1000)(plain_name)
 _UNITS = ("surprisal", "I", "logprob", "nll", "p", "prob")
-_DERIVED = frozenset(
-    map(plain_name, ("dataset", "answer", "verdict", "problem", "accuracy", "surprisal_difference"))
-) | {plain_name("normalised_surprisal_difference")}
+_UNIT, _SIDE = "|".join(map(plain_name, _UNITS)), "|".join(GOOD + BAD)
+_SCORE_HEADER = re.compile(rf"(?:{_UNIT})(?:form)?(?:{_SIDE}).*|(?:{_SIDE})\d*(?:{_UNIT})")
+_DERIVED = re.compile("dataset|answer|verdict|problem|accuracy|(?:normalised)?surprisaldifference")
+"""The plain names of what our own exports work out from the scores."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +58,7 @@ class ScoreColumns:
     def __init__(self, sheet: Sheet) -> None:
         self._indices = {plain_name(header): index for index, header in enumerate(sheet.headers)}
         self._columns: dict[tuple[bool, str], tuple[str, int] | None] = {}
-        stems = tuple(name for _, name in score_names(GOOD + BAD))
-        self.headers = {header for header in sheet.headers if plain_name(header).startswith(stems)}
+        self.headers = {header for header in sheet.headers if _SCORE_HEADER.fullmatch(plain_name(header))}
 
     def find(self, grammatical: bool, name: str) -> tuple[str, int] | None:
         """The unit and index of the column for a sentence."""
@@ -89,7 +87,7 @@ def pair_corpus(
         meta = {
             name: value
             for name, value in {"phenomenon": row["phenomenon"].strip(), **pair.meta}.items()
-            if value and name not in scores.headers and _plain(name) not in _DERIVED
+            if value and name not in scores.headers and not _DERIVED.fullmatch(plain_name(name))
         }
         # A table of several systems repeats each pair, once for each of them.
         answered = collector.answers[row["system"].strip(), Role.SYSTEM]
@@ -97,7 +95,7 @@ def pair_corpus(
         if (place := next((place for place in copies if place not in answered), None)) is None:
             item = make_pair(join_pair(pair.grammatical, pair.foils), pair.key, meta)
             copies.append(place := collector.add(item, row.line))
-        ignored = sheet.source.options.role is Role.GOLD
+        ignored = source.options.role is Role.GOLD
         answered[place] = NO_ANSWER if ignored else _answer(pair, scores, with_entropy)
     corpus = collector.corpus()
     items, lines = corpus.items, corpus.lines
@@ -105,7 +103,7 @@ def pair_corpus(
         remedy = "Each row needs a grammatical sentence and at least one foil."
         raise source.error("The table holds no pairs", without_foil[0] if without_foil else None, remedy)
     layers = [layer for layer in corpus.layers if any(answer is not NO_ANSWER for answer in layer.answers)]
-    if not layers and (sheet.source.options.role is Role.SYSTEM or not items[0].text):
+    if not layers and (source.options.role is Role.SYSTEM or not items[0].text):
         remedy = "Give it the columns surprisal_grammatical and surprisal_ungrammatical, in bits."
         raise source.error("The table holds no model's scores", remedy=remedy)
     identical = [line for item, line in zip(items, lines, strict=True) if item.text and is_identical(item)]
@@ -122,8 +120,8 @@ def pair_corpus(
 
 
 def other_cells(row: Row, without: Collection[str]) -> dict[str, str]:
-    unwanted = set(map(_plain, without))
-    return {header: value for header, value in row.meta.items() if _plain(header) not in unwanted}
+    unwanted = set(map(plain_name, without))
+    return {header: value for header, value in row.meta.items() if plain_name(header) not in unwanted}
 
 
 def _answer(pair: PairRow, scores: ScoreColumns, with_entropy: bool) -> Answer:
