@@ -22,6 +22,8 @@ from evalstudio.runners.boundaries import (
 )
 from evalstudio.runners.runner import LanguageModel, ModelError, TokenClass, TokenizedText, TokenQuery
 
+_TOO_LONG = "tokens, and the model takes"
+
 
 @dataclass(frozen=True, slots=True)
 class _Plan:
@@ -269,9 +271,11 @@ def _problem(
 
 def _too_long(model: LanguageModel, tokens: TokenizedText) -> str:
     length = len(tokens.ids)
-    return (
-        f"it has {length:,} tokens, and the model takes {model.context:,}" if length > model.context else ""
-    )
+    return f"it has {length:,} {_TOO_LONG} {model.context:,}" if length > model.context else ""
+
+
+def is_too_long(reading: Reading) -> bool:
+    return _TOO_LONG in reading.problem
 
 
 def _positions(model: LanguageModel, plan: _Plan) -> Iterator[Position]:

@@ -169,3 +169,38 @@ def test_perplexity_weighs_every_token_alike(cli, tiny, tmp_path):
     (tmp_path / "texts.txt").write_text("\n\n".join(texts))
     (row,) = json.loads(cli("perplexity", tmp_path / "texts.txt", "--model", tiny, "--json").stdout)
     assert (row["metric"], row["value"], row["n"]) == ("perplexity", pytest.approx(whole.value), whole.tokens)
+
+
+LONG = "x " * 200
+
+
+@pytest.mark.parametrize(
+    ("task", "fitting", "too_long"),
+    [
+        (
+            "pairs",
+            "good,bad\nThe dog barks.,The dog bark.\nA cat naps.,A cat nap.\n",
+            f"{LONG}is.,{LONG}are.\n",
+        ),
+        (
+            "suites",
+            "item,condition,subject,verb,formula\n1,right,The dog,barks.,(2;%wrong%) > (2;%right%)\n"
+            "1,wrong,The dog,bark.,\n2,right,A cat,naps.,\n2,wrong,A cat,nap.,\n",
+            f"3,right,The key,is.,\n3,wrong,The {LONG},are.,\n",
+        ),
+    ],
+    ids=["pairs", "suites"],
+)
+def test_an_item_too_long_for_the_model_is_left_out_and_reported(
+    project, tiny, tmp_path, task, fitting, too_long
+):
+    scores = {}
+    for name, text in (("short", fitting), ("long", fitting + too_long)):
+        (tmp_path / f"{name}.csv").write_text(text)
+        project.import_files(tmp_path / f"{name}.csv", dataset=name, task=task)
+        probe(project.store, name, tiny)
+        scores[name] = project.score(name)
+    assert list(scores["long"].value) == pytest.approx(list(scores["short"].value), abs=1e-3, nan_ok=True)
+    assert scores["long"].iloc[0].n == 2
+    assert "finished 2 of the 3" in " ".join(scores["long"].attrs["notes"])
+    assert "the model takes 128" in max(answer.note for answer in project.answers("long", "tiny").values())
