@@ -17,6 +17,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.harness.finding import LOG_FORMATS, by_benchmark, log_format, with_logs_listed
 from evalstudio.formats.human.judgment_table import JUDGMENT_TABLE
 from evalstudio.formats.human.preferences import PREFERENCES
+from evalstudio.formats.human.rating_table import RATING_TABLE
 from evalstudio.formats.questions import ANSWER_LINES, accepted_cell
 from evalstudio.formats.squad import SQUAD
 from evalstudio.metrics import short_answers
@@ -62,7 +63,7 @@ class ShortAnswers(WritingTask):
     description = "Check its answers to questions against the accepted ones, or judge them side by side."
     inputs = "a table of questions and answers, or lm-eval's logs"
     item_noun = "question"
-    formats = (TABLE, RECORDS, SQUAD, ANSWER_LINES, PREFERENCES, JUDGMENT_TABLE, *LOG_FORMATS)
+    formats = (TABLE, RECORDS, SQUAD, ANSWER_LINES, PREFERENCES, RATING_TABLE, JUDGMENT_TABLE, *LOG_FORMATS)
     options = (
         Option(
             "normalise",

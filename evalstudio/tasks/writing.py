@@ -18,6 +18,7 @@ from evalstudio.formats.human.esa import ESA_CSV
 from evalstudio.formats.human.judgment_table import JUDGMENT_TABLE
 from evalstudio.formats.human.mqm import MQM_TSV
 from evalstudio.formats.human.preferences import PREFERENCES
+from evalstudio.formats.human.rating_table import RATING_TABLE
 from evalstudio.formats.translation.lines import WHOSE_LINES
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
@@ -27,7 +28,7 @@ from evalstudio.tasks.ranking import rank_corpus
 from evalstudio.tasks.stopping import with_analysis
 from evalstudio.tasks.task import ScoringInput, Task
 
-JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES, JUDGMENT_TABLE)
+JUDGMENT_FORMATS = (MQM_TSV, ESA_CSV, PREFERENCES, RATING_TABLE, JUDGMENT_TABLE)
 
 
 class WritingTask(Task):

@@ -1,0 +1,116 @@
+"""Anyone's table of ratings: a row for each score that a judge gave to a system's output for a segment."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import Judgment, Protocol
+from evalstudio.annotations.protocols import PROTOCOLS
+from evalstudio.core.datasets import Field, FieldType, Role, Subject
+from evalstudio.core.items import Item
+from evalstudio.formats.files.columns import plain_name
+from evalstudio.formats.files.headers import KnownNames
+from evalstudio.formats.files.sheet import Row
+from evalstudio.formats.files.source import Source
+from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
+from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.human.judgments import JudgmentCollector, filled
+
+_COLUMNS = {
+    "segment": ("segment", "segment id", "seg id", "sentence id", "question id", "item", "item id", "id"),
+    "system": ("system", "system name", "system id", "model", "engine"),
+    "judge": ("judge", "judge id", "rater", "rater id", "annotator", "annotator id", "worker", "worker id"),
+    "score": ("score", "rating", "raw score"),
+    "document": ("document", "doc", "doc id", "document id"),
+    "source": ("source", "src", "question"),
+    "output": ("output", "translation", "hypothesis", "hyp", "mt", "target", "prediction", "response"),
+    "comment": ("comment", "comments"),
+}
+_NAMING_SEGMENT = ("document", "segment", "source")
+_OF_OTHER_FORMATS = frozenset(("protocol", "severity", "winner"))
+_DECIMAL = re.compile(r"\s*-?\d*[.,]\d*[1-9]\d*\s*")
+_POINTS = Field("points", subject=Subject.OUTPUT, type=FieldType.NUMBER)
+"""The question that holds ratings on a scale which no protocol has."""
+_LONGEST_OTHER_SCALE = 20
+"""Scores that never exceed it are not taken for scores out of 100."""
+
+
+def _evidence(source: Source) -> Evidence:
+    headers, *rows = peek_rows(source, _COLUMNS) or [[]]
+    places = KnownNames(_COLUMNS).find(headers)
+    if not (places.keys() >= {"system", "judge", "score"} and places.keys() & {"segment", "source"}):
+        return Evidence.NONE
+    if source.options.role in (Role.GOLD, Role.SYSTEM) or _OF_OTHER_FORMATS & set(map(plain_name, headers)):
+        return Evidence.NONE
+    records = [{key: row[index] for key, index in places.items() if index < len(row)} for row in rows]
+    # A column named `judge` may hold a model's scores.
+    if any(_DECIMAL.fullmatch(record.get("judge", "")) for record in records):
+        return Evidence.NONE
+    # With the texts, and each output in one row, it is a table of outputs that has scores as metadata.
+    outputs = {tuple(map(record.get, ("system", *_NAMING_SEGMENT))) for record in records}
+    return Evidence.NONE if "output" in places and len(outputs) == len(records) else Evidence.FORMAT
+
+
+def _protocol(source: Source, scores: Collection[float]) -> Protocol:
+    """The one whose scale the scores are on."""
+    low, high = min(scores), max(scores)
+    if low >= 0 and _LONGEST_OTHER_SCALE < high <= 100:
+        return Protocol.SCORE
+    # After a file of ratings from 1 to 7, another judge's may happen to stop at 5.
+    has_points = any(field.name == _POINTS.name and field.is_for_judges for field in source.options.fields)
+    is_likert = low >= 1 and high <= 5 and all(score.is_integer() for score in scores)
+    return Protocol.LIKERT if is_likert and not has_points else Protocol.QUESTIONS
+
+
+def _items(rows: Sequence[Row]) -> list[Item]:
+    """Each row's. Where documents number their segments afresh, an id begins with its document."""
+    numbers = {(row["document"].strip(), row["segment"].strip()) for row in rows}
+    by_document = len({number for _, number in numbers}) < len(numbers)
+    items = []
+    for row in rows:
+        document, key = row["document"].strip(), row["segment"].strip()
+        if not (key or row["source"].strip()):
+            raise row.error("This row has no segment", "Fill in the cell, or remove the row.")
+        key = f"{document}:{key}" if by_document and key else key
+        items.append(Item(row.text("source"), key, {"document": document} if document else {}))
+    return items
+
+
+def _read(source: Source) -> Corpus:
+    sheet = read_table(source, _COLUMNS, ("system", "judge", "score"))
+    if not sheet.has("source"):
+        sheet.require("segment")
+    scores = {row: score for row in sheet.rows if (score := row.number("score")) is not None}
+    if not scores:
+        raise source.error("The table holds no ratings", remedy="Give each row a number under score.")
+    source.leave_out("rows without a score", len(sheet.rows) - len(scores))
+    source.leave_out("other columns", len(sheet.others))
+    protocol, collector = _protocol(source, scores.values()), JudgmentCollector()
+    rated: dict[tuple[object, str, str], Row] = {}
+    for (row, score), item in zip(scores.items(), _items(list(scores)), strict=True):
+        segment = collector.add(item, row.line, item.key or (item.text, row["document"].strip()))
+        system, judge, output = filled(row, "system"), filled(row, "judge"), row.text("output")
+        if collector.items[segment].text != item.text:
+            cause = f"Line {collector.lines[segment]} gives this segment another source"
+            raise row.error(cause, "Give each segment an id of its own.")
+        if (first := rated.setdefault((segment, system, judge), row)) is not row:
+            raise row.error(f"{judge} already rated this on line {first.line}", "Remove one of the two.")
+        if sheet.has("output") and collector.texts[system].setdefault(segment, output) != output:
+            cause = f"Another row gives {system} another output for this segment"
+            raise row.error(cause, "Give it the same text in all its rows.")
+        if protocol is Protocol.QUESTIONS:
+            answers = ((_POINTS.name, f"{score:.15g}"),)
+            judgment = Judgment(protocol, system, attributes=answers, comment=row["comment"])
+        else:
+            judgment = Judgment(protocol, system, value=score, comment=row["comment"])
+        collector.add_judgment(segment, judge, judgment)
+    mean = PROTOCOLS[protocol].mean
+    scale = "from {} to {}".format(*PROTOCOLS[protocol].scale) if mean else "on a scale of their own"
+    note = f"The scores were read as ratings {scale}, where higher is better."
+    corpus = collector.corpus({"protocol": str(protocol)}, [note])
+    return corpus if mean else corpus.with_scheme((), [_POINTS])
+
+
+RATING_TABLE = Format(
+    "ratings", "Table with a row for each rating", TABLE_SUFFIXES, _evidence, _read, columns=tuple(_COLUMNS)
+)
