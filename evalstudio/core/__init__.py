@@ -1,1 +1,1 @@
-"""What things are: items, spans, chains, judgments, scores and errors. No I/O."""
+"""What things are: datasets, items, layers, scores, figures and errors. No I/O."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evalstudio.annotations.choices import choice_letters, choices_spelt, likeliest
-from evalstudio.core.items import Item
+from evalstudio.core.items import Extent, Item
 from evalstudio.core.scores import Metric
-from evalstudio.core.text.extraction import WHOLE, Extraction, Place, after_reasoning
+from evalstudio.core.text.extraction import WHOLE, Extraction, after_reasoning
 from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
 from evalstudio.metrics.worked_answers import nothing_extracted
 
@@ -30,7 +30,7 @@ BINS = 10
 _LETTER = Extraction("letter")
 
 
-def picked_choice(item: Item, response: str, extraction: Extraction) -> tuple[int, Place] | None:
+def picked_choice(item: Item, response: str, extraction: Extraction) -> tuple[int, Extent] | None:
     """The index of the choice that a response names, by its letter or its whole text, and where it does."""
     letters = choice_letters(item)
     if response in letters:

@@ -92,9 +92,9 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
         self.path = self.store.path
 
     @classmethod
-    def create(cls, path: Location, *, project_id: str = "") -> Self:
-        """Make an empty project. `project_id` makes it a copy that can be merged into that project."""
-        Store.create(path, project_id=project_id).close()
+    def create(cls, path: Location) -> Self:
+        """Make an empty project."""
+        Store.create(path).close()
         return cls(path)
 
     def __enter__(self) -> Self:

@@ -12,6 +12,8 @@ from evalstudio.core.items import Item
 from evalstudio.runners.templates import fill, is_jinja
 
 AUTOMATIC = "auto"
+USUAL_LIMIT = 256
+"""Tokens in a reply, unless the user sets a limit or the prompt is long."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,13 +70,11 @@ class Sandbox:
         python, libraries, self._packages = _python()
         # Root needs no user namespace, and gives up its rights inside instead.
         self._root = limits.sandboxed and os.getuid() == 0
-        wrapper = (
-            _bubblewrap_command(bubblewrap, self._root, [python, *libraries, *self._packages])
-            if bubblewrap
-            else []
-        )
+        wrapper = []
+        if limits.sandboxed and bubblewrap:
+            wrapper = _bubblewrap_command(bubblewrap, self._root, [python, *libraries, *self._packages])
         script = Path(__file__).with_name("sandbox_supervisor.py").read_text(encoding="utf-8")
-        self._command = [*(wrapper if limits.sandboxed else []), python, "-S", "-s", "-c", script]
+        self._command = [*wrapper, python, "-S", "-s", "-c", script]
         self._running: set[subprocess.Popen[bytes]] = set()
         probe = Item("", parts=(Part(TEST, "import sys; assert 0, '%d.%d' % sys.version_info[:2]"),))
         message = self._run(probe, "", 0, Limits(30, sandboxed=limits.sandboxed))[0].message

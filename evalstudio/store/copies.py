@@ -18,7 +18,7 @@ _AS_COPIED = "as copied"
 
 
 @contextmanager
-def new_file(path: Path, project_id: str) -> Iterator[Path]:
+def new_file(path: Path, project_id: str = "") -> Iterator[Path]:
     """Gives an empty project under a temporary name, and moves it to `path` once it is complete."""
     if path.exists():
         raise ProjectError(f"{path} already exists. Open it, or choose another name.")

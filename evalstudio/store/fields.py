@@ -16,6 +16,7 @@ from evalstudio.annotations.reviews import REVIEWS
 from evalstudio.core.datasets import Field, FieldType, Subject
 from evalstudio.store.cells import pack, pack_details, pack_map, unpack, unpack_details, unpack_map
 from evalstudio.store.part import StorePart, check_name
+from evalstudio.store.recording import TOUCHED_ANSWERS
 
 
 def _values_in(kind: Kind[Any]) -> str:
@@ -37,6 +38,7 @@ _GIVEN = " UNION ALL ".join(
     _values_in(k) for k in KINDS if k.respell and k not in (ATTRIBUTE_DECISIONS, REVIEWS, MODEL_VERDICTS)
 )
 """Without the decisions, reviews and models' verdicts, which only mention values."""
+_RENAMED_IN = "SELECT name FROM datasets WHERE id IN (SELECT dataset FROM field_renamings WHERE new != '')"
 
 
 class Fields(StorePart):
@@ -93,20 +95,15 @@ class Fields(StorePart):
 
     def rename_in_arrivals(self) -> None:
         """Work that a merging step has written may have left before a renaming."""
-        query = "SELECT name FROM datasets WHERE id IN (SELECT dataset FROM field_renamings WHERE new != '')"
-        for (dataset,) in self._file.rows(query):
-            written = "SELECT id FROM answers WHERE (layer, item) IN (SELECT * FROM touched)"
-            self._store.answers.rewrite(
-                dataset, written, partial(respelt, respell=self._present_names(dataset))
-            )
+        for (dataset,) in self._file.rows(_RENAMED_IN):
+            rename = partial(respelt, respell=self._present_names(dataset))
+            self._store.answers.rewrite(dataset, TOUCHED_ANSWERS, rename)
 
     def removed_values_in_arrivals(self) -> list[tuple[str, str, str]]:
         """The dataset, field and value of each that a merging step has written and that was removed here."""
         removed = []
-        query = "SELECT name FROM datasets WHERE id IN (SELECT dataset FROM field_renamings WHERE new != '')"
-        for (dataset,) in self._file.rows(query):
-            given = f"""SELECT DISTINCT field, value FROM ({_GIVEN}) WHERE answer IN (SELECT id FROM answers
-                WHERE (layer, item) IN (SELECT * FROM touched)
+        for (dataset,) in self._file.rows(_RENAMED_IN):
+            given = f"""SELECT DISTINCT field, value FROM ({_GIVEN}) WHERE answer IN ({TOUCHED_ANSWERS}
                 AND layer IN (SELECT id FROM layers WHERE dataset = ?)) ORDER BY 1, 2"""
             respell = self._present_names(dataset)
             for field, value in self._file.rows(given, self._store.datasets.id(dataset)):

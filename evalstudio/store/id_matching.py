@@ -16,6 +16,7 @@ from evalstudio.core.datasets import BY_PROGRAMS, SHUFFLED, Dataset, Field, Laye
 from evalstudio.core.errors import InputError
 from evalstudio.core.text.rewording import Rewording
 from evalstudio.store import schema
+from evalstudio.store.cells import SOME
 from evalstudio.store.field_matching import with_values_of, without_keys_in_use
 from evalstudio.store.handout import BLINDED, SHUFFLED_KEY, blind_id
 from evalstudio.store.label_matching import LabelMatching
@@ -65,7 +66,7 @@ class IdMatching:
     def _match_items(self) -> None:
         query = "SELECT key, id FROM items WHERE dataset = ? ORDER BY position"
         theirs: dict[str, int] = dict(self._theirs.file.rows(query, self.source.id))
-        here = """SELECT id FROM items WHERE +dataset = ? AND id IN (SELECT value FROM json_each(?))"""
+        here = f"SELECT id FROM items WHERE +dataset = ? AND id {SOME}"
         owner = self._dataset.id if self._dataset else 0
         self.items = {
             item: item for (item,) in self._ours.file.rows(here, owner, json.dumps([*theirs.values()]))

@@ -12,6 +12,7 @@ from evalstudio.store import schema
 from evalstudio.store.cells import pack_details, unpack_details
 from evalstudio.store.file import Row
 from evalstudio.store.part import StorePart, check_name
+from evalstudio.store.recording import TOUCHED_ANSWERS
 
 _LIVE = "FROM labels WHERE dataset = ? AND kind = ? AND merged_into IS NULL"
 _COLUMNS = ("name", "colour", "key", "description", "kind")
@@ -58,17 +59,11 @@ class Labels(StorePart):
             self._store.shares.check_unlocked(self._store.datasets.id(dataset))
             if not label.directed and self.by_id(number).directed:
                 self._orient(dataset, self.by_id(number).name, answers_using(number))
+            cells = (label.name, label.colour, label.key, label.description, pack_details(label, _COLUMNS))
             self._file.run(
                 """UPDATE labels SET (name, colour, key, description, details) = (?2, ?3, ?4, ?5, ?6)
                 WHERE id = ?1 AND (name, colour, key, description, details) IS NOT (?2, ?3, ?4, ?5, ?6)""",
-                *(
-                    number,
-                    label.name,
-                    label.colour,
-                    label.key,
-                    label.description,
-                    pack_details(label, _COLUMNS),
-                ),
+                *(number, *cells),
             )
             if was and was != label.name:
                 self._store.tombstones.add("labels", number, was)
@@ -97,11 +92,10 @@ class Labels(StorePart):
 
     def orient_arrivals(self) -> None:
         """Work that a merging step has written may have left while a relation was still directed."""
-        written = "SELECT id FROM answers WHERE (layer, item) IN (SELECT * FROM touched)"
         for dataset in self._store.datasets.all():
             for label in self.all(dataset.name, "relation"):
                 if not label.directed:
-                    self._orient(dataset.name, label.name, written)
+                    self._orient(dataset.name, label.name, TOUCHED_ANSWERS)
 
     def _orient(self, dataset: str, name: str, answers: str) -> None:
         """Make the earlier span the source of each relation with this label, in the answers of a query."""

@@ -10,6 +10,8 @@ from evalstudio.core.errors import ProjectError, SaveError
 from evalstudio.store import schema
 from evalstudio.store.part import StorePart
 
+TOUCHED_ANSWERS = "SELECT id FROM answers WHERE (layer, item) IN (SELECT * FROM touched)"
+"""A query for the ids of the answers that the step has written so far."""
 _LISTED = 2000
 """The most answers that a change lists."""
 _MANY_ROWS = 500

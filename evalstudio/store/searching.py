@@ -12,14 +12,14 @@ def texts_of(store: Store, item_ids: Sequence[int]) -> dict[int, tuple[str, str,
     """Each item's key, text and packed metadata."""
     query = f"""SELECT items.id, key, texts.text, meta FROM items JOIN texts ON texts.id = items.text
         WHERE items.id {SOME}"""
-    return {row[0]: row[1:] for row in store.file.rows(query, pack(item_ids) or "[]")}
+    return {row[0]: row[1:] for row in store.file.rows(query, pack(item_ids))}
 
 
 def tokens_of(store: Store, item_ids: Sequence[int]) -> dict[int, tuple[Extent, ...]]:
     """For those items whose file gave tokens."""
     query = f"""SELECT items.id, tokens FROM items JOIN texts ON texts.id = items.text
         WHERE items.id {SOME} AND tokens IS NOT NULL"""
-    return {item: unpack_rows(cell) for item, cell in store.file.rows(query, pack(item_ids) or "[]")}
+    return {item: unpack_rows(cell) for item, cell in store.file.rows(query, pack(item_ids))}
 
 
 def has_answers(store: Store, layer: int) -> bool:
@@ -45,6 +45,7 @@ def shortlist(
     """Items among which are all those whose answer has these things, or None if any item may be one."""
 
     def conditions() -> Iterator[tuple[str, str]]:
+        """Each is a query for answers' ids, with the value of `?2`, which every query must use."""
         if label:
             yield f"{_LABELLED.format('spans')} UNION ALL SELECT answer FROM chains WHERE type = ?2", label
         if relation:

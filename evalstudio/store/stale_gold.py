@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.team.record import flag_change, flag_departure, settled_from, takes_part
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.store.cells import pack
+from evalstudio.store.cells import SOME, pack
 from evalstudio.store.part import StorePart
 
-_GOLDS = """FROM answers CROSS JOIN layers ON layers.id = answers.layer
-    WHERE role = 'gold' AND item IN (SELECT value FROM json_each(?))
+_GOLDS = f"""FROM answers CROSS JOIN layers ON layers.id = answers.layer
+    WHERE role = 'gold' AND item {SOME}
     AND EXISTS (SELECT 1 FROM contributors WHERE answer = answers.id)"""
 """The adjudicated answers to some items."""
 
@@ -66,7 +66,7 @@ class StaleGoldCheck(StorePart):
         earlier, bases = self._earlier, self._bases
         if not (earlier or bases):
             return 0
-        self._earlier, self._bases = defaultdict(dict), {}
+        self.begin()
         to_check: defaultdict[tuple[str, str, int], list[int]] = defaultdict(list)
         for dataset, name, gold, item, rewritten in self._file.rows(
             f"""SELECT (SELECT name FROM datasets WHERE id = dataset), name, layer, item,
@@ -90,8 +90,6 @@ class StaleGoldCheck(StorePart):
             changed = {item: answer for item, answer in changed.items() if answer != stored[item]}
             self._store.answers.put_many(dataset, name, changed)
             # A merging step does not raise versions by itself.
-            self._store.versions.count(
-                "", "layer = ? AND item IN (SELECT value FROM json_each(?))", gold, pack([*changed])
-            )
+            self._store.versions.count("", f"layer = ? AND item {SOME}", gold, pack([*changed]))
             flagged.update(changed)
         return len(flagged)

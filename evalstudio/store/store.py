@@ -74,9 +74,9 @@ class Store:
         self.answers.forget()
 
     @classmethod
-    def create(cls, path: str | os.PathLike[str], *, project_id: str = "") -> Self:
-        """Make an empty project. `project_id` makes it a copy that can be merged into that project."""
-        with new_file(Path(path), project_id):
+    def create(cls, path: str | os.PathLike[str]) -> Self:
+        """Make an empty project."""
+        with new_file(Path(path)):
             pass
         return cls(path)
 
@@ -87,6 +87,7 @@ class Store:
     ) -> Iterator[Self]:
         """A new project to fill. It appears at `path` only once complete, with no past.
 
+        A `project_id` lets it be merged into that project.
         Unless `compact`, what was deleted meanwhile may be left in its free pages.
         """
         with new_file(Path(path), project_id) as scratch, cls(scratch) as store:

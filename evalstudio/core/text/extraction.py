@@ -13,9 +13,8 @@ from typing import Any
 import regex
 
 from evalstudio.core.errors import InputError
+from evalstudio.core.items import Extent
 from evalstudio.core.text.patterns import PATTERN_ERRORS
-
-Place = tuple[int, int]
 
 WHOLE, FINAL_NUMBER, HASHES, BOXED, PATTERN = "none", "final-number", "hashes", "boxed", "pattern"
 
@@ -62,27 +61,27 @@ _LEADING_LETTER = regex.compile(rf"{_OPENING}{_LETTER}\**(?:[.):\]]| *\r?\n| [-â
 _MENTIONED_LETTER = regex.compile(rf"(?m)(?:\(|\*\*|(?i:option|choice) |^(?=.[.)])){_LETTER}")
 
 
-def _trimmed(text: str, start: int, end: int) -> Place | None:
+def _trimmed(text: str, start: int, end: int) -> Extent | None:
     part = text[start:end]
     return (end - len(part.lstrip()), start + len(part.rstrip())) if part.strip() else None
 
 
-def _last(pattern: regex.Pattern[str], text: str, group: str | int = "answer") -> Place | None:
+def _last(pattern: regex.Pattern[str], text: str, group: str | int = "answer") -> Extent | None:
     matches = list(pattern.finditer(text, timeout=5))
     return _trimmed(text, *matches[-1].span(group)) if matches else None
 
 
-def after_reasoning(text: str) -> Place | None:
+def after_reasoning(text: str) -> Extent | None:
     """What follows `</think>` and its like. A response that was cut off while reasoning has no answer."""
     start = max((end.end() for end in _REASONING_END.finditer(text)), default=0)
     return None if _REASONING_START.search(text, start) else _trimmed(text, start, len(text))
 
 
-def last_number(text: str) -> Place | None:
+def last_number(text: str) -> Extent | None:
     return _last(_ANY_NUMBER, text, 0)
 
 
-def final_number(text: str) -> Place | None:
+def final_number(text: str) -> Extent | None:
     """The number in a box, after `####` or after "the answer is"; failing those, the last one."""
     if box := _last(_BOXED, text):
         # What is boxed is the answer even if it is no number, such as 2\sqrt{3}.
@@ -92,7 +91,7 @@ def final_number(text: str) -> Place | None:
     return _last(_HASHED_NUMBER, text) or _last(_STATED_NUMBER, text) or last_number(text)
 
 
-def letter(text: str) -> Place | None:
+def letter(text: str) -> Extent | None:
     """The letter of a choice: alone, stated as the answer, leading the response, or the only one named."""
     if alone := _ONLY_LETTER.fullmatch(text):
         return alone.span("answer")
@@ -105,7 +104,7 @@ def letter(text: str) -> Place | None:
     return named[0].span("answer") if len({match["answer"] for match in named}) == 1 else None
 
 
-RULES: dict[str, Callable[[str], Place | None]] = {
+RULES: dict[str, Callable[[str], Extent | None]] = {
     FINAL_NUMBER: final_number,
     "last-number": last_number,
     HASHES: lambda text: _last(_HASHES, text),
@@ -128,7 +127,7 @@ class Extraction:
         pattern = self.pattern.replace("%", "%25").replace("|", "%7C")
         return f"extract:{self.rule}" + f"|pattern:{pattern}" * (self.rule == PATTERN)
 
-    def place(self, text: str) -> Place | None:
+    def place(self, text: str) -> Extent | None:
         if self.rule == WHOLE:
             return 0, len(text)
         if not (reply := after_reasoning(text)):
@@ -144,7 +143,7 @@ class Extraction:
         place = self.place(text)
         return None if place is None else text[slice(*place)]
 
-    def _matched(self, text: str) -> Place | None:
+    def _matched(self, text: str) -> Extent | None:
         """The last match: its first group that holds anything, or all of it."""
         try:
             matches: list[Any] = list(regex.finditer(self.pattern, text, regex.MULTILINE, timeout=5))

@@ -16,11 +16,11 @@ from evalstudio.core.text.unicode_forms import in_form
 
 TIMEOUT = 10.0
 """The seconds that a regular expression may spend on one text."""
+PATTERN_ERRORS = (regex.error, ValueError, KeyError, OverflowError, RecursionError)
+"""What compiling a mistyped regular expression can raise."""
 
 # Accents, and the vowel points of Hebrew, Arabic and Syriac. The vowel signs of Indic scripts and of Thai,
 # and the voicing marks of kana, are not here: words cannot be written without them.
-PATTERN_ERRORS = (regex.error, ValueError, KeyError, OverflowError, RecursionError)
-"""What compiling a mistyped regular expression can raise."""
 _DIACRITIC = regex.compile(
     r"[\p{Mn}&&[\u0300-\u036f\u0483-\u074a\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]]", regex.V1
 )

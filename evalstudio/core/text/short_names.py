@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from evalstudio.core.sequences import shared_length
+
 _ELLIPSIS = "…"
 
 
@@ -39,7 +41,7 @@ def _shortened(name: str, others: Sequence[str], room: float, measure: Callable[
     alike = [other for other in others if other != name and other.startswith(start) and other.endswith(end)]
     if not alike:
         return text
-    places = {min(last, _first_difference(name, other)) for other in alike}
+    places = {min(last, shared_length([name, other])) for other in alike}
     words = [_word_at(name, place) for place in places]
 
     def remoteness(index: int) -> tuple[float, int]:
@@ -48,10 +50,6 @@ def _shortened(name: str, others: Sequence[str], room: float, measure: Callable[
         return 0 if any(index in word for word in words) else 1 + min(index, 2 * (last - index)), distance
 
     return cut(sorted(range(len(name)), key=remoteness))
-
-
-def _first_difference(name: str, other: str) -> int:
-    return next((n for n, (a, b) in enumerate(zip(name, other, strict=False)) if a != b), len(other))
 
 
 def _word_at(name: str, place: int) -> range:

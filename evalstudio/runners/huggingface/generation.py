@@ -24,10 +24,9 @@ from evalstudio.runners.huggingface.loading import Checkpoint, running
 from evalstudio.runners.huggingface.optimised_pass import OptimisedPass
 from evalstudio.runners.huggingface.sampling import Sampler
 from evalstudio.runners.huggingface.verification import verified_pass
-from evalstudio.runners.prompts import Decoding, FilledPrompt
+from evalstudio.runners.prompts import USUAL_LIMIT, Decoding, FilledPrompt
 from evalstudio.runners.runner import ModelError, TextGenerator, unanswerable
 
-_USUAL_LIMIT = 256
 _MOST_ROWS = 40
 _GROWTH = 3
 """An automatic limit doubles until it is this many times the prompt's length, if the model has room."""
@@ -102,7 +101,7 @@ class TransformersGenerator(TextGenerator):
     def generate(self, prompts: Sequence[FilledPrompt], decoding: Decoding) -> list[Answer]:
         """A prompt is never cut to fit: one that is too long is `unanswerable`."""
         usual_limit = min(
-            decoding.max_tokens or _USUAL_LIMIT, self._longest_output // (2 if self.causal else 1)
+            decoding.max_tokens or USUAL_LIMIT, self._longest_output // (2 if self.causal else 1)
         )
         room = self._longest_input - (usual_limit if self.causal else 0)
         reserved = f", and {usual_limit:,} more are kept for the reply" * self.causal

@@ -70,11 +70,14 @@ def words_of(text: str, tokens: Sequence[Extent]) -> list[str]:
     return [_spelling(text[start:end])[0] for start, end in tokens]
 
 
+def _words_and_shapes(spellings: Sequence[tuple[str, str, object]]) -> tuple[list[str], list[str]]:
+    """Each ends with a bar, which stands after the last token and, at index -1, before the first."""
+    return [*(word for word, _, _ in spellings), "|"], [*(shape for _, shape, _ in spellings), "|"]
+
+
 def _capitalised(text: str, tokens: Sequence[Extent]) -> Iterator[tuple[int, str, list[str]]]:
     """Each capitalised word's position, its lower case, and the context of its run of such words."""
-    spellings = [_spelling(text[start:end]) for start, end in tokens]
-    words = [*(spelling[0] for spelling in spellings), "|"]
-    shapes = [*(spelling[1] for spelling in spellings), "|"]
+    words, shapes = _words_and_shapes([_spelling(text[start:end]) for start, end in tokens])
     for capital, run in groupby(range(len(tokens)), key=lambda index: shapes[index][:1] == "X"):
         if capital:
             first, *_ = indices = list(run)
@@ -120,8 +123,7 @@ def token_features(
 ) -> list[dict[str, float]]:
     """Each token's spelling and neighbours. `is_ordinary` tells the words known to occur outside spans."""
     spellings = [_spelling(text[start:end]) for start, end in tokens]
-    words = [*(spelling[0] for spelling in spellings), "|"]
-    shapes = [*(spelling[1] for spelling in spellings), "|"]
+    words, shapes = _words_and_shapes(spellings)
     joined = [False, *(first[1] == second[0] for first, second in pairwise(tokens)), False]
     features = []
     for index, (word, shape, own) in enumerate(spellings):

@@ -8,14 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.runners.prompts import Decoding, FilledPrompt
+from evalstudio.runners.prompts import USUAL_LIMIT, Decoding, FilledPrompt
 from evalstudio.runners.runner import Ability, ModelError, TextGenerator, TokenQuery, TokenScorer, failed
 from evalstudio.runners.served.connection import Asked, Connection, Given, RequestFailed, understood
 from evalstudio.runners.served.dialects import use_letter
 from evalstudio.runners.served.openai_api import OpenAIApi, ScoringApi
 from evalstudio.runners.server import Server
 
-_USUAL_LIMIT = 256
 _ROUNDING = 0.001
 """By so much a certain token's log-probability may exceed 0."""
 
@@ -86,7 +85,7 @@ class ServedGenerator(_ServedModel, TextGenerator):
 
 def _limit(prompt: FilledPrompt, decoding: Decoding) -> int:
     """Without a tokenizer at hand, the prompt's bytes stand in for three times its tokens."""
-    return decoding.max_tokens or max(_USUAL_LIMIT, 1 << len(prompt.text.encode()).bit_length())
+    return decoding.max_tokens or max(USUAL_LIMIT, 1 << len(prompt.text.encode()).bit_length())
 
 
 class ServedScorer(_ServedModel, TokenScorer):
