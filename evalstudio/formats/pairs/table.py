@@ -134,8 +134,10 @@ def _read_blimp(source: Source) -> Corpus:
 def _with_blimp_target(sentence: Condition, row: Row, side: str) -> Condition:
     """The sentence with its target, if the row's word does follow the row's prefix."""
     prefix, word = row["one_prefix"] or row[f"two_prefix_{side}"], row[f"one_word_{side}"] or row["two_word"]
-    match = re.match(rf"{re.escape(prefix.strip())}\s*({re.escape(word.strip())})", sentence.text)
-    return replace(sentence, target=match.span(1)) if match and match[1] else sentence
+    text, prefix, word = sentence.text, prefix.strip(), word.strip()
+    start = len(text) - len(text[len(prefix) :].lstrip())
+    follows = word and text.startswith(prefix) and text.startswith(word, start)
+    return replace(sentence, target=(start, start + len(word))) if follows else sentence
 
 
 def _read_multiblimp(source: Source) -> Corpus:

@@ -4,6 +4,7 @@ This serves models with ordinary attention, such as GPT-2, Llama, Qwen, Gemma 3,
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 import torch
+from torch.nn.functional import pad
 from transformers import AttentionInterface, AttentionMaskInterface
 
 from evalstudio.core.sequences import shared_length
@@ -94,7 +96,7 @@ class TreeAttention:
         self._depths = torch.tensor(tree.depths, device=device)
         last_descendants = {node: path[-1] for path in tree.paths.values() for node in path}
         self._ends = torch.tensor(list(last_descendants.values()), device=device)
-        self._blocks: dict[object, list[tuple[slice, Any, Any]]] = {}
+        self._blocks: dict[object, list[tuple[Any, Any, Any]]] = {}
 
     def attend(self, query: Any, key: Any, value: Any, may_see: Callable[..., Any], scale: Any) -> Any:
         # With the nodes first, choosing some of them copies whole rows.
@@ -108,20 +110,22 @@ class TreeAttention:
             self.by_node.append((key, value))
         if may_see not in self._blocks:
             self._blocks[may_see] = list(self._masked_blocks(may_see))
-        output = query.new_empty(1, query.shape[2], query.shape[1], value.shape[2])
-        for block, seen, mask in self._blocks[may_see]:
-            output[:, block] = torch.nn.functional.scaled_dot_product_attention(
-                query[:, :, block],
-                key.index_select(0, seen)[None].transpose(1, 2),
-                value.index_select(0, seen)[None].transpose(1, 2),
+        query = query[0].transpose(0, 1)
+        output = query.new_empty(*query.shape[:2], value.shape[2])
+        for asking, seen, mask in self._blocks[may_see]:
+            attended = torch.nn.functional.scaled_dot_product_attention(
+                _by_block(query, asking),
+                _by_block(key, seen),
+                _by_block(value, seen),
                 mask,
                 scale=scale,
                 enable_gqa=key.shape[1] != query.shape[1],
-            ).transpose(1, 2)
-        return output
+            )
+            output.index_copy_(0, asking.flatten(), attended.transpose(1, 2).flatten(0, 1))
+        return output[None]
 
-    def _masked_blocks(self, may_see: Callable[..., Any]) -> Iterator[tuple[slice, Any, Any]]:
-        """For each block, its place among the new nodes, the nodes that it sees, and which sees which.
+    def _masked_blocks(self, may_see: Callable[..., Any]) -> Iterator[tuple[Any, Any, Any]]:
+        """Stacks of like blocks: their places among the new nodes, the nodes they see, and which sees which.
 
         `may_see` is the model's own rule for a layer, which holds any sliding window.
         """
@@ -129,13 +133,24 @@ class TreeAttention:
         row = head = nodes[0]
         # The ancestors are copied for each block, so deep trees have larger ones.
         size = BLOCK * min(1 + int(self._depths.max()) // 128, 8)
-        for start in range(self._reused, len(nodes), size):
-            block = nodes[start : start + size, None]
-            seen = nodes[(nodes <= block[-1]) & (self._ends >= start)]
+        by_shape = defaultdict(list)
+        for asking in nodes[self._reused :].split(size):
+            block = asking[:, None]
+            seen = nodes[(nodes <= asking[-1]) & (self._ends >= asking[0])]
             sees = (seen <= block) & (block <= self._ends[seen])
             sees &= may_see(row, head, self._depths[block], self._depths[seen])
-            place = slice(start - self._reused, start - self._reused + size)
-            yield place, seen, torch.where(sees, 0.0, -math.inf)
+            # Padding, which no node sees, gives most blocks one shape.
+            padding = (0, -len(seen) % 16)
+            mask = torch.where(pad(sees, padding), 0.0, -math.inf)
+            by_shape[mask.shape].append((asking - self._reused, pad(seen, padding), mask[None]))
+        for blocks in by_shape.values():
+            asking, seen, mask = map(torch.stack, zip(*blocks, strict=True))
+            yield asking, seen, mask
+
+
+def _by_block(by_node: Any, nodes: Any) -> Any:
+    """With a row of nodes for each block, their vectors by block, head and node."""
+    return by_node.index_select(0, nodes.flatten()).unflatten(0, nodes.shape).transpose(1, 2)
 
 
 @contextmanager
