@@ -22,14 +22,18 @@ def effort(store: Store, layer: int) -> tuple[int, float]:
 
 
 def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Protocol) -> int:
-    """How many pairs, or single outputs, of these layers a judge has yet to judge in their share."""
+    """How many pairs, or single outputs, of these layers a judge has yet to judge in their share.
+
+    The judgments that count are those of `protocols.toward_completion`.
+    """
     share = store.shares.items_given(judge)
     wanted = "count(*) * (count(*) - 1) / 2" if PROTOCOLS[protocol].paired else "count(*)"
     # An imported file may hold several verdicts of one judge on the same outputs.
     subject = "min(first, ifnull(second, 0)) || ' ' || max(first, ifnull(second, 0))"
     query = f"""SELECT total(max(0, wanted - (
             SELECT count(DISTINCT {subject}) FROM answers JOIN judgments ON answer = answers.id
-            WHERE layer = ?1 AND item = asked AND protocol = ?2 AND NOT (repeat OR skipped)
+            WHERE layer = ?1 AND item = asked AND protocol = ?2
+            AND NOT repeat AND "check" = '' AND NOT (skipped AND judgments.seconds = 0)
             AND 1 + (second IS NOT NULL) = (
                 SELECT count(*) FROM answers output WHERE output.item = asked
                 AND output.layer IN (first, second) AND +output.layer IN (SELECT value FROM json_each(?3))

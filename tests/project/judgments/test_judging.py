@@ -163,6 +163,22 @@ def test_several_imported_verdicts_on_one_pair_do_not_finish_a_segment(start):
     assert [workload.to_judge for workload in workloads(store)] == [1]
 
 
+@pytest.mark.parametrize(
+    ("marks", "left"),
+    [({"skipped": True, "seconds": 2.0}, 2), ({"skipped": True}, 3), ({"check": "tutorial"}, 3)],
+    ids=["skip", "draft", "check"],
+)
+def test_a_workload_has_as_many_verdicts_left_as_the_judge_is_asked_for(start, marks, left):
+    store = start(segments=1).store
+    (item,) = store.items.ids("de")
+    given = Judgment(Protocol.PREFERENCE, "alpha", "beta", **marks)
+    store.answers.put("de", "tester", item, Answer(Status.IN_PROGRESS, judgments=(given,)))
+    assert [workload.to_judge for workload in workloads(store)] == [left]
+    judging = JudgingSession(store, "de", "tester")
+    prefer(judging, left)
+    assert (judging.current, workloads(store)[0].to_judge) == (None, 0)
+
+
 def test_references_can_be_judged_among_the_systems(start):
     store = start(systems=["gamma"]).store
     assert JudgingSession(store, "de", "tester").total == 0
