@@ -19,7 +19,7 @@ from evalstudio.gui.window import sidebar
 from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.project.project import Project
 from evalstudio.project.teamwork.handing_out import hand_out
-from evalstudio.store.file import ProjectFile
+from evalstudio.store import copies
 from evalstudio.store.items import Items
 from evalstudio.store.store import Store
 from tests.gui.driving import click, dialog, drop, open_dialogs, press, type_text, wait_until
@@ -126,7 +126,7 @@ def test_a_large_dataset_is_searched_in_another_process(open_window, small_proje
 
 def test_a_copy_is_saved_by_another_process(open_window, small_project, pick, tmp_path, monkeypatch):
     window = open_window(small_project)
-    monkeypatch.setattr(ProjectFile, "copy_into", None)
+    monkeypatch.setattr(copies, "when_complete", None)
     press("Return")
     pick(tmp_path / "copy.evalstudio")
     press("Ctrl+Shift+S")
