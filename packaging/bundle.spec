@@ -22,6 +22,8 @@ UNUSED += [f"pyarrow/{folder}/*" for folder in ("include", "includes", "src", "t
 UNUSED += ["api-ms-win-*", "ucrtbase.dll"]
 # Mesa, which Qt needs only to draw with OpenGL, comes without its licence.
 UNUSED += ["*opengl32sw.dll"]
+# So do the libraries in these readers of pictures, which the app never shows.
+UNUSED += [f"*/imageformats/*q{name}.*" for name in ("tiff", "webp", "pdf")]
 # Their versions are shown in the report, or asked for by the libraries themselves.
 VERSIONED = ["evalstudio", "sacrebleu", "numpy", "scipy", "sqlite-utils", "PySide6-Essentials"]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 _LICENCE = re.compile(r"(?i)licen[cs]e|copying|notice|\.dist-info/sboms/")
-_QT = ("Qt", "LGPL-3", "GPL-3", "ICU", "Apache-2.0")
+_QT = ("Qt", "LGPL-3", "GPL-3", "ICU", "Apache-2.0", "Qt-components")
 # Texts in licence_texts/, for what a package's own files leave out.
 _ADDED = {
     "pyside6-essentials": _QT,
