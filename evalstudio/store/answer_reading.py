@@ -1,48 +1,67 @@
-"""Reading answers from their rows, so that whatever recurs is decoded once and held once.
+"""Reading answers from their rows, so that whatever recurs is made once and held once.
 
-SQLite spells each answer as a short key, such as `done|0,5,1 9,12,3`: its status, and then for each kind
-the keys of its annotations. An annotation's key is its numbers, or `#` and the id of its row if it says more
-than those. Systems mostly agree with the gold, and spans recur from one sentence to the next.
+Systems mostly agree with the gold, and spans recur from one sentence to the next. So each distinct annotation
+gets a number, and an answer is known by the numbers of its annotations.
 """
 
-import json
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from itertools import accumulate, compress, count, filterfalse, pairwise, repeat
-from operator import add, attrgetter, eq, itemgetter
-from typing import Any, NamedTuple, get_origin
+from functools import partial
+from itertools import count, pairwise, repeat
+from typing import Any, NamedTuple
 
-from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status, assembled
-from evalstudio.annotations.kind import LABELS, Column, Kind, Target, new_id
+import numpy as np
+
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status, assembled
+from evalstudio.annotations.kind import Column, new_id
 from evalstudio.core.bulk import in_bulk
+from evalstudio.core.distinct import distinct_rows
 from evalstudio.store import rows, schema
-from evalstudio.store.cells import SOME, pack, unpack_map
+from evalstudio.store.answer_keys import AnswerKeys, KindKeys, Numbers, Origin, fetch_keys, stored_default
+from evalstudio.store.cells import unpack_map
 from evalstudio.store.file import ProjectFile, Row
 
 _AT_ONCE = 5000
 _LARGE = 5000
 """With so many items, a layer takes longer to read than a second connection to open."""
-_HEAD_KEY = "CASE WHEN a.note = '' AND a.seconds = 0 AND a.meta IS NULL THEN status ELSE '@' || a.id END"
 _HEAD_FIELDS = ("status", "note", "seconds", "meta")
-_Head = tuple[Status, str, float, Any]
-_PLAIN_HEADS: dict[str, _Head] = {status.value: (status, "", 0.0, NO_ANSWER.meta) for status in Status}
-
-
-class _Keys(NamedTuple):
-    """The answers that a condition selects, as SQLite has spelt them."""
-
-    where: str
-    values: list[object]
-    kinds: list[Kind[Any]]
-    has_ids: bool
-    items: str
-    spelt: str
+_PLAIN_HEAD = (Status.DONE, "", 0.0, NO_ANSWER.meta)
+_PLAIN = 1
+"""The number of an answer that is done and says nothing. That of `NO_ANSWER` is 0."""
 
 
 def names_by_id(file: ProjectFile) -> rows.Names:
     return dict([*file.rows("SELECT id, name FROM labels UNION ALL SELECT id, name FROM layers"), (None, "")])
+
+
+class _Numbered:
+    """Values, each made once for its key, and numbered in the order in which they came."""
+
+    def __init__(self, *first: Any) -> None:
+        self._values = list(first)
+        self._numbers = defaultdict[Hashable, int](count(len(first)).__next__)
+
+    def numbers(self, keys: Iterable[Hashable], make: Callable[[Numbers], Iterable[Any]]) -> Numbers:
+        """`make` gives the values of some new keys, from their places among `keys`."""
+        numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.int64)
+        highest = np.maximum.accumulate(np.concatenate([[len(self._values) - 1], numbers]))
+        (new,) = (numbers > highest[:-1]).nonzero()
+        for start in range(0, len(new), _AT_ONCE):
+            self._values += make(new[start : start + _AT_ONCE])
+        return numbers
+
+    def values(self, numbers: Numbers) -> list[Any]:
+        values = self._values
+        return [values[number] for number in numbers.tolist()]
+
+
+class _Held(NamedTuple):
+    """What a layer's answers hold of one kind."""
+
+    owners: Numbers
+    """For each annotation, its answer's place in the layer. They ascend."""
+    numbers: Numbers
 
 
 class AnswerReader:
@@ -53,170 +72,128 @@ class AnswerReader:
     """
 
     def __init__(self, file: ProjectFile, stored_ids: bool = True) -> None:
-        self._file, self._stored_ids = file, stored_ids
-        self._base = 0
-        """The id of one of the dataset's labels. Keys count ids from it, which keeps them short."""
-        self._answers: dict[str, Answer] = {}
-        self._annotations: dict[Kind[Any], dict[str, Any]] = {}
+        self._file, self._stored_ids, self._origin = file, stored_ids, Origin()
+        self._answers, self._annotations = _Numbered(NO_ANSWER, Answer()), _Numbered(_PLAIN_HEAD)
 
     def read(self, layer: int, item_ids: list[int] | None = None) -> dict[int, Answer]:
         """A layer's answers to all items or to those given, by item id."""
         with self._file.reading():
-            keys = self._fetch_keys(self._file, layer, item_ids)
+            keys = fetch_keys(self._file, layer, self._origin, self._stored_ids, item_ids)
             rest = self._fetch_rest(keys)
-        return dict(zip(json.loads(keys.items), self._decode(keys, *rest), strict=True))
+        return dict(zip(keys.items.tolist(), self._answers.values(self._decode(keys, *rest)), strict=True))
 
     def read_layers(self, layers: Sequence[int], item_ids: Sequence[int]) -> Iterator[list[Answer]]:
         """For each layer, an answer or `NO_ANSWER` for each of the dataset's items.
 
-        Large layers are spelt out on other cores. The caller must check that the file stays as it is.
+        Large layers are fetched on other cores. The caller must check that the file stays as it is.
         """
-
         first_label = """SELECT labels.id FROM layers JOIN labels USING (dataset)
             WHERE layers.id = ? ORDER BY labels.position LIMIT 1"""
-        if layers and not self._answers:
-            self._base = self._file.value(first_label, layers[0]) or 0
+        if layers and item_ids:
+            self._origin = Origin(item_ids[0], self._file.value(first_label, layers[0]) or 0)
+        fetch = partial(fetch_keys, origin=self._origin, stored_ids=self._stored_ids)
+        wanted = np.array(item_ids, np.int64)
+        for keys in self._file.map_reading(fetch, layers, in_parallel=len(item_ids) >= _LARGE):
+            numbers = np.append(self._decode(keys, *self._fetch_rest(keys)), 0)
+            places = keys.items.searchsorted(wanted)
+            yield self._answers.values(numbers[places] * (np.append(keys.items, 0)[places] == wanted))
 
-        @lru_cache(1)
-        def places(answered: str) -> list[int]:
-            """Most layers answer the same items as the one before."""
-            return list(map(dict(zip(json.loads(answered), count())).get, item_ids, repeat(-1)))
-
-        for keys in self._file.map_reading(self._fetch_keys, layers, in_parallel=len(item_ids) >= _LARGE):
-            answers = [*self._decode(keys, *self._fetch_rest(keys)), NO_ANSWER]
-            yield list(map(answers.__getitem__, places(keys.items)))
-
-    def _fetch_keys(self, file: ProjectFile, layer: int, item_ids: list[int] | None = None) -> _Keys:
-        where, values = "a.layer = ?", list[object]([layer])
-        if item_ids is not None:
-            where, values = f"{where} AND a.item {SOME}", [layer, pack(item_ids) or "[]"]
-        kinds = [kind for kind, used in zip(KINDS, file.rows(_IN_USE)[0], strict=True) if used]
-        ids = self._stored_ids or any(
-            file.rows(f"{_rows_of(kind)} {where} AND p.{column.name} NOT NULL LIMIT 1", *values)
-            for kind in kinds
-            for column in kind.referring(Target.ANNOTATION)
-        )
-        key = " || '|' || ".join([_HEAD_KEY, *(_group_key(kind, ids, self._base) for kind in kinds)])
-        query = f"SELECT group_concat(item), group_concat({key}, ';') FROM answers a WHERE {where}"
-        ((items, spelt),) = file.rows(query, *values)
-        return _Keys(where, values, kinds, ids, f"[{items or ''}]", spelt or "")
-
-    def _fetch_rest(self, keys: _Keys) -> tuple[list[Row], list[list[Row]], rows.Names]:
-        """The rows of the answers and of each kind that their keys do not spell out, and the names."""
-        file, where, values = self._file, keys.where, keys.values
-        query = f"SELECT '@' || id, status, note, seconds, meta FROM answers a WHERE {where}"
-        heads = file.rows(query, *values) if "@" in keys.spelt else []
-        queries = [f"{_rows_of(kind)} {where} AND NOT ({_is_short(kind)})" for kind in keys.kinds]
-        has_rest = "#" in keys.spelt
-        return heads, [file.rows(query, *values) if has_rest else [] for query in queries], names_by_id(file)
+    def _fetch_rest(self, keys: AnswerKeys) -> tuple[list[Row], list[list[Row]], rows.Names]:
+        file = self._file
+        return keys.heads(file), [keys.whole_rows(file, of) for of in keys.kinds], names_by_id(file)
 
     @in_bulk()
     def _decode(
-        self, fetched: _Keys, head_rows: list[Row], whole: list[list[Row]], names: rows.Names
-    ) -> Iterator[Answer]:
-        _, _, kinds, ids, _, spelt = fetched
-        heads = _PLAIN_HEADS | {
-            key: (Status(status), note, seconds, unpack_map(meta) if meta else NO_ANSWER.meta)
-            for key, status, note, seconds, meta in head_rows
-        }
-        for kind, cells in zip(kinds, whole, strict=True):
-            known = self._annotations.setdefault(kind, {})
-            if not _short_columns(kind):
-                known.clear()
-            if cells:
-                row_keys, *columns = zip(*cells, strict=True)
-                cells.clear()
-                known.update(zip(row_keys, rows.decode(kind, columns, names), strict=True))
-        keys = spelt.split(";") if spelt else []
-        unseen = list(dict.fromkeys(filterfalse(self._answers.__contains__, keys)))
-        for start in range(0, len(unseen), _AT_ONCE):
-            some = unseen[start : start + _AT_ONCE]
-            parts, step = "|".join(some).split("|"), 1 + len(kinds)
-            own_heads = list(map(heads.__getitem__, parts[::step]))
-            named = enumerate(_HEAD_FIELDS if head_rows else _HEAD_FIELDS[:1])
-            fields = {name: list(map(itemgetter(place), own_heads)) for place, name in named}
-            for place, kind in enumerate(kinds, 1):
-                fields[kind.name] = self._groups(kind, parts[place::step], names, ids)
-            self._answers.update(zip(some, assembled(len(some), fields), strict=True))
-        return map(self._answers.__getitem__, keys)
+        self, keys: AnswerKeys, head_rows: list[Row], whole: list[list[Row]], names: rows.Names
+    ) -> Numbers:
+        """The number of each answer."""
+        answers = np.full(len(keys.items), _PLAIN)
+        if not (head_rows or keys.kinds):
+            return answers
+        heads = np.zeros_like(answers)
+        if head_rows:
+            places = keys.items.searchsorted([row[0] for row in head_rows])
+            heads[places] = self._annotations.numbers(
+                (row[1:] for row in head_rows), lambda new: (_head(*head_rows[n][1:]) for n in new.tolist())
+            )
+        held = [
+            _Held(keys.items.searchsorted(of.items), self._number_annotations(of, cells, names))
+            for of, cells in zip(keys.kinds, whole, strict=True)
+        ]
+        (headed,) = heads.nonzero()
+        owners, numbers = map(np.concatenate, zip((headed, heads[headed]), *held, strict=True))
+        sizes = np.bincount(owners)
+        (filled,) = sizes.nonzero()
+        spelt = numbers[owners.argsort(kind="stable")].astype(np.uint32).tobytes()
+        edges = [0, *(4 * sizes[filled].cumsum()).tolist()]
 
-    def _groups(
-        self, kind: Kind[Any], groups: Sequence[str], names: rows.Names, ids: bool
-    ) -> list[tuple[Any, ...]]:
-        """For each answer's keys of this kind, its annotations."""
-        known, first, keys = self._annotations[kind], kind.columns[0], " ".join(groups).split()
-        if unseen := list(dict.fromkeys(filterfalse(known.__contains__, keys))):
-            numbers, spelt = json.loads(f"[{','.join(unseen)}]"), _spelt_columns(kind, ids)
-            given = {column: numbers[place :: len(spelt)] for place, column in enumerate(spelt)}
-            columns = [given.get(column) or _unspelt(column, len(unseen)) for column in kind.columns]
-            by_offset = {None if n is None else n - self._base: name for n, name in names.items()}
-            known.update(zip(unseen, rows.decode(kind, columns, by_offset), strict=True))
-        every = tuple(map(known.__getitem__, keys))
-        edges = list(accumulate(map(add, map(str.count, groups, repeat(" ")), map(bool, groups)), initial=0))
-        held = [every[start:end] for start, end in pairwise(edges)]
+        def make(new: Numbers) -> list[Answer]:
+            places, fields = filled[new], dict[str, Sequence[Any]]()
+            if head_rows:
+                fields.update(
+                    zip(_HEAD_FIELDS, zip(*self._annotations.values(heads[places]), strict=True), strict=True)
+                )
+            for of, own in zip(keys.kinds, held, strict=True):
+                fields[of.kind.name] = self._groups(of, own, places)
+            return assembled(len(new), fields)
+
+        answers[filled] = self._answers.numbers((spelt[a:b] for a, b in pairwise(edges)), make)
+        return answers
+
+    def _number_annotations(self, of: KindKeys, whole: list[Row], names: rows.Names) -> Numbers:
+        kind, (firsts, which), long = of.kind, distinct_rows(of.keys), {}
+        if whole:
+            row_ids, *cells = zip(*whole, strict=True)
+            whole.clear()
+            long = dict(zip(row_ids, rows.decode(kind, cells, names), strict=True))
+
+        def stored(column: Column, places: Numbers) -> list[Any]:
+            if column not in of.columns:
+                return (
+                    [new_id() for _ in places]
+                    if column.name == "id"
+                    else [stored_default(column)] * len(places)
+                )
+            numbers = of.keys[1 + of.columns.index(column)][places].tolist()
+            is_name, origin = schema.is_foreign_key(column), self._origin.label
+            return [number + origin or None for number in numbers] if is_name else numbers
+
+        def make(new: Numbers) -> list[Any]:
+            row_ids = of.keys[0][firsts[new]]
+            places = firsts[new][row_ids == 0]
+            short = (
+                rows.decode(kind, [stored(c, places) for c in kind.columns], names)
+                if len(places)
+                else iter(())
+            )
+            return [long[row] if row else next(short) for row in row_ids.tolist()]
+
+        keys = zip(repeat(kind.name), *(column[firsts].tolist() for column in of.keys))
+        return self._annotations.numbers(keys, make)[which]
+
+    def _groups(self, of: KindKeys, held: _Held, places: Numbers) -> list[tuple[Any, ...]]:
+        """The annotations of the answers at these places, which ascend."""
+        kind, starts = of.kind, held.owners.searchsorted(places)
+        sizes = held.owners.searchsorted(places, "right") - starts
+        ends = sizes.cumsum()
+        chosen = np.arange(ends[-1]) + (starts - ends + sizes).repeat(sizes)
+        every = tuple(self._annotations.values(held.numbers[chosen]))
+        groups = [every[start:end] for start, end in pairwise([0, *ends.tolist()])]
+        if not kind.order:
+            return groups
         # The index has sorted them by their first column, which settles their order unless it has ties.
-        is_sorted = kind.order and first.type is int and not first.optional
-        leading = list(map(attrgetter(first.name) if is_sorted else type, every))
-        ties = set(compress(count(1), map(eq, leading, leading[1:]))).difference(edges)
-        for place in {bisect(edges, tie) - 1 for tie in ties}:
-            own = kind.arranged(held[place])
-            if not ids and kind.has_ids and len(set(map(id, own))) < len(own):
+        owners = np.arange(len(places)).repeat(sizes)
+        ties = owners[1:] == owners[:-1]
+        if of.columns[:1] == [kind.columns[0]] and not schema.is_foreign_key(kind.columns[0]):
+            leading = of.keys[1][chosen]
+            ties &= leading[1:] == leading[:-1]
+        for place in set(owners[1:][ties].tolist()):
+            own = kind.arranged(groups[place])
+            if not self._stored_ids and kind.has_ids and len(set(map(id, own))) < len(own):
                 own = tuple(replace(each, id=new_id()) for each in own)
-            held[place] = own
-        return held
+            groups[place] = own
+        return groups
 
 
-_IN_USE = "SELECT " + ", ".join(f"EXISTS (SELECT 1 FROM {kind.table})" for kind in KINDS)
-
-
-def _cell(column: Column) -> str:
-    return f'p."{schema.column_name(column)}"'
-
-
-@cache
-def _rows_of(kind: Kind[Any]) -> str:
-    """The start of a query for whole rows, each after its key. A condition must follow."""
-    cells = ", ".join(map(_cell, kind.columns))
-    return f"SELECT '#' || p.id, {cells} FROM answers a CROSS JOIN {kind.table} p ON p.answer = a.id WHERE"
-
-
-@cache
-def _short_columns(kind: Kind[Any]) -> list[Column]:
-    """Those that a key can spell, with any id last. There are none if the kind always has more to say."""
-    columns = [column for column in kind.columns if column.required or column.refers_to in LABELS]
-    are_numbers = all(column.type is int or schema.is_foreign_key(column) for column in columns)
-    return sorted(columns, key=lambda column: column.name == "id") if are_numbers else []
-
-
-def _spelt_columns(kind: Kind[Any], ids: bool) -> list[Column]:
-    return [column for column in _short_columns(kind) if ids or column.name != "id"]
-
-
-def _unspelt(column: Column, size: int) -> list[Any]:
-    """The cells of a column that the keys leave out."""
-    return [new_id() for _ in range(size)] if column.name == "id" else [_default(column)] * size
-
-
-def _default(column: Column) -> Any:
-    """As it is stored."""
-    return None if schema.is_foreign_key(column) or get_origin(column.type) is tuple else column.default
-
-
-@cache
-def _is_short(kind: Kind[Any]) -> str:
-    """The condition under which a row has its defaults in all other columns."""
-    if not (short := _short_columns(kind)):
-        return "false"
-    others = {_cell(column): _default(column) for column in kind.columns if column not in short}
-    literals = ("NULL" if v is None else f"'{v}'" if isinstance(v, str) else f"{+v}" for v in others.values())
-    return " AND ".join(map("{} IS {}".format, others, literals)) or "true"
-
-
-@lru_cache
-def _group_key(kind: Kind[Any], ids: bool, base: int) -> str:
-    cells = (_cell(c) + f" - {base}" * schema.is_foreign_key(c) for c in _spelt_columns(kind, ids))
-    spelt = (f"ifnull({cell}, 'null')" for cell in cells)
-    numbers = " || ',' || ".join(spelt) or "''"
-    key = f"CASE WHEN {_is_short(kind)} THEN {numbers} ELSE '#' || p.id END"
-    return f"""ifnull((SELECT group_concat({key}, ' ') FROM {kind.table} p
-        INDEXED BY {kind.table}_by_answer WHERE p.answer = a.id), '')"""
+def _head(status: str, note: str, seconds: float, meta: str | None) -> tuple[Any, ...]:
+    return Status(status), note, seconds, unpack_map(meta) if meta else NO_ANSWER.meta
