@@ -18,7 +18,15 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field, FieldType, Subject
 from evalstudio.core.scores import MATCH, Finding, Metric
 from evalstudio.core.text.unicode_forms import NFC, in_form
-from evalstudio.metrics.measure import Array, Breakdown, Case, CaseMeasure, Measure, ratio
+from evalstudio.metrics.measure import (
+    Array,
+    Breakdown,
+    Case,
+    CaseMeasure,
+    Measure,
+    precision_recall_f1,
+    ratio,
+)
 
 _MACRO_F1 = Metric(
     "macro_f1",
@@ -229,9 +237,10 @@ class ChoiceMeasure(FieldMeasure):
 
     def by_label(self, totals: Array) -> Mapping[str, Breakdown]:
         gold, given, both = (totals[..., 2 + part :: 3] for part in range(3))
-        used = np.where(gold + given > 0, 1.0, np.nan)
-        values = ratio(2 * both, gold + given), ratio(both, given, 0.0) * used, ratio(both, gold, 0.0) * used
-        named = list(zip((metric.name for metric in self.label_metrics), values, strict=True))
+        precision, recall, f1 = precision_recall_f1(gold, given, both)
+        named = list(
+            zip((metric.name for metric in self.label_metrics), (f1, precision, recall), strict=True)
+        )
         return {
             label: Breakdown({name: value[..., index] for name, value in named}, gold[..., index])
             for index, label in enumerate(self.labels)

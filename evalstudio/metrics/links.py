@@ -11,7 +11,7 @@ from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Field
 from evalstudio.core.link_ids import link_id, same_link
 from evalstudio.core.scores import MATCH, Finding, Metric
-from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
+from evalstudio.metrics.measure import Array, Case, CaseMeasure, precision_recall_f1
 
 WRONG_LINK, MISSED_LINK, SPURIOUS_LINK = "wrong link", "missed link", "spurious link"
 _FIELD = "link"
@@ -93,10 +93,5 @@ class SpanLinks(CaseMeasure):
         ]
 
     def score(self, totals: Array) -> Mapping[str, Array]:
-        gold, predicted, correct = np.moveaxis(totals, -1, 0)
-        defined = np.where(gold + predicted > 0, 1.0, np.nan)
-        return {
-            "link_precision": ratio(correct, predicted, 0.0) * defined,
-            "link_recall": ratio(correct, gold, 0.0) * defined,
-            "link_f1": ratio(2 * correct, gold + predicted),
-        }
+        values = precision_recall_f1(*np.moveaxis(totals, -1, 0))
+        return {metric.name: value for metric, value in zip(LINK_METRICS, values, strict=True)}

@@ -125,6 +125,13 @@ def ratio(numerator: Array, denominator: Array, otherwise: float = np.nan) -> Ar
     return result
 
 
+def precision_recall_f1(gold: Array, given: Array, correct: Array) -> tuple[Array, Array, Array]:
+    """As in conlleval, finding nothing is a precision of 0. All are NaN where neither side has anything."""
+    defined = np.where(gold + given > 0, 1.0, np.nan)
+    precision, recall = ratio(correct, given, 0.0) * defined, ratio(correct, gold, 0.0) * defined
+    return precision, recall, ratio(2 * correct, gold + given)
+
+
 def harmonic_mean(precision: Array, recall: Array) -> Array:
     """F1, which is 0 where both are 0."""
     return ratio(2 * precision * recall, precision + recall, 0.0)

@@ -12,7 +12,7 @@ import numpy as np
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
-from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, precision_recall_f1, ratio
 from evalstudio.metrics.span_columns import SpanColumns
 from evalstudio.metrics.span_matching import neighbours, overlap
 
@@ -96,30 +96,23 @@ class ExactSpans(Measure):
         gold, predicted, correct = (totals[..., part::3] for part in range(3))
         label_f1 = ratio(2 * correct, gold + predicted, 0.0)
         return {
-            **_precision_recall_f1(gold.sum(-1), predicted.sum(-1), correct.sum(-1)),
+            **_scores(gold.sum(-1), predicted.sum(-1), correct.sum(-1)),
             "macro_f1": ratio(label_f1.sum(-1), (gold + predicted > 0).sum(-1)),
         }
 
     def by_label(self, totals: Array) -> Mapping[str, Breakdown]:
         return {
             label or NO_LABEL: Breakdown(
-                _precision_recall_f1(*(totals[..., 3 * index + part] for part in range(3))),
+                _scores(*(totals[..., 3 * index + part] for part in range(3))),
                 totals[..., 3 * index],
             )
             for index, label in enumerate(self.labels)
         }
 
 
-def _precision_recall_f1(gold: Array, predicted: Array, correct: Array) -> dict[str, Array]:
-    # As in conlleval, finding nothing is a precision of 0. Only where neither side has any is there no score.
-    defined = np.where(gold + predicted > 0, 1.0, np.nan)
-    precision, recall = ratio(correct, predicted, 0.0) * defined, ratio(correct, gold, 0.0) * defined
-    return {
-        "precision": precision,
-        "recall": recall,
-        "f1": ratio(2 * correct, gold + predicted),
-        "g_mean": np.sqrt(precision * recall),
-    }
+def _scores(gold: Array, predicted: Array, correct: Array) -> dict[str, Array]:
+    precision, recall, f1 = precision_recall_f1(gold, predicted, correct)
+    return {"precision": precision, "recall": recall, "f1": f1, "g_mean": np.sqrt(precision * recall)}
 
 
 class SemEvalSpans(Measure):

@@ -11,7 +11,9 @@ from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
 
 _NOT_RUN = "some samples have not been run"
-_PROBLEMS, _UNRUN, _UNSPLIT, _TESTS, _SOLVED, _FIXED = range(6)
+_PROBLEMS, _UNRUN, _UNSPLIT, _TESTS, _SOLVED, _FIRST_K = range(6)
+"""The places of the counts. `_UNSPLIT` marks a failure that does not say which tests failed. From `_FIRST_K`
+on, each k has two: its pass@k, and whether there are fewer samples than k."""
 
 
 def pass_at_k(samples: int, correct: int, k: int) -> float:
@@ -28,7 +30,7 @@ class PassRates(CaseMeasure):
 
     def __init__(self, ks: Sequence[int]) -> None:
         self._ks = tuple(ks)
-        self.width = _FIXED + 2 * len(ks)
+        self.width = _FIRST_K + 2 * len(ks)
         self.metrics = (
             Metric(
                 "all_pass_rate",
@@ -65,18 +67,18 @@ class PassRates(CaseMeasure):
         row[_TESTS], row[_SOLVED] = sum(shares) / len(samples), correct / len(samples)
         for index, k in enumerate(self._ks):
             short = k > len(samples)
-            row[_FIXED + 2 * index + short] = 1 if short else pass_at_k(len(samples), correct, k)
+            row[_FIRST_K + 2 * index + short] = 1 if short else pass_at_k(len(samples), correct, k)
         return row
 
     def score(self, totals: Array) -> Mapping[str, Array]:
-        def mean(column: int, spoiler: int = _UNRUN) -> Array:
-            known = (totals[..., _UNRUN] == 0) & (totals[..., spoiler] == 0)
+        def mean(column: int, undefined_by: int = _UNRUN) -> Array:
+            known = (totals[..., _UNRUN] == 0) & (totals[..., undefined_by] == 0)
             return np.where(known, ratio(totals[..., column], totals[..., _PROBLEMS]), np.nan)
 
         return {
             "all_pass_rate": mean(_SOLVED),
             "test_pass_rate": mean(_TESTS, _UNSPLIT),
-            **{f"pass@{k}": mean(_FIXED + 2 * i, _FIXED + 2 * i + 1) for i, k in enumerate(self._ks)},
+            **{f"pass@{k}": mean(_FIRST_K + 2 * i, _FIRST_K + 2 * i + 1) for i, k in enumerate(self._ks)},
         }
 
     def remarks(self, totals: Array) -> list[str]:

@@ -13,7 +13,7 @@ from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Extent
 from evalstudio.core.scores import MATCH, Metric
-from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, ratio
+from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, precision_recall_f1
 from evalstudio.metrics.ner import NO_LABEL
 
 WRONG_ARGUMENT_LABEL = "wrong argument label"
@@ -188,19 +188,7 @@ class RelationMeasure(Measure):
         }
 
 
-def _scores(
-    gold: Array,
-    answer: Array,
-    correct: Array,
-    strict_gold: Array,
-    strict_answer: Array,
-    strict_correct: Array,
-) -> dict[str, Array]:
-    # As for entities, finding nothing is a precision of 0. Only where neither side has any is there no score.
-    defined = np.where(gold + answer > 0, 1.0, np.nan)
-    return {
-        "relation_precision": ratio(correct, answer, 0.0) * defined,
-        "relation_recall": ratio(correct, gold, 0.0) * defined,
-        "relation_f1": ratio(2 * correct, gold + answer),
-        "strict_relation_f1": ratio(2 * strict_correct, strict_gold + strict_answer),
-    }
+def _scores(*counts: Array) -> dict[str, Array]:
+    """From three counts by boundaries, and three strict ones."""
+    values = (*precision_recall_f1(*counts[:3]), precision_recall_f1(*counts[3:])[2])
+    return {metric.name: value for metric, value in zip(RELATION_METRICS, values, strict=True)}

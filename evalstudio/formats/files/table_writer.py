@@ -69,14 +69,14 @@ class _Remarks:
                 f"{what}, which go on in columns at the far right: {count}. An import joins them again."
                 if format == "xlsx"
                 else f"{what}, which are whole in the file but too long for Excel to open: {count}. "
-                "xlsx is not."
+                "Export as xlsx for Excel."
             )
         return notes
 
 
-def table_text(table: Table, *, delimiter: str = ",", verbatim: bool = False) -> str:
+def table_text(table: Table, *, verbatim: bool = False) -> str:
     """Unless `verbatim`, text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    return "".join(_delimited(table.columns, table.rows, delimiter, verbatim, _Remarks()))
+    return "".join(_delimited(table.columns, table.rows, ",", verbatim, _Remarks()))
 
 
 def _delimited(

@@ -112,7 +112,7 @@ def _answers(row: Row, index: int, field: Field) -> list[str]:
     if not cell.strip():
         return []
     if field.type is FieldType.NUMBER and "," in cell:
-        return [f"{row.number(index):g}"]
+        return [f"{row.number(index):.15g}"]
     if field.type not in (FieldType.CHOICE, FieldType.CHOICES):
         return [cell]
     if field.type is FieldType.CHOICE:

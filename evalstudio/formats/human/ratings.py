@@ -108,12 +108,7 @@ def _repeats(sheet: Sheet, key: str) -> bool:
 
 def _by_rater(sheet: Sheet) -> _CellsByRater:
     # In this layout, a column named `judge` or `score` may be one of the raters.
-    freed = {index for key, index in sheet.indices.items() if key in ("rater", "rating")}
-    sheet.indices = {key: index for key, index in sheet.indices.items() if index not in freed}
-    for index in freed:
-        del sheet.columns.uses[index]
-    sheet.spare = {name: i for i, name in enumerate(sheet.headers) if i in freed or name in sheet.spare}
-    sheet.others = {name: index for name, index in sheet.spare.items() if index not in sheet.set_aside}
+    sheet.release("rater", "rating")
     return {
         name: {n: (row, index) for n, row in enumerate(sheet.rows)} for name, index in sheet.others.items()
     }

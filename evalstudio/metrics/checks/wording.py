@@ -28,8 +28,8 @@ def _length(words: list[str]) -> float:
 
 def empty_output(source: str, output: str) -> list[Fault]:
     """Nothing, or only punctuation where the source has words."""
-    has_words = any(map(str.isalnum, source)) and not any(map(str.isalnum, output))
-    return [Fault("")] if has_words or (source.strip() and not output.strip()) else []
+    only_punctuation = any(map(str.isalnum, source)) and not any(map(str.isalnum, output))
+    return [Fault("")] if only_punctuation or (source.strip() and not output.strip()) else []
 
 
 def untranslated(source: str, output: str) -> list[Fault]:
@@ -61,7 +61,7 @@ def untranslated(source: str, output: str) -> list[Fault]:
 
 
 def _loops(text: str) -> list[tuple[float, Extent]]:
-    """Runs in which the same words come again at once: how many times they stand, and where."""
+    """Runs in which the same words come again at once: how many words too many each has, and where."""
     words, extents = _words(text, _WORD_OR_NUMBER)
     words = [word.casefold() for word in words]
     last: dict[tuple[str, ...], int] = {}
