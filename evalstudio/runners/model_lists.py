@@ -30,7 +30,7 @@ def _is_model(folder: Path) -> bool:
     return any(_is(Path.is_file, folder / name) for name in ("config.json", "adapter_config.json"))
 
 
-def _is_folder(name: str) -> bool:
+def is_folder(name: str) -> bool:
     return bool(name) and _is(Path.is_dir, _path(name))
 
 
@@ -52,7 +52,7 @@ def expand(names: Iterable[str]) -> list[str]:
     for name in names:
         path = _path(name)
         repository, at, revisions = name.partition("@")
-        if _is_folder(name):
+        if is_folder(name):
             expanded += [name] if _is_model(path) else models_within(path) or [name]
         elif "*" in name:
             pattern = "*".join(map(glob.escape, re.split(r"\*+", str(path.relative_to(path.anchor)))))
@@ -63,13 +63,13 @@ def expand(names: Iterable[str]) -> list[str]:
             expanded.append(name)
     distinct: dict[object, str] = {}
     for name in expanded:
-        distinct.setdefault(_path(name).resolve() if _is_folder(name) else name, name)
+        distinct.setdefault(_path(name).resolve() if is_folder(name) else name, name)
     return list(distinct.values())
 
 
 def _endings(name: str) -> list[str]:
     """Ever longer: `final`, `small/final`, `runs/small/final`."""
-    if _is_folder(name):
+    if is_folder(name):
         parts, revision = Path(os.path.normpath(_path(name).absolute())).parts[1:], ""
     else:
         repository, at, rest = name.partition("@")

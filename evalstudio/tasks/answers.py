@@ -117,7 +117,7 @@ class ShortAnswers(WritingTask):
         if of_choices and all(map(choice_texts, scoring.corpus.items)):
             return of_choices
         words = AnswerMatch(settings["normalise"], settings[UNICODE.name], extraction)
-        numeric = settings[_NUMERIC] or NUMBER_MATCH.name in scoring.metrics
+        numeric = settings[_NUMERIC] or scoring.asks_for(NUMBER_MATCH)
         return [*of_choices, NumberMatch(extraction), words] if numeric else [*of_choices, words]
 
     def warnings(self, scoring: ScoringInput) -> list[str]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import InputError
@@ -11,6 +10,7 @@ from evalstudio.core.progress import Progress
 from evalstudio.core.text.languages import language_code
 from evalstudio.core.token_vectors import Encode
 from evalstudio.metrics.bertscore import BERTSCORE, BERTSCORES, BertScore
+from evalstudio.runners.model_lists import is_folder
 from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import Encoder, Model, NotDownloaded
 from evalstudio.tasks.task import SWITCH, UNICODE, Option, ScoringInput
@@ -89,16 +89,12 @@ def usual_model(language: str) -> str:
 def full_name(name: str) -> str:
     """With its owner, if it is a well-known model's name on the Hub."""
     repository, at, revision = name.partition("@")
-    return name if _is_folder(name) else _FULL_NAMES.get(repository, repository) + at + revision
+    return name if is_folder(name) else _FULL_NAMES.get(repository, repository) + at + revision
 
 
 def best_layer(name: str) -> int | None:
     """None for a folder, whatever it is called: it may hold a model that was trained further."""
-    return None if _is_folder(name) else BEST_LAYERS.get(full_name(name).partition("@")[0])
-
-
-def _is_folder(name: str) -> bool:
-    return bool(name) and Path(name).expanduser().is_dir()
+    return None if is_folder(name) else BEST_LAYERS.get(full_name(name).partition("@")[0])
 
 
 def layer_for(name: str, chosen: str) -> int:
@@ -119,7 +115,7 @@ def layer_for(name: str, chosen: str) -> int:
 def local_model(name: str, download: bool = False) -> Model:
     """Under whichever of its names it is on this machine: bert-score fetches it under the old one."""
     full = full_name(name)
-    old = [full.partition("/")[2]] if full.startswith(_RENAMED_OWNERS) and not _is_folder(full) else []
+    old = [full.partition("/")[2]] if full.startswith(_RENAMED_OWNERS) and not is_folder(full) else []
     for candidate in (full, *old):
         try:
             runner_of(Model(candidate)).fetch()
@@ -131,10 +127,6 @@ def local_model(name: str, download: bool = False) -> Model:
 
 def model_name(settings: Settings) -> str:
     return settings.get(MODEL.name, "").strip() or usual_model(settings.get("lang", ""))
-
-
-def is_asked(scoring: ScoringInput) -> bool:
-    return any(metric.name in scoring.metrics for metric in BERTSCORES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +146,7 @@ def bertscore_measure(scoring: ScoringInput, references: int | None) -> BertScor
     model = local_model(name, settings[DOWNLOAD.name] == "yes")
     layer = layer_for(name, settings[LAYER.name])
     revision = runner_of(model).revision(scoring.progress)
-    shown = model.short_name if _is_folder(name) else full_name(name).partition("@")[0]
+    shown = model.short_name if is_folder(name) else full_name(name).partition("@")[0]
     return BertScore(
         _Loader(model, layer, settings[SPACE.name] == "yes"),
         f"nrefs:{references or 'var'}|model:{shown}|revision:{revision}|layer:{layer}"
@@ -165,7 +157,7 @@ def bertscore_measure(scoring: ScoringInput, references: int | None) -> BertScor
 
 
 def bertscore_warnings(scoring: ScoringInput) -> list[str]:
-    if not is_asked(scoring) or scoring.settings[MODEL.name] or scoring.settings.get("lang"):
+    if not scoring.asks_for(*BERTSCORES) or scoring.settings[MODEL.name] or scoring.settings.get("lang"):
         return []
     return [
         f"No target language is set{flag('--lang')}, so BERTScore used its multilingual model. "

@@ -34,7 +34,7 @@ def choice_measures(scoring: ScoringInput, extraction: Extraction) -> list[Measu
         return []
     chance = fmean(1 / size for size in sizes)
     without = [each.layer.name for each in scoring.systems if not any(a.likelihoods for a in each.answers)]
-    normalised = len(without) < len(scoring.systems) or NORMALISED_ACCURACY.name in scoring.metrics
+    normalised = len(without) < len(scoring.systems) or scoring.asks_for(NORMALISED_ACCURACY)
     return [ChoiceAccuracy(extraction, chance), *[NormalisedAccuracy(without, chance)] * normalised]
 
 
@@ -86,8 +86,7 @@ def choice_table(
                     **system_cells(item, case.answer),
                 }
             )
-    columns = list(dict.fromkeys(name for record in records for name in record))
-    return Table(columns, [[record.get(name) for name in columns] for record in records])
+    return Table.of_records(records)
 
 
 def align_choices(

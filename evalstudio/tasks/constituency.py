@@ -143,7 +143,7 @@ class Constituency(Task):
         labels |= _counted_roots(scoring, rules)
         counting = set(map(bare_label, labels)) - rules.parameters.deleted_brackets
         reported = sorted({reported_label(label, rules) for label in counting} - {""})
-        with_crossing = any(metric.name in scoring.metrics for metric in CROSSING_METRICS)
+        with_crossing = scoring.asks_for(*CROSSING_METRICS)
         return [BracketMeasure(rules, reported, with_crossing)]
 
     def warnings(self, scoring: ScoringInput) -> list[str]:

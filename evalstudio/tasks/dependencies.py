@@ -78,7 +78,7 @@ class Dependencies(Task):
                 )
         answers = (answer for layer in (*scoring.golds, *scoring.systems) for answer in layer.answers)
         relations = sorted({relation_of(word) for answer in answers for word in answer.words} - {"_"})
-        return [DependencyMeasure(relations, any(part.name in scoring.metrics for part in PARTS))]
+        return [DependencyMeasure(relations, scoring.asks_for(*PARTS))]
 
     def align(self, items: Sequence[Item], incoming: Corpus) -> Alignment:
         alignments, unmatched = [], set[int]()

@@ -26,7 +26,7 @@ def link_measures(scoring: ScoringInput, strict: bool) -> list[Measure]:
     """None unless the gold and a system have links, or their metrics are asked for."""
     declared = link_fields(scoring.corpus.attributes)
     fields = {name for gold in scoring.golds[:1] for name, _ in _links(gold, declared)}
-    asked = any(metric.name in scoring.metrics for metric in LINK_METRICS)
+    asked = scoring.asks_for(*LINK_METRICS)
     linked = any(_links(system, fields) for system in scoring.systems)
     return [SpanLinks(_named(scoring, fields), strict)] if asked or linked else []
 

@@ -72,7 +72,7 @@ class Entities(Task):
         labels = {label for layer in (*scoring.golds, *scoring.systems) for label in layer.labels(SPANS)}
         measures = [ExactSpans(labels, strict), SemEvalSpans(strict), *relation_measures(scoring)]
         measures += link_measures(scoring, strict)
-        asked = [m for m in measures if any(metric.name in scoring.metrics for metric in m.metrics)]
+        asked = [m for m in measures if scoring.asks_for(*m.metrics)]
         return asked or measures
 
     def warnings(self, scoring: ScoringInput) -> list[str]:

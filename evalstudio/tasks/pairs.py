@@ -55,7 +55,7 @@ class Pairs(Task):
 
     def measures(self, scoring: ScoringInput) -> Sequence[Measure]:
         chance = fmean([prediction_of(item).chance for item in scoring.corpus.items] or [0.5])
-        further = any(metric.name in scoring.metrics for metric in FURTHER)
+        further = scoring.asks_for(*FURTHER)
         return [
             PairMeasure(chance, skip_identical=scoring.settings.get("identical") == "skip", further=further)
         ]

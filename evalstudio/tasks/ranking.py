@@ -14,6 +14,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.flags import flag
 from evalstudio.core.results import Results, counted, interval_notes
 from evalstudio.core.scores import ALL, Score, defined
+from evalstudio.core.text.ordering import natural_order
 from evalstudio.metrics.human.allocation import Goal
 from evalstudio.metrics.human.comparisons import NET_WINS, fitted_levels
 from evalstudio.metrics.human.preferences import WIN_RATE, preference_scores
@@ -77,7 +78,7 @@ def rank_corpus(
     analysis = analysis_of(corpus, settings)
     if not (judged.preferences or judged.ratings):
         return Ranking(judged, {}, Results(), analysis)
-    scorer = _HumanScorer(analysis, settings, resampling, documents_of(corpus.items))
+    scorer = _HumanScorer(analysis, resampling, documents_of(corpus.items))
     slices = {ALL: scorer.scores(judged)}
     systems = list(dict.fromkeys(name for scores in slices[ALL].values() for name in scores.systems))
     if baseline and baseline not in systems:
@@ -117,7 +118,6 @@ class _HumanScorer:
     """Scores any part of a corpus's judgments by one analysis."""
 
     analysis: Analysis
-    settings: Settings | None
     resampling: Resampling
     documents: Codes
 
@@ -131,7 +131,7 @@ class _HumanScorer:
             all_scores = [s.with_values(rates) if s.metric is WIN_RATE else s for s in all_scores]
         all_scores += map(self.means, judged.ratings.values())
         if analysis.sequential:
-            tests = sequential_tests(judged, analysis.alpha, self.settings, self.resampling.unit)
+            tests = sequential_tests(judged, analysis.alpha, self.resampling.unit)
             all_scores = [
                 s.tested_sequentially(tests.get(s.metric.name) or tests[PREFERENCE]) for s in all_scores
             ]
@@ -199,14 +199,14 @@ def _slices(
         )
     slices = {}
     sizes = Counter(filter(None, (corpus.items[entry.segment].meta.get(field) for entry in judged.counted)))
-    for value in sorted(value for value, _ in sizes.most_common(most)):
+    for value in sorted(dict(sizes.most_common(most)), key=natural_order):
         inside = [item.meta.get(field) == value for item in corpus.items]
         layers = [
             replace(layer, answers=[a if inside[n] else NO_ANSWER for n, a in enumerate(layer.answers)])
             for layer in corpus.layers
         ]
         slices[f"{field}={value}"] = scorer.scores(
-            CorpusJudgments(replace(corpus, layers=layers), scorer.settings)
+            CorpusJudgments(replace(corpus, layers=layers), judged.settings)
         )
     return slices
 

@@ -27,13 +27,9 @@ def _labels(layer: LayerAnswers) -> frozenset[str]:
     return layer.labels(RELATIONS)
 
 
-def _are_asked_for(scoring: ScoringInput) -> bool:
-    return any(metric.name in scoring.metrics for metric in RELATION_METRICS)
-
-
 def relation_measures(scoring: ScoringInput) -> list[Measure]:
     """None unless the gold has relations, or their metrics are asked for."""
-    if not (_are_asked_for(scoring) or any(map(_labels, scoring.golds))):
+    if not (scoring.asks_for(*RELATION_METRICS) or any(map(_labels, scoring.golds))):
         return []
     labels = set[str]().union(*map(_labels, (*scoring.golds, *scoring.systems)))
     return [RelationMeasure(labels, scoring.corpus.undirected)]
@@ -48,7 +44,7 @@ def relation_warnings(scoring: ScoringInput) -> list[str]:
             if known and not used:
                 warnings.append(f"{name} has no relations, so it scores 0 on them.")
             elif used and not known:
-                fate = "count as spurious" if _are_asked_for(scoring) else "are not scored"
+                fate = "count as spurious" if scoring.asks_for(*RELATION_METRICS) else "are not scored"
                 warnings.append(f"The gold has no relations, so all those of {name} {fate}.")
             elif unknown := sorted(used - known):
                 listed = ", ".join(label or NO_LABEL for label in unknown[:8])

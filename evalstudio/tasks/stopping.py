@@ -154,19 +154,15 @@ def difference_scale(metric: Metric | None, settings: Settings) -> DifferenceSca
 
 
 def sequential_tests(
-    judged: CorpusJudgments,
-    alpha: float,
-    settings: Settings | None = None,
-    unit: str = DOCUMENT,
+    judged: CorpusJudgments, alpha: float, unit: str = DOCUMENT
 ) -> dict[str, SequentialTest]:
     """A test for each score that has judgments: by the name of a mean rating, or `PREFERENCE`."""
-    chosen = {**judged.corpus.settings, **(settings or {})}
     comparisons = {
-        name: ratings.comparisons(difference_scale(ratings.metric, chosen))
+        name: ratings.comparisons(difference_scale(ratings.metric, judged.settings))
         for name, ratings in judged.ratings.items()
     }
     if judged.preferences:
-        comparisons[PREFERENCE] = judged.preferences.comparisons(difference_scale(None, chosen))
+        comparisons[PREFERENCE] = judged.preferences.comparisons(difference_scale(None, judged.settings))
     # A winner by any of the scores would do as a reason to stop, so they share the risk.
     return {
         name: sequential_test(judged.corpus, each, alpha / len(comparisons), unit)

@@ -91,6 +91,10 @@ class ScoringInput:
     progress: Progress = silent
     """For what must be done before a measure can be made, such as a download."""
 
+    def asks_for(self, *metrics: Metric) -> bool:
+        """Whether any of these is asked for by name."""
+        return any(metric.name in self.metrics for metric in metrics)
+
     def table_cases(self) -> Iterator[tuple[int, list[Cell], Case]]:
         """For a table of answers, each system on each item: its index, its id, layer and role, and the case.
 

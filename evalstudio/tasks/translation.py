@@ -160,10 +160,10 @@ class Translation(WritingTask):
             Chrf(True, lowercase, number, form),
             ExactMatch(lowercase, number, form),
         ]
-        if TER.name in scoring.metrics:
+        if scoring.asks_for(TER):
             # With `none`, the user has put spaces between the words.
             measures.append(Ter({"zh": "CJK", "none": ""}.get(tokenizer, script), number, form))
-        if bertscore.is_asked(scoring):
+        if scoring.asks_for(*BERTSCORES):
             measures.append(bertscore.bertscore_measure(scoring, number))
         for measure in measures:
             measure.signature += f"|blank-refs:{scoring.settings[_BLANKS.name]}"
