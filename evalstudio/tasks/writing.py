@@ -24,6 +24,7 @@ from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
 from evalstudio.tasks.aligning.judgments import join_judgments
 from evalstudio.tasks.judged import CorpusJudgments
+from evalstudio.tasks.judgment_tables import judgment_table, output_columns
 from evalstudio.tasks.ranking import rank_corpus
 from evalstudio.tasks.stopping import with_analysis
 from evalstudio.tasks.task import ScoringInput, Task
@@ -107,7 +108,7 @@ class WritingTask(Task):
     def judged_columns(
         self, corpus: Corpus, settings: Settings
     ) -> Mapping[tuple[int, str], Mapping[str, Cell]]:
-        return CorpusJudgments(corpus, settings).columns()
+        return output_columns(CorpusJudgments(corpus, settings))
 
     def answer_table(self, scoring: ScoringInput) -> Table:
         """The `text_table`; or, if no layer asked for has texts, a row for each judgment by or about one."""
@@ -115,9 +116,8 @@ class WritingTask(Task):
         if not writers:
             judged = CorpusJudgments(scoring.corpus, scoring.settings)
             asked = {system.layer.name for system in scoring.systems}
-            return judged.judgment_table(
-                e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second}
-            )
+            entries = (e for e in judged.entries if asked & {e.judge, e.judgment.first, e.judgment.second})
+            return judgment_table(judged, entries)
         if not scoring.golds:
             # A gold layer that was asked for goes in the gold's column, so that the table reads back.
             scoring = replace(scoring, golds=[w for w in writers if w.layer.role is Role.GOLD])

@@ -11,6 +11,7 @@ from evalstudio.project.judgments.ranking import read_judgments
 from evalstudio.project.scores.slices import filtered
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import CorpusJudgments
+from evalstudio.tasks.judgment_tables import output_columns
 from evalstudio.tasks.ranking import rank_corpus
 
 
@@ -67,7 +68,9 @@ def test_every_mqm_segment_score(data):
     }
     corpus = read_judgments(folder / "mqm_ted_ende.tsv")
     judged = CorpusJudgments(corpus)
-    found = {(system, corpus.items[n].key): cells["mqm"] for (n, system), cells in judged.columns().items()}
+    found = {
+        (system, corpus.items[n].key): cells["mqm"] for (n, system), cells in output_columns(judged).items()
+    }
     assert len(published) == 7406
     assert found == pytest.approx(published, abs=1e-6)
     scores = judged.ratings["mqm"].scores()

@@ -65,6 +65,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     from evalstudio.project.paths import is_project
     from evalstudio.store.store import Store
     from evalstudio.tasks.judges import judge_table
+    from evalstudio.tasks.judgment_tables import win_table
     from evalstudio.tasks.ranking import rank_corpus
     from evalstudio.tasks.stopping import margin_setting
 
@@ -127,7 +128,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
         rows = ranking.pair_states(rankings[_only_dataset(rankings)], given["metrics"])
     if table:
         judged = rankings[_only_dataset(rankings)].judged
-        tables = {"wins": type(judged).win_table, "judges": judge_table, "judgments": whole_table}
+        tables = {"wins": win_table, "judges": judge_table, "judgments": whole_table}
         rows = rows or tables[table](judged)
         if output:
             tell(write_table(rows, output, verbatim=given["verbatim"]))

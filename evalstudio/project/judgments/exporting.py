@@ -14,6 +14,7 @@ from evalstudio.project.overwriting import check_output
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.judges import check_results
+from evalstudio.tasks.judgment_tables import judgment_table
 from evalstudio.tasks.stopping import SEQUENTIAL, analysis_of
 
 EXPORT_FORMATS = {
@@ -29,7 +30,7 @@ SUFFIXES = {name: f".{name}" for name in EXPORT_FORMATS} | {"mqm": ".tsv", "esa"
 def whole_table(judged: CorpusJudgments) -> Table:
     """Imported judgments count as a finished study, so the table says if this one is not."""
     sequential = analysis_of(judged.corpus, judged.settings).sequential
-    return judged.judgment_table(settings={"analysis": SEQUENTIAL} if sequential else {})
+    return judgment_table(judged, settings={"analysis": SEQUENTIAL} if sequential else {})
 
 
 def export_judgments(

@@ -10,6 +10,7 @@ from evalstudio.project.views.query import ItemLink, Subset, ViewContent
 from evalstudio.project.views.sources import HumanScores
 from evalstudio.tasks.judged import category_of
 from evalstudio.tasks.judges import doubt_notes, judge_records
+from evalstudio.tasks.judgment_tables import judgment_table, win_table
 from evalstudio.tasks.ranking import verdict
 
 _MOST_TILES = 20
@@ -45,7 +46,7 @@ def wins(source: HumanScores) -> ViewContent:
                 tip = f"{names[a]} against {names[b]}: won {won:,}, tied {tied:,}, lost {lost:,}"
                 share = (won + tied / 2) / met
                 tiles.append(Tile(row, column, share, f"{share:.0%}", tip, Subset(names[a], rival=names[b])))
-    axis, rows = [names[index] for index in order], source.judged.win_table().rows
+    axis, rows = [names[index] for index in order], win_table(source.judged).rows
     listing = Listing(
         "Wins, ties and losses",
         Table(("System", "Opponent", "Wins", "Ties", "Losses"), rows),
@@ -169,7 +170,7 @@ def judgments(source: HumanScores) -> ViewContent:
         )
     ]
     first = entries[:_MOST_ROWS]
-    exported = judged.judgment_table(first)
+    exported = judgment_table(judged, first)
     kept = [n for n, name in enumerate(exported.columns) if name not in ("error_spans", "scoring")]
     headings = distinct(_heading(exported.columns[n]) for n in kept)
     table = Table(headings, [[row[n] for n in kept] for row in exported.rows])
