@@ -1,6 +1,5 @@
 """Items: the inputs that layers answer. Every offset counts code points, and ends are exclusive."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise, repeat
@@ -66,15 +65,16 @@ def with_keys(items: Iterable[Item], taken: Collection[str] = ()) -> list[Item]:
     items = list(items)
     used = set(taken)
     reserved = used | {item.key for item in items}
-    repeats: Counter[str] = Counter()
+    repeats: dict[str, int] = {}
     for index, item in enumerate(items):
         key = item.key
-        if not key or key in used:
-            key = stem = key or str(len(taken) + index + 1)
-            while key in reserved:
-                repeats[stem] += 1
-                key = f"{stem}~{repeats[stem] + 1}"
-            reserved.add(key)
-            items[index] = Item(item.text, key, item.meta, item.tokens, item.sentences, item.parts, item.id)
-        used.add(key)
+        if key and key not in used:
+            used.add(key)
+            continue
+        key = stem = key or str(len(taken) + index + 1)
+        while key in reserved:
+            repeats[stem] = repeats.get(stem, 1) + 1
+            key = f"{stem}~{repeats[stem]}"
+        reserved.add(key)
+        items[index] = Item(item.text, key, item.meta, item.tokens, item.sentences, item.parts, item.id)
     return items

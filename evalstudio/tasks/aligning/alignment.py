@@ -16,7 +16,7 @@ from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
-from evalstudio.core.items import Item
+from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
 from evalstudio.tasks.aligning.offset_mapping import (
     AlignmentError,
@@ -55,13 +55,15 @@ class Alignment:
 
 def at_places(incoming: Corpus, places: Mapping[int, int], size: int, method: str) -> Alignment:
     """The file's answers as they stand. `places` maps its items to those of a dataset of `size` items."""
-    layers = []
-    for layer in incoming.layers:
-        answers = [NO_ANSWER] * size
-        for index, place in places.items():
-            answers[place] = layer.answers[index]
-        layers.append(LayerAnswers(layer.layer, answers))
-    return Alignment(layers, [index for index in range(len(incoming.items)) if index not in places], method)
+    layers = [LayerAnswers(layer.layer, _placed(layer.answers, places, size)) for layer in incoming.layers]
+    return Alignment(layers, list(filterfalse(places.__contains__, range(len(incoming.items)))), method)
+
+
+def _placed(answers: Sequence[Answer], places: Mapping[int, int], size: int) -> list[Answer]:
+    placed = [NO_ANSWER] * size
+    for index, place in places.items():
+        placed[place] = answers[index]
+    return placed
 
 
 def match_items(items: Sequence[Item], incoming: Corpus) -> dict[int, int]:
@@ -76,22 +78,24 @@ def align_items(
 
     A file of inputs, or of gold, may bring new items, so its differing texts never match by position.
     """
-    matching = _Matching(items, incoming)
+    matching, sources = _Matching(items, incoming), incoming.items
+    respelt = {i: place for i, place in matching.places.items() if sources[i].text != items[place].text}
     layers = []
     for layer in incoming.layers:
-        answers = [NO_ANSWER] * len(items)
-        for index, place in matching.places.items():
-            answer, source, target = layer.answers[index], incoming.items[index], items[place]
+        answers = _placed(layer.answers, matching.places, len(items))
+        for index, place in respelt.items():
             try:
-                same = answer is NO_ANSWER or source.text == target.text
-                answers[place] = answer if same else carry(answer, source, target)
+                if answers[place] is not NO_ANSWER:
+                    answers[place] = carry(answers[place], sources[index], items[place])
             except AlignmentError as error:
-                cause = f"This does not line up with item {target.key or place + 1} of the dataset: {error}"
+                name = item_name(items[place], place)
+                cause = f"This does not line up with item {name} of the dataset: {error}"
                 remedy = "Make the file's text the same as the dataset's."
                 raise InputError(cause, incoming.file, incoming.line(index), remedy) from None
         layers.append(LayerAnswers(layer.layer, answers))
-    unmatched = [index for index in range(len(incoming.items)) if index not in matching.places]
-    return Alignment(layers, unmatched, matching.method, matching.notes + _differences(matching))
+    return Alignment(
+        layers, matching.unmatched(), matching.method, matching.notes + _differences(matching, respelt)
+    )
 
 
 class _Matching:
@@ -100,6 +104,8 @@ class _Matching:
         self.places: dict[int, int] = {}
         """For each of the file's items that has one, its index in the dataset."""
         self.notes: list[str] = []
+        self._left: Sequence[int] = range(len(incoming.items))
+        self._named = [index for index, item in enumerate(incoming.items) if item.key]
         self._taken: set[int] = set()
         self._methods: Counter[str] = Counter()
         self._ids_agree = True
@@ -138,13 +144,14 @@ class _Matching:
         self._taken.add(place)
         self._methods[method] += 1
 
-    def _unmatched(self) -> list[int]:
-        return list(filterfalse(self.places.__contains__, range(len(self.incoming.items))))
+    def unmatched(self) -> list[int]:
+        self._left = list(filterfalse(self.places.__contains__, self._left))
+        return self._left
 
     def _by_id(self, accept: Callable[[Item, Item], bool]) -> None:
-        for index in self._unmatched():
+        for index in filterfalse(self.places.__contains__, self._named):
             source = self.incoming.items[index]
-            place = self._keys.get(_composed(source.key)) if source.key else None
+            place = self._keys.get(_composed(source.key))
             if place is not None and place not in self._taken and accept(source, self.items[place]):
                 self._pair(index, place, "id")
 
@@ -156,11 +163,8 @@ class _Matching:
 
     def _note_other_ids(self) -> None:
         sources = self.incoming.items
-        other = [
-            index
-            for index, place in self.places.items()
-            if sources[index].key and self._keys.get(_composed(sources[index].key), place) != place
-        ]
+        matched = ((index, self.places[index]) for index in self._named if index in self.places)
+        other = [i for i, place in matched if self._keys.get(_composed(sources[i].key), place) != place]
         if other:
             self._ids_agree = False
             self.notes.append(
@@ -173,18 +177,19 @@ class _Matching:
         sources = self.incoming.items
         if len(sources) != len(self.items) or any(index != place for index, place in self.places.items()):
             return
-        differing = {index for index in self._unmatched() if sources[index].text != self.items[index].text}
+        left = self.unmatched()
+        differing = {index for index in left if sources[index].text != self.items[index].text}
         ours = {index: letters(self.items[index].text) for index in differing}
         theirs = {index: letters(sources[index].text) for index in differing}
         differing = {index for index in differing if ours[index] != theirs[index]}
         if {ours[index] for index in differing}.isdisjoint(theirs[index] for index in differing):
-            same = [index for index in self._unmatched() if index not in differing]
+            same = list(filterfalse(differing.__contains__, left))
             self.places.update(zip(same, same, strict=True))
             self._taken.update(same)
             self._methods += Counter(text=len(same))
 
     def _by_text(self, spelling: Callable[[str], str]) -> None:
-        left = {index: spelling(self.incoming.items[index].text) for index in self._unmatched()}
+        left = {index: spelling(self.incoming.items[index].text) for index in self.unmatched()}
         if not left:
             return
         free: defaultdict[str, list[int]] = defaultdict(list)
@@ -227,7 +232,7 @@ class _Matching:
         in_step = len(sources) == len(self.items) and all(a == b for a, b in self.places.items())
         if in_step and (2 * len(self.places) > len(sources) or self._same_lengths()):
             # The file is surely for this dataset, so a sentence that looks different was only altered more.
-            for index in self._unmatched():
+            for index in self.unmatched():
                 self._pair_if(index, index, lambda source, target: bool(source.tokens and target.tokens))
 
     def _pair_if(self, index: int, place: int, accept: Callable[[Item, Item], bool]) -> bool:
@@ -274,11 +279,11 @@ class _Matching:
         return f" (first on line {line})" if line else ""
 
 
-def _differences(matching: _Matching) -> list[str]:
+def _differences(matching: _Matching, respelt: Mapping[int, int]) -> list[str]:
     normal, spaced, altered, tokens = [], [], [], 0
-    for index, place in matching.places.items():
+    for index, place in respelt.items():
         source, target = matching.incoming.items[index], matching.items[place]
-        if source.text == target.text or is_placeholder(source):
+        if is_placeholder(source):
             continue
         if letters(source.text) != letters(target.text):
             altered.append(index)
