@@ -1,7 +1,8 @@
-"""Bytes to text: by a byte order mark, as UTF-8, or in the encoding that the user chose."""
+"""A file's bytes as UTF-8: as they are, by a byte order mark, or from the encoding that the user chose."""
 
 import codecs
 import re
+from collections import deque
 from os import PathLike
 
 import webencodings
@@ -43,7 +44,9 @@ _NOT_TEXT = {
     b"\xff\xd8\xff": ("a picture", "Choose a text file."),
 }
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_SAMPLE = 65_536
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MARKS = re.compile(b"(?:%b)++" % codecs.BOM_UTF8)
+_BYTES_AT_ONCE = 32_768
 
 
 def storable(text: str) -> str:
@@ -51,8 +54,8 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> str:
-    """The text without its byte order mark. `encoding` is for a file that is not UTF-8.
+def as_utf8(data: bytes, file: str | PathLike[str], encoding: str = "") -> bytes:
+    """Valid UTF-8 without a byte order mark. `encoding` is for a file that is not UTF-8.
 
     A file that is valid UTF-8 is read so all the same, since one `encoding` serves all of a command's files.
     """
@@ -65,27 +68,34 @@ def decode(data: bytes, file: str | PathLike[str], encoding: str = "") -> str:
         b" ".decode(codec.name, "ignore")  # Refuses a codec that does not give text, such as hex.
     except (LookupError, ValueError):
         raise Question(f"There is no text encoding named {encoding!r}", file, None, replies) from None
-    chosen = webencodings.Encoding(codec.name, codec) if encoding and not _is_utf8(data) else "utf-8"
-    try:
-        text: str = webencodings.decode(data, chosen, "strict")[0]
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        cause = f"The file is not valid {(encoding or error.encoding).upper()} here. Which encoding is it in?"
-        raise Question(cause, file, line, replies) from None
-    if "\0" in text:
+    # Bytes beyond ASCII are hardly ever valid UTF-8 by chance.
+    if (encoding and data.isascii()) or not _is_utf8(data):
+        try:
+            text = webencodings.decode(data, webencodings.Encoding(codec.name, codec), "strict")[0]
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].count(b"\n") + 1
+            name = (encoding or error.encoding).upper()
+            cause = f"The file is not valid {name} here. Which encoding is it in?"
+            raise Question(cause, file, line, replies) from None
+        data = _SURROGATE.sub("\ufffd", text).encode()
+    if (nul := data.find(b"\0")) >= 0:
         cause = "The file holds a NUL character, so it is not text, or is UTF-16 without a byte order mark"
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = data.count(b"\n", 0, nul) + 1
         raise Question(cause, file, line, [reply for reply in replies if reply.value.startswith("utf-16")])
-    return (storable(text) if encoding else text).lstrip("\ufeff")
+    return data[marks.end() :] if (marks := _MARKS.match(data)) else data
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Bytes beyond ASCII are hardly ever valid UTF-8 by chance."""
-    return not data.isascii() and len(data.decode("utf-8", "ignore").encode()) == len(data)
+    """In pieces, since one emoji makes a text take four bytes for every character."""
+    pieces = (data[start : start + _BYTES_AT_ONCE] for start in range(0, len(data), _BYTES_AT_ONCE))
+    try:
+        deque(codecs.iterdecode(pieces, "utf-8"), 0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def is_garbled(text: str) -> bool:
     """Whether most of what is not ASCII is UTF-8 that was taken for Windows-1252."""
-    text = text[:_SAMPLE]
     garbled = "".join(re.findall("Ã[\xa0-\xbfŸœ„–‰]|â€.", text))
     return 2 * len(garbled) > len(text) - len(text.encode("ascii", "ignore"))

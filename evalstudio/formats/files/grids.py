@@ -49,16 +49,14 @@ def delimited_grid(source: Source, delimiter: str, quoted: bool) -> Grid:
 
 def _is_plain_tsv(source: Source, delimiter: str) -> bool:
     """Whether a cell holds a quotation mark that a writer who quotes would have doubled."""
-    if delimiter != "\t" or not _has_inner_quote(source.head):
-        return False
-    widths = {line.count("\t") for line in source.head_lines if line.strip()}
-    return len(widths) == 1 and widths != {0}
+    return delimiter == "\t" and _has_bare_quotes(source.head, tuple(source.head_lines))
 
 
 @lru_cache(maxsize=1)
-def _has_inner_quote(head: str) -> bool:
+def _has_bare_quotes(head: str, lines: tuple[str, ...]) -> bool:
     """Every format of tables asks."""
-    return bool(_INNER_QUOTE.search(head))
+    widths = {line.count("\t") for line in lines if line.strip()}
+    return len(widths) == 1 and widths != {0} and bool(_INNER_QUOTE.search(head))
 
 
 def _filled(source: Source, rows: Iterator[tuple[int, list[str]]]) -> Grid:

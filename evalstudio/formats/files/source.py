@@ -21,7 +21,7 @@ from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.core.text.ordering import natural_order
 from evalstudio.formats.files import limits, parquet
 from evalstudio.formats.files.columns import ColumnUses
-from evalstudio.formats.files.decoding import decode, is_garbled, storable
+from evalstudio.formats.files.decoding import as_utf8, is_garbled, storable
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.records import Record, RecordParser
 
@@ -66,7 +66,7 @@ class PastedLines(str):
 class Source:
     """A file, a folder or pasted text, with the user's choices for it.
 
-    `data`, `text`, `lines` and `records` raise `InputError`. The `head` properties are for
+    `data`, `utf8`, `text`, `lines` and `records` raise `InputError`. The `head` properties are for
     recognising a format: they never raise, and are empty where the others would.
     """
 
@@ -143,7 +143,7 @@ class Source:
     def data(self) -> bytes:
         """The content, unpacked if it is gzipped."""
         if self.pasted is not None:
-            return self.text.encode()
+            return storable(self.pasted).lstrip("\ufeff").encode()
         data = self._read()
         if data.startswith(b"\x1f\x8b"):
             return self._unpack(data)
@@ -154,17 +154,22 @@ class Source:
 
     @cached_property
     @_cache_errors
+    def utf8(self) -> bytes:
+        """`text` as bytes, for searching or cutting up a large file without making a string of it."""
+        if self.pasted is not None:
+            data = self.data
+        elif parquet.is_parquet(self.data):
+            data = parquet.json_lines(self.data, self.path, self.left_out).encode()
+        else:
+            data = as_utf8(self.data, self.path, self.options.encoding)
+        if is_garbled(_head(data)):
+            self.note("Its accents look garbled, as in Ã© for é: it was once saved in a wrong encoding.")
+        return data
+
+    @cached_property
     def text(self) -> str:
         """The content without a BOM, with its line ends as they are. Parquet gives JSON Lines."""
-        if self.pasted is not None:
-            text = storable(self.pasted).lstrip("\ufeff")
-        elif parquet.is_parquet(self.data):
-            text = parquet.json_lines(self.data, self.path, self.left_out)
-        else:
-            text = decode(self.data, self.path, self.options.encoding)
-        if is_garbled(text):
-            self.note("Its accents look garbled, as in Ã© for é: it was once saved in a wrong encoding.")
-        return text
+        return self.utf8.decode()
 
     @cached_property
     def lines(self) -> list[str]:
@@ -199,7 +204,7 @@ class Source:
     def head(self) -> str:
         """The start of the text."""
         try:
-            return self.text[:_HEAD_CHARACTERS]
+            return _head(self.utf8)
         except InputError:
             return ""
 
@@ -239,12 +244,12 @@ class Source:
         """Forget the bytes and the text of a large, plain file. They are quick to read again."""
         if self._is_worth_freeing:
             _ = self.sha256  # While the bytes are at hand.
-            for name in ("data",) if keep_text else ("data", "text"):
+            for name in ("data", "utf8") if keep_text else ("data", "utf8", "text"):
                 self.__dict__.pop(name, None)
 
     def check(self) -> None:
         """Raise the reason, if there is one, why no format could read this."""
-        if not (self.is_folder or self.is_workbook or self.text):
+        if not (self.is_folder or self.is_workbook or self.utf8):
             raise self.error("The file is empty", remedy="Check that it was saved or copied completely.")
 
     def files(self, suffixes: Collection[str] = ()) -> list["Source"]:
@@ -328,6 +333,10 @@ class Source:
     def check_unpacked_size(self, size: int) -> None:
         if size > limits.UNPACKED_BYTES:
             raise limits.unpacks_too_far(self.path)
+
+
+def _head(utf8: bytes) -> str:
+    return utf8[: 4 * _HEAD_CHARACTERS].decode("utf-8", "ignore")[:_HEAD_CHARACTERS]
 
 
 def _split_lines(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
 _KNOWN = {**_COLUMNS, "annotation_id": (), "label": ("labels", "entities")}
 _TOOL_FIELDS = {plain_name(name): name for name in NOT_METADATA}
-_SPAN_CELL = re.compile(r"""\[(?:(?<=[,;\t\n].)|(?<=[,;\t\n]".))(?:[\[(]\d+, ?\d+, ?["']|\{["']+start)""")
+_SPAN_CELL = re.compile(rb"""\[(?:(?<=[,;\t\n].)|(?<=[,;\t\n]".))(?:[\[(]\d+, ?\d+, ?["']|\{["']+start)""")
 
 
 def _evidence(source: Source) -> Evidence:
@@ -24,9 +24,10 @@ def _evidence(source: Source) -> Evidence:
         return Evidence.NONE
     headers, *rows = peek_rows(source, _KNOWN) or [[]]
     # The first rows may not have been marked yet.
-    later = bool(source.head and _SPAN_CELL.search(source.text))
+    later = bool(source.head and _SPAN_CELL.search(source.utf8))
     cells = (cell for row in rows for cell in row)
-    listed = len(headers) > 1 and (later or any(has_spans(c) or _SPAN_CELL.match(f",{c}", 1) for c in cells))
+    early = (has_spans(cell) or _SPAN_CELL.match(f",{cell}".encode(), 1) for cell in cells)
+    listed = len(headers) > 1 and (later or any(early))
     return Evidence.FORMAT if listed or {"annotation_id", "lead_time"} <= set(headers) else Evidence.NONE
 
 

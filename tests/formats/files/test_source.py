@@ -91,7 +91,7 @@ def test_limits(source, monkeypatch):
     ("content", "part", "work", "cause"),
     [
         (gzip.compress(b"a" * 200, mtime=0), "data", "gzip.GzipFile", "unpacks to more"),
-        (b"caf\xe9", "text", "decode", "(?i)utf-8"),
+        (b"caf\xe9", "text", "as_utf8", "(?i)utf-8"),
         (b'{"text": ', "records", "RecordParser", "line 1"),
         (None, "_paths", "os.walk", "more than 0 files"),
     ],
@@ -107,6 +107,15 @@ def test_work_that_ended_in_a_refusal_is_not_repeated(source, monkeypatch, conte
     with repeated, pytest.raises(InputError) as second:
         getattr(file, part)
     assert str(second.value) == str(first.value)
+
+
+def test_all_of_a_long_file_is_checked_for_utf_8(source):
+    text = "a😀\n" * 20_000
+    assert source(text.encode(), encoding="cp1252").text == text
+    cut_short = source(text.encode() + "😀".encode()[:3])
+    assert cut_short.head == ""
+    with pytest.raises(InputError, match="line 20,?001"):
+        cut_short.check()
 
 
 def test_lines_end_only_at_line_feeds(source):
