@@ -38,4 +38,4 @@ def read_aida_rows(source: Source) -> TokenRows:
         lines.append(number)
     starts.pop(len(rows), None)
     layout = ColumnUses(str(source.path), ["token", "ner", "link"], None, rows[:SHOWN_ROWS])
-    return TokenRows(layout, list(zip(*rows, strict=True)), starts, lines.__getitem__)
+    return TokenRows(layout, list(zip(*rows, strict=True)), starts, lines)

@@ -45,4 +45,4 @@ def read_bracket_rows(source: Source) -> TokenRows:
         raise source.error("Column 11 marks no entities", remedy="For its chains, import it as coreference.")
     source.leave_out("other columns")
     layout = ColumnUses(str(source.path), _HEADERS, None, rows[:SHOWN_ROWS])
-    return TokenRows(layout, list(zip(*rows, strict=True)), sentence_starts, lines.__getitem__)
+    return TokenRows(layout, list(zip(*rows, strict=True)), sentence_starts, lines)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self, overload
 
 import numpy as np
@@ -16,25 +17,20 @@ _CELLS_AT_ONCE = 8192
 """As many as keep the work in the processor's cache."""
 
 
-def utf8(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
 class CellColumn(Sequence[str]):
     """Cells that lie in UTF-8, each with at least one byte after it. Offsets and `lengths` count bytes."""
 
-    def __init__(self, data: bytes, starts: Offsets, ends: Offsets) -> None:
-        self._data, self._codes, self._starts, self._ends = data, np.frombuffer(data, np.uint8), starts, ends
-        self.lengths = ends - starts
+    def __init__(self, data: bytes, starts: Offsets, lengths: Offsets) -> None:
+        self._data, self._codes = data, np.frombuffer(data, np.uint8)
+        self._starts, self.lengths = starts, lengths
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Self:
         if isinstance(cells, cls):
             return cells
-        encoded = list(map(utf8, cells))
-        lengths = np.fromiter(map(len, encoded), np.intp, len(cells))
-        ends = (lengths + 1).cumsum() - 1
-        return cls(b"\n".join([*encoded, b""]), ends - lengths, ends)
+        encoded = list(map(str.encode, cells))
+        lengths = np.fromiter(map(len, encoded), np.int32, len(cells))
+        return cls(b"\n".join([*encoded, b""]), (lengths + 1).cumsum() - lengths - 1, lengths)
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -44,14 +40,15 @@ class CellColumn(Sequence[str]):
     @overload
     def __getitem__(self, index: slice | Offsets) -> list[str]: ...
     def __getitem__(self, index: int | slice | Offsets) -> str | list[str]:
-        data, starts, ends = self._data, self._starts[index].tolist(), self._ends[index].tolist()
+        data, starts = self._data, self._starts[index]
+        starts, ends = starts.tolist(), (starts + self.lengths[index]).tolist()
         if isinstance(index, int):
-            return data[starts:ends].decode("utf-8", "surrogatepass")
-        return [data[a:b].decode("utf-8", "surrogatepass") for a, b in zip(starts, ends, strict=True)]
+            return data[starts:ends].decode()
+        return [data[start:end].decode() for start, end in zip(starts, ends, strict=True)]
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), 4096):
-            yield from self[start : start + 4096]
+        for start in range(0, len(self), _CELLS_AT_ONCE):
+            yield from self[start : start + _CELLS_AT_ONCE]
 
     def beginning(self, character: str) -> NDArray[np.bool_]:
         """Which cells begin with this ASCII character."""
@@ -59,7 +56,7 @@ class CellColumn(Sequence[str]):
 
     @cached_property
     def _initials(self) -> NDArray[np.uint8]:
-        return self._codes.take(self._starts) * (self.lengths > 0)
+        return self._codes[self._starts] * (self.lengths > 0)
 
     @cached_property
     def marked(self) -> tuple[list[int], list[str]]:
@@ -67,37 +64,43 @@ class CellColumn(Sequence[str]):
         rows = np.flatnonzero(~self.beginning("O") | (self.lengths != 1))
         return rows.tolist(), self[rows]
 
+    @cached_property
+    def counts(self) -> Counter[str]:
+        rows, cells = self.marked
+        return Counter(cells) + Counter(O=len(self) - len(rows))
+
     def sentences(self, spaces: NDArray[np.bool_], bounds: Offsets) -> tuple[list[str], NDArray[np.int32]]:
-        """The cells between each two bounds as a text, with a space after those chosen.
+        """The cells between each two bounds as a text, with a space after those chosen. None may be empty.
 
         Also the starts and the ends of all cells, in the characters of their texts.
         """
-        widths = self.lengths + spaces
-        edges = np.empty((2, len(self)), np.int32)
-        starts, ends = edges
-        starts[:] = widths.cumsum(dtype=np.int32) - widths
-        ends[:] = starts + self.lengths
-        codes = np.empty(widths.sum(), np.uint8)
-        for first in range(0, len(self), _CELLS_AT_ONCE):
-            some = slice(first, first + _CELLS_AT_ONCE)
-            places = np.repeat((self._starts[some] - starts[some]).astype(np.intp), widths[some])
-            places += np.arange(starts[first], starts[first] + len(places))
-            codes[starts[first] :][: len(places)] = self._codes.take(places)
-        codes[ends[spaces]] = ord(" ")
-        texts = CellColumn(codes.tobytes(), starts[bounds[:-1]], ends[bounds[1:] - 1])[:]
-        # The bytes from 128 to 191 continue a character.
-        continuing = np.searchsorted(ends, np.flatnonzero(codes.view(np.int8) < -64), "right")
-        surplus = np.bincount(continuing, minlength=len(self)).cumsum(dtype=np.int32)
-        ends -= surplus
-        starts[1:] -= surplus[:-1]
-        edges -= np.repeat(starts[bounds[:-1]], np.diff(bounds))
+        texts, edges = list[str](), np.empty((2, len(self)), np.int32)
+        cuts = np.searchsorted(bounds, [*range(0, len(self), _CELLS_AT_ONCE), len(self)])
+        for first, last in pairwise(dict.fromkeys(cuts.tolist())):
+            some, firsts = slice(bounds[first], bounds[last]), bounds[first : last + 1] - bounds[first]
+            widths = self.lengths[some] + spaces[some]
+            starts = widths.cumsum() - widths
+            ends = starts + self.lengths[some]
+            # Each byte of the texts lies one step after the last, except where a cell starts.
+            steps = np.ones(widths.sum(), np.intp)
+            steps[starts] += np.diff(self._starts[some] - starts, prepend=1)
+            codes = self._codes.take(steps.cumsum(out=steps))
+            codes[ends[spaces[some]]] = ord(" ")
+            openings, closings = starts[firsts[:-1]], ends[firsts[1:] - 1]
+            texts += CellColumn(codes.tobytes(), openings, closings - openings)[:]
+            # The bytes from 128 to 191 continue a character.
+            continuing = np.searchsorted(ends, np.flatnonzero(codes.view(np.int8) < -64), "right")
+            surplus = np.bincount(continuing, minlength=len(ends)).cumsum()
+            ends -= surplus
+            starts[1:] -= surplus[:-1]
+            origins = np.repeat(starts[firsts[:-1]], np.diff(firsts))
+            edges[:, some] = starts - origins, ends - origins
         return texts, edges
 
 
 def tally(cells: Sequence[str]) -> Counter[str]:
     """How often each cell occurs."""
-    marked = cells.marked[1] if isinstance(cells, CellColumn) else cells
-    return Counter(marked) + Counter(O=len(cells) - len(marked))
+    return cells.counts if isinstance(cells, CellColumn) else Counter(cells)
 
 
 class TokenExtents(Sequence[Extent]):

@@ -1,13 +1,14 @@
 """A file with a token on each line, cut into sentences and columns."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import islice, pairwise, takewhile, zip_longest
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from evalstudio.core.results import counted
@@ -15,7 +16,7 @@ from evalstudio.formats.files.columns import SHOWN_ROWS, ColumnUses, MissingColu
 from evalstudio.formats.files.headers import KnownNames, ask_about_header
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.spans.cell_columns import CellColumn, Offsets, utf8
+from evalstudio.formats.spans.cell_columns import CellColumn, Offsets
 from evalstudio.formats.spans.tag_columns import NAMES, tag_columns, token_column
 from evalstudio.formats.spans.tags import OUTSIDE, is_full_tag, is_tag
 from evalstudio.formats.spans.token_rows import SentenceIds, TokenRows
@@ -30,6 +31,8 @@ _LABEL_WORD = re.compile(r"[^\d_]+")
 _KNOWN = KnownNames({**NAMES, "token": (*NAMES["token"], "text")})
 _SAMPLE_ROWS = 2000
 _TITLE_ROWS = 3
+_BYTES_AT_ONCE = 100_000
+"""As many as keep the work in the processor's cache."""
 _NO_TOKENS, _ONE_A_LINE = "There are no tokens in it", "Put a token and its tag on each line."
 
 
@@ -65,7 +68,8 @@ class ColumnSample:
         regular = {}
         for width in dict.fromkeys(_usual_width(candidates, top) for candidates in (outside or top, top)):
             self.width = width
-            regular[width] = [row for row in (self.cells_of(line) for line, _ in top) if len(row) == width]
+            fitted = (row if len(row) == width else self.cells_of(line) for line, row in top)
+            regular[width] = [row for row in fitted if len(row) == width]
         self.width, rows = max(regular.items(), key=lambda pair: len(pair[1]))
         self.regularity = len(rows) / max(len(top), 1)
         self.columns = list(zip(*rows, strict=True))
@@ -101,9 +105,9 @@ class ColumnSample:
         if len(row) < 2 or " " in row[0] or "=" in row[1:3]:
             return True
         word = bool(row[0].strip("#"))
-        if any(row[i] in tags or _is_tagged(row[i]) for i, tags in self.tags.items() if 0 < i < len(row)):
-            return False
         if word and _is_tagged(row[-1]):
+            return False
+        if any(row[i] in tags or _is_tagged(row[i]) for i, tags in self.tags.items() if 0 < i < len(row)):
             return False
         return not (len(row) == self.width and ("\t" in line or word) and (self.is_bare or is_tag(row[-1])))
 
@@ -137,17 +141,17 @@ def _usual_width(rows: Sequence[tuple[str, list[str]]], all_rows: Sequence[tuple
 
 
 def read_columns(source: Source) -> TokenRows:
-    text = source.text if "\n" in source.text else "\n".join(source.lines)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
+    data = source.utf8 if b"\n" in source.utf8 else "\n".join(source.lines).encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
     if source.head.startswith("```"):
-        text = re.sub(r"(?m)^```\w*$", "", text)
-    sample = ColumnSample(_lines(text))
-    layout, above = _header(source, text, sample)
+        data = re.sub(rb"(?m)^```\w*$", b"", data)
+    sample = ColumnSample(_lines(data))
+    layout, above = _header(source, data, sample)
     if above:
         # Files that were joined repeat their header.
-        text = re.sub(rf"(?m)^(?:{'|'.join(map(re.escape, above))})$", "", text)
-        sample = ColumnSample(_lines(text))
+        data = re.sub(rf"(?m)^(?:{'|'.join(map(re.escape, above))})$".encode(), b"", data)
+        sample = ColumnSample(_lines(data))
     if not sample.columns:
         raise source.error(_NO_TOKENS, remedy=_ONE_A_LINE)
     named = zip_longest(layout.headers[: sample.width], numbered(sample.width))
@@ -157,50 +161,64 @@ def read_columns(source: Source) -> TokenRows:
     # A chosen name may be one of CoNLL-U's, which its columns get later.
     with suppress(MissingColumn):
         token = next(iter(layout.chosen(source.options.columns, "token")), token)
-    return _token_rows(source, b"\n%b\n" % utf8(text), sample, layout, token)
+    return _token_rows(source, b"\n%b\n" % data, sample, layout, token)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r"(?m)^.*", text))
+def _lines(data: bytes) -> Iterator[str]:
+    return (line.removesuffix(b"\n").decode() for line in io.BytesIO(data))
 
 
 def _token_rows(
     source: Source, data: bytes, sample: ColumnSample, layout: ColumnUses, token: int | None
 ) -> TokenRows:
     """Arrays find the cells of the lines that have one gap between each two. The others are looked at."""
-    codes, width = np.frombuffer(data, np.uint8), sample.width
-    gaps = np.flatnonzero(codes <= ord(" "))
-    kinds, gaps = codes.take(gaps), gaps.astype(np.int32)
-    firsts = np.flatnonzero(kinds == ord("\n"))  # Among the gaps, the one before each line, and the last.
-    breaks = gaps.take(firsts)
-    lines = CellColumn(data, breaks[:-1] + 1, breaks[1:])
-    is_row, regular = lines.lengths > 0, np.diff(firsts) == width
-    odd = (np.diff(gaps) == 1) | ((kinds != ord(" ")) & (kinds != ord("\t")) & (kinds != ord("\n")))[1:]
-    regular[np.searchsorted(firsts, np.flatnonzero(odd), "right") - 1] = False
+    starts, regular = _cell_starts(data, sample.width)
+    lines = CellColumn(data, starts[0], starts[-1] - starts[0] - 1)
+    is_row = lines.lengths > 0
     doubtful = np.flatnonzero(is_row & (~regular | lines.beginning("#") | lines.beginning("-")))
     ids, fitted = _SentenceBreaks(source, ~is_row), dict[int, list[str]]()
-    is_comment = cache(sample.is_comment)
     for index, line, is_regular in zip(
         doubtful.tolist(), lines[doubtful], regular[doubtful].tolist(), strict=True
     ):
-        if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or is_comment(line):
+        if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or sample.is_comment(line):
             is_row[index] = False
             ids.read(line, index)
         elif not is_regular:
-            fitted[index] = _fit_to_width(source, sample.cells_of(line), width, token, index + 1)
+            fitted[index] = _fit_to_width(source, sample.cells_of(line), sample.width, token, index + 1)
     rows = np.flatnonzero(is_row)
     if not len(rows):
         raise source.error(_NO_TOKENS, remedy=_ONE_A_LINE)
-    before = firsts.take(rows)
     if fitted:
         # Their cells go after the text, as if on further lines.
-        added = [utf8(cell) for row in fitted.values() for cell in row]
-        before[~regular[rows]] = len(gaps) - 1 + width * np.arange(len(fitted))
-        gaps = np.append(gaps, gaps[-1] + np.cumsum([len(cell) + 1 for cell in added]))
-        data += b"\n".join([*added, b""])
-    edges = pairwise(gaps[n:].take(before) for n in range(width + 1))
-    columns = [CellColumn(data, left + 1, right) for left, right in edges]
-    return TokenRows(layout, columns, ids.by_first_row(rows), (rows + 1).item)
+        added = [cell.encode() + b"\n" for row in fitted.values() for cell in row]
+        further = np.cumsum([len(data), *map(len, added)])
+        starts[:, list(fitted)] = sliding_window_view(further, sample.width + 1)[:: sample.width].T
+        data += b"".join(added)
+    edges = pairwise([level[is_row] for level in starts])
+    columns = [CellColumn(data, own, following - own - 1) for own, following in edges]
+    return TokenRows(layout, columns, ids.by_first_row(rows), rows + 1)
+
+
+def _cell_starts(data: bytes, width: int) -> tuple[Offsets, NDArray[np.bool_]]:
+    """For each line, where its cells and the next line start. Also which lines are regular.
+
+    Those have `width` cells, and one space or tab between each two. Of the others only the ends are right.
+    """
+    blocks, regulars, start = [], [], 0
+    while start < len(data) - 1:
+        end = data.find(b"\n", min(start + _BYTES_AT_ONCE, len(data) - 1))
+        codes = np.frombuffer(data, np.uint8, end + 1 - start, start)
+        gaps = np.flatnonzero(codes <= ord(" "))
+        kinds = codes.take(gaps)
+        feeds = np.flatnonzero(kinds == ord("\n"))
+        regular = np.diff(feeds) == width
+        odd = (np.diff(gaps) == 1) | ((kinds != ord(" ")) & (kinds != ord("\t")) & (kinds != ord("\n")))[1:]
+        regular[np.searchsorted(feeds, np.flatnonzero(odd), "right") - 1] = False
+        after = gaps.astype(np.int32) + (start + 1)
+        blocks.append(after.take([*(feeds[:-1] + n for n in range(width)), feeds[1:]], mode="clip"))
+        regulars.append(regular)
+        start = end
+    return np.hstack(blocks), np.hstack(regulars)
 
 
 class _SentenceBreaks:
@@ -235,7 +253,7 @@ class _SentenceBreaks:
         return dict(zip(starts.tolist(), ids, strict=True))
 
 
-def _header(source: Source, text: str, sample: ColumnSample) -> tuple[ColumnUses, list[str]]:
+def _header(source: Source, data: bytes, sample: ColumnSample) -> tuple[ColumnUses, list[str]]:
     """The columns' names, and the lines that give them and any title above."""
     top = list(islice(zip(*sample.columns, strict=True), SHOWN_ROWS))
     layout = source.columns = ColumnUses(str(source.path), numbered(sample.width), False, top)
@@ -243,7 +261,7 @@ def _header(source: Source, text: str, sample: ColumnSample) -> tuple[ColumnUses
         return layout, []
     untagged: dict[int, str] = {}
     names: Sequence[str] = ()
-    for index, line in enumerate(_lines(text)):
+    for index, line in enumerate(_lines(data)):
         if not (row := cells(line)) or line.startswith("-DOCSTART-"):
             continue
         if sample.is_comment(line) or (line[0] == "#" and not sample.has_tags(row)):

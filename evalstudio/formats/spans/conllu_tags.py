@@ -62,7 +62,7 @@ def with_misc_columns(rows: TokenRows) -> TokenRows:
     cells = [[column[index] for index in kept] for column in cells]
     top = list(zip(*(column[:SHOWN_ROWS] for column in cells), strict=True))
     layout = replace(layout, headers=[*headers, *added], has_header=layout.has_header or None, rows=top)
-    return TokenRows(layout, cells, starts, lambda index: rows.line(kept[index]), unspaced)
+    return TokenRows(layout, cells, starts, [rows.lines[index] for index in kept], unspaced)
 
 
 def _tokens(numbers: Sequence[str], rows: range, tags: Cells) -> list[tuple[int, int]]:

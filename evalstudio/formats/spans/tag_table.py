@@ -70,7 +70,7 @@ def read(source: Source) -> Corpus:
     starts = [0]
     if not sheet.has("sentence") and sheet.columns.has_header is not None:
         starts += [index for index, (above, line) in enumerate(pairwise(lines), 1) if line > above + 1]
-    rows = TokenRows(sheet.columns, cells, dict.fromkeys(starts, SentenceIds()), lines.__getitem__)
+    rows = TokenRows(sheet.columns, cells, dict.fromkeys(starts, SentenceIds()), lines)
     return read_rows(source, rows)
 
 
@@ -101,7 +101,7 @@ def _read_sentence_rows(source: Source, sheet: Sheet, cells: Cells, listed: Sequ
     ]
     starts = (start for start in accumulate(lengths, initial=0) if start < len(row_of))
     ids = dict.fromkeys(starts, SentenceIds())
-    rows = TokenRows(sheet.columns, spread, ids, lambda index: sheet.rows[row_of[index]].line)
+    rows = TokenRows(sheet.columns, spread, ids, [sheet.rows[number].line for number in row_of])
     columns = {**source.options.columns, "token": sheet.columns.name(token)}
     return read_rows(source.with_options(columns=columns), rows)
 

@@ -6,7 +6,7 @@ An entity is malformed, and dropped by strict scoring, unless it is `B I*`; in a
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from itertools import product, zip_longest
+from itertools import chain, product, zip_longest
 
 from evalstudio.annotations.spans import Span
 from evalstudio.core.errors import InputError
@@ -16,6 +16,8 @@ from evalstudio.formats.files.source import Source
 OUTSIDE = frozenset({"O", "o", "_", "-"})
 Entity = tuple[int, int, str, bool]
 """Its first and last row, its label, and whether the scheme forbids its tags."""
+TaggedRows = tuple[Sequence[int], Sequence[str]]
+"""Some rows of a column, and their tags. The other rows are outside every entity."""
 
 _PREFIXED = re.compile(r"([BIESLUM])(?:[-_](.+))?|([bieslum])-(.+)")
 _SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
@@ -73,17 +75,22 @@ class TagScheme:
         """One sentence's entities."""
         return tuple(
             Span(tokens[first][0], tokens[last][1], label, malformed=malformed)
-            for first, last, label, malformed in self.entities(range(len(tags)), tags)
+            for first, last, label, malformed in self.entities([(range(len(tags)), tags)])
         )
 
-    def entities(self, rows: Sequence[int], tags: Sequence[str], breaks: Container[int] = ()) -> list[Entity]:
-        """As conlleval reads them, from the tags of some rows. The other rows are outside every entity.
+    def entities(self, columns: Iterable[TaggedRows], breaks: Container[int] = ()) -> list[Entity]:
+        """As conlleval reads them, outer before inner. `breaks` are the rows that start a sentence."""
+        levels = [self._level(rows, level, breaks) for rows, tags in columns for level in self._levels(tags)]
+        if len(levels) == 1:
+            return levels[0]
+        return sorted(chain(*levels), key=lambda entity: (entity[0], -entity[1], entity[2]))
 
-        `breaks` are the rows that start a sentence.
-        """
-        if self._stacks and not self._stacks.keys().isdisjoint(tags):
-            levels = zip_longest(*(self._stacks.get(tag, [tag]) for tag in tags), fillvalue="O")
-            return [entity for level in levels for entity in self.entities(rows, level, breaks)]
+    def _levels(self, tags: Sequence[str]) -> Iterable[Sequence[str]]:
+        if not self._stacks:
+            return [tags]
+        return zip_longest(*(self._stacks.get(tag, [tag]) for tag in tags), fillvalue="O")
+
+    def _level(self, rows: Sequence[int], tags: Sequence[str], breaks: Container[int]) -> list[Entity]:
         parts, malformed, entities = self._parts, self._malformed, []
         first = last = -2
         opening = position = label = ""

@@ -1,23 +1,24 @@
 """Rows of tokens and tags as sentences with entities, whether they came as CoNLL or as a table."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, count, pairwise, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.answers import Answer, assembled
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span
+from evalstudio.core.bulk import EMPTY_MAP
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.columns import IGNORE, METADATA, ColumnUses
 from evalstudio.formats.files.headers import KnownNames
 from evalstudio.formats.files.source import Source
-from evalstudio.formats.spans.cell_columns import CellColumn, TokenExtents, tally
+from evalstudio.formats.spans.cell_columns import CellColumn, Offsets, TokenExtents, tally
 from evalstudio.formats.spans.link_columns import column_links, link_columns, linked, links_of_tags
 from evalstudio.formats.spans.links import LINK
 from evalstudio.formats.spans.marked_texts import MarkedTexts
@@ -47,8 +48,8 @@ class TokenRows:
     cells: Cells
     sentence_starts: dict[int, SentenceIds]
     """By the index of each row that starts a sentence. A column of sentences' ids may start more."""
-    line: Callable[[int], int]
-    """The line of the row at an index."""
+    lines: Sequence[int] | Offsets
+    """Each row's line in the file."""
     unspaced: Collection[int] = ()
     """The rows after whose token the text has no space."""
 
@@ -73,40 +74,25 @@ def read_rows(source: Source, rows: TokenRows) -> Corpus:
     schemes = {author: _scheme(source, rows, author, levels) for author, levels in authors.items()}
     links = _links(rows, of_links, authors, choice)
     _leave_out_others(source, rows, chooser.candidates)
-    starts = _sentence_starts(rows)
-    sentences = _Sentences(
-        CellColumn.of(["_"] * len(cells[0])) if token is None else cells[token], rows, starts
-    )
-    kept = {layout.headers[index]: cells[index] for index, use in layout.uses.items() if use == METADATA}
-    items, bounds = [], list(pairwise([*starts, len(cells[0])]))
-    for text, (start, end), (key, document) in zip(sentences.texts, bounds, starts.values(), strict=True):
-        meta = (
-            {name: cell for name, col in kept.items() if (cell := next(filter(None, col[start:end]), ""))}
-            if kept
-            else {}
-        )
-        if document:
-            meta["document"] = document
-        items.append(Item(text, key, meta, TokenExtents(sentences.edges, start, end), (0,)))
+    sentences = _Sentences(CellColumn.of(["_"] * len(cells[0])) if token is None else cells[token], rows)
     layers = []
     for author, levels in authors.items():
-        spans = sentences.spans(
-            [e for i in levels for e in schemes[author].entities(*cells[i].marked, starts)]
+        answers = sentences.answers(
+            schemes[author].entities([cells[i].marked for i in levels], sentences.ids)
         )
-        for index, (start, end) in enumerate(bounds if author in links else ()):
-            spans[index] = linked(source, spans[index], items[index].tokens, links[author][start:end])
-        layers.append(
-            LayerAnswers(Layer(*author), [Answer(spans=own) if own else _NO_ENTITIES for own in spans])
-        )
-    return MarkedTexts(source).corpus_of(
-        items, layers, list(map(rows.line, starts)), chooser.settings(choice)
-    )
+        for index, (start, end) in enumerate(pairwise(sentences.bounds) if author in links else ()):
+            tokens = sentences.items[index].tokens
+            spans = linked(source, answers[index].spans, tokens, links[author][start:end])
+            answers[index] = Answer(spans=spans) if spans else _NO_ENTITIES
+        layers.append(LayerAnswers(Layer(*author), answers))
+    lines = np.take(rows.lines, sentences.bounds[:-1]).tolist()
+    return MarkedTexts(source).corpus_of(sentences.items, layers, lines, chooser.settings(choice))
 
 
 class _Sentences:
-    """The texts that a column of words makes, and each word's start and end in its sentence."""
+    """The items that a column of words makes, and each word's start and end in its sentence."""
 
-    def __init__(self, words: CellColumn, rows: TokenRows, starts: Iterable[int]) -> None:
+    def __init__(self, words: CellColumn, rows: TokenRows) -> None:
         spaces = np.ones(len(words), np.bool_)
         spaces[list(rows.unspaced)] = False
         if (words.lengths <= words.beginning(" ")).any():
@@ -114,16 +100,42 @@ class _Sentences:
             by_character = max(len(word.strip()) for word in set(words)) == 1
             words = CellColumn.of([word or (" " if by_character else "_") for word in words])
             spaces &= not by_character
-        self._bounds = np.array([*starts, len(words)])
-        self.texts, self.edges = words.sentences(spaces, self._bounds)
+        self.ids = _sentence_starts(rows)
+        self.bounds = [*self.ids, len(words)]
+        self._bounds = np.array(self.bounds)
+        texts, self._edges = words.sentences(spaces, self._bounds)
+        keys = [ids.key for ids in self.ids.values()]
+        tokens = map(TokenExtents, repeat(self._edges), self.bounds, self.bounds[1:])
+        self.items = list(map(Item, texts, keys, self._metadata(rows), tokens, repeat((0,))))
 
-    def spans(self, entities: list[Entity]) -> list[tuple[Span, ...]]:
-        """For each sentence, in `span_order`."""
-        entities.sort(key=lambda entity: (entity[0], -entity[1], entity[2]))
-        first, last = (np.fromiter(map(itemgetter(side), entities), np.intp) for side in (0, 1))
-        places = zip(self.edges[0, first].tolist(), self.edges[1, last].tolist(), entities, strict=True)
+    def _metadata(self, rows: TokenRows) -> list[Mapping[str, str]]:
+        """Of a column that is kept, each sentence has the first cell that is filled."""
+        kept = [index for index, use in rows.layout.uses.items() if use == METADATA]
+        columns = [
+            (rows.layout.headers[index], self._first_filled(list(rows.cells[index]))) for index in kept
+        ]
+        columns.append(("document", [ids.document for ids in self.ids.values()]))
+        metadata = [EMPTY_MAP] * len(self.ids)
+        for name, values in columns:
+            for index in compress(count(), values):
+                metadata[index] = {**metadata[index], name: values[index]}
+        return metadata
+
+    def _first_filled(self, cells: Sequence[str]) -> list[str]:
+        return [next(filter(None, cells[start:end]), "") for start, end in pairwise(self.bounds)]
+
+    def answers(self, entities: Sequence[Entity]) -> list[Answer]:
+        """One for each sentence."""
+        firsts, lasts = (np.fromiter(map(itemgetter(side), entities), np.intp) for side in (0, 1))
+        places = zip(self._edges[0, firsts].tolist(), self._edges[1, lasts].tolist(), entities, strict=True)
         spans = tuple([Span(start, end, label, malformed=odd) for start, end, (_, _, label, odd) in places])
-        return [spans[start:end] for start, end in pairwise(np.searchsorted(first, self._bounds).tolist())]
+        cuts = np.searchsorted(firsts, self._bounds)
+        marked = np.flatnonzero(np.diff(cuts))
+        groups = [spans[start:end] for start, end in pairwise([*cuts[marked].tolist(), len(spans)])]
+        answers = [_NO_ENTITIES] * len(self.items)
+        for index, answer in zip(marked.tolist(), assembled(len(groups), {"spans": groups}), strict=True):
+            answers[index] = answer
+        return answers
 
 
 def _links(
@@ -146,7 +158,7 @@ def _scheme(source: Source, rows: TokenRows, author: Author, levels: Sequence[in
     for column in (rows.cells[level] for level in levels):
         if odd := invalid_tags(distinct := set(tally(column))):
             index, tag = next(place for place in enumerate(column) if place[1] in odd)
-            raise not_a_tag(source, tag, rows.line(index))
+            raise not_a_tag(source, tag, int(rows.lines[index]))
         tags |= distinct
     if author[1] is Role.SYSTEM:
         # A system's tags are read in the tag scheme of the gold in the same file.

@@ -114,7 +114,7 @@ def test_all_of_a_long_file_is_checked_for_utf_8(source):
     assert source(text.encode(), encoding="cp1252").text == text
     cut_short = source(text.encode() + "😀".encode()[:3])
     assert cut_short.head == ""
-    with pytest.raises(InputError, match="line 20,?001"):
+    with pytest.raises(InputError, match="line 20001"):
         cut_short.check()
 
 
