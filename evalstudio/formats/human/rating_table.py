@@ -1,6 +1,7 @@
 """Anyone's table of ratings: a row for each score that a judge gave to a system's output for a segment."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from evalstudio.annotations.corpus import Corpus
@@ -62,13 +63,19 @@ def _protocol(source: Source, scores: Collection[float]) -> Protocol:
     return Protocol.LIKERT if is_likert and not has_points else Protocol.QUESTIONS
 
 
+def _segment_id(row: Row) -> str:
+    """Digits that were typed in their full-width forms are the same number."""
+    cell = row["segment"].strip()
+    return unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
+
+
 def _items(rows: Sequence[Row]) -> list[Item]:
     """Each row's. Where documents number their segments afresh, an id begins with its document."""
-    numbers = {(row["document"].strip(), row["segment"].strip()) for row in rows}
+    numbers = {(row["document"].strip(), _segment_id(row)) for row in rows}
     by_document = len({number for _, number in numbers}) < len(numbers)
     items = []
     for row in rows:
-        document, key = row["document"].strip(), row["segment"].strip()
+        document, key = row["document"].strip(), _segment_id(row)
         if not (key or row["source"].strip()):
             raise row.error("This row has no segment", "Fill in the cell, or remove the row.")
         key = f"{document}:{key}" if by_document and key else key

@@ -55,3 +55,8 @@ def test_outputs_that_several_judges_rated_keep_their_texts(load, write):
 def test_a_second_rating_by_one_judge_is_refused(cli, write):
     file = write("r.csv", table(4, 2, 5, 1) + "1,ours,Ben,3\n")
     assert "line 6: Ben already rated this on line 3" in cli("rank", file, code=1).stderr
+
+
+def test_full_width_digits_name_the_same_segment(cli, write):
+    file = write("r.csv", table(4, 2, 5, 1).replace("1,ours,Ben", "\uff11,ours,Ben"))
+    assert means(cli, file)["likert", "ours"] == ((4 + 2) / 2 + 5) / 2
