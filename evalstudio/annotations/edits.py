@@ -11,7 +11,7 @@ from typing import Any, get_origin
 from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target, new_id
-from evalstudio.core.sequences import Edited, difference
+from evalstudio.core.sequences import Edited, difference, is_edit_of
 from evalstudio.core.text.rewording import Rewording
 
 Edit = Callable[[Kind[Any], Any], Any]
@@ -110,6 +110,7 @@ def references(answer: Answer, target: Target) -> set[Any]:
 
 _WITH_IDS = [kind for kind in KINDS if kind.has_ids]
 _WITHIN_WITH_IDS = [kind for kind in _WITH_IDS if kind.within]
+_IDENTIFIED_OR_REFERRING = [kind for kind in KINDS if kind.has_ids or kind.referring(Target.ANNOTATION)]
 _id_holders = attrgetter(*(kind.name for kind in _WITH_IDS if not kind.within))
 _referrers = attrgetter(*(kind.name for kind in _kinds_referring(Target.ANNOTATION)))
 
@@ -131,54 +132,70 @@ def _has_references(answer: Answer) -> bool:
 def tidied(answer: Answer, earlier: Answer = NO_ANSWER) -> Answer:
     """The answer as it is stored: no two annotations share an id, and none refers to one that is gone.
 
-    Of an annotation and a copy of it, the one that the `earlier` answer had keeps the id.
+    The `earlier` answer must be tidy, since only what differs from it is checked. Of an annotation and a copy
+    of it, the one that the earlier answer had keeps the id.
     """
     if _repeats_an_id(answer, earlier):
         answer = _with_distinct_ids(answer, earlier)
     if not _has_references(answer):
         return answer
     for kind in _kinds_referring(Target.ANNOTATION):
-        if kind.order and kind.get(answer) is not kind.get(earlier):
-            answer = kind.put(answer, kind.get(answer))
-    # A reference that the earlier answer had can only have lost its annotation to this edit.
-    if all(map(is_, _referrers(answer), _referrers(earlier))) and not _drops_an_id(answer, earlier):
-        return answer
-    if gone := dict.fromkeys(references(answer, Target.ANNOTATION).difference(map(_id, _identified(answer)))):
-        answer = renamed(answer, {Target.ANNOTATION: gone})
-    return _with_attributes(answer)
+        old, new = kind.get(earlier), kind.get(answer)
+        if new is not old and not is_edit_of(new, old):
+            answer = kind.put(answer, new)
+    answer = _without_references_to(answer, _missing_ids(answer, earlier))
+    return answer if answer.field_values is earlier.field_values else _with_attributes(answer)
 
 
-def _drops_an_id(answer: Answer, earlier: Answer) -> bool:
-    """Whether an annotation is gone to which the answer refers."""
-    changes = (difference(kind.get(earlier), kind.get(answer)) for kind in _WITH_IDS)
-    gone = {number for went, came in changes for number in set(map(_id, went)).difference(map(_id, came))}
-    return bool(gone and gone & references(answer, Target.ANNOTATION))
+def _missing_ids(answer: Answer, earlier: Answer) -> set[int]:
+    """The ids that an edit removed, and those that it refers to in vain."""
+    removed: set[int] = set()
+    added: set[int] = set()
+    referred: set[Any] = set()
+    for kind in _IDENTIFIED_OR_REFERRING:
+        if (old := kind.get(earlier)) is (new := kind.get(answer)):
+            continue
+        went, came = difference(old, new)
+        if kind.has_ids:
+            removed.update(map(_id, went))
+            added.update(map(_id, came))
+        for column in kind.referring(Target.ANNOTATION):
+            referred.update(map(attrgetter(column.name), came))
+    if unknown := referred.difference(added, removed, (None, 0)):
+        unknown.difference_update(map(_id, _identified(answer)))
+    return (removed - added) | unknown
+
+
+def _without_references_to(answer: Answer, gone: set[int]) -> Answer:
+    """Whatever referred to an annotation that is dropped here goes too."""
+    for kind in _kinds_referring(Target.ANNOTATION):
+        if lost := kind.pointing_at(kind.get(answer), gone):
+            left: dict[str, Any] = {kind.name: kind.changed(kind.get(answer), (), lost)}
+            answer = replace(answer, **left)
+            gone = gone.union(map(_id, lost)) if kind.has_ids else gone
+    return answer
 
 
 def _repeats_an_id(answer: Answer, earlier: Answer) -> bool:
+    if earlier is not NO_ANSWER:
+        sides = [(kind.get(earlier), kind.get(answer)) for kind in _WITH_IDS]
+        edits = [new for old, new in sides if is_edit_of(new, old)]
+        if len(edits) == sum(new is not old for old, new in sides):
+            added = [each.id for edit in edits for each in edit.came]
+            unseen = set(added).difference(each.id for edit in edits for each in edit.went)
+            return len(set(added)) < len(added) or any(_holds_any(old, unseen) for old, _ in sides)
     groups = list(filter(None, _id_holders(answer)))
-    for kind in _WITHIN_WITH_IDS:
-        if getattr(answer, kind.within):
-            groups.append(kind.get(answer))
-    if groups and isinstance(groups[0], Edited):
-        kind = next(kind for kind in _WITH_IDS if kind.get(answer))
-        if _keeps_ids_distinct(kind.get(earlier), groups[0]) and _others_are_same(kind, answer, earlier):
-            return False
+    groups += [kind.get(answer) for kind in _WITHIN_WITH_IDS if getattr(answer, kind.within)]
     ids = [each.id for group in groups for each in group]
     return len(set(ids)) < len(ids)
 
 
-def _others_are_same(edited: Kind[Any], answer: Answer, earlier: Answer) -> bool:
-    return all(kind.get(answer) is kind.get(earlier) for kind in _WITH_IDS if kind is not edited)
-
-
-def _keeps_ids_distinct(old: Sequence[Any], new: Sequence[Any]) -> bool:
-    """Whether an edit only brought ids that it freed or that are new, which spares reading a long answer."""
-    if not (isinstance(old, Edited) and isinstance(new, Edited) and new.basis is old):
-        return False
-    came = list(map(_id, new.came))
-    unseen = set(came).difference(map(_id, new.went))
-    return len(set(came)) == len(came) and all(old.last_id < number < new.last_id for number in unseen)
+def _holds_any(annotations: Sequence[Any], ids: set[int]) -> bool:
+    """They need not be read for ids that were given out after they were last edited."""
+    if ids and isinstance(annotations, Edited):
+        newest = new_id()
+        ids = {number for number in ids if not annotations.last_id < number < newest}
+    return bool(ids) and not ids.isdisjoint(map(_id, annotations))
 
 
 def _with_distinct_ids(answer: Answer, earlier: Answer) -> Answer:

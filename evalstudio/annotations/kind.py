@@ -7,11 +7,11 @@ types say what they refer to. `answers.py` lists the kinds.
 import secrets
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import combinations, count
+from itertools import combinations, compress, count
 from operator import attrgetter, itemgetter
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
@@ -34,7 +34,7 @@ class Target(StrEnum):
     AUTHOR = "author"
     """Someone who is credited by name. The credit follows their layer's renaming and outlasts its removal."""
     ANNOTATION = "annotation"
-    """The `id` of an annotation in the same answer, of a kind that is listed earlier."""
+    """The `id` of an annotation in the same answer, of a kind that is listed earlier. It needs an `order`."""
 
 
 LABELS = (Target.SPAN_LABEL, Target.RELATION_LABEL)
@@ -183,6 +183,14 @@ class Kind(Generic[A]):
                 if cell != old:
                     changes[column.name] = cell
         return replace(annotation, **changes) if changes else annotation
+
+    def pointing_at(self, annotations: Sequence[A], ids: Set[int]) -> list[A]:
+        """Those that refer to any of these ids, in their order."""
+        places: set[int] = set()
+        for column in self.referring(Target.ANNOTATION) if ids else ():
+            cells = map(attrgetter(column.name), annotations)
+            places.update(compress(count(), map(ids.__contains__, cells)))
+        return [annotations[place] for place in sorted(places)]
 
     def with_references(self, annotation: Any, new: Mapping[int, Any]) -> Any:
         """The annotation with what `new` has for each id that it refers to; None if one is missing."""

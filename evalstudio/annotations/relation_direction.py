@@ -21,7 +21,7 @@ def oriented(answer: Answer, undirected: Collection[str], earlier: Answer = NO_A
     if not (undirected and answer.relations):
         return answer
     moved = {span.id for span in difference(earlier.spans, answer.spans)[0]}
-    doubtful = [each for each in answer.relations if each.source in moved or each.target in moved]
+    doubtful = RELATIONS.pointing_at(answer.relations, moved)
     for kind in (RELATIONS, REJECTED_RELATIONS):
         doubtful += difference(kind.get(earlier), kind.get(answer))[1]
     if not (doubtful := [each for each in doubtful if each.label in undirected]):

@@ -23,8 +23,13 @@ def twin_of(answer: Answer, relation: Relation) -> Relation | None:
 
 def with_relation(answer: Answer, relation: Relation) -> Answer:
     """It takes the place of the one with its id, whose fields it then has."""
-    return RELATIONS.put(answer, [*without_relation(answer, relation).relations, relation])
+    return _exchanged(answer, relation.id, [relation])
 
 
 def without_relation(answer: Answer, relation: Relation) -> Answer:
-    return replace(answer, relations=tuple(each for each in answer.relations if each.id != relation.id))
+    return _exchanged(answer, relation.id, [])
+
+
+def _exchanged(answer: Answer, old_id: int, new: list[Relation]) -> Answer:
+    old = [each for each in answer.relations if each.id == old_id]
+    return replace(answer, relations=RELATIONS.changed(answer.relations, new, old))

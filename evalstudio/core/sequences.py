@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import compress, count, repeat
 from operator import is_not, ne
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 T = TypeVar("T", bound=Hashable)
 
@@ -32,12 +32,18 @@ class Edited(tuple[T, ...]):
         return tuple, (self[:],)
 
 
+def is_edit_of(new: Sequence[T], old: Sequence[T]) -> TypeGuard[Edited[T]]:
+    return isinstance(new, Edited) and getattr(new, "basis", None) is old
+
+
 def difference(old: Sequence[T], new: Sequence[T]) -> tuple[list[T], list[T]]:
     """The values that went and those that came. Equal values differ if their `id` fields do."""
     if old is new:
         return [], []
-    if isinstance(new, Edited) and getattr(new, "basis", None) is old:
+    if is_edit_of(new, old):
         old, new = new.went, new.came
+    if not (old and new):
+        return list(old), list(new)
     # An edit keeps most of the objects themselves, and identity is far quicker than equality.
     old, new = _middles(old, new, map(is_not, old, new), map(is_not, reversed(old), reversed(new)))
     # Values that were read again are only equal, and comparing is quicker than hashing.
