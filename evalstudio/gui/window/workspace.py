@@ -234,18 +234,23 @@ class Workspace(QSplitter):
             self.frame = ItemFrame(session, pane_for(task) or PlainPane, empty)
         self._list_tabs()
 
-    def _list_tabs(self) -> None:
+    def _applying_tabs(self) -> tuple[list[Tab], dict[str, Tab]]:
+        """The tabs to list, and by name those that take no room until a command opens them."""
         session, frame = self.session, self.frame
-        self._tabs, self._unlisted = [], {}
-        if frame is not None and session.dataset is not None:
-            pane: Pane = frame.pane
-            extra = [tab for tab in tabs_for(session.dataset.task) if tab.applies(session)]
-            self._tabs = [Tab("pane", pane.title, lambda _: frame, pane.icon, blind=pane.blind)]
-            for tab in extra:
-                if tab.name in self._pages or tab.in_use in self._taken_up or tab.in_use(session):
-                    self._tabs.append(tab)
-                else:
-                    self._unlisted[tab.name] = tab
+        if frame is None or session.dataset is None:
+            return [], {}
+        pane: Pane = frame.pane
+        listed, unlisted = [Tab("pane", pane.title, lambda _: frame, pane.icon, blind=pane.blind)], {}
+        for tab in (tab for tab in tabs_for(session.dataset.task) if tab.applies(session)):
+            if tab.name in self._pages or tab.in_use in self._taken_up or tab.in_use(session):
+                listed.append(tab)
+            else:
+                unlisted[tab.name] = tab
+        return listed, unlisted
+
+    def _list_tabs(self) -> None:
+        session = self.session
+        self._tabs, self._unlisted = self._applying_tabs()
         names = [tab.name for tab in self._tabs]
         for name in self._pages.keys() - names:
             self._discard(name)
@@ -270,9 +275,13 @@ class Workspace(QSplitter):
             self.arrange()
 
     def _follow(self, change: Change) -> None:
-        # Other people's answers, as from a merge, can make a tab apply.
-        if change.structure or any(layer != self.session.layer for _, layer, _ in change.answers):
+        if change.structure:
             self._list_tabs()
+        elif any(layer != self.session.layer for _, layer, _ in change.answers):
+            # Other people's answers, as from a merge, can make a tab apply.
+            listed, self._unlisted = self._applying_tabs()
+            if [tab.name for tab in listed] != [tab.name for tab in self._tabs]:
+                self._list_tabs()
 
     def _run(self, run: Callable[[Session], object]) -> None:
         with self.session.guard():
