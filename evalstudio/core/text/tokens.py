@@ -1,8 +1,9 @@
 """Tokens and graphemes by rule, for any script, found near an offset without reading the whole text."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
+from string import ascii_letters
 
 import regex
 
@@ -31,6 +32,7 @@ _SAFE_BREAK = r"[[\s\p{Unified_Ideograph}\u3041-\u3096\u0e01-\u0e2e。、;!?]--\
 _BREAK_AFTER = regex.compile(_SAFE_BREAK, regex.V1)
 _BREAK_BEFORE = regex.compile(_SAFE_BREAK, regex.V1 | regex.REVERSE)
 _REVERSING = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}\u202b\u202e\u2067]")
+_ASCII_LETTERS = frozenset(ascii_letters)
 _REACH = 64
 _AT_START = "\n"
 
@@ -88,7 +90,8 @@ class Tokens:
     def __init__(self, text: str, given: Sequence[Extent] = ()) -> None:
         self.text = text
         self._tokens = [extent for extent in given if extent[0] < extent[1]]
-        self._scanned = (0, len(text) if self._tokens else 0)
+        self._by_rule = not self._tokens
+        self._scanned = (0, 0 if self._by_rule else len(text))
 
     def within(self, start: int, end: int) -> list[Extent]:
         """The tokens that overlap an extent."""
@@ -120,6 +123,19 @@ class Tokens:
     def near(self, offset: int) -> Extent | None:
         """The token at an offset, or else the next one, or else the last."""
         return self.after(offset) or self.before(offset)
+
+    def occurrences(self, words: str) -> Iterator[Extent]:
+        """Where some words stand as whole tokens."""
+        text, start = self.text, -1
+        # A short word lies inside others thousands of times, which would each be tokenized.
+        joins_letters = self._by_rule and self._pattern is _TOKEN and words.isascii() and words.isalpha()
+        neighbours = _ASCII_LETTERS if joins_letters else frozenset()
+        while (start := text.find(words, start + 1)) >= 0:
+            end = start + len(words)
+            if text[start - 1 : start] not in neighbours and text[end : end + 1] not in neighbours:
+                covered = self.within(start, end)
+                if covered and (covered[0][0], covered[-1][1]) == (start, end):
+                    yield start, end
 
     def snap(self, start: int, end: int) -> Extent | None:
         """An extent grown to whole tokens and trimmed of spaces, or None if it touches no token."""

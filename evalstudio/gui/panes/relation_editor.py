@@ -68,19 +68,23 @@ class RelationEditor(QObject):
 
     # Showing
 
-    def refresh(self) -> None:
-        """After any change to the scheme or to an answer."""
+    def redraw(self) -> None:
+        """For another item, or after a change to the scheme."""
         session, view = self._session, self._view
         labels = session.store.labels.all(session.dataset_name, _KIND)
         if labels != list(self.shown.labels.values()):
             self.shown = RelationArcs(labels)
         view.may_join = self._may_join if labels else None
         view.keep_room_for_arcs(bool(labels))
-        view.set_arcs(self.shown.arcs(session.answer, view.text, self._other() if labels else None))
+        self.shown.follow(session.answer, view.text, self._other())
+        view.set_arcs(self.shown)
+
+    def show_answer(self) -> None:
+        self._view.change_arcs(*self.shown.follow(self._session.answer, self._view.text, self._other()))
 
     def _other(self) -> OtherRelations | None:
         session = self._session
-        if not has_overlay(session):
+        if not (self.shown.labels and has_overlay(session)):
             return None
         is_gold = overlay_is_reference(session)
         judged = is_gold or session.answer.status is not Status.NOT_STARTED

@@ -212,7 +212,7 @@ class SpanPane(Pane):
         """Make every mark again, as when captions or colours have changed."""
         self._spans, self._others = self.session.answer.spans, list(self.other_marks())
         self.view.set_marks([*map(self.mark_for, self._spans), *self._others])
-        self.relations.refresh()
+        self.relations.redraw()
         self.selection_changed()
 
     def show_answer(self) -> None:
@@ -226,7 +226,7 @@ class SpanPane(Pane):
         gone = [mark for span in removed if (mark := self.mark_of(span))]
         with self.view.changing():
             self.view.change_marks([*map(self.mark_for, added), *others[0]], [*gone, *others[1]])
-            self.relations.refresh()
+            self.relations.show_answer()
 
     def mark_of(self, span: Span) -> Mark | None:
         marks = self.view.marks.exactly(span.pieces)

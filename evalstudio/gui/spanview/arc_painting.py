@@ -1,7 +1,7 @@
 """Draws the arcs in sight. An arrowhead shows the target, and each style has a line of its own."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -37,7 +37,8 @@ class ArcPainter:
         for row in rows:
             for part in row.line.arcs:
                 parts[part.arc].append((row, part))
-        self._parts = dict(sorted(parts.items(), key=lambda entry: self._is_raised(entry[0])))
+        self._raised = set(filter(emphasis.raises, parts))
+        self._parts = dict(sorted(parts.items(), key=lambda entry: entry[0] in self._raised))
         self._tracks = self._margin_tracks(margin)
 
     def _heights(self, arc: Arc) -> tuple[float, float]:
@@ -69,15 +70,8 @@ class ArcPainter:
                 places[arc] = round(edge + side * (7 + track * gap)) + 0.5
         return places
 
-    def _is_raised(self, arc: Arc) -> bool:
-        emphasis = self._emphasis
-        if arc is emphasis.current_arc or arc is emphasis.hovered_arc or arc.style is Style.LIT:
-            return True
-        marks = filter(None, (emphasis.current, emphasis.hovered))
-        return any(end.is_on(mark) for mark in marks for end in (arc.source, arc.target))
-
     def _opacity(self, arc: Arc) -> float:
-        if self._is_raised(arc):
+        if arc in self._raised:
             return 1.0
         faint = arc.style in (Style.DIMMED, Style.STRUCK) or self._emphasis.hints
         return 0.35 if faint else 0.5 if self._emphasis.current_arc else 0.85
@@ -94,15 +88,15 @@ class ArcPainter:
             if not part.side or len(placed) > 1:
                 end = _tip(last_row, last.stems[-1])
                 points += [QPointF(end.x(), last_row.arc_middle(last)), end]
-            pen = QPen(shade(arc.colour, self._opacity(arc)), 2.2 if self._is_raised(arc) else 1.2)
+            pen = QPen(shade(arc.colour, self._opacity(arc)), 2.2 if arc in self._raised else 1.2)
             pen.setStyle(_LINES.get(arc.style, Qt.PenStyle.SolidLine))
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             painter.setPen(pen)
             painter.drawPath(_rounded(points))
 
-    def paint_captions(self) -> None:
+    def paint_captions(self, is_exposed: Callable[[VisibleLine], bool]) -> None:
         for placed in self._parts.values():
-            for row, part in placed:
+            for row, part in (each for each in placed if is_exposed(each[0])):
                 for stem in part.stems:
                     self._paint_end(part.arc, _tip(row, stem), part.arc.directed and not stem.is_source)
                 self._paint_caption(row, part)
@@ -128,7 +122,7 @@ class ArcPainter:
         painter.setPen(
             QPen(shade("text", 0.9), 1.5) if current else QPen(shade(arc.colour, opacity), 1, line)
         )
-        for brush in (painter.background(), shade(arc.colour, 0.25 if self._is_raised(arc) else 0.0)):
+        for brush in (painter.background(), shade(arc.colour, 0.25 if arc in self._raised else 0.0)):
             painter.setBrush(brush)
             painter.drawRoundedRect(rect, radius, radius)
         painter.setPen(shade("text", min(opacity + 0.2, 1.0)))

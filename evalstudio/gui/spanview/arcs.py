@@ -1,9 +1,9 @@
 """Arcs: labelled lines between two stretches of text, and an index that finds them by place."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -76,8 +76,7 @@ def _anchors(arc: Arc) -> tuple[ArcAnchor, ArcAnchor]:
 
 class ArcIndex:
     def __init__(self, arcs: Iterable[Arc] = ()) -> None:
-        self._arcs = dict.fromkeys(arcs)
-        self._anchors = sorted(chain.from_iterable(map(_anchors, self._arcs)), key=_offset)
+        self._anchors = sorted(chain.from_iterable(map(_anchors, arcs)), key=_offset)
 
     def __iter__(self) -> Iterator[Arc]:
         return (anchor.arc for anchor in self._anchors if anchor.is_source)
@@ -85,17 +84,11 @@ class ArcIndex:
     def __len__(self) -> int:
         return len(self._anchors) // 2
 
-    def changes_to(self, arcs: Collection[Arc]) -> tuple[set[Arc], list[Arc]]:
-        """The arcs to remove and to add, so as to have these."""
-        return set(self._arcs).difference(arcs), list(filterfalse(self._arcs.__contains__, arcs))
-
     def add(self, arc: Arc) -> None:
-        self._arcs[arc] = None
         for anchor in _anchors(arc):
             insort(self._anchors, anchor, key=_offset)
 
     def remove(self, arc: Arc) -> None:
-        del self._arcs[arc]
         for anchor in _anchors(arc):
             first = bisect_left(self._anchors, anchor.offset, key=_offset)
             del self._anchors[self._anchors.index(anchor, first)]

@@ -1,6 +1,7 @@
 """The scrolling surface under the span view: a column of text with its marks."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
@@ -17,6 +18,15 @@ from evalstudio.gui.spanview.scrollbar import TickedScrollBar
 _WIDEST_COLUMN = 52
 """In ems: a longer line is hard to read."""
 _MARGIN, _ARC_MARGIN = 24, 44
+_OVERHANG = 3
+"""How many pixels a letter may reach beyond its row."""
+
+_RowPlace = tuple[float, float, int]
+"""A row's top, its height, and the offset at which its text starts."""
+
+
+def _place(row: VisibleLine) -> _RowPlace:
+    return row.y, row.line.height, row.line.start
 
 
 class Canvas(QAbstractScrollArea):
@@ -33,9 +43,9 @@ class Canvas(QAbstractScrollArea):
         self._margin = 10 if fitted else _MARGIN
         self._top = 6 if fitted else 16
         self._scrolling = False
-        self._painted: dict[tuple[float, float], object] = {}
-        """How each row looked when it was last painted, by its top and its height."""
-        self._painted_arcs: object = None
+        self._painted: dict[_RowPlace, object] = {}
+        """How each row looked when it was last painted."""
+        self._painted_shared: object = None
         self._bar = TickedScrollBar()
         theme.styled(self, "surface")
         self.setVerticalScrollBar(self._bar)
@@ -120,18 +130,20 @@ class Canvas(QAbstractScrollArea):
     def _update_rows(self) -> None:
         """Paint again only the rows that now look different, which after an edit are few."""
         emphasis, rows = self._emphasis(), list(self.page.rows(self._top))
-        looks = {(row.y, row.line.height): emphasis.appearance(row) for row in rows}
-        # An arc reaches beyond its row.
-        if looks.keys() != self._painted.keys() or self._painted_arcs != emphasis.arcs_appearance(rows):
-            self.viewport().update()
+        viewport = self.viewport()
+        if self._painted_shared != emphasis.shared_appearance(rows):
+            viewport.update()
             return
-        for place, look in looks.items():
-            if look != self._painted[place]:
-                self.viewport().update(self._row_rect(*place))
+        if moved := self._painted.keys() ^ set(map(_place, rows)):
+            top = floor(min(moved)[0] + self._top) - _OVERHANG
+            viewport.update(viewport.rect().adjusted(0, max(top, 0), 0, 0))
+        for row in rows:
+            if emphasis.appearance(row) != self._painted.get(_place(row)):
+                viewport.update(self._row_rect(row))
 
-    def _row_rect(self, y: float, height: float) -> QRect:
-        """With a little more, for outlines that overhang the row."""
-        return QRect(0, int(y + self._top) - 2, self.viewport().width(), int(height) + 5)
+    def _row_rect(self, row: VisibleLine) -> QRect:
+        top, bottom = floor(row.y + self._top), ceil(row.y + self._top + row.line.height)
+        return QRect(0, top, self.viewport().width(), bottom - top)
 
     def _sync_scrolling(self) -> None:
         page = self.page
@@ -222,18 +234,20 @@ class Canvas(QAbstractScrollArea):
             lines = list(self.page.rows(self._top))
             arcs = ArcPainter(painter, lines, emphasis, self._origin().x(), self.page.height)
             arcs.paint_lines()
+            region, visible = event.region(), self.viewport().rect()
             for row in lines:
-                place = (row.y, row.line.height)
-                rect = self._row_rect(*place) & self.viewport().rect()
-                if event.region().intersects(rect):
+                place, rect = _place(row), self._row_rect(row)
+                if region.intersects(rect):
                     self._paint_under(painter, row)
-                    rows.paint(row)
-                whole = QRegion(rect).subtracted(event.region()).isEmpty()
+                    rows.paint_marks(row)
+                if region.intersects(rect.adjusted(0, -_OVERHANG, 0, _OVERHANG)):
+                    rows.paint_text(row)
+                whole = QRegion(rect & visible).subtracted(region).isEmpty()
                 self._painted[place] = emphasis.appearance(row) if whole else before.get(place)
-            arcs.paint_captions()
-            look = emphasis.arcs_appearance(lines)
-            everything = QRegion(self.viewport().rect()).subtracted(event.region()).isEmpty()
-            self._painted_arcs = look if everything or look == self._painted_arcs else None
+            arcs.paint_captions(lambda row: region.intersects(self._row_rect(row)))
+            shared = emphasis.shared_appearance(lines)
+            everything = QRegion(visible).subtracted(region).isEmpty()
+            self._painted_shared = shared if everything or shared == self._painted_shared else None
             for row in lines if emphasis.hints else ():
                 rows.paint_hints(row)
             self._paint_over(rows)

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,7 +14,7 @@ from evalstudio.core.text.tokens import Graphemes, has_right_to_left
 from evalstudio.gui.spanview.arc_layout import ArcPart, arc_parts
 from evalstudio.gui.spanview.arcs import ArcAnchor
 from evalstudio.gui.spanview.chunks import Chunk
-from evalstudio.gui.spanview.marks import Mark, Pieces
+from evalstudio.gui.spanview.marks import Mark, Pieces, inner_first
 
 Box = tuple[float, float]
 """A left and a right edge, in pixels from the left of the column."""
@@ -80,6 +79,7 @@ class TextLine:
     top: float = 0.0
     height: float = 0.0
     tags: list[Tag] = field(default_factory=list)
+    anchors: list[ArcAnchor] = field(default_factory=list)
     arcs: list[ArcPart] = field(default_factory=list)
     arcs_top: float = 0.0
     """Where the arcs' lanes begin, from the top of the line."""
@@ -216,21 +216,20 @@ class ChunkLayout:
     def place(self, marks: Iterable[Mark], anchors: Iterable[ArcAnchor] = ()) -> None:
         """Give each mark, and then each arc, a lane on each of its lines. Inner ones lie nearest."""
         marks_on: list[list[Mark]] = [[] for _ in self.lines]
-        for mark in sorted(marks, key=lambda mark: (mark.end - mark.start, mark.fixed)):
+        for mark in sorted(marks, key=inner_first):
             for index in self.boxes(mark.pieces):
                 marks_on[index].append(mark)
-        for index, (line, own) in enumerate(zip(self.lines, marks_on, strict=True)):
-            line.arcs = []
-            if list(map(id, own)) != [id(tag.mark) for tag in line.tags]:
-                line.tags = []
-                for mark in own:
-                    line.tags.append(self._tag(mark, line, self.boxes(mark.pieces)[index]))
-        on_line = defaultdict(list)
+        anchors_on: list[list[ArcAnchor]] = [[] for _ in self.lines]
         for anchor in anchors:
             if anchor.offset < self.chunk.end or self.chunk.end == self.chunk.paragraph[1]:
-                on_line[self.line_index(anchor.offset)].append(anchor)
-        for index, ends in on_line.items():
-            self.lines[index].arcs = arc_parts(self, self.lines[index], ends, self._text)
+                anchors_on[self.line_index(anchor.offset)].append(anchor)
+        for index, (line, own, ends) in enumerate(zip(self.lines, marks_on, anchors_on, strict=True)):
+            if ends == line.anchors and list(map(id, own)) == [id(tag.mark) for tag in line.tags]:
+                continue
+            line.tags, line.anchors = [], ends
+            for mark in own:
+                line.tags.append(self._tag(mark, line, self.boxes(mark.pieces)[index]))
+            line.arcs = arc_parts(self, line, ends, self._text) if ends else []
         face = self.typeface
         top = 0.0
         for line in self.lines:

@@ -56,6 +56,12 @@ MarkTest = Callable[[Mark], bool]
 _LONG = 400
 
 
+def inner_first(mark: Mark) -> tuple[int, bool]:
+    """A key for sorting. Of two marks that are equally long, one that can be edited comes first."""
+    pieces = mark.pieces
+    return pieces[-1][1] - pieces[0][0], mark.fixed
+
+
 def _order(mark: Mark) -> tuple[int, int]:
     pieces = mark.pieces
     return pieces[0][0], -pieces[-1][1]
@@ -120,7 +126,7 @@ class MarkIndex:
         marks = [
             mark for mark in self.touching(start, end) if any(a <= start and end <= b for a, b in mark.pieces)
         ]
-        return sorted(marks, key=lambda mark: (mark.end - mark.start, mark.fixed))
+        return sorted(marks, key=inner_first)
 
     def step(self, origin: Mark | int, forward: bool, only: MarkTest | None = None) -> Mark | None:
         """The mark after or before another, or an offset. It wraps around at the ends."""

@@ -58,8 +58,14 @@ class Emphasis:
         arc = self.hovered_arc or self.current_arc
         return arc is not None and (arc.source.is_on(mark) or arc.target.is_on(mark))
 
+    def raises(self, arc: Arc) -> bool:
+        if arc is self.current_arc or arc is self.hovered_arc or arc.style is Style.LIT:
+            return True
+        marks = filter(None, (self.current, self.hovered))
+        return any(end.is_on(mark) for mark in marks for end in (arc.source, arc.target))
+
     def appearance(self, row: VisibleLine) -> object:
-        """Equal for two rows in one place only if they would be painted alike."""
+        """Equal only if a line and the parts of arcs beneath it would be painted alike."""
         line = row.line
         selected = [(start, end) for start, end in self.selection if start <= line.end and line.start <= end]
         raised = [
@@ -67,29 +73,23 @@ class Emphasis:
             for index, tag in enumerate(line.tags)
             if tag.mark is self.current or tag.mark is self.hovered
         ]
-        return (
-            line.start,
-            line.end,
-            line.tags,
-            selected,
-            raised,
-            self.lit,
-            self.matches,
-            self.focused,
-            self.offered,
-        )
+        arcs = [(part, self.raises(part.arc)) for part in line.arcs]
+        return line.tags, arcs, selected, raised, self.lit, self.matches, self.focused, self.offered
 
-    def arcs_appearance(self, rows: Sequence[VisibleLine]) -> object:
-        """Equal only if the rows' arcs would be painted alike."""
-        parts = [(row.y, row.line.arcs_top, row.line.arcs) for row in rows if row.line.arcs]
-        marks = [mark for mark in (self.current, self.hovered) if mark]
-        raised = [
-            part.arc
-            for *_, arcs in parts
-            for part in arcs
-            if any(end.is_on(mark) for end in (part.arc.source, part.arc.target) for mark in marks)
+    def shared_appearance(self, rows: Sequence[VisibleLine]) -> object:
+        """Equal only if what concerns several rows is alike: arcs in the margins, and which stand out."""
+        numbers: dict[Arc, int] = {}
+        in_margins = [
+            (
+                numbers.setdefault(part.arc, len(numbers)),
+                (row.arc_middle(part), part.side, part.stems[0].is_source),
+                (part.arc.colour, part.arc.style, self.raises(part.arc)),
+            )
+            for row in rows
+            for part in row.line.arcs
+            if part.side
         ]
-        return parts and (parts, raised, self.current_arc, self.hovered_arc, bool(self.hints))
+        return in_margins, self.current_arc, self.hovered_arc, bool(self.hints)
 
 
 def shade(colour: Colour, opacity: float = 1.0) -> QColor:
@@ -117,7 +117,8 @@ class RowPainter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(face.caption_font)
 
-    def paint(self, row: VisibleLine) -> None:
+    def paint_marks(self, row: VisibleLine) -> None:
+        """Also the selection and the matches. None of these reaches beyond its row."""
         emphasis, line = self._emphasis, row.line
         # The current mark first, so that its handles pass behind the captions of the marks inside it.
         for tag in sorted(line.tags, key=lambda tag: tag.mark is not emphasis.current):
@@ -128,8 +129,10 @@ class RowPainter:
         for extent in emphasis.selection:
             for box in row.layout.line_boxes(line, *extent):
                 self._frame(self._behind(row, box), "accent", 0.24 if emphasis.focused else 0.12)
+
+    def paint_text(self, row: VisibleLine) -> None:
         self._painter.setPen(shade("text", 1.0))
-        line.shaped.draw(self._painter, QPointF(0, row.y))
+        row.line.shaped.draw(self._painter, QPointF(0, row.y))
 
     def paint_dragged(self, mark: Mark, words: str, place: QPointF) -> None:
         """The mark that is being dragged, beside the pointer."""
@@ -245,7 +248,7 @@ class RowPainter:
         if tag.mark.fixed:
             return
         for grip in row.grips(tag):
-            upper = row.y + self._face.em * 0.15
+            upper = row.y + max(self._face.em * 0.15, 2)
             painter.fillRect(QRectF(round(grip.x) - 1, upper, 2, top - upper), shade("text", 0.9))
             painter.setBrush(shade("text", 1.0))
             painter.drawEllipse(QPointF(round(grip.x), upper), 1.8, 1.8)

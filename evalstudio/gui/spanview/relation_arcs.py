@@ -1,7 +1,7 @@
 """An answer's relations as arcs, and how another layer's differ. No widget is involved."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -52,59 +52,85 @@ class RelationArcs:
         self.labels = {label.name: label for label in labels}
         self.colours: dict[str, Colour] = {label.name: label.colour or n for n, label in enumerate(labels)}
         self.undirected = {label.name for label in labels if not label.directed}
+        self._arcs: dict[Hashable, list[Arc]] = {}
+        self.differing: set[Arc] = set()
+        """The arcs on which the two layers differ."""
         self._begin("", None)
+
+    def __iter__(self) -> Iterator[Arc]:
+        return chain.from_iterable(self._arcs.values())
 
     def _begin(self, text: str, other: OtherRelations | None) -> None:
         self._text, self._other, self._answer = text, other, NO_ANSWER
-        self.differing: set[Arc] = set()
-        """Those of the latest arcs on which the two layers differ."""
         self._spans: dict[int, Span] = {}
         self._joined: dict[int, JoinedSpans] = {}
+        """By the relation's id."""
+        self._at_span: defaultdict[int, dict[int, Relation]] = defaultdict(dict)
+        """By a span's id, the relations that start or end there, by their own."""
         self._own: defaultdict[Hashable, list[JoinedSpans]] = defaultdict(list)
         self._theirs: defaultdict[Hashable, list[JoinedSpans]] = defaultdict(list)
         for joined in joined_spans(other.answer, text, self.undirected) if other else ():
             self._theirs[joined.either_way()].append(joined)
-        self._arcs: dict[Hashable, list[Arc]] = {}
-        self._outdated = set(self._theirs)
+        self._outdated = {*self._theirs, *self._arcs}
 
-    def arcs(self, answer: Answer, text: str, other: OtherRelations | None = None) -> Iterable[Arc]:
+    def follow(
+        self, answer: Answer, text: str, other: OtherRelations | None = None
+    ) -> tuple[list[Arc], list[Arc]]:
+        """Bring the arcs up to date. Returns those that were added and those that were removed."""
         has_any = answer.relations or (other and other.answer.relations)
         if not has_any or (text, other) != (self._text, self._other):
             self._begin(text, other)
         if has_any:
-            self._follow(answer)
+            self._join_changed(answer)
+        added: list[Arc] = []
+        removed: list[Arc] = []
         while self._outdated:
             pair = self._outdated.pop()
-            self.differing.difference_update(self._arcs.get(pair, ()))
-            self._arcs[pair] = list(self._arcs_between(pair))
-        return chain.from_iterable(self._arcs.values())
+            removed += self._arcs.pop(pair, ())
+            if arcs := list(self._arcs_between(pair)):
+                self._arcs[pair] = arcs
+                added += arcs
+        self.differing.difference_update(removed)
+        return added, removed
 
-    def _follow(self, answer: Answer) -> None:
+    def _join_changed(self, answer: Answer) -> None:
+        """Find the spans of the relations that are new, or one of whose spans has changed."""
         before, self._answer = self._answer, answer
         went, came = difference(before.spans, answer.spans)
         self._spans.update((span.id, span) for span in came)
-        dropped, added = difference(before.relations, answer.relations)
         moved = {span.id for span in went}
         if retyped := {each.number for side in difference(before.chains, answer.chains) for each in side}:
             moved |= {span.id for span in answer.spans if span.chain in retyped}
-        added += [each for each in answer.relations if each.source in moved or each.target in moved]
-        for relation in (*dropped, *added):
-            if joined := self._joined.pop(relation.id, None):
-                pair = joined.either_way()
-                self._own[pair] = [each for each in self._own[pair] if each is not joined]
-                self._outdated.add(pair)
-        ends = tuple(self._spans[end] for each in added for end in (each.source, each.target))
-        part = Answer(spans=ends, chains=answer.chains, relations=tuple({r.id: r for r in added}.values()))
+        dropped, added = difference(before.relations, answer.relations)
+        for relation in dropped:
+            self._forget(relation)
+        rejoined = {each.id: each for span in moved for each in self._at_span.get(span, {}).values()}
+        for relation in rejoined.values():
+            self._forget(relation)
+        relations = (*added, *rejoined.values())
+        ends = tuple(self._spans[end] for each in relations for end in (each.source, each.target))
+        part = Answer(spans=ends, chains=answer.chains, relations=relations)
         for joined in joined_spans(part, self._text, self.undirected):
-            self._joined[joined.relation.id] = joined
-            self._own[pair := joined.either_way()].append(joined)
+            relation, pair = joined.relation, joined.either_way()
+            self._joined[relation.id] = joined
+            for end in (relation.source, relation.target):
+                self._at_span[end][relation.id] = relation
+            self._own[pair].append(joined)
             self._outdated.add(pair)
+
+    def _forget(self, relation: Relation) -> None:
+        joined = self._joined.pop(relation.id)
+        for end in {relation.source, relation.target}:
+            del self._at_span[end][relation.id]
+        pair = joined.either_way()
+        self._own[pair] = [each for each in self._own[pair] if each is not joined]
+        self._outdated.add(pair)
 
     def arc(self, relation: Relation, source: Span, target: Span, sign: str = "") -> Arc:
         """Its payload is the relation."""
         label = self.labels.get(relation.label) or Label(relation.label)
         fits = label.joins(source.label, target.label)
-        misfit = "" if fits else f"The scheme has no {label.name} from {source.label} to {target.label}."
+        warning = "" if fits else f"The scheme has no {label.name} from {source.label} to {target.label}."
         caption = (label.name or "unlabelled") + " ✎" * bool(relation.note) + " !" * (not fits)
         origin = relation.origin and f"Accepted from {relation.origin}"
         return Arc(
@@ -115,7 +141,7 @@ class RelationArcs:
             Style.SOLID,
             label.directed,
             relation,
-            "\n".join(filter(None, [misfit, relation.note, origin, label.description])),
+            "\n".join(filter(None, [warning, relation.note, origin, label.description])),
             relation.id,
         )
 

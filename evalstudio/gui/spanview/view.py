@@ -1,8 +1,9 @@
 """A text with captioned marks, in which the user selects words and marks. It knows no task and no project."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import filterfalse
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
@@ -29,9 +30,8 @@ class SpanView(Canvas):
     """The view changes no mark by itself: it says what the user did, and its owner calls `change_marks`.
 
     Either some words are selected or a mark is current, and `pieces` gives the place of both; or an arc is
-    current, and it gives nothing. The view
-    handles the arrows, Home, End, Page Up, Page Down, Escape and Copy; its owner binds every other key.
-    A `fitted` view is as tall as its text, and never scrolls.
+    current, and it gives nothing. The view handles the arrows, Home, End, Page Up, Page Down, Escape and
+    Copy; its owner binds every other key. A `fitted` view is as tall as its text, and never scrolls.
     """
 
     selection_changed = Signal()
@@ -110,6 +110,7 @@ class SpanView(Canvas):
             yield
         finally:
             self._changing = was
+        self._sync_scrolling()
         if not was:
             self.selection_changed.emit()
             self._update_rows()
@@ -137,25 +138,31 @@ class SpanView(Canvas):
         return self.page.arcs
 
     def set_arcs(self, arcs: Iterable[Arc]) -> None:
-        """Arcs that are shown already cost little. One with the current arc's `key` becomes current."""
-        gone, added = self.arcs.changes_to(new := dict.fromkeys(arcs))
-        if not (gone or added):
+        """Arcs that are shown already stay as they are."""
+        new, old = dict.fromkeys(arcs), set(self.arcs)
+        self.change_arcs([arc for arc in new if arc not in old], old.difference(new))
+
+    def change_arcs(self, add: Collection[Arc], remove: Collection[Arc]) -> None:
+        """Costs as much as the change. A new arc with the `key` of the current one takes its place."""
+        if not (add or remove):
             return
-        if len(gone) + len(added) > _FEW_ARCS:
-            self.page.arcs = ArcIndex(new)
+        if len(add) + len(remove) > _FEW_ARCS:
+            self.page.arcs = ArcIndex([*filterfalse(set(remove).__contains__, self.arcs), *add])
             self.page.marks_changed(0, len(self.text))
         else:
-            for change, changed in ((self.arcs.remove, gone), (self.arcs.add, added)):
+            for change, changed in ((self.arcs.remove, remove), (self.arcs.add, add)):
                 for arc in changed:
                     change(arc)
                     for offset in arc.anchors:
                         self.page.marks_changed(offset, offset)
         self._pointer.hovered_arc = None
-        if (previous := self.current_arc) and previous in gone:
-            heir = next((arc for arc in added if arc.key == previous.key), None)
-            # Its words do not stay selected, or a second Del would delete the span there.
-            self.set_current_arc(heir, reveal=False) if heir else self.set_selection(None)
-        self.refresh()
+        if (previous := self.current_arc) and previous in remove:
+            if successor := next((arc for arc in add if arc.key == previous.key), None):
+                self.set_current_arc(successor, reveal=False)
+            else:
+                # Its words do not stay selected, or a second Del would delete the span there.
+                self.set_selection(None)
+        self._lay_out_changes()
 
     def set_current_arc(self, arc: Arc, reveal: bool = True) -> None:
         """The arrows and Tab go on from its source."""
@@ -315,8 +322,12 @@ class SpanView(Canvas):
                 mark for mark in same if (mark.style, mark.fixed) == (previous.style, previous.fixed)
             ]
             self._choose(self.selection, successors[0] if successors else None)
-        self._sync_scrolling()
-        self._update_rows()
+        self._lay_out_changes()
+
+    def _lay_out_changes(self) -> None:
+        if not self._changing:
+            self._sync_scrolling()
+            self._update_rows()
 
     def _describe(self, mark: Mark) -> str:
         words = mark.text(self.text)

@@ -69,3 +69,9 @@ def test_utf16_agrees_with_the_codec(text):
 def test_half_a_character():
     assert Utf16("a😀b").to_points(2) == 1
     assert Utf16("a😀b").splits_character(2)
+
+
+def test_words_are_found_only_where_they_are_whole_tokens():
+    text = "an ant, an’s plan an1 an"
+    assert list(Tokens(text).occurrences("an")) == [(0, 2), (8, 10), (22, 24)]
+    assert list(Tokens(text, [(0, 2), (3, 5), (5, 6)]).occurrences("an")) == [(0, 2), (3, 5)]

@@ -46,9 +46,14 @@ def test_following_each_edit_gives_the_same_relations_and_arcs_as_starting_afres
         states.append(oriented(tidied(given, before), {"met"}, before))
         assert states[-1] == oriented(tidied(given), {"met"})
     other = OtherRelations("other", max(states, key=lambda state: len(state.relations)), bool(seed % 2), True)
-    following = RelationArcs(LABELS)
+    following, in_view = RelationArcs(LABELS), set()
     for answer in states:
         fresh = RelationArcs(LABELS)
-        assert shown(following.arcs(answer, TEXT, other)) == shown(fresh.arcs(answer, TEXT, other))
+        fresh.follow(answer, TEXT, other)
+        added, removed = following.follow(answer, TEXT, other)
+        assert in_view.issuperset(removed)
+        in_view = in_view.difference(removed).union(added)
+        assert in_view == set(following)
+        assert shown(in_view) == shown(fresh)
         assert shown(following.differing) == shown(fresh.differing)
     assert following.differing

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 from PySide6.QtWidgets import QApplication
@@ -8,12 +9,14 @@ from evalstudio.gui.spanview.marks import Mark
 from evalstudio.gui.spanview.view import SpanView
 
 
-@pytest.mark.parametrize("with_arcs", [[], ["join", "part", "choose an arc"]])
+@pytest.mark.parametrize(
+    "with_arcs", [[], ["join", "part", "choose an arc"], ["join", "join on a line", "rename an arc", "part"]]
+)
 def test_painting_only_the_changed_rows_gives_the_same_picture_as_painting_all(qtbot, with_arcs):
     chance, view = random.Random(1), SpanView()
     qtbot.addWidget(view)
     view.resize(500, 400)
-    view.set_text("word " * 200)
+    view.set_text("wỖgd " * 200)
     view.show()
     qtbot.waitExposed(view)
 
@@ -33,6 +36,13 @@ def test_painting_only_the_changed_rows_gives_the_same_picture_as_painting_all(q
             view.change_marks(remove=[some])
         elif action == "join":
             view.set_arcs([*view.arcs, Arc(ArcEnd(some.pieces), ArcEnd(chance.choice(marks).pieces), "near")])
+        elif action == "join on a line":
+            view.change_arcs(
+                [Arc(ArcEnd(some.pieces), ArcEnd(((some.start + 5, some.start + 9),)), "by")], []
+            )
+        elif action == "rename an arc" and view.arcs:
+            arc = chance.choice(list(view.arcs))
+            view.change_arcs([replace(arc, caption=f"{arc.caption}s", colour=chance.choice([0, 1]))], [arc])
         elif action == "part":
             view.set_arcs(list(view.arcs)[1:])
         elif action == "choose an arc" and view.arcs:

@@ -1,7 +1,7 @@
 """Updates the comparison's and the suggestions' marks after an edit, only where the answer changed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
@@ -111,7 +111,7 @@ class EntityOverlay:
             gazetteer.count(text, added, rejected)
             for words, label in before.items():
                 if gazetteer.label(words) != label:
-                    changed += _places(self.extras.tokens, words)
+                    changed += self.extras.tokens.occurrences(words)
         return changed
 
     def _comparison(self) -> LayerComparison | None:
@@ -140,15 +140,6 @@ class EntityOverlay:
             )
             self._answer = session.answer
         return self._gazetteer[1] if self._gazetteer else None
-
-
-def _places(tokens: Tokens, words: str) -> Iterator[Extent]:
-    """Where some words stand as whole tokens. Short ones lie inside other words far more often."""
-    start = -1
-    while (start := tokens.text.find(words, start + 1)) >= 0:
-        covered = tokens.within(start, end := start + len(words))
-        if covered and (covered[0][0], covered[-1][1]) == (start, end):
-            yield start, end
 
 
 def _verdicts(marks: list[Mark]) -> Counter[str]:
