@@ -1,6 +1,6 @@
 """Datasets, their layers and their label schemes."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain, count
@@ -137,6 +137,12 @@ def as_settings(given: Mapping[str, object] | None) -> dict[str, str]:
         name: ("no", "yes")[value] if isinstance(value, bool) else str(value)
         for name, value in (given or {}).items()
     }
+
+
+def usual_gold(layers: Iterable[Layer]) -> Layer | None:
+    """Where only one gold layer can serve: the one named gold, or else the first."""
+    golds = (layer for layer in layers if layer.role is Role.GOLD)
+    return min(golds, key=lambda layer: layer.name != "gold", default=None)
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -241,3 +241,14 @@ def test_one_accepted_answer_may_be_given_bare(tmp_path):
         project.import_files(tmp_path / "m.csv", task="answers", dataset="d")
         project.set_accepted("d", project.items("d")[0].id, "Nile")
         assert list(project.score(metrics="exact_match").value) == [1]
+
+
+def test_an_answer_is_accepted_into_the_gold_that_is_scored_against(tmp_path):
+    (tmp_path / "q.csv").write_text("question,answers\nA?,Amazon\n")
+    (tmp_path / "m.csv").write_text("question,prediction\nA?,Nile\n")
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        for layer in ("draft", "gold"):
+            project.import_files(tmp_path / "q.csv", task="answers", dataset="d", role="gold", layer=layer)
+        project.import_files(tmp_path / "m.csv", dataset="d")
+        project.set_accepted("d", project.items("d")[0].id, ["Amazon", "Nile"])
+        assert list(project.score(metrics="exact_match").value) == [1]

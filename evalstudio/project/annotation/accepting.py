@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Status
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Layer, Role, usual_gold
 from evalstudio.store.store import Store
 
 
 def accepting_layer(store: Store, dataset: str) -> str:
     """The layer that accepted answers go to: the gold, or in a hand-out the annotator's own."""
     layers = store.layers.all(dataset)
-    golds = [layer.name for layer in layers if layer.role is Role.GOLD]
+    gold = usual_gold(layers)
     free = "gold" if all(layer.name != "gold" for layer in layers) else "accepted answers"
-    return store.file.annotator or next(iter(golds), free)
+    return store.file.annotator or (gold.name if gold else free)
 
 
 def set_accepted(store: Store, dataset: str, item_id: int, texts: str | Iterable[str]) -> None:

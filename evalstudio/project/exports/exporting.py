@@ -11,7 +11,7 @@ from typing import Any
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.bulk import in_bulk
-from evalstudio.core.datasets import SHUFFLED, Layer, Role, Subject
+from evalstudio.core.datasets import SHUFFLED, Layer, Role, Subject, usual_gold
 from evalstudio.core.errors import InputError
 from evalstudio.core.flags import flag
 from evalstudio.core.progress import Progress, silent
@@ -237,11 +237,9 @@ def _format(task: Task, path: Path, name: str | None, table: str | None) -> Form
 
 def usual_layer(task: Task, layers: Sequence[Layer]) -> Layer | None:
     """The layer that another tool gets unless one is named. Never one annotator's among several."""
-    golds, people = (
-        [layer for layer in layers if layer.role is role] for role in (Role.GOLD, Role.ANNOTATOR)
-    )
-    if golds:
-        return next((layer for layer in golds if layer.name == "gold"), golds[0])
+    if gold := usual_gold(layers):
+        return gold
+    people = [layer for layer in layers if layer.role is Role.ANNOTATOR]
     if len(people) == 1 and task.needs_gold:
         return people[0]
     return layers[0] if len(layers) == 1 or (layers and not task.needs_gold) else None

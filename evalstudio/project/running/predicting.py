@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.choices import choice_texts
-from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.datasets import Settings, usual_gold
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
@@ -61,8 +61,8 @@ def predictor_for(
 def _solved(store: Store, dataset: str, task: str) -> Solved:
     if (own_task := store.datasets.get(dataset).task) != task:
         raise InputError(f"{dataset} is a dataset of {own_task}", remedy=f"Take examples from one of {task}.")
-    golds = [layer.name for layer in store.layers.all(dataset) if layer.role is Role.GOLD]
-    gold = store.answers.all(dataset, min(golds, key="gold".__ne__)) if golds else {}
+    layer = usual_gold(store.layers.all(dataset))
+    gold = store.answers.all(dataset, layer.name) if layer else {}
     return [(item, gold[item.id]) for item in store.items.all(dataset) if gold.get(item.id, NO_ANSWER).done]
 
 

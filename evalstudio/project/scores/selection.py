@@ -12,7 +12,7 @@ from evalstudio.annotations.kind import Kind
 from evalstudio.annotations.relations import RELATIONS
 from evalstudio.annotations.spans import SPANS
 from evalstudio.annotations.team.record import proposers
-from evalstudio.core.datasets import Role, Settings, as_settings
+from evalstudio.core.datasets import Role, Settings, as_settings, usual_gold
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import counted
@@ -126,10 +126,9 @@ def _usual_golds(
     others = [candidate for candidate in layers if candidate.layer.name not in systems]
     # A reference that is scored as a system is not its own reference, unless there is no other.
     golds = _with_role(others, Role.GOLD) or _with_role(layers, Role.GOLD)
-    if len(golds) > 1 and not task.several_golds:
-        first = next((candidate for candidate in golds if candidate.layer.name == "gold"), golds[0])
-        notes.append(f"There are {len(golds)} gold layers; these scores are against {first.layer.name}.")
-        return [first]
+    if len(golds) > 1 and not task.several_golds and (usual := usual_gold(each.layer for each in golds)):
+        notes.append(f"There are {len(golds)} gold layers; these scores are against {usual.name}.")
+        return [each for each in golds if each.layer is usual]
     if golds:
         return golds
     annotators = _with_role(others, Role.ANNOTATOR)
