@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalstudio.core.datasets import Role, as_settings
@@ -12,6 +11,7 @@ from evalstudio.formats.files.options import METRIC, ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.imports.arguments import Arguments, Data
+from evalstudio.project.paths import as_path
 from evalstudio.project.returning import results_frame
 from evalstudio.project.scores.evaluating import evaluate_files
 from evalstudio.project.scores.scoring import Choices
@@ -90,7 +90,7 @@ def agree(
     options = ReadOptions.of(columns, {"missing": missing}, encoding=encoding, header=header, sheet=sheet)
     arguments = Arguments()
     if isinstance(path, str | PathLike):
-        source = Source(Path(path).expanduser(), options)
+        source = Source(as_path(path), options)
     else:
         source = arguments.in_memory(
             _as_table(path) if isinstance(path, Mapping) else path, "ratings", options

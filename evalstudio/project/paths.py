@@ -1,12 +1,27 @@
-"""Telling a project from any other file."""
+"""The paths that users give, and telling a project from any other file."""
 
-from os import PathLike
+import os
 from pathlib import Path
 
-Location = str | PathLike[str]
+from evalstudio.core.errors import InputError
+
+Location = str | os.PathLike[str]
 
 SUFFIX = ".evalstudio"
 _SQLITE = b"SQLite format 3\0"
+
+
+def as_path(location: Location) -> Path:
+    """With `~` for the home folder, which no shell has expanded for a script."""
+    return Path(os.path.expanduser(location))
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"The folder cannot be made: {error.strerror}"
+        raise InputError(cause, folder, remedy="Choose another.") from error
 
 
 def is_project(path: Path) -> bool:

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from operator import attrgetter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from evalstudio.core.changes import Change
@@ -26,7 +25,7 @@ from evalstudio.project.concordance_methods import ConcordanceMethods
 from evalstudio.project.judgment_methods import JudgmentMethods
 from evalstudio.project.judgments import rules
 from evalstudio.project.overwriting import check_copy
-from evalstudio.project.paths import Location
+from evalstudio.project.paths import Location, as_path
 from evalstudio.project.returning import logged, table_frame
 from evalstudio.project.running import predicting, probing
 from evalstudio.project.scoring_methods import ScoringMethods
@@ -88,13 +87,13 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
     """An open project. It waits up to `timeout` seconds whenever another program has the file."""
 
     def __init__(self, path: Location, *, timeout: float = 10.0) -> None:
-        self.store = Store(path, timeout=timeout)
+        self.store = Store(as_path(path), timeout=timeout)
         self.path = self.store.path
 
     @classmethod
     def create(cls, path: Location) -> Self:
         """Make an empty project."""
-        Store.create(path).close()
+        Store.create(as_path(path)).close()
         return cls(path)
 
     def __enter__(self) -> Self:
@@ -196,11 +195,11 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
         from evalstudio.project.imports.vocabularies import import_vocabulary
 
         options = ReadOptions.of(columns, encoding=encoding, header=header, sheet=sheet)
-        return import_vocabulary(self.store, Source(Path(file).expanduser(), options), name)
+        return import_vocabulary(self.store, Source(as_path(file), options), name)
 
     def save_copy(self, path: Location, *, overwrite: bool = False) -> None:
         """Write the whole project to another file. This works even if the original has been removed."""
-        path = Path(path).expanduser()
+        path = as_path(path)
         if not overwrite:
             check_copy(path, self.store)
         write_copy(self.store.file, path)

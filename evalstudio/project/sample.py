@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 
 from evalstudio.annotations.relations import RELATIONS
-from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
@@ -15,6 +14,7 @@ from evalstudio.home import home
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.exports.exporting import TABLES, export
 from evalstudio.project.imports.importing import apply_import, plan_import
+from evalstudio.project.paths import make_folder
 from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
@@ -43,10 +43,7 @@ def build_sample(path: str | PathLike[str] | None = None, progress: Progress = s
 def export_sample(store: Store) -> Path:
     """Write every dataset's tables to a folder beside the project, and return the folder."""
     folder = store.path.with_name(f"{store.path.stem} tables")
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"The folder cannot be made ({error.strerror})", folder) from error
+    make_folder(folder)
     for dataset in store.datasets.all():
         stem = "".join(letter if letter.isalnum() else "-" for letter in dataset.name.lower())
         has_relations = RELATIONS in scheme_of(store, dataset.name)

@@ -4,11 +4,10 @@ Each imports its verb when it is called, so that opening a project stays quick.
 """
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalstudio.project.overwriting import check_output
-from evalstudio.project.paths import Location
+from evalstudio.project.paths import Location, as_path
 from evalstudio.project.returning import arguments_of, logged, results_frame, table_frame
 from evalstudio.project.scores.selection import Names
 from evalstudio.store.store import Store
@@ -175,7 +174,7 @@ class ScoringMethods:
         from evalstudio.formats.files.table_writer import MARKUP, write_table
         from evalstudio.project.results_table.building import results_table
 
-        if target := None if path is None else Path(path).expanduser():
+        if target := None if path is None else as_path(path):
             check_output(target, self.store, overwrite=overwrite)
         table = results_table(self.store, **given)
         if target:

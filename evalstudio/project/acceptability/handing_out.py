@@ -27,12 +27,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.project.acceptability import studies
 from evalstudio.project.acceptability.lists import first_lists, longest_run, pseudo_random_order
 from evalstudio.project.acceptability.studies import CHOICE, RATING
-from evalstudio.project.teamwork.handing_out import (
-    Handout,
-    check_distinct,
-    file_name,
-    write_rounds,
-)
+from evalstudio.project.teamwork.handing_out import Handout, check_distinct, write_into_folder
 from evalstudio.store.ids import unpredictable
 from evalstudio.store.shares import HandoutOptions, Round, Share
 from evalstudio.store.store import Store
@@ -219,11 +214,4 @@ def add_raters(
         order = pseudo_random_order(list(map(_condition, own)), unpredictable())
         shares.append(Share(person, tuple(own[index].id for index in order), number))
     new = {study: Round(store.shares.next_number(study), tuple(shares), _BLIND)}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cause = f"The folder cannot be made: {error.strerror}"
-        raise InputError(cause, folder, remedy="Choose another.") from error
-    return write_rounds(
-        store, new, {person: folder / file_name(store, person, new) for person in people}, progress
-    )
+    return write_into_folder(store, new, people, folder, progress)

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from os import PathLike
-from pathlib import Path
 
 from evalstudio.annotations.scheme import Scheme, noun
 from evalstudio.annotations.scheme_checks import CHOICE_TYPES, key_clash
@@ -16,24 +14,25 @@ from evalstudio.formats.scheme_file import SchemeFile, keys_to, line_of, read_sc
 from evalstudio.project.annotation.field_changes import put_field
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.overwriting import check_output
+from evalstudio.project.paths import Location, as_path
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
 
 Entry = Label | Field
 
 
-def save_scheme(store: Store, dataset: str, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+def save_scheme(store: Store, dataset: str, path: Location, *, overwrite: bool = False) -> None:
     """Write a dataset's labels, relations and fields as a TOML file."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     if not (text := scheme_text(scheme_of(store, dataset))):
         raise ProjectError(f"{dataset} has no labels, relations or fields to save.")
     check_output(path, store, overwrite=overwrite)
     write_file(path, text)
 
 
-def load_scheme(store: Store, dataset: str, path: str | PathLike[str]) -> list[str]:
+def load_scheme(store: Store, dataset: str, path: Location) -> list[str]:
     """Add what a scheme file has, and update what has the same name. Returns notes on differences."""
-    source = Source(Path(path).expanduser())
+    source = Source(as_path(path))
 
     def located(error: InputError, entry: Entry) -> InputError:
         return source.error(error.cause, line_of(source, keys_to(entry)), error.remedy)

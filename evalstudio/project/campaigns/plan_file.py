@@ -8,7 +8,6 @@ scheme file.
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from evalstudio.annotations.judgments import Protocol
@@ -30,6 +29,7 @@ from evalstudio.project.campaigns.planning import (
 )
 from evalstudio.project.judgments.rules import LIKERT_STEPS, MOST_COLUMNS, ReferenceUse
 from evalstudio.project.overwriting import check_output
+from evalstudio.project.paths import Location, as_path
 from evalstudio.store.store import Store
 
 _PLAN: dict[str, dict[str, type]] = {
@@ -59,16 +59,16 @@ _CHOICES: dict[str, list[Any]] = {
 _RANGES = {"side_by_side": (1, MOST_COLUMNS), "repeats": (0, 100)}
 
 
-def load_plan(store: Store, path: str | Path, dataset: str | None = None) -> CampaignSetup:
+def load_plan(store: Store, path: Location, dataset: str | None = None) -> CampaignSetup:
     """Nothing is written. `dataset` overrides the file's. What the file leaves out is as usual."""
-    source = Source(Path(path).expanduser())
+    source = Source(as_path(path))
     source.check()
     return _PlanReader(source).setup(store, dataset)
 
 
-def save_plan(store: Store, setup: CampaignSetup, path: str | Path, *, overwrite: bool = False) -> None:
+def save_plan(store: Store, setup: CampaignSetup, path: Location, *, overwrite: bool = False) -> None:
     """With the dataset's own questions and categories, so that the file serves another project too."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     fields = {field.name: field for field in (*store.fields.all(setup.dataset), *setup.questions)}
     questions = tuple(field for field in fields.values() if field.subject is Subject.OUTPUT)
     labels = {label.name: label for label in (*store.labels.all(setup.dataset), *setup.categories)}

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, compress
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from evalstudio.project.exports.splits import Shares, split_files
 from evalstudio.project.exports.tables import answer_table, error_table, item_table, unscored_item_table
 from evalstudio.project.exports.unfinished import fit_for_format, only_finished, without_unfinished
 from evalstudio.project.overwriting import check_output
+from evalstudio.project.paths import Location, as_path
 from evalstudio.project.scores.scoring import Choices, score_corpus
 from evalstudio.project.scores.selection import (
     NothingToScore,
@@ -129,7 +129,7 @@ def dataset_table(
 def export(
     store: Store,
     dataset: str,
-    path: str | PathLike[str],
+    path: Location,
     *,
     table: str | None = None,
     layer: str | None = None,
@@ -152,7 +152,7 @@ def export(
     and test, which get a file each, and implies `finished`. The format `comet` writes a folder for
     COMET and MetricX to score. The other choices are those of `score`.
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     check_output(path, store, overwrite=overwrite)
     task = get_task(store.datasets.get(dataset).task)
     kind = COMET_FORMAT if format == COMET_FORMAT else _format(task, path, format, table)

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from evalstudio.core.errors import InputError
@@ -17,6 +15,7 @@ from evalstudio.formats.files.table_writer import write_file
 from evalstudio.metrics.resampling import USUAL
 from evalstudio.project.exports import provenance
 from evalstudio.project.overwriting import check_output
+from evalstudio.project.paths import Location, as_path
 from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.scores.findings import Findings
 from evalstudio.project.scores.scoring import Choices, Scored, each_scored
@@ -49,7 +48,7 @@ _QUOTING = ("words", "phrases")
 
 def report(
     store: Store,
-    path: str | PathLike[str],
+    path: Location,
     dataset: str | None = None,
     *,
     examples: bool = False,
@@ -61,7 +60,7 @@ def report(
 
     It quotes texts only with `examples`. Returns why any dataset was skipped.
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     check_output(path, store, overwrite=overwrite)
     if path.suffix.lower() not in (".html", ".htm", ""):
         raise InputError("A report is a web page", path, remedy="End the name in .html, or export a table.")

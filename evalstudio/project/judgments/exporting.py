@@ -1,6 +1,5 @@
 """Writing a dataset's judgments to a file that can be imported again."""
 
-from os import PathLike
 from pathlib import Path
 
 from evalstudio.annotations.corpus import Corpus
@@ -11,6 +10,7 @@ from evalstudio.core.tables import Table
 from evalstudio.formats.files.table_writer import write_file, write_table
 from evalstudio.formats.human.error_files import JudgedOutput, write_esa, write_mqm
 from evalstudio.project.overwriting import check_output
+from evalstudio.project.paths import Location, as_path
 from evalstudio.store.store import Store
 from evalstudio.tasks.judged import CorpusJudgments
 from evalstudio.tasks.judges import check_results
@@ -36,14 +36,14 @@ def whole_table(judged: CorpusJudgments) -> Table:
 def export_judgments(
     store: Store,
     dataset: str,
-    path: str | PathLike[str],
+    path: Location,
     *,
     format: str = "",
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[str]:
     """Write the judgments as one of `EXPORT_FORMATS`, by default a table. Returns what the file lacks."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     check_output(path, store, overwrite=overwrite)
     progress(0, 0, "Writing the judgments")
     return write_judgments(CorpusJudgments(store.corpus(dataset)), path, format)

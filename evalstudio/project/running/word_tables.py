@@ -16,6 +16,7 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.worded_texts import read_worded_texts
 from evalstudio.project.exports.tables import frame
+from evalstudio.project.paths import as_path
 from evalstudio.project.running.probing import convention_for
 from evalstudio.runners.long_texts import WindowReader
 from evalstudio.runners.predictors import Probe
@@ -123,7 +124,7 @@ def surprisal(
 ) -> "pandas.DataFrame":
     """As `Project.surprisal`, for some texts or the file at a `Path`. `columns` is as `--column`."""
     if isinstance(texts, PathLike):
-        worded = file_texts([Path(texts).expanduser()], ReadOptions.of(columns))
+        worded = file_texts([as_path(texts)], ReadOptions.of(columns))
     else:
         worded = WordedTexts([WordedText(text) for text in ([texts] if isinstance(texts, str) else texts)])
     return WordTable(

@@ -1,7 +1,7 @@
 """Writing people's files, and recording the round that they make."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -11,7 +11,7 @@ from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.portable_names import folded_name, portable_name
 from evalstudio.core.progress import Progress, silent
-from evalstudio.project.paths import SUFFIX, Location
+from evalstudio.project.paths import SUFFIX, Location, as_path, make_folder
 from evalstudio.project.scores.selection import Names, names
 from evalstudio.project.teamwork.dividing import (
     Division,
@@ -69,7 +69,7 @@ def hand_out(
                 if last.options == options and {s.items for s in last.shares} == {ids} and last.given:
                     others = (share for share in last.shares if share.annotator != annotator)
                     rounds[name] = replace(last, shares=(*others, Share(annotator, ids)))
-    return write_rounds(store, rounds, {annotator: Path(path)})[0]
+    return _write_rounds(store, rounds, {annotator: as_path(path)})[0]
 
 
 def hand_out_shares(
@@ -163,15 +163,17 @@ def hand_out_planned(
         given = [(person, tuple(queue[name])) for person, queue in queues.items() if queue.get(name)]
         shares = tuple(Share(person, ids, part) for part, (person, ids) in enumerate(given))
         rounds[name] = Round(store.shares.next_number(name), shares, options)
-    paths = {person: Path(folder, file_name(store, person, rounds)) for person in queues}
+    return write_into_folder(store, rounds, queues, folder, progress)
+
+
+def write_into_folder(
+    store: Store, rounds: Mapping[str, Round], people: Iterable[str], folder: Location, progress: Progress
+) -> list[Handout]:
+    """As `_write_rounds`, with a file named after each person. A refusal leaves no empty folder behind."""
+    paths = {person: as_path(folder) / file_name(store, person, rounds) for person in people}
     _check(store, rounds, paths)
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"The folder cannot be made: {error.strerror}", folder, remedy="Choose another."
-        ) from error
-    return write_rounds(store, rounds, paths, progress)
+    make_folder(as_path(folder))
+    return _write_rounds(store, rounds, paths, progress)
 
 
 def hand_out_share(
@@ -191,19 +193,19 @@ def hand_out_share(
         for name in datasets
         if store.items.count(name)
     }
-    return write_rounds(store, rounds, {annotator: Path(path)})[0]
+    return _write_rounds(store, rounds, {annotator: as_path(path)})[0]
 
 
 def hand_out_again(store: Store, annotator: str, path: Location, dataset: Names, number: int) -> Handout:
     """Write a person's file of a round again, with their work as far as it has been merged."""
     dataset = dataset_of_round(store, dataset, number)
-    rounds, paths = {dataset: get_round(store, dataset, number)}, {annotator: Path(path)}
+    rounds, paths = {dataset: get_round(store, dataset, number)}, {annotator: as_path(path)}
     shares_of(rounds[dataset], annotator)
     _check(store, rounds, paths)
     return _write_files(store, rounds, paths, silent)[0]
 
 
-def write_rounds(
+def _write_rounds(
     store: Store, rounds: Mapping[str, Round], paths: Mapping[str, Path], progress: Progress = silent
 ) -> list[Handout]:
     """Record each dataset's round and write these people's files, as one step: all or nothing."""

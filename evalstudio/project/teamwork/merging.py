@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from evalstudio.annotations.team.merges import MergeReport, RemovedEntry
 from evalstudio.core.errors import InputError
 from evalstudio.core.progress import Progress, silent
 from evalstudio.project.annotation.field_changes import merged_field_notes
-from evalstudio.project.paths import SUFFIX, Location
+from evalstudio.project.paths import SUFFIX, Location, as_path
 from evalstudio.store.merge import check_origin, merge_files
 from evalstudio.store.store import Store
 
@@ -28,7 +27,7 @@ def merge(
     to leave that work out instead.
     """
     paths = []
-    for path in map(Path, [files] if isinstance(files, str | os.PathLike) else files):
+    for path in map(as_path, [files] if isinstance(files, str | os.PathLike) else files):
         inside = sorted(path.glob(f"[!.]*{SUFFIX}")) if path.is_dir() else []
         paths += [file for file in inside if not file.samefile(store.path)] or [path]
     if not paths:
