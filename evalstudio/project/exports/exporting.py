@@ -163,6 +163,9 @@ def export(
     if finished and unfinished:
         raise InputError("An export cannot both leave out unfinished items and include them")
     if format == COMET_FORMAT:
+        if table or finished or split is not None or choices.get("where"):
+            cause = "The files for COMET hold every segment, so that its scores line up with the dataset"
+            raise InputError(cause, remedy="Leave out the table, the filter and the split.")
         return write_metric_input(task, corpus, path, choices.get("gold"), layer or choices.get("systems"))
     chosen = Choices(**choices)
     notes: list[str] = []

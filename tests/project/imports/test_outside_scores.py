@@ -272,6 +272,13 @@ def exported(project, tmp_path):
     return files
 
 
+@pytest.mark.parametrize("part", [{"where": {"length": "0-4"}}, {"split": "80/10/10"}, {"finished": True}])
+def test_comets_files_are_not_passed_off_as_a_part_of_the_dataset(project, tmp_path, part):
+    with pytest.raises(InputError, match="hold every segment"):
+        project.export("d", tmp_path / "comet", format="comet", **part)
+    assert not (tmp_path / "comet").exists()
+
+
 OUTPUTS = {"system.A.txt": "A", "system.B_2.txt": "B/2"}
 
 
