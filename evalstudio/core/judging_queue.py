@@ -9,6 +9,12 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+def draw(seed: str, *about: object) -> float:
+    """A number from 0 to 1 that is always the same for this seed and subject."""
+    digest = hashlib.blake2b(repr((seed, *about)).encode(), digest_size=6).digest()
+    return int.from_bytes(digest) / 2**48
+
+
 class JudgingQueue:
     """Every segment with every system, or with every pair of systems, once.
 
@@ -56,11 +62,6 @@ class JudgingQueue:
             turns = range(place, len(self), len(self._segments))
         return sorted(turn - turn % groups + self._block(turn // groups).index(turn) for turn in turns)
 
-    def draw(self, *about: object) -> float:
-        """A number from 0 to 1 that is always the same for this seed and subject."""
-        digest = hashlib.blake2b(repr((self._seed, *about)).encode(), digest_size=6).digest()
-        return int.from_bytes(digest) / 2**48
-
     def _block(self, number: int) -> list[int]:
         """A stretch with each system or pair once, shuffled so that a judge cannot tell which comes next."""
         if number not in self._blocks:
@@ -69,4 +70,4 @@ class JudgingQueue:
         return self._blocks[number]
 
     def shuffled(self, values: Iterable[T], purpose: str) -> list[T]:
-        return sorted(values, key=lambda value: self.draw(purpose, value))
+        return sorted(values, key=lambda value: draw(self._seed, purpose, value))

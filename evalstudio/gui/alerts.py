@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QWidget
 from evalstudio.gui import theme
 from evalstudio.gui.widgets import Dialog, Text, button, row
 from evalstudio.gui.widgets.text import Picture
-from evalstudio.project.user import home
+from evalstudio.home import home
 
 _LARGEST_LOG = 1_000_000
 _ABOVE_BARS = 108

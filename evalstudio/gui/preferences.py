@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalstudio.project.user import home
+from evalstudio.home import home
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ _SQLITE = b"SQLite format 3\0"
 
 def as_path(location: Location) -> Path:
     """With `~` for the home folder, which no shell has expanded for a script."""
-    return Path(os.path.expanduser(location))
+    return Path(os.path.expanduser(location))  # noqa: PTH111  # `Path` raises for a file named ~old.csv.
 
 
 def make_folder(folder: Path) -> None:

@@ -3,8 +3,6 @@
 from evalstudio.core.errors import InputError
 from evalstudio.home import home
 
-__all__ = ["home", "set_user_name", "user_name"]
-
 
 def user_name() -> str:
     """The name that the user gave, or nothing if they have not been asked yet."""

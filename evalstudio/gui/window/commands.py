@@ -17,7 +17,8 @@ from evalstudio.gui.dialogs.projects import (
     ForgetHistoryDialog,
 )
 from evalstudio.gui.window.workspace import Workspace
-from evalstudio.project.user import home, user_name
+from evalstudio.home import home
+from evalstudio.project.user import user_name
 from evalstudio.store.long_steps import unfinished_steps
 
 if TYPE_CHECKING:

@@ -51,6 +51,12 @@ def winner(judgment: Judgment) -> str:
     return judgment.second if judgment.outcome is Outcome.SECOND else ""
 
 
+def winner_by_name(judgment: Judgment) -> str:
+    """`first`, `second` or `tie`, with the systems in the order of their names and not as they were shown."""
+    first, second = sorted((judgment.first, judgment.second))
+    return {first: "first", second: "second"}.get(winner(judgment), "tie")
+
+
 def consistency(judgments: Iterable[tuple[int, Judgment]]) -> Consistency:
     """From one judge's judgments, each with its segment."""
     asked = [(segment, j) for segment, j in judgments if j.outcome and not j.skipped and not j.automatic]

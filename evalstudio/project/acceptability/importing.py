@@ -97,7 +97,7 @@ def _matched(
     spellings = {} if is_suite_item(items[0]) else _PAIR_CONDITIONS
     ratings: dict[tuple[str, _Trial], float] = {}
     lines: dict[tuple[str, _Trial], int] = {}
-    strangers: dict[str, None] = {}
+    unknown: dict[str, None] = {}
     for row in rows:
         key, own = sentences.get(row.item) or sentences.get(row.item.removesuffix(".0")) or ("", {})
         given = row.condition or str(row.value) * isinstance(row.value, str)
@@ -109,7 +109,7 @@ def _matched(
             continue
         if row.type.casefold().startswith("fill") or (not name and "fill" in marks) or not key:
             if "fill" not in marks:
-                strangers[row.item] = None
+                unknown[row.item] = None
             if isinstance(value, str):
                 source.leave_out("choices between fillers")
                 continue
@@ -133,8 +133,8 @@ def _matched(
     if not any(key for _, (_, key, *_) in ratings):
         remedy = f"Name items by the dataset's ids, such as {items[0].key}."
         raise source.error("None of its items is in the dataset", remedy=remedy)
-    named = ", ".join(list(strangers)[:5]) + ("…" if len(strangers) > 5 else "")
-    return ratings, [f"Taken for fillers, since the dataset has no such items: {named}."] if strangers else []
+    named = ", ".join(list(unknown)[:5]) + ("…" if len(unknown) > 5 else "")
+    return ratings, [f"Taken for fillers, since the dataset has no such items: {named}."] if unknown else []
 
 
 def _choice(

@@ -1,6 +1,5 @@
 """What raters said about a dataset's sentences, gathered from its studies and standardised."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from evalstudio.core.rating_studies import (
 )
 from evalstudio.core.results import counted
 from evalstudio.metrics.acceptability import z_scores
+from evalstudio.metrics.human.questions import as_number
 from evalstudio.project.acceptability import studies
 from evalstudio.project.acceptability.studies import CHOICE, METHOD
 from evalstudio.store.store import Store
@@ -44,7 +44,7 @@ def study_answers(store: Store, study: str) -> tuple[list[tuple[str, Item, float
         rater = layer.layer.name
         for trial, answer in zip(corpus.items, layer.answers, strict=True):
             if layer.layer.role is Role.ANNOTATOR and (values := values_of(answer, fields[0].name)):
-                if answer.done and math.isfinite(value := _number(values[0])):
+                if answer.done and (value := as_number(values[:1])) is not None:
                     answers.append((rater, trial, value))
                 else:
                     unfinished += 1
@@ -52,13 +52,6 @@ def study_answers(store: Store, study: str) -> tuple[list[tuple[str, Item, float
     if unfinished:
         notes.append(f"Left out of {study}: {counted(unfinished, 'answer')}, flagged or not marked done.")
     return answers, notes
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def gather_responses(

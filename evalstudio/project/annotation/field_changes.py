@@ -1,6 +1,5 @@
 """Adding, changing, merging and removing fields. The values in every layer follow, in one undo step."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from evalstudio.annotations.scheme_checks import CHOICE_TYPES, field_problem
 from evalstudio.core.datasets import Field, FieldType
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.results import counted
+from evalstudio.metrics.human.questions import as_number
 from evalstudio.store.store import Store
 
 _ANOTHER = "Add a field of another name instead."
@@ -159,25 +159,19 @@ def _able_to_hold(store: Store, dataset: str, old: Field, new: Field, renamed: M
     if used and old.subject != new.subject:
         cause = f"{old.name} has been answered for {old.subject}s, and those answers fit no {new.subject}"
         raise InputError(cause, remedy=_ANOTHER)
-    if to_number and (words := [value for value in used if not _is_number(value)]):
+    if to_number and (words := [value for value in used if as_number([value]) is None]):
         cause = f"{old.name} has the answer {words[0]!r}, which is not a number"
         raise InputError(cause, remedy="Rename or remove that value first.")
     if to_one and (several := _with_several(store, dataset, {old.name}, renamed)):
         cause = f"{old.name} has several values for {counted(several, old.subject)}"
         raise InputError(cause, remedy="Leave one for each first, or merge the values.")
-    any_number = to_number and not (old.values and all(_is_number(renamed.get(v, v)) for v in old.values))
+    offered = [as_number([renamed.get(value, value)]) for value in old.values]
+    any_number = to_number and (not offered or None in offered)
     if (old.subject != new.subject or any_number or to_one) and _handed_out(store, dataset):
         raise InputError(f"{old.name} has been handed out, and what comes back may not fit", remedy=_ANOTHER)
     if new.type in CHOICE_TYPES and new.values:
         return replace(new, values=tuple(dict.fromkeys([*new.values, *used])))
     return new
-
-
-def _is_number(value: str) -> bool:
-    try:
-        return math.isfinite(float(value))
-    except ValueError:
-        return False
 
 
 def _with_several(store: Store, dataset: str, names: Collection[str], renamed: Mapping[str, str]) -> int:

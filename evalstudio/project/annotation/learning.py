@@ -42,7 +42,7 @@ def finished_examples(store: Store, dataset: str, layer: str, spans: bool) -> li
             room -= lengths[-1]
     answers = store.answers.all(dataset, layer, [item.id for item in items])
     cut = zip(items, lengths, strict=True)
-    return [_beginning((item, answers[item.id]), length) for item, length in cut if item.id in answers][::-1]
+    return [cut_short((item, answers[item.id]), length) for item, length in cut if item.id in answers][::-1]
 
 
 def unfinished_items(store: Store, dataset: str, layer: str, longest: int = MOST_READ) -> Iterator[Item]:
@@ -50,7 +50,7 @@ def unfinished_items(store: Store, dataset: str, layer: str, longest: int = MOST
     statuses, room = store.answers.statuses(dataset, layer), MOST_READ
     for item_id in store.items.ids(dataset):
         if statuses.get(item_id) not in (Status.DONE, Status.FLAGGED) and room > 0:
-            yield (item := _beginning((store.items.get(item_id), Answer()), min(longest, room))[0])
+            yield (item := cut_short((store.items.get(item_id), Answer()), min(longest, room))[0])
             room -= len(item.text)
 
 
@@ -131,7 +131,7 @@ def _span_accuracy(examples: Sequence[Example]) -> str:
             training.append(example)
         else:
             if room > 0 and length > _LONG_ITEM:
-                training.append(_beginning(example, room))
+                training.append(cut_short(example, room))
                 seen = len(training[-1][0].text)
             tests.append((example, seen))
         room -= length
@@ -163,7 +163,7 @@ def _answering(examples: Sequence[Example], field: Field) -> list[Example]:
     return [each for each in examples if field.type is FieldType.CHOICES or item_values(each[1], field)]
 
 
-def _beginning(example: Example, length: int) -> Example:
+def cut_short(example: Example, length: int) -> Example:
     """An example cut short, before any span that would be cut through."""
     item, answer = example
     if len(item.text) <= length:

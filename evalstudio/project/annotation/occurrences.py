@@ -10,7 +10,6 @@ from evalstudio.annotations.answers import NO_ANSWER, Status
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.core.text.phrases import Phrase
 from evalstudio.store.store import Store
 
 
@@ -97,13 +96,15 @@ def find_spans(
     doubtful: bool = False,
 ) -> list[Occurrence]:
     """A layer's spans whose words or note hold `text`. The `doubtful` ones are unsure or have a note."""
-    phrase, answers = Phrase(text, match_case=False), store.answers.all(dataset, layer)
+    from evalstudio.core.text.patterns import TextPattern
+
+    pattern, answers = TextPattern(text), store.answers.all(dataset, layer)
 
     def wanted(item: Item) -> Iterator[Span]:
         for span in answers.get(item.id, NO_ANSWER).spans:
             if label in (None, span.label) and (span.unsure or span.note or not doubtful):
                 searched = f"{span.text(item.text, ' ')}\0{span.note}"
-                if not text.strip() or next(phrase.find(searched), None):
+                if not text.strip() or any(pattern.find(searched)):
                     yield span
 
     return [Occurrence(item, s.start, s.end, (s,)) for item in store.items.all(dataset) for s in wanted(item)]

@@ -8,7 +8,6 @@ from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.campaigns import Campaign, outputs_of, planned_outputs
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import Judgment
-from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.project.campaigns.steered_pages import deal_live, judgments_left
 from evalstudio.project.judgments.checked_pages import CheckedPages
 from evalstudio.project.judgments.pages import (
@@ -26,7 +25,6 @@ from evalstudio.project.judgments.pages import (
 class PlannedPages(PageSource):
     def __init__(self, given: JudgingInput, campaign: Campaign) -> None:
         self._given = given
-        self._draw = JudgingQueue((), (), False, given.rules.seed).draw
         self._corpus: Corpus | None = None
         self._read(campaign)
 
@@ -87,7 +85,7 @@ class PlannedPages(PageSource):
         page = self._pages[place]
         if not repeat:
             return JudgingPage(page.items, page.systems)
-        wanted = rules.spec.paired and self._draw("repeat", page.id) * 100 < rules.repeats
+        wanted = rules.spec.paired and rules.draw("repeat", page.id) * 100 < rules.repeats
         return repeated_page(self._given, page.items, page.systems) if wanted else None
 
 

@@ -42,8 +42,8 @@ def find_hits(texts: TextCache, query: SearchQuery, progress: Progress = silent)
     required = pattern.required if pattern else []
     if query.string and kind in (HitKind.WORD, HitKind.SPAN):
         required = [*required, *(skeleton(word) for word in query.string.split() if word.isalnum())]
-    sieve = pattern if not required and kind in (HitKind.TEXT, HitKind.ITEM) else None
-    for source in answered_items(texts, query, scheme, progress, required, sieve, tokens):
+    prefilter = pattern if not required and kind in (HitKind.TEXT, HitKind.ITEM) else None
+    for source in answered_items(texts, query, scheme, progress, required, prefilter, tokens):
         try:
             yield from (
                 hit for hit in source.hits(kind, pattern, query.string) if conditions.passes(hit, source)
@@ -61,12 +61,12 @@ def answered_items(
     scheme: Scheme,
     progress: Progress = silent,
     required: Iterable[str] = (),
-    sieve: TextPattern | None = None,
+    prefilter: TextPattern | None = None,
     tokens: bool = True,
 ) -> Iterator[AnsweredItem]:
     """The items with the query's metadata and status, less some that can have no hit, in each layer.
 
-    Those are the ones whose skeleton lacks something `required`, and ones that `sieve` cannot match.
+    Those are the ones whose skeleton lacks something `required`, and ones that `prefilter` cannot match.
     """
     store, dataset = texts.store, texts.dataset
     names = query.layers or (usual_layer(store, dataset),)
@@ -74,7 +74,7 @@ def answered_items(
     size = _FIRST_READ
     listed = _shortlist(store, query, scheme, layers)
     for batch in _candidates(texts, query, listed, list(required), progress):
-        items = _sifted(batch, sieve) if sieve else iter(batch)
+        items = _prefiltered(batch, prefilter) if prefilter else iter(batch)
         while some := list(islice(items, size)):
             size = min(2 * size, _LARGEST_READ)
             ids = [item.id for item in some]
@@ -87,7 +87,7 @@ def answered_items(
                         yield AnsweredItem(item, given.get(item.id, ()), name, answer, CHAINS in scheme)
 
 
-def _sifted(items: list[ItemText], pattern: TextPattern) -> Iterator[ItemText]:
+def _prefiltered(items: list[ItemText], pattern: TextPattern) -> Iterator[ItemText]:
     """One search of many short texts together is far quicker than a search of each."""
     step = _JOINED if pattern.joinable else 1
     for start in range(0, len(items), step):

@@ -62,7 +62,7 @@ class TextCache:
         return dict(values)
 
     def documents(self, progress: Progress = silent) -> dict[int, str]:
-        """Each item's document, by its id; an item that names none is one. Empty unless some share one."""
+        """Each item's document, by its id; an item without one counts as its own. Empty if none is shared."""
         if self._documents is None:
             items = [item for batch in self.batches(progress) for item in batch.items]
             names = [name or f"\0{item.id}" for item, name in zip(items, document_names(items), strict=True)]

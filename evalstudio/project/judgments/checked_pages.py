@@ -9,7 +9,6 @@ from evalstudio.annotations.campaigns import Plan
 from evalstudio.annotations.checks import ATTENTION
 from evalstudio.annotations.judgments import Judgment, Protocol
 from evalstudio.annotations.protocols import is_draft
-from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.core.text.damage import damaged
 from evalstudio.metrics.human.questions import question_scores
 from evalstudio.project.judgments.pages import JudgingInput, JudgingPage, PageSource
@@ -58,7 +57,7 @@ class CheckedPages(PageSource):
 
     def __init__(self, given: JudgingInput, pages: PageSource, plan: Plan) -> None:
         self._given, self._pages = given, pages
-        self._draw = JudgingQueue((), (), False, given.rules.seed).draw
+        self._draw = given.rules.draw
         begun = any(has_judged(answer.judgments, given.rules.protocol) for answer in given.answers.values())
         self.lessons: Sequence[Lesson] = lessons(given, pages.needed) if plan.tutorial and not begun else ()
         self._short: dict[object, bool] = {}

@@ -24,7 +24,7 @@ from evalstudio.core.results import Results, joined
 from evalstudio.core.scores import ALL, Metric, Score
 from evalstudio.core.tables import Table
 from evalstudio.metrics.human.agreement import COEFFICIENTS
-from evalstudio.metrics.human.consistency import winner
+from evalstudio.metrics.human.consistency import winner, winner_by_name
 from evalstudio.metrics.human.post_edits import HTER
 from evalstudio.metrics.human.ratings import MQM
 from evalstudio.metrics.measure import Array, ratio
@@ -151,7 +151,7 @@ def _ratings(
     first, second = sorted((j.first, j.second))
     given: dict[str, Rating | None] = {HTER.name: judged.hter(entry)}
     if j.outcome and not j.automatic:
-        given["preference"] = {first: "first", second: "second"}.get(winner(j), "tie")
+        given["preference"] = winner_by_name(j)
     if spec.mean:
         given[spec.mean.name] = j.value
     if spec.marks_errors and (penalty := judged.weights.penalty(j.errors)) == penalty:

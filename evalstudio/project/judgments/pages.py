@@ -150,7 +150,7 @@ class AllPages(PageSource):
             drawn = self._side_by_side(first, drawn[0])
         systems = tuple(given.layers[layer] for layer in drawn)
         if repeat:
-            wanted = self._queue.draw("repeat", first, sorted(drawn)) * 100 < rules.repeats
+            wanted = rules.draw("repeat", first, sorted(drawn)) * 100 < rules.repeats
             return repeated_page(given, self._rows[first], systems) if wanted else None
         # In a document, the same words may be right after one sentence and wrong after another.
         unseen = () if rules.documents else tuple(given.layers.values())

@@ -7,6 +7,7 @@ from evalstudio.annotations.judgments import Protocol
 from evalstudio.annotations.protocols import PROTOCOLS, ProtocolSpec
 from evalstudio.core.datasets import Label, Role, Settings
 from evalstudio.core.errors import InputError
+from evalstudio.core.judging_queue import draw
 from evalstudio.metrics.human.ratings import MqmWeights
 from evalstudio.resources import resource
 from evalstudio.store.store import Store
@@ -75,6 +76,9 @@ class Rules:
     @property
     def judged_roles(self) -> tuple[Role, ...]:
         return (Role.SYSTEM, Role.GOLD) if self.references else (Role.SYSTEM,)
+
+    def draw(self, *about: object) -> float:
+        return draw(self.seed, *about)
 
     @classmethod
     def of(cls, settings: Settings) -> "Rules":

@@ -8,7 +8,6 @@ from evalstudio.annotations.checks import EXAMPLE, TUTORIAL
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome
 from evalstudio.annotations.protocols import PROTOCOLS, subject_of
 from evalstudio.core.errors import InputError
-from evalstudio.core.judging_queue import JudgingQueue
 from evalstudio.core.text.damage import Damage, damaged, words_of
 from evalstudio.metrics.human.consistency import winner
 from evalstudio.metrics.human.questions import question_scores
@@ -73,7 +72,7 @@ def lessons(given: JudgingInput, items: Iterable[int]) -> list[Lesson]:
     ]
     if own:
         return own
-    draw, paired = JudgingQueue((), (), False, given.rules.seed).draw, given.rules.spec.paired
+    draw, paired = given.rules.draw, given.rules.spec.paired
     usable = []
     for item in sorted(items, key=lambda item: draw("tutorial", item))[:100]:
         texts = given.texts.get(item, {})

@@ -62,13 +62,11 @@ def results_table(
     """Systems by metrics for these datasets, or for all that have scores. `choices` are those of `score`."""
     chosen = Choices(**choices)
     stored = list(map(store.datasets.get, names(datasets))) or store.datasets.all()
-    options = {option.name for dataset in stored for option in get_task(dataset.task).options}
-    sources = []
-    for dataset in stored:
-        # An option applies to the datasets that have it. One that none has is an error.
-        others = options - {option.name for option in get_task(dataset.task).options}
-        settings = {name: value for name, value in (chosen.settings or {}).items() if name not in others}
-        sources.append(TableDataset(CountCache(store, dataset.id), replace(chosen, settings=settings)))
+    tasks = [get_task(dataset.task) for dataset in stored]
+    sources = [
+        TableDataset(CountCache(store, dataset.id), chosen.for_task(task, tasks))
+        for dataset, task in zip(stored, tasks, strict=True)
+    ]
     by = [field for field in names(chosen.by) if field != ALL]
     if by[1:]:
         raise InputError("A results table is divided by one field", remedy=f"Choose {' or '.join(by)}.")
@@ -147,7 +145,7 @@ def _completed(design: TableDesign, offer: TableChoices) -> TableDesign:
                 )
     if not 0 <= design.decimals <= 6:
         raise InputError(f"A table cannot have {design.decimals} decimals", remedy="Choose from 0 to 6.")
-    baseline = design.baseline or next(name for name in offer.systems if name in (design.systems or [name]))
+    baseline = design.baseline or next(n for n in offer.systems if not design.systems or n in design.systems)
     return replace(design, metrics=metrics, baseline=baseline, sort=design.sort or next(iter(metrics), ""))
 
 

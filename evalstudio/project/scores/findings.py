@@ -119,6 +119,12 @@ def confusion_cell(gold_label: str, answer_label: str, kind: str) -> tuple[str, 
     return gold_label or NOTHING, answer_label or NOTHING
 
 
+def labelled_sides(finding: Finding) -> list[str]:
+    """The gold and the answer. The label goes first, so that sorting gathers each label's errors."""
+    sides = ((finding.gold_label, finding.gold), (finding.answer_label, finding.answer))
+    return [(f"{label}: {text}" if label and not finding.field else text)[:2000] for label, text in sides]
+
+
 def in_context(text: str, finding: Finding) -> str:
     """The finding in brackets among the words around it; the item's text if it has no place."""
     start, end = finding.start, finding.end

@@ -1,6 +1,6 @@
 """Scoring a project's datasets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +47,11 @@ class Choices:
     def keywords(self) -> dict[str, Any]:
         """As the keyword arguments of `score`, `export` and `report`."""
         return {name: getattr(self, name) for name in self.__slots__}
+
+    def for_task(self, task: Task, among: Iterable[Task]) -> "Choices":
+        """Without the options that only the other tasks have. One that none has stays, and is an error."""
+        others = {option.name for each in among for option in each.options} - {o.name for o in task.options}
+        return replace(self, settings={k: v for k, v in (self.settings or {}).items() if k not in others})
 
     def compare(
         self,
@@ -128,26 +133,20 @@ def each_scored(
     if not datasets:
         raise NothingToScore("The project has no datasets. Import some first.")
     several = len(datasets) > 1
-    options = {option.name for stored in datasets for option in get_task(stored.task).options}
+    tasks = [get_task(stored.task) for stored in datasets]
     unused = set(names(choices.by)) - {ALL} if several else set()
     errors: dict[str, EvalStudioError] = {}
-    for stored in datasets:
-        task, corpus, applicable = get_task(stored.task), store.corpus(stored.name, stored_ids=False), choices
+    for stored, task in zip(datasets, tasks, strict=True):
+        corpus, applicable = store.corpus(stored.name, stored_ids=False), choices
         if several:
-            # An option or a field applies to the datasets that have it. One that none has is an error.
-            others = options - {option.name for option in task.options}
+            # A field applies to the datasets that have it. One that none has is an error.
             fields = [
                 *SliceFields(with_tags(corpus).items).names,
                 *task.derived_fields,
                 *([LABEL] if corpus.labels else []),
             ]
-            applicable = replace(
-                choices,
-                by=[field for field in names(choices.by) if field in fields],
-                settings={
-                    name: value for name, value in (choices.settings or {}).items() if name not in others
-                },
-            )
+            by = [field for field in names(choices.by) if field in fields]
+            applicable = replace(choices.for_task(task, tasks), by=by)
             unused -= set(fields)
         try:
             scored = score_corpus(task, corpus, stored.name, applicable, store, progress)

@@ -3,12 +3,11 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
-from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.spans import Span
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress
+from evalstudio.project.annotation.learning import Example, cut_short
 from evalstudio.project.suspects.claims import (
     Checked,
     Claim,
@@ -27,8 +26,6 @@ MOST_TRAINING = 250_000
 """Characters for each fold: some 45,000 words, or five seconds."""
 MOST_CHECKED = 5_000_000
 """Characters in all folds together."""
-
-_Example = tuple[Item, Answer]
 
 
 def folds_of(items: Sequence[Item]) -> list[int]:
@@ -81,15 +78,13 @@ def _opinion(model: FieldModel | SpanModel, item: Item, asked: Iterable[Claim]) 
     return Opinion(frozenset(map(claim_of, tagged.spans)), chances)
 
 
-def _within(examples: Iterable[_Example], room: int) -> list[_Example]:
+def _within(examples: Iterable[Example], room: int) -> list[Example]:
     """As many as have this many characters between them. The last is cut short, at a space if it has one."""
-    kept: list[_Example] = []
+    kept: list[Example] = []
     for item, answer in examples:
         if len(item.text) > room:
             end = item.text.rfind(" ", 0, room) + 1 or room
-            tokens = tuple(token for token in item.tokens if token[1] <= end)
-            spans = tuple(span for span in answer.spans if span.end <= end)
-            return [*kept, (replace(item, text=item.text[:end], tokens=tokens), replace(answer, spans=spans))]
+            return [*kept, cut_short((item, answer), end)]
         kept.append((item, answer))
         room -= len(item.text)
     return kept

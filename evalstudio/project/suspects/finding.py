@@ -15,7 +15,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.items import item_name
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.tables import Cell, Table
-from evalstudio.project.scores.findings import Findings, in_context
+from evalstudio.project.scores.findings import Findings, in_context, labelled_sides
 from evalstudio.project.scores.scoring import Choices
 from evalstudio.project.scores.selection import NothingToScore, listed, names, select_layers
 from evalstudio.project.scores.slices import SliceFields
@@ -164,11 +164,7 @@ def _shared_errors(findings: Findings, ranked: Sequence[Suspect]) -> list[Suspec
                 for each in by_item[item.id]
                 for claim in (*each.removed, *each.added)
             ):
-                sides = ((finding.gold_label, finding.gold), (finding.answer_label, finding.answer))
-                current, proposed = (
-                    (f"{label}: {text}" if label and not finding.field else text)[:2000] or NOTHING
-                    for label, text in sides
-                )
+                current, proposed = (side or NOTHING for side in labelled_sides(finding))
                 review = Review(start, end, error=" of ".join(filter(None, [finding.kind, finding.field])))
                 context, why = in_context(item.text, finding), (f"{reason}: {review.error}.",)
                 name = item_name(item, index)

@@ -18,7 +18,7 @@ from evalstudio.core.datasets import FieldType
 from evalstudio.core.documents import document_names
 from evalstudio.core.results import Results, joined
 from evalstudio.core.scores import ALL
-from evalstudio.metrics.human.consistency import winner
+from evalstudio.metrics.human.consistency import winner_by_name
 from evalstudio.metrics.human.post_edits import HTER
 from evalstudio.metrics.human.questions import blank_means_no
 from evalstudio.metrics.human.ratings import MQM, MqmWeights
@@ -137,13 +137,12 @@ def _differing_answers(judged: CorpusJudgments) -> Iterator[tuple[int, str, list
 
 
 def _rating(judgment: Judgment, weights: MqmWeights) -> tuple[str, Rating | None]:
-    """The kind of verdict, and its value. `first` is the system whose name sorts first, on either side."""
+    """The kind of verdict, and its value."""
     if PROTOCOLS[judgment.protocol].marks_errors and judgment.value is None:
         return MQM.name, weights.penalty(judgment.errors)
     if judgment.outcome is None:
         return str(judgment.protocol), judgment.value
-    first, second = sorted((judgment.first, judgment.second))
-    return str(judgment.protocol), {first: "first", second: "second"}.get(winner(judgment), "tie")
+    return str(judgment.protocol), winner_by_name(judgment)
 
 
 def _describe(given: Mapping[str, Rating], first: str, second: str) -> str:

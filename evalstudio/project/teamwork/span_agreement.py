@@ -1,8 +1,4 @@
-"""Agreement on spans and chains: the task's own scores between each two annotators, and kappa on tokens.
-
-For alpha for unitizing, each piece of a discontinuous span is a unit, and nested mentions are part of the
-outer one.
-"""
+"""Agreement on spans and chains: the task's own scores between each two annotators, and kappa on tokens."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter

@@ -1,4 +1,7 @@
-"""Krippendorff's unitizing alpha for a corpus's spans, as result rows."""
+"""Krippendorff's unitizing alpha for a corpus's spans, as result rows.
+
+Each piece of a discontinuous span is a unit, and nested mentions are part of the outer one.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -8,7 +8,7 @@ from evalstudio.core.items import item_name
 from evalstudio.core.results import counted
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.project.scores.findings import confusion_cell, in_context
+from evalstudio.project.scores.findings import confusion_cell, in_context, labelled_sides
 from evalstudio.project.views.items import MOST_ROWS, arranged
 from evalstudio.project.views.query import ERRORS, EVERYTHING, ItemLink, ViewContent
 from evalstudio.project.views.sources import AutomaticScores
@@ -40,12 +40,8 @@ def errors(source: AutomaticScores) -> ViewContent:
     def cells(pair: tuple[int, Finding]) -> list[Cell]:
         index, finding = pair
         item = comparison.items[index]
-        # The label goes first, so that sorting gathers each label's errors.
-        sides = ((finding.gold_label, finding.gold), (finding.answer_label, finding.answer))
-        texts = [
-            (f"{label}: {text}" if label and not finding.field else text)[:2000] for label, text in sides
-        ]
-        return [item_name(item, index), finding.kind, *texts, in_context(item.text, finding)]
+        shown = in_context(item.text, finding)
+        return [item_name(item, index), finding.kind, *labelled_sides(finding), shown]
 
     chosen = arranged(source, findings, columns, cells)
     noun = "finding" if kind in (EVERYTHING, MATCH) else "error"

@@ -10,7 +10,7 @@ from evalstudio.gui import theme
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import Dialog, Segmented, TableView, Text, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
-from evalstudio.project.user import home
+from evalstudio.home import home
 from tests.gui.driving import click, press, settle
 
 
