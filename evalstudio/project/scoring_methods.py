@@ -177,13 +177,12 @@ class ScoringMethods:
         if target := None if path is None else as_path(path):
             check_output(target, self.store, overwrite=overwrite)
         table = results_table(self.store, **given)
-        if target:
-            write_table(table.values, target, printed=table.printed)
+        remarks = write_table(table.values, target, printed=table.printed) if target else []
         rows = table_frame(table.values)
         rows.attrs = {
             "latex": MARKUP["tex"](table.printed),
             "markdown": MARKUP["md"](table.printed),
-            "notes": logged(table.notes),
+            "notes": logged([*table.notes, *remarks]),
         }
         return rows
 

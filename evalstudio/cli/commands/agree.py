@@ -25,6 +25,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option("--seed", type=click.IntRange(0), help="The seed for resampling.")
 @click.option("-o", "--output", type=options.PATH, help="Also write the rows to a CSV, TSV or Excel file.")
 @options.json_option
+@options.verbatim_option
 @checks_outputs("output")
 def command(
     source: Path,
@@ -34,11 +35,12 @@ def command(
     scale: str,
     metrics: tuple[str, ...],
     output: Path | None,
+    verbatim: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Measure agreement. A FILE has a row for each item and a column for each rater."""
-    from evalstudio.cli.output import print_results, progress_bar
+    from evalstudio.cli.output import print_results, progress_bar, tell
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.paths import is_project
@@ -69,5 +71,5 @@ def command(
             source, scale=scale, raters=people, metrics=metrics, resampling=resampling, **reading
         )
     if output:
-        write_table(results.table(), output)
+        tell(write_table(results.table(), output, verbatim=verbatim))
     print_results(results, as_json)

@@ -18,6 +18,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="The plot as .svg, or its table.")
 @options.layer_options
 @options.scoring_options
+@options.verbatim_option
 @checks_outputs("output")
 def command(project: Path, dataset: str, numbers: tuple[str, ...], output: Path | None, **given: Any) -> None:
     """Plot a score against training step, size or another number."""
@@ -57,7 +58,7 @@ def command(project: Path, dataset: str, numbers: tuple[str, ...], output: Path 
         for row in (listing.table.columns, *map(listing.text, listing.table.rows)):
             click.echo("\t".join(map(printable, row)))
     elif output.suffix.lower() != ".svg":
-        write_table(listing.table, output)
+        tell(write_table(listing.table, output, verbatim=given["verbatim"]))
     elif isinstance(blocks[0], Lines):
         write_written(output, Written(draw(blocks[0], PAGE_WIDTH, printed=True).svg(font="sans-serif")))
     else:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from evalstudio.cli.options import PATH
+from evalstudio.cli.options import PATH, verbatim_option
 from evalstudio.cli.overwriting import checks_outputs
 
 
@@ -28,6 +28,7 @@ from evalstudio.cli.overwriting import checks_outputs
     "--skipped", type=PATH, metavar="FILE", help="List the matches with no pair here, not on screen."
 )
 @click.option("--encoding", default="", metavar="NAME", help="The text encoding, if it is not recognised.")
+@verbatim_option
 @checks_outputs("output", "skipped")
 def command(
     treebank: Path,
@@ -40,6 +41,7 @@ def command(
     output: Path | None,
     skipped: Path | None,
     encoding: str,
+    verbatim: bool,
 ) -> None:
     """Query a treebank, and make minimal pairs."""
     from evalstudio.cli.output import printable, tell
@@ -73,7 +75,7 @@ def command(
         pairs = [match.pair(alteration, phenomenon) for match in result.candidates if match.foils]
         others = [match for match in result.candidates if not match.foils]
         if skipped:
-            write_table(candidate_table(others), skipped)
+            tell(write_table(candidate_table(others), skipped, verbatim=verbatim))
         else:
             tell(
                 f"No pair for {match.sentence_id}, word {match.word} ({match.form}): {match.reason}."

@@ -18,12 +18,13 @@ from evalstudio.cli.overwriting import checks_outputs
     "-o", "--output", type=options.PATH, metavar="TEXTS.csv", help="Also write each text's perplexity."
 )
 @options.json_option
+@options.verbatim_option
 @checks_outputs("output")
 def command(
     paths: tuple[Path, ...], dataset: str | None, output: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Measure a language model's perplexity on any texts."""
-    from evalstudio.cli.output import print_results, progress_bar
+    from evalstudio.cli.output import print_results, progress_bar, tell
     from evalstudio.core.inspection import PERPLEXITY
     from evalstudio.core.results import Results
     from evalstudio.core.scores import ALL, Score
@@ -67,5 +68,6 @@ def command(
         queue.each(measure)
     print_results(Results(rows=rows, metrics={PERPLEXITY.name: PERPLEXITY}), as_json)
     if output:
-        write_table(Table(("system", "text", "tokens", "surprisal", "perplexity"), cells), output)
+        table = Table(("system", "text", "tokens", "surprisal", "perplexity"), cells)
+        tell(write_table(table, output, verbatim=given["verbatim"]))
     queue.raise_failures()

@@ -145,7 +145,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
         results, rows=[r for r in results.rows if r.metric in (given["metrics"] or results.metrics)]
     )
     if output:
-        write_table(results.table(), output, verbatim=given["verbatim"])
+        tell(write_table(results.table(), output, verbatim=given["verbatim"]))
     if given["as_json"]:
         print_results(results, as_json=True)
         tell(results.verdicts)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from evalstudio.cli.options import PATH, read_options, table_options
+from evalstudio.cli.options import PATH, read_options, table_options, verbatim_option
 from evalstudio.cli.overwriting import checks_outputs
 
 
@@ -16,6 +16,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option("--output", type=PATH, help="Write people's means and the models' scores to this table.")
 @click.option("--answers", type=PATH, help="Write every rater's answers to this table.")
 @table_options
+@verbatim_option
 @checks_outputs("output", "answers")
 def command(project: Path, dataset: str, study: str, **given: Any) -> None:
     """Compare people's ratings with models' scores.
@@ -41,4 +42,4 @@ def command(project: Path, dataset: str, study: str, **given: Any) -> None:
         print_table(listing.title, listing.table.columns, map(listing.text, listing.table.rows), names=2)
     for name, table in (("output", result.sentence_table), ("answers", result.response_table)):
         if given[name]:
-            write_table(table(), given[name])
+            tell(write_table(table(), given[name], verbatim=given["verbatim"]))

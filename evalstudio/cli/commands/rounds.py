@@ -14,9 +14,15 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option(
     "-o", "--output", type=options.PATH, help="Write who has each item to a CSV, TSV or Excel file."
 )
+@options.verbatim_option
 @checks_outputs("output")
 def command(
-    project: Path, dataset: str | None, withdraw: int | None, annotator: str, output: Path | None
+    project: Path,
+    dataset: str | None,
+    withdraw: int | None,
+    annotator: str,
+    output: Path | None,
+    verbatim: bool,
 ) -> None:
     """Show who has what, round by round, or withdraw a round."""
     from evalstudio.cli.output import print_table, tell
@@ -39,4 +45,4 @@ def command(
                 print_table(name, listing.table.columns, map(listing.text, listing.table.rows), names=2)
         tell(rounds.unassigned_notes(store, dataset))
         if output:
-            write_table(rounds.assignment_table(store, dataset), output)
+            tell(write_table(rounds.assignment_table(store, dataset), output, verbatim=verbatim))

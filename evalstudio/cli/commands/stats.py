@@ -16,9 +16,16 @@ from evalstudio.cli.overwriting import checks_outputs
 @options.status_option
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the counts as a table.")
 @options.json_option
+@options.verbatim_option
 @checks_outputs("output")
 def command(
-    project: Path, dataset: str, layer: str | None, output: Path | None, as_json: bool, **scope: Any
+    project: Path,
+    dataset: str,
+    layer: str | None,
+    output: Path | None,
+    verbatim: bool,
+    as_json: bool,
+    **scope: Any,
 ) -> None:
     """Count a dataset's items, words and annotations."""
     from evalstudio.cli.output import print_json, print_table, progress_bar, tell
@@ -34,8 +41,7 @@ def command(
         nouns = hit_nouns(scheme_of(store, dataset), "item")
     table = counts.table()
     if output:
-        write_table(table, output)
-        tell([f"Wrote {output}."])
+        tell([*write_table(table, output, verbatim=verbatim), f"Wrote {output}."])
     if as_json:
         print_json(dict(zip(table.columns, row, strict=True)) for row in table.rows)
     elif not output:

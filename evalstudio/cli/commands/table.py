@@ -20,6 +20,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @click.option("--decimals", type=int, default=1, help="Of a score out of 100 (1). Smaller scales get more.")
 @options.layer_options
 @options.scoring_options
+@options.verbatim_option
 @checks_outputs("output")
 def command(project: Path, datasets: tuple[str, ...], output: Path | None, **given: Any) -> None:
     """Make a table of results for a paper.
@@ -39,7 +40,7 @@ def command(project: Path, datasets: tuple[str, ...], output: Path | None, **giv
         )
     tell(table.notes)
     if output:
-        write_table(table.values, output, printed=table.printed)
-        tell([f"Wrote {output}."])
+        notes = write_table(table.values, output, printed=table.printed, verbatim=given["verbatim"])
+        tell([*notes, f"Wrote {output}."])
     else:
         click.echo(printable(markdown(table.printed)), nl=False)

@@ -70,7 +70,7 @@ def evaluate_files(
         from evalstudio.formats.files.table_writer import write_table
         from evalstudio.project.exports.tables import item_table
 
-        write_table(item_table(scored.comparison, choices.where), items, verbatim=verbatim)
+        notes += write_table(item_table(scored.comparison, choices.where), items, verbatim=verbatim)
     elif items:
         raise InputError("These files hold only judgments, so items have no scores", items)
     return joined([Results(notes=[*notes, *corpus.notes]), scored.results])

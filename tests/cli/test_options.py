@@ -1,0 +1,29 @@
+"""Options take effect or are refused, and a written table says how it differs from the data."""
+
+import pytest
+
+
+@pytest.fixture
+def translated(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("source", "ref", "+BT"):
+        (tmp_path / f"{name}.txt").write_text("Ein Hund bellt hier.\nZwei Katzen schlafen dort.\n")
+    cli("import", "p.evalstudio", "source.txt", "ref.txt", "--dataset=d", "--task=translation")
+    cli("import", "p.evalstudio", "+BT.txt", "--dataset=d", "--role=system")
+    (tmp_path / "ratings.csv").write_text("item,+BT,Ben\n1,a,a\n2,b,b\n3,a,b\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate translation --gold ref.txt --system +BT.txt --metric chrf",
+        "table p.evalstudio --metric chrf",
+        "stats p.evalstudio --dataset d --layer +BT",
+        "agree ratings.csv",
+    ],
+)
+def test_an_apostrophe_is_reported_and_can_be_left_out(translated, cli, tmp_path, command):
+    assert "An apostrophe keeps" in cli(*command.split(), "-o", "guarded.csv").stderr
+    assert "'+BT" in (tmp_path / "guarded.csv").read_text()
+    assert "apostrophe" not in cli(*command.split(), "-o", "plain.csv", "--verbatim").stderr
+    assert "+BT" in (plain := (tmp_path / "plain.csv").read_text()) and "'+BT" not in plain
