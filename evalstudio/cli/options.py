@@ -11,6 +11,7 @@ from evalstudio.core.text.offset_units import OFFSET_UNITS
 
 if TYPE_CHECKING:
     from evalstudio.formats.files.options import ReadOptions
+    from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.scores.scoring import Choices
     from evalstudio.runners.sandbox import Limits
 
@@ -66,12 +67,10 @@ table_options = all_of(
     click.option(
         "--encoding", metavar="NAME", multiple=True, help="For files that are not UTF-8, as cp1252."
     ),
-    click.option(
+    pairs_option(
         "--column",
         "columns",
         metavar="WHAT=HEADER",
-        multiple=True,
-        callback=_pairs,
         help="Which column holds what, by header or number, as in text=Sentence.",
     ),
     click.option(
@@ -122,18 +121,20 @@ layer_options = all_of(
     click.option("--system", "systems", metavar="LAYER", multiple=True, help="Score only these layers."),
 )
 
-unit_option = click.option(
-    "--unit",
-    type=click.Choice(["document", "item"]),
-    help="What intervals and tests resample. By default whole documents, where items share them.",
+resampling_options = all_of(
+    click.option(
+        "--unit",
+        type=click.Choice(["document", "item"]),
+        help="What intervals and tests resample. By default whole documents, where items share them.",
+    ),
+    click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples."),
+    click.option("--seed", type=click.IntRange(0), help="The seed for whatever is drawn at random."),
 )
 
 scoring_options = all_of(
     click.option("--metric", "metrics", metavar="NAME", multiple=True, help="Give only these metrics."),
     click.option("--by", metavar="FIELD", multiple=True, help="Slice by a metadata field, or by length."),
-    click.option(
-        "--where", metavar="FIELD=VALUE", multiple=True, callback=_pairs, help="Score only such items."
-    ),
+    pairs_option("--where", metavar="FIELD=VALUE", help="Score only such items."),
     click.option("--baseline", metavar="SYSTEM", help="Test against this system, not the first."),
     click.option(
         "--test",
@@ -141,10 +142,8 @@ scoring_options = all_of(
         default="bootstrap",
         help="The paired test.",
     ),
-    unit_option,
-    click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples."),
+    resampling_options,
     click.option("--trials", type=click.IntRange(1), help="How many randomisation trials."),
-    click.option("--seed", type=click.IntRange(0), help="The seed for resampling or splitting."),
 )
 
 
@@ -155,6 +154,13 @@ sandbox_options = all_of(
         "--no-sandbox", is_flag=True, help="For code: run it with your own rights. Trusted code only."
     ),
 )
+
+
+def refuse_for_project(given: dict[str, Any], *names: str) -> None:
+    """For a command that takes a file or a project. These of its parameters say how to read a file."""
+    for param in click.get_current_context().command.params:
+        if param.name in names and given[param.name]:
+            raise click.UsageError(f"{param.opts[0]} is for a FILE, and not for a project.")
 
 
 def limits(given: dict[str, Any]) -> "Limits":
@@ -169,32 +175,27 @@ def read_options(given: dict[str, Any]) -> "ReadOptions":
     """The values of `reading_options`, with the task's settings."""
     from evalstudio.formats.files.options import ReadOptions
 
-    names: tuple[str, ...] = (
-        "format",
-        "role",
-        "encoding",
-        "header",
-        "sheet",
-        "offsets",
-        "split",
-        "split_language",
-    )
-    names += ("better", "metric_name", "segments", "naming")
+    names = ["format", "role", "encoding", "header", "sheet", "offsets", "split", "split_language"]
+    names += ["better", "metric_name", "segments", "naming"]
     chosen = {name: given[name] for name in names if name in given}
     return ReadOptions.of(dict(given["columns"]), given.get("settings"), **chosen)
 
 
+def resampling(given: dict[str, Any]) -> "Resampling":
+    """The values of `resampling_options`, and of `--trials`."""
+    from evalstudio.metrics.resampling import Resampling
+
+    names = ("resamples", "trials", "seed", "unit")
+    return Resampling(**{name: given[name] for name in names if given.get(name) is not None})
+
+
 def choices(given: dict[str, Any]) -> "Choices":
     """The values of `scoring_options` and `layer_options`, with the task's settings."""
-    from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.scores.scoring import Choices
 
     where: dict[str, list[str]] = {}
     for field, value in given["where"]:
         where.setdefault(field, []).append(value)
-    resampling = {
-        name: given[name] for name in ("resamples", "trials", "seed", "unit") if given[name] is not None
-    }
     return Choices(
         gold=given.get("gold") or None,
         systems=given.get("systems") or None,
@@ -204,7 +205,7 @@ def choices(given: dict[str, Any]) -> "Choices":
         baseline=given["baseline"],
         test=given["test"],
         settings=given.get("settings"),
-        resampling=Resampling(**resampling) if resampling else None,
+        resampling=resampling(given),
     )
 
 

@@ -13,6 +13,7 @@ import click
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.results import Results, shown, shown_interval, shown_p
 from evalstudio.core.scores import ALL, Metric, Score
+from evalstudio.core.tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _METRICS_ACROSS = 6
@@ -79,7 +80,7 @@ def print_results(results: Results, as_json: bool) -> None:
     """Tables for a reader, or with `as_json` only the list of rows."""
     tell(results.notes)
     if as_json:
-        print_json(row.as_row() for row in results.rows)
+        _print_json(row.as_row() for row in results.rows)
         return
     for dataset, rows_of_dataset in groupby(results.rows, lambda row: row.dataset):
         _print_dataset(dataset, list(rows_of_dataset), results)
@@ -87,8 +88,12 @@ def print_results(results: Results, as_json: bool) -> None:
         click.echo(printable(verdict))
 
 
-def print_json(rows: Iterable[Mapping[str, object]]) -> None:
+def _print_json(rows: Iterable[Mapping[str, object]]) -> None:
     click.echo(json.dumps([{name: _finite(cell) for name, cell in row.items()} for row in rows], indent=1))
+
+
+def print_json_table(table: Table) -> None:
+    _print_json(dict(zip(table.columns, row, strict=True)) for row in table.rows)
 
 
 def _finite(cell: object) -> object:

@@ -33,7 +33,7 @@ def settings(given: dict[str, Any], others: Iterable[str] = ()) -> dict[str, obj
 
 
 def print_trial(store: "Store", dataset: str, predictor: "Predictor", name: str) -> None:
-    from evalstudio.cli.output import progress_bar
+    from evalstudio.cli.output import printable, progress_bar
     from evalstudio.project.running.predicting import preview, with_inputs
 
     items = store.items.all(dataset)
@@ -42,4 +42,4 @@ def print_trial(store: "Store", dataset: str, predictor: "Predictor", name: str)
         raise click.UsageError(f"There is no item {name!r}. Give an id, or a number up to {len(items):,}.")
     with progress_bar() as progress:
         sent, reply = preview(predictor, with_inputs(predictor, by_name[name]), progress)
-    click.echo(f"--- Sent ---\n{sent}\n--- Reply ---\n{reply}")
+    click.echo(printable(f"--- Sent ---\n{sent}\n--- Reply ---\n{reply}"))

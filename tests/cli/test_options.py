@@ -27,3 +27,17 @@ def test_an_apostrophe_is_reported_and_can_be_left_out(translated, cli, tmp_path
     assert "'+BT" in (tmp_path / "guarded.csv").read_text()
     assert "apostrophe" not in cli(*command.split(), "-o", "plain.csv", "--verbatim").stderr
     assert "+BT" in (plain := (tmp_path / "plain.csv").read_text()) and "'+BT" not in plain
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("agree p.evalstudio --missing O", "--missing is for a FILE"),
+        ("agree ratings.csv --dataset d", "--dataset is for a PROJECT"),
+        ("rank p.evalstudio --column score=x", "--column is for a FILE"),
+        ("perplexity p.evalstudio --dataset d --model m --whole", "--whole is for a FILE"),
+        ("surprisal p.evalstudio --dataset d --model m --whole -o w.csv", "--whole is for a FILE"),
+    ],
+)
+def test_an_option_for_the_other_kind_of_input_is_refused(translated, cli, command, said):
+    assert said in cli(*command.split(), code=2).stderr

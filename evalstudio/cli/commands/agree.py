@@ -20,9 +20,7 @@ from evalstudio.cli.overwriting import checks_outputs
     "--missing", default="", metavar="LABELS", help="For a FILE, labels that mean no rating, or none."
 )
 @options.table_options
-@options.unit_option
-@click.option("--resamples", type=click.IntRange(1), help="How many bootstrap resamples.")
-@click.option("--seed", type=click.IntRange(0), help="The seed for resampling.")
+@options.resampling_options
 @click.option("-o", "--output", type=options.PATH, help="Also write the rows to a CSV, TSV or Excel file.")
 @options.json_option
 @options.verbatim_option
@@ -32,7 +30,6 @@ def command(
     dataset: str | None,
     people: tuple[str, ...],
     number: int | None,
-    scale: str,
     metrics: tuple[str, ...],
     output: Path | None,
     verbatim: bool,
@@ -41,19 +38,16 @@ def command(
 ) -> None:
     """Measure agreement. A FILE has a row for each item and a column for each rater."""
     from evalstudio.cli.output import print_results, progress_bar, tell
+    from evalstudio.formats.files.source import Source
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.paths import is_project
     from evalstudio.project.teamwork.agreement import agree
-    from evalstudio.project.teamwork.file_agreement import agree_file
+    from evalstudio.project.teamwork.file_agreement import compare_raters
     from evalstudio.store.store import Store
 
-    reading = {name: given.pop(name) for name in ("encoding", "header", "sheet", "missing")}
-    reading["columns"] = dict(given.pop("columns"))
-    resampling = Resampling(**{name: value for name, value in given.items() if value is not None})
+    resampling = options.resampling(given)
     if is_project(source):
-        if scale:
-            raise click.UsageError("--scale is for a FILE: a project knows its own scales.")
+        options.refuse_for_project(given, "scale", "missing", "encoding", "columns", "header", "sheet")
         with Store(source, upgrade=False) as store, progress_bar() as progress:
             results = agree(
                 store,
@@ -64,12 +58,11 @@ def command(
                 round=number,
                 progress=progress,
             )
-    elif number:
-        raise click.UsageError("--round is for a PROJECT.")
+    elif number or dataset:
+        raise click.UsageError(f"--{'round' if number else 'dataset'} is for a PROJECT.")
     else:
-        results = agree_file(
-            source, scale=scale, raters=people, metrics=metrics, resampling=resampling, **reading
-        )
+        file = Source(source, options.read_options({**given, "settings": {"missing": given["missing"]}}))
+        results = compare_raters(file, given["scale"], people, metrics, resampling)[0].results
     if output:
         tell(write_table(results.table(), output, verbatim=verbatim))
     print_results(results, as_json)

@@ -22,7 +22,7 @@ from evalstudio.cli import options
 @click.option("--next", "following", type=click.IntRange(1), metavar="N", help="The next N that nobody has.")
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="A sample of N that nobody has.")
 @click.option("--item", "keys", metavar="ID", multiple=True, help="Only the items with these ids.")
-@click.option("--where", metavar="FIELD=VALUE", multiple=True, help="Only the items with this metadata.")
+@options.pairs_option("--where", metavar="FIELD=VALUE", help="Only the items with this metadata.")
 @click.option(
     "--again", type=click.IntRange(1), metavar="ROUND", help="Write a lost file of this round again."
 )
@@ -44,7 +44,7 @@ def command(
     following: int | None,
     sample: int | None,
     keys: tuple[str, ...],
-    where: tuple[str, ...],
+    where: list[tuple[str, str]],
     again: int | None,
     metadata: tuple[str, ...],
     show_grammatical: bool,
@@ -56,7 +56,6 @@ def command(
     from evalstudio.core.results import counted
     from evalstudio.project.teamwork import handing_out, rounds
     from evalstudio.project.teamwork.dividing import Division, matching_items
-    from evalstudio.project.teamwork.rounds import dataset_names
     from evalstudio.store.store import Store
 
     chooses = bool(unassigned or following or sample or keys or where)
@@ -83,7 +82,7 @@ def command(
         "lock_scheme": lock_scheme,
     }
     with Store(project) as store:
-        chosen = dataset_names(store, datasets)
+        chosen = rounds.dataset_names(store, datasets)
         if again:
             written = [handing_out.hand_out_again(store, people[0], output, datasets, again)]
         elif share:
@@ -92,7 +91,7 @@ def command(
         elif len(people) == 1 and not output.is_dir() and not chooses:
             written = [handing_out.hand_out(store, people[0], output, chosen, **content)]
         else:
-            items = matching_items(store, chosen, keys, list(map(_condition, where)))
+            items = matching_items(store, chosen, keys, where)
             division |= {"items": items, "only_unassigned": unassigned}
             division |= {"count": following or sample, "sample": bool(sample)}
             planned = handing_out.preview_shares(store, people, chosen, **division)
@@ -121,10 +120,3 @@ def _share(text: str) -> tuple[int, int]:
     if not (number.isdecimal() and shares.isdecimal() and 1 <= int(number) <= int(shares) <= 1000):
         raise click.BadParameter(f"write {text!r} as 2/3, for the second of three", param_hint="--share")
     return int(number) - 1, int(shares)
-
-
-def _condition(text: str) -> tuple[str, str]:
-    field, equals, value = text.partition("=")
-    if not equals:
-        raise click.BadParameter(f"write {text!r} as domain=news", param_hint="--where")
-    return field, value

@@ -36,6 +36,7 @@ def command(
     from evalstudio.store.store import Store
 
     if project := model_options.project_among(paths):
+        options.refuse_for_project(given, "whole", "encoding")
         if not dataset:
             raise click.UsageError("With a project, choose a --dataset.")
         with Store(project, upgrade=False) as store:

@@ -46,9 +46,7 @@ _OF_METRICS = ("metrics", "metric-tests")
 @click.option(
     "--as", "written", type=click.Choice(["mqm", "esa"]), help="Write the judgments to -o in this format."
 )
-@options.unit_option
-@click.option("--resamples", type=click.IntRange(1), default=1000, help="How many bootstrap resamples.")
-@click.option("--seed", type=click.IntRange(0), default=12345, help="The seed for resampling.")
+@options.resampling_options
 @options.verbatim_option
 @options.reading_options
 @options.json_option
@@ -57,7 +55,6 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     """Rank systems from human judgments: a project's, or those in a file."""
     from evalstudio.cli.output import print_results, tell
     from evalstudio.formats.files.table_writer import write_table
-    from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.judgments import ranking
     from evalstudio.project.judgments.counting import without_judges
     from evalstudio.project.judgments.exporting import whole_table, write_judgments
@@ -85,10 +82,11 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     arguments = {
         "by": given["by"],
         "baseline": given["baseline"],
-        "resampling": Resampling(given["resamples"], seed=given["seed"], unit=given["unit"] or "document"),
+        "resampling": options.resampling(given),
     }
     rows = None
     if is_project(source):
+        options.refuse_for_project(given, "format", "encoding", "columns", "header", "sheet")
         with Store(source, upgrade=False) as store:
             rankings = ranking.rankings(
                 store, dataset, settings=settings, leave_out=given["leave_out"], **arguments
@@ -167,11 +165,11 @@ def _only_dataset(rankings: dict[str, "Ranking"]) -> str:
 
 
 def _print(table: "Table", as_json: bool) -> None:
-    from evalstudio.cli.output import print_json, print_table
+    from evalstudio.cli.output import print_json_table, print_table
     from evalstudio.core.figures import Listing
 
     if as_json:
-        print_json(dict(zip(table.columns, row, strict=True)) for row in table.rows)
+        print_json_table(table)
         return
     listing = Listing("", table)
     print_table(

@@ -29,7 +29,6 @@ def command(
     from evalstudio.core.results import counted
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.project.teamwork import rounds
-    from evalstudio.project.teamwork.rounds import dataset_names
     from evalstudio.project.views.rounds import share_listing
     from evalstudio.store.store import Store
 
@@ -39,7 +38,7 @@ def command(
         if withdraw:
             freed = rounds.withdraw_round(store, dataset, withdraw, annotator)
             tell([f"Withdrawn, which frees {counted(freed, 'item')}."])
-        for name in dataset_names(store, dataset):
+        for name in rounds.dataset_names(store, dataset):
             if shares := rounds.share_progress(store, name):
                 listing = share_listing(shares)
                 print_table(name, listing.table.columns, map(listing.text, listing.table.rows), names=2)

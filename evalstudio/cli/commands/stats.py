@@ -28,7 +28,7 @@ def command(
     **scope: Any,
 ) -> None:
     """Count a dataset's items, words and annotations."""
-    from evalstudio.cli.output import print_json, print_table, progress_bar, tell
+    from evalstudio.cli.output import print_json_table, print_table, progress_bar, tell
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.project.annotation.schemes import scheme_of
     from evalstudio.project.concordance.query import hit_nouns
@@ -43,7 +43,7 @@ def command(
     if output:
         tell([*write_table(table, output, verbatim=verbatim), f"Wrote {output}."])
     if as_json:
-        print_json(dict(zip(table.columns, row, strict=True)) for row in table.rows)
+        print_json_table(table)
     elif not output:
         listing = totals(counts, nouns)
         print_table(listing.title, listing.table.columns, map(listing.text, listing.table.rows))

@@ -29,6 +29,7 @@ def command(paths: tuple[Path, ...], dataset: str | None, output: Path, verbatim
     from evalstudio.store.store import Store
 
     if project := model_options.project_among(paths):
+        options.refuse_for_project(given, "whole", "encoding", "columns", "header", "sheet")
         if not dataset:
             raise click.UsageError("With a project, choose a --dataset.")
         with Store(project, upgrade=False) as store:

@@ -1,37 +1,15 @@
 """Agreement in a table of ratings, without a project."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from evalstudio.annotations.team.agreement import Agreement
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.errors import InputError
-from evalstudio.core.results import Results
-from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.human.ratings import parse_scale, read_ratings
 from evalstudio.metrics.resampling import USUAL, Resampling
 from evalstudio.project.scores.selection import Names, names
 from evalstudio.project.teamwork.coefficients import rating_agreement
-
-
-def agree_file(
-    path: str | os.PathLike[str],
-    *,
-    scale: str = "",
-    raters: Names = None,
-    metrics: Names = None,
-    encoding: str = "",
-    columns: Mapping[str, str] | None = None,
-    header: bool | None = None,
-    sheet: str = "",
-    missing: str = "",
-    resampling: Resampling = USUAL,
-) -> Results:
-    """Agreement in a table with a row for each item and a column for each rater."""
-    options = ReadOptions.of(columns, {"missing": missing}, encoding=encoding, header=header, sheet=sheet)
-    return compare_raters(Source(Path(path), options), scale, raters, metrics, resampling)[0].results
 
 
 @in_bulk()

@@ -8,9 +8,11 @@ import pytest
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.core.errors import InputError
+from evalstudio.formats.files.options import ReadOptions
+from evalstudio.formats.files.source import Source
 from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.teamwork.agreement import agree, compare_annotators
-from evalstudio.project.teamwork.file_agreement import agree_file
+from evalstudio.project.teamwork.file_agreement import compare_raters
 from tests.team import TEXTS, chained, ids, marked, news, translations
 
 STORY = "Mira met Lena . She smiled at her ."
@@ -22,9 +24,10 @@ def values(results):
 
 @pytest.fixture
 def table(tmp_path):
-    def read(text, **options):
+    def read(text, scale="", raters=None, metrics=None, columns=None, missing="", **reading):
         (tmp_path / "ratings.csv").write_text(text, encoding="utf-8")
-        return agree_file(tmp_path / "ratings.csv", **options)
+        source = Source(tmp_path / "ratings.csv", ReadOptions.of(columns, {"missing": missing}, **reading))
+        return compare_raters(source, scale, raters, metrics)[0].results
 
     return read
 
