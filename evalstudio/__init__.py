@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from evalstudio.metrics.resampling import Resampling
     from evalstudio.project.functions import agree, evaluate
     from evalstudio.project.project import Project
-    from evalstudio.project.running.probing import perplexity
+    from evalstudio.project.running.perplexity import perplexity
     from evalstudio.project.running.word_tables import surprisal
     from evalstudio.runners.runner import Model
     from evalstudio.runners.server import Server
@@ -42,7 +42,7 @@ _MODULES = {
     "Project": "project.project",
     "Model": "runners.runner",
     "Server": "runners.server",
-    "perplexity": "project.running.probing",
+    "perplexity": "project.running.perplexity",
     "surprisal": "project.running.word_tables",
     "Resampling": "metrics.resampling",
     "register_goodness": "metrics.goodness",

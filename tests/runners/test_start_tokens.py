@@ -8,7 +8,7 @@ import pytest
 from evalstudio.core.conditions import Condition
 from evalstudio.core.conventions import Convention
 from evalstudio.core.errors import InputError
-from evalstudio.project.running.probing import perplexity
+from evalstudio.project.running.perplexity import perplexity
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model

@@ -31,7 +31,7 @@ def command(
     from evalstudio.core.tables import Cell, Table
     from evalstudio.formats.files.table_writer import write_table
     from evalstudio.project.running.model_queue import ModelQueue
-    from evalstudio.project.running.probing import perplexity, read_texts
+    from evalstudio.project.running.perplexity import perplexity, read_texts
     from evalstudio.runners.runner import Model
     from evalstudio.store.store import Store
 

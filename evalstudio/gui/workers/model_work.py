@@ -83,7 +83,7 @@ def measure(
     whole: bool,
     settings: Settings,
 ) -> tuple[list[str], Perplexity, list[Perplexity]]:
-    from evalstudio.project.running.probing import perplexity, read_texts
+    from evalstudio.project.running.perplexity import perplexity, read_texts
 
     read = [*texts, *read_texts(files, whole=whole)]
     return read, *perplexity(read, model, settings=settings, progress=context.progress)

@@ -1,4 +1,4 @@
-"""Running language models over minimal pairs and suites, and over any texts for their perplexity."""
+"""Running language models over minimal pairs and suites."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,12 +6,9 @@ from pathlib import Path
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.core.conditions import PHENOMENON, Condition, condition_texts, join_pair, make_pair
 from evalstudio.core.conventions import SETTINGS, Convention
 from evalstudio.core.datasets import Layer, Role, Settings, as_settings, unused_name
 from evalstudio.core.errors import InputError, ProjectError
-from evalstudio.core.inspection import Perplexity
-from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.signatures import signature_of
 from evalstudio.core.suites import SUITES
@@ -20,7 +17,6 @@ from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.builder import gather
 from evalstudio.project.imports.folders import mean_evidence
 from evalstudio.project.running.runs import run_model
-from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model, as_model
 from evalstudio.store.store import Store
@@ -134,58 +130,3 @@ def probe_corpus(corpus: Corpus, predictor: Probe, progress: Progress = silent) 
         done += len(batch)
     layer = Layer(name, Role.SYSTEM, {**provenance, "signature": signature_of(provenance)})
     return replace(corpus, layers=[*corpus.layers, LayerAnswers(layer, answers)])
-
-
-def put_pair(
-    store: Store,
-    dataset: str,
-    grammatical: str,
-    foils: Sequence[str],
-    phenomenon: str = "",
-    *,
-    instead_of: Item | None = None,
-) -> Item:
-    """Add a pair, or change one. Changed sentences lose their scores."""
-    grammatical, foils = grammatical.strip(), [foil.strip() for foil in foils if foil.strip()]
-    if not grammatical or not foils:
-        raise InputError("A pair needs a grammatical sentence and at least one foil")
-    if grammatical in foils:
-        raise InputError("A foil is the same as the grammatical sentence", remedy="Change one of them.")
-    meta = {**(instead_of.meta if instead_of else {}), PHENOMENON: phenomenon.strip()}
-    meta = {name: value for name, value in meta.items() if value}
-    pair = make_pair([Condition(text) for text in join_pair(grammatical, foils)], meta=meta)
-    if instead_of is None:
-        with store.step("Add a pair"):
-            return store.items.add(dataset, [pair])[0]
-    unchanged = condition_texts(pair) == condition_texts(instead_of)
-    with store.step("Edit a pair"):
-        return store.items.replace(instead_of.id, replace(instead_of, meta=meta) if unchanged else pair)
-
-
-def read_texts(files: Sequence[Path], *, whole: bool = False, encoding: str = "") -> list[str]:
-    """Each line of the files that is not blank; with `whole`, each file."""
-    texts = []
-    for source in (Source(file, ReadOptions(encoding=encoding)) for file in files):
-        source.check()
-        texts += ["\n".join(source.lines)] if whole else [line for line in source.lines if line.strip()]
-    return texts
-
-
-def perplexity(
-    texts: Sequence[str] | str,
-    model: Model | str,
-    *,
-    preset: str = "default",
-    settings: Settings | None = None,
-    window: int = 0,
-    stride: int = 0,
-    progress: Progress = silent,
-) -> tuple[Perplexity, list[Perplexity]]:
-    """The perplexity of all the texts together, which weighs every token alike, and that of each."""
-    texts = [texts] if isinstance(texts, str) else texts
-    if not any(text.strip() for text in texts):
-        raise InputError("There is no text to measure")
-    predictor = Probe(as_model(model), convention_for(preset, settings))
-    by_text = perplexities(predictor.load(progress), texts, predictor.convention, window, stride, progress)
-    bits, tokens = sum(text.bits for text in by_text), sum(text.tokens for text in by_text)
-    return Perplexity(bits, tokens, by_text[0].signature), by_text

@@ -9,7 +9,9 @@ import evalstudio
 from evalstudio.core.conditions import condition_texts
 from evalstudio.core.datasets import Dataset
 from evalstudio.core.errors import ProjectError
-from evalstudio.project.running.probing import convention_for, perplexity, probe, put_pair
+from evalstudio.project.running.pair_edits import put_pair
+from evalstudio.project.running.perplexity import perplexity
+from evalstudio.project.running.probing import convention_for, probe
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.project.treebank.foils import Alteration
 from evalstudio.project.treebank.pair_maker import PairMaker, keep_pairs

@@ -10,7 +10,7 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.widgets.text import TextField
-from evalstudio.project.running.probing import put_pair
+from evalstudio.project.running.pair_edits import put_pair
 
 
 class PairDialog(Dialog):

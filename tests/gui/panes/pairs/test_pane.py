@@ -19,7 +19,7 @@ from evalstudio.gui.models.probing import PerplexityDialog, ProbeDialog
 from evalstudio.gui.panes.pairs.editor import PairDialog
 from evalstudio.gui.panes.pairs.expectations import spelt
 from evalstudio.gui.plots.listing import ListingView
-from evalstudio.project.running.probing import perplexity
+from evalstudio.project.running.perplexity import perplexity
 from evalstudio.project.running.runs import begin_run, keep_answers
 from evalstudio.resources import resource
 from evalstudio.runners.predictors import Probe
