@@ -1,5 +1,6 @@
 """Choosing whose work in a project to compare, and how."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.chains import CHAINS
@@ -83,9 +84,12 @@ def compare_annotators(
     people, dealt = round_scope(store, dataset, round) if round else (set(), set())
     if len(people) > 1 and not annotators:
         chosen = [name for name in chosen if name in people]
-    corpus = store.corpus(dataset, chosen)
-    if round:
-        corpus = corpus.subset([index for index, item in enumerate(corpus.items) if item.id in dealt])
+
+    def read(layers: Sequence[str]) -> Corpus:
+        whole = store.corpus(dataset, layers)
+        return whole.subset([n for n, item in enumerate(whole.items) if item.id in dealt]) if round else whole
+
+    corpus = read(chosen)
     scheme, task = scheme_of(store, dataset), get_task(store.datasets.get(dataset).task)
     judges = [person for person in corpus.layers if any(answer.judgments for answer in person.answers)]
     # Where people mark the text, that is their work, whatever they have also rated.
@@ -96,9 +100,11 @@ def compare_annotators(
         else []
     )
     if judges and (JUDGMENTS in scheme or not marking):
-        parts.append(
-            among_judges(replace(corpus, layers=judges), dataset, names(metrics), resampling, disputed)
-        )
+        judgments = (j for person in judges for answer in person.answers for j in answer.judgments)
+        edited = sorted({j.first for j in judgments if j.post_edit is not None})
+        outputs = read(edited).layers if edited else ()
+        corpus_of_judges = replace(corpus, layers=judges)
+        parts.append(among_judges(corpus_of_judges, outputs, dataset, names(metrics), resampling, disputed))
     notes = [f"{dataset}: only the items of round {round}."] if round else []
     if not annotators and (others := [layer.name for layer in layers if not takes_part(layer)]):
         notes.append(f"{dataset}: not counted, as chosen in the project: {', '.join(others)}.")

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
 from evalstudio.annotations.judgments import Judgment
 from evalstudio.annotations.protocols import PROTOCOLS
@@ -34,9 +34,16 @@ _PAIRED = {protocol for protocol, spec in PROTOCOLS.items() if spec.paired}
 
 
 def among_judges(
-    corpus: Corpus, dataset: str, metrics: Sequence[str], resampling: Resampling, disputed: bool
+    corpus: Corpus,
+    outputs: Sequence[LayerAnswers],
+    dataset: str,
+    metrics: Sequence[str],
+    resampling: Resampling,
+    disputed: bool,
 ) -> Agreement:
-    judged, judges = CorpusJudgments(corpus, everyone=True), [person.layer.name for person in corpus.layers]
+    """The corpus has the judges' layers alone. `outputs` are the layers whose texts they have post-edited."""
+    judged = CorpusJudgments(replace(corpus, layers=[*corpus.layers, *outputs]), everyone=True)
+    judges = [person.layer.name for person in corpus.layers]
     verdicts: defaultdict[str, dict[tuple[int, str, str], dict[str, Rating]]] = defaultdict(dict)
     # Automatic ties would agree without anyone having judged them.
     for entry in (entry for entry in judged.counted if not entry.judgment.automatic):
@@ -49,7 +56,7 @@ def among_judges(
         if rating is not None:
             verdicts[kind].setdefault((entry.segment, first, second), {})[entry.judge] = rating
     shared = {kind: units for kind, units in verdicts.items() if max(map(len, units.values())) > 1}
-    on_questions = _on_questions(judged, dataset, resampling)
+    on_questions = _on_questions(judged, corpus, dataset, resampling)
     if not shared and not any(row.n for row in on_questions.rows):
         raise NothingToScore(f"Nothing in {dataset} has been judged by two people yet.")
     parts, numbers = [], {judge: number for number, judge in enumerate(judges)}
@@ -92,9 +99,8 @@ def _asked(judged: CorpusJudgments) -> Iterator[JudgmentEntry]:
     return (e for e in judged.counted if judged.questions and not (e.judgment.automatic or e.judgment.second))
 
 
-def _on_questions(judged: CorpusJudgments, dataset: str, resampling: Resampling) -> Results:
+def _on_questions(judged: CorpusJudgments, corpus: Corpus, dataset: str, resampling: Resampling) -> Results:
     """Agreement on the answers, as on the values of any other field."""
-    corpus = judged.corpus
     values: defaultdict[tuple[str, int], set[FieldValue]] = defaultdict(set)
     used = {(entry.judge, name) for entry in _asked(judged) for name, _ in entry.judgment.attributes}
     for entry in _asked(judged):
