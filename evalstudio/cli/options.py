@@ -173,12 +173,20 @@ def limits(given: dict[str, Any]) -> "Limits":
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
     """The values of `reading_options`, with the task's settings."""
+    from evalstudio.formats.files.columns import UNRELATED, join_names, split_names
     from evalstudio.formats.files.options import ReadOptions
 
     names = ["format", "role", "encoding", "header", "sheet", "offsets", "split", "split_language"]
     names += ["better", "metric_name", "segments", "naming"]
     chosen = {name: given[name] for name in names if name in given}
-    return ReadOptions.of(dict(given["columns"]), given.get("settings"), **chosen)
+    columns: dict[str, str] = {}
+    for key, value in given["columns"]:
+        # `--column systems=A --column systems=B` means both. For any other key, the last choice holds.
+        if key in columns and key.rpartition(":")[2] in UNRELATED:
+            columns[key] = join_names(list(dict.fromkeys([*split_names(columns[key]), *split_names(value)])))
+        else:
+            columns[key] = value
+    return ReadOptions.of(columns, given.get("settings"), **chosen)
 
 
 def resampling(given: dict[str, Any]) -> "Resampling":

@@ -1,5 +1,7 @@
 """Options take effect or are refused, and a written table says how it differs from the data."""
 
+import json
+
 import pytest
 
 
@@ -41,3 +43,11 @@ def test_an_apostrophe_is_reported_and_can_be_left_out(translated, cli, tmp_path
 )
 def test_an_option_for_the_other_kind_of_input_is_refused(translated, cli, command, said):
     assert said in cli(*command.split(), code=2).stderr
+
+
+def test_columns_of_systems_may_be_named_one_by_one(cli, tmp_path):
+    table = tmp_path / "all.csv"
+    table.write_text("source,reference,A,B,C\nA dog.,Ein Hund.,Ein Hund.,Hund.,Katze.\n")
+    chosen = ["--column=systems=A", "--column=systems=B", "--metric=chrf", "--json"]
+    rows = json.loads(cli("evaluate", "translation", "--gold", table, *chosen).stdout)
+    assert [row["system"] for row in rows] == ["A", "B"]
