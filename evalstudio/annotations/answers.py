@@ -132,11 +132,8 @@ _WITHIN_OTHERS = [kind for kind in KINDS if kind.within]
 
 def kinds_in(answers: Sequence[Answer]) -> list[Kind[Any]]:
     """Those that any of these answers has."""
-    used: dict[str, Kind[Any]] = {}
-    for kind in KINDS:
-        if (not kind.within or kind.within in used) and any(map(kind.get, answers)):
-            used[kind.name] = kind
-    return list(used.values())
+    held = set[str]().union(*map(vars, answers))  # An answer is sparse.
+    return [kind for kind in KINDS if (kind.within or kind.name) in held and any(map(kind.get, answers))]
 
 
 def assembled(size: int, columns: Mapping[str, Sequence[Any]]) -> list[Answer]:

@@ -8,7 +8,7 @@ from itertools import chain, count
 from operator import attrgetter, is_
 from typing import Any, get_origin
 
-from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
+from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status, kinds_in
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Kind, Target, new_id
 from evalstudio.core.sequences import Edited, difference, is_edit_of
@@ -145,6 +145,21 @@ def tidied(answer: Answer, earlier: Answer = NO_ANSWER) -> Answer:
             answer = kind.put(answer, new)
     answer = _without_references_to(answer, _missing_ids(answer, earlier))
     return answer if answer.field_values is earlier.field_values else _with_attributes(answer)
+
+
+def all_tidied(answers: Sequence[Answer], earlier: Sequence[Answer]) -> list[Answer]:
+    """Each as `tidied` leaves it. Which kinds they have is settled once, since most need nothing."""
+    kinds = kinds_in(answers)
+    with_ids = [kind for kind in kinds if kind.has_ids]
+    if len(with_ids) > 1 or any(kind.referring(Target.ANNOTATION) for kind in kinds):
+        return list(map(tidied, answers, earlier))
+    identified = map(with_ids[0].get, answers) if with_ids else [()] * len(answers)
+    return [
+        answer
+        if before is NO_ANSWER and len({each.id for each in own}) == len(own)
+        else tidied(answer, before)
+        for answer, before, own in zip(answers, earlier, identified, strict=True)
+    ]
 
 
 def _missing_ids(answer: Answer, earlier: Answer) -> set[int]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from enum import Enum
-from functools import cache
 from itertools import repeat
+from operator import attrgetter
 from typing import Any, get_args, get_origin
 
 from evalstudio.annotations.kind import Column, Kind, Target
@@ -21,16 +21,11 @@ def cells_of(kind: Kind[Any], annotations: Sequence[Any]) -> list[Sequence[Any]]
     """For each column, what the annotations have in it."""
     if kind.type is str:
         return [annotations]
-    return [read(annotations) for read in _column_readers(kind)]
-
-
-@cache
-def _column_readers(kind: Kind[Any]) -> list[Callable[[Sequence[Any]], Sequence[Any]]]:
-    """They are written out, since Python reads a named attribute three times as fast as `attrgetter` does."""
-    return [eval(f"lambda some: [each.{column.name} for each in some]") for column in kind.columns]
+    return [list(map(attrgetter(column.name), annotations)) for column in kind.columns]
 
 
 def encode(kind: Kind[Any], annotations: Sequence[Any], ids: Ids) -> list[Sequence[Any]]:
+    """Flags and enums become plain numbers and strings, which are far quicker to bind."""
     columns = cells_of(kind, annotations)
     for index, (column, cells) in enumerate(zip(kind.columns, columns, strict=True)):
         if column.refers_to and is_foreign_key(column):
@@ -39,9 +34,11 @@ def encode(kind: Kind[Any], annotations: Sequence[Any], ids: Ids) -> list[Sequen
             }
             columns[index] = list(map(named.get, cells))
         elif column.type is bool:
-            columns[index] = list(map(int, cells)) if any(cells) else [0] * len(cells)  # It binds quicker.
+            columns[index] = list(map(int, cells)) if any(cells) else [0] * len(cells)
         elif get_origin(column.type) is tuple:
             columns[index] = list(map(pack, cells)) if any(cells) else [None] * len(cells)
+        elif issubclass(column.type, Enum):
+            columns[index] = list(map({each: each and str(each) for each in set(cells)}.get, cells))
     return columns
 
 

@@ -1,6 +1,6 @@
 """Importing files into a project: first a plan that can be previewed, then one step that applies it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -244,6 +244,14 @@ def _still_fits(store: Store, plan: ImportPlan) -> bool:
     )
 
 
+def _answers_by_id(
+    plan: ImportPlan, ids: Sequence[int], progress: Progress
+) -> Iterator[tuple[str, dict[int, Answer]]]:
+    for done, (layer, answers) in enumerate(plan.answers.items(), 1):
+        progress(done, len(plan.corpus.layers) + 1, "Saving")
+        yield layer, {ids[index]: answer for index, answer in answers.items()}
+
+
 @in_bulk()
 def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) -> list[str]:
     """Carry out a plan, all or nothing, as one undo step. Returns notes on its scheme file."""
@@ -277,11 +285,7 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
                 store.layers.update(name, layer.name, layer)
             else:
                 store.layers.add(name, layer)
-        with store.recording.adding():
-            for done, (layer_name, answers) in enumerate(plan.answers.items(), 1):
-                progress(done, len(corpus.layers) + 1, "Saving")
-                by_id = {ids[index]: answer for index, answer in answers.items()}
-                store.answers.put_many(name, layer_name, by_id)
+        store.answers.put_layers(name, _answers_by_id(plan, ids, progress), "Import answers")
         hashes = " ".join(answers.layer.meta.get("sha256", "") for answers in corpus.layers).split()
         record_imported(store, [Path(report.file) for report in plan.files], hashes)
         for other in plan.further:
