@@ -52,7 +52,7 @@ class RecordParser:
 
     def __iter__(self) -> Iterator[Record]:
         text, line, counted = self._text, 1, 0
-        may_need_mending = "\\u" in text
+        may_need_mending = "\\" in text
         position = _skip(text, 0).end()
         in_list = text.startswith("[", position) and not _LINE_OF_ITS_OWN.match(text, position)
         position = _skip(text, position + in_list).end()

@@ -52,8 +52,6 @@ class MarkedText:
     """Its own file, when a folder is read."""
     in_tokens: bool = False
     """True where the file gives tokens and no text, so that its offsets should count tokens."""
-    unchecked: tuple[Author, ...] = ()
-    """Authors whose spans are to be checked as they stand, unless they have `raw_spans`."""
 
     def add_raw(self, author: Author, raw: RawSpan, pending: Sequence[Span]) -> None:
         """For an unchecked author, whose earlier spans and those `pending` come before it."""
@@ -62,18 +60,6 @@ class MarkedText:
             self.raw_spans[author] = [RawSpan(span.pieces, None) for span in earlier]
         self.raw_spans[author].append(raw)
 
-    def spans_to_check(self) -> Mapping[Author, Sequence[RawSpan | Span]]:
-        return {author: self.answers[author].spans for author in self.unchecked} | self.raw_spans
-
-    def item_with_quotes(self, unit: str) -> Item:
-        """An item without a text keeps its spans' quotes and the chosen unit, to be checked on alignment."""
-        if self.item.text:
-            return self.item
-        spans = (span for spans in self.raw_spans.values() for span in spans if len(span.pieces) == 1)
-        quotes = tuple(Part(QUOTE, span.quote, "", *span.pieces[0]) for span in spans if span.quote)
-        parts = (*quotes, Part(OFFSET_UNIT, unit)) if unit and any(self.spans_to_check().values()) else quotes
-        return replace(self.item, parts=parts)
-
 
 class MarkedTexts:
     def __init__(self, source: Source) -> None:
@@ -81,6 +67,8 @@ class MarkedTexts:
         self.texts: list[MarkedText] = []
         self.notes: list[str] = []
         self.leave_out = source.leave_out
+        self.unchecked: set[Author] = set()
+        """Authors whose spans are checked as they stand, where a text has no `raw_spans` of theirs."""
         self.defined_unit = ""
         """How the file's layout counts tokens, if that is known."""
         self.item_fields: dict[str, FieldEvidence] = {}
@@ -124,7 +112,7 @@ class MarkedTexts:
             )
             for author in authors
         ]
-        items = [text.item_with_quotes(self.options.offsets) for text in self.texts]
+        items = [text.item if text.item.text else self._item_with_quotes(text) for text in self.texts]
         return self.corpus_of(items, layers, [text.line for text in self.texts], settings)
 
     def corpus_of(
@@ -145,6 +133,14 @@ class MarkedTexts:
         corpus = with_item_fields(self.source, corpus, self.item_fields, checked=False)
         return with_relation_scheme(corpus, self.relation_labels)
 
+    def _item_with_quotes(self, text: MarkedText) -> Item:
+        """An item without a text keeps its spans' quotes and the chosen unit, to be checked on alignment."""
+        unit, raw = self.options.offsets, [span for spans in text.raw_spans.values() for span in spans]
+        parts = [Part(QUOTE, s.quote, "", *s.pieces[0]) for s in raw if s.quote and len(s.pieces) == 1]
+        if unit and (raw or any(a.spans for author, a in text.answers.items() if author in self.unchecked)):
+            parts.append(Part(OFFSET_UNIT, unit))
+        return replace(text.item, parts=tuple(parts))
+
     def _without_repeated_keys(self, items: list[Item], lines: list[int]) -> list[Item]:
         repeated = [key for key, count in Counter(item.key for item in items).items() if key and count > 1]
         if not repeated:
@@ -162,14 +158,15 @@ class MarkedTexts:
         chosen, settings, path = self.options.offsets, {}, self.source.path
         # One file may hold a browser's offsets beside a model's, so each author's unit is detected apart.
         groups: defaultdict[tuple[Author, bool], list[MarkedText]] = defaultdict(list)
-        cases_of: defaultdict[tuple[Author, bool], list[TextSpans]] = defaultdict(list)
         for text in self.texts:
-            for author, spans in text.spans_to_check().items():
-                if spans and text.item.text:
-                    groups[group := (author, text.in_tokens)].append(text)
-                    cases_of[group].append(TextSpans(text.item, spans, text.file or path, text.line))
+            for author, answer in text.answers.items() if text.item.text else ():
+                if (answer.spans and author in self.unchecked) or text.raw_spans.get(author):
+                    groups[author, text.in_tokens].append(text)
         for (author, in_tokens), texts in groups.items():
-            cases = cases_of[author, in_tokens]
+            cases = [
+                TextSpans(t.item, t.raw_spans.get(author) or t.answers[author].spans, t.file or path, t.line)
+                for t in texts
+            ]
             earlier = self.options.settings.get(_TOKEN_OFFSETS, "")
             if in_tokens and (unit := token_unit(cases, chosen, self.defined_unit, earlier)):
                 units, settings = [unit] * len(cases), {_TOKEN_OFFSETS: unit}

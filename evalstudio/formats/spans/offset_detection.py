@@ -9,6 +9,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -56,7 +57,8 @@ class RawSpan(NamedTuple):
     """Where it differs from that of its text."""
 
 
-class TextSpans(NamedTuple):
+@dataclass(slots=True)
+class TextSpans:
     """One author's raw spans on one text."""
 
     item: Item
@@ -291,7 +293,7 @@ def _mismatch_error(cases: Sequence[TextSpans], units: Sequence[str]) -> InputEr
     if unit.startswith(TOKENS):
         size = f"{len(case.item.tokens or case.item.text.split())} tokens"
     cause = f"{subject} does not fit the text, which has {size}"
-    if span.quote and (words := next(_converted([case._replace(spans=[span])], unit)).words):
+    if span.quote and (words := next(_converted([replace(case, spans=[span])], unit)).words):
         cause = f"{subject} should be {span.quote[:60]!r}, but the text has {words[:60]!r}"
     remedy = f"Correct it, and check that the text has not been changed. Offsets tried: {OFFSET_UNITS[unit]}."
     return InputError(cause, case.file, span.line or case.line, remedy)

@@ -71,7 +71,7 @@ def parse_field(value: Any) -> Any:
         return value
     if " " in value and _TAG_LINE.fullmatch(value):
         return value.split()
-    if _SPAN_LIST.fullmatch(value):
+    if "[" in value and _SPAN_LIST.fullmatch(value):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -140,7 +140,8 @@ class FieldSurvey:
         self._ignored = split_names(source.options.columns.get(IGNORE, ""))
         self._filled: dict[str, list[Any]] = {}
         self._lines: dict[str, int] = {}
-        self._names: dict[str, None] = {}
+        self._names: dict[str, bool] = {}
+        """Every field so far, and whether it is named like a text."""
 
     def watching(self, records: Iterable[Record]) -> Iterator[Record]:
         names, full = self._names, set(self._ignored)
@@ -150,9 +151,10 @@ class FieldSurvey:
                     "This record is not a JSON object", record.line, 'Write {"text": "..."}.'
                 )
             for name, given in record.value.items():
-                names[name] = None
+                if name not in names:
+                    names[name] = name.lower() in TEXT_NAMES
                 # A text may happen to read `O O`.
-                if name in full or (isinstance(given, str) and name.lower() in TEXT_NAMES):
+                if name in full or (names[name] and isinstance(given, str)):
                     continue
                 value = parse_field(given)
                 if isinstance(value, (list, dict)) or (

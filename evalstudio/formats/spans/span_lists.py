@@ -10,8 +10,10 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
+from evalstudio.formats.spans.record_items import NOT_METADATA
+from evalstudio.formats.spans.record_layout import RecordLayout
 from evalstudio.formats.spans.span_fields import answer_fields, has_spans, parse_field
-from evalstudio.formats.spans.span_records import NOT_METADATA, RecordReader
+from evalstudio.formats.spans.span_records import RecordReader
 
 _COLUMNS = {"text": TEXT_NAMES, "id": ID_NAMES, "spans": (), "annotator": ()}
 _KNOWN = {**_COLUMNS, "annotation_id": (), "label": ("labels", "entities")}
@@ -45,21 +47,17 @@ def _read(source: Source) -> Corpus:
         for row in sheet.rows
     ]
     source = source.with_options(columns=chosen)
-    reader = RecordReader(
-        source,
-        records.__iter__,
-        answer_fields(source, records),
-        no_text=sheet.ask("Which column holds the texts?", "text") if not sheet.has("text") else None,
-    )
-    answering = {*reader.fields.given, *reader.fields.predicted}
+    layout = RecordLayout(source, records.__iter__, answer_fields(source, records))
+    no_text = sheet.ask("Which column holds the texts?", "text") if not sheet.has("text") else None
+    answering = {*layout.fields.given, *layout.fields.predicted}
     for index in kept:
         if headers[index] in answering:
             uses[index] = "spans"
-        elif headers[index] == reader.text_field:
+        elif headers[index] == layout.text_field:
             uses[index] = "text"
         elif uses.get(index, "spans") == "spans":
             uses[index] = METADATA
-    return reader.read(records)
+    return RecordReader(source, layout, no_text).read(records)
 
 
 def _value(cell: str, use: str) -> object:
