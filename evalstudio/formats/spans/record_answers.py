@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.kind import new_id
-from evalstudio.annotations.spans import Span
+from evalstudio.annotations.spans import Span, ordered
 from evalstudio.core.bulk import quick_replace
 from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.records import as_text
@@ -15,12 +15,12 @@ from evalstudio.formats.labels.item_fields import item_values
 from evalstudio.formats.labels.records import LABEL_KEYS, has_item_labels, record_values
 from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
 from evalstudio.formats.spans.offset_detection import RawSpan
-from evalstudio.formats.spans.record_layout import RecordLayout
+from evalstudio.formats.spans.record_layout import RecordLayout, Shifted
 from evalstudio.formats.spans.record_relations import (
     ListedSpan,
     RecordRelationReader,
 )
-from evalstudio.formats.spans.span_entry import entry_spans
+from evalstudio.formats.spans.span_entry import entry_spans, plain_spans
 from evalstudio.formats.spans.span_fields import (
     are_strings,
     parse_field,
@@ -90,20 +90,16 @@ class RecordAnswers:
         status = record.get("status")
         status = _STATUSES.get(status, _DONE) if isinstance(status, str) else _DONE
         has_labels = self._has_labels and has_item_labels(record)
-        present = [name for name in names if record.get(name) not in (None, "")]
-        # Prodigy and Label Studio leave out the field where an annotator saw nothing to mark.
-        submitted = (
-            present or record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
-        )
-        if status == "not started" or not submitted:
+        if status == "not started" or (entries := self._entries(record, names, line)) is None:
             self._source.leave_out("labels of texts that have no list of spans", has_labels)
             return []
-        by_author, listed = self._read_spans(text, default, record, present, line)
-        note = as_text(record.get("note"))
+        by_author, listed = self._read_entries(text, default, record, entries, line)
+        note = as_text(record["note"]) if "note" in record else ""
         for author, own in by_author.items():
-            if len({span.start for span in own}) < len(own) and _has_repeats(own):
+            spans = tuple(own)
+            if ordered(spans) is not spans and _has_repeats(spans):
                 self._repeat_lines.append(line)
-            answer = Answer(status, spans=tuple(own), note=note)
+            answer = Answer(status, spans=spans, note=note)
             if earlier := text.answers.get(author):
                 new = [span for span in own if span not in earlier.spans]
                 answer = replace(earlier, status=status, spans=(*earlier.spans, *new), note=note)
@@ -115,34 +111,49 @@ class RecordAnswers:
             self._texts.unchecked.add(author)
         return listed
 
-    def _read_spans(
-        self, text: MarkedText, default: Author, record: dict[str, Any], names: Sequence[str], line: int
+    def _entries(self, record: dict[str, Any], names: Sequence[str], line: int) -> list[Any] | None:
+        """Those of all these fields. None if the record is no answer at all."""
+        entries = None
+        for name in names:
+            if (value := record.get(name)) is not None and value != "":
+                entries = (entries or []) + self._layout.spans(record, name, line)
+        # Prodigy and Label Studio leave out the field where an annotator saw nothing to mark.
+        if entries is None and (
+            record.get("answer") == "accept" or (names and as_text(record.get("annotation_id")))
+        ):
+            return []
+        return entries
+
+    def _read_entries(
+        self, text: MarkedText, default: Author, record: dict[str, Any], entries: list[Any], line: int
     ) -> tuple[Mapping[Author, list[Span]], list[ListedSpan]]:
         """Each author's spans, and the entries that relations can refer to."""
-        by_author: defaultdict[Author, list[Span]] = defaultdict(list)
-        listed, texts, raw_spans = [], self._texts, text.raw_spans
         is_referred_to = "_input_hash" in record or any(map(record.get, self._relation_fields))
-        keeps_raw = is_referred_to or line != text.line
-        for name in names:
-            for shift, entries in self._layout.spans(record, name, line):
-                for entry in entries:
-                    author = default
-                    if type(entry) is dict:
-                        if entry.get("answer") in REFUSED:
-                            texts.leave_out("rejected or ignored answers")
-                            listed.append(ListedSpan(entry, shift, default, ()))
-                            continue
-                        author = annotator(user) if (user := as_text(entry.get("user"))) else default
-                    spans, raw = entry_spans(texts, text, author, entry, shift, line)
-                    if is_referred_to:
-                        spans = [quick_replace(span, id=new_id()) for span in spans]
-                        listed.append(ListedSpan(entry, shift, author, spans))
-                    own = by_author[author]
-                    if raw or keeps_raw or (raw_spans and author in raw_spans):
-                        text.add_raw(author, raw or RawSpan(spans[0].pieces, None, line), own)
-                    own += spans
+        plain, keeps_raw = plain_spans(entries), is_referred_to or line != text.line
+        if all(plain) and not (keeps_raw or text.raw_spans):
+            return {default: plain}, []
+        by_author: defaultdict[Author, list[Span]] = defaultdict(list)
+        listed = []
+        for given, span in zip(entries, plain, strict=True):
+            (shift, entry), author = given if isinstance(given, Shifted) else (0, given), default
+            if isinstance(entry, dict):
+                if entry.get("answer") in REFUSED:
+                    self._source.leave_out("rejected or ignored answers")
+                    listed.append(ListedSpan(entry, shift, default, ()))
+                    continue
+                author = annotator(user) if (user := as_text(entry.get("user"))) else default
+            spans, raw = (
+                ([span], None) if span else entry_spans(self._texts, text, author, entry, shift, line)
+            )
+            if is_referred_to:
+                spans = [quick_replace(span, id=new_id()) for span in spans]
+                listed.append(ListedSpan(entry, shift, author, spans))
+            if raw or keeps_raw or author in text.raw_spans:
+                text.add_raw(author, raw or RawSpan(spans[0].pieces, None, line), by_author[author])
+            by_author[author] += spans
         return by_author or {default: []}, listed
 
 
 def _has_repeats(spans: Sequence[Span]) -> bool:
-    return len({replace(span, probability=None) for span in spans}) < len(spans)
+    may_repeat = len({span.start for span in spans}) < len(spans)
+    return may_repeat and len({replace(span, probability=None) for span in spans}) < len(spans)

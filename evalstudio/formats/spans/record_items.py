@@ -51,7 +51,8 @@ class RecordItems:
         """The item, and whether the record gives its text rather than only tokens."""
         texts, ids, tags, others = self._shapes.get(names := tuple(record)) or self._shape(names)
         text_name, id_name = first_filled(record, texts, (str,)), first_filled(record, ids, (str, int, float))
-        key, meta = as_key(record[id_name]) if id_name else "", self._meta(record, others, text_name, id_name)
+        key, read = as_key(record[id_name]) if id_name else "", {text_name, id_name}
+        meta = EMPTY_MAP if read.issuperset(others) else self._meta(record, others, read)
         if not text_name or (tags and any(map(record.get, tags))):
             sentences = sentences_of(record) or ([record[text_name].split()] if text_name else [])
             firsts = list(accumulate(map(len, filter(None, sentences)), initial=0))[:-1]
@@ -78,7 +79,7 @@ class RecordItems:
         self._shapes[names] = _Shape(texts, ids, tags, others)
         return self._shapes[names]
 
-    def _meta(self, record: Mapping[str, Any], names: list[str], *read: str | None) -> Mapping[str, str]:
+    def _meta(self, record: Mapping[str, Any], names: list[str], read: set[str | None]) -> Mapping[str, str]:
         meta = {}
         for name in names:
             if name in _NESTED and isinstance(record[name], dict):

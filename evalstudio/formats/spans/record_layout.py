@@ -1,8 +1,8 @@
 """What holds for all the JSON records of a file, and is settled before they are read."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.text.offset_units import TOKENS, TOKENS_INCLUSIVE
@@ -27,8 +27,12 @@ from evalstudio.formats.spans.span_fields import (
     span_entries,
 )
 
-Entries = tuple[int, Sequence[Any]]
-"""What to add to the offsets of some entries, and the entries."""
+
+class Shifted(NamedTuple):
+    """An entry whose offsets count within a sentence, with what to add to them."""
+
+    shift: int
+    entry: Any
 
 
 class RecordLayout:
@@ -51,14 +55,14 @@ class RecordLayout:
         self.defined_unit, self._within_sentences = "", False
         self._find_unit()
 
-    def spans(self, record: Mapping[str, Any], name: str, line: int) -> list[Entries]:
-        """A field's list of spans, or its list for each sentence."""
+    def spans(self, record: Mapping[str, Any], name: str, line: int) -> list[Any]:
+        """A field's entries in one list, some of which may be `Shifted`."""
         if self._within_sentences and (grouped := _by_sentence(record, name)):
-            return [(first, entries) for first, _, entries in grouped]
+            return [Shifted(first, entry) for first, _, entries in grouped for entry in entries]
         if (entries := span_entries(record[name])) is None:
             shown = as_text(parse_field(record[name]))[:40]
             raise self._source.error(f"{shown!r} is not a list of spans", line, SPAN_SHAPE)
-        return [(0, entries)]
+        return entries
 
     def relations(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
         """A field's relations, each with what to add to its offsets."""

@@ -1,6 +1,6 @@
 """One entry of a JSON record's list of spans, in any of the forms that tools give it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from sys import intern
@@ -19,10 +19,6 @@ from evalstudio.formats.spans.span_fields import ENDS, LABELS, STARTS
 
 SPAN_SHAPE = 'Write a span as [0, 4, "PER"] or {"start": 0, "end": 4, "label": "PER"}.'
 
-
-_Read = tuple[Sequence[Span], RawSpan | None]
-
-
 _MOST_SHARED = 2**16
 _shared: dict[tuple[int, int, str], Span] = {}
 
@@ -36,18 +32,26 @@ def _plain(start: int, end: int, label: str) -> Span:
     return span
 
 
+def plain_spans(entries: Iterable[Any]) -> list[Any]:
+    """The span of each entry that is just `[start, end, label]`. None where one needs `entry_spans`."""
+    spans = []
+    for entry in entries:
+        span = None
+        if type(entry) is list and len(entry) == 3:
+            start, end, label = entry
+            if type(start) is type(end) is int and type(label) is str and 0 <= start <= end < 2**53:
+                span = _shared.get((start, end, label)) or _plain(start, end, label)
+        spans.append(span)
+    return spans
+
+
 def entry_spans(
     texts: MarkedTexts, text: MarkedText, author: Author, entry: Any, shift: int, line: int
-) -> _Read:
+) -> tuple[Sequence[Span], RawSpan | None]:
     """One for each of an entry's labels, and the entry as given if it says more. `shift` is added to offsets.
 
     Spans that something will refer to need ids of their own first.
     """
-    if type(entry) is list and len(entry) == 3:
-        start, end, label = entry
-        if type(start) is type(end) is int and type(label) is str and 0 <= start <= end < 2**53:
-            key = start + shift, end + shift, label
-            return (_shared.get(key) or _plain(*key),), None
     spans, raw = _described_spans(texts, text, author, entry, shift, line)
     plain = (_plain(span.start, span.end, span.label) for span in spans)
     says_more = raw.quote is not None or len(raw.pieces) > 1 or len(spans) > 1
