@@ -1,24 +1,19 @@
 """Scores for labelled spans: exact matches as conlleval counts them, and SemEval 2013's looser schemes."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
 
 from evalstudio.annotations.spans import Span
-from evalstudio.core.items import Extent
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, Breakdown, Case, Measure, precision_recall_f1, ratio
+from evalstudio.metrics.span_claims import semeval_credits
 from evalstudio.metrics.span_columns import SpanColumns
-from evalstudio.metrics.span_matching import neighbours, overlap
 
 NO_LABEL = "(no label)"
-_SHORT = 100
-"""Any overlap with a span of up to this many characters is 1% of it."""
 
 _metric = partial(Metric, undefined="neither the gold nor the system has an entity")
 EXACT_METRICS = (
@@ -128,26 +123,8 @@ class SemEvalSpans(Measure):
 
     def count(self, cases: Sequence[Case]) -> Array:
         spans = SpanColumns.of(cases, self.strict)
-        first, last = spans.overlapping_runs()
-        golds, given = (np.add.reduceat(side, first) for side in (spans.gold, spans.given))
-        paired = (golds == 1) & (given == 1)
-        same = (spans.start[first] == spans.start[last]) & (spans.end[first] == spans.end[last])
-        parts = (
-            golds,
-            given,
-            paired & same,
-            paired & ~same,
-            paired & (spans.label[first] == spans.label[last]),
-        )
-        counts = np.stack([np.bincount(spans.case[first], p, len(cases)) for p in parts], 1, dtype=np.float64)
-        # Where spans compete for one another, or a mere overlap may be too small, they claim in turn.
-        length = spans.end - spans.start
-        odd = np.add.reduceat(spans.in_pieces | (length == 0), first) > 0
-        long = np.maximum(length[first], length[last]) > _SHORT
-        for row in set(spans.case[first][(golds > 1) | (given > 1) | odd | (long & ~same)].tolist()):
-            sides = scored_spans(cases[row].golds[0].spans, cases[row].answer.spans, self.strict)
-            counts[row, 2:] = _credits(*sides, cases[row].item.tokens)
-        return counts
+        sizes = [np.bincount(spans.case, side, len(cases)) for side in (spans.gold, spans.given)]
+        return np.stack([*sizes, *semeval_credits(spans, cases)], axis=1, dtype=np.float64)
 
     def score(self, totals: Array) -> Mapping[str, Array]:
         gold, predicted, edges, overlaps, labels = np.moveaxis(totals, -1, 0)
@@ -156,58 +133,3 @@ class SemEvalSpans(Measure):
             "partial_f1": ratio(2 * edges + overlaps, gold + predicted),
             "type_f1": ratio(2 * labels, gold + predicted),
         }
-
-
-def _credits(gold: Sequence[Span], answer: Sequence[Span], tokens: Sequence[Extent]) -> tuple[int, int, int]:
-    """Each of the system's spans in turn claims a gold span that no earlier one has, as in nervaluate."""
-    if not (gold and answer):
-        return 0, 0, 0
-    if len(gold) == len(answer) and list(map(_identity, gold)) == list(map(_identity, answer)):
-        return len(gold), 0, len(gold)
-    golds, answers = sorted(gold, key=_identity), sorted(answer, key=_identity)
-    edges = overlaps = labels = 0
-    claimed: set[int] = set()
-    claimed_by_label: set[int] = set()
-    candidates = list(zip(answers, neighbours([(s.start, s.end) for s in golds], answers), strict=True))
-    if any(later.start < earlier.end for earlier, later in pairwise(answers)):
-        # A span that merely overlaps must not take a gold span from the one that matches it.
-        identities, places = set(map(_identity, golds)), {span.pieces for span in golds}
-        candidates.sort(key=lambda pair: (_identity(pair[0]) not in identities, pair[0].pieces not in places))
-    for span, near in candidates:
-        touched = [index for index in near if _overlaps(golds[index], span, tokens)]
-        if free := [index for index in touched if index not in claimed]:
-            same = [index for index in free if golds[index].pieces == span.pieces]
-            edges, overlaps = edges + bool(same), overlaps + (not same)
-            claimed.add((same or free)[0])
-        if free := [index for index in touched if index not in claimed_by_label]:
-            same = [index for index in free if golds[index].label == span.label]
-            if len(same) > 1:
-                same = [min((_distance(golds[index], span, tokens), index) for index in same)[1]]
-            labels += bool(same)
-            claimed_by_label.add((same or free)[0])
-    return edges, overlaps, labels
-
-
-def _overlaps(gold: Span, span: Span, tokens: Sequence[Extent]) -> bool:
-    """Whether the span covers at least 1% of the gold one."""
-    if gold.end - gold.start <= _SHORT and not (gold.fragments or span.fragments):
-        same = gold.start == span.start and gold.end == span.end
-        return same or max(gold.start, span.start) < min(gold.end, span.end)
-    if not overlap(gold.pieces, span.pieces):
-        return gold.pieces == span.pieces
-    whole = _in_tokens(gold, tokens)
-    return 100 * overlap(whole, _in_tokens(span, tokens)) >= overlap(whole, whole)
-
-
-def _distance(gold: Span, span: Span, tokens: Sequence[Extent]) -> int:
-    first, second = _in_tokens(gold, tokens), _in_tokens(span, tokens)
-    return abs(first[0][0] - second[0][0]) + abs(first[-1][1] - second[-1][1])
-
-
-def _in_tokens(span: Span, tokens: Sequence[Extent]) -> Sequence[Extent]:
-    """The span's pieces in tokens, where the item's file gave any, and otherwise in characters."""
-    if not tokens:
-        return span.pieces
-    return [
-        (bisect_left(tokens, (start + 1,)) - 1, bisect_left(tokens, (end,))) for start, end in span.pieces
-    ]

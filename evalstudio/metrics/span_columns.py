@@ -1,6 +1,6 @@
 """The spans of many cases as arrays, so that they are compared without a loop."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any, Self
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstudio.annotations.spans import Span
+from evalstudio.core.distinct import distinct_objects
 from evalstudio.metrics.case_batches import once_for
 from evalstudio.metrics.measure import Case
 
@@ -24,11 +25,15 @@ class SpanColumns:
     end: Numbers
     label: Numbers
     """An index into `labels`, which may also have those of spans that were left out."""
-    in_pieces: NDArray[np.bool_]
+    pieces: Numbers
+    """Equal for spans with the same fragments, and 0 for those with none."""
     gold: Numbers
     given: Numbers
     """With `gold`, how often that side has it. A span that the gold repeats counts once on both sides."""
     labels: Sequence[str]
+    spans: Sequence[Span]
+    span: Numbers
+    """An index into `spans`."""
 
     @classmethod
     def of(cls, cases: Sequence[Case], strict: bool) -> Self:
@@ -39,7 +44,7 @@ class SpanColumns:
     def _of(cls, cases: Sequence[Case], strict: bool) -> Self:
         groups = [case.golds[0].spans for case in cases] + [case.answer.spans for case in cases]
         # Cases share their gold, and layers their equal spans. Each object is read once.
-        spans, which = _distinct_objects(list(chain.from_iterable(groups)))
+        spans, which = distinct_objects(chain.from_iterable(groups))
         start, end = _numbers([span.start for span in spans]), _numbers([span.end for span in spans])
         labels, label = _coded([span.label for span in spans])
         pieces = _coded([(), *[span.fragments for span in spans]])[1][1:]
@@ -66,30 +71,18 @@ class SpanColumns:
         gold = np.diff(edges) - given
         given = np.where(gold > 1, np.minimum(given, 1), given)
         span = order[is_new][(codes & (1 << bits) - 1) >> 1]
-        columns = (start[span], end[span], label[span], (pieces > 0)[span])
-        return cls(codes >> bits, *columns, np.minimum(gold, 1), given, labels)
+        columns = (start[span], end[span], label[span], pieces[span])
+        return cls(codes >> bits, *columns, np.minimum(gold, 1), given, labels, spans, span)
 
-    def overlapping_runs(self) -> tuple[Numbers, Numbers]:
-        """The first and the last row of each run of spans that overlaps join."""
-        shift = self.case * (self.end.max(initial=0) + 1)
-        reach = np.maximum.accumulate(shift + self.end)
-        first = np.flatnonzero(shift + self.start >= np.concatenate([[0], reach])[:-1])
-        return first, np.append(first, len(self.case))[1:] - 1
+    def at(self, rows: Numbers) -> list[Span]:
+        return [self.spans[index] for index in self.span[rows].tolist()]
 
 
 def _numbers(values: list[int]) -> Numbers:
     return np.fromiter(values, np.intp, len(values))
 
 
-def _distinct_objects(spans: Sequence[Span]) -> tuple[list[Span], Numbers]:
-    """Each object once, and each span's index among them."""
-    objects, which = np.unique(np.fromiter(map(id, spans), np.intp, len(spans)), return_inverse=True)
-    places = np.empty_like(objects)
-    places[which] = np.arange(len(spans))
-    return [spans[place] for place in places.tolist()], which
-
-
-def _coded(values: Sequence[Hashable]) -> tuple[list[Any], Numbers]:
-    """The distinct values, and each value's index among them."""
-    codes = dict(zip(dict.fromkeys(values), count()))
+def _coded(values: Sequence[Any]) -> tuple[list[Any], Numbers]:
+    """The distinct values in order, and each value's index among them."""
+    codes = dict(zip(sorted(set(values)), count()))
     return list(codes), np.fromiter(map(codes.__getitem__, values), np.intp, len(values))

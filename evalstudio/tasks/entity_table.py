@@ -1,7 +1,7 @@
 """The table of answers for named entities: a row for each span, with its verdict where there is gold."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from evalstudio.annotations.answers import Answer, Status
@@ -59,7 +59,7 @@ def _rows(
         key, text, whole_text = item.key, item.text, item.text
         gold = gold_layer.answers[index] if gold_layer and gold_layer.answers[index].done else None
         # By the object's id, each span's place and context. Layers share the spans that they agree on.
-        shown = {id(None): _NOWHERE}
+        shown, spaced = {id(None): _NOWHERE}, _spacing(text)
         if len(remembered) > _REMEMBERED:
             remembered.clear()
         for answers, name, role, may_be_partial in layers:
@@ -69,10 +69,12 @@ def _rows(
                 verdicts = remembered[pair] = _verdicts(against, answer, strict)
             status, supporters = statuses[answer.status], credits_of(answer) if answer.decisions else None
             for kind, expected, span in verdicts:
-                own = shown.get(id(span)) or shown.setdefault(id(span), _shown(text, span))
+                own = shown.get(id(span)) or shown.setdefault(id(span), _shown(text, span, spaced))
                 other = own
                 if expected is not span:
-                    other = shown.get(id(expected)) or shown.setdefault(id(expected), _shown(text, expected))
+                    other = shown.get(id(expected)) or shown.setdefault(
+                        id(expected), _shown(text, expected, spaced)
+                    )
                 marks, around = span or _UNMARKED, own if span else other
                 row: tuple[Cell, ...] = (
                     key, name, role, status, own[0], own[1], own[2], own[3], kind,
@@ -99,15 +101,16 @@ def _verdicts(gold: Answer | None, answer: Answer, strict: bool) -> list[SpanVer
     return verdicts or ([] if answer.status is Status.NOT_STARTED else [_NO_ENTITIES])
 
 
-def _shown(text: str, span: Span | None) -> tuple[Cell, ...]:
+def _shown(text: str, span: Span | None, spaced: Callable[[str], str]) -> tuple[Cell, ...]:
     """Its start, end, text and label, and the words before and after it."""
     assert span
     start, end = span.start, span.end
     before, after = text[start - _CONTEXT if start > _CONTEXT else 0 : start], text[end : end + _CONTEXT]
     words = span.text(text) if span.fragments else text[start:end]
-    return start, end, words, span.label, _single_spaced(before), _single_spaced(after)
+    return start, end, words, span.label, spaced(before), spaced(after)
 
 
-def _single_spaced(text: str) -> str:
+def _spacing(text: str) -> Callable[[str], str]:
+    """What leaves a part of this text with single spaces between its words, and none around them."""
     # The space is the only printable one of the characters that `split` splits at.
-    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+    return str.strip if text.isprintable() and "  " not in text else lambda part: " ".join(part.split())

@@ -148,3 +148,10 @@ def test_spans_that_compete_elsewhere_in_the_text_change_nothing(gold, answer):
     )
     # Two in the gold, two given, both with the right edges and label.
     assert (beside - alone).tolist() == [2, 2, 2, 0, 2]
+
+
+def test_a_repeated_span_does_not_take_the_gold_from_one_that_matches():
+    gold = [Span(0, 5, "A"), Span(3, 5, "B")]
+    # Both of the gold's are found, and the copy is spurious: 2 x 2 / (2 + 3).
+    values = scores(gold, [gold[0], *gold])
+    assert [values[name] for name in ("f1", "boundary_f1", "partial_f1", "type_f1")] == [0.8] * 4
