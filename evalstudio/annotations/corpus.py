@@ -38,9 +38,14 @@ class LayerAnswers:
         """All of this kind, in any answer."""
         return chain.from_iterable(filter(None, map(kind.get, self.answers)))
 
+    def distinct_answers(self) -> Sequence[Answer]:
+        """Each of its answers at least once, in any order."""
+        return self.answers
+
     def labels(self, kind: Kind[Any]) -> frozenset[str]:
         """Those that its spans, say, or its relations have."""
-        return frozenset({each.label for each in self.annotations(kind)})
+        groups = filter(None, map(kind.get, self.distinct_answers()))
+        return frozenset({each.label for group in groups for each in group})
 
     def is_scored_on(self, index: int) -> bool:
         """Whether its answer to this item counts. A finished system's missing answers count against it."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import LayerAnswers
-from evalstudio.annotations.outside_scores import OUTSIDE_SCORES, OutsideScore, fingerprint
+from evalstudio.annotations.outside_scores import OutsideScore, fingerprint
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Metric
 from evalstudio.metrics.measure import Array, Case, CaseMeasure, ratio
@@ -32,7 +32,9 @@ def answer_fingerprint(item: Item, answer: Answer, show: Show) -> str:
 
 def outside_metrics(layers: Sequence[LayerAnswers]) -> dict[str, Metric]:
     """By name, the outside metrics that have scored any answer of these layers."""
-    scores = chain.from_iterable(layer.annotations(OUTSIDE_SCORES) for layer in layers)
+    scores = (
+        score for layer in layers for answer in layer.distinct_answers() for score in answer.outside_scores
+    )
     directions = dict(map(attrgetter("metric", "higher_is_better"), scores))
     # A harness's accuracies are shares. Other scores between 0 and 1, such as COMET's, are not.
     shares = set(directions) if all("harness" in layer.layer.meta for layer in layers) else set()

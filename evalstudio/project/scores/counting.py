@@ -160,7 +160,7 @@ class MeasureCounts:
         def part(items: Indices, chosen: Sequence[int] | None, how: Inference | None) -> Estimates:
             return self._estimate(items, metrics, how, whole=whole, labels=labels, systems=chosen)
 
-        done = (self._counted & self.measure.has_value(self.counts))[indices]
+        done = (self._counted & self.measure.has_value(self.counts)).T.take(indices, axis=1).T
         if systems is not None:
             return part(indices[done[:, list(systems)].all(axis=1)], systems, inference)
         if done.all():
@@ -276,10 +276,8 @@ def _fill_together(
     for start in range(0, len(indices), step):
         chunk = indices[start : start + step]
         rows, systems = np.nonzero(missing[chunk])
-        keys = scope.case_keys(chunk.tolist(), measure.reads_item)[rows, systems]
-        _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
-        distinct, items = np.sort(firsts), chunk[rows]
-        alike = np.searchsorted(distinct, firsts)[alike]
+        items = chunk[rows]
+        distinct, alike = scope.distinct_cases(items, systems, measure.reads_item)
         cases = CaseBatch(scope.cases_at(items[distinct].tolist(), systems[distinct].tolist()))
         for counts in group:
             with closing(counts.take(cases, (items, systems), alike, progress)) as steps:

@@ -1,22 +1,24 @@
 """Which layers and items of a dataset are scored, and why the other items are left out."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, repeat
-from operator import getitem
+from functools import cached_property
+from itertools import repeat
+from operator import attrgetter, getitem
 
 import numpy as np
 
-from evalstudio.annotations.answers import NO_ANSWER, Status
-from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.answers import NO_ANSWER
+from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.core.datasets import Settings
+from evalstudio.core.distinct import distinct_objects, distinct_rows
 from evalstudio.core.errors import InputError
 from evalstudio.core.results import counted
 from evalstudio.metrics.measure import Case
+from evalstudio.project.scores.scored_layers import ScoredLayers
 from evalstudio.project.scores.selection import (
     NO_GOLD,
     Names,
     NothingToScore,
-    ScoredLayer,
     as_gold,
     listed,
     names,
@@ -55,35 +57,31 @@ class ScoringScope:
         self.lacks_gold = bool(systems_alone)
         """The task's own metrics and findings need gold, and there is none."""
         self._layers = layers = systems_alone or layers
+        self.layer_notes = layers.notes
         self.golds = [gold.layer.name for gold in layers.golds]
         self.systems = [system.layer.name for system in layers.systems]
         self._gold = [[as_gold(task, a, self.settings) for a in gold.answers] for gold in layers.golds]
         self._answers = [system.answers for system in layers.systems]
-        golds = [ScoredLayer(g.layer, answers) for g, answers in zip(layers.golds, self._gold, strict=True)]
-        scored = [ScoredLayer(system.layer, system.answers) for system in layers.systems]
-        self._scored_layers = [*golds, *scored]
-        self.scoring = ScoringInput(corpus, golds, scored, self.settings, names(metrics))
-        self._has_gold = np.full(len(self.items), not self._gold)
-        for answers in self._gold:
-            self._has_gold |= np.array([answer is not NO_ANSWER for answer in answers], dtype=np.bool_)
-        done = Status.DONE
-        self._finished = np.array(
-            [[a.status is done for a in each] for each in self._answers], dtype=np.bool_
-        )
+        golds = [LayerAnswers(g.layer, answers) for g, answers in zip(layers.golds, self._gold, strict=True)]
+        self._scored = ScoredLayers([*golds, *layers.systems])
+        scored, first = self._scored.layers, len(golds)
+        self.scoring = ScoringInput(corpus, scored[:first], scored[first:], self.settings, names(metrics))
+        # Gold that does not count has become `NO_ANSWER`.
+        done = self._scored.where(attrgetter("done"))
+        self._has_gold, self._finished = done[:first].any(axis=0) | (not golds), done[first:]
         complete = [not system.may_be_partial for system in layers.systems]
         self._included = self._finished.T | np.array(complete, dtype=np.bool_)
         """By item and system, whether the answer counts. A partial system's unfinished answers do not."""
 
     def refresh(self, indices: Sequence[int]) -> None:
         """Take in edits that were made to the corpus's answers to these items."""
-        for layer in self._scored_layers:
-            layer.forget()
         for index in indices:
             for answers, gold in zip(self._gold, self._layers.golds, strict=True):
                 answers[index] = as_gold(self.task, gold.answers[index], self.settings)
             self._has_gold[index] = not self._gold or any(gold[index] is not NO_ANSWER for gold in self._gold)
             self._finished[:, index] = [answers[index].done for answers in self._answers]
             self._included[index] = [system.is_scored_on(index) for system in self._layers.systems]
+        self._scored.refresh(indices)
 
     def cases(self, index: int) -> list[Case]:
         """The item at this position, as each system answered it."""
@@ -99,17 +97,18 @@ class ScoringScope:
         items = map(self.items.__getitem__, indices)
         return list(map(Case, items, golds if self._gold else repeat(()), answers))
 
-    def case_keys(self, indices: Sequence[int], whole_item: bool) -> Indices:
-        """By item and system, a number that is equal where the cases are made of the same objects.
+    def distinct_cases(self, indices: Indices, systems: Indices, whole_item: bool) -> tuple[Indices, Indices]:
+        """As `distinct_rows`, for cases that are the same where they are made of the same objects.
 
         Unless `whole_item`, only an item's tokens count.
         """
-        items = indices if whole_item else [id(self.items[index].tokens) for index in indices]
-        shared = zip(items, *([id(gold[index]) for index in indices] for gold in self._gold), strict=True)
-        numbers = np.fromiter(map(dict[object, int]().setdefault, shared, count()), np.intp)
-        objects = [np.fromiter(map(id, map(each.__getitem__, indices)), np.uint64) for each in self._answers]
-        answers = np.unique(np.concatenate(objects), return_inverse=True)[1].reshape(len(objects), -1).T
-        return numbers[:, None] * answers.size + answers
+        golds, answers = np.split(self._scored.numbers, [len(self.golds)])
+        items = indices if whole_item else self._tokenisations[indices]
+        return distinct_rows([items, *golds[:, indices], answers[systems, indices]])
+
+    @cached_property
+    def _tokenisations(self) -> Indices:
+        return distinct_objects([item.tokens for item in self.items])[1]
 
     def position(self, system: str) -> int:
         if system not in self.systems:
@@ -124,8 +123,8 @@ class ScoringScope:
 
     def shared(self, systems: Sequence[str], indices: Indices) -> Indices:
         """Those of these items on which all these systems are scored: fewer, if one is partial."""
-        positions = [self.position(system) for system in systems]
-        return np.compress(self._included[:, positions][indices].all(axis=1), indices)
+        included = self._included.T[[self.position(system) for system in systems]].all(axis=0)
+        return indices if included.all() else np.compress(included[indices], indices)
 
     def left_out(self, where: Where | None = None) -> dict[str, list[int]]:
         """The positions of the items that are not scored, by the status of their gold."""

@@ -1,26 +1,17 @@
 """Who is scored against whom, and with which settings."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.field_values import FIELD_VALUES
-from evalstudio.annotations.kind import Kind
-from evalstudio.annotations.relations import RELATIONS
-from evalstudio.annotations.spans import SPANS
-from evalstudio.annotations.team.record import proposers
 from evalstudio.core.datasets import Role, Settings, as_settings, usual_gold
 from evalstudio.core.errors import InputError, ProjectError
-from evalstudio.core.progress import Progress, silent
-from evalstudio.core.results import counted
 from evalstudio.metrics.goodness import goodness_for
 from evalstudio.metrics.outside import outside_metrics
 from evalstudio.project.scores.tags import with_tags
 from evalstudio.project.user import user_name
-from evalstudio.tasks.task import ScoringInput, Task
+from evalstudio.tasks.task import Task
 
 Names = str | Sequence[str] | None
 
@@ -40,21 +31,6 @@ class LayerSelection:
     golds: Sequence[LayerAnswers]
     systems: Sequence[LayerAnswers]
     notes: Sequence[str]
-
-
-@dataclass(frozen=True, slots=True)
-class ScoredLayer(LayerAnswers):
-    """It looks through its answers for labels only once. `forget` must follow each edit of them."""
-
-    known: dict[Kind[Any], frozenset[str]] = field(default_factory=dict, compare=False)
-
-    def labels(self, kind: Kind[Any]) -> frozenset[str]:
-        if kind not in self.known:
-            self.known[kind] = LayerAnswers.labels(self, kind)
-        return self.known[kind]
-
-    def forget(self) -> None:
-        self.known.clear()
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,55 +118,6 @@ def _usual_golds(
 def as_gold(task: Task, answer: Answer, settings: Settings) -> Answer:
     """Only finished work counts as gold."""
     return answer if answer.done and task.can_be_gold(answer, settings) else NO_ANSWER
-
-
-def favoured(scoring: ScoringInput) -> list[str]:
-    """Warnings about systems that are their own gold, or whose suggestions were accepted into it."""
-    answers = [answer for gold in scoring.golds for answer in gold.answers]
-    origins = Counter(name for answer in answers for name in proposers(answer))
-    followed = Counter(name for answer in answers for review in answer.reviews for name in review.proposers)
-    golds = {gold.layer.name for gold in scoring.golds}
-    warnings = []
-    for name in (system.layer.name for system in scoring.systems):
-        if name in golds:
-            warnings.append(f"{name} is scored against itself.")
-        elif origins[name]:
-            sizes = {
-                f"{kind.noun}s": sum(len(kind.get(answer)) for answer in answers)
-                for kind in (SPANS, RELATIONS, FIELD_VALUES)
-            }
-            total, what = sum(sizes.values()), " and ".join(noun for noun in sizes if sizes[noun])
-            warnings.append(
-                f"{origins[name]:,} of the gold's {total:,} {what} were accepted from {name}, "
-                "which favours it."
-            )
-        if corrections := followed[name]:
-            warnings.append(
-                f"{counted(corrections, 'correction')} of the gold followed {name}, which favours it."
-            )
-    return warnings
-
-
-class _ReportingAnswers(list[Answer]):
-    progress: Progress
-
-    def __iter__(self) -> Iterator[Answer]:
-        self.progress(0, 0, "Checking the answers")
-        return super().__iter__()
-
-
-def reporting(scoring: ScoringInput, progress: Progress) -> ScoringInput:
-    """The same scoring, but a task's walk through a million answers can be cancelled between layers."""
-
-    def wrapped(source: LayerAnswers) -> LayerAnswers:
-        answers = _ReportingAnswers(source.answers)
-        answers.progress = progress
-        return replace(source, answers=answers)
-
-    if progress is silent:
-        return scoring
-    golds, systems = list(map(wrapped, scoring.golds)), list(map(wrapped, scoring.systems))
-    return replace(scoring, golds=golds, systems=systems, progress=progress)
 
 
 def settings_for(task: Task, corpus: Corpus, chosen: Settings | None) -> dict[str, str]:
