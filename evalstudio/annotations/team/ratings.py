@@ -36,7 +36,7 @@ class Scale:
     def __str__(self) -> str:
         if self.steps:
             return ",".join(map(written, self.steps))
-        return "numbers" if self == Scale() else f"{self.low:g}..{self.high:g}"
+        return "numbers" if self == Scale() else f"{written(self.low)}..{written(self.high)}"
 
 
 def written(rating: Rating) -> str:
