@@ -93,6 +93,28 @@ def test_values_are_renamed_merged_and_removed_and_undo_stays_in_the_editor(open
     assert window.session.answer.spans == spans
 
 
+def test_undo_in_the_editor_does_not_reach_what_was_written_elsewhere(opened):
+    window = opened(Field("kind"))
+    press("Ctrl+Shift+G")
+    with Project(window.session.project.path) as other:
+        other.add_items("d", [Item("A third")])
+    window.session.catch_up()
+    press("Ctrl+Z")
+    assert len(window.session.project.items("d")) == 3
+
+
+def test_two_values_can_swap_their_names_and_their_places(opened):
+    window = opened(Field("kind", ("a", "b")), spans=(Span(0, 3, "X", attributes=(("kind", "a"),)),))
+    press("Ctrl+Shift+G", "Down")
+    rows = dialog(SchemeEditor).entry_form.values
+    rows.rows[0].name.setText("b")
+    rows.rows[1].name.setText("a")
+    rows.rows[0].name.setFocus()
+    assert rows.move_focused(1)
+    click(dialog(SchemeEditor).ok)
+    assert window.session.answer.spans[0].attributes == (("kind", "b"),)
+
+
 def test_entries_and_values_are_reordered(opened):
     window = opened(Field("x", ("a", "b")), Field("y"))
     press("Ctrl+Shift+G", "Ctrl+Down")

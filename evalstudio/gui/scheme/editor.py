@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget
 
 from evalstudio.annotations.scheme import Scheme, joined_labels, noun
+from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Field, Label, Subject
 from evalstudio.gui import files
 from evalstudio.gui.actions import bind, key_for
@@ -116,8 +117,9 @@ class SchemeEditor(Dialog):
         with self.showing_errors():
             run()
 
-    def _count_step(self) -> None:
-        self._steps += 1
+    def _count_step(self, change: Change) -> None:
+        """What a run or another program writes meanwhile is no step of this dialog."""
+        self._steps += change is self._session.store.notices.latest
 
     # The list and the form
 
@@ -201,7 +203,7 @@ class SchemeEditor(Dialog):
         self.entry_form.remove()
         self._show(None)
         self.entries.setFocus()
-        self._tell(f"Removed {name}, from every layer. {key_for('window.undo')} brings it back.")
+        self.notes.say(f"Removed {name}, from every layer. {key_for('window.undo')} brings it back.")
 
     def _move(self, by: int) -> None:
         form = self.entry_form
@@ -221,12 +223,12 @@ class SchemeEditor(Dialog):
             self._steps = left - 1
             self._show(self.entry_form.old if self.entry_form.old.name else None)
             self.entries.setFocus()
-            self._tell(f"Undone: {change.description}" if change else "")
+            self.notes.say(f"Undone: {change.description}" if change else "")
 
     def _add_preset(self) -> None:
         self._save_form()
         asking = PresetDialog(self, self._session)
-        asking.accepted.connect(self._arrived)
+        asking.accepted.connect(self._show_loaded)
         asking.open()
 
     def _copy(self) -> None:
@@ -234,32 +236,29 @@ class SchemeEditor(Dialog):
         project, own = self._session.project, self._session.dataset_name
         schemes = {each.name: project.scheme(each.name) for each in project.datasets() if each.name != own}
         if not (offered := {name: each for name, each in schemes.items() if each.entries and each.subjects}):
-            self._tell("No other dataset in this project has a scheme.")
+            self.notes.say("No other dataset in this project has a scheme.")
             return
         asking = CopySchemeDialog(self, self._session, offered)
-        asking.accepted.connect(lambda: self._arrived(*asking.notes))
+        asking.accepted.connect(lambda: self._show_loaded(*asking.notes))
         asking.open()
 
     def _load(self) -> None:
         self._save_form()
         if path := files.choose_file(self, "Load a scheme", _FILES):
-            self._arrived(f"Loaded {path.name}.", *self._session.project.load_scheme(self._dataset, path))
+            self._show_loaded(f"Loaded {path.name}.", *self._session.project.load_scheme(self._dataset, path))
 
     def _save_file(self) -> None:
         self._save_form()
         if path := choose_output(self, "Save the scheme", f"{self._dataset}.toml", _FILES):
             self._session.project.save_scheme(self._dataset, path, overwrite=True)
-            self._tell(f"Saved {path.name}.")
+            self.notes.say(f"Saved {path.name}.")
 
     @property
     def _dataset(self) -> str:
         return self._session.dataset_name
 
-    def _arrived(self, *notes: str) -> None:
+    def _show_loaded(self, *notes: str) -> None:
         self._show(None)
         self.entries.setFocus()
         more = len(notes) - _NOTES_SHOWN
-        self._tell(" ".join([*notes[:_NOTES_SHOWN], *[f"And {more} more."] * (more > 0)]))
-
-    def _tell(self, text: str) -> None:
-        self.notes.say(text)
+        self.notes.say(" ".join([*notes[:_NOTES_SHOWN], *[f"And {more} more."] * (more > 0)]))

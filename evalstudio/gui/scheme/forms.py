@@ -273,6 +273,10 @@ class FieldSettings(EntrySettings):
     def remove(self) -> None:
         self._session.project.remove_field(self._session.dataset_name, self.old.name)
 
+    def _state(self) -> tuple[object, ...]:
+        """Two values that swap their names and their places leave the field as it was."""
+        return *super()._state(), self._renamed()
+
     def _renamed(self) -> dict[str, str]:
         if self.type.value not in CHOICE_TYPES:
             return {}

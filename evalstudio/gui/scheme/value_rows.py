@@ -34,7 +34,6 @@ class ValueRow(QWidget):
         self.count.setFixedWidth(48)
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.count.setToolTip(tooltip("How often it has been given, in all layers"))
-        self.count.setVisible(False)
         self.setLayout(row(self.name, self.key, self.description, self.count, spacing=4))
         self.count.setVisible(bool(uses))
 
