@@ -22,6 +22,7 @@ from evalstudio.gui.actions import bind, key_text
 from evalstudio.gui.keyboard_layouts import DIGITS
 from evalstudio.gui.reference_layer import has_overlay, overlay_is_reference
 from evalstudio.gui.spanview.arcs import Arc
+from evalstudio.gui.spanview.label_set import matching_names
 from evalstudio.gui.spanview.marks import Mark, MarkTest
 from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.relation_arcs import OtherRelations, ProposedRelation, RelationArcs
@@ -235,14 +236,8 @@ class RelationEditor(QObject):
         keys, locked = label_keys(list(labels.values())), self._session.scheme_locked
 
         def options(typed: str) -> list[Label]:
-            name, wanted = typed.strip(), typed.strip().casefold()
-            known = [label for label in fitting if wanted in label.name.casefold()]
-            known.sort(
-                key=lambda label: (
-                    label.name.casefold() != wanted,
-                    not label.name.casefold().startswith(wanted),
-                )
-            )
+            name = typed.strip()
+            known = [labels[each] for each in matching_names((label.name for label in fitting), typed)]
             return known + [Label(name, kind=_KIND)] * bool(name and name not in labels and not locked)
 
         def row_for(label: Label) -> BadgeRow:

@@ -229,8 +229,16 @@ class SpanPane(Pane):
             self.relations.show_answer()
 
     def mark_of(self, span: Span) -> Mark | None:
-        marks = self.view.marks.exactly(span.pieces)
-        return next((mark for mark in marks if is_own(mark) and mark.payload == span), None)
+        """Of two equal spans, the one with its id."""
+        equal = (mark for mark in self.own_marks_on(span.pieces) if mark.payload == span)
+        return max(equal, key=lambda mark: mark.payload.id == span.id, default=None)
+
+    def own_marks_on(self, pieces: Pieces) -> list[Mark]:
+        return [mark for mark in self.view.marks.exactly(pieces) if is_own(mark)]
+
+    def _latest_mark(self, span: Span) -> Mark | None:
+        """That of the span as it is now, whose values or note may have changed."""
+        return next((mark for mark in self.own_marks_on(span.pieces) if mark.payload.id == span.id), None)
 
     def choose(self, span: Span, reveal: bool = True) -> None:
         if mark := self.mark_of(span):
@@ -292,7 +300,7 @@ class SpanPane(Pane):
     def change(self, old: Span, new: Span, description: str) -> bool:
         if new == old:
             return False
-        twins = [mark.payload for mark in self.view.marks.exactly(new.pieces) if is_own(mark)]
+        twins = [mark.payload for mark in self.own_marks_on(new.pieces)]
         if any(twin != old and (twin.label, twin.chain) == (new.label, new.chain) for twin in twins):
             self.session.notify(f"Those words already have that {self.noun}.")
             return False
@@ -303,9 +311,9 @@ class SpanPane(Pane):
         self.strip.finish_note()
         answer = self.session.answer
         if isinstance(about, Span):
-            there = (mark.payload for mark in self.view.marks.exactly(about.pieces) if is_own(mark))
-            if (about := next((span for span in there if span.id == about.id), None)) is None:
+            if (mark := self._latest_mark(about)) is None:
                 return
+            about = mark.payload
         elif isinstance(about, Relation) and all(each.id != about.id for each in answer.relations):
             return
         if set(values) == set(values_of(answer, field.name, about)):
@@ -313,8 +321,7 @@ class SpanPane(Pane):
         chosen = isinstance(about, Span) and self.view.current is not None and about == self.span
         saved = self.session.edit(with_values(answer, field.name, values, about), f"Set {field.name}")
         if saved and chosen and isinstance(about, Span):
-            marks = (mark for mark in self.view.marks.exactly(about.pieces) if is_own(mark))
-            self.view.set_current(next((m for m in marks if m.payload.id == about.id), None), reveal=False)
+            self.view.set_current(self._latest_mark(about), reveal=False)
 
     def step(self, forward: bool) -> None:
         if self.view.step(forward) is None:

@@ -1,6 +1,6 @@
 """A dataset's labels and attributes, with the key and the colour of each. No widget is involved."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from string import ascii_uppercase
 
 from evalstudio.core.datasets import Field, Label
@@ -52,10 +52,11 @@ class LabelSet:
         if entry not in self.keys and (key := next((key for key in preferred if key not in taken), "")):
             self.keys[entry] = key
 
-    def matching(self, typed: str) -> list[str]:
-        """The labels that contain the typed letters: an exact match first, then those that begin so."""
-        wanted = typed.strip().casefold()
-        names = [name for name in self.labels if wanted in name.casefold()]
-        return sorted(
-            names, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
-        )
+
+def matching_names(names: Iterable[str], typed: str) -> list[str]:
+    """Those that contain the typed letters: an exact match first, then those that begin so."""
+    wanted = typed.strip().casefold()
+    matches = [name for name in names if wanted in name.casefold()]
+    return sorted(
+        matches, key=lambda name: (name.casefold() != wanted, not name.casefold().startswith(wanted))
+    )

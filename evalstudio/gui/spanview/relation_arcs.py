@@ -80,6 +80,7 @@ class RelationArcs:
         has_any = answer.relations or (other and other.answer.relations)
         if not has_any or (text, other) != (self._text, self._other):
             self._begin(text, other)
+        self._other = other  # If it was read again it is only equal, which is slow to find out.
         if has_any:
             self._join_changed(answer)
         added: list[Arc] = []

@@ -19,6 +19,7 @@ from evalstudio.gui.suggestions import Suggestions
 from evalstudio.project.annotation.suggestions import Gazetteer
 
 _FEW = 400
+"""With more changed places than this, it is quicker to make all marks again."""
 
 
 class EntityOverlay:
@@ -31,7 +32,8 @@ class EntityOverlay:
         self._arrived: list[Extent] = []
         self._item: Item | None = None
         self._answer = NO_ANSWER
-        self._reach = 0
+        self._longest = 0
+        """The length of the longest proposed or learned span."""
         self._gazetteer: tuple[str, Gazetteer] | None = None
 
     def note_learned(self, spans: Sequence[Span]) -> None:
@@ -39,23 +41,26 @@ class EntityOverlay:
         self.extras = replace(self.extras, nested=self._suggestions.learned.nested)
         if spans:
             self._arrived.append((spans[0].start, max(span.end for span in spans)))
-            self._reach = max(self._reach, *(span.end - span.start for span in spans))
+            self._longest = max(self._longest, *(span.end - span.start for span in spans))
 
     def stale_after(self, change: Change) -> bool:
-        """Drop the gazetteer if the change touched other items of the layer. Returns whether it did."""
-        here = (self._session.dataset_name, self._session.layer, self._item.id if self._item else 0)
-        if self._gazetteer and (
-            change.outdates(self._session.dataset_id)
-            or any(key[:2] == here[:2] and key != here for key in change.answers)
-        ):
+        """Whether all marks must be made again.
+
+        So it is if the suggesting system has answered anew, or if the gazetteer's other items have changed.
+        """
+        session, system = self._session, self._suggestions.system
+        item_id = self._item.id if self._item else 0
+        edited = change.answers_in(session.dataset_name)
+        elsewhere = any(layer == session.layer and item != item_id for layer, item in edited)
+        if self._gazetteer and (elsewhere or change.outdates(session.dataset_id)):
             self._gazetteer = None
             return True
-        return False
+        return system != session.layer and (system, item_id) in edited
 
     def all_marks(self, tokens: Tokens, colours: Mapping[str, Colour]) -> list[Mark]:
         session, learned = self._session, self._suggestions.learned
         if session.item is self._item:
-            self._learn(session.answer)
+            self._follow_edit(session.answer)
         self._item, self._answer = session.item, session.answer
         self.extras = ExtraMarks(
             tokens,
@@ -64,13 +69,13 @@ class EntityOverlay:
             session.overlay_answer.spans,
             self._suggestions.system,
             self._proposed(),
-            self._earlier(),
+            self._current_gazetteer(),
             learned.spans,
             learned.probabilities,
             learned.nested,
         )
         proposed, self._arrived = (*self.extras.proposed, *learned.spans), []
-        self._reach = max((span.end - span.start for span in proposed), default=0)
+        self._longest = max((span.end - span.start for span in proposed), default=0)
         marks = list(self.extras.marks(self._answer, 0, len(tokens.text)))
         self.verdicts, self.suggested = _verdicts(marks), _suggested(marks)
         return marks
@@ -78,18 +83,21 @@ class EntityOverlay:
     def changed_marks(self, shown: MarkIndex) -> tuple[list[Mark], list[Mark]] | None:
         """The marks to add and to remove after an edit, or None if all must be made again."""
         extras, answer = self.extras, self._session.answer
-        sources = (self._comparison(), self._session.overlay_answer.spans, self._proposed(), self._earlier())
-        if sources != (extras.comparison, extras.compared, extras.proposed, extras.gazetteer):
+        compared = self._session.overlay_answer.spans
+        sources = (self._comparison(), compared, self._current_gazetteer())
+        if sources != (extras.comparison, extras.compared, extras.gazetteer):
             return None
+        # Spans that were read again are only equal, and would be compared one by one after every edit.
+        self.extras = replace(extras, compared=compared)
         if extras.learned is not self._suggestions.learned.spans:
             return None
-        changed, self._arrived = [*self._learn(answer), *self._arrived] if extras else [], []
+        changed, self._arrived = [*self._follow_edit(answer), *self._arrived] if extras else [], []
         if len(changed) > _FEW:
             return None
         self._answer = answer
         add: list[Mark] = []
         remove: list[Mark] = []
-        for start, end in extras.regions(changed, shown, self._reach):
+        for start, end in extras.regions(changed, shown, self._longest):
             remove += [mark for mark in shown.touching(start, end) if mark.fixed]
             add += extras.marks(answer, start, end)
         self.verdicts.update(_verdicts(add))
@@ -97,7 +105,7 @@ class EntityOverlay:
         self.suggested += _suggested(add) - _suggested(remove)
         return add, remove
 
-    def _learn(self, answer: Answer) -> list[Extent]:
+    def _follow_edit(self, answer: Answer) -> list[Extent]:
         """Update the gazetteer after an edit. Returns where marks may have to change."""
         removed, added = difference(self._answer.spans, answer.spans)
         unrejected, rejected = difference(self._answer.rejected, answer.rejected)
@@ -129,7 +137,7 @@ class EntityOverlay:
             return ()
         return session.answer_in(system).spans
 
-    def _earlier(self) -> Gazetteer | None:
+    def _current_gazetteer(self) -> Gazetteer | None:
         session = self._session
         if not self._suggestions.uses("earlier"):
             self._gazetteer = None

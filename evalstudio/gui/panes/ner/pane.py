@@ -28,7 +28,7 @@ from evalstudio.gui.scheme import edit_scheme, scheme_action
 from evalstudio.gui.session import Session
 from evalstudio.gui.spanview import Mark, Style
 from evalstudio.gui.spanview.edits import span_at
-from evalstudio.gui.spanview.label_set import LabelSet
+from evalstudio.gui.spanview.label_set import LabelSet, matching_names
 from evalstudio.gui.spanview.picker import PickerQuestion
 from evalstudio.gui.spanview.rows import BadgeRow
 from evalstudio.gui.suggestions import Suggestions
@@ -215,7 +215,7 @@ class EntityPane(SpanPane):
     def _add(self, name: str) -> None:
         if not (pieces := self.view.pieces):
             self.session.notify(_SELECT_FIRST)
-        elif not any(is_own(mark) and mark.payload.label == name for mark in self.view.marks.exactly(pieces)):
+        elif all(mark.payload.label != name for mark in self.own_marks_on(pieces)):
             span = span_at(pieces, name)
             self.save(self.session.answer.with_spans(add=[span]), f"Label as {name}", span)
 
@@ -224,7 +224,7 @@ class EntityPane(SpanPane):
 
         def names(typed: str) -> list[str]:
             new = "" if locked else typed.strip()
-            return list(dict.fromkeys(filter(None, [*self.scheme.matching(typed), new])))
+            return list(dict.fromkeys(filter(None, [*matching_names(self.scheme.labels, typed), new])))
 
         if self.view.pieces:
             hint = "Type a few letters" if locked else "Type a few letters, or a new name"
@@ -252,7 +252,9 @@ class EntityPane(SpanPane):
         chosen = self.span.label if self.span else ""
 
         def names(typed: str) -> list[str]:
-            return sorted(self.scheme.matching(typed), key=lambda name: bool(typed) or name != chosen)
+            return sorted(
+                matching_names(self.scheme.labels, typed), key=lambda name: bool(typed) or name != chosen
+            )
 
         self.ask(
             PickerQuestion(
@@ -354,6 +356,9 @@ class EntityPane(SpanPane):
         current = self.view.current
         replaced = current.payload.edited if current and isinstance(current.payload, Compared) else None
         if replaced:
-            span = replace(span, note=replaced.note, id=replaced.id)
+            # The annotator's values stay for the fields that the other layer has left empty.
+            own = [pair for pair in replaced.attributes if pair[0] not in dict(span.attributes)]
+            attributes = tuple(sorted([*own, *span.attributes]))
+            span = replace(span, attributes=attributes, note=replaced.note, id=replaced.id)
         answer = self.session.answer.with_spans(add=[span], remove=[replaced] if replaced else [])
         return self.save(answer, f"Accept {span.label} from {span.origin}", span)

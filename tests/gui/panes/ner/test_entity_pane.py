@@ -284,6 +284,16 @@ def test_an_overlay_names_each_difference_and_follows_edits(annotate):
     assert window.pane.legend.counts["match"].text() == "✓ 2 match"
 
 
+def test_accepting_another_layers_version_keeps_the_values_that_it_has_none_for(annotate):
+    theirs = replace(span("Bank of England", "ORG"), attributes=(("kind", "bank"),))
+    own = replace(span("Bank", "ORG"), attributes=(("id", "Q183231"), ("kind", "firm")))
+    window = annotate(gold=[theirs], tester=[own])
+    window.session.set_overlay("gold")
+    press(">", "Space")
+    (taken,) = window.session.answer.spans
+    assert (taken.pieces, taken.attributes) == (theirs.pieces, (("id", "Q183231"), ("kind", "bank")))
+
+
 def test_suggestions_are_accepted_with_their_origin_or_rejected_for_good(annotate):
     window = annotate(bert=[span("Ada Byron", "PER"), span("left", "LOC"), span("York", "ORG")])
     window.pane.suggestions.choice.choose("bert")
@@ -298,6 +308,16 @@ def test_suggestions_are_accepted_with_their_origin_or_rejected_for_good(annotat
     assert extra_marks(window) == [("York", "LOC?")]
     window.session.next_item()
     assert extra_marks(window) == [("York", "LOC?")] * 2
+
+
+def test_suggestions_follow_the_system_when_its_answer_changes(annotate):
+    window = annotate(bert=[span("Ada Byron", "PER")])
+    session = window.session
+    window.pane.suggestions.choice.choose("bert")
+    session.project.put_answer("d", "bert", session.item.id, Answer(spans=(span("York", "LOC"),)))
+    assert extra_marks(window) == [("York", "LOC?")]
+    session.project.undo()
+    assert extra_marks(window) == [("Ada Byron", "PER?")]
 
 
 def test_a_short_word_inside_many_others_does_not_make_every_mark_again(annotate, monkeypatch):
