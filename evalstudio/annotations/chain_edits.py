@@ -36,8 +36,8 @@ class Entity:
         """Its name, or else its first mention that is too long to be a mere pronoun."""
         if self.chain.name:
             return self.chain.name
-        telling = (span for span in self.mentions if span.end - span.start > 3)
-        return wording(next(telling, self.mentions[0]), text)
+        long_enough = (span for span in self.mentions if span.end - span.start > 3)
+        return wording(next(long_enough, self.mentions[0]), text)
 
 
 def wording(span: Span, text: str) -> str:
@@ -108,20 +108,20 @@ def link(answer: Answer, mentions: Iterable[Span], number: int) -> Answer:
     present = set(answer.spans)
     rest = answer.with_spans(remove=[span for span in mentions if span in present])
     members = {(span.pieces, span.words): span for span in rest.spans if span.chain == number}
-    added, heirs = [], {}
+    added, new_ids = [], {}
     for span in mentions:
         if twin := members.get((span.pieces, span.words)):
-            heirs[span.id] = twin.id
+            new_ids[span.id] = twin.id
         else:
             added.append(members.setdefault((span.pieces, span.words), in_chain(answer, span, number)))
-    return chained(_inherited(rest.with_spans(add=added), heirs))
+    return chained(_with_relations_moved(rest.with_spans(add=added), new_ids))
 
 
-def _inherited(answer: Answer, heirs: Mapping[Any, Any]) -> Answer:
+def _with_relations_moved(answer: Answer, new_ids: Mapping[Any, Any]) -> Answer:
     """Where a mention became one with another on the same words, its relations pass to that one."""
-    if not (heirs and answer.relations):
+    if not (new_ids and answer.relations):
         return answer
-    moved = renamed(answer, {Target.ANNOTATION: heirs})
+    moved = renamed(answer, {Target.ANNOTATION: new_ids})
     return replace(moved, relations=tuple(r for r in moved.relations if r.source != r.target))
 
 

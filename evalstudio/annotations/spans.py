@@ -1,5 +1,6 @@
 """Spans: entities and mentions."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -64,6 +65,12 @@ def ordered(spans: Iterable[Span]) -> tuple[Span, ...]:
             return tuple(sorted(spans, key=span_order))
         reached = span.start
     return spans
+
+
+def starting_within(spans: Sequence[Span], first: int, last: int) -> Sequence[Span]:
+    """Of spans in order, those that start from `first` to `last`, both included."""
+    start = attrgetter("start")
+    return spans[bisect_left(spans, first, key=start) : bisect_right(spans, last, key=start)]
 
 
 def is_plain(span: Span) -> bool:

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.field_edits import values_of
-from evalstudio.core.datasets import Field, FieldType, Role, Subject
+from evalstudio.annotations.scheme_checks import CHOICE_TYPES
+from evalstudio.core.datasets import Field, Role, Subject
 from evalstudio.core.results import counted
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.learning import LearningClient
@@ -29,7 +30,6 @@ _SWITCHES = {
     "learn": ("suggestions.learn", "Learn from finished work"),
     "order": ("suggestions.order", "Least sure first"),
 }
-_CHOICES = (FieldType.CHOICE, FieldType.CHOICES)
 
 
 class Suggestions(QObject):
@@ -77,7 +77,7 @@ class Suggestions(QObject):
 
     def refresh(self, fields: Sequence[Field]) -> None:
         session = self._session
-        self._fields = [each for each in fields if each.subject is Subject.ITEM and each.type in _CHOICES]
+        self._fields = [each for each in fields if each.subject is Subject.ITEM and each.type in CHOICE_TYPES]
         self.allowed = (
             session.dataset is not None
             and suggestions_allowed(session.dataset)

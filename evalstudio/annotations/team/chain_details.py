@@ -76,15 +76,15 @@ def with_detail(gold: Answer, dispute: Dispute, value: str) -> Answer:
         return replace(chain, antecedents=tuple(sorted(numbers[part] for part in value.split())))
 
     offered = {option.annotation.value for option in dispute.options} | set(_NONE * bool(dispute.absent))
-    losers = offered - {value or _NONE}
+    turned_down = offered - {value or _NONE}
     earlier = [v for v in gold.rejected_values if (v.field, v.subject) == (asked.field, asked.subject)]
     gold = replace(
         gold,
         chains=tuple(decided(chain) if chain.id == asked.subject else chain for chain in gold.chains),
-        rejected_values=tuple(v for v in gold.rejected_values if v not in earlier or v.value in losers),
+        rejected_values=tuple(v for v in gold.rejected_values if v not in earlier or v.value in turned_down),
     )
-    for loser in sorted(losers.difference(each.value for each in earlier)):
-        gold = with_rejection(gold, FIELD_VALUES, replace(asked, value=loser, id=next(unused_ids(gold))))
+    for other in sorted(turned_down.difference(each.value for each in earlier)):
+        gold = with_rejection(gold, FIELD_VALUES, replace(asked, value=other, id=next(unused_ids(gold))))
     return gold
 
 

@@ -114,9 +114,9 @@ def find_disputes(
                 decided &= credited[annotation.id].intersection(voters).issubset(option.supporters)
             else:
                 decided &= key in rejected and credited[rejected[key].id].issuperset(option.supporters)
-        able = asked(group[0].annotation) if asked else voters
+        could_mark = asked(group[0].annotation) if asked else voters
         present = [name for option in group for name in option.supporters]
-        absent = tuple([name for name in able if name not in present])
+        absent = tuple([name for name in could_mark if name not in present])
         untouched = not chosen and _identity(kind, group[0].annotation) not in rejected
         disputes.append(Dispute(kind, group, absent, chosen, decided, untouched))
     for annotation in _assign(kind, disputes, list(accepted.values())):

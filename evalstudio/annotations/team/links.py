@@ -94,32 +94,33 @@ def link_mentions(
     chain_of: dict[int | None, int | None] = {None: None}
     # The gold chains that each annotator's chain has reached so far, and who marked anything in each.
     reached: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
-    witnesses: defaultdict[int | None, set[str]] = defaultdict(set)
+    markers: defaultdict[int | None, set[str]] = defaultdict(set)
     first_reached: dict[str, dict[int, int]] = {name: {} for name in answers}
     links, by_majority = [], []
     for mention in mentions:
         votes = {voter: n for voter, n in opinions.get(mention.id, {}).items() if n is not None}
-        backers: defaultdict[int | None, list[str]] = defaultdict(list)
+        supporters: defaultdict[int | None, list[str]] = defaultdict(list)
         for voter, theirs in votes.items():
             for candidate in sorted(reached[voter, theirs]):
-                backers[candidate].append(voter)
+                supporters[candidate].append(voter)
         # Someone who marked nothing in a chain has no view on whether this mention belongs to it.
-        against = {c: len(witnesses[c].intersection(votes)) - len(backers[c]) for c in backers}
-        agreed = [c for c in backers if not against[c]] if backers else [None]
+        against = {c: len(markers[c].intersection(votes)) - len(supporters[c]) for c in supporters}
+        agreed = [c for c in supporters if not against[c]] if supporters else [None]
 
         decided = mention.id in antecedents and antecedents[mention.id] in chain_of
         target = chain_of[antecedents[mention.id]] if decided else agreed[0] if len(agreed) == 1 else None
         if len(agreed) != 1 or target != agreed[0]:
-            favoured = [c for c in backers if len(backers[c]) > against[c]]
-            if all(len(backers[c]) < against[c] for c in backers):
+            favoured = [c for c in supporters if len(supporters[c]) > against[c]]
+            if all(len(supporters[c]) < against[c] for c in supporters):
                 favoured = [None]
             if outvoted := majority and not decided and len(favoured) == 1:
                 target = favoured[0]
-            backers[None] = [voter for voter, theirs in votes.items() if not reached[voter, theirs]]
-            backers.setdefault(target, [])
-            order = sorted(backers, key=lambda c: (c is None, -len(backers[c])))
+            supporters[None] = [voter for voter, theirs in votes.items() if not reached[voter, theirs]]
+            supporters.setdefault(target, [])
+            order = sorted(supporters, key=lambda c: (c is None, -len(supporters[c])))
             options = [
-                ChainOption(() if c is None else tuple(chains[c]), tuple(sorted(backers[c]))) for c in order
+                ChainOption(() if c is None else tuple(chains[c]), tuple(sorted(supporters[c])))
+                for c in order
             ]
             link = LinkDispute(mention, tuple(options), order.index(target) if decided or outvoted else None)
             links.append(link)
@@ -131,11 +132,13 @@ def link_mentions(
             chains.append([])
         chains[target].append(mention)
         chain_of[mention.id] = target
-        witnesses[target].update(votes)
+        markers[target].update(votes)
         for voter, theirs in votes.items():
             reached[voter, theirs].add(target)
             first_reached[voter].setdefault(theirs, target)
-    gold = _with_chains(with_link_decisions(gold, by_majority), chains, _views(answers, first_reached))
+    gold = _with_chains(
+        with_link_decisions(gold, by_majority), chains, _annotators_chains(answers, first_reached)
+    )
     gold_ids = {
         name: {c.id: gold.chains[first[c.number]].id for c in answers[name].chains if c.number in first}
         for name, first in first_reached.items()
@@ -161,28 +164,30 @@ def _edits_by_hand(gold: Answer, mentions: Sequence[Span], adjudicator: str) -> 
     return decisions
 
 
-def _views(
+def _annotators_chains(
     answers: Mapping[str, Answer], first_reached: Mapping[str, Mapping[int, int]]
 ) -> defaultdict[int, list[Chain]]:
     """By the index of each gold chain, the annotators' chains that begin in it, with the gold's numbers."""
-    views = defaultdict(list)
+    versions = defaultdict(list)
     for name, first in first_reached.items():
         for chain in (chain for chain in answers[name].chains if chain.number in first):
             parts = {first[number] for number in chain.antecedents if number in first} - {first[chain.number]}
             antecedents = tuple(sorted(part + 1 for part in parts)) if len(parts) > 1 else ()
-            views[first[chain.number]].append(replace(chain, antecedents=antecedents))
-    return views
+            versions[first[chain.number]].append(replace(chain, antecedents=antecedents))
+    return versions
 
 
-def _with_chains(gold: Answer, chains: Sequence[Sequence[Span]], views: Mapping[int, list[Chain]]) -> Answer:
+def _with_chains(
+    gold: Answer, chains: Sequence[Sequence[Span]], versions: Mapping[int, list[Chain]]
+) -> Answer:
     """Each chain keeps its id, and gets the name, type and antecedents that were most often given."""
     old_ids, fresh = {chain.number: chain.id for chain in gold.chains}, unused_ids(gold)
     described, numbers = [], dict[int, int]()
     for index, mentions in enumerate(chains):
         numbers.update((mention.id, index + 1) for mention in mentions)
         kept = next((old_ids.pop(span.chain) for span in mentions if span.chain in old_ids), None)
-        parts = Counter(chain.antecedents for chain in views[index]).most_common(1)
-        name, type_ = (_commonest([getattr(c, part) for c in views[index]]) for part in ("name", "type"))
+        parts = Counter(chain.antecedents for chain in versions[index]).most_common(1)
+        name, type_ = (_commonest([getattr(c, part) for c in versions[index]]) for part in ("name", "type"))
         described.append(Chain(index + 1, name, type_, "", parts[0][0] if parts else (), kept or next(fresh)))
     unrecorded = numbers.keys() - {decision.subject for decision in gold.decisions}
     decisions = (*gold.decisions, *map(Decision, unrecorded))

@@ -1,13 +1,11 @@
 """Finds a span, a chain or a relation in another layer's answer, so that their fields can be compared."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
-from operator import attrgetter
 
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.relations import Relation
-from evalstudio.annotations.spans import Span
+from evalstudio.annotations.spans import Span, starting_within
 from evalstudio.gui.fields.form import FormSubject
 
 
@@ -29,9 +27,9 @@ def in_other_layer(subject: FormSubject, other: Answer) -> FormSubject | None:
 
 
 def _spans_on(span: Span, other: Answer) -> list[Span]:
-    first = bisect_left(other.spans, span.start, key=attrgetter("start"))
-    last = bisect_right(other.spans, span.start, key=attrgetter("start"))
-    return [each for each in other.spans[first:last] if each.pieces == span.pieces]
+    return [
+        each for each in starting_within(other.spans, span.start, span.start) if each.pieces == span.pieces
+    ]
 
 
 def _same_span(span: Span, other: Answer) -> Span | None:

@@ -45,7 +45,7 @@ class ChainOverlay:
             *self._one_sided(differences.extra, EXTRA, gold, titles),
         ]
         for kind, groups in ((SPLIT, differences.split), (JOINED, differences.joined)):
-            marks += [self._stray(kind, main, stray, titles) for main, *strays in groups for stray in strays]
+            marks += [self._misplaced(kind, main, part, titles) for main, *parts in groups for part in parts]
         return sorted(marks, key=lambda mark: (mark.start, -mark.end))
 
     def plain_marks(self, other: Answer) -> list[Mark]:
@@ -74,11 +74,11 @@ class ChainOverlay:
             caption = f"{'−' if kind == MISSED else '+'} {kind}"
             yield Mark(span.pieces, caption, "bad", Style.DASHED, payload, summary, True)
 
-    def _stray(self, kind: str, main: SharedMentions, stray: SharedMentions, titles: _Titles) -> Mark:
+    def _misplaced(self, kind: str, main: SharedMentions, part: SharedMentions, titles: _Titles) -> Mark:
         side = int(self.other_is_gold)
         gold_name, name = self._names
-        anchor, own = (titles[piece[0][0].chain][:40] for piece in (main, stray))
-        more = f" and {len(stray) - 1:,} more" if len(stray) > 1 else ""
+        anchor, own = (titles[piece[0][0].chain][:40] for piece in (main, part))
+        more = f" and {len(part) - 1:,} more" if len(part) > 1 else ""
         if kind == SPLIT:
             caption, summary = (
                 "≠ split",
@@ -86,5 +86,5 @@ class ChainOverlay:
             )
         else:
             caption, summary = "≠ joined", f"{name} links it{more} to “{anchor}”; {gold_name} has “{own}”"
-        payload = DifferencePayload(kind, summary, (stray[0][side].chain, main[0][side].chain))
-        return Mark(stray[0][side].pieces, caption, "warning", Style.DASHED, payload, summary, True)
+        payload = DifferencePayload(kind, summary, (part[0][side].chain, main[0][side].chain))
+        return Mark(part[0][side].pieces, caption, "warning", Style.DASHED, payload, summary, True)

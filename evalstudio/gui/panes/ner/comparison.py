@@ -19,7 +19,7 @@ LOOKS = {
 }
 
 
-def with_values(span: Span) -> str:
+def label_and_values(span: Span) -> str:
     """The label and the attributes' values, all of which are copied if the span is accepted."""
     return " · ".join([span.label, *(value for _, value in span.attributes)])
 
@@ -55,9 +55,15 @@ class LayerComparison:
         """A dashed mark on each of the other layer's spans, and on each edited span that it lacks."""
         if not self.judged:
             for span in other:
-                tip = self._has(text, self.other_name, span)
+                tip = self._describe(text, self.other_name, span)
                 yield Mark(
-                    span.pieces, with_values(span), "muted", Style.DASHED, Compared("", None, span), tip, True
+                    span.pieces,
+                    label_and_values(span),
+                    "muted",
+                    Style.DASHED,
+                    Compared("", None, span),
+                    tip,
+                    True,
                 )
             return
         gold, answer = (other, edited) if self.other_is_gold else (edited, other)
@@ -67,17 +73,18 @@ class LayerComparison:
             )
             sign, colour = LOOKS[verdict.kind]
             named = theirs is not None and verdict.kind != MATCH
-            caption = f"{sign} {verdict.kind}" + (f": {with_values(theirs)}" if theirs and named else "")
+            caption = f"{sign} {verdict.kind}" + (f": {label_and_values(theirs)}" if theirs and named else "")
             payload = Compared(verdict.kind, mine, theirs)
             if values := other_values(payload):
                 caption, colour = f"{caption}, ≠ {' · '.join(values)}", "warning"
-            tip = f"{self._has(text, self.edited_name, mine)}\n{self._has(text, self.other_name, theirs)}"
+            sides = ((self.edited_name, mine), (self.other_name, theirs))
+            tip = "\n".join(self._describe(text, *side) for side in sides)
             yield Mark((theirs or verdict.span).pieces, caption, colour, Style.DASHED, payload, tip, True)
 
     @staticmethod
-    def _has(text: str, layer: str, span: Span | None) -> str:
+    def _describe(text: str, layer: str, span: Span | None) -> str:
         return (
-            f"{layer} has {with_values(span)} on “{span.text(text)[:80]}”"
+            f"{layer} has {label_and_values(span)} on “{span.text(text)[:80]}”"
             if span
             else f"{layer} has nothing here"
         )

@@ -1,30 +1,22 @@
 """The marks beside the annotator's own: the comparison and the suggestions. No widget is involved."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import NamedTuple
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.spans import Span
+from evalstudio.annotations.spans import Span, starting_within
 from evalstudio.core.items import Extent
 from evalstudio.core.text.tokens import Tokens
-from evalstudio.gui.panes.ner.comparison import LayerComparison, with_values
+from evalstudio.gui.panes.ner.comparison import LayerComparison, label_and_values
 from evalstudio.gui.spanview.marks import Colour, Mark, MarkIndex, Style
 from evalstudio.project.annotation.suggestions import Gazetteer, open_suggestions, proposed_by, why_suggested
-
-_start = attrgetter("start")
 
 
 class Suggested(NamedTuple):
     """The payload of a suggestion's mark."""
 
     span: Span
-
-
-def _starting(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
-    return spans[bisect_left(spans, start, key=_start) : bisect_right(spans, end, key=_start)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,21 +41,23 @@ class ExtraMarks:
         """The marks of a region, which no span may reach into or out of."""
         if not self:
             return
-        edited = _starting(answer.spans, start, end)
+        edited = starting_within(answer.spans, start, end)
         if self.comparison:
-            yield from self.comparison.marks(self.tokens.text, edited, _starting(self.compared, start, end))
+            yield from self.comparison.marks(
+                self.tokens.text, edited, starting_within(self.compared, start, end)
+            )
         for span in open_suggestions(
-            self._proposals(start, end), edited, _starting(answer.rejected, start, end), self.nested
+            self._proposals(start, end), edited, starting_within(answer.rejected, start, end), self.nested
         ):
             why = why_suggested(span.origin, self.probabilities.get(span))
             colour = self.colours.get(span.label, "muted")
             yield Mark(
-                span.pieces, f"{with_values(span)}?", colour, Style.SUGGESTED, Suggested(span), why, True
+                span.pieces, f"{label_and_values(span)}?", colour, Style.SUGGESTED, Suggested(span), why, True
             )
 
     def _proposals(self, start: int, end: int) -> list[Span]:
-        proposals = [proposed_by(self.system, span) for span in _starting(self.proposed, start, end)]
-        proposals += _starting(self.learned, start, end)
+        proposals = [proposed_by(self.system, span) for span in starting_within(self.proposed, start, end)]
+        proposals += starting_within(self.learned, start, end)
         return proposals + list(self.gazetteer.find(self.tokens, start, end + 1) if self.gazetteer else ())
 
     def regions(self, changed: Iterable[Extent], shown: MarkIndex, reach: int) -> list[Extent]:
