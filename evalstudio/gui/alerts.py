@@ -8,10 +8,11 @@ from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QDesktopServices, QFontDatabase
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QDesktopServices
 from PySide6.QtWidgets import QApplication, QFrame, QPlainTextEdit, QWidget
 
 from evalstudio.gui import theme
+from evalstudio.gui.fonts import code_font
 from evalstudio.gui.widgets import Dialog, Text, button, row
 from evalstudio.gui.widgets.text import Picture
 from evalstudio.home import home
@@ -97,7 +98,7 @@ class BugDialog(Dialog):
         super().__init__(parent, "Something went wrong", hint=hint)
         self.details = QPlainTextEdit(details, readOnly=True)
         self.details.setAccessibleName("Details")
-        self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.details.document().setDefaultFont(code_font())
         self.add_body(
             self.details, Text(f"The details are also in {log_file()}", "muted", wrap=True, selectable=True)
         )

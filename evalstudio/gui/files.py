@@ -43,6 +43,13 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
     return next(iter(pick(parent, title, _Mode.Directory)), None)
 
 
+def choose_folder_to_import(parent: QWidget) -> Path | None:
+    """The next picker starts beside it, since a project or an export does not belong among its texts."""
+    if folder := choose_folder(parent, "Folder to import"):
+        remember("folder", str(folder.parent))
+    return folder
+
+
 def choose_target(parent: QWidget, title: str, name: str, kinds: str = "") -> Path | None:
     """Where to write a file, suggesting `name`. Its ending is added if the user gives none."""
     ending = re.search(r"(\.\w{1,12})?\Z", name)

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import BY_PROGRAMS, Dataset, Layer, Role
+from evalstudio.core.datasets import BY_PROGRAMS, Dataset, Layer, Role, Settings
 from evalstudio.core.errors import EvalStudioError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.gui.itemlist import ItemListModel
@@ -123,6 +124,18 @@ class Navigator(QObject):
     def choices(self, choices: "Choices") -> None:
         self._choices = choices
 
+    @property
+    def scoring_settings(self) -> Settings:
+        """The dataset's settings, with the changes made on the dashboard."""
+        return {**(self.dataset.settings if self.dataset else {}), **(self.choices.settings or {})}
+
+    def change_settings(self, settings: Settings) -> None:
+        """Keep these with the open dataset, as an edit."""
+        if dataset := self.dataset:
+            self.project.update_dataset(
+                dataset.name, replace(dataset, settings={**dataset.settings, **settings})
+            )
+
     def bookmark(self, *name: str) -> str:
         """The key in `bookmarks` of something that is remembered for the open dataset."""
         return "/".join([str(self.dataset_id), *name])
@@ -210,7 +223,7 @@ class Navigator(QObject):
         """Bring the pane to the front, unless a tab for blind judging is there, which follows the item."""
         self.show_tab(ITEM_PAGE)
 
-    def start_import(self, role: Role | None = None) -> None:
+    def start_import(self, role: str | None = None) -> None:
         """Open the import dialog for this dataset, as an empty page's button might."""
         self.import_wanted.emit(role)
 
@@ -246,6 +259,13 @@ class Navigator(QObject):
     def report(self, error: BaseException) -> None:
         """Show a `SaveError` as a banner, another of our errors as a message, and anything else as a bug."""
         self.reported.emit(error)
+
+    def explain(self, error: BaseException) -> str:
+        """The words for a page to show where its work has failed. A bug is reported as well."""
+        if isinstance(error, EvalStudioError):
+            return str(error)
+        self.report(error)
+        return "Something went wrong. The details are in the log."
 
     def _step(self, by: int, quietly: bool = False) -> bool:
         if self.item is None:

@@ -152,6 +152,8 @@ class WindowAction:
     name: str
     """As declared in `resources/keys/`, which also says when it applies."""
     run: Callable[[Session], object]
+    names_systems: bool = False
+    """True asks first, in the midst of blind judging."""
 
 
 def pane_for(task: str) -> type[Pane] | None:

@@ -26,8 +26,8 @@ def test_reading_times_are_shaded_plotted_and_saved(open_window, small_project, 
     asking.second.name.setCurrentText(models[1])
     pick(tmp_path / "times.csv")
     click(asking.ok)
-    assert "Where does a new text begin?" in wait_until(asking.problem.text, 110)
-    click(asking.ok)
+    assert "Where does a new text begin?" in wait_until(asking.question.text.text, 110)
+    click(asking.question.buttons[0])
     (results,) = wait_until(lambda: open_dialogs(WordResults), 110)
     assert results.text.text == "We saw\nThe keys"
 

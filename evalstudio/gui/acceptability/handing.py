@@ -7,11 +7,14 @@ from PySide6.QtWidgets import QSpinBox
 
 from evalstudio.core.errors import InputError
 from evalstudio.core.rating_studies import is_study
-from evalstudio.core.results import counted
 from evalstudio.formats.files.source import Source
 from evalstudio.gui import files, jobs
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
+from evalstudio.gui.team.dealing import (
+    typed_names,
+    what_to_send,
+)
 from evalstudio.gui.widgets import Choice, Segmented, Text, TextField, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.gui.workers.work import on_store
@@ -50,7 +53,7 @@ class StudyDialog(WorkingDialog):
             one.name: one.name for one in store.datasets.all() if one.name != name and not is_study(one)
         }
         self._file: Source | None = None
-        self._looker, self._looking = jobs.Worker(self), list[jobs.Job]()
+        self._previewer = jobs.Worker(self)
         self.study = self.add_field(
             "Study", Choice("Study", {**dict(reversed(earlier.items())), "": "A new study"})
         )
@@ -77,7 +80,7 @@ class StudyDialog(WorkingDialog):
         self.preview = Text("", "strong", wrap=True)
         self.add_body(self.preview, self.progress)
         self._pause = QTimer(self, singleShot=True, interval=150)
-        self._pause.timeout.connect(self._look)
+        self._pause.timeout.connect(self._request_preview)
         self.fillers.chosen.connect(self._choose_fillers)
         for choice in (self.study, self.method):
             choice.chosen.connect(self._changed)
@@ -114,13 +117,11 @@ class StudyDialog(WorkingDialog):
             self.instructions.set_value(self._usual)
         self._pause.start()
 
-    def _look(self) -> None:
-        while self._looking:
-            self._looking.pop().cancel(timeout=None)
-        job = self._looker.submit(
-            on_store, self.session.project.path, preview_study, self.study.value or self.plan
-        )
-        self._looking.append(job.then(self._show_preview, self._preview_failed))
+    def _request_preview(self) -> None:
+        self._previewer.cancel(timeout=None)
+        path, study = self.session.project.path, self.study.value or self.plan
+        job = self._previewer.submit(on_store, path, preview_study, study)
+        job.then(self._show_preview, self._preview_failed)
 
     def _show_preview(self, words: str) -> None:
         self.problem.hide()
@@ -134,7 +135,7 @@ class StudyDialog(WorkingDialog):
         """A number stands for so many codes, which go on from those of the project's earlier raters."""
         typed, store = self.raters.text().strip(), self.session.store
         if not (typed.isdecimal() and len(typed) < 4):
-            return [name for name in re.split(r"\s*[,;，、]\s*", typed) if name]
+            return typed_names(typed)
         layers = (layer.name for one in store.datasets.all() for layer in store.layers.all(one.name))
         last = max((int(name[6:]) for name in layers if re.fullmatch("Rater [0-9]{1,6}", name)), default=0)
         return [f"Rater {last + number}" for number in range(1, int(typed) + 1)]
@@ -150,8 +151,5 @@ class StudyDialog(WorkingDialog):
     def _written(self, handouts: list[Handout]) -> None:
         self.session.catch_up()
         self.session.show_tab("people")
-        self.session.notify(
-            f"Wrote {counted(len(handouts), 'file')} to {handouts[0].path.parent}. "
-            "Send each to its rater, and merge it when it is back."
-        )
+        self.session.notify(what_to_send(handouts, "rater"))
         self.done(self.DialogCode.Accepted)

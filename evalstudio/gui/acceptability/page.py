@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Block, Paragraph
 from evalstudio.gui import jobs
 from evalstudio.gui.acceptability import hand_out_for_ratings, import_table
@@ -32,7 +31,6 @@ class PeoplePage(RefreshedPage):
         super().__init__(session)
         self.result: PeopleAndModels | None = None
         self._worker = jobs.Worker(self)
-        self._reading: jobs.Job | None = None
         self.view = Segmented("View", {name: title for name, (title, _) in _VIEWS.items()}, "correlations")
         self.study, self.model, self.score = Choice("Study"), Choice("Model"), Choice("Score")
         self.blocks = Blocks(session, "People beside models")
@@ -75,10 +73,12 @@ class PeoplePage(RefreshedPage):
         options = {method: title for method, title in pooled.items() if methods.count(method) > 1}
         self.study.set_options(options | {study.name: study.name for study in studies})
         self.study.setVisible(len(studies) > 1)
-        if self._reading:
-            self._reading.cancel(timeout=None)
+        self._worker.cancel(timeout=None)
+        # What is on screen is of another study, or from before a change.
+        for action in self._saves:
+            action.setEnabled(False)
         arguments = (session.project.path, compare_with_people, session.dataset_name, self.study.value)
-        self._reading = self._worker.submit(on_store, *arguments).then(self._arrived, self._failed)
+        self._worker.submit(on_store, *arguments).then(self._arrived, self._failed)
 
     def _arrived(self, result: PeopleAndModels) -> None:
         self.result = result
@@ -87,9 +87,7 @@ class PeoplePage(RefreshedPage):
     def _failed(self, error: Exception) -> None:
         self.result = None
         self._show()
-        self.empty.say("The ratings cannot be shown", str(error))
-        if not isinstance(error, EvalStudioError):
-            self.session.report(error)
+        self.empty.say("The ratings cannot be shown", self.session.explain(error))
 
     @property
     def _score(self) -> ModelScore | None:

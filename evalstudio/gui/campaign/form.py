@@ -10,7 +10,11 @@ from evalstudio.core.datasets import Field, Label
 from evalstudio.gui.judging.rules_form import RulesForm
 from evalstudio.gui.scheme import edit_scheme
 from evalstudio.gui.session import Session
-from evalstudio.gui.team.handing import typed_names
+from evalstudio.gui.team.dealing import (
+    MetadataChoice,
+    strata_options,
+    typed_names,
+)
 from evalstudio.gui.widgets import Choice, ElidedText, Text, column, row
 from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.gui.widgets.form import Form
@@ -24,10 +28,6 @@ from evalstudio.project.campaigns.planning import (
     CampaignSetup,
 )
 from evalstudio.project.judgments.rules import Rules
-from evalstudio.project.teamwork.dividing import domain_field
-
-_NOTHING = "\0"
-"""The value of a choice of no field, since the empty one stands for the default."""
 
 
 def _rules_of(session: Session) -> Rules:
@@ -151,7 +151,7 @@ class PlanForm(QWidget):
         tip = "How many segments in a row are taken from a document. Many short excerpts show more."
         self.segments = form.add("Excerpts", _whole("segments", tip, "To suit the budget"))
         self.segments.setSuffix(" segments")
-        self.strata = form.add("Mix evenly", Choice("Mix evenly"))
+        self.strata = form.add("Mix evenly", MetadataChoice("Mix evenly"))
         self.seed = form.add("Seed", _whole("seed", "The same seed gives the same sample."))
         return form
 
@@ -183,7 +183,7 @@ class PlanForm(QWidget):
             rounds=self.rounds.value(),
             documents=self.documents.value(),
             segments=self.segments.value(),
-            strata="" if self.strata.value == _NOTHING else self.strata.value or None,
+            strata=self.strata.field,
             seed=self.seed.value(),
             tutorial=self.tutorial.value == "yes",
             checks=None if self.checks.value() < 0 else self.checks.value(),
@@ -215,7 +215,7 @@ class PlanForm(QWidget):
         for name in ASSUMPTIONS:
             getattr(self, name).state(getattr(plan, name))
         self.pilot.set_value(plan.pilot)
-        self.strata.set_value(_NOTHING if plan.strata == "" else plan.strata or "")
+        self.strata.set_field(plan.strata)
         self.offer()
 
     def lacking(self, plan: Plan) -> list[str]:
@@ -238,10 +238,8 @@ class PlanForm(QWidget):
         ]
         self.systems.show_values(self._systems, set(self._systems) - self._left_out)
         items = session.project.items(session.dataset_name)
-        fields, usual = sorted({field for item in items for field in item.meta}), domain_field(items)
-        strata = {"": f"Automatic: by {usual}", _NOTHING: "By nothing"} if usual else {"": "By nothing"}
-        self.strata.set_options(strata | {field: f"By {field}" for field in fields})
-        self._sample.setRowVisible(self.strata, bool(fields))
+        self.strata.set_options(strata_options(items))
+        self._sample.setRowVisible(self.strata, self.strata.count() > 1)
         others = [each.name for each in session.project.datasets() if each.task == session.task.name]
         pilots = {name: name for name in others if name != session.dataset_name}
         self.pilot.set_options({"": "This dataset's judgments", **pilots})

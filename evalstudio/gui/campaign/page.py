@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from evalstudio.core.errors import EvalStudioError
-from evalstudio.core.results import counted
 from evalstudio.gui import files, jobs
 from evalstudio.gui.actions import bind
 from evalstudio.gui.campaign.plan_view import PLAN_FILES, PlanView
@@ -13,6 +12,9 @@ from evalstudio.gui.campaign.progress_view import PassOnDialog, ProgressView
 from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.pane import RefreshedPage, tabs_for
 from evalstudio.gui.session import Session
+from evalstudio.gui.team.dealing import (
+    what_to_send,
+)
 from evalstudio.gui.widgets import JobProgress, column, row
 from evalstudio.gui.widgets.layout import order_tabs, stack
 from evalstudio.gui.workers.work import on_store
@@ -71,9 +73,7 @@ class CampaignPage(RefreshedPage):
         self._enable()
 
     def _not_read(self, error: Exception) -> None:
-        self.progress.show_waiting(str(error))
-        if not isinstance(error, EvalStudioError):
-            self.session.report(error)
+        self.progress.show_waiting(self.session.explain(error))
 
     def _enable(self) -> None:
         planning, status = not self.started, self.progress.status
@@ -127,10 +127,7 @@ class CampaignPage(RefreshedPage):
             )
 
     def _handed_out(self, handouts: list[Handout]) -> None:
-        self.session.notify(
-            f"Wrote {counted(len(handouts), 'file')} to {handouts[0].path.parent}. "
-            "Send each to its judge, and merge it when it is back."
-        )
+        self.session.notify(what_to_send(handouts, "judge"))
 
     def _judge_here(self) -> None:
         if not self.started:

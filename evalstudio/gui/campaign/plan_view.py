@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from evalstudio.core.errors import EvalStudioError, InputError
+from evalstudio.core.errors import InputError
 from evalstudio.gui import files, jobs, theme
 from evalstudio.gui.actions import Action
 from evalstudio.gui.campaign.form import PlanForm
@@ -87,9 +87,7 @@ class PlanView(QWidget):
         self._show(expected.headline, expected.summary, " ".join(expected.notes))
 
     def _failed(self, error: Exception) -> None:
-        self._show(str(error))
-        if not isinstance(error, EvalStudioError):
-            self._session.report(error)
+        self._show(self._session.explain(error))
 
     def _show(self, headline: str, summary: str = "", notes: str = "") -> None:
         self.headline.say(headline)

@@ -9,7 +9,6 @@ from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Role
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Block
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
@@ -300,14 +299,12 @@ class CorpusPage(Page):
     def _fail(self, error: BaseException) -> None:
         if self.sender() is not self._client.job:
             return
-        hint = str(error) if isinstance(error, EvalStudioError) else ""
+        hint = self.session.explain(error)
         if self._counting:
             self._counted = None
             self._say("Counting failed", hint, retry=True)
         else:
             self.concordance.say("This cannot be searched for", hint)
-        if not hint:
-            self.session.report(error)
 
     def _finish(self) -> None:
         self._focus_hits = False

@@ -25,9 +25,16 @@ def ask_for_results_table(session: Session) -> None:
     ResultsTableDialog(session).open()
 
 
+def _show_outside_scores(session: Session) -> None:
+    from evalstudio.gui.dialogs.outside_scores import OutsideScoresDialog
+
+    OutsideScoresDialog(session).open()
+
+
 # A hand-out has no gold, and scores would sway the annotator whose work it is.
 TABS = (Tab("dashboard", "Dashboard", _make, icon="chart-bar", applies=leads),)
 ACTIONS = (
-    WindowAction("dashboard.report", ask_to_report),
-    WindowAction("dashboard.paper", ask_for_results_table),
+    WindowAction("dashboard.report", ask_to_report, names_systems=True),
+    WindowAction("dashboard.paper", ask_for_results_table, names_systems=True),
+    WindowAction("dashboard.outside_scores", _show_outside_scores, names_systems=True),
 )

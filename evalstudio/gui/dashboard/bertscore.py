@@ -1,7 +1,5 @@
 """Choosing BERTScore's model, and fetching it. The choice is kept with the dataset."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QLineEdit
 
 from evalstudio.core.errors import EvalStudioError
@@ -34,13 +32,9 @@ _SUGGESTED = {
 }
 
 
-def _settings(session: Session) -> dict[str, str]:
-    return {**(session.dataset.settings if session.dataset else {}), **(session.choices.settings or {})}
-
-
 def has_model(session: Session) -> bool:
     """Whether the dataset has a model for BERTScore, and that model is on this machine."""
-    name = _settings(session).get(MODEL.name, "")
+    name = session.scoring_settings.get(MODEL.name, "")
     try:
         if name:
             runner_of(local_model(name)).fetch()
@@ -56,7 +50,7 @@ class BertScoreDialog(WorkingDialog):
             "be compared. It can take many minutes; if you stop, what is done is kept."
         )
         super().__init__(session, "BERTScore", "Score", hint)
-        settings = _settings(session)
+        settings = session.scoring_settings
         self.model = ModelField(self, "bertscore", Encoder, _SUGGESTED)
         self.model.name.setCurrentText(model_name(settings))
         self.layer = self.add_field(LAYER.title, QLineEdit())
@@ -89,15 +83,10 @@ class BertScoreDialog(WorkingDialog):
         if model.download:
             self.follow(self._worker.submit(model_work.fetch, model), "Downloading", self._fetched)
             return False
-        self._keep()
+        self.session.change_settings(self._chosen)
         return True
 
     def _fetched(self, _: object) -> None:
         with self.showing_errors():
-            self._keep()
+            self.session.change_settings(self._chosen)
             self.done(self.DialogCode.Accepted)
-
-    def _keep(self) -> None:
-        if dataset := self.session.dataset:
-            settings = {**dataset.settings, **self._chosen}
-            self.session.project.update_dataset(dataset.name, replace(dataset, settings=settings))

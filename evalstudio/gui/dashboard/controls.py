@@ -117,7 +117,7 @@ class Controls(VerticalScroll):
         )
         self.systems.show_values(offered, names(choices.systems) or expected)
         self.systems.setVisible(bool(offered))
-        settings = {**(session.dataset.settings if session.dataset else {}), **(choices.settings or {})}
+        settings = session.scoring_settings
         for option in session.task.usual_options:
             self.settings[option.name].set_value(settings.get(option.name, option.default))
         self._scored.setVisible(options is not None)
@@ -145,13 +145,12 @@ class Controls(VerticalScroll):
         self.choose(where={field: kept for field, kept in where.items() if kept} or None)
 
     def _set(self, name: str, value: str) -> None:
-        session, dataset = self._session, self._session.dataset
+        session = self._session
         if name != GLOSSARY.name:
             self.choose(settings={**(session.choices.settings or {}), name: value.strip()})
-        elif dataset is not None:
+        else:
             with session.guard():
-                changed = replace(dataset, settings={**dataset.settings, name: value})
-                session.project.update_dataset(dataset.name, changed)
+                session.change_settings({name: value})
 
 
 def _group(*pieces: Any) -> QWidget:

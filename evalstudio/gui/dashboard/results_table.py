@@ -5,7 +5,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.formats.files.table_writer import MARKUP, TABLE_FORMATS, table_text
 from evalstudio.gui import jobs
 from evalstudio.gui.dashboard.table_preview import TablePreview
@@ -81,8 +80,7 @@ class ResultsTableDialog(Dialog):
         self.shown, self.preview = Segmented("Preview as", _SHOWN), TablePreview()
         self.shown.chosen.connect(self._show)
         self.notes, self.progress = Text("", "warning", wrap=True, selectable=True), JobProgress()
-        self._notes = VerticalScroll("Notes")
-        self._notes.setWidget(self.notes)
+        self._notes = VerticalScroll("Notes", self.notes)
         self._notes.setFixedHeight(72)
         self._notes.hide()
         top = row(self.shown, None, self.progress)
@@ -111,9 +109,6 @@ class ResultsTableDialog(Dialog):
             self.state.setText(f"Wrote {path}")
         return False
 
-    def reject(self) -> None:
-        self.done(self.DialogCode.Rejected)
-
     def _choose_datasets(self, chosen: list[str]) -> None:
         """They stand in the order in which they were ticked, as the metrics do."""
         self._datasets = _in_ticked_order(self._datasets, chosen) or self._datasets
@@ -128,8 +123,7 @@ class ResultsTableDialog(Dialog):
 
     def _change(self, **changes: Any) -> None:
         self._design, self.table = replace(self._design, **changes), None
-        if self._job is not None:
-            self._job.cancel(None)  # Without a timeout, so that the process and its counts survive.
+        self._worker.cancel(timeout=None)  # The process and its counts must survive.
         session = self.session
         usual = Choices(test=session.choices.test, resampling=session.choices.resampling)
         choices = {
@@ -138,7 +132,7 @@ class ResultsTableDialog(Dialog):
         job = self._job = self._worker.submit(build, session.project.path, choices, self._design)
         job.partial.connect(self._show_offer)
         job.cancelled.connect(self._stopped)
-        job.then(self._receive, self._fail).ended.connect(self._finish)
+        job.then(self._receive, self.show_problem).ended.connect(self._finish)
         self.progress.follow(job, "Scoring")
         self.problem.hide()
         self.state.setText("")
@@ -168,12 +162,6 @@ class ResultsTableDialog(Dialog):
         if self.sender() is self._job:
             self.table = table
             self.baseline.set_value(table.design.baseline)
-
-    def _fail(self, error: Exception) -> None:
-        if isinstance(error, EvalStudioError):
-            self.problem.say(str(error))
-        else:
-            self.session.report(error)
 
     def _stopped(self) -> None:
         if self.sender() is self._job:

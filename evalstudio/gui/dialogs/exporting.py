@@ -1,7 +1,5 @@
 """Exporting the open dataset's scores, items or answers."""
 
-from pathlib import Path
-
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
 
 from evalstudio.annotations.answers import Status
@@ -10,7 +8,6 @@ from evalstudio.annotations.relations import RELATIONS
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.formats.files.table_writer import TABLE_FORMATS
-from evalstudio.gui.alerts import ExportedDialog
 from evalstudio.gui.dialogs.saving import choose_output, may_replace
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
@@ -115,14 +112,9 @@ class ExportDialog(WorkingDialog):
         name = " ".join(filter(None, [session.dataset_name, layer, table]))
         target = choose_output(self, "Export", name + suffix, f"{self.format.currentText()} (*{suffix})")
         if target and (shares is None or may_replace(self, (split_path(target, s) for s in SPLITS))):
-            self._target: Path = target
-            self.work(
-                "Exporting",
-                self._written,
+            self.export(
                 export,
-                session.dataset_name,
                 target,
-                overwrite=True,
                 table=None if what == "layer" else what,
                 layer=layer or None,
                 format=chosen,
@@ -138,9 +130,7 @@ class ExportDialog(WorkingDialog):
     def _export_for_comet(self) -> None:
         dataset, gold = self.session.dataset_name, self.session.choices.gold
         if target := choose_output(self, "Export", f"{dataset} for COMET", "A new folder (*)"):
-            self._target = target
-            how = {"format": COMET_FORMAT, "gold": gold, "overwrite": True}
-            self.work("Exporting", self._written, export, dataset, target, **how)
+            self.export(export, target, format=COMET_FORMAT, gold=gold)
 
     def _choices(self) -> dict[str, object]:
         chosen = self.session.choices.keywords()
@@ -196,10 +186,3 @@ class ExportDialog(WorkingDialog):
         ]
         count = sum(sum(by_status.values()) - by_status[Status.DONE] for by_status in counts)
         self.form.setRowVisible(self.unfinished, bool(count))
-
-    def _written(self, notes: list[str]) -> None:
-        self.done(self.DialogCode.Accepted)
-        if notes:
-            ExportedDialog(self.session.window, self._target, notes).open()
-        else:
-            self.session.notify(f"Exported {self._target}")

@@ -23,7 +23,6 @@ from evalstudio.gui.dialogs.options import FileField
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
 from evalstudio.gui.dialogs.working import WorkingDialog
-from evalstudio.gui.preferences import remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import EmptyState, TableView, Text, button, column, row
 from evalstudio.gui.widgets.editor import TextEditor
@@ -176,9 +175,7 @@ class ImportDialog(WorkingDialog):
         self.add(files.choose_files(self, "Files to import"))
 
     def _choose_folder(self) -> None:
-        if folder := files.choose_folder(self, "Folder to import"):
-            # What is imported or exported next is more likely beside this folder than in it.
-            remember("folder", str(folder.parent))
+        if folder := files.choose_folder_to_import(self):
             self.add([folder])
 
     def _make_pairs(self) -> None:

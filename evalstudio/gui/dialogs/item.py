@@ -1,5 +1,6 @@
 """Correcting an item."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtWidgets import QLineEdit
@@ -20,7 +21,7 @@ class ItemDialog(Dialog):
         self.key = self.add_field("Name", QLineEdit(self._item.key))
         self.text = TextEditor("Text", self._item.text)
         meta = {} if session.blind else self._item.meta
-        self._facts = "".join(f"{name}: {value}\n" for name, value in meta.items())
+        self._facts = "".join(f"{_line(*entry)}\n" for entry in meta.items())
         self.facts = TextEditor("Metadata", self._facts)
         self.facts.setPlaceholderText("domain: news")
         self.facts.setFixedHeight(84)
@@ -36,16 +37,24 @@ class ItemDialog(Dialog):
             self.text.setEnabled(False)
 
     def submit(self) -> None:
-        meta = self._item.meta if self.facts.value == self._facts else _metadata(self.facts.value)
+        typed, meta = self.facts.value, self._item.meta
+        meta = meta if typed == self._facts else _metadata(typed, meta)
         changed = replace(self._item, key=self.key.text().strip(), text=self.text.value, meta=meta)
         self._session.project.replace_item(self._item.id, changed)
 
 
-def _metadata(text: str) -> dict[str, str]:
-    meta = {}
+def _line(name: str, value: str) -> str:
+    return " ".join(f"{name}: {value}".splitlines())
+
+
+def _metadata(text: str, before: Mapping[str, str]) -> dict[str, str]:
+    """An untouched line keeps its line breaks and spaces, and a known name its colons."""
+    untouched, meta = {_line(*entry): entry for entry in before.items()}, {}
     for line in filter(str.strip, text.split("\n")):
-        name, colon, value = line.partition(":")
-        if not (colon and name.strip()):
+        known = [name for name in before if line.startswith(f"{name}:")]
+        name = max(known, key=len, default=line.partition(":")[0])
+        if ":" not in line or not name.strip():
             raise InputError(f"The metadata {line!r} has no name", remedy="Write it as “domain: news”.")
-        meta[name.strip()] = value.strip()
+        name, value = untouched.get(line) or (name.strip(), line[len(name) + 1 :].strip())
+        meta[name] = value
     return meta

@@ -1,8 +1,7 @@
 """The outside metrics of the open dataset, with ways to import more and to remove one."""
 
-from collections.abc import Callable
-
 from evalstudio.core.tables import Table
+from evalstudio.formats.files.options import METRIC
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import TableView, Text, button
@@ -16,10 +15,10 @@ _HINT = (
 
 
 class OutsideScoresDialog(WorkingDialog):
-    def __init__(self, session: Session, start_import: Callable[[], None]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(session, f"Outside scores of {session.dataset_name}", "Import scores…", _HINT)
         self.cancel.setText("Close")
-        self.accepted.connect(start_import)
+        self.accepted.connect(lambda: session.start_import(METRIC))
         self.table = TableView("Outside metrics")
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self._none = Text("None have been imported yet.", "muted")

@@ -18,7 +18,7 @@ class TableImportDialog(WorkingDialog):
         self.question = QuestionBox()
         self.question.replied.connect(self._reply)
 
-    def show_problem(self, error: Exception) -> None:
+    def show_problem(self, error: BaseException) -> None:
         if isinstance(error, Question):
             self.question.ask(error)
         else:

@@ -1,10 +1,11 @@
 """A dialog whose work runs in another process."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.gui import jobs
+from evalstudio.gui.alerts import ExportedDialog
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog, JobProgress
 from evalstudio.gui.workers.work import on_store
@@ -38,15 +39,23 @@ class WorkingDialog(Dialog):
         job.then(then, self._failed).cancelled.connect(self.reject)
         self.progress.follow(job, doing)
 
+    def export(self, verb: Callable[..., list[str]], target: Path, **keywords: Any) -> None:
+        """Write the open dataset with `verb`, close, and show the notes that it returns."""
+        self._target = target
+        self.work(
+            "Exporting", self._exported, verb, self.session.dataset_name, target, overwrite=True, **keywords
+        )
+
+    def _exported(self, notes: list[str]) -> None:
+        self.done(self.DialogCode.Accepted)
+        if notes:
+            ExportedDialog(self.session.window, self._target, notes).open()
+        else:
+            self.session.notify(f"Exported {self._target}")
+
     def failed(self) -> None:
         """The work has failed, and the dialog says why."""
         self.ok.setEnabled(True)
-
-    def show_problem(self, error: Exception) -> None:
-        if isinstance(error, EvalStudioError):
-            self.problem.say(str(error))
-        else:
-            self.session.report(error)
 
     def _failed(self, error: Exception) -> None:
         self.show_problem(error)

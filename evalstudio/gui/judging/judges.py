@@ -1,13 +1,11 @@
 """Choosing the judges who count, and exporting their judgments."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
 from evalstudio.annotations.team.record import takes_part
 from evalstudio.core.datasets import Role
-from evalstudio.gui.alerts import ExportedDialog
 from evalstudio.gui.dialogs.saving import choose_output
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
@@ -66,15 +64,5 @@ class JudgmentExportDialog(WorkingDialog):
         dataset, chosen = self.session.dataset_name, self.format.value
         kinds = f"{self.format.currentText()} (*{SUFFIXES[chosen]})"
         if target := choose_output(self, "Export", f"{dataset} judgments{SUFFIXES[chosen]}", kinds):
-            self._target: Path = target
-            self.work(
-                "Exporting", self._written, export_judgments, dataset, target, format=chosen, overwrite=True
-            )
+            self.export(export_judgments, target, format=chosen)
         return False
-
-    def _written(self, notes: list[str]) -> None:
-        self.done(self.DialogCode.Accepted)
-        if notes:
-            ExportedDialog(self.session.window, self._target, notes).open()
-        else:
-            self.session.notify(f"Exported {self._target}")

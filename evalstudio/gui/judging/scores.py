@@ -7,7 +7,7 @@ from evalstudio.gui.dashboard.page import Dashboard
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.judging.dialogs import WeightsDialog
 from evalstudio.gui.judging.judges import JudgesDialog, JudgmentExportDialog
-from evalstudio.gui.judging.stopping import StoppingDialog
+from evalstudio.gui.judging.stopping import StoppingDialog, is_rating
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton
 from evalstudio.project.judgments.ranking import judges
@@ -44,9 +44,7 @@ class HumanDashboard(Dashboard):
             for (row, column), tip in block.cell_tips.items()
             if column == "Assessment" and tip.startswith(DOUBTFUL)
         }
-        rated = any(
-            m.higher_is_better and m.name not in ("bradley_terry", "win_rate") for m in self._metrics()
-        )
+        rated = any(metric.higher_is_better and is_rating(metric) for metric in self._metrics())
         JudgesDialog(self.session, doubts, rated).open()
 
     def _export(self) -> None:

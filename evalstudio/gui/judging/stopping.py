@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from evalstudio.core.scores import Metric
+from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, Text
-from evalstudio.project.judgments.stopping import set_stopping, why_no_end
+from evalstudio.gui.widgets import Choice, Text
+from evalstudio.metrics.human.preferences import BRADLEY_TERRY, WIN_RATE
+from evalstudio.project.judgments.stopping import chosen_analysis, set_stopping
 from evalstudio.tasks.stopping import (
-    ANALYSIS,
     FIXED,
     PREFERENCE,
     SEQUENTIAL,
     difference_scale,
-    is_declared_over,
 )
 
 _ANALYSES = {
@@ -24,33 +24,53 @@ _ANALYSES = {
 }
 
 
-class StoppingDialog(Dialog):
+def is_rating(metric: Metric) -> bool:
+    """Whether a human score is a mean, and not made from preferences."""
+    return metric.name not in (BRADLEY_TERRY.name, WIN_RATE.name)
+
+
+class StoppingDialog(WorkingDialog):
     def __init__(self, session: Session, metrics: Iterable[Metric]) -> None:
         hint = (
             "With the sequential analysis you may look at any time, and stop when you like. "
             "Two systems are too close to matter once they are shown to differ by less than the margin."
         )
-        super().__init__(session.window, "When to stop", "Apply", hint)
+        super().__init__(session, "When to stop", "Apply", hint)
         assert session.dataset is not None
-        self._session, settings = session, session.dataset.settings
+        settings = session.dataset.settings
         self.margins: dict[str, QDoubleSpinBox] = {}
-        ratings = (None if metric.name in ("bradley_terry", "win_rate") else metric for metric in metrics)
+        ratings = (metric if is_rating(metric) else None for metric in metrics)
         for metric in dict.fromkeys(ratings):
             scale = difference_scale(metric, settings)
             box = QDoubleSpinBox(suffix=f" {scale.unit}", maximum=scale.width / 4, value=scale.margin)
             box.setSingleStep(1 if scale.width >= 100 else 0.1)
             self.margins[metric.name if metric else PREFERENCE] = box
             self.add_field(f"{metric.title if metric else 'Preference'} margin", box)
-        corpus = session.store.corpus(session.dataset_name)
-        reason = why_no_end(corpus)
-        chosen = FIXED if is_declared_over(corpus) and not reason else ""
-        chosen = SEQUENTIAL if settings.get(ANALYSIS) == SEQUENTIAL else chosen
-        self.analysis = self.add_field("Analysis", Choice("Analysis", _ANALYSES, chosen))
-        if reason:
-            self.form.setRowVisible(self.analysis, False)
-            self.add_field("Analysis", Text(f"Sequential. {reason}", wrap=True))
+        self.analysis = self.add_field("Analysis", Choice("Analysis", _ANALYSES))
+        self.analysis.setEnabled(False)
+        self.add_body(self.progress)
         self.setMinimumWidth(620)
+        self.work("Reading the judgments", self._show_analysis, chosen_analysis, session.dataset_name)
 
-    def submit(self) -> None:
+    def _show_analysis(self, analysis: tuple[str, str]) -> None:
+        chosen, why_no_end = analysis
+        self.analysis.set_value(chosen)
+        for widget in (self.analysis, self.ok):
+            widget.setEnabled(True)
+        if why_no_end:
+            self.form.setRowVisible(self.analysis, False)
+            self.add_field("Analysis", Text(f"Sequential. {why_no_end}", wrap=True))
+
+    def failed(self) -> None:
+        """If the present analysis could not be read, applying would replace it unasked."""
+        self.ok.setEnabled(self.analysis.isEnabled())
+
+    def submit(self) -> bool:
         margins = {name: box.value() for name, box in self.margins.items()}
-        set_stopping(self._session.store, self._session.dataset_name, self.analysis.value, margins)
+        self.work(
+            "Saving", self._saved, set_stopping, self.session.dataset_name, self.analysis.value, margins
+        )
+        return False
+
+    def _saved(self, _: None) -> None:
+        self.done(self.DialogCode.Accepted)

@@ -10,7 +10,7 @@ from evalstudio.gui import jobs
 from evalstudio.gui.actions import bind
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.model_judges import ask_to_judge
-from evalstudio.gui.pane import Page
+from evalstudio.gui.pane import RefreshedPage
 from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Segmented, button, column, row
@@ -21,11 +21,11 @@ _VIEWS = {"figures": "Against people", "replies": "Replies"}
 _MOST_REPLIES = 5000
 
 
-class ModelJudgesPage(Page):
+class ModelJudgesPage(RefreshedPage):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.result: ModelJudges | None = None
-        self._stale, self._reading, self._worker = True, False, jobs.Worker(self)
+        self._worker = jobs.Worker(self)
         self.view = Segmented("View", _VIEWS, "figures")
         self.blocks = Blocks(session, "Model judges")
         self.blocks.show_blocks([Paragraph("Reading the verdicts…")])
@@ -36,26 +36,22 @@ class ModelJudgesPage(Page):
         self.setLayout(column(top, self.blocks, spacing=0, grow=self.blocks))
         self.setFocusProxy(self.blocks)
         self.view.chosen.connect(self._show)
-        session.changed.connect(self._follow)
 
     def entered(self) -> None:
         # A run changes the project with every batch, so one reading ends before the next begins.
-        if self._stale and not self._reading and self.session.dataset is not None:
-            self._stale, self._reading, session = False, True, self.session
-            job = self._worker.submit(on_store, session.project.path, model_judges, session.dataset_name)
-            job.then(self._arrived, session.report).ended.connect(self._ended)
+        if not self._worker.busy:
+            super().entered()
 
-    def _follow(self) -> None:
-        self._stale = True
-        if self.isVisible():
-            self.entered()
+    def refresh(self) -> None:
+        session = self.session
+        job = self._worker.submit(on_store, session.project.path, model_judges, session.dataset_name)
+        job.then(self._arrived, session.report).ended.connect(self._ended)
 
     def _arrived(self, result: ModelJudges) -> None:
         self.result = result
         self._show()
 
     def _ended(self) -> None:
-        self._reading = False
         if self.isVisible():
             self.entered()
 

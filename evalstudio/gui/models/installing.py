@@ -33,5 +33,5 @@ class InstallDialog(Dialog):
         self.done(Dialog.DialogCode.Accepted)
 
     def _failed(self, error: Exception) -> None:
-        self.problem.say(str(error))
+        self.show_problem(error)
         self.ok.setEnabled(True)

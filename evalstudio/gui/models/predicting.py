@@ -1,6 +1,5 @@
 """Starting or resuming a model's run over entities, translations, answers or code."""
 
-from dataclasses import replace
 from typing import cast
 
 from PySide6.QtWidgets import QBoxLayout, QLineEdit
@@ -133,10 +132,8 @@ class PredictDialog(Dialog):
 
     def _settle_language(self, model: Model, prompt: str) -> None:
         """Ask now for what the model would ask for only after it has loaded."""
-        dataset = self._session.dataset
-        if dataset and (language := self.language.text().strip()):
-            settings = {**dataset.settings, "lang": language}
-            self._session.project.update_dataset(dataset.name, replace(dataset, settings=settings))
+        if language := self.language.text().strip():
+            self._session.change_settings({"lang": language})
         elif not prompt.strip() and runner_of(model).needs_target_language():
             raise InputError("Give the target language, or a prompt that names it.")
 

@@ -134,16 +134,13 @@ class PromptTrial(QWidget):
             self._show(("", ""))
             # The model stays loaded for the run. Stopping a trial must not kill a run that is going on.
             worker = self._spare_worker if runs.running else runs.worker
-            self._job = worker.submit(model_work.preview, predictor, item).then(self._show, self._fail)
+            self._job = worker.submit(model_work.preview, predictor, item)
+            self._job.then(self._show, self._dialog.show_problem)
             self.progress.follow(self._job, "Loading the model")
 
     def _show(self, trial: tuple[str, str]) -> None:
         self.sent.setPlainText(trial[0])
         self.reply.setPlainText(trial[1])
-
-    def _fail(self, error: BaseException) -> None:
-        with self._dialog.showing_errors():
-            raise error
 
     def _forget(self) -> None:
         if self._job is not None and self._job.running:

@@ -89,7 +89,7 @@ class ServerDialog(Dialog):
     def _show_failure(self, error: BaseException) -> None:
         self.ok.setEnabled(True)
         self.ok.setText("Connect")
-        self.problem.say(str(error))
+        self.show_problem(error)
 
     def _keep(self, server: Server, names: list[str]) -> None:
         _connected[server.address] = server

@@ -5,9 +5,10 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox
 
-from evalstudio.core.errors import EvalStudioError, InputError, Question, Reply
+from evalstudio.core.errors import InputError, Question, Reply
 from evalstudio.core.worded_texts import WordedText, WordedTexts
 from evalstudio.formats.files.options import ReadOptions
+from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.files import choose_files
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models.choosing import ModelField
@@ -41,7 +42,6 @@ class WordSurprisalDialog(Dialog):
         self._job: Job | None = None
         self._files: list[Path] = []
         self._options = ReadOptions()
-        self._replies: tuple[Reply, ...] = ()
         datasets = {dataset.name: f"The dataset {dataset.name}" for dataset in session.project.datasets()}
         self.texts = self.add_field("Texts", Choice("Texts", _SOURCES | datasets, session.dataset_name))
         self.typed = self.add_field("", QPlainTextEdit(placeholderText="A text on each line"))
@@ -63,9 +63,10 @@ class WordSurprisalDialog(Dialog):
         )
         self.window_size.setSpecialValueText("As many tokens as the model takes, up to 2,048")
         self.window_size.setToolTip(tooltip("A longer text is read in windows that overlap by half."))
-        self.reply = self.add_field("Your answer", Choice("Your answer"))
+        self.question = QuestionBox()
+        self.question.replied.connect(self._reply)
         self.progress = JobProgress()
-        self.body.addWidget(self.progress)
+        self.add_body(self.question, self.progress)
         self.last = button("Show the last result", self._show_last, kind="flat")
         self.buttons.insertWidget(0, self.last)
         self.last.setVisible(session in _last_results)
@@ -76,26 +77,35 @@ class WordSurprisalDialog(Dialog):
         self._arrange()
 
     def submit(self) -> bool:
+        self._measure(choose=True)
+        return False
+
+    def _reply(self, reply: Reply) -> None:
+        self._options = self._options.with_option(reply.option, reply.value)
+        with self.showing_errors():
+            self._measure(choose=False)
+
+    def _measure(self, *, choose: bool) -> None:
+        """Without `choose`, the same files are read again."""
         source = self.texts.value
         models = [self.model.model(), *([self.second.model()] if self.compare.isChecked() else [])]
         if len({model.name for model in models}) < len(models):
             raise InputError("The two models are the same. Choose another to compare with.")
         settings = {**self.start.settings(), "boundary": self.boundary.value}
         texts = None
-        if self._replies:
-            reply = self._replies[self.reply.currentIndex()]
-            self._options = self._options.with_option(reply.option, reply.value)
-        elif source in (_FILES, _WHOLE):
-            self._files, self._options = choose_files(self, "Choose texts or tables"), ReadOptions()
+        if source in (_FILES, _WHOLE):
+            if choose:
+                self.question.ask(None)
+                self._files, self._options = choose_files(self, "Choose texts or tables"), ReadOptions()
             if not self._files:
-                return False
+                return
         elif source == _TYPED:
             lines = self.typed.toPlainText().split("\n")
             texts = WordedTexts([WordedText(line) for line in lines if line.strip()])
         else:
             texts = dataset_texts(self._session.project.store, source)
         self._name = self._files[0].stem if self._files else "typed text" if source == _TYPED else source
-        self._replies = ()
+        self.question.ask(None)
         self._arrange()
         self._cancel_job()
         self._job = Runs.of(self._session).worker.submit(
@@ -109,7 +119,6 @@ class WordSurprisalDialog(Dialog):
         )
         self._job.then(self._show, self._fail)
         self.progress.follow(self._job, f"Loading {models[0].short_name}")
-        return False
 
     def _show(self, words: WordView) -> None:
         _last_results[self._session] = (self._name, words, self._files)
@@ -122,27 +131,19 @@ class WordSurprisalDialog(Dialog):
 
     def _fail(self, error: Exception) -> None:
         if isinstance(error, Question):
-            self._replies = error.replies
-            self.reply.set_options(
-                {str(n): each.label or each.title for n, each in enumerate(error.replies)}, "0"
-            )
-            self._arrange()
-            self.problem.say(f"{Path(error.file).name}: {error.cause}")
-            self.reply.setFocus()
-        elif isinstance(error, EvalStudioError):
-            self.problem.say(str(error))
+            self.question.ask(error)
         else:
-            self._session.report(error)
+            self.show_problem(error)
 
     def _forget_files(self) -> None:
-        self._files, self._replies = [], ()
+        self._files = []
+        self.question.ask(None)
         self.problem.hide()
         self._arrange()
 
     def _arrange(self) -> None:
         self.form.setRowVisible(self.typed, self.texts.value == _TYPED)
         self.form.setRowVisible(self.second, self.compare.isChecked())
-        self.form.setRowVisible(self.reply, bool(self._replies))
         self.model.name_button()
         self.adjustSize()
 

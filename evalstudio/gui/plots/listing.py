@@ -32,11 +32,12 @@ class _ListingTable(TableView):
 
 
 def _marked(text: str, reference: str) -> str:
-    """The text, with brackets around the words that differ from the reference's."""
+    """The text as HTML, with the words highlighted that differ from the reference's."""
     ours, theirs = (re.findall(r"\s*(?:\w+|\S)", side) for side in (text, reference))
     matcher = SequenceMatcher(None, [word.strip() for word in theirs], [word.strip() for word in ours])
-    runs = ((kind, "".join(ours[start:end])) for kind, _, _, start, end in matcher.get_opcodes())
-    return "".join(run if kind == "equal" else re.sub(r"\S.*", r"⟦\g<0>⟧", run) for kind, run in runs)
+    runs = ((kind, escape("".join(ours[start:end]))) for kind, _, _, start, end in matcher.get_opcodes())
+    bold = rf'<b style="background:{theme.colours().accent_soft.name()}">\g<0></b>'
+    return "".join(run if kind == "equal" else re.sub(r"\S.*", bold, run) for kind, run in runs)
 
 
 class _Details(QTextEdit):
@@ -58,11 +59,8 @@ class _Details(QTextEdit):
     def _write(self) -> None:
         colours, rows, reference = theme.colours(), [], None
         for name, text in self._texts.items():
-            marked = text if reference is None else _marked(text, reference)
+            body = escape(text) if reference is None else _marked(text, reference)
             reference = text if name == self._reference else reference
-            body = re.sub(
-                "⟦(.*?)⟧", rf'<b style="background:{colours.accent_soft.name()}">\1</b>', escape(marked)
-            )
             short = elided_among(name, list(self._texts), self.font(), 200, Qt.TextElideMode.ElideMiddle)
             heading = f'<td style="color:{colours.muted.name()}; white-space:pre">{escape(short)}   </td>'
             way = "rtl" if runs_right_to_left(text) else "ltr"
@@ -79,7 +77,7 @@ class ListingView(QWidget):
     opened = Signal(object, str)
     """A row's target and the column: after a click on a number, or a double click or Enter on an item."""
 
-    def __init__(self, listing: Listing | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.title = ElidedText("", "strong")
         self.view = _ListingTable("Table")
@@ -93,8 +91,6 @@ class ListingView(QWidget):
         self.details.hide()
         top = row(self.title, self._copy, grow=self.title, margins=(12, 0, 2, 0))
         self.setLayout(column(top, self.view, self.details, spacing=4, grow=self.view))
-        if listing is not None:
-            self.show_listing(listing)
 
     @property
     def listing(self) -> Listing:

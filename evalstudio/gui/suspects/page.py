@@ -28,7 +28,6 @@ from evalstudio.gui.widgets import (
     Text,
     column,
     row,
-    tooltip,
 )
 from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.gui.workers import suspects as work
@@ -137,8 +136,7 @@ class SuspectsPage(Page):
         if self._result and self._result.layer != self.layer.value:
             self._clear()
         self._asked, self._outdated = session.choices, False
-        if self._job is not None:
-            self._job.cancel(None)  # Without a timeout, so that what the process has learned survives.
+        self._worker.cancel(timeout=None)  # What the process has learned must survive.
         choices = replace(session.choices, gold=names(self.layer.value))
         job = self._job = self._worker.submit(
             work.find, session.project.path, session.dataset_name, choices, afresh
@@ -174,10 +172,8 @@ class SuspectsPage(Page):
             self._clear()
             self._job = None
             self._working.hide()
-            known = isinstance(error, EvalStudioError)
-            self.empty.say("Nothing to check yet" if known else "Looking failed", str(error) if known else "")
-            if not known:
-                self.session.report(error)
+            title = "Nothing to check yet" if isinstance(error, EvalStudioError) else "Looking failed"
+            self.empty.say(title, self.session.explain(error))
 
     def _finish(self) -> None:
         if self.sender() is self._job:
@@ -249,7 +245,6 @@ class SuspectsPage(Page):
             scope += f" where {describe(self._asked.where)}" if self._asked.where else ""
             summary = " ".join([f"{counted(len(self.listed), 'suspect')} in {scope}.", *result.notes])
         self.count.setText(summary)
-        self.count.setToolTip(tooltip(summary))
         if self.busy:
             self.empty.say("Looking for suspects…")
         elif not result:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from evalstudio.annotations.field_values import FieldValue
 from evalstudio.annotations.relations import Relation
@@ -22,6 +22,7 @@ from evalstudio.gui.actions import Action
 from evalstudio.gui.team.marks import caption, disputed_span
 from evalstudio.gui.team.wording import AnswerWording, quoted
 from evalstudio.gui.widgets import ActionButton, Choice, KeyCap, Text, column, row
+from evalstudio.gui.widgets.layout import VerticalScroll
 from evalstudio.gui.widgets.text import Picture
 
 _LONGEST_VALUE = 600
@@ -57,13 +58,11 @@ class OfferCard(QFrame):
             self.offer.action.trigger()
 
 
-class ChoicePanel(QScrollArea):
+class ChoicePanel(VerticalScroll):
     def __init__(self, actions: Mapping[str, Action], takes: Sequence[Action], own_value: QWidget) -> None:
-        super().__init__(widgetResizable=True)
-        self.setAccessibleName("The dispute")
+        super().__init__("The dispute")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._actions, self._takes = actions, takes
         self.heading, self.hint = Text("", "heading"), Text("", "muted", wrap=True)
         self.cards: list[OfferCard] = []

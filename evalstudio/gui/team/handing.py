@@ -1,6 +1,5 @@
 """Choosing who gets what in a round, and writing their files."""
 
-import re
 from typing import Any
 
 from PySide6.QtCore import QTimer
@@ -16,12 +15,20 @@ from evalstudio.gui import files, jobs
 from evalstudio.gui.conditions import is_rated
 from evalstudio.gui.dialogs.working import WorkingDialog
 from evalstudio.gui.session import Session
+from evalstudio.gui.team.dealing import (
+    NO_FIELD,
+    MetadataChoice,
+    metadata_names,
+    strata_options,
+    typed_names,
+    what_to_send,
+)
 from evalstudio.gui.widgets import Choice, TableView, Text, row
 from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.gui.window.sidebar import Sidebar
 from evalstudio.gui.workers.work import on_store
 from evalstudio.project.teamwork.blinding import holds_pairs, is_blind, is_judged, optional_fields
-from evalstudio.project.teamwork.dividing import PlannedShare, domain_field
+from evalstudio.project.teamwork.dividing import PlannedShare
 from evalstudio.project.teamwork.handing_out import Handout, hand_out_shares, preview_shares
 
 _HINT = "Each person gets a file with their share and the guidelines, with no gold and nobody else's answers"
@@ -31,13 +38,6 @@ _UNASKED_HINT = (
 )
 _PREVIEWED_HERE = 200_000
 """Datasets with more characters are previewed in another process."""
-_NOTHING = "\0"
-"""The value of a choice of no field, since the empty one stands for the default."""
-
-
-def typed_names(text: str) -> list[str]:
-    """People's names, from between the commas of any script."""
-    return list(dict.fromkeys(filter(None, map(str.strip, re.split("[,;，、،]", text)))))
 
 
 class HandOutDialog(WorkingDialog):
@@ -67,7 +67,7 @@ class HandOutDialog(WorkingDialog):
         self.count.setAccessibleName("Number of items")
         self.overlap = QSpinBox(suffix="%", minimum=0, maximum=100, singleStep=5, value=100)
         self.overlap.setAccessibleName("Overlap")
-        self.together, self.strata = Choice("Keep together"), Choice("Mix evenly")
+        self.together, self.strata = MetadataChoice("Keep together"), MetadataChoice("Mix evenly")
         self.suggestions = QCheckBox("Allow suggestions")
         self.suggestions.setChecked(True)
         self.suggestions.setToolTip("They are learned from each person's own work, and can raise agreement.")
@@ -133,9 +133,6 @@ class HandOutDialog(WorkingDialog):
 
     @property
     def _choices(self) -> dict[str, Any]:
-        def field(choice: Choice) -> str | None:
-            return "" if choice.value == _NOTHING else choice.value or None
-
         return {
             "dataset": self.dataset.value or None,
             "items": self._subsets.get(self.source.value),
@@ -143,8 +140,8 @@ class HandOutDialog(WorkingDialog):
             "count": self.count.value() if self.amount.value else None,
             "sample": self.amount.value == "sample",
             "overlap": self.overlap.value() / 100,
-            "together": field(self.together),
-            "strata": field(self.strata),
+            "together": self.together.field,
+            "strata": self.strata.field,
         }
 
     @property
@@ -196,12 +193,10 @@ class HandOutDialog(WorkingDialog):
         self.grammatical.setVisible(any(map(holds_pairs, datasets)))
 
         items = self._all_items
-        known = sorted({field for item in items for field in item.meta})
-        documents = {"": "Documents", _NOTHING: "Nothing"} if any(document_names(items)) else {"": "Nothing"}
+        known = metadata_names(items)
+        documents = {"": "Documents", NO_FIELD: "Nothing"} if any(document_names(items)) else {"": "Nothing"}
         self.together.set_options(documents | {field: f"Items with the same {field}" for field in known}, "")
-        usual = domain_field(items)
-        strata = {"": f"By {usual}", _NOTHING: "By nothing"} if usual else {"": "By nothing"}
-        self.strata.set_options(strata | {field: f"By {field}" for field in known if field != usual}, "")
+        self.strata.set_options(strata_options(items), "")
         self.form.setRowVisible(self._dividing, bool(known))
         titles = {
             "selected": "The {:,} selected",
@@ -243,9 +238,7 @@ class HandOutDialog(WorkingDialog):
         job.then(self._previewed, self._preview_failed)
 
     def _preview_failed(self, error: Exception) -> None:
-        self._show_shares([], str(error))
-        if not isinstance(error, EvalStudioError):
-            self.session.report(error)
+        self._show_shares([], self.session.explain(error))
 
     def _previewed(self, planned: list[PlannedShare]) -> None:
         dealt = {item for share in planned for ids in share.items.values() for item in ids}
@@ -267,12 +260,4 @@ class HandOutDialog(WorkingDialog):
     def _written(self, handouts: list[Handout]) -> None:
         self.done(self.DialogCode.Accepted)
         self.session.show_tab("team")
-        first = handouts[0]
-        what, whom = (
-            (counted(len(handouts), "file"), "each to its person")
-            if handouts[1:]
-            else (first.path.name, f"it to {first.annotator}")
-        )
-        self.session.notify(
-            f"Wrote {what} to {first.path.parent}. Send {whom}, and merge it when it is back."
-        )
+        self.session.notify(what_to_send(handouts, "person"))

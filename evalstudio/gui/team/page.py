@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QStackedLayout
 
 from evalstudio.annotations.answers import Status
 from evalstudio.annotations.team.agreement import Agreement, DisputedItem
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Block, Paragraph
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
@@ -170,11 +169,8 @@ class TeamPage(RefreshedPage):
         self._show()
 
     def _failed(self, error: Exception) -> None:
-        if isinstance(error, EvalStudioError):
-            self._reason = str(error)
-            self._show()
-        else:
-            self.session.report(error)
+        self._reason = self.session.explain(error)
+        self._show()
 
     def _measured(self, agreement: Agreement) -> None:
         self.agreement = agreement

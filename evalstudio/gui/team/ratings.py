@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from evalstudio.annotations.team.agreement import Agreement
-from evalstudio.core.errors import EvalStudioError, Question
+from evalstudio.core.errors import Question
 from evalstudio.core.scores import ALL
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.human.ratings import RATING_KEYS
@@ -19,7 +19,7 @@ from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.widgets import Choice, Dialog, JobProgress, Text, column, row
 from evalstudio.gui.widgets.checklist import CheckList
-from evalstudio.gui.widgets.layout import panel
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.gui.workers import teamwork
 from evalstudio.project.exports.saving import save_table
 from evalstudio.project.teamwork.coefficients import EVERYONE
@@ -58,10 +58,8 @@ class RatingsDialog(Dialog):
         titled = [widget for title, field in fields for widget in (Text(title, "strong"), field)]
         choices.setLayout(column(*titled, self.notes, None, self.progress))
         figures = panel(column(self.scores, self.map, None, margins=10), "card")
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setAccessibleName("Agreement")
+        scroll = VerticalScroll("Agreement", figures)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(figures)
         self.question, self.columns = QuestionBox(), ColumnChooser()
         shown = column(self.question, self.columns, scroll, grow=scroll)
         self.body.addLayout(row(choices, shown, spacing=16, grow=shown))
@@ -80,7 +78,7 @@ class RatingsDialog(Dialog):
         self.raters.chosen.connect(self._measure)
         self.measure.chosen.connect(self._show)
         self.map.clicked.connect(self._narrow)
-        self.map.failed.connect(self._say)
+        self.map.failed.connect(self.show_problem)
         self.scores.view.inputs = [self._path]
         self.scale.setFocus()
         self._measure()
@@ -123,12 +121,7 @@ class RatingsDialog(Dialog):
         job = self._worker.submit(
             teamwork.agree_file, self._path, self.scale.text().strip(), self.raters.checked, self._options
         )
-        self.progress.follow(job.then(self._measured, self._say), "Measuring")
-
-    def _say(self, error: Exception) -> None:
-        if not isinstance(error, EvalStudioError):
-            raise error
-        self.problem.say(str(error))
+        self.progress.follow(job.then(self._measured, self.show_problem), "Measuring")
 
     def _measured(self, read: teamwork.RatingsPreview) -> None:
         self.columns.show_columns("Columns", read.columns, RATING_KEYS, self._options.columns)

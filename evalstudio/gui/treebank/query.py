@@ -6,7 +6,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.gui import files, jobs
@@ -214,12 +213,9 @@ class QueryDialog(WorkingDialog):
         ).then(self._show, self._fail)
 
     def _fail(self, error: BaseException) -> None:
-        if isinstance(error, EvalStudioError):
-            self.mistake.say(str(error))
-            self.table.setEnabled(False)
-            self.summary.setText("")
-        else:
-            self.session.report(error)
+        self.mistake.say(self.session.explain(error))
+        self.table.setEnabled(False)
+        self.summary.setText("")
 
     def _show(self, result: QueryResult) -> None:
         self.query_result, self._job = result, None

@@ -118,7 +118,7 @@ class ReviewDialog(Dialog):
             item = pair.pair(self._alteration, self._phenomenon)
             keep_pairs(self._session.store, self._dataset, [item], accepted=accepted)
         except EvalStudioError as error:
-            self.problem.say(str(error))
+            self.show_problem(error)
             return
         self._verdicts.append(accepted)
         if accepted and self._session.dataset_name != self._dataset:

@@ -1,5 +1,6 @@
 """The frame of every dialog."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -36,7 +37,7 @@ class Dialog(QDialog):
         heading = Text(title, "title", wrap=True)
         pieces = (heading, self.hint, self.form, self.body, self.problem, self.buttons)
         self.setLayout(column(*pieces, spacing=12, margins=20, grow=self.body))
-        self.hint.say(hint)
+        self.hint.setVisible(bool(hint))
         self.problem.hide()
         self.ok.setVisible(bool(verb))
         self.ok.setDefault(bool(verb))
@@ -92,4 +93,11 @@ class Dialog(QDialog):
         try:
             yield
         except EvalStudioError as error:
+            self.show_problem(error)
+
+    def show_problem(self, error: BaseException) -> None:
+        """Takes a job's `failed`. A bug goes to the window, as one that escapes from a slot does."""
+        if isinstance(error, EvalStudioError):
             self.problem.say(str(error))
+        else:
+            sys.excepthook(type(error), error, error.__traceback__)

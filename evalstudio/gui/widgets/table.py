@@ -7,7 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPoint,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QMenu, QTableView
 
@@ -15,6 +23,7 @@ from evalstudio.core.figures import cell_text
 from evalstudio.core.printed_tables import PrintedTable
 from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.files.formulas import guarded
+from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.widgets.names import LONGEST_NAME, MOST_NAMES, NameCells, elided_among
 from evalstudio.gui.widgets.rows import Index
 from evalstudio.gui.widgets.text import tooltip
@@ -142,7 +151,7 @@ class TableView(QTableView):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
-        header.sortIndicatorChanged.connect(self._arrange)
+        header.sortIndicatorChanged.connect(self._sort)
         self.doubleClicked.connect(self._open)
         self.selectionModel().currentRowChanged.connect(self._selected)
 
@@ -252,7 +261,7 @@ class TableView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+        elif event.key() in ENTER and self.currentIndex().isValid():
             self._open(self.currentIndex())
         else:
             super().keyPressEvent(event)
@@ -267,6 +276,15 @@ class TableView(QTableView):
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._fit()
+
+    def _sort(self) -> None:
+        """The current row stays so, or a button would act on another row than the one on show."""
+        current = self.current_row
+        self._arrange()
+        if current is not None:
+            with QSignalBlocker(self):
+                self.select_row(current)
+        self.scrollToTop()
 
     def _arrange(self) -> None:
         cells = self.table.rows

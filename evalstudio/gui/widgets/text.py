@@ -77,7 +77,10 @@ class FieldTitle(Text):
 
 
 class ElidedText(Text):
-    """One line that ends in an ellipsis rather than widen the window."""
+    """One line that ends in an ellipsis rather than widen the window. Its tooltip then has all of it."""
+
+    _tip = ""
+    """The tooltip that it gave itself. Any other stays."""
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
@@ -88,7 +91,9 @@ class ElidedText(Text):
     def paintEvent(self, event: QPaintEvent) -> None:
         text = " ".join(self.text().split())
         shown = self.elided(text)
-        self.setToolTip(tooltip(self.text()) if shown != text else "")
+        if self.toolTip() == self._tip:
+            self._tip = tooltip(self.text()) if shown != text else ""
+            self.setToolTip(self._tip)
         with QPainter(self) as painter:
             draw_line(painter, self.rect(), shown, text, self.alignment() | Qt.AlignmentFlag.AlignAbsolute)
 

@@ -13,9 +13,7 @@ from evalstudio.gui.dialogs.datasets import DatasetDialog, NewDatasetDialog
 from evalstudio.gui.dialogs.keys import KeysDialog
 from evalstudio.gui.dialogs.layers import LayersDialog
 from evalstudio.gui.dialogs.palette import CommandPalette
-from evalstudio.gui.dialogs.projects import (
-    ForgetHistoryDialog,
-)
+from evalstudio.gui.dialogs.projects import ForgetHistoryDialog
 from evalstudio.gui.window.workspace import Workspace
 from evalstudio.home import home
 from evalstudio.project.user import user_name
@@ -65,7 +63,6 @@ class WindowCommands:
             "search": self._search,
             "settings": lambda space: DatasetDialog(space.session).open(),
             "layers": lambda space: space.after_unblinding(lambda: LayersDialog(space.session).open()),
-            "outside_scores": self._outside_scores,
             "remove": lambda space: space.session.remove_dataset(),
             "next_dataset": lambda space: space.session.step_dataset(1),
             "previous_dataset": lambda space: space.session.step_dataset(-1),
@@ -105,14 +102,6 @@ class WindowCommands:
     def _choose_project(self) -> None:
         if path := files.choose_file(self._window, "Open a project", files.PROJECTS):
             self._window.open_project(path)
-
-    def _outside_scores(self, space: Workspace) -> None:
-        from evalstudio.formats.files.options import METRIC
-        from evalstudio.gui.dialogs.outside_scores import OutsideScoresDialog
-
-        dialog = partial(OutsideScoresDialog, space.session, lambda: self._window.import_files(role=METRIC))
-        # The preview shows the systems' names beside their texts.
-        space.after_unblinding(lambda: dialog().open())
 
     def _measure_ratings(self) -> None:
         from evalstudio.gui.team.ratings import choose_ratings

@@ -109,9 +109,7 @@ class Welcome(QFrame):
         self._heading.setVisible(bool(self._paths))
 
     def _choose_folder(self) -> None:
-        if folder := files.choose_folder(self, "Folder to import"):
-            # The project belongs beside the folder, not among its texts.
-            remember("folder", str(folder.parent))
+        if folder := files.choose_folder_to_import(self):
             self._import_files([folder])
 
     def _open(self, item: QListWidgetItem) -> None:

@@ -13,7 +13,7 @@ from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.models.controls import PredictButton, RunBar
 from evalstudio.gui.navigator import ITEM_PAGE
-from evalstudio.gui.pane import Page, Pane, Tab, actions_for, pane_for, tabs_for
+from evalstudio.gui.pane import Page, Pane, Tab, WindowAction, actions_for, pane_for, tabs_for
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ActionButton, Dialog, EmptyState, column, row
@@ -224,7 +224,7 @@ class Workspace(QSplitter):
         self.clear()
         task = session.dataset.task if session.dataset else ""
         self._window_actions = [
-            bind(self, extra.name, partial(self._run, extra.run)) for extra in actions_for(task)
+            bind(self, extra.name, partial(self._run, extra)) for extra in actions_for(task)
         ]
         self._bar.setVisible(session.dataset is not None)
         if session.dataset is not None:
@@ -283,9 +283,15 @@ class Workspace(QSplitter):
             if [tab.name for tab in listed] != [tab.name for tab in self._tabs]:
                 self._list_tabs()
 
-    def _run(self, run: Callable[[Session], object]) -> None:
-        with self.session.guard():
-            run(self.session)
+    def _run(self, action: WindowAction) -> None:
+        def run() -> None:
+            with self.session.guard():
+                action.run(self.session)
+
+        if action.names_systems:
+            self.after_unblinding(run)
+        else:
+            run()
 
     def _show_chosen(self, item_id: int) -> None:
         session = self.session

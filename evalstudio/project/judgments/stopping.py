@@ -26,6 +26,7 @@ from evalstudio.tasks.stopping import (
     analysis_of,
     difference_scale,
     end_record,
+    is_declared_over,
     judgment_count,
     margin_setting,
     sequential_test,
@@ -78,6 +79,15 @@ def why_no_end(corpus: Corpus) -> str:
     if unfinished_pages(corpus):
         return "The campaign gets its p-values when all its pages are judged."
     return ""
+
+
+def chosen_analysis(store: Store, dataset: str) -> tuple[str, str]:
+    """What `set_stopping` would be given to change nothing, and `why_no_end`."""
+    corpus = store.corpus(dataset)
+    reason = why_no_end(corpus)
+    if corpus.settings.get(ANALYSIS) == SEQUENTIAL:
+        return SEQUENTIAL, reason
+    return FIXED if is_declared_over(corpus) and not reason else "", reason
 
 
 def set_stopping(store: Store, dataset: str, analysis: str, margins: Mapping[str, float]) -> None:

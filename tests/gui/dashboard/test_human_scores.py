@@ -11,8 +11,9 @@ from evalstudio.gui.jobs import Worker
 from evalstudio.gui.judging.stopping import StoppingDialog
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.project.judgments.session import JudgingSession
+from evalstudio.store.store import Store
 from tests.gui.dashboard.driving import click_cell, column, on_screen, scored
-from tests.gui.driving import click, dialog, press
+from tests.gui.driving import click, dialog, open_dialogs, press, wait_until
 from tests.judged import build, quality
 from tests.project.judgments.test_stopping import judge, wins
 
@@ -74,9 +75,10 @@ def test_both_pages_share_a_process_and_a_filter(window):
     assert scored(window.tab("dashboard")).blocks.blocks[1].text == "Scored all 6 segments against ref."
 
 
-def test_judging_under_way_shows_its_pairs_until_it_is_said_to_have_ended(open_window, tmp_path):
+def test_judging_under_way_shows_its_pairs_until_it_is_said_to_have_ended(open_window, tmp_path, monkeypatch):
     path = judge(build(tmp_path / "de.evalstudio", 40, ["alpha", "beta"]), wins(39, outcome=Outcome.TIE))
     page = scored(open_window(path).tab("human"))
+    monkeypatch.delattr(Store, "corpus")  # The window's own thread must not read it all.
 
     def tables():
         return {
@@ -86,14 +88,16 @@ def test_judging_under_way_shows_its_pairs_until_it_is_said_to_have_ended(open_w
     assert "95% interval" not in tables()["Systems by metrics"].columns
     assert tables()["Pairs"].rows[0][2].startswith("About ")
     press("W")
-    stopping = dialog(StoppingDialog)
+    wait_until((stopping := dialog(StoppingDialog)).ok.isEnabled)
     stopping.margins["preference"].setValue(40)
     click(stopping.ok)
+    wait_until(lambda: not open_dialogs())
     assert tables()["Pairs"].rows[0][2] == "Too close to matter"
     press("W")
-    stopping = dialog(StoppingDialog)
+    wait_until((stopping := dialog(StoppingDialog)).ok.isEnabled)
     stopping.analysis.choose("fixed")
     click(stopping.ok)
+    wait_until(lambda: not open_dialogs())
     assert "Pairs" not in tables() and "95% interval" in tables()["Systems by metrics"].columns
 
 

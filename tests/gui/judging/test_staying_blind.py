@@ -9,7 +9,9 @@ from tests.judged import SYSTEMS, build
 from tests.projects import building
 
 
-@pytest.mark.parametrize("key", ["Ctrl+2", "Ctrl+3", "Ctrl+Shift+Y", "Ctrl+E"])
+@pytest.mark.parametrize(
+    "key", ["Ctrl+2", "Ctrl+3", "Ctrl+Shift+Y", "Ctrl+E", "Ctrl+Shift+O", "Ctrl+Shift+R", "Alt+Shift+R"]
+)
 def test_what_names_systems_opens_in_the_midst_of_judging_only_if_the_judge_insists(
     open_window, tmp_path, key
 ):

@@ -1,5 +1,9 @@
-from evalstudio.core.figures import Paragraph
+import re
+
+from evalstudio.core.figures import Listing, Paragraph
+from evalstudio.core.tables import Table
 from evalstudio.gui.plots.blocks import Blocks
+from evalstudio.gui.plots.listing import ListingView
 from tests.gui.driving import settle
 
 
@@ -13,3 +17,12 @@ def test_a_warning_keeps_its_padding_whatever_was_shown_before(open_window, smal
         settle()
         margins = blocks.widgets[0].contentsMargins()
         assert (margins.left(), margins.top()) == ((10, 8) if kind == "warning" else (0, 0))
+
+
+def test_a_rows_texts_keep_their_own_brackets_and_only_what_differs_is_bold(qtbot):
+    qtbot.addWidget(view := ListingView())
+    table = Table(("Gold", "System"), [("⟦dog⟧ is <e,t>", "⟦dog⟧ was <e,t>")])
+    view.show_listing(Listing("Items", table, details=("Gold", "System"), reference="Gold"))
+    shown = view.details.toPlainText()
+    assert "⟦dog⟧ is <e,t>" in shown and "⟦dog⟧ was <e,t>" in shown
+    assert re.findall(r"font-weight:700[^>]*>([^<]*)<", view.details.toHtml()) == ["was"]

@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from PySide6.QtCore import QItemSelectionModel
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtWidgets import QApplication
 
 from evalstudio import Project
@@ -127,3 +127,13 @@ def test_a_lost_file_is_written_again_and_a_round_withdrawn(window, pick, tmp_pa
     press("Escape")
     press("Ctrl+Z")
     assert [share.annotator for share in project.rounds("news")[0].given] == ["ana"]
+
+
+def test_after_sorting_the_share_on_show_is_the_one_withdrawn(window, tmp_path):
+    window.session.project.hand_out_shares(["ana", "ben"], tmp_path / "out", overlap=0.2)
+    press("Alt+Shift+H")
+    rounds = dialog(RoundsDialog)
+    rounds.shares.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+    assert "ben" in rounds.title.text()
+    click(rounds.withdraw_share)
+    assert [share.annotator for share in window.session.project.rounds("news")[0].given] == ["ana"]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from evalstudio.core.tables import Table
 from evalstudio.gui import theme
 from evalstudio.gui.preferences import preference, remember
-from evalstudio.gui.widgets import Dialog, Segmented, TableView, Text, tooltip
+from evalstudio.gui.widgets import Dialog, ElidedText, Segmented, TableView, Text, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
 from evalstudio.home import home
 from tests.gui.driving import click, press, settle
@@ -131,3 +131,14 @@ def test_columns_share_the_room_and_stay_near_their_numbers(qtbot, width):
     widths = [view.columnWidth(column) for column in range(3)]
     assert 0 <= view.viewport().width() - sum(widths) <= 3
     assert max(widths) < width / 2
+
+
+def test_a_label_that_is_cut_short_explains_itself_unless_it_has_a_tooltip_of_its_own(qtbot):
+    cut, explained = ElidedText("A long name " * 9), ElidedText("gpt2")
+    explained.setToolTip("revision: 607a30d")
+    for label in (cut, explained):
+        qtbot.addWidget(label)
+        label.resize(120, 20)
+        label.grab()
+    assert "A long name" in cut.toolTip()
+    assert explained.toolTip() == "revision: 607a30d"

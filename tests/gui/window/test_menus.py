@@ -37,7 +37,7 @@ def test_the_table_of_commands_uses_every_condition_and_no_other():
 def test_a_dataset_offers_the_commands_of_its_task(open_window, small_project):
     wanted = {
         "ner": {"corpus.search", "scheme.add_relation", "team.hand_out", "models.predict"},
-        "translation": {"model_judges.run", "window.outside_scores", "team.hand_out", "models.predict"},
+        "translation": {"model_judges.run", "dashboard.outside_scores", "team.hand_out", "models.predict"},
         "pairs": {"ratings.hand_out", "team.hand_out", "models.predict"},
         "dependencies": set(),
     }

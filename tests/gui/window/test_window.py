@@ -259,6 +259,17 @@ def test_editing_a_text_moves_its_spans(window):
     assert window.session.project.answer("news", "gold", item.id).spans == (Span(5, 8, "person"),)
 
 
+def test_editing_one_line_of_metadata_leaves_the_others_as_they_were(window):
+    session = window.session
+    meta = {"context": "First line.\nNote: second line.", "dc:title": " Ada ", "dc:year": "1843"}
+    session.project.replace_item(session.item.id, replace(session.item, meta=meta))
+    press("Ctrl+Shift+E")
+    asking = dialog(ItemDialog)
+    asking.facts.setPlainText(asking.facts.toPlainText().replace("1843", "1842"))
+    click(asking.ok)
+    assert session.item.meta == meta | {"dc:year": "1842"}
+
+
 def test_removing_everything_leaves_hints_and_can_be_undone(window):
     menu_action(window, "Item", "Remove the item").trigger()
     assert listed(window) == ["two", "three"]

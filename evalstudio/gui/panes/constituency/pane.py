@@ -41,9 +41,7 @@ class ConstituencyPane(ParsePane):
 
     @property
     def _rules(self) -> BracketRules:
-        """As on the dashboard."""
-        dataset = self.session.dataset
-        return rules_for({**(dataset.settings if dataset else {}), **(self.session.choices.settings or {})})
+        return rules_for(self.session.scoring_settings)
 
     def entered(self) -> None:
         super().entered()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.inspection import Position
 from evalstudio.gui.jobs import Job
 from evalstudio.gui.models.runs import Runs
@@ -73,12 +72,10 @@ class Inspector(QObject):
         self._remember(Inspection(result[1], result[0]))
 
     def _fail(self, error: BaseException) -> None:
-        if not isinstance(error, EvalStudioError):
-            self._session.report(error)
         assert self._asking is not None
         missing = isinstance(error, NotDownloaded)
-        note = str(error) if isinstance(error, EvalStudioError) else "The model gave no answer."
-        note = f"{self._asking[0].model.name} is not on this machine." if missing else note
+        name = self._asking[0].model.name
+        note = f"{name} is not on this machine." if missing else self._session.explain(error)
         self._remember(Inspection(note=note, missing=missing))
 
     def _remember(self, inspection: Inspection) -> None:

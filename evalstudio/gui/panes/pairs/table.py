@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 
 from evalstudio.core.datasets import SHUFFLED
 from evalstudio.core.results import shown_number
@@ -50,7 +50,6 @@ class PairTable(TableView):
         self._job: Job | None = None
         self._missed: set[int] = set()
         self.row_selected.connect(self._chosen)
-        self.horizontalHeader().sortIndicatorChanged.connect(self.follow_item)
 
     @property
     def loading(self) -> bool:
@@ -97,9 +96,8 @@ class PairTable(TableView):
         item = self._session.item
         row = self._rows_by_id.get(item.id) if item and self.outcomes else None
         if row is not None and row != self.current_row:
-            self.blockSignals(True)
-            self.select_row(row)
-            self.blockSignals(False)
+            with QSignalBlocker(self):
+                self.select_row(row)
 
     def step(self, by: int) -> None:
         place = self.currentIndex().row() + by

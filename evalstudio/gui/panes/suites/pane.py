@@ -6,11 +6,10 @@ from PySide6.QtCore import QTimer
 
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Layer, Role
-from evalstudio.core.errors import EvalStudioError
 from evalstudio.core.figures import Paragraph
 from evalstudio.core.suites import SUITES
 from evalstudio.gui.actions import bind
-from evalstudio.gui.jobs import Job, Worker
+from evalstudio.gui.jobs import Worker
 from evalstudio.gui.models.probing import ProbeDialog
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.pane import Pane
@@ -54,7 +53,6 @@ class SuitePane(Pane):
         self._asked: list[str] | None = None
         self._item_id: int | None = None
         self._worker = Worker(self)
-        self._job: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
 
         self.view = Segmented("View", _VIEWS)
@@ -159,21 +157,17 @@ class SuitePane(Pane):
             self._pause.start()
 
     def _score(self) -> None:
-        if self._job is not None:
-            self._job.blockSignals(True)
-            self._job.cancel(None)
+        self._worker.cancel(timeout=None)
         path, dataset = self.session.project.path, self.session.dataset_name
-        self._job = self._worker.submit(on_store, path, suite_views, dataset, self._asked or [])
-        self._job.then(self._scored, self._failed)
+        job = self._worker.submit(on_store, path, suite_views, dataset, self._asked or [])
+        job.then(self._scored, self._failed)
 
     def _scored(self, results: SuiteViews) -> None:
-        self._job, self.results = None, results
+        self.results = results
         self.summary.setText(results.summary)
         self.items.show_items(results.item_ids, results.items)
         self._show()
 
     def _failed(self, error: BaseException) -> None:
-        self._job, self.results = None, None
-        self.blocks.show_blocks([Paragraph(str(error), "warning")])
-        if not isinstance(error, EvalStudioError):
-            self.session.report(error)
+        self.results = None
+        self.blocks.show_blocks([Paragraph(self.session.explain(error), "warning")])
