@@ -94,11 +94,11 @@ def test_the_dashboard_leads_to_statistics_and_a_count_to_its_hits(window):
     wait_until(lambda: window.workspace.page("dashboard").empty.title.text() == "Nothing to score yet")
     click(find_button(window, "See the statistics"))
     page = settled(window)
-    plot = page.blocks.of_kind(Plot)[0]
+    plot = page.statistics.blocks.of_kind(Plot)[0]
     assert [(bar.name, bar.value) for bar in plot.figure.bars] == [("LOC", 2), ("ORG", 1)]
     wait_until(page.filters.by.isVisible)
     page.filters.by.choose("=genre")
-    plot = settled(window).blocks.of_kind(Plot)[0]
+    plot = settled(window).statistics.blocks.of_kind(Plot)[0]
     (spot,) = [each for each in plot.spots if each.tip.startswith("LOC, blog: 1 span")]
     click(plot, plot.place_of(spot))
     assert [hit.text for hit in settled(window).concordance.table.hits] == ["New York"]
@@ -112,8 +112,8 @@ def test_a_runaway_pattern_is_stopped_and_a_broken_one_explained(window):
     type_text("(a|aa")
     assert "not a regular expression" in settled(window).concordance.empty.hint.text()
     type_text("|aaa)+\\1$")
-    wait_until(page.progress.isVisible)
-    click(page.progress.stop)
+    wait_until(page.working.isVisible)
+    click(page.working.progress.stop)
     assert page.concordance.empty.title.text() == "The search was stopped"
     assert len(search(window, "Y.rk").concordance.table.hits) == 4
 

@@ -150,26 +150,24 @@ class HitEditing(QObject):
         )
 
     def _give(self, offer: _Offer) -> None:
-        if offer.field:
-            done = (
-                f"Set {offer.field} to {offer.value} at {{}}"
-                if offer.value
-                else f"Cleared {offer.field} at {{}}"
-            )
-            self._run(done, editing.answer_hits, offer.field, offer.value)
+        field, value = offer.field, offer.value
+        if field:
+            did = f"Set {field} to {value}" if value else f"Cleared {field}"
+            self._run(lambda hits: f"{did} at {hits}", editing.answer_hits, field, value)
         else:
-            done = f"Labelled {{}} as {offer.value}"
-            self._run(done, editing.label_hits, offer.value, parts_of_words=self.parts_of_words)
+            parts = self.parts_of_words
+            self._run(
+                lambda hits: f"Labelled {hits} as {value}", editing.label_hits, value, parts_of_words=parts
+            )
 
     def _link(self) -> None:
-        self._run(
-            "Put {} in one chain for each document", editing.link_hits, parts_of_words=self.parts_of_words
-        )
+        done = "Put {} in one chain for each document".format
+        self._run(done, editing.link_hits, parts_of_words=self.parts_of_words)
 
     def _clear(self) -> None:
         fields = [field.name for field in self._scheme.fields if field.subject in subjects_of(self._kind)]
         if takes_labels(self._kind, self._scheme):
-            self._run("Cleared {}", editing.clear_hits)
+            self._run("Cleared {}".format, editing.clear_hits)
         elif len(fields) == 1:
             self._give(_Offer("", fields[0]))
         else:
@@ -196,8 +194,10 @@ class HitEditing(QObject):
             session.notify(refusal)
         return not refusal
 
-    def _run(self, done: str, verb: Callable[..., HitEdit], *arguments: Any, **keywords: Any) -> None:
-        """`done` says what was done, with `{}` for how many hits."""
+    def _run(
+        self, done: Callable[[str], str], verb: Callable[..., HitEdit], *arguments: Any, **keywords: Any
+    ) -> None:
+        """`done` says what was done, given a count such as `3 hits`."""
         if not self._may_edit():
             return
         session, hits = self._session, self._table.chosen()
@@ -214,8 +214,6 @@ class HitEditing(QObject):
             self.started.emit(self._job.then(tell, session.report))
 
 
-def _tell(session: Session, done: str, edit: HitEdit) -> None:
-    said = (
-        f"{done.replace('{}', counted(edit.changed, 'hit'), 1)}." if edit.changed else "Nothing was changed."
-    )
+def _tell(session: Session, done: Callable[[str], str], edit: HitEdit) -> None:
+    said = f"{done(counted(edit.changed, 'hit'))}." if edit.changed else "Nothing was changed."
     session.notify(" ".join([said, *edit.remarks()]))

@@ -108,7 +108,7 @@ class Filters(VerticalScroll):
         for box in (self.noted, self.unsure):
             self._rows[box] = panel(row(72, box, spacing=0))
             box.clicked.connect(self.changed)
-        self._rows[self._only] = self._rows.pop(self._only)
+        self._rows[self._only] = self._rows.pop(self._only)  # Moves it below the boxes.
         self._unfilter = ActionButton(unfilter, kind="flat")
         self.setWidget(
             panel(column(*self._rows.values(), self._unfilter, None, spacing=6, margins=12), "panel")

@@ -1,10 +1,5 @@
 """The Corpus tab's page: it turns the controls into a query, and shows what the other process answers."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
-
 from evalstudio.annotations.chains import CHAINS
 from evalstudio.annotations.scheme import Scheme
 from evalstudio.core.changes import Change
@@ -18,29 +13,19 @@ from evalstudio.gui.actions import bind, key_for
 from evalstudio.gui.corpus.client import CorpusClient
 from evalstudio.gui.corpus.concordance import ConcordanceView
 from evalstudio.gui.corpus.filters import Filters
+from evalstudio.gui.corpus.statistics import StatisticsView
 from evalstudio.gui.corpus.table import hit_columns
 from evalstudio.gui.dialogs.saving import TABLES, ask_to_save_table, choose_output
 from evalstudio.gui.pane import Page
-from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import ActionButton, EmptyState, JobProgress, Segmented, button, column, row
+from evalstudio.gui.widgets import ActionButton, JobProgress, Segmented, column, row
 from evalstudio.gui.widgets.layout import panel, stack
+from evalstudio.gui.widgets.progress import DelayedProgress
 from evalstudio.gui.workers import corpus as work
 from evalstudio.project.concordance.hits import Hit
 from evalstudio.project.concordance.query import HitKind, SearchQuery, hit_nouns, usual_layer
 
 _VIEWS = {"concordance": "Concordance", "statistics": "Statistics"}
-_PROGRESS_DELAY = 400
-"""Milliseconds of work before its progress is shown."""
-
-
-class _QueryProgress(JobProgress):
-    def __init__(self, stop: Callable[[], None]) -> None:
-        super().__init__()
-        self._stop = stop
-
-    def cancel(self) -> None:
-        self._stop()
 
 
 class CorpusPage(Page):
@@ -59,29 +44,23 @@ class CorpusPage(Page):
         """When a search is repeated after an edit, its hits so far. The old ones stay until all are here."""
         self._fresh = self._focus_hits = False
         self._counted: tuple[SearchQuery, str] | None = None
-        self._counts = Table((), ())
 
         self.views = Segmented("View", _VIEWS)
         for view, name in zip(self.views.buttons.values(), ("search", "statistics"), strict=True):
             view.setToolTip(key_for(f"corpus.{name}"))
-        self.concordance, self.blocks = ConcordanceView(session), Blocks(session, "Statistics")
-        self._retry = button("Try again", self._ask, "refresh")
-        self.empty = EmptyState("counter", "", "", self._retry)
-        self._stack = stack(self.concordance, self.blocks, self.empty)
+        self.concordance, self.statistics = ConcordanceView(session), StatisticsView(session, self._ask)
+        self._stack = stack(self.concordance, self.statistics)
         self.side = self.filters = Filters(session, bind(self, "corpus.unfilter", self._unfilter))
         bind(self, "corpus.filters", self.filters.setFocus)
         self._save, self._stop = bind(self, "corpus.save", self._export), bind(self, "corpus.stop", self.stop)
-        self.progress, self._writing = _QueryProgress(self.stop), JobProgress()
-        self.progress.stop.setToolTip(self._stop.toolTip())
-        self._working = panel(row(self.progress, margins=(14, 2, 0, 8)))
-        self._working.hide()
-        self._waiting = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY)
-        self._waiting.timeout.connect(self._show_progress)
+        self.working, self._writing = DelayedProgress(self.stop, (14, 2, 0, 8)), JobProgress()
+        self.working.progress.stop.setToolTip(self._stop.toolTip())
+        self.working.appeared.connect(self._show_searching)
         # At the top, where its coming and going moves no hit from under the pointer.
         export = ActionButton(self._save, "Export", "flat")
-        top = panel(row(self.views, 16, self._working, self._writing, None, export, margins=(14, 4, 8, 0)))
+        top = panel(row(self.views, 16, self.working, self._writing, None, export, margins=(14, 4, 8, 0)))
         top.setFixedHeight(48)
-        for bar in (self._working, self._writing):
+        for bar in (self.working, self._writing):
             bar.setMinimumWidth(300)
         self.setLayout(column(top, self._stack, spacing=0, grow=self._stack))
         self.setFocusProxy(self.concordance.pattern)
@@ -92,7 +71,7 @@ class CorpusPage(Page):
         self.concordance.pattern.left.connect(self._go_to_hits)
         self.concordance.table.row_opened.connect(self._open_hit)
         self.concordance.editing.started.connect(self._follow_edit)
-        self.blocks.opened.connect(self._open_count)
+        self.statistics.blocks.opened.connect(self._open_count)
         self._client.metadata_read.connect(self.filters.offer_metadata)
         self._client.ended.connect(self._finish)
         session.changed.connect(self._follow)
@@ -142,7 +121,7 @@ class CorpusPage(Page):
             return
         self._cancel()
         if self._counting:
-            self._say("Counting was stopped", retry=True)
+            self.statistics.say("Counting was stopped", retry=True)
         elif self._fresh:
             self.concordance.say("The search was stopped", "Change it to search again.")
         else:
@@ -155,8 +134,7 @@ class CorpusPage(Page):
     def _set_focus_proxy(self) -> None:
         concordance = self.concordance
         in_concordance = concordance.table if concordance.table.hits else concordance.pattern
-        in_statistics = self.blocks if self._counts.rows else self.empty
-        self.setFocusProxy(in_statistics if self._counting else in_concordance)
+        self.setFocusProxy(self.statistics if self._counting else in_concordance)
 
     def _offer(self) -> None:
         """The layer follows the one that is being edited, until the user chooses another."""
@@ -209,18 +187,16 @@ class CorpusPage(Page):
 
     def _count(self) -> None:
         asked = (self.filters.scope(), self.filters.counted_by)
-        if asked == self._counted:
-            self._stack.setCurrentWidget(self.blocks if self._counts.rows else self.empty)
-            return
-        self._cancel()
-        self._counted, self._counts = asked, Table((), ())
-        self._say("Counting…")
-        self._watch(self._client.count(*asked), "Counting").finished.connect(self._show_counts)
+        self._stack.setCurrentWidget(self.statistics)
+        if asked != self._counted:
+            self._cancel()
+            self._counted = asked
+            self.statistics.say("Counting…")
+            self._watch(self._client.count(*asked), "Counting").finished.connect(self._show_counts)
 
     def _watch(self, job: jobs.Job, doing: str) -> jobs.Job:
         job.failed.connect(self._fail)
-        self.progress.follow(job, doing)
-        self._waiting.start()
+        self.working.follow(job, doing)
         return job
 
     def _cancel(self) -> None:
@@ -229,8 +205,7 @@ class CorpusPage(Page):
         elif self.busy:
             self._counted = None
         self._client.cancel()
-        self._waiting.stop()
-        self._working.hide()
+        self.working.finish()
 
     def _follow(self, change: Change) -> None:
         session = self.session
@@ -292,9 +267,7 @@ class CorpusPage(Page):
 
     def _show_counts(self, result: tuple[list[Block], Table]) -> None:
         if self.sender() is self._client.job:
-            blocks, self._counts = result
-            self._show(self.blocks)
-            self.blocks.show_blocks(blocks)
+            self.statistics.show_counts(*result)
 
     def _fail(self, error: BaseException) -> None:
         if self.sender() is not self._client.job:
@@ -302,7 +275,7 @@ class CorpusPage(Page):
         hint = self.session.explain(error)
         if self._counting:
             self._counted = None
-            self._say("Counting failed", hint, retry=True)
+            self.statistics.say("Counting failed", hint, retry=True)
         else:
             self.concordance.say("This cannot be searched for", hint)
 
@@ -314,28 +287,16 @@ class CorpusPage(Page):
 
     def _enable_export(self) -> None:
         listed = self._listed is not None and self.concordance.table.hits
-        self._save.setEnabled(bool(self._counts.rows if self._counting else listed))
+        self._save.setEnabled(bool(self.statistics.counts.rows if self._counting else listed))
 
-    def _show_progress(self) -> None:
-        self._working.show()
+    def _show_searching(self) -> None:
         if self._client.searching and self._fresh:
             self.concordance.say("Searching…")
-
-    def _say(self, title: str, hint: str = "", retry: bool = False) -> None:
-        self.empty.say(title, hint)
-        self._retry.setVisible(retry)
-        self._show(self.empty)
-
-    def _show(self, widget: QWidget) -> None:
-        had_focus = self._stack.isAncestorOf(self.window().focusWidget())
-        self._stack.setCurrentWidget(widget)
-        if had_focus:
-            widget.setFocus()
 
     def _follow_edit(self, job: jobs.Job) -> None:
         self._writing.follow(job, "Editing")
 
-    # Leaving
+    # Opening and exporting
 
     def _open_count(self, query: SearchQuery) -> None:
         self._active = False
@@ -362,7 +323,7 @@ class CorpusPage(Page):
     def _export(self) -> None:
         session = self.session
         if self._counting:
-            ask_to_save_table(session, f"{session.dataset_name} statistics", lambda: self._counts)
+            ask_to_save_table(session, f"{session.dataset_name} statistics", lambda: self.statistics.counts)
             return
         with session.guard():
             if (query := self._listed) and (

@@ -1,13 +1,13 @@
 """Editing the numbers that the systems' scores are plotted against."""
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.system_numbers import PARAMETERS, STEP, as_provenance, numbers_of
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog, ElidedText, Text, column
-from evalstudio.gui.widgets.layout import VerticalScroll
+from evalstudio.gui.widgets.layout import VerticalScroll, panel
 from evalstudio.project.scores.system_numbers import set_numbers
 
 
@@ -39,9 +39,7 @@ class NumbersDialog(Dialog):
             ):
                 cell.setAccessibleName(f"{name} of {system}")
                 grid.addWidget(cell, line, place)
-        page, scroll = QWidget(), VerticalScroll()
-        page.setLayout(column(grid, None, margins=8))
-        scroll.setWidget(page)
+        scroll = VerticalScroll("Numbers", panel(column(grid, None, margins=8)))
         self.add_body(scroll, grow=scroll)
         self.resize(800, min(230 + 40 * len(numbers), session.window.height() - 60))
 

@@ -4,31 +4,30 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError
+from evalstudio.gui import theme
 from evalstudio.gui.actions import bind, key_for
-from evalstudio.gui.conditions import annotates, can_run
-from evalstudio.gui.corpus import show_statistics
 from evalstudio.gui.dashboard import ask_for_results_table, ask_to_report
 from evalstudio.gui.dashboard.bertscore import BertScoreDialog, has_model
 from evalstudio.gui.dashboard.client import DashboardClient
 from evalstudio.gui.dashboard.controls import Controls
+from evalstudio.gui.dashboard.no_scores import NoScores
 from evalstudio.gui.dashboard.numbers import NumbersDialog
 from evalstudio.gui.dashboard.toolbar import Toolbar
 from evalstudio.gui.jobs import Job
-from evalstudio.gui.models import ask_to_run
 from evalstudio.gui.pane import Page
 from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.session import Session
 from evalstudio.gui.suspects import has_suspects
-from evalstudio.gui.widgets import EmptyState, JobProgress, Segmented, button, column, row
+from evalstudio.gui.widgets import Segmented, button, column, row
 from evalstudio.gui.widgets.layout import panel, stack
+from evalstudio.gui.widgets.progress import DelayedProgress
 from evalstudio.metrics.bertscore import BERTSCORE, BERTSCORES
 from evalstudio.project.scores.selection import NothingToScore
 from evalstudio.project.views.query import (
@@ -43,21 +42,10 @@ from evalstudio.project.views.query import (
     ViewContent,
 )
 
-_PROGRESS_DELAY = 400
-"""Milliseconds of work before its progress is shown."""
-
 
 def _place(query: Query) -> tuple[object, ...]:
     """A change of it puts other tables on the page, so that scrolling and sorting start afresh."""
     return query.view, query.aspect, query.subset.reason
-
-
-class _ScoringProgress(JobProgress):
-    def cancel(self) -> None:
-        """However long the process takes to stop, it is not killed, since that would lose its counts."""
-        if self._job is not None:
-            self.stop.setEnabled(False)
-            self._job.cancel(None)
 
 
 class Dashboard(Page):
@@ -99,27 +87,7 @@ class Dashboard(Page):
 
         self.blocks = Blocks(session, "Scores")
         self.blocks.opened.connect(self._open)
-        self._import = button(
-            "Import a system's answers", partial(session.start_import, Role.SYSTEM), "tray-arrow-down"
-        )
-        self._gold = button("Import gold", partial(session.start_import, Role.GOLD), "tray-arrow-down")
-        self._items = button("Go to the items", partial(session.show_tab, "pane"), "arrow-left")
-        self._retry = button("Try again", self._ask, "refresh")
-        self._run = button("Run a model", partial(ask_to_run, session), "play-outline")
-        self._statistics = button(
-            "See the statistics", partial(show_statistics, session), "counter", "primary"
-        )
-        self.empty = EmptyState(
-            "chart-bar",
-            "",
-            "",
-            self._statistics,
-            self._import,
-            self._run,
-            self._items,
-            self._gold,
-            self._retry,
-        )
+        self.empty = NoScores(session, self._ask)
         self._stack = stack(self.empty, self.blocks)
         report = button("Report", partial(ask_to_report, session), "file-chart-outline", "flat")
         report.setAccessibleName("Write a report")
@@ -135,18 +103,13 @@ class Dashboard(Page):
 
         self._client = DashboardClient.of(session)
         self._job: Job | None = None
-        self._progress = _ScoringProgress()
-        self._working = panel(row(self._progress, margins=(14, 4, 8, 4)), "bottom-bar")
-        self._working.hide()
-        self._waiting = QTimer(self, singleShot=True, interval=_PROGRESS_DELAY)
-        self._waiting.timeout.connect(self._working.show)
+        self._working = theme.styled(DelayedProgress(self._stop, (14, 4, 8, 4)), "bottom-bar")
         self.setLayout(column(self._top, self._stack, self._working, spacing=0, grow=self._stack))
         self.setFocusProxy(self._stack)
         self._stack.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         session.changed.connect(self._follow)
         self._show_message("Scoring…")
-        self._top.hide()
 
     @property
     def busy(self) -> bool:
@@ -235,9 +198,12 @@ class Dashboard(Page):
         self._job.failed.connect(self._show_failure)
         self._job.cancelled.connect(self._interrupt)
         self._job.ended.connect(self._finish)
-        self._progress.follow(self._job, "Scoring")
-        if self._working.isHidden():
-            self._waiting.start()
+        self._working.follow(self._job, "Scoring")
+
+    def _stop(self) -> None:
+        """However long the process takes to stop, it is not killed, since that would lose its counts."""
+        if self._job is not None:
+            self._job.cancel(timeout=None)
 
     def _follow(self, change: Change) -> None:
         if not self._client.affected_by(change):
@@ -345,14 +311,7 @@ class Dashboard(Page):
             self.session.report(error)
 
     def _show_message(self, title: str, hint: str = "", importing: bool = False, retry: bool = False) -> None:
-        self.empty.say(title, hint)
-        needs_gold = importing and bool(self.session.systems()) and self.session.task.needs_gold
-        self._import.setVisible(importing and not needs_gold)
-        self._run.setVisible(importing and not needs_gold and can_run(self.session))
-        self._statistics.setVisible(importing and not needs_gold and annotates(self.session))
-        self._items.setVisible(needs_gold)
-        self._gold.setVisible(needs_gold)
-        self._retry.setVisible(retry)
+        self.empty.show_reason(title, hint, importing, retry)
         self._top.hide()
         self._stack.setCurrentWidget(self.empty)
 
@@ -363,8 +322,7 @@ class Dashboard(Page):
         if self.sender() is not self._job:
             return
         self._job = None
-        self._waiting.stop()
-        self._working.hide()
+        self._working.finish()
         if not self._answered:
             # What is on screen belongs to other choices, or to the time before an edit.
             self.content = None

@@ -10,7 +10,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from evalstudio.core.errors import EvalStudioError, Question, Reply
-from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.options import ReadOptions, is_named
 from evalstudio.formats.files.source import Source
@@ -291,7 +290,7 @@ class ImportDialog(WorkingDialog):
         self.files.show_files(preview.files)
         self._show_choices()
         self.into.scoring.setVisible(not all(file.format in SCORE_FORMATS for file in preview.files))
-        self._show_result(preview.table, "" if preview.problem else _outcome(preview), preview.notes)
+        self._show_result(preview.table, "" if preview.problem else preview.outcome, preview.notes)
         self.question.ask(preview.question)
         self.problem.say("" if preview.question else preview.problem)
         self.ok.setEnabled(not preview.problem)
@@ -352,19 +351,4 @@ class ImportDialog(WorkingDialog):
         # The list may have taken in the new items before this runs, so count back from its end.
         elif preview.added and (item_id := session.listing.at(session.listing.total - preview.added)):
             session.go_to(item_id)
-        session.notify(f"Imported {_outcome(preview)}.")
-
-
-def _outcome(preview: Preview) -> str:
-    reports = [file.report for file in preview.files if file.report]
-    layers = list(dict.fromkeys(layer.name for r in reports if not r.metrics for layer, _ in r.layers))
-    metrics = list(dict.fromkeys(name for report in reports for name in report.metrics))
-    added = preview.added + preview.added_elsewhere
-    parts = [counted(added, f"new {reports[0].noun}")] if added or not (layers or metrics) else []
-    if layers:
-        parts.append(f"the layer {layers[0][:30]}" if len(layers) == 1 else counted(len(layers), "layer"))
-    if metrics:
-        parts.append(
-            f"the metric {metrics[0][:30]}" if len(metrics) == 1 else counted(len(metrics), "metric")
-        )
-    return " and ".join(parts)
+        session.notify(f"Imported {preview.outcome}.")

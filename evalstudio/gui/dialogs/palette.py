@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from evalstudio.gui import theme
 from evalstudio.gui.actions import available, commands
+from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import SearchField, Text, column
 from evalstudio.gui.widgets.rows import ListRow, RowDelegate, add_row
@@ -64,7 +65,7 @@ class CommandPalette(QDialog):
         if event.key() in _MOVES:
             self.list.keyPressEvent(event)
             event.accept()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER:
             self._run()
         else:
             super().keyPressEvent(event)

@@ -16,14 +16,14 @@ class TurnClock:
 
     def set_running(self, running: bool) -> None:
         """It runs only while the page is on screen."""
-        self.bank()
+        self.record()
         self._running = running
 
     def switch_to(self, turn: Hashable) -> None:
-        self.bank()
+        self.record()
         self._turn = turn
 
-    def bank(self) -> float:
+    def record(self) -> float:
         """Credit the time that has passed to the current turn, and return all that it has."""
         passed = min(time.monotonic() - self._since, _LONGEST_STRETCH) * self._running
         self._spent[self._turn] = self._spent.get(self._turn, 0.0) + passed
@@ -31,12 +31,12 @@ class TurnClock:
         return self._spent[self._turn]
 
     def restart(self) -> None:
-        """The time since the last `bank` was spent on something else."""
+        """The time since the last `record` was spent on something else."""
         self._since = time.monotonic()
 
     def take(self) -> float:
         """The current turn's time, which the caller will save."""
-        seconds = self.bank()
+        seconds = self.record()
         self.clear()
         return seconds
 

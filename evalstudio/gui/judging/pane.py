@@ -65,7 +65,7 @@ class JudgingPane(Pane):
             "resume": self.resume,
             "skipped": lambda: self._move(JudgingSession.to_skipped),
             "reference": self._show_comparison,
-            "differences": lambda: self.panel.cycle_differences(),  # noqa: PLW0108
+            "differences": lambda: self.panel.differences.choose_next(),  # noqa: PLW0108
             "comment": lambda: self.comment.setFocus(),  # noqa: PLW0108
             "rules": self._edit_rules,
             "example": self._toggle_example,

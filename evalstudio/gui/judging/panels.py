@@ -92,10 +92,6 @@ class JudgingSidePanel(QWidget):
         ]
         self.aside.say(" ".join(filter(None, asides)))
 
-    def cycle_differences(self) -> None:
-        modes = list(_DIFFERENCES)
-        self.differences.choose(modes[(modes.index(self.differences.value) + 1) % len(modes)])
-
 
 class NothingToJudge(EmptyState):
     def __init__(self, session: Session, actions: Mapping[str, Action]) -> None:

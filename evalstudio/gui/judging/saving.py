@@ -32,7 +32,7 @@ class VerdictSaver:
         comment = field.text() if field.isModified() else None
         edit = controls.unsaved_edit() if controls else None
         field.setModified(False)
-        self.clock.bank()
+        self.clock.record()
         judging, done = self._judge(), False
         self.clock.restart()
 
@@ -56,7 +56,7 @@ class VerdictSaver:
 
         def timed(judging: JudgingSession) -> None:
             turn = judging.current
-            act(judging, self.clock.bank())
+            act(judging, self.clock.record())
             self.clock.clear()
             if turn and turn.page < len(judging.lessons) and act is not JudgingSession.skip:
                 judging.return_to(turn)

@@ -182,7 +182,9 @@ class VerdictBar(QWidget):
     def _first_unanswered(self, required: bool = False) -> int | None:
         answered = {name for name, _ in self._turn.judgment.attributes} if self._turn else set()
         questions = enumerate(self.questions.questions)
-        return next((n for n, q in questions if q.name not in answered and q.required >= required), None)
+        return next(
+            (n for n, q in questions if q.name not in answered and (q.required or not required)), None
+        )
 
     def _save_answer(self, question: Field, values: Sequence[str]) -> None:
         self._act(lambda judging: judging.answer(question, values))

@@ -105,11 +105,11 @@ def _listing(title: str, who: str, rows: Sequence[Score], results: Results) -> L
 
 
 def _replies(result: ModelJudges) -> Iterator[Block]:
-    rows, titles = (
-        result.replies.rows,
-        ("Item", "Judge", "Shown first", "Second", "Question", "Verdict", "Reply"),
-    )
-    kept = [n for n in range(len(titles)) if n > 4 or any(each[n] for each in rows)]
+    rows = result.replies.rows
+    titles = ("Item", "Judge", "Shown first", "Second", "Question", "Verdict", "Reply")
+    kept = [
+        n for n, title in enumerate(titles) if title in ("Verdict", "Reply") or any(each[n] for each in rows)
+    ]
     table = Table([titles[n] for n in kept], [[each[n] for n in kept] for each in rows[:_MOST_REPLIES]])
     total = len(rows) if len(rows) > _MOST_REPLIES else 0
     yield Listing("Every reply. A dash is one that holds no verdict.", table, details=["Reply"], total=total)

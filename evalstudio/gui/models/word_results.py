@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from evalstudio.core.signatures import signature_parts
 from evalstudio.gui.dialogs.saving import ask_to_save_table
@@ -22,6 +22,7 @@ from evalstudio.gui.widgets import (
     row,
     tooltip,
 )
+from evalstudio.gui.widgets.layout import stack
 from evalstudio.project.running.word_views import DIFFERENCE, WordView
 
 _HINT = "Click a word, or move with the arrow keys, to see its figures."
@@ -37,9 +38,7 @@ class WordResults(Dialog):
         self.text = ShadedText(words)
         self.table = TableView("Word surprisal")
         self.table.inputs = inputs
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.text)
-        self._pages.addWidget(self.table)
+        self._pages = stack(self.text, self.table)
         self.page = Segmented("What to show", {"text": "Text", "table": "Table"})
         titles = {shown: "Difference" if shown == DIFFERENCE else shown[-28:] for shown in words.surprisals}
         self.shown = Segmented("Whose surprisal", titles)

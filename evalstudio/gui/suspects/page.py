@@ -194,22 +194,21 @@ class SuspectsPage(Page):
             self._outdated |= not self._deciding
             place, before = self.table.currentIndex().row(), self._closed.copy()
             current = self.current
-            self._check({item for layer, item in edited if layer == self._holder()})
+            self._check({item for layer, item in edited if layer == self._verdict_layer()})
             if reopened := before - self._closed:
                 current = self._ranked[min(reopened)]
             self._show_list(current, place)
         elif edited:
             self._outdated = True
 
-    def _holder(self) -> str:
-        """The layer that verdicts are written to."""
+    def _verdict_layer(self) -> str:
         return (self._result and self._result.layer) or self.session.own_layer
 
     def _check(self, items: set[int]) -> None:
         """See which of these items' suspects are still open."""
         session, result = self.session, self._result
         assert result is not None
-        answers = session.store.answers.all(session.dataset_name, self._holder(), list(items))
+        answers = session.store.answers.all(session.dataset_name, self._verdict_layer(), list(items))
         for index, suspect in enumerate(self._ranked):
             if suspect.item in items:
                 answer = answers.get(suspect.item)
@@ -272,7 +271,7 @@ class SuspectsPage(Page):
         if suspect:
             with session.guard():
                 dataset, item = session.dataset_name, session.project.item(suspect.item)
-                answer = session.project.answer(dataset, self._holder(), suspect.item)
+                answer = session.project.answer(dataset, self._verdict_layer(), suspect.item)
                 self.detail.show_suspect(
                     suspect, item, answer, label_colours(session.store.labels.all(dataset))
                 )
@@ -281,11 +280,11 @@ class SuspectsPage(Page):
 
     def _decide(self, verb: Callable[[Store, str, str, Suspect], None]) -> None:
         session, suspect = self.session, self.current
-        if suspect and (self._holder() or session.claim_layer()):
+        if suspect and (self._verdict_layer() or session.claim_layer()):
             self._deciding = True
             try:
                 with session.guard():
-                    verb(session.store, session.dataset_name, self._holder(), suspect)
+                    verb(session.store, session.dataset_name, self._verdict_layer(), suspect)
                     session.saved.emit()
             finally:
                 self._deciding = False

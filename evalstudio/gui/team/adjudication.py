@@ -4,17 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from PySide6.QtWidgets import QFrame
-
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.required import in_words
 from evalstudio.annotations.team.adjudication import Adjudication, AnyDispute
 from evalstudio.annotations.team.links import LinkDispute
-from evalstudio.annotations.team.record import changed_by
 from evalstudio.core.changes import Change
 from evalstudio.core.items import Item
 from evalstudio.core.results import counted
-from evalstudio.gui import jobs, theme
+from evalstudio.gui import jobs
 from evalstudio.gui.actions import Command, bind
 from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Page
@@ -23,23 +20,18 @@ from evalstudio.gui.spanview import Mark, SpanView
 from evalstudio.gui.spanview.context import DocumentContext
 from evalstudio.gui.team.arcs import dispute_arcs
 from evalstudio.gui.team.choices import ChoicePanel, can_edit, noun_for
+from evalstudio.gui.team.heading import ACCEPTS, AdjudicationHeading
 from evalstudio.gui.team.marks import dispute_marks, label_colours, spans_concerned
 from evalstudio.gui.team.own_decision import OwnDecision
 from evalstudio.gui.team.wording import AnswerWording
 from evalstudio.gui.vocabularies.entries import LinkNames
-from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, Text, button, column, row
-from evalstudio.gui.widgets.rows import STATUS_ICONS
-from evalstudio.gui.widgets.text import Picture
+from evalstudio.gui.widgets import ActionButton, ElidedText, JobProgress, button, column, row
+from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.workers.work import on_store
 from evalstudio.project.teamwork import adjudicating
 from evalstudio.store.item_notes import peoples_notes
 
 _MOST_VALUES = 30
-_ACCEPTS = {
-    "single": "Accept all single work",
-    "unanimous": "Accept unanimous",
-    "majority": "Accept majority",
-}
 
 
 class AdjudicationPage(Page):
@@ -60,11 +52,7 @@ class AdjudicationPage(Page):
         self._bind()
         self.own = OwnDecision(self, self._decide)
         self.side = self.panel = ChoicePanel(self.commands, self._takes, self.own.value)
-        self.sign, self.name, self.facts = Picture("", 18), ElidedText("", "strong"), ElidedText("", "muted")
-        self.name.setMaximumWidth(200)
-        self.warning = Text("", "warning", wrap=True)
-        self.item_notes = Text("", "strong", wrap=True, selectable=True)
-        self.item_notes.setContentsMargins(16, 8, 16, 8)
+        self.heading = AdjudicationHeading(self.commands)
         self.position, self.progress = ElidedText("", "muted"), JobProgress()
         self._lay_out()
         self.setFocusProxy(self.view)
@@ -100,31 +88,23 @@ class AdjudicationPage(Page):
 
     def _lay_out(self) -> None:
         commands = self.commands
-        header, footer = theme.styled(QFrame(), "top-bar"), theme.styled(QFrame(), "bottom-bar")
-        self.accepts = {name: ActionButton(commands[name], title) for name, title in _ACCEPTS.items()}
-        accepts = self.accepts.values()
-        header.setLayout(
-            row(self.sign, self.name, self.facts, *accepts, margins=(16, 6, 12, 7), grow=self.facts)
-        )
         self._done = ActionButton(commands["confirm"], "Confirm", "primary")
         self.scores = button(
             "See the scores", partial(self.session.show_tab, "dashboard"), "chart-bar", "primary"
         )
-        footer.setLayout(
-            row(
-                ActionButton(commands["previous_item"], "Previous", "flat"),
-                ActionButton(commands["next_item"], "Next", "flat"),
-                self.position,
-                self.progress,
-                ActionButton(commands["open"], "Edit gold", "flat"),
-                self._done,
-                self.scores,
-                margins=(8, 9, 12, 8),
-                grow=self.position,
-            )
+        buttons = row(
+            ActionButton(commands["previous_item"], "Previous", "flat"),
+            ActionButton(commands["next_item"], "Next", "flat"),
+            self.position,
+            self.progress,
+            ActionButton(commands["open"], "Edit gold", "flat"),
+            self._done,
+            self.scores,
+            margins=(8, 9, 12, 8),
+            grow=self.position,
         )
         self.setLayout(
-            column(header, self.warning, self.item_notes, self.view, footer, spacing=0, grow=self.view)
+            column(self.heading, self.view, panel(buttons, "bottom-bar"), spacing=0, grow=self.view)
         )
         self.context = DocumentContext(self.session, self.view)
 
@@ -185,6 +165,7 @@ class AdjudicationPage(Page):
             if same and self.current is not None:
                 # The change was to something else, and the next key is meant for the dispute on screen.
                 self.work = work
+                self._show_heading()
             else:
                 self._show(next(iter(self.work.open), None))
 
@@ -193,10 +174,7 @@ class AdjudicationPage(Page):
         self.work = Adjudication({}, NO_ANSWER)
         if item is not None:
             self.work = adjudicating.adjudication(session.store, session.dataset_name, item.id)
-        notes = peoples_notes(session.store, session.dataset_name, item.id) if item else {}
-        self.item_notes.say(
-            "\n".join(f"{name} notes: {' '.join(note.split())[:400]}" for name, note in notes.items())
-        )
+        self.heading.show_notes(peoples_notes(session.store, session.dataset_name, item.id) if item else {})
         if item is not self._item:
             self._item = item
             self.view.set_text(item.text if item else "", item.tokens if item else ())
@@ -220,20 +198,11 @@ class AdjudicationPage(Page):
         else:
             self.panel.show_words(*self._state())
             self.panel.offer_value(bool(work.missing))
-        self.sign.show_icon(*STATUS_ICONS[work.gold.status])
-        self.name.setText(self._item.key if self._item else "")
-        left = f"{len(work.open):,} to decide" if work.open else "settled" if work.gold.done else ""
-        if work.missing:
-            left = f"{counted(len(work.missing), 'required value')} missing"
-        if work.open and work.waiting:
-            left += ", then " + " and ".join(f"{kind.noun}s" for kind in work.waiting)
-        self.facts.setText(" · ".join(filter(None, [left, ", ".join(work.answers)])))
-        changers = " and ".join(changed_by(work.gold))
-        self.warning.say(
-            changers
-            and f"{changers} changed this, or left the team, after it was settled. Look again, and confirm."
-        )
+        self._show_heading()
         self.enable_commands()
+
+    def _show_heading(self) -> None:
+        self.heading.show_work(self._item.key if self._item else "", self.work, self._team_size)
 
     def show_marks(self, current: AnyDispute | None) -> None:
         session, dataset = self.session, self.session.dataset_name
@@ -282,12 +251,8 @@ class AdjudicationPage(Page):
         commands["edit"].setEnabled(can_edit(current or work.first_missing) and not editing)
         for name in ("next", "previous"):
             commands[name].setEnabled(bool(work.disputes))
-        for name in _ACCEPTS:
+        for name in ACCEPTS:
             commands[name].setEnabled(not self._worker.busy)
-        single = len(work.answers) == 1 and not work.gold.done
-        self.accepts["single"].setVisible(single)
-        # Of two people, a majority is both.
-        self.accepts["majority"].setVisible(self._team_size > 2 and not single)
         commands["label"].setEnabled(editing and not self.panel.label.isHidden())
         commands["cancel"].setEnabled(editing)
         commands["open"].setEnabled(bool(work.answers))

@@ -55,7 +55,7 @@ class HandOutDialog(WorkingDialog):
         self._subsets = self._listed_subsets()
         self._previewer = jobs.Worker(self)
         self._pause = QTimer(self, singleShot=True, interval=300)
-        self._pause.timeout.connect(self._preview_apart)
+        self._pause.timeout.connect(self._preview_in_worker)
 
         self.names = QLineEdit(placeholderText="Names, with commas between them")
         everything = {"": "All datasets"} if len(session.project.datasets()) > 1 else {}
@@ -232,7 +232,7 @@ class HandOutDialog(WorkingDialog):
             except EvalStudioError as error:
                 self._preview_failed(error)
 
-    def _preview_apart(self) -> None:
+    def _preview_in_worker(self) -> None:
         path = self.session.project.path
         job = self._previewer.submit(on_store, path, preview_shares, self.people, **self._choices)
         job.then(self._previewed, self._preview_failed)

@@ -79,7 +79,7 @@ class MergeDialog(WorkingDialog):
         self.buttons.insertWidget(0, self.more)
         self.body.addWidget(self.table, 1)
         self.add_body(self.notes, self.questions, self.outcome, self.progress)
-        self._look()
+        self._read_files()
 
     def submit(self) -> bool:
         self.more.setEnabled(False)
@@ -94,9 +94,9 @@ class MergeDialog(WorkingDialog):
     def _add(self) -> None:
         if paths := files.choose_files(self, "Choose the returned files", files.PROJECTS):
             self._paths = list(dict.fromkeys([*self._paths, *paths]))
-            self._look()
+            self._read_files()
 
-    def _look(self) -> None:
+    def _read_files(self) -> None:
         self.table.set_table(Table(list(_COLUMNS), []))
         self.notes.hide()
         self.questions.ask(())

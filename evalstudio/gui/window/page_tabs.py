@@ -34,9 +34,8 @@ class PageTabs(QTabBar):
         for index, tab in enumerate(tabs):
             self.addTab(theme.icon(tab.icon) if len(tabs) <= _WITH_ICONS else QIcon(), tab.title)
             self.setAccessibleTabName(index, tab.title)
-            self.setTabToolTip(
-                index, tooltip(" ".join([tab.title, *(f"({k})" for k in keys[index:][:1] if k)]))
-            )
+            key = keys[index] if index < len(keys) else ""
+            self.setTabToolTip(index, tooltip(f"{tab.title} ({key})" if key else tab.title))
         self.setCurrentIndex(current)
         self.blockSignals(False)
         self._tabs, self._full_width = tabs, super().sizeHint().width()
@@ -51,12 +50,13 @@ class PageTabs(QTabBar):
         super().resizeEvent(event)
 
     def _fit(self) -> None:
-        """From the last to the first, tabs become icons until all fit. The current one keeps its title."""
-        if len(self._tabs) <= _WITH_ICONS:
-            return
-        for index, tab in enumerate(self._tabs):
-            self.setTabText(index, tab.title)
-            self.setTabIcon(index, QIcon())
+        """Icons go first. Then, from the last, tabs other than the current one become icons until all fit."""
+        for with_icons in (True, False) if len(self._tabs) <= _WITH_ICONS else (False,):
+            for index, tab in enumerate(self._tabs):
+                self.setTabText(index, tab.title)
+                self.setTabIcon(index, theme.icon(tab.icon) if with_icons else QIcon())
+            if super().sizeHint().width() <= self.width():
+                return
         for index, tab in reversed(list(enumerate(self._tabs))):
             is_short = len(tab.title) <= _AS_NARROW_AS_AN_ICON
             if super().sizeHint().width() > self.width() and not is_short and index != self.currentIndex():

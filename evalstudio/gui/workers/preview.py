@@ -13,6 +13,7 @@ from evalstudio.annotations.spans import SPANS
 from evalstudio.core.datasets import Settings
 from evalstudio.core.errors import EvalStudioError, InputError, Question
 from evalstudio.core.items import Item
+from evalstudio.core.results import counted
 from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import METADATA, ColumnUses
 from evalstudio.formats.files.source import Source
@@ -73,6 +74,22 @@ class Preview:
     """The problem, if a choice of the user's will settle it."""
     added_elsewhere: int = 0
     """Items that logs of other benchmarks add to datasets of their own."""
+
+    @property
+    def outcome(self) -> str:
+        """What the import adds, in words."""
+        reports = [file.report for file in self.files if file.report]
+        layers = list(dict.fromkeys(layer.name for r in reports if not r.metrics for layer, _ in r.layers))
+        metrics = list(dict.fromkeys(name for report in reports for name in report.metrics))
+        added = self.added + self.added_elsewhere
+        parts = [counted(added, f"new {reports[0].noun}")] if added or not (layers or metrics) else []
+        if layers:
+            parts.append(f"the layer {layers[0][:30]}" if len(layers) == 1 else counted(len(layers), "layer"))
+        if metrics:
+            parts.append(
+                f"the metric {metrics[0][:30]}" if len(metrics) == 1 else counted(len(metrics), "metric")
+            )
+        return " and ".join(parts)
 
 
 def make_preview(

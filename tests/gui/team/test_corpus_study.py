@@ -104,7 +104,7 @@ def test_two_rounds_of_two_annotators_become_train_dev_and_test_files(open_windo
     press("Return", "Ctrl+A", "1")
     wait_until(lambda: summary.text().endswith(": PER 6"))
     press("F4")
-    totals = wait_until(lambda: page.blocks.blocks)[0].table
+    totals = wait_until(lambda: page.statistics.blocks.blocks)[0].table
     assert dict(zip(totals.columns[1:6], totals.rows[0][1:6], strict=True)) == {
         **{"Documents": 6, "Items": 24, "Tokens": 96, "Words": 72, "Spans": 23}
     }

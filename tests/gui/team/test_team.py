@@ -284,7 +284,7 @@ def test_a_conflict_is_shown_side_by_side_and_a_changed_item_is_flagged(open_win
     press("2")
     assert (work(project, "ana"), open_dialogs()) == ({"1": ["Lyon/ORG"]}, [])
     page(window, "adjudicate")
-    assert adjudication.warning.text().startswith("ana changed this")
+    assert adjudication.heading.warning.text().startswith("ana changed this")
     assert offers(adjudication)[0] == ("1", "“Lyon” ORG", "ana")
     press("1")
     assert work(project, "gold") == {"1": ["Lyon/ORG"]}

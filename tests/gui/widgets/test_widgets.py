@@ -3,13 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextDocument
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from evalstudio.core.tables import Table
 from evalstudio.gui import theme
+from evalstudio.gui.pane import Tab
 from evalstudio.gui.preferences import preference, remember
 from evalstudio.gui.widgets import Dialog, ElidedText, Segmented, TableView, Text, tooltip
 from evalstudio.gui.widgets.editor import TextEditor
+from evalstudio.gui.window.page_tabs import PageTabs
 from evalstudio.home import home
 from tests.gui.driving import click, press, settle
 
@@ -142,3 +144,15 @@ def test_a_label_that_is_cut_short_explains_itself_unless_it_has_a_tooltip_of_it
         label.grab()
     assert "A long name" in cut.toolTip()
     assert explained.toolTip() == "revision: 607a30d"
+
+
+def test_a_few_tabs_give_up_their_icons_rather_than_scroll(qtbot):
+    qtbot.addWidget(bar := PageTabs())
+    titles = ["Answers", "Judge", "Human scores", "Dashboard", "Tags"]
+    bar.show_tabs([Tab(title, title, QWidget, "gavel") for title in titles], [], 0)
+    bar.show()
+    for less in (20, 0):
+        bar.resize(bar.sizeHint().width() - less, 40)
+        qtbot.waitUntil(lambda less=less: bar.tabIcon(0).isNull() == bool(less))
+        assert bar.rect().contains(bar.tabRect(4).topRight())
+        assert [bar.tabText(n) for n in range(5)] == titles

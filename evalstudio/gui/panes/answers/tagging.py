@@ -93,7 +93,7 @@ class TaggingPage(Page):
         """Find the system's wrong answers, and go to one."""
         session, systems = self.session, self.session.systems()
         chosen = self.system.value if self.system.value in systems else systems[0]
-        self.system.set_options({name: name for name in systems}, chosen)
+        self.system.set_options(systems, chosen)
         self.wrong = None
         with session.guard():
             self._reader.read(self._found, wrong_answers, chosen, session.choices.settings)
@@ -117,7 +117,10 @@ class TaggingPage(Page):
 
     def _follow(self) -> None:
         if self.isVisible() and (systems := self.session.systems()):
-            self._show() if self.system.value in systems else self._start()
+            if self.system.value in systems:
+                self._show()
+            else:
+                self._start()
 
     def _show(self) -> None:
         session, item, system = self.session, self.session.item, self.system.value
@@ -175,7 +178,10 @@ class TaggingPage(Page):
         control = self.form.rows[name].control if name else None
         if control:
             self.form.bring_into_sight(name)
-        control.start() if isinstance(control, TypedControl) else self.setFocus()
+        if isinstance(control, TypedControl):
+            control.start()
+        else:
+            self.setFocus()
         keys = {each: action.key for each, action in self.commands.items()}
         self.hint.setText(
             f"Press a value's key. {keys['confirm']} goes on, {keys['clear']} clears, {keys['next_system']} "
@@ -189,13 +195,14 @@ class TaggingPage(Page):
 
     def _find(self) -> None:
         control = self.form.rows[self.current].control
-        control.search() if isinstance(control, ChoiceControl) else control.start()
+        if isinstance(control, ChoiceControl):
+            control.search()
+        else:
+            control.start()
 
     def _next_system(self) -> None:
         self.leaving()
-        systems = self.session.systems()
-        self.system.set_value(systems[(systems.index(self.system.value) + 1) % len(systems)])
-        self._start()
+        self.system.choose_next()
 
     def _next_field(self) -> None:
         names = list(self.form.rows)
@@ -203,7 +210,10 @@ class TaggingPage(Page):
 
     def _go_on(self) -> None:
         """To the next field, and after the last to the next wrong answer."""
-        self._next_field() if self.current in list(self.form.rows)[:-1] else self._go(1)
+        if self.current in list(self.form.rows)[:-1]:
+            self._next_field()
+        else:
+            self._go(1)
 
     def _go(self, by: int) -> None:
         session, wrong = self.session, set(self.wrong or ())

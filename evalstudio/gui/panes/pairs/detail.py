@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from evalstudio.core.conditions import condition_texts, prediction_of
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Layer
 from evalstudio.core.inspection import Position
 from evalstudio.core.signatures import signature_parts
 from evalstudio.gui.models.runs import Runs
@@ -91,7 +91,7 @@ class PairDetail(QWidget):
             )
         lines = lines or [ScoredLine(0, number, text) for number, text in enumerate(self._texts)]
         self.problem.say("\n".join(problems))
-        systems = [layer.name for layer in self._session.layers() if layer.role is Role.SYSTEM]
+        systems = self._session.systems()
         models = [
             (layer.name, systems.index(layer.name) if layer.name in systems else 0) for layer in self._layers
         ]

@@ -123,7 +123,8 @@ class SuiteDialog(Dialog):
 
     def _step(self, source: list[tuple[GridContent, str]], target: list[tuple[GridContent, str]]) -> None:
         """Undo or redo in the grid. The formulas follow only where that step changed them too."""
-        if len(source) > (source is self._history):
+        kept = 1 if source is self._history else 0  # The history starts with the grid as it was opened.
+        if len(source) > kept:
             current = self._history[-1]
             target.append(source.pop())
             content, formulas = self._history[-1]
@@ -239,7 +240,7 @@ class SuiteDialog(Dialog):
             return
         if is_region:
             self._renumber(column - content.first_region, inserted=False)
-        with self.grid.changing(factors=is_region - 1) as cells:
+        with self.grid.changing(factors=0 if is_region else -1) as cells:
             for own in cells:
                 del own[column]
 

@@ -25,6 +25,7 @@ from evalstudio.core.suites import Design
 from evalstudio.formats.files.formulas import guarded, unguard
 from evalstudio.formats.suites.rows import ConditionRow, rows_of, suite_items
 from evalstudio.gui import theme
+from evalstudio.gui.keyguard import ENTER
 from evalstudio.gui.widgets.text import DirectedCells
 
 _WIDEST = 260
@@ -240,10 +241,7 @@ class SuiteGrid(QTableWidget):
             self._clear()
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self._clear()
-        elif (
-            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-            and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        ):
+        elif event.key() in ENTER and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             # As in a spreadsheet. It must not reach the dialog, which it would close.
             self.setCurrentCell(min(self.currentRow() + 1, self.rowCount() - 1), self.currentColumn())
         else:
