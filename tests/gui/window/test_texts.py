@@ -121,7 +121,7 @@ def test_a_hand_out_shows_neighbours_and_its_note_reaches_adjudication(open_wind
     window.open_project(path)
     page = window.tab("adjudicate")
     window.session.go_to(item.id)
-    assert page.item_notes.text() == "ana notes: Which Ada?"
+    assert page.heading.notes.text() == "ana notes: Which Ada?"
     assert page.context.before.text() == "Ana: Who came?"
 
 
