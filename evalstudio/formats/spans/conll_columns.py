@@ -5,10 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, pairwise, takewhile, zip_longest
+from itertools import accumulate, islice, takewhile, zip_longest
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from evalstudio.core.results import counted
@@ -172,39 +171,43 @@ def _token_rows(
     source: Source, data: bytes, sample: ColumnSample, layout: ColumnUses, token: int | None
 ) -> TokenRows:
     """Arrays find the cells of the lines that have one gap between each two. The others are looked at."""
-    starts, regular = _cell_starts(data, sample.width)
-    lines = CellColumn(data, starts[0], starts[-1] - starts[0] - 1)
-    is_row = lines.lengths > 0
-    doubtful = np.flatnonzero(is_row & (~regular | lines.beginning("#") | lines.beginning("-")))
-    ids, fitted = _SentenceBreaks(source, ~is_row), dict[int, list[str]]()
-    for index, line, is_regular in zip(
-        doubtful.tolist(), lines[doubtful], regular[doubtful].tolist(), strict=True
-    ):
-        if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or sample.is_comment(line):
-            is_row[index] = False
-            ids.read(line, index)
-        elif not is_regular:
-            fitted[index] = _fit_to_width(source, sample.cells_of(line), sample.width, token, index + 1)
-    rows = np.flatnonzero(is_row)
-    if not len(rows):
+    width, count = sample.width, 0
+    size = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    starts, lengths = np.empty((2, width, size), np.int32)
+    numbers, breaks = np.empty(size, np.int32), _SentenceBreaks(source)
+    further = bytearray()  # The cells of irregular lines, to go after the text.
+    for first, edges, regular in _blocks(data, width):
+        lines = CellColumn(data, edges[0], edges[-1] - edges[0] - 1)
+        is_row = lines.lengths > 0
+        breaks.lines += (np.flatnonzero(~is_row) + first).tolist()
+        doubtful = np.flatnonzero(is_row & (~regular | lines.beginning("#") | lines.beginning("-")))
+        for index, line in zip(doubtful.tolist(), lines[doubtful], strict=True):
+            if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or sample.is_comment(line):
+                is_row[index] = False
+                breaks.read(line, first + index)
+            elif not regular[index]:
+                row = _fit_to_width(source, sample.cells_of(line), width, token, first + index)
+                added = [cell.encode() + b"\n" for cell in row]
+                edges[:, index] = list(accumulate(map(len, added), initial=len(data) + len(further)))
+                further += b"".join(added)
+        rows = np.flatnonzero(is_row)
+        kept, place = edges.take(rows, axis=1), slice(count, count + len(rows))
+        starts[:, place], lengths[:, place] = kept[:-1], kept[1:] - kept[:-1] - 1
+        numbers[place], count = rows + first, place.stop
+    if not count:
         raise source.error(_NO_TOKENS, remedy=_ONE_A_LINE)
-    if fitted:
-        # Their cells go after the text, as if on further lines.
-        added = [cell.encode() + b"\n" for row in fitted.values() for cell in row]
-        further = np.cumsum([len(data), *map(len, added)])
-        starts[:, list(fitted)] = sliding_window_view(further, sample.width + 1)[:: sample.width].T
-        data += b"".join(added)
-    edges = pairwise([level[is_row] for level in starts])
-    columns = [CellColumn(data, own, following - own - 1) for own, following in edges]
-    return TokenRows(layout, columns, ids.by_first_row(rows), rows + 1)
+    data += bytes(further)
+    columns = [CellColumn(data, starts[n, :count], lengths[n, :count]) for n in range(width)]
+    return TokenRows(layout, columns, breaks.by_first_row(numbers[:count]), numbers[:count])
 
 
-def _cell_starts(data: bytes, width: int) -> tuple[Offsets, NDArray[np.bool_]]:
-    """For each line, where its cells and the next line start. Also which lines are regular.
+def _blocks(data: bytes, width: int) -> Iterator[tuple[int, Offsets, NDArray[np.bool_]]]:
+    """Some lines at a time: the first's number, the edges of their cells, and which are regular.
 
-    Those have `width` cells, and one space or tab between each two. Of the others only the ends are right.
+    A regular line has `width` cells with one space or tab between each two. A cell's edge is where it
+    starts, and the last edge is the next line's start. Of other lines only the outer edges are right.
     """
-    blocks, regulars, start = [], [], 0
+    start, number = 0, 1
     while start < len(data) - 1:
         end = data.find(b"\n", min(start + _BYTES_AT_ONCE, len(data) - 1))
         codes = np.frombuffer(data, np.uint8, end + 1 - start, start)
@@ -215,34 +218,33 @@ def _cell_starts(data: bytes, width: int) -> tuple[Offsets, NDArray[np.bool_]]:
         odd = (np.diff(gaps) == 1) | ((kinds != ord(" ")) & (kinds != ord("\t")) & (kinds != ord("\n")))[1:]
         regular[np.searchsorted(feeds, np.flatnonzero(odd), "right") - 1] = False
         after = gaps.astype(np.int32) + (start + 1)
-        blocks.append(after.take([*(feeds[:-1] + n for n in range(width)), feeds[1:]], mode="clip"))
-        regulars.append(regular)
-        start = end
-    return np.hstack(blocks), np.hstack(regulars)
+        yield number, after.take([*(feeds[:-1] + n for n in range(width)), feeds[1:]], mode="clip"), regular
+        start, number = end, number + len(regular)
 
 
 class _SentenceBreaks:
     """A blank line ends a sentence, and so does a comment that names the next one or its document."""
 
-    def __init__(self, source: Source, empty: NDArray[np.bool_]) -> None:
-        self._source, self._breaks = source, empty
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.lines = [0]
         self._keys: dict[int, str] = {}
-        self._documents = {-1: ""}
+        self._documents = {0: ""}
 
-    def read(self, line: str, index: int) -> None:
+    def read(self, line: str, number: int) -> None:
         """Take in a line that holds no token."""
         if (opened := _DOCUMENT.match(line)) or line.startswith("-DOCSTART-"):
-            self._documents[index] = (opened and opened[1].strip()) or str(len(self._documents))
+            self._documents[number] = (opened and opened[1].strip()) or str(len(self._documents))
         elif named := _ID.match(line):
-            self._keys[index] = (named[1] or named[2]).strip()
+            self._keys[number] = (named[1] or named[2]).strip()
         elif line[0] == "#":
             self._source.leave_out("comments", not _TEXT.match(line))
             return
-        self._breaks[index] = True
+        self.lines.append(number)
 
     def by_first_row(self, rows: Offsets) -> dict[int, SentenceIds]:
-        """`rows` are the indices of the lines that hold tokens."""
-        starts = np.searchsorted(rows, np.append(0, np.flatnonzero(self._breaks)))
+        """`rows` are the numbers of the lines that hold tokens."""
+        starts = np.searchsorted(rows, np.sort(np.array(self.lines, rows.dtype)))
         starts = starts[np.diff(starts, append=len(rows)) > 0]
         lines = rows[starts]
         documents = [SentenceIds("", name) for name in self._documents.values()]
