@@ -13,16 +13,16 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Subject
-from evalstudio.core.items import Extent, Item
-from evalstudio.formats.collector import UNNAMED, Author
+from evalstudio.core.items import Extent
+from evalstudio.formats.collector import Author
 from evalstudio.formats.field_cells import FieldCellReader
-from evalstudio.formats.field_columns import META_PREFIX
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
-from evalstudio.formats.format import Evidence, Format, role_named
-from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, span_over
+from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.spans.item_rows import ItemRows
+from evalstudio.formats.spans.marked_texts import span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES
 from evalstudio.formats.spans.read_relations import RelationCollector, relation_label
@@ -74,16 +74,10 @@ class _AnswerRows:
 
 def _read(source: Source, chains: bool) -> Corpus:
     sheet = read_table(source, _COLUMNS, _REQUIRED)
-    texts, cells = MarkedTexts(source), FieldCellReader(sheet, Subject.RELATION)
-    several = len({row["layer"].strip() for row in sheet.rows}) > 1
-    known: dict[str, MarkedText] = {}
+    items = ItemRows(sheet, TEXT_COLUMN)
+    texts, known, cells = items.texts, items.known, FieldCellReader(sheet, Subject.RELATION)
     answers: dict[tuple[str, Author], _AnswerRows] = {}
-    for row in sheet.rows:
-        name = _add_item(texts, known, row)
-        status = next((s for s in Status if s == row["status"].strip().lower()), Status.DONE)
-        if status is Status.NOT_STARTED:
-            continue
-        author = (row["layer"].strip(), role_named(row["role"])) if several else UNNAMED
+    for row, name, author, status in items.started():
         rows = answers.setdefault((name, author), _AnswerRows(status))
         # A row without a label of its own shows a relation of the gold's that was missed, or nothing.
         if not row["relation"].strip() and (
@@ -109,22 +103,6 @@ def _read(source: Source, chains: bool) -> Corpus:
         values = [v for each in answer.relations for v in cells.values(Subject.RELATION, each.id, each.id)]
         known[name].answers[author] = FIELD_VALUES.put(chained(answer) if chains else answer, values)
     return replace(texts.corpus(keep_names=True), fields=cells.fields([Subject.RELATION]))
-
-
-def _add_item(texts: MarkedTexts, known: dict[str, MarkedText], row: Row) -> str:
-    """Returns what the row's item is `known` by: its id, or else its text."""
-    key, content = row["id"].strip(), row[TEXT_COLUMN]
-    if not (name := key or content):
-        raise row.error("Nothing says which text this row belongs to", "Give it an id, or remove it.")
-    if name not in known:
-        known[name] = texts.add(Item(content, key), row.line)
-    item = known[name].item
-    if content and item.text not in ("", content):
-        raise row.error(f"The item {key!r} has another text on an earlier line", "Give each its own id.")
-    spare = row.sheet.spare.items()
-    meta = {n[len(META_PREFIX) :]: row[i] for n, i in spare if n.lower().startswith(META_PREFIX) and row[i]}
-    known[name].item = replace(item, text=item.text or content, meta={**meta, **item.meta})
-    return name
 
 
 def _argument(row: Row, side: str, chains: bool, raw_spans: list[RawSpan]) -> Span:

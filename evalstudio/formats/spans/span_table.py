@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.spans import Span
@@ -14,7 +14,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Extent, Item
 from evalstudio.core.tables import StreamedRows, Table
-from evalstudio.formats.collector import UNNAMED, Author
+from evalstudio.formats.collector import Author
 from evalstudio.formats.field_cells import FieldCellReader
 from evalstudio.formats.field_columns import ITEM_NOTE, META_PREFIX
 from evalstudio.formats.files.columns import plain_name
@@ -22,8 +22,9 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format, role_named
+from evalstudio.formats.spans.item_rows import ItemRows
 from evalstudio.formats.spans.links import LINK
-from evalstudio.formats.spans.marked_texts import PROBABILITY_NAMES, MarkedText, MarkedTexts, span_over
+from evalstudio.formats.spans.marked_texts import PROBABILITY_NAMES, span_over
 from evalstudio.formats.spans.offset_detection import RawSpan
 from evalstudio.formats.spans.plain_text import ID_NAMES
 
@@ -73,10 +74,6 @@ def fragments_text(span: Span) -> str:
     return "; ".join(f"{start} {end}" for start, end in span.fragments)
 
 
-def _is_meta(header: str) -> bool:
-    return header.lower().startswith(META_PREFIX)
-
-
 def with_metadata(table: Table, items: Sequence[Item]) -> Table:
     """The export, whose rows start with an item's key, with that item's metadata after its other columns."""
     if not (fields := list(dict.fromkeys(field for item in items for field in item.meta))):
@@ -105,30 +102,11 @@ def read(source: Source) -> Corpus:
         remedy = f"Add a column of the items' ids or texts, or choose one{flag('--column id=HEADER')}."
         raise source.error("Nothing says which text each span belongs to", remedy=remedy)
     _find_probabilities(sheet)
-    texts, cells = MarkedTexts(source), FieldCellReader(sheet, Subject.SPAN)
-    known: dict[str, MarkedText] = {}
+    rows = ItemRows(sheet, column)
+    texts, known, cells = rows.texts, rows.known, FieldCellReader(sheet, Subject.SPAN)
     spans: dict[tuple[str, Author], list[Span]] = {}
-    several = len({row["layer"].strip() for row in sheet.rows}) > 1
-    fields = {name[len(META_PREFIX) :]: index for name, index in sheet.spare.items() if _is_meta(name)}
-    for row in sheet.rows:
-        key = row["id"].strip()
-        if not (name := key or row[column]):
-            raise row.error("Nothing says which text this row belongs to", "Give it an id, or remove it.")
-        if name not in known:
-            known[name] = texts.add(Item(row[column], key), row.line)
+    for row, name, author, status in rows.started():
         text = known[name]
-        if row[column] and row[column] != text.item.text:
-            if text.item.text:
-                raise row.error(
-                    f"The item {key!r} has another text on an earlier line", "Give each its own id."
-                )
-            text.item = replace(text.item, text=row[column])
-        if meta := {field: row.cells[index] for field, index in fields.items() if row.cells[index]}:
-            text.item = replace(text.item, meta={**meta, **text.item.meta})
-        author = _author(row) if several else UNNAMED
-        status = next((s for s in Status if s == row["status"].strip().lower()), Status.DONE)
-        if status is Status.NOT_STARTED:
-            continue
         if author not in text.answers:
             text.answers[author] = Answer(status)
         if row[ITEM_NOTE]:
@@ -173,10 +151,6 @@ def _find_probabilities(sheet: Sheet) -> None:
 def _holds_whole_text(row: Row) -> bool:
     pieces = _pieces(row)
     return len(pieces) == 1 and pieces[0][0] > 0 and len(row["text"]) >= pieces[0][1]
-
-
-def _author(row: Row) -> Author:
-    return row["layer"].strip(), role_named(row["role"])
 
 
 def _pieces(row: Row) -> tuple[Extent, ...]:
