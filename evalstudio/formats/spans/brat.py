@@ -228,8 +228,7 @@ class _AnnReader:
         elif name[0] == "#" and arguments[0] in self._named_relations:
             self._named_relations[arguments[0]].notes.append(remark or " ".join(arguments[1:]))
         elif name[0] in "AM" and arguments[0] in self._named_relations:
-            kind, value = (self._names.get(word, word) for word in (kind, " ".join(arguments[1:]) or "yes"))
-            self._named_relations[arguments[0]].values.append((kind, value))
+            self._named_relations[arguments[0]].values.append(self._attribute(kind, arguments))
         elif (span := self._spans.get(arguments[0])) is None:
             self._texts.leave_out("notes and attributes that are on neither a span nor a relation")
         elif name[0] == "#":
@@ -238,9 +237,12 @@ class _AnnReader:
         elif kind == UNSURE and len(arguments) == 1:
             self._spans[arguments[0]] = replace(span, unsure=True)
         else:
-            kind, value = (self._names.get(word, word) for word in (kind, " ".join(arguments[1:]) or "yes"))
-            attributes = {**dict(span.attributes), kind: value}
-            self._spans[arguments[0]] = replace(span, attributes=tuple(sorted(attributes.items())))
+            attributes = {*span.attributes, self._attribute(kind, arguments)}
+            self._spans[arguments[0]] = replace(span, attributes=tuple(sorted(attributes)))
+
+    def _attribute(self, kind: str, arguments: list[str]) -> tuple[str, str]:
+        value = " ".join(arguments[1:]) or "yes"
+        return self._names.get(kind, kind), self._names.get(value, value)
 
     def _relation(self, number: int, name: str, label: str, arguments: list[str]) -> None:
         first_role = self._declared.source_roles.get(label, "Arg1")

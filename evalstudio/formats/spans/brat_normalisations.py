@@ -16,9 +16,9 @@ def with_normalisation(span: Span, field: str, arguments: Sequence[str]) -> Span
     """A span's several normalisations are one link, with `|` between them, as in PubTator."""
     written = " ".join(arguments).removeprefix("Referent:")
     link = unquote(written[len(_NO_DATABASE) :]) if written.startswith(_NO_DATABASE) else written
-    attributes = dict(span.attributes)
-    attributes[field] = "|".join(sorted({*attributes.get(field, "").split("|"), link_id(link)} - {""}))
-    return replace(span, attributes=tuple(sorted(attributes.items())))
+    ids = {*dict(span.attributes).get(field, "").split("|"), link_id(link)} - {""}
+    others = [pair for pair in span.attributes if pair[0] != field]
+    return replace(span, attributes=tuple(sorted([*others, (field, "|".join(sorted(ids)))])))
 
 
 def normalisation_ids(link: str) -> list[str]:

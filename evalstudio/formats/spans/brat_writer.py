@@ -8,7 +8,7 @@ from itertools import count
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.spans import Span
-from evalstudio.core.items import Extent, Item
+from evalstudio.core.items import Extent, Item, item_name
 from evalstudio.core.portable_names import FileNames
 from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.format import Written
@@ -27,8 +27,8 @@ _LINE = re.compile(r"[^\r\n]+")
 def write_brat(corpus: Corpus, chains: bool) -> Written:
     writer = _BratWriter(chains, BratConfiguration(corpus.all_labels, corpus.attributes))
     names, files = FileNames(), {}
-    for number, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True), 1):
-        name = names.take(item.key or str(number))
+    for index, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True)):
+        name = names.take(item_name(item, index))
         # A leading U+FEFF would be taken for a byte order mark, and shift every offset.
         files[f"{name}.txt"] = re.sub("^\ufeff+", lambda marks: "\u2060" * len(marks[0]), item.text)
         if answer.status is not Status.NOT_STARTED:

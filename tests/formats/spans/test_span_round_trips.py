@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
 from evalstudio.annotations.spans import Span, ordered
-from evalstudio.core.datasets import Layer, Role
+from evalstudio.core.datasets import Field, FieldType, Layer, Role
 from evalstudio.core.items import Item
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.core.text.tokens import tokenize
@@ -175,3 +175,13 @@ def test_webanno(corpus, saving):
         rows.append("\t".join([*cells, "|".join(labels) or "_", ""]))
     again = saved("\n".join(rows) + "\n", saving)
     assert (again.layers[0].answers[0].spans, marked(again)) == (spans, marked(corpus)[:1])
+
+
+def test_brat_keeps_several_choices_of_one_field_beside_a_link(tmp_path):
+    span = Span(0, 3, "PER", attributes=(("job", "poet"), ("job", "writer"), ("link", "Q7259")))
+    fields = [Field("job", ("poet", "writer"), type=FieldType.CHOICES), Field("link", type=FieldType.ENTRY)]
+    corpus = Corpus([Item("Ada wrote")], [LayerAnswers(Layer(), [Answer(spans=(span,))])], attributes=fields)
+    for name, text in BRAT.write(corpus).companions.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    again = read(tmp_path)
+    assert (again.first_answers[0].spans, again.attributes) == ((span,), fields)
