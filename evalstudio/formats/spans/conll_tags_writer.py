@@ -24,12 +24,14 @@ def write_tags(corpus: Corpus) -> Written:
     used = {name for answer in corpus.first_answers for span in answer.spans for name, _ in span.attributes}
     link = next(filter(used.__contains__, link_fields(corpus.attributes)), "")
     lines = ["# global.columns = TOKEN LINK NER"] if link else []
-    document = ""
-    for item, answer in started_answers(corpus, losses):
+    last_document: str | int = ""
+    for index, (item, answer) in enumerate(started_answers(corpus, losses)):
         sentences = list(_sentences(item, _flat_spans(item, answer, link, losses), bool(link), losses))
-        if sentences and (len(sentences) > 1 or item.meta.get("document", "") != document):
+        # An item of several sentences is a document of its own.
+        document = index if len(sentences) > 1 else item.meta.get("document", "")
+        if sentences and document != last_document:
             lines += ["-DOCSTART-\t_\tO" if link else "-DOCSTART-\tO", ""]
-        document = item.meta.get("document", "")
+            last_document = document
         for sentence in sentences:
             lines += [*sentence, ""]
         losses["items' ids and metadata"] += (not item.key.isdigit() and bool(item.key)) or bool(

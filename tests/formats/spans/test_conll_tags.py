@@ -128,6 +128,12 @@ def test_the_writer_says_what_it_could_not_hold():
         assert loss in written.notes[0]
 
 
+def test_a_document_of_one_sentence_is_not_written_into_the_one_before():
+    items = [Item("Ada wrote.\nBo read."), Item("Cy slept."), Item("Di sang.\nEd left.")]
+    corpus = read(write_tags(Corpus(items, [LayerAnswers(Layer(), [Answer()] * 3)])).text)
+    assert [item.meta["document"] for item in corpus.items] == ["1", "1", "2", "3", "3"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
