@@ -27,7 +27,8 @@ from evalstudio.core.tables import Cell, Table
 from evalstudio.formats.code.programs import COMPLETIONS, PROBLEMS, SAMPLES
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.programs import PassRates
-from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError
+from evalstudio.tasks.aligning.alignment import Alignment
+from evalstudio.tasks.aligning.offset_mapping import AlignmentError
 from evalstudio.tasks.task import Option, ScoringInput, Task
 
 _USUAL_KS = "1,10,100"

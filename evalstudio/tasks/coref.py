@@ -38,8 +38,8 @@ from evalstudio.formats.spans.webanno import WEBANNO_CHAINS
 from evalstudio.metrics.coref import ChainDifferences, CorefMeasure, chain_differences
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.mentions import CorefRules, align_chains
-from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items, carry_spans
-from evalstudio.tasks.aligning.offset_mapping import token_texts
+from evalstudio.tasks.aligning.alignment import Alignment, align_items
+from evalstudio.tasks.aligning.offset_mapping import AlignmentError, carry_spans, token_texts
 from evalstudio.tasks.chain_findings import chain_findings
 from evalstudio.tasks.relation_scoring import relation_measures, relation_warnings
 from evalstudio.tasks.task import Option, ScoringInput, Task

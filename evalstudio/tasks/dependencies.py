@@ -23,7 +23,8 @@ from evalstudio.metrics.dependencies import (
     verdicts,
 )
 from evalstudio.metrics.measure import Case, Measure
-from evalstudio.tasks.aligning.alignment import Alignment, AlignmentError, align_items
+from evalstudio.tasks.aligning.alignment import Alignment, align_items
+from evalstudio.tasks.aligning.offset_mapping import AlignmentError
 from evalstudio.tasks.aligning.resegmenting import CharacterStream, first_difference, resegment
 from evalstudio.tasks.task import ScoringInput, Task
 

@@ -23,7 +23,8 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.resampling import USUAL, Resampling
-from evalstudio.tasks.aligning.alignment import Alignment, align_items, carry_spans
+from evalstudio.tasks.aligning.alignment import Alignment, align_items
+from evalstudio.tasks.aligning.offset_mapping import carry_spans
 
 SWITCH = ("no", "yes")
 

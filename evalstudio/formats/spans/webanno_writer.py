@@ -23,6 +23,7 @@ from evalstudio.formats.coref.documents import Tokenization
 from evalstudio.formats.format import Written
 from evalstudio.formats.spans.links import link_fields
 from evalstudio.formats.spans.marked_texts import left_out_note
+from evalstudio.formats.spans.read_relations import relation_values
 from evalstudio.formats.spans.webanno_rows import IDENTIFIER, NAMED_ENTITY
 
 _SPAN, _RELATION, _COREF = "webanno.custom.Span", "webanno.custom.Relation", "webanno.custom.Coref"
@@ -83,10 +84,7 @@ class _Layers:
         self.has_relations = related or (chains and not self.has_chain_layer)
         self.span_type = _SPAN if self.span_features or (chains and self.has_relations) else NAMED_ENTITY
         self.relation_type = _COREF if chains else _RELATION
-        valued: set[str] = set()
-        for answer in answers:
-            ids = {relation.id for relation in answer.relations}
-            valued.update(value.field for value in answer.field_values if value.subject in ids)
+        valued = {name for answer in answers for own in relation_values(answer).values() for name, _ in own}
         self.relation_features = _features(sorted(valued), [])
 
     def declarations(self) -> list[str]:
@@ -210,9 +208,7 @@ class _DocumentWriter:
             cells = [value + suffix for value in (link, _escaped(span.label) or "*", *others)]
             for row in rows[span.id]:
                 spans[row].append(cells)
-        values = defaultdict(list)
-        for value in answer.field_values:
-            values[value.subject].append((value.field, value.value))
+        values = relation_values(answer)
         for relation in answer.relations:
             if relation.source not in rows or relation.target not in rows:
                 self._losses["relations of those spans"] += 1

@@ -18,15 +18,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.results import counted
-from evalstudio.tasks.aligning.offset_mapping import (
-    AlignmentError,
-    carry_spans,
-    is_placeholder,
-    letters,
-    token_texts,
-)
-
-__all__ = ["Alignment", "AlignmentError", "align_items", "at_places", "carry_spans", "match_items"]
+from evalstudio.tasks.aligning.offset_mapping import AlignmentError, is_placeholder, letters, token_texts
 
 _ENOUGH_LENGTHS = 5
 """Sentences of so many different lengths do not all agree in length by chance."""
