@@ -48,6 +48,8 @@ class VerdictSaver:
 
         if judging and judging.current and not judging.current.identical:
             self._change(save)
+            if comment is not None and not done:
+                field.setModified(True)  # So that it stays, and is saved at the next try.
         self._show()
         return done
 

@@ -41,8 +41,12 @@ class ItemNote(QFrame):
         session, note = self._session, self.field.text().strip()
         if self.field.isModified():
             self.field.setModified(False)
-            if note != session.answer.note:
-                session.edit(replace(session.answer, note=note), "Write a note on the item")
+            changed = replace(session.answer, note=note)
+            if note != session.answer.note and not session.edit(changed, "Write a note on the item"):
+                # It stays as if just typed, and is saved at the next try.
+                self.field.setText(note)
+                self.field.setModified(True)
+                self.show()
         self.refresh()
 
     def finish(self) -> None:

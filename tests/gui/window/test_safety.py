@@ -16,7 +16,8 @@ from evalstudio.gui import alerts, app
 from evalstudio.gui.dialogs.projects import RestoreDialog
 from evalstudio.gui.window import main, safety
 from evalstudio.project.project import Project
-from tests.gui.driving import click, dialog, open_dialogs, press, settle, wait_until
+from tests.gui.driving import click, dialog, open_dialogs, press, settle, type_text, wait_until
+from tests.judged import build
 
 
 @pytest.fixture
@@ -175,3 +176,29 @@ def test_a_bug_gives_one_dialog_and_a_log_and_the_window_lives_on(window, monkey
     assert alerts.log_file().read_text(encoding="utf-8").count("ZeroDivisionError") == 3
     press("Esc", "Return")
     assert window.session.item.key == "two"
+
+
+def test_a_note_that_could_not_be_saved_stays_in_its_field(window, small_project):
+    press("Alt+Shift+N")
+    type_text("Which Ada?")
+    field = window.workspace.frame.note.field
+    with closing(sqlite3.connect(small_project, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        press("Return")
+    assert (field.text(), field.isVisible(), window.session.answer.note) == ("Which Ada?", True, "")
+    press("Return")
+    assert window.session.project.answer("news", "tester", window.session.listing.at(0)).note == "Which Ada?"
+
+
+def test_a_judges_comment_that_could_not_be_saved_goes_with_the_verdict(window, tmp_path):
+    window.open_project(path := build(tmp_path / "judged.evalstudio"))
+    press("C")
+    type_text("Too literal")
+    item = window.session.item
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        press("Return")
+    assert window.pane.comment.text() == "Too literal"
+    press("Left")
+    (judgment,) = window.session.project.answer(window.session.dataset_name, "tester", item.id).judgments
+    assert (judgment.comment, judgment.skipped) == ("Too literal", False)
