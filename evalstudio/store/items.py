@@ -25,6 +25,11 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
+def _tokenization(item: Item) -> tuple[str | None, str | None]:
+    """As it is stored, so that a script's lists equal tuples."""
+    return pack(item.tokens), pack(item.sentences)
+
+
 class Items(StorePart):
     def all(self, dataset: str) -> list[Item]:
         """A dataset's items, in order."""
@@ -77,9 +82,10 @@ class Items(StorePart):
     def replace(self, item_id: int, item: Item) -> Item:
         """Change an item, and return it as stored.
 
-        A stored text never changes: with another text, or other parts, a new item takes the old one's
-        place, and every layer's answer moves to it with its offsets adjusted. A person's answer that
-        loses something that they marked is flagged.
+        A stored text never changes: with another text, or other tokens or parts, a new item takes the old
+        one's place, and every layer's answer moves to it with its offsets adjusted. A person's answer that
+        loses something that they marked is flagged. A new `Item` of the same text keeps the old tokens,
+        unless it gives some.
         """
         store = self._store
         with store.step("Edit an item"):
@@ -92,7 +98,10 @@ class Items(StorePart):
             item = replace(item, key=item.key or old.key)
             taken = "SELECT 1 FROM items WHERE dataset = ? AND key = ? AND id != ?"
             check_name("item", item.key, self._file.value(taken, owner, item.key, item_id))
-            if (item.text, item.parts) == (old.text, old.parts):
+            is_reworded = (item.text, item.parts) != (old.text, old.parts)
+            if not (is_reworded or item.id or item.tokens):
+                item = replace(item, tokens=old.tokens, sentences=old.sentences)
+            if not is_reworded and _tokenization(item) == _tokenization(old):
                 if (item.key, item.meta) != (old.key, old.meta):
                     change = "UPDATE items SET key = ?, meta = ? WHERE id = ?"
                     self._file.run(change, item.key, pack_map(item.meta), item_id)
@@ -126,7 +135,7 @@ class Items(StorePart):
             rewording = Rewording(old.text, item.text)
             # Outputs go first, since what is said about them is checked against them.
             for layer, answer in sorted(answers, key=lambda pair: not pair[1].texts):
-                moved = reworded(answer, rewording)
+                moved = reworded(answer, rewording) if is_reworded else answer
                 moved = moved if layer.role in BY_PROGRAMS else _flagged_for_losses(answer, moved)
                 store.answers.put(dataset, layer.name, stored.id, moved)
             return stored
@@ -145,7 +154,7 @@ class Items(StorePart):
         stored, texts, rows, parts = [], [], [], []
         for position, item in enumerate(items, first_position):
             number = self._free_id("items", item.id)
-            text = (item.text, pack(item.tokens), pack(item.sentences))
+            text = (item.text, *_tokenization(item))
             text_id = item.id and self._file.value(
                 """SELECT texts.id FROM items JOIN texts ON texts.id = items.text
                 WHERE items.id = ? AND (texts.text, tokens, sentences) IS (?, ?, ?)""",

@@ -8,6 +8,7 @@ import evalstudio
 from evalstudio import InputError, ProjectError
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
+from evalstudio.annotations.readings import Reading
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.annotations.words import Word
@@ -112,6 +113,22 @@ def test_correcting_a_text_replaces_the_item_and_carries_its_answers(project):
     assert (answer.status, answer.note) == ("flagged", "The text was edited, and 1 span could not follow.")
     (error,) = answer.judgments[0].errors
     assert item.text[error.start : error.end] == "Bob"
+
+
+def test_tokens_alone_can_be_corrected_and_every_answer_stays(project):
+    (old,) = project.add_items("d", [Item("Don't go", tokens=((0, 5), (6, 8)), sentences=(0,))])
+    answer = Answer(spans=(Span(6, 8, "VERB"),), readings=(Reading(3.0),))
+    project.put_answer("d", "ann", old.id, answer)
+    # Neither the same tokens in lists, nor a new item that gives none, changes them.
+    assert project.replace_item(old.id, replace(old, tokens=[[0, 5], [6, 8]])).id == old.id
+    assert project.replace_item(old.id, Item(old.text)) == old
+    item = project.replace_item(old.id, replace(old, tokens=((0, 2), (2, 5), (6, 8))))
+    assert project.item(item.id).tokens == ((0, 2), (2, 5), (6, 8))
+    assert project.answer("d", "ann", item.id) == answer
+    item = project.replace_item(item.id, replace(item, sentences=(0, 2)))
+    assert project.item(item.id).sentences == (0, 2)
+    item = project.replace_item(item.id, replace(item, tokens=(), sentences=()))
+    assert project.item(item.id).tokens == ()
 
 
 def test_a_treebank_s_text_cannot_be_corrected_but_its_metadata_can(project):
