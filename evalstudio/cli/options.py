@@ -105,6 +105,12 @@ reading_options = all_of(
     ),
 )
 
+scale_option = click.option(
+    "--scale",
+    type=click.Choice(["1-5", "0-100", "higher-better", "lower-better"]),
+    help="The scale that the judges of a table of ratings were given.",
+)
+
 outside_score_options = all_of(
     click.option("--better", metavar="[METRIC=]higher|lower", multiple=True, help="Which scores are better."),
     click.option("--metric-name", metavar="[OLD=]NEW", multiple=True, help="What to call an outside metric."),
@@ -177,7 +183,7 @@ def read_options(given: dict[str, Any]) -> "ReadOptions":
     from evalstudio.formats.files.options import ReadOptions
 
     names = ["format", "role", "encoding", "header", "sheet", "offsets", "split", "split_language"]
-    names += ["better", "metric_name", "segments", "naming"]
+    names += ["better", "metric_name", "segments", "naming", "scale"]
     chosen = {name: given[name] for name in names if name in given}
     columns: dict[str, str] = {}
     for key, value in given["columns"]:

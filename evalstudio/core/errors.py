@@ -9,7 +9,7 @@ from evalstudio.core.flags import flag, outside_window
 
 _KEYWORDS = (
     *("role", "layer", "format", "encoding", "offsets", "header", "sheet", "naming"),
-    *("split", "split-language", "split_language", "better", "metric-name", "segments"),
+    *("split", "split-language", "split_language", "better", "metric-name", "segments", "scale"),
 )
 _REPLIES_SHOWN = 8
 

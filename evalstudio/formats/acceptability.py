@@ -11,6 +11,7 @@ from evalstudio.core.text.unicode_forms import in_form
 from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
+from evalstudio.formats.human.judgments import unify_names
 
 _RATINGS = {
     "rater": ("participant", "participant id", "subject", "subj", "subject id", "worker id", "annotator"),
@@ -49,6 +50,7 @@ class SurveyRating(NamedTuple):
 def read_survey_ratings(source: Source) -> list[SurveyRating]:
     """A row for each rating, or for each forced choice."""
     ratings, sheet = [], read_table(source, _RATINGS, ("rater", "item"))
+    unify_names(sheet, "rater")
     is_choice = sheet.has("other_condition") or (sheet.has("chosen") and not sheet.has("rating"))
     answer = "chosen" if is_choice and (sheet.has("chosen") or not sheet.has("rating")) else "rating"
     if not is_choice:

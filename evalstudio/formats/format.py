@@ -64,6 +64,8 @@ class Format:
     titles. Never raises. A table's reader describes its columns in `Source.columns` instead."""
     offsets: bool = False
     """True where `ReadOptions.offsets` has a say."""
+    scale: bool = False
+    """True where `ReadOptions.scale` has a say."""
     folders: bool = False
     """True where a folder is read whole."""
     bare: bool = False

@@ -159,6 +159,7 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
         better: str | Sequence[str] = (),
         metric_name: str | Sequence[str] = (),
         segments: str = "",
+        scale: str = "",
         settings: Mapping[str, object] | None = None,
     ) -> list[str]:
         """Import texts or answers, all or nothing. Returns notes on what did not line up or was left out.
@@ -172,7 +173,7 @@ class Project(ScoringMethods, JudgmentMethods, ConcordanceMethods):
 
         given: dict[str, Any] = {"format": format, "encoding": encoding, "offsets": offsets, "header": header}
         given |= {"sheet": sheet, "naming": naming, "split": split, "split_language": split_language}
-        given |= {"better": better, "metric_name": metric_name, "segments": segments}
+        given |= {"better": better, "metric_name": metric_name, "segments": segments, "scale": scale}
         options = ReadOptions.of(columns, as_settings(settings), layer=layer, role=role, **given)
         arguments = Arguments.for_import(self.store, dataset, task)
         sources = arguments.sources(files, "files", options)

@@ -11,6 +11,7 @@ from evalstudio.cli.options import (
     outside_score_options,
     read_options,
     reading_options,
+    scale_option,
 )
 
 
@@ -37,6 +38,7 @@ from evalstudio.cli.options import (
 @click.option("--split-language", metavar="CODE", multiple=True, help="Whose rules find sentences, as de.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
 @reading_options
+@scale_option
 def command(
     project: Path,
     files: tuple[Path, ...],

@@ -49,6 +49,7 @@ _OF_METRICS = ("metrics", "metric-tests")
 @options.resampling_options
 @options.verbatim_option
 @options.reading_options
+@options.scale_option
 @options.json_option
 @checks_outputs("output")
 def command(source: Path, dataset: str | None, table: str | None, output: Path | None, **given: Any) -> None:
@@ -86,7 +87,7 @@ def command(source: Path, dataset: str | None, table: str | None, output: Path |
     }
     rows = None
     if is_project(source):
-        options.refuse_for_project(given, "format", "encoding", "columns", "header", "sheet")
+        options.refuse_for_project(given, "format", "encoding", "columns", "header", "sheet", "scale")
         with Store(source, upgrade=False) as store:
             rankings = ranking.rankings(
                 store, dataset, settings=settings, leave_out=given["leave_out"], **arguments

@@ -23,11 +23,20 @@ NAMINGS = {
     "text": "The choice's text",
 }
 """How an answer to a multiple-choice question may name a choice."""
+HIGHER_BETTER, LOWER_BETTER = "higher-better", "lower-better"
+RATING_SCALES = {
+    "1-5": "1 to 5, and 5 is best",
+    "0-100": "0 to 100, and 100 is best",
+    HIGHER_BETTER: "Another, on which higher is better",
+    LOWER_BETTER: "One on which lower is better",
+}
+"""What the scores in a table of ratings may be."""
 
 _CHOICES = {
     "role": (*Role, METRIC),
     "segments": tuple(NUMBERINGS),
     "naming": tuple(NAMINGS),
+    "scale": tuple(RATING_SCALES),
     "header": ("yes", "no"),
     "offsets": tuple(OFFSET_UNITS),
     "split": (PARAGRAPHS, SENTENCES),
@@ -74,6 +83,8 @@ class ReadOptions:
     """One of `NUMBERINGS`."""
     naming: str = ""
     """One of `NAMINGS`."""
+    scale: str = ""
+    """One of `RATING_SCALES`. It holds for all the files of an import."""
 
     @classmethod
     def of(
@@ -94,6 +105,8 @@ class ReadOptions:
         """
         if name == "layer":
             return replace(self, layer=value)
+        if name == "scale" and not value:
+            return replace(self, scale="")
         if name in ("better", "metric-name", "metric_name"):
             return self._with_metric_option(name, value)
         if name not in (*_CHOICES, "format", "encoding", "sheet", "column", "split_language"):

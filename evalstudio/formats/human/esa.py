@@ -18,7 +18,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.judgments import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled, unify_names
 
 LINE = "line"
 """The metadata that holds a segment's line in the test set, counted from 0."""
@@ -79,6 +79,8 @@ def _errors(row: Row) -> tuple[ErrorSpan, ...]:
 
 def _read(source: Source) -> Corpus:
     sheet = read_table(source, dict.fromkeys(_HEADERS, ()), headers=_HEADERS)
+    unify_names(sheet, "system")
+    unify_names(sheet, "user")
     rows = sheet.rows if sheet.rows[0]["segment"].strip()[:1].isdigit() else sheet.rows[1:]
     wanted = language_code(source.options.settings.get("lang", ""))
     latest: dict[tuple[str, int, str, str, str], Row] = {}

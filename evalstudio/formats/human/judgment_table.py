@@ -19,7 +19,7 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.judgments import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled, unify_names
 
 COLUMNS = tuple(
     """id judge protocol source left right winner left_text right_text system text score mqm errors
@@ -191,6 +191,8 @@ def _judgment(row: Row, questions: Mapping[int, Field]) -> Judgment:
 
 def _read(source: Source) -> Corpus:
     sheet = read_table(source, _KEYS, ("id", "judge", "protocol"))
+    unify_names(sheet, "system", "left", "right")
+    unify_names(sheet, "judge")
     (questions, settings), collector = _scoring(sheet), JudgmentCollector()
     asked = {sheet.headers[index] for index in questions}
     left_out, protocols, rated = set(), Counter[str](), set()

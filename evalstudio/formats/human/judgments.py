@@ -9,9 +9,10 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import Judgment
 from evalstudio.core.datasets import Role, Settings
+from evalstudio.core.text.unicode_forms import in_form
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import plain_name
-from evalstudio.formats.files.sheet import Row
+from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.translation.segments import JUDGING, role_of
 
 _seconds = attrgetter("seconds")
@@ -29,7 +30,7 @@ class JudgmentCollector(CorpusCollector):
         for system in (judgment.first, judgment.second):
             if system not in self.texts and system:
                 self.texts[system] = {}
-        self._judgments[unicodedata.normalize("NFC", judge)].setdefault(segment, []).append(judgment)
+        self._judgments[in_form(judge)].setdefault(segment, []).append(judgment)
 
     def corpus(self, settings: Settings | None = None, notes: Sequence[str] = ()) -> Corpus:
         for name, texts in self.texts.items():
@@ -53,6 +54,26 @@ def _misspelt(names: Iterable[str], what: str) -> list[str]:
         for alike in spellings.values()
         if len(alike) > 1
     ]
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in their Unicode form, or in outer spaces, are one name."""
+    return unicodedata.normalize("NFKC", name).strip()
+
+
+def unify_names(sheet: Sheet, *columns: str | int) -> None:
+    """Rewrite these columns so that each name has one spelling: its first, composed."""
+    spellings: dict[str, str] = {}
+    indices = (sheet.indices.get(column) if isinstance(column, str) else column for column in columns)
+    for index in (index for index in indices if index is not None):
+        respelt = {
+            cell: name
+            for cell in dict.fromkeys(row.cells[index] for row in sheet.rows)
+            if (name := spellings.setdefault(name_key(cell), in_form(cell).strip())) != cell
+        }
+        for row in sheet.rows if respelt else ():
+            if (cell := row.cells[index]) in respelt:
+                row.cells = [*row.cells[:index], respelt[cell], *row.cells[index + 1 :]]
 
 
 def filled(row: Row, column: str) -> str:

@@ -17,7 +17,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.judgments import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled, unify_names
 
 _COLUMNS = {
     "system": ("system",),
@@ -88,6 +88,8 @@ def _read(source: Source) -> Corpus:
     sheet = read_table(
         source, _COLUMNS, _REQUIRED, quoted=_quoted(source), headers=headers, optional=_OPTIONAL
     )
+    unify_names(sheet, "system")
+    unify_names(sheet, "rater")
     collector = JudgmentCollector()
     numbers = {(row["document"].strip(), filled(row, "segment")) for row in sheet.rows}
     by_document = len({number for _, number in numbers}) < len(numbers)

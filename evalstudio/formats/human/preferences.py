@@ -17,7 +17,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.human.judgment_table import is_judgment_table
-from evalstudio.formats.human.judgments import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled, unify_names
 
 
 def _named(side: str, letter: str, number: int, ordinal: str, axis: str) -> tuple[str, ...]:
@@ -141,6 +141,8 @@ def _read(source: Source) -> Corpus:
     winner = next(filter(sheet.has, _WINNERS), "")
     if not winner and not (sheet.has("left_rank") and sheet.has("right_rank")):
         raise sheet.ask("No column is named 'winner' or the like. Which one holds that?", "winner")
+    unify_names(sheet, "left", "right", *(f"system{n}Id" for n in (3, 4, 5)), winner)
+    unify_names(sheet, "judge")
     by_name = bool(winner) and _goes_by_name(sheet, winner)
     wanted = language_code(source.options.settings.get("lang", ""))
     numbers = set(sheet.by_cells(_numbering, *_NUMBERING))

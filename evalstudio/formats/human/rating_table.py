@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import Judgment, Protocol
-from evalstudio.annotations.protocols import PROTOCOLS
-from evalstudio.core.datasets import Field, FieldType, Role, Subject
+from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.headers import KnownNames
@@ -15,7 +14,8 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.human.judgments import JudgmentCollector, filled
+from evalstudio.formats.human.judgments import JudgmentCollector, filled, unify_names
+from evalstudio.formats.human.rating_scales import POINTS, points_field, protocol_for
 
 _COLUMNS = {
     "segment": ("segment", "segment id", "seg id", "sentence id", "question id", "item", "item id", "id"),
@@ -30,10 +30,6 @@ _COLUMNS = {
 _NAMING_SEGMENT = ("document", "segment", "source")
 _OF_OTHER_FORMATS = frozenset(("protocol", "severity", "winner"))
 _DECIMAL = re.compile(r"\s*-?\d*[.,]\d*[1-9]\d*\s*")
-_POINTS = Field("points", subject=Subject.OUTPUT, type=FieldType.NUMBER)
-"""The question that holds ratings on a scale which no protocol has."""
-_LONGEST_OTHER_SCALE = 20
-"""Scores that never exceed it are not taken for scores out of 100."""
 
 
 def _evidence(source: Source) -> Evidence:
@@ -50,17 +46,6 @@ def _evidence(source: Source) -> Evidence:
     # With the texts, and each output in one row, it is a table of outputs that has scores as metadata.
     outputs = {tuple(map(record.get, ("system", *_NAMING_SEGMENT))) for record in records}
     return Evidence.NONE if "output" in places and len(outputs) == len(records) else Evidence.FORMAT
-
-
-def _protocol(source: Source, scores: Collection[float]) -> Protocol:
-    """The one whose scale the scores are on."""
-    low, high = min(scores), max(scores)
-    if low >= 0 and _LONGEST_OTHER_SCALE < high <= 100:
-        return Protocol.SCORE
-    # After a file of ratings from 1 to 7, another judge's may happen to stop at 5.
-    has_points = any(field.name == _POINTS.name and field.is_for_judges for field in source.options.fields)
-    is_likert = low >= 1 and high <= 5 and all(score.is_integer() for score in scores)
-    return Protocol.LIKERT if is_likert and not has_points else Protocol.QUESTIONS
 
 
 def _segment_id(row: Row) -> str:
@@ -87,12 +72,14 @@ def _read(source: Source) -> Corpus:
     sheet = read_table(source, _COLUMNS, ("system", "judge", "score"))
     if not sheet.has("source"):
         sheet.require("segment")
+    unify_names(sheet, "system")
+    unify_names(sheet, "judge")
     scores = {row: score for row in sheet.rows if (score := row.number("score")) is not None}
     if not scores:
         raise source.error("The table holds no ratings", remedy="Give each row a number under score.")
     source.leave_out("rows without a score", len(sheet.rows) - len(scores))
     source.leave_out("other columns", len(sheet.others))
-    protocol, collector = _protocol(source, scores.values()), JudgmentCollector()
+    protocol, collector = protocol_for(source, scores), JudgmentCollector()
     rated: dict[tuple[object, str, str], Row] = {}
     for (row, score), item in zip(scores.items(), _items(list(scores)), strict=True):
         segment = collector.add(item, row.line, item.key or (item.text, row["document"].strip()))
@@ -106,18 +93,21 @@ def _read(source: Source) -> Corpus:
             cause = f"Another row gives {system} another output for this segment"
             raise row.error(cause, "Give it the same text in all its rows.")
         if protocol is Protocol.QUESTIONS:
-            answers = ((_POINTS.name, f"{score:.15g}"),)
+            answers = ((POINTS, f"{score:.15g}"),)
             judgment = Judgment(protocol, system, attributes=answers, comment=row["comment"])
         else:
             judgment = Judgment(protocol, system, value=score, comment=row["comment"])
         collector.add_judgment(segment, judge, judgment)
-    mean = PROTOCOLS[protocol].mean
-    scale = "from {} to {}".format(*PROTOCOLS[protocol].scale) if mean else "on a scale of their own"
-    note = f"The scores were read as ratings {scale}, where higher is better."
-    corpus = collector.corpus({"protocol": str(protocol)}, [note])
-    return corpus if mean else corpus.with_scheme((), [_POINTS])
+    corpus = collector.corpus({"protocol": str(protocol)})
+    return corpus.with_scheme((), [points_field(source)]) if protocol is Protocol.QUESTIONS else corpus
 
 
 RATING_TABLE = Format(
-    "ratings", "Table with a row for each rating", TABLE_SUFFIXES, _evidence, _read, columns=tuple(_COLUMNS)
+    "ratings",
+    "Table with a row for each rating",
+    TABLE_SUFFIXES,
+    _evidence,
+    _read,
+    columns=tuple(_COLUMNS),
+    scale=True,
 )

@@ -14,6 +14,7 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import read_table
 from evalstudio.formats.human.frequencies import count_column, row_counts
+from evalstudio.formats.human.judgments import unify_names
 from evalstudio.formats.human.raters import SUMMARIES, rater_columns
 from evalstudio.formats.spans.marked_texts import left_out_note
 
@@ -126,6 +127,8 @@ def _by_rating(sheet: Sheet, item_chosen: bool) -> tuple[list[Row], _CellsByRate
     # An item is rated once for each system, where the table has several.
     systems = [index for name, index in sheet.others.items() if plain_name(name) in ("system", "model")]
     sheet.columns.uses |= dict.fromkeys(systems, METADATA)
+    unify_names(sheet, *systems)
+    unify_names(sheet, "rater")
     places: dict[tuple[str, ...], int] = {}
     firsts: list[Row] = []
     columns: defaultdict[str, dict[int, _Cell]] = defaultdict(dict)

@@ -7,10 +7,18 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
+from evalstudio.core.errors import Reply
 from evalstudio.core.text.offset_units import OFFSET_UNITS
 from evalstudio.core.text.sentences import LANGUAGES
 from evalstudio.formats.files.decoding import ENCODINGS
-from evalstudio.formats.files.options import METRIC, NUMBERINGS, PARAGRAPHS, SENTENCES, ReadOptions
+from evalstudio.formats.files.options import (
+    METRIC,
+    NUMBERINGS,
+    PARAGRAPHS,
+    RATING_SCALES,
+    SENTENCES,
+    ReadOptions,
+)
 from evalstudio.formats.outside.tools import SCORE_FORMATS
 from evalstudio.gui.dialogs.columns import key_title
 from evalstudio.gui.dialogs.layers import ROLES
@@ -26,6 +34,8 @@ _AUTOMATIC = {"": "Automatic"}
 class ReadingForm(QWidget):
     edited = Signal(object)
     """An `OptionsEdit` that makes the user's new choice."""
+    replied = Signal(object)
+    """A `Reply` with a choice that holds for all the files, whichever are selected."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,6 +61,8 @@ class ReadingForm(QWidget):
         self.offsets.setToolTip(
             tooltip("If spans are shifted in the preview, choose what their offsets count.")
         )
+        self.scale = Choice("Scale", {**_AUTOMATIC, **RATING_SCALES})
+        self.scale.setToolTip(tooltip("The scale that the judges were given, for all the files."))
         self._heading = Text("Fields", "heading")
         self.columns: dict[str, Choice] = {}
         self._offered: Mapping[str, Mapping[str, str]] = {}
@@ -58,12 +70,12 @@ class ReadingForm(QWidget):
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(self.split)
         fields = (self.language, self.role, self.layer, *self._for_scores, self.format, self.encoding)
-        for field in (*fields, self.offsets):
+        for field in (*fields, self.offsets, self.scale):
             self._form.addRow(FieldTitle(field.accessibleName()), field)
         self._form.addRow(self._heading)
         self._heading.setContentsMargins(0, 10, 0, 2)
         self._heading.hide()
-        for field in (self.offsets, self.language, *self._for_scores):
+        for field in (self.offsets, self.scale, self.language, *self._for_scores):
             self._form.setRowVisible(field, False)
         self.split.chosen.connect(lambda unit: self._set(split=unit))
         self.language.chosen.connect(lambda code: self._set(split_language=code))
@@ -77,6 +89,7 @@ class ReadingForm(QWidget):
         self.format.chosen.connect(lambda name: self._set(format=name, columns={}))
         self.encoding.chosen.connect(lambda name: self._set(encoding=name))
         self.offsets.chosen.connect(lambda name: self._set(offsets=name))
+        self.scale.chosen.connect(lambda name: self.replied.emit(Reply(name, "scale", name)))
 
     def show_choices(self, task: Task, previews: Sequence[FilePreview]) -> None:
         """Show the choices for the first of these files."""
@@ -103,6 +116,8 @@ class ReadingForm(QWidget):
         self.encoding.set_value(options.encoding)
         self.offsets.set_value(options.offsets)
         self._form.setRowVisible(self.offsets, any(format and format.offsets for format in used.values()))
+        self.scale.set_value(options.scale)
+        self._form.setRowVisible(self.scale, any(format and format.scale for format in used.values()))
         if self.layer.text().strip() != options.layer:
             self.layer.setText(options.layer)
         offered = previews[0].fields if common else {}

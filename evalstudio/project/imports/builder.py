@@ -11,12 +11,14 @@ from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.relation_direction import oriented
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import FieldType, Role, Settings, Subject
+from evalstudio.core.errors import InputError
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
-from evalstudio.formats.files.options import ReadOptions
+from evalstudio.formats.files.options import RATING_SCALES, ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format
+from evalstudio.formats.human.rating_scales import ScaleQuestion, scale_in_use
 from evalstudio.project.imports import items
 from evalstudio.project.imports.file_names import NameHint, name_hints, reading_order, without_folder_roles
 from evalstudio.project.imports.file_report import FileReport
@@ -85,6 +87,10 @@ class ImportBuilder:
         hints, implied = name_hints(self.task, sources)
         self._several_files |= len(sources) > 1
         self._add_settings({k: v for source in sources for k, v in source.options.settings.items()}, implied)
+        scale, *others = {source.options.scale for source in sources} - {""} or {""}
+        if others:
+            remedy = "Choose one for all of them, or import them one at a time."
+            raise InputError("The files are given different scales of ratings", remedy=remedy)
         queue = sorted(range(len(sources)), key=lambda n: reading_order(self.task, sources[n], hints[n]))
         reports: dict[int, FileReport] = {}
         known: dict[str, Item] = {}
@@ -92,7 +98,7 @@ class ImportBuilder:
             progress(len(reports), len(sources), "Reading")
             known |= {item.key: item for item in self.items[len(known) :] if not item.id}
             source = sources[index].with_options(
-                settings=dict(self.settings), fields=tuple(self.fields.values()), items=known
+                settings=dict(self.settings), fields=tuple(self.fields.values()), items=known, scale=scale
             )
             with addressing_replies(self.task, [source], self._several_files):
                 report = self._add_file(source, hints[index], may_wait=turn < len(sources) > 1)
@@ -114,9 +120,15 @@ class ImportBuilder:
         options = source.options
         known = self.layers.known.get(options.layer) if options.layer else self.layers.imported_from(source)
         missing: MissingColumns = {}
-        format, corpus = read_file_or_folder(
-            self.task, source, known.role if known else hint.role, missing if self._several_files else None
-        )
+        role, lacking = known.role if known else hint.role, missing if self._several_files else None
+        try:
+            format, corpus = read_file_or_folder(self.task, source, role, lacking)
+        except ScaleQuestion:
+            if not (scale := scale_in_use(self.corpus(with_stored=True))):
+                raise
+            format, corpus = read_file_or_folder(self.task, source.with_options(scale=scale), role, lacking)
+            note = f"It is read on the scale of the dataset's ratings: {RATING_SCALES[scale].lower()}."
+            corpus = replace(corpus, notes=[*corpus.notes, note])
         self._missing_columns = missing | self._missing_columns
         self._used_columns |= set(column_pairs(options.columns)) - missing.keys()
         answers = (answer for layer in corpus.layers for answer in layer.answers)

@@ -16,6 +16,7 @@ from evalstudio.core.flags import flag
 from evalstudio.core.text.languages import main_script, script_of_language
 from evalstudio.core.text.offsets import Utf16
 from evalstudio.formats.human.esa import LINE
+from evalstudio.formats.human.judgments import name_key
 from evalstudio.formats.human.mqm import moved_span, same_wording
 from evalstudio.tasks.aligning.alignment import match_items
 from evalstudio.tasks.ranking import LANGUAGES
@@ -23,7 +24,7 @@ from evalstudio.tasks.ranking import LANGUAGES
 
 def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     """The file's corpus in the dataset's terms: its items, its names for the systems, and its offsets."""
-    notes = list(incoming.notes)
+    notes, incoming = list(incoming.notes), _with_known_judges(dataset, incoming)
     has_texts = any(item.text for item in dataset.items) or any(_has_texts(layer) for layer in dataset.layers)
     by_line = has_texts and all(LINE in item.meta and not item.text for item in incoming.items)
     kept = _one_language(dataset, incoming, notes) if has_texts else list(range(len(incoming.items)))
@@ -99,6 +100,18 @@ def join_judgments(dataset: Corpus, incoming: Corpus) -> Corpus:
     items = [dataset.items[places[index]] if index in places else incoming.items[index] for index in kept]
     lines = [incoming.line(index) or 0 for index in kept]
     return replace(incoming, items=items, layers=layers, notes=notes, lines=lines)
+
+
+def _with_known_judges(dataset: Corpus, incoming: Corpus) -> Corpus:
+    """The file's corpus, with its judges' names spelt as the dataset has them."""
+    known = [stored.layer.name for stored in dataset.with_role(Role.ANNOTATOR)]
+    spellings = {name_key(name): name for name in known}
+
+    def respelt(layer: Layer) -> Layer:
+        is_other = layer.role is Role.ANNOTATOR and layer.name not in known
+        return replace(layer, name=spellings.get(name_key(layer.name), layer.name)) if is_other else layer
+
+    return replace(incoming, layers=[replace(read, layer=respelt(read.layer)) for read in incoming.layers])
 
 
 def _has_texts(layer: LayerAnswers) -> bool:
@@ -196,7 +209,7 @@ def _names(judged: set[str], dataset: Corpus, notes: list[str]) -> dict[str, str
 
     def spellings(layer: str) -> set[str]:
         # A file's name adds parts between dots; a dot between digits belongs to a version.
-        parts = re.split(r"(?<!\d)\.|\.(?!\d)|/", layer)
+        parts = re.split(r"(?<!\d)\.|\.(?!\d)|/", name_key(layer))
         runs = (parts[start:end] for start in range(len(parts)) for end in range(start + 1, len(parts) + 1))
         return {"".join(run).casefold() for run in runs}
 
@@ -209,10 +222,11 @@ def _names(judged: set[str], dataset: Corpus, notes: list[str]) -> dict[str, str
         ]
         for name in sorted(judged - set(layers))
     }
+    # The same name in another Unicode form comes before any that only contains it.
+    same = {name_key(layer): [layer] for layer in layers if layer not in judged}
+    fits = {name: same.get(name_key(name), fitting) for name, fitting in fits.items()}
     wanted = Counter(layer for fitting in fits.values() for layer in fitting)
     renamed = {name: fitting[0] for name, fitting in fits.items() if [wanted[f] for f in fitting] == [1]}
-    if renamed:
-        notes.append(
-            f"Matched by name: {', '.join(f'{name} is {layer}' for name, layer in renamed.items())}."
-        )
+    if told := [f"{name} is {layer}" for name, layer in renamed.items() if name_key(name) != name_key(layer)]:
+        notes.append(f"Matched by name: {', '.join(told)}.")
     return {name: renamed.get(name, name) for name in judged}
