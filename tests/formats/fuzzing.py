@@ -27,6 +27,7 @@ from pathlib import Path
 import evalstudio
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import EvalStudioError, Question
+from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table_writer import write_table
 from evalstudio.formats.format import Evidence
@@ -53,6 +54,8 @@ TURN = 2
 """CPU seconds before the next parser's turn, so that a run that is stopped early has been fair."""
 STORED_SHARE = 0.2
 """Of the thorough ones."""
+OPTIONS = ReadOptions(scale="1-5")
+"""What no seed can say of itself."""
 _CONTAINERS = ("xlsx", "docx", "pdf", "eaf", "parquet", "eval")
 _SOURCE = Path(evalstudio.__file__).parent
 
@@ -99,7 +102,7 @@ def _find_seeds(name: str, folder: Path, reference: bool) -> dict[str, list[Seed
         for data in _starts(path.read_bytes()):
             seed = Seed(name, "", path.name, data, beside)
             with suppress(EvalStudioError):
-                format, corpus = read_source(task, Source(seed.save(folder / "seed", data)))
+                format, corpus = read_source(task, Source(seed.save(folder / "seed", data), OPTIONS))
                 seeds[format.name].append(replace(seed, format=format.name))
                 return corpus
         return None
@@ -110,7 +113,7 @@ def _find_seeds(name: str, folder: Path, reference: bool) -> dict[str, list[Seed
         if corpus and corpus.layers and DATA not in path.parents:
             builder = ImportBuilder(task)
             with suppress(EvalStudioError):
-                builder.add([Source(folder / "seed" / path.name)])
+                builder.add([Source(folder / "seed" / path.name, OPTIONS)])
                 for exported in _exports(task, builder.corpus(), folder):
                     add(exported)
     return seeds
@@ -194,7 +197,7 @@ def _store(plan, path: Path) -> None:
 def exercise(seed: Seed, data: bytes, folder: Path, rng: random.Random) -> None:
     for old in ("mutant", "original"):
         shutil.rmtree(folder / old, ignore_errors=True)
-    task, source = get_task(seed.task), Source(seed.save(folder / "mutant", data))
+    task, source = get_task(seed.task), Source(seed.save(folder / "mutant", data), OPTIONS)
     if rng.random() > THOROUGH_SHARE:
         _read(task, source.with_options(format=seed.format, role=rng.choice([None, *Role])), rng)
         return

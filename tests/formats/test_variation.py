@@ -13,7 +13,7 @@ from evalstudio.formats.files.options import ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.project.imports.recognising import read_source
 from evalstudio.tasks import get_task, task_names
-from tests.formats.fuzzing import collect_seeds
+from tests.formats.fuzzing import OPTIONS, collect_seeds
 
 
 def delimited(rows, delimiter=","):
@@ -61,7 +61,7 @@ def variations(seed):
 
 
 def content(seed, data, folder, encoding=""):
-    source = Source(seed.save(folder, data), ReadOptions(encoding=encoding))
+    source = Source(seed.save(folder, data), ReadOptions(encoding=encoding, scale=OPTIONS.scale))
     format, corpus = read_source(get_task(seed.task), source)
     items = [
         replace(

@@ -112,6 +112,7 @@ class ImportDialog(WorkingDialog):
         self.into.name.textEdited.connect(self._schedule_preview)
         self.reading = ReadingForm()
         self.reading.edited.connect(self._edit)
+        self.reading.replied.connect(self._reply)
         self._scope = Text("Read as", "heading")
         pieces = (self.into, 6, self._scope, self.reading, self.into.scoring, None)
         inner = panel(column(Text("Into", "heading"), *pieces, margins=(0, 0, 6, 0)))
