@@ -20,7 +20,7 @@ def distinct_rows(columns: Sequence[NDArray[np.integer[Any]]]) -> tuple[Places, 
         if reach * (width := int(column.max()) - low + 1) >= 2**63:
             codes, cells = (np.unique(each, return_inverse=True)[1] for each in (codes, column))
             reach, width, low = size, size, 0
-        codes, reach = codes * width + (cells - low), reach * width
+        codes, reach = codes * width + np.subtract(cells, low, dtype=np.int64), reach * width
     order = codes.argsort()
     codes = codes[order]
     starts = np.concatenate([[True], codes[1:] != codes[:-1]]).nonzero()[0]

@@ -33,6 +33,7 @@ class SpanVerdict(NamedTuple):
 
 _verdict: Callable[[tuple[str, Span | None, Span | None]], SpanVerdict] = partial(tuple.__new__, SpanVerdict)
 """A third of the time that calling the class takes."""
+_UNPAIRED = SpanVerdict("", None, None)
 
 
 def compare_spans(gold: Sequence[Span], answer: Sequence[Span]) -> list[SpanVerdict]:
@@ -42,13 +43,16 @@ def compare_spans(gold: Sequence[Span], answer: Sequence[Span]) -> list[SpanVerd
     An overlap with another label is a missed span and a spurious one.
     """
     golds, answers = ordered(gold), ordered(answer)
-    missed, paired = dict(enumerate(golds)), {}
+    missed: list[Span | None] = [*golds]
+    verdicts = [_UNPAIRED] * len(answers)
     for _, a, g, kind in sorted(_possible_pairs(golds, answers)):
-        if a not in paired and g in missed:
-            paired[a] = _verdict((kind, missed.pop(g), answers[a]))
-    verdicts = [paired.get(a) or _verdict((SPURIOUS, None, span)) for a, span in enumerate(answers)]
-    if missed:
-        verdicts += [_verdict((MISSED, span, None)) for span in missed.values()]
+        if verdicts[a] is _UNPAIRED and missed[g]:
+            verdicts[a], missed[g] = _verdict((kind, golds[g], answers[a])), None
+    for a, verdict in enumerate(verdicts):
+        if verdict is _UNPAIRED:
+            verdicts[a] = _verdict((SPURIOUS, None, answers[a]))
+    if any(missed):
+        verdicts += [_verdict((MISSED, span, None)) for span in missed if span]
         verdicts.sort(key=lambda verdict: span_order(verdict.span))
     return verdicts
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstudio.annotations.answers import KINDS
-from evalstudio.annotations.kind import LABELS, Column, Kind, Target
+from evalstudio.annotations.kind import LABELS, Column, Kind, Target, new_id
 from evalstudio.store import schema
 from evalstudio.store.cells import SOME, pack
 from evalstudio.store.file import ProjectFile, Row
 
-Numbers = NDArray[np.int64]
+Numbers = NDArray[np.signedinteger[Any]]
 
 _IN_USE = "SELECT " + ", ".join(f"EXISTS (SELECT 1 FROM {kind.table})" for kind in KINDS)
 _IS_PLAIN = "a.status = 'done' AND a.note = '' AND a.seconds = 0 AND a.meta IS NULL"
@@ -33,10 +33,22 @@ class KindKeys(NamedTuple):
     """The annotations of one kind, by item and then in the order of the kind's index."""
 
     kind: Kind[Any]
-    items: Numbers
+    owners: Numbers
+    """For each, the place of its item among the answers' `items`."""
     columns: list[Column]
     keys: list[Numbers]
     """The ids of the rows that say more, with 0 for the others, and then each of `columns`."""
+
+    def cells(self, places: Numbers, origin: Origin) -> list[list[Any]]:
+        """Each of the kind's columns as it is stored, for some rows that say no more than their keys."""
+        given = {
+            column.name: key[places].tolist() for column, key in zip(self.columns, self.keys[1:], strict=True)
+        }
+        for column in filter(schema.is_foreign_key, self.columns):
+            given[column.name] = [number + origin.label or None for number in given[column.name]]
+        if self.kind.has_ids and "id" not in given:
+            given["id"] = [new_id() for _ in range(len(places))]
+        return [given.get(column.name) or [_default(column)] * len(places) for column in self.kind.columns]
 
 
 class AnswerKeys(NamedTuple):
@@ -83,20 +95,29 @@ def fetch_keys(
         query = f"SELECT group_concat(item - {origin.item}), min({_IS_PLAIN}) FROM answers a WHERE {where}"
         ((answered, are_plain),) = file.rows(query, *values)
         spelt = [file.rows(f"{_keys_of(kind, ids, origin)} {where}", *values)[0] for kind in used]
+    items = np.sort(_numbers(answered or ""))
     kinds = [
-        KindKeys(kind, _numbers(items) + origin.item, _key_columns(kind, ids), list(map(_numbers, keys)))
-        for kind, (items, *keys) in zip(used, spelt, strict=True)
-        if items
+        KindKeys(
+            kind, items.searchsorted(_numbers(owners)), _key_columns(kind, ids), list(map(_numbers, keys))
+        )
+        for kind, (owners, *keys) in zip(used, spelt, strict=True)
+        if owners
     ]
-    return AnswerKeys(where, values, np.sort(_numbers(answered or "")) + origin.item, are_plain != 0, kinds)
+    return AnswerKeys(where, values, items.astype(np.int64) + origin.item, are_plain != 0, kinds)
 
 
-def stored_default(column: Column) -> Any:
+def _default(column: Column) -> Any:
+    """As it is stored."""
     return None if schema.is_foreign_key(column) or get_origin(column.type) is tuple else column.default
 
 
 def _numbers(spelt: str) -> Numbers:
-    return np.fromstring(spelt, np.int64, sep=",")
+    return _narrowed(np.fromstring(spelt, np.int64, sep=","))
+
+
+def _narrowed(numbers: Numbers) -> Numbers:
+    """In as few bytes as they need, since several layers may wait to be decoded."""
+    return numbers.astype(np.min_scalar_type(-1 - abs(numbers).max(initial=0)))
 
 
 def _cell(column: Column) -> str:
@@ -133,6 +154,6 @@ def _is_short(kind: Kind[Any]) -> str:
     """The condition under which a row has its defaults in all other columns."""
     if not (short := _key_columns(kind, True)):
         return "false"
-    others = {_cell(column): stored_default(column) for column in kind.columns if column not in short}
+    others = {_cell(column): _default(column) for column in kind.columns if column not in short}
     literals = ("NULL" if v is None else f"'{v}'" if isinstance(v, str) else f"{+v}" for v in others.values())
     return " AND ".join(map("{} IS {}".format, others, literals)) or "true"

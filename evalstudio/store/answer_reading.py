@@ -9,16 +9,16 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count, pairwise, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status, assembled
-from evalstudio.annotations.kind import Column, new_id
+from evalstudio.annotations.kind import new_id
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.distinct import distinct_rows
 from evalstudio.store import rows, schema
-from evalstudio.store.answer_keys import AnswerKeys, KindKeys, Numbers, Origin, fetch_keys, stored_default
+from evalstudio.store.answer_keys import AnswerKeys, KindKeys, Numbers, Origin, fetch_keys
 from evalstudio.store.cells import unpack_map
 from evalstudio.store.file import ProjectFile, Row
 
@@ -56,14 +56,6 @@ class _Numbered:
         return [values[number] for number in numbers.tolist()]
 
 
-class _Held(NamedTuple):
-    """What a layer's answers hold of one kind."""
-
-    owners: Numbers
-    """For each annotation, its answer's place in the layer. They ascend."""
-    numbers: Numbers
-
-
 class AnswerReader:
     """For one state of the file. The layers that it reads share their equal answers and annotations.
 
@@ -74,6 +66,7 @@ class AnswerReader:
     def __init__(self, file: ProjectFile, stored_ids: bool = True) -> None:
         self._file, self._stored_ids, self._origin = file, stored_ids, Origin()
         self._answers, self._annotations = _Numbered(NO_ANSWER, Answer()), _Numbered(_PLAIN_HEAD)
+        """An answer's head (its status, note, seconds and metadata) is numbered like an annotation."""
 
     def read(self, layer: int, item_ids: list[int] | None = None) -> dict[int, Answer]:
         """A layer's answers to all items or to those given, by item id."""
@@ -117,22 +110,21 @@ class AnswerReader:
                 (row[1:] for row in head_rows), lambda new: (_head(*head_rows[n][1:]) for n in new.tolist())
             )
         held = [
-            _Held(keys.items.searchsorted(of.items), self._number_annotations(of, cells, names))
-            for of, cells in zip(keys.kinds, whole, strict=True)
+            self._number_annotations(of, cells, names) for of, cells in zip(keys.kinds, whole, strict=True)
         ]
         (headed,) = heads.nonzero()
-        owners, numbers = map(np.concatenate, zip((headed, heads[headed]), *held, strict=True))
+        owners = np.concatenate([headed, *(of.owners for of in keys.kinds)])
         sizes = np.bincount(owners)
         (filled,) = sizes.nonzero()
-        spelt = numbers[owners.argsort(kind="stable")].astype(np.uint32).tobytes()
-        edges = [0, *(4 * sizes[filled].cumsum()).tolist()]
+        numbers = np.concatenate([heads[headed], *held]).astype(np.uint32)
+        spelt = numbers[owners.argsort(kind="stable")].tobytes()
+        edges = [0, *(numbers.itemsize * sizes[filled].cumsum()).tolist()]
 
         def make(new: Numbers) -> list[Answer]:
             places, fields = filled[new], dict[str, Sequence[Any]]()
             if head_rows:
-                fields.update(
-                    zip(_HEAD_FIELDS, zip(*self._annotations.values(heads[places]), strict=True), strict=True)
-                )
+                columns = zip(*self._annotations.values(heads[places]), strict=True)
+                fields.update(zip(_HEAD_FIELDS, columns, strict=True))
             for of, own in zip(keys.kinds, held, strict=True):
                 fields[of.kind.name] = self._groups(of, own, places)
             return assembled(len(new), fields)
@@ -147,37 +139,22 @@ class AnswerReader:
             whole.clear()
             long = dict(zip(row_ids, rows.decode(kind, cells, names), strict=True))
 
-        def stored(column: Column, places: Numbers) -> list[Any]:
-            if column not in of.columns:
-                return (
-                    [new_id() for _ in places]
-                    if column.name == "id"
-                    else [stored_default(column)] * len(places)
-                )
-            numbers = of.keys[1 + of.columns.index(column)][places].tolist()
-            is_name, origin = schema.is_foreign_key(column), self._origin.label
-            return [number + origin or None for number in numbers] if is_name else numbers
-
         def make(new: Numbers) -> list[Any]:
             row_ids = of.keys[0][firsts[new]]
-            places = firsts[new][row_ids == 0]
-            short = (
-                rows.decode(kind, [stored(c, places) for c in kind.columns], names)
-                if len(places)
-                else iter(())
-            )
+            if len(places := firsts[new][row_ids == 0]):
+                short = rows.decode(kind, of.cells(places, self._origin), names)
             return [long[row] if row else next(short) for row in row_ids.tolist()]
 
         keys = zip(repeat(kind.name), *(column[firsts].tolist() for column in of.keys))
         return self._annotations.numbers(keys, make)[which]
 
-    def _groups(self, of: KindKeys, held: _Held, places: Numbers) -> list[tuple[Any, ...]]:
-        """The annotations of the answers at these places, which ascend."""
-        kind, starts = of.kind, held.owners.searchsorted(places)
-        sizes = held.owners.searchsorted(places, "right") - starts
+    def _groups(self, of: KindKeys, numbers: Numbers, places: Numbers) -> list[tuple[Any, ...]]:
+        """The annotations of the answers at these places, which ascend. `numbers` has those of all."""
+        kind, starts = of.kind, of.owners.searchsorted(places)
+        sizes = of.owners.searchsorted(places, "right") - starts
         ends = sizes.cumsum()
         chosen = np.arange(ends[-1]) + (starts - ends + sizes).repeat(sizes)
-        every = tuple(self._annotations.values(held.numbers[chosen]))
+        every = tuple(self._annotations.values(numbers[chosen]))
         groups = [every[start:end] for start, end in pairwise([0, *ends.tolist()])]
         if not kind.order:
             return groups

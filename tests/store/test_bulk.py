@@ -134,3 +134,16 @@ def test_a_merge_in_which_a_later_file_replaces_many_rows_is_undone_and_redone(s
     assert content(store) == before
     store.history.redo()
     assert content(store) == after
+
+
+def test_layers_are_read_whatever_the_ids_of_their_items_and_labels(store):
+    # Each opening of the file counts its ids from another random start.
+    expected = []
+    for label in ("A", "B", "", "C"):
+        with Store(store.path) as other:
+            _, second, third = add_items(other, 3)
+            answers = [Answer(spans=(Span(4, 7, label),)), Answer(Status.FLAGGED, note=label)]
+            other.answers.put_many("d", "a", dict(zip((second, third), answers, strict=True)))
+            expected += [Answer(Status.NOT_STARTED), *answers]
+    for stored_ids in (True, False):
+        assert store.corpus("d", stored_ids=stored_ids).layer("a").answers == expected
