@@ -13,7 +13,7 @@ from evalstudio.core.items import Extent
 
 Offsets = NDArray[np.signedinteger[Any]]
 
-_CELLS_AT_ONCE = 8192
+_CELLS_AT_ONCE = 32768
 """As many as keep the work in the processor's cache."""
 
 
@@ -47,8 +47,8 @@ class CellColumn(Sequence[str]):
         return [data[start:end].decode() for start, end in zip(starts, ends, strict=True)]
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), _CELLS_AT_ONCE):
-            yield from self[start : start + _CELLS_AT_ONCE]
+        for start in range(0, len(self), 2048):  # Many callers stop early.
+            yield from self[start : start + 2048]
 
     def beginning(self, character: str) -> NDArray[np.bool_]:
         """Which cells begin with this ASCII character."""
@@ -83,7 +83,7 @@ class CellColumn(Sequence[str]):
             ends = starts + self.lengths[some]
             # Each byte of the texts lies one step after the last, except where a cell starts.
             steps = np.ones(widths.sum(), np.intp)
-            steps[starts] += np.diff(self._starts[some] - starts, prepend=1)
+            steps[starts] = np.diff(self._starts[some] - starts, prepend=1) + 1
             codes = self._codes.take(steps.cumsum(out=steps))
             codes[ends[spaces[some]]] = ord(" ")
             openings, closings = starts[firsts[:-1]], ends[firsts[1:] - 1]

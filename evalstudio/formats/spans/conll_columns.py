@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate, islice, takewhile, zip_longest
 
 import numpy as np
@@ -30,7 +31,7 @@ _LABEL_WORD = re.compile(r"[^\d_]+")
 _KNOWN = KnownNames({**NAMES, "token": (*NAMES["token"], "text")})
 _SAMPLE_ROWS = 2000
 _TITLE_ROWS = 3
-_BYTES_AT_ONCE = 100_000
+_BYTES_AT_ONCE = 250_000
 """As many as keep the work in the processor's cache."""
 _NO_TOKENS, _ONE_A_LINE = "There are no tokens in it", "Put a token and its tag on each line."
 
@@ -175,6 +176,7 @@ def _token_rows(
     size = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     starts, lengths = np.empty((2, width, size), np.int32)
     numbers, breaks = np.empty(size, np.int32), _SentenceBreaks(source)
+    is_comment = lru_cache(256)(sample.is_comment)  # The token # is common.
     further = bytearray()  # The cells of irregular lines, to go after the text.
     for first, edges, regular in _blocks(data, width):
         lines = CellColumn(data, edges[0], edges[-1] - edges[0] - 1)
@@ -182,7 +184,7 @@ def _token_rows(
         breaks.lines += (np.flatnonzero(~is_row) + first).tolist()
         doubtful = np.flatnonzero(is_row & (~regular | lines.beginning("#") | lines.beginning("-")))
         for index, line in zip(doubtful.tolist(), lines[doubtful], strict=True):
-            if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or sample.is_comment(line):
+            if not line.strip(" \t\r") or line.startswith("-DOCSTART-") or is_comment(line):
                 is_row[index] = False
                 breaks.read(line, first + index)
             elif not regular[index]:

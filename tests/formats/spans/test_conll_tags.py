@@ -60,14 +60,14 @@ def test_offsets_count_characters_of_any_size_throughout_a_long_file():
 
 def test_odd_lines_and_a_very_long_sentence_throughout_a_large_file():
     short = "# a remark\nSão Tomé\tB-LOC\nis \tO\n#far\tO\n \n" + "a\tO\n" * 20 + "\n"
-    corpus = read(short * 1500 + "é\tO\n" * 20_000 + "Åsa\tB-PER\n\n" + short)
+    corpus = read(short * 3000 + "é\tO\n" * 70_000 + "Åsa\tB-PER\n\n" + short)
     pair = [[("São Tomé", "LOC")], []]
-    assert marked(corpus) == [*pair * 1500, [("Åsa", "PER")], *pair]
+    assert marked(corpus) == [*pair * 3000, [("Åsa", "PER")], *pair]
     assert (corpus.items[-2].text, corpus.items[-2].tokens) == (
         "São Tomé is #far",
         ((0, 8), (9, 11), (12, 16)),
     )
-    assert corpus.lines[-2] == 26 * 1500 + 20_002 + 2
+    assert corpus.lines[-2] == 26 * 3000 + 70_002 + 2
 
 
 def test_conll_2003_chunks_are_not_entities():
