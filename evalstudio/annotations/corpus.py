@@ -14,6 +14,16 @@ from evalstudio.core.items import Item
 from evalstudio.core.results import counted
 
 
+class AnswerColumn(list[Answer]):
+    """An answer for each item, which knows the `places` of those given: each of a crowd gives only a few."""
+
+    def __init__(self, size: int, given: Mapping[int, Answer]) -> None:
+        super().__init__([NO_ANSWER] * size)
+        self.places = list(given)
+        for index, answer in given.items():
+            self[index] = answer
+
+
 @dataclass(frozen=True, slots=True)
 class LayerAnswers:
     layer: Layer
@@ -33,6 +43,12 @@ class LayerAnswers:
             or "harness" in meta
             or ("model" in meta and "file" not in meta)
         )
+
+    def given(self) -> dict[int, Answer]:
+        """Its answers by the index of their item, in order."""
+        answers = self.answers
+        places = sorted(answers.places) if isinstance(answers, AnswerColumn) else range(len(answers))
+        return {index: answer for index in places if (answer := answers[index]) is not NO_ANSWER}
 
     def annotations(self, kind: Kind[A]) -> Iterator[A]:
         """All of this kind, in any answer."""

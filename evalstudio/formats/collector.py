@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.corpus import AnswerColumn, Corpus, LayerAnswers
 from evalstudio.core.datasets import Layer, Role, Settings
 from evalstudio.core.items import Item
 
@@ -32,9 +32,7 @@ class CorpusCollector:
     def corpus(self, settings: Settings | None = None, notes: Sequence[str] = ()) -> Corpus:
         layers, places = [], {key: place for place, key in enumerate(self.items)}
         for author, answers in self.answers.items():
-            column = [NO_ANSWER] * len(places)
-            for key in filter(places.__contains__, answers):
-                column[places[key]] = answers[key]
-            layers.append(LayerAnswers(Layer(*author), column))
+            given = {places[key]: answer for key, answer in answers.items() if key in places}
+            layers.append(LayerAnswers(Layer(*author), AnswerColumn(len(places), given)))
         items, lines = list(self.items.values()), list(self.lines.values())
         return Corpus(items, layers, settings=settings or {}, notes=notes, lines=lines)

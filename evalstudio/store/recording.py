@@ -45,15 +45,15 @@ def _notice(table: str, row: str, source: str = "WHERE true") -> str:
 
 def _triggers(table: str, columns: list[str]) -> Iterator[str]:
     # An edit's version must rise even when it is undone, so only a merge keeps versions in its history.
-    when = "WHERE merging" if table == "versions" else "WHERE true"
+    when = "WHEN (SELECT merging FROM recording)" if table == "versions" else ""
     slots = "".join(f", c{n}" for n in range(len(columns)))
     image = "".join(f', OLD."{column}"' for column in columns)
     for event, row in (("INSERT", "NEW"), ("UPDATE", "OLD"), ("DELETE", "OLD")):
         kept = ("", "0") if event == "INSERT" else (slots, f"1{image}")
         body = f"""INSERT INTO step_rows (side, tbl, row, existed{kept[0]})
-            SELECT side, '{table}', {row}.id, {kept[1]} FROM recording {when} ON CONFLICT DO NOTHING;"""
+            SELECT side, '{table}', {row}.id, {kept[1]} FROM recording WHERE true ON CONFLICT DO NOTHING;"""
         body += _notice(table, row)
-        yield f"CREATE TEMP TRIGGER {table}_{event} AFTER {event} ON main.{table} BEGIN {body} END;"
+        yield f"CREATE TEMP TRIGGER {table}_{event} AFTER {event} ON main.{table} {when} BEGIN {body} END;"
 
 
 def last_row(image: str) -> str:

@@ -1,14 +1,17 @@
 """Reading files into one corpus in memory. Importing and `evaluate` share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress, count, repeat
-from operator import is_not
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import JUDGMENTS
+from evalstudio.annotations.kind import Kind
 from evalstudio.annotations.relation_direction import oriented
+from evalstudio.annotations.texts import TEXTS
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import FieldType, Role, Settings, Subject
 from evalstudio.core.errors import InputError
@@ -141,8 +144,7 @@ class ImportBuilder:
         has_items = self.items or source.options.role or any(item.text for item in corpus.items)
         if items.is_predictions(corpus) and not has_items:
             return True
-        answers = [answer for layer in corpus.layers for answer in layer.answers]
-        return any(answer.judgments for answer in answers) and not any(answer.texts for answer in answers)
+        return _holds(corpus, JUDGMENTS) and not _holds(corpus, TEXTS)
 
     @in_bulk()
     def _add_file(self, source: Source, hint: NameHint, may_wait: bool) -> FileReport | None:
@@ -154,7 +156,7 @@ class ImportBuilder:
         if may_wait and (format.only_relations or self._needs_later_file(source, corpus)):
             return None
         chosen_role = source.options.role
-        if self.items and any(answer.judgments for layer in corpus.layers for answer in layer.answers):
+        if self.items and _holds(corpus, JUDGMENTS):
             corpus = self.task.reconcile(self.corpus(with_stored=True), corpus)
         names = [chosen_name(source, corpus, read.layer) for read in corpus.layers]
         stated = [read.layer.role for read in corpus.layers]
@@ -168,18 +170,15 @@ class ImportBuilder:
         added = self._add_items(source, corpus, alignment, notes)
         self._add_scheme(corpus)
         undirected = {label.name for label in self.labels.values() if not label.directed}
-        layers, indices = [], list(range(max(len(self.items), len(corpus.items))))
+        layers = []
         for read, aligned, chosen in zip(corpus.layers, alignment.layers, names, strict=True):
             role = read.layer.role
             if chosen_role is Role.SYSTEM and role is Role.GOLD and self.layers.has(Role.GOLD):
                 notes.append("The file's own gold answers were left out, since the dataset has gold.")
                 continue
-            answers = dict(_given(aligned.answers, indices))
-            answers |= {
-                added[index]: answer
-                for index, answer in _given(read.answers if added else (), indices)
-                if index in added
-            }
+            answers = aligned.given()
+            if added:
+                answers |= {added[index]: answer for index, answer in read.given().items() if index in added}
             answers |= {place: oriented(a, undirected) for place, a in answers.items() if a.relations}
             name = chosen or read.layer.name
             if not name and role is Role.GOLD and not self.task.several_golds:
@@ -294,10 +293,8 @@ def gather(
     return builder_of(task, golds, systems, options).corpus()
 
 
-def _given(answers: Sequence[Answer], indices: Sequence[int]) -> Iterator[tuple[int, Answer]]:
-    """Each answer after its index. Each of a crowd answers few items, so all share one list of `indices`."""
-    answered = list(compress(indices, map(is_not, answers, repeat(NO_ANSWER))))
-    return zip(answered, map(answers.__getitem__, answered), strict=True)
+def _holds(corpus: Corpus, kind: Kind[Any]) -> bool:
+    return any(any(map(kind.get, layer.answers)) for layer in corpus.layers)
 
 
 def builder_of(

@@ -279,12 +279,13 @@ def apply_import(store: Store, plan: ImportPlan, progress: Progress = silent) ->
             known[field.name] = with_values_of(known.get(field.name, field), field) if plan.scheme else field
         store.fields.put(name, list(known.values()))
         # Every layer first, since one's judgments may point at another.
-        layers = {layer.name for layer in store.layers.all(name)}
-        for layer in (read.layer for read in corpus.layers):
-            if layer.name in layers:
-                store.layers.update(name, layer.name, layer)
-            else:
-                store.layers.add(name, layer)
+        stored, layers = (
+            {layer.name for layer in store.layers.all(name)},
+            [each.layer for each in corpus.layers],
+        )
+        for layer in (layer for layer in layers if layer.name in stored):
+            store.layers.update(name, layer.name, layer)
+        store.layers.add_many(name, [layer for layer in layers if layer.name not in stored])
         store.answers.put_layers(name, _answers_by_id(plan, ids, progress), "Import answers")
         hashes = " ".join(answers.layer.meta.get("sha256", "") for answers in corpus.layers).split()
         record_imported(store, [Path(report.file) for report in plan.files], hashes)

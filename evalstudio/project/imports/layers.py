@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
-from evalstudio.annotations.corpus import LayerAnswers
+from evalstudio.annotations.corpus import AnswerColumn, LayerAnswers
 from evalstudio.annotations.edits import canonical
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.judgments import unmatched_verdicts
@@ -58,10 +58,7 @@ class TargetLayers:
         for name, layer in self.known.items():
             if with_stored or name in self.answers:
                 answers = (self._stored_answers(name) if with_stored else {}) | self.answers.get(name, {})
-                column = [NO_ANSWER] * size
-                for place, answer in answers.items():
-                    column[place] = answer
-                layers.append(LayerAnswers(layer, column))
+                layers.append(LayerAnswers(layer, AnswerColumn(size, answers)))
         return layers
 
     def refuse_split_system(self) -> None:
@@ -209,7 +206,7 @@ class TargetLayers:
             for place, answer in old.items()
             if answer.trials and replace(answer, trials=()) == answers.get(place)
         }
-        fresh = {place: answer for place, answer in answers.items() if place not in tested}
+        fresh = {p: answer for p, answer in answers.items() if p not in tested} if tested else answers
         if replaced := sum(
             _replaces(fresh[place], answer) for place, answer in old.items() if place in fresh
         ):

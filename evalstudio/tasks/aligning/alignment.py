@@ -119,6 +119,10 @@ class _Matching:
         if sources and all(map(is_placeholder, sources)):
             self._without_texts()
             return
+        if sources == self.items and len(self._keys) == len(sources):
+            # The dataset's own items, each with an id of its own.
+            self.places, self._methods["id"] = dict(enumerate(self._left)), len(sources)
+            return
         self._by_id(lambda ours, its: ours.text in ("", its.text) or letters(ours.text) == letters(its.text))
         self._by_same_place()
         self._by_text(str)
