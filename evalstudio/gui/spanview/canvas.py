@@ -18,6 +18,7 @@ from evalstudio.gui.spanview.scrollbar import TickedScrollBar
 _WIDEST_COLUMN = 52
 """In ems: a longer line is hard to read."""
 _MARGIN, _ARC_MARGIN = 24, 44
+_INTO_GAP = 2
 _OVERHANG = 3
 """How many pixels a letter may reach beyond its row."""
 
@@ -142,8 +143,9 @@ class Canvas(QAbstractScrollArea):
                 viewport.update(self._row_rect(row))
 
     def _row_rect(self, row: VisibleLine) -> QRect:
-        top, bottom = floor(row.y + self._top), ceil(row.y + self._top + row.line.height)
-        return QRect(0, top, self.viewport().width(), bottom - top)
+        """Its edges lie in the gaps between rows, since on a scaled screen they can cut a pixel in two."""
+        top = row.y + self._top - _INTO_GAP
+        return QRect(0, floor(top), self.viewport().width(), ceil(top + row.line.height) - floor(top))
 
     def _sync_scrolling(self) -> None:
         page = self.page

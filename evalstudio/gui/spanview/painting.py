@@ -248,7 +248,7 @@ class RowPainter:
         if tag.mark.fixed:
             return
         for grip in row.grips(tag):
-            upper = row.y + max(self._face.em * 0.15, 2)
+            upper = row.y + self._face.em * 0.15
             painter.fillRect(QRectF(round(grip.x) - 1, upper, 2, top - upper), shade("text", 0.9))
             painter.setBrush(shade("text", 1.0))
             painter.drawEllipse(QPointF(round(grip.x), upper), 1.8, 1.8)
