@@ -1,9 +1,10 @@
 """Marks: what the view draws over its text, and an index that finds them by place."""
 
-from bisect import bisect_left, bisect_right, insort
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from itertools import chain, takewhile
+from itertools import chain
 from typing import Any, NamedTuple
 
 from evalstudio.core.items import Extent
@@ -54,6 +55,8 @@ class Mark(NamedTuple):
 MarkTest = Callable[[Mark], bool]
 
 _LONG = 400
+_BITS = 31
+_END_MASK = (1 << _BITS) - 1
 
 
 def inner_first(mark: Mark) -> tuple[int, bool]:
@@ -62,13 +65,10 @@ def inner_first(mark: Mark) -> tuple[int, bool]:
     return pieces[-1][1] - pieces[0][0], mark.fixed
 
 
-def _order(mark: Mark) -> tuple[int, int]:
+def _order(mark: Mark) -> int:
+    """One number that sorts by start, and then outer before inner. `-order & _END_MASK` is the end."""
     pieces = mark.pieces
-    return pieces[0][0], -pieces[-1][1]
-
-
-def _start(mark: Mark) -> int:
-    return mark.pieces[0][0]
+    return (pieces[0][0] << _BITS) - pieces[-1][1]
 
 
 class MarkIndex:
@@ -76,6 +76,8 @@ class MarkIndex:
 
     def __init__(self, marks: Iterable[Mark] = ()) -> None:
         self._marks = sorted(marks, key=_order)
+        self._keys = array("q", map(_order, self._marks))
+        """Searching these spares reading marks from all over the memory."""
         # Kept apart so that one mark over a whole book does not make every search read all the others.
         self._long = [mark for mark in self._marks if mark.pieces[-1][1] - mark.pieces[0][0] > _LONG]
 
@@ -86,7 +88,9 @@ class MarkIndex:
         return len(self._marks)
 
     def add(self, mark: Mark) -> None:
-        insort(self._marks, mark, key=_order)
+        index = bisect_right(self._keys, key := _order(mark))
+        self._marks.insert(index, mark)
+        self._keys.insert(index, key)
         if mark.end - mark.start > _LONG:
             self._long.append(mark)
 
@@ -94,32 +98,32 @@ class MarkIndex:
         index = self.position(mark)
         if index is None:
             raise ValueError(f"{mark} is not shown")
-        del self._marks[index]
+        del self._marks[index], self._keys[index]
         if mark.end - mark.start > _LONG:
             self._long.remove(mark)
 
+    def _with_key(self, key: int) -> range:
+        return range(bisect_left(self._keys, key), bisect_right(self._keys, key))
+
+    def _count_before(self, offset: int) -> int:
+        """How many marks start before it."""
+        return bisect_right(self._keys, (offset - 1) << _BITS)
+
     def position(self, mark: Mark) -> int | None:
-        same = range(
-            bisect_left(self._marks, _order(mark), key=_order),
-            bisect_right(self._marks, _order(mark), key=_order),
-        )
+        same = self._with_key(_order(mark))
         # Identity first: stepping must get past two marks that are equal.
         identical = (index for index in same if self._marks[index] is mark)
         return next(chain(identical, (index for index in same if self._marks[index] == mark)), None)
 
     def touching(self, start: int, end: int) -> list[Mark]:
         """The marks that overlap an extent or meet it at an edge."""
-        first = bisect_left(self._marks, start - _LONG, key=_start)
-        near = self._marks[first : bisect_right(self._marks, end, key=_start)]
-        far = [mark for mark in self._long if mark.start < start - _LONG]
-        return [mark for mark in far + near if mark.pieces[-1][1] >= start]
+        far = [mark for mark in self._long if mark.start < start - _LONG and mark.end >= start]
+        near, keys = range(self._count_before(start - _LONG), self._count_before(end + 1)), self._keys
+        return far + [self._marks[index] for index in near if -keys[index] & _END_MASK >= start]
 
     def exactly(self, pieces: Pieces) -> list[Mark]:
-        first = bisect_left(self._marks, pieces[0][0], key=_start)
-        starting = takewhile(
-            lambda mark: _start(mark) == pieces[0][0], map(self._marks.__getitem__, range(first, len(self)))
-        )
-        return [mark for mark in starting if mark.pieces == pieces]
+        same_ends = map(self._marks.__getitem__, self._with_key(_order(Mark(pieces))))
+        return [mark for mark in same_ends if mark.pieces == pieces]
 
     def covering(self, start: int, end: int) -> list[Mark]:
         """The marks with a piece that holds an extent, innermost first."""
@@ -132,7 +136,7 @@ class MarkIndex:
         """The mark after or before another, or an offset. It wraps around at the ends."""
         here = self.position(origin) if isinstance(origin, Mark) else None
         if here is None:
-            here = bisect_left(self._marks, origin.start if isinstance(origin, Mark) else origin, key=_start)
+            here = self._count_before(origin.start if isinstance(origin, Mark) else origin)
             here -= forward
         count = len(self._marks)
         for distance in range(1, count + 1):

@@ -1,8 +1,10 @@
 """What to propose to an annotator, and what has been accepted or rejected. `learning.py` has the model."""
 
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import neg
 from typing import NamedTuple
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
@@ -62,7 +64,8 @@ class Gazetteer:
     def __init__(self) -> None:
         self._labels: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._rejections: Counter[str] = Counter()
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        self._lengths: defaultdict[str, list[int]] = defaultdict(list)
+        """By their first two characters, those of the known words, the longest first."""
         self.longest = 0
         """The most characters that it may propose."""
 
@@ -80,7 +83,8 @@ class Gazetteer:
             if span.label and not span.fragments and 0 < span.end - span.start <= LONGEST_WORDS:
                 words = text[span.start : span.end]
                 self._labels[words][span.label] += by
-                self._lengths[words[:2]].add(len(words))
+                if len(words) not in (lengths := self._lengths[words[:2]]):
+                    insort(lengths, len(words), key=neg)
                 self.longest = max(self.longest, len(words))
         for span in rejected:
             self._rejections[span.text(text)] += by
@@ -100,8 +104,8 @@ class Gazetteer:
         for first, last in extents:
             if not start <= first < end:
                 continue
-            lengths = self._lengths.get(text[first : first + 2], ())
-            for length in (*sorted(lengths, reverse=True), *([1] if last - first == 1 else [])):
+            lengths = self._lengths.get(text[first : first + 2], [])
+            for length in [*lengths, 1] if last - first == 1 else lengths:
                 if first + length in ends and (label := self.label(text[first : first + length])):
                     yield Span(first, first + length, label, origin=EARLIER_LABELS)
                     break
