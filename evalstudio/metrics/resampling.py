@@ -116,7 +116,7 @@ def bootstrap(
 ) -> Array:
     """The statistic on each resample of the units: `(resamples, systems, values)`."""
     units, systems, width = counts.shape
-    flat = _fastest_exact(_in_lots(counts.reshape(units, -1), resampling))
+    flat = _fastest_exact(_in_lots(counts.reshape(units, -1), resampling, progress))
     chunks, done = [], 0
     for weights in resample_weights(len(flat), resampling, systems * width, flat.dtype):
         progress(done, resampling.resamples, "Resampling")
@@ -126,7 +126,7 @@ def bootstrap(
     return np.concatenate(chunks)
 
 
-def _in_lots(counts: Counts, resampling: Resampling) -> Counts:
+def _in_lots(counts: Counts, resampling: Resampling, progress: Progress) -> Counts:
     """Many units, dealt at random into equal lots and summed, so that resampling takes no longer for more.
 
     Sums over k lots vary as sums over their units do, give or take 1 / √(2k) of the standard deviation. That
@@ -138,12 +138,13 @@ def _in_lots(counts: Counts, resampling: Resampling) -> Counts:
     order = np.random.default_rng([resampling.seed, 1]).permutation(len(counts))
     lots = np.zeros((-(-len(counts) // size), counts.shape[1]))
     for start in range(0, len(counts), len(lots)):
+        progress(0, resampling.resamples, "Resampling")
         dealt = order[start : start + len(lots)]
         lots[: len(dealt)] += counts.take(dealt, axis=0)
     return lots
 
 
-def effective_units(counts: Counts, statistic: Statistic) -> Array:
+def effective_units(counts: Counts, statistic: Statistic, progress: Progress = silent) -> Array:
     """How many units of equal weight each value rests on: `(systems, values)`.
 
     That is Kish's number for the most evenly spread of the counts that the value depends on, or for their
@@ -156,6 +157,7 @@ def effective_units(counts: Counts, statistic: Statistic) -> Array:
     used[:, ~used.any(axis=0)] = 1
     effective = []
     for system in range(counts.shape[1]):
+        progress(system, counts.shape[1], "Finding intervals")
         system_counts = counts[:, system].astype(np.float64)
         totals, products = system_counts.sum(axis=0), system_counts.T @ system_counts
         separately = ratio(totals**2, products.diagonal(), 0.0)[:, None] * used

@@ -38,7 +38,7 @@ class Inference:
         scores = Resampled(
             statistic(sums.sum(axis=0, dtype=np.float64)),
             resample.bootstrap(sums, statistic, resampling, progress),
-            resample.effective_units(sums, statistic),
+            resample.effective_units(sums, statistic, progress),
             (least, most),
         )
         p, gap_low, gap_high = np.full((3, *scores.values.shape), np.nan)

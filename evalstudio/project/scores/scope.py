@@ -68,7 +68,7 @@ class ScoringScope:
         self.scoring = ScoringInput(corpus, scored[:first], scored[first:], self.settings, names(metrics))
         # Gold that does not count has become `NO_ANSWER`.
         done = self._scored.where(attrgetter("done"))
-        self._has_gold, self._finished = done[:first].any(axis=0) | (not golds), done[first:]
+        self._has_gold, self._finished = np.asarray(done[:first].any(axis=0) | (not golds)), done[first:]
         complete = [not system.may_be_partial for system in layers.systems]
         self._included = self._finished.T | np.array(complete, dtype=np.bool_)
         """By item and system, whether the answer counts. A partial system's unfinished answers do not."""
@@ -123,7 +123,7 @@ class ScoringScope:
 
     def shared(self, systems: Sequence[str], indices: Indices) -> Indices:
         """Those of these items on which all these systems are scored: fewer, if one is partial."""
-        included = self._included.T[[self.position(system) for system in systems]].all(axis=0)
+        included = np.asarray(self._included.T[list(map(self.position, systems))].all(axis=0))
         return indices if included.all() else np.compress(included[indices], indices)
 
     def left_out(self, where: Where | None = None) -> dict[str, list[int]]:
