@@ -32,7 +32,6 @@ from evalstudio.project.scores.comparison import Comparison
 from evalstudio.project.views.figures import cell_format
 from evalstudio.project.views.query import ViewContent
 from evalstudio.project.views.sources import AutomaticScores
-from evalstudio.tasks.answers import extraction_of
 
 _MOST_POSITIONS = 10
 _TIPS = {
@@ -65,6 +64,8 @@ def choice_view(source: AutomaticScores) -> ViewContent:
 
 
 def _outcomes(source: AutomaticScores, system: str) -> list[_Outcome]:
+    from evalstudio.tasks.answers import extraction_of  # Every dashboard loads this module.
+
     comparison, outcomes = source.comparison, []
     position, extraction = comparison.position(system), extraction_of(comparison.scoring.settings)
     indices = comparison.shared([system], source.indices).tolist()

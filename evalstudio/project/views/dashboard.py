@@ -18,8 +18,6 @@ from evalstudio.project.views import judgments
 from evalstudio.project.views.choices import choice_view, has_choices
 from evalstudio.project.views.correlations import correlations
 from evalstudio.project.views.curves import curve, varying_numbers
-from evalstudio.project.views.errors import errors
-from evalstudio.project.views.head_to_head import head_to_head
 from evalstudio.project.views.items import items
 from evalstudio.project.views.leaderboard import labels, leaderboard, slices
 from evalstudio.project.views.pair_states import ranking_view
@@ -32,14 +30,28 @@ from evalstudio.tasks.stopping import with_analysis
 Views = Mapping[str, Callable[[Any], ViewContent]]
 Replies = Iterator[QueryOptions | ViewContent]
 
+
+# These two views load the analyses of every task, which the first scores should not wait for.
+def _head_to_head(source: AutomaticScores) -> ViewContent:
+    from evalstudio.project.views.head_to_head import head_to_head
+
+    return head_to_head(source)
+
+
+def _errors(source: AutomaticScores) -> ViewContent:
+    from evalstudio.project.views.errors import errors
+
+    return errors(source)
+
+
 _AUTOMATIC: Views = {
     "leaderboard": leaderboard,
     "labels": labels,
     "choices": choice_view,
     "slices": slices,
     "curve": curve,
-    "duel": head_to_head,
-    "errors": errors,
+    "duel": _head_to_head,
+    "errors": _errors,
     "items": items,
 }
 _HUMAN: Views = {
@@ -67,7 +79,8 @@ def respond(cache: CountCache, query: Query, progress: Progress = silent) -> Rep
 def _automatic(cache: CountCache, query: Query, progress: Progress) -> Replies:
     choices = query.choices
     try:
-        comparison = cache.comparison(choices, progress)
+        with in_bulk():
+            comparison = cache.comparison(choices, progress)
     except NothingToScore as error:
         if any(answer.judgments for layer in cache.corpus.layers for answer in layer.answers):
             raise NothingToScore(f"{error} The judgments so far are under Human scores.") from None
