@@ -53,12 +53,19 @@ class MarkedText:
     in_tokens: bool = False
     """True where the file gives tokens and no text, so that its offsets should count tokens."""
 
-    def add_raw(self, author: Author, raw: RawSpan, pending: Sequence[Span]) -> None:
-        """For an unchecked author, whose earlier spans and those `pending` come before it."""
-        if author not in self.raw_spans:
-            earlier = (*self.answers.get(author, NO_ANSWER).spans, *pending)
-            self.raw_spans[author] = [RawSpan(span.pieces, None) for span in earlier]
-        self.raw_spans[author].append(raw)
+    def absorb(self, later: "MarkedText") -> None:
+        """Take in the spans, statuses and notes of another record or field for the same text."""
+        self.in_tokens = later.in_tokens
+        for author, answer in later.answers.items():
+            if later.line != self.line or author in later.raw_spans or author in self.raw_spans:
+                self.raw_spans[author] = self._raw(author) + later._raw(author)
+            if (earlier := self.answers.setdefault(author, answer)) is not answer:
+                spans = (*earlier.spans, *(span for span in answer.spans if span not in earlier.spans))
+                self.answers[author] = replace(earlier, status=answer.status, spans=spans, note=answer.note)
+
+    def _raw(self, author: Author) -> list[RawSpan]:
+        spans = self.answers.get(author, NO_ANSWER).spans
+        return self.raw_spans.get(author) or [RawSpan(span.pieces, None, self.line) for span in spans]
 
 
 class MarkedTexts:
@@ -79,10 +86,13 @@ class MarkedTexts:
         """The fields on spans whose type the file gives, by name."""
 
     def add(self, item: Item, line: int = 0, file: Path | None = None) -> MarkedText:
-        if len(item.text) > limits.DOCUMENT_CHARACTERS:
-            raise limits.too_long(file or self.source.path, line)
-        self.texts.append(MarkedText(item, line, {}, {}, file))
-        return self.texts[-1]
+        return self.append(MarkedText(item, line, {}, {}, file))
+
+    def append(self, text: MarkedText) -> MarkedText:
+        if len(text.item.text) > limits.DOCUMENT_CHARACTERS:
+            raise limits.too_long(text.file or self.source.path, text.line)
+        self.texts.append(text)
+        return text
 
     def probability(self, author: Author, entry: Mapping[str, Any]) -> float | None:
         """A span's score in a JSON object. People's spans keep none from the model that suggested them."""

@@ -10,6 +10,7 @@ from evalstudio.formats.collector import UNNAMED, Author
 from evalstudio.formats.files.columns import IGNORE, split_names
 from evalstudio.formats.files.records import Record, as_text
 from evalstudio.formats.files.source import Source
+from evalstudio.formats.spans.record_batches import RecordBatch
 from evalstudio.formats.spans.record_relations import (
     relation_entries,
     relation_field,
@@ -55,14 +56,18 @@ class RecordLayout:
         self.defined_unit, self._within_sentences = "", False
         self._find_unit()
 
-    def spans(self, record: Mapping[str, Any], name: str, line: int) -> list[Any]:
-        """A field's entries in one list, some of which may be `Shifted`."""
-        if self._within_sentences and (grouped := _by_sentence(record, name)):
-            return [Shifted(first, entry) for first, _, entries in grouped for entry in entries]
-        if (entries := span_entries(record[name])) is None:
-            shown = as_text(parse_field(record[name]))[:40]
-            raise self._source.error(f"{shown!r} is not a list of spans", line, SPAN_SHAPE)
-        return entries
+    def spans(self, batch: RecordBatch, name: str, skipped: set[int]) -> list[list[Any] | None]:
+        """Each record's entries in a field, some of which may be `Shifted`. None where it is left empty."""
+        column = batch.column(name)
+        lists = list(map(span_entries, column))
+        for n, record in enumerate(batch.records) if self._within_sentences else ():
+            if grouped := _by_sentence(record, name):
+                lists[n] = [Shifted(first, entry) for first, _, entries in grouped for entry in entries]
+        for n, entries in enumerate(lists):
+            if entries is None and column[n] not in (None, "") and n not in skipped:
+                shown = as_text(parse_field(column[n]))[:40]
+                raise self._source.error(f"{shown!r} is not a list of spans", batch.lines[n], SPAN_SHAPE)
+        return lists
 
     def relations(self, record: Mapping[str, Any], name: str) -> list[tuple[int, Any]]:
         """A field's relations, each with what to add to its offsets."""

@@ -1,6 +1,6 @@
 """Fields, offsets, labels and tokens, as JSON records give them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -95,17 +95,6 @@ def record_objects(records: Iterable[Record]) -> Iterator[Record]:
             yield Record(line, {**value[1], "text": value[0]})
         else:
             yield record
-
-
-def first_filled(record: Mapping[str, Any], names: Sequence[str], kinds: tuple[type, ...]) -> str | None:
-    """The first of these fields that is of a fitting type and filled, or else just of that type."""
-    first = None
-    for name in names:
-        if isinstance(value := record[name], kinds):
-            if value:
-                return name
-            first = first or name
-    return first
 
 
 def names_authors(field: str, records: Iterable[Record]) -> bool:

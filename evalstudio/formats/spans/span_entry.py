@@ -46,13 +46,13 @@ def plain_spans(entries: Iterable[Any]) -> list[Any]:
 
 
 def entry_spans(
-    texts: MarkedTexts, text: MarkedText, author: Author, entry: Any, shift: int, line: int
+    texts: MarkedTexts, text: MarkedText, author: Author, entry: Any, shift: int
 ) -> tuple[Sequence[Span], RawSpan | None]:
     """One for each of an entry's labels, and the entry as given if it says more. `shift` is added to offsets.
 
     Spans that something will refer to need ids of their own first.
     """
-    spans, raw = _described_spans(texts, text, author, entry, shift, line)
+    spans, raw = _described_spans(texts, text, author, entry, shift, text.line)
     plain = (_plain(span.start, span.end, span.label) for span in spans)
     says_more = raw.quote is not None or len(raw.pieces) > 1 or len(spans) > 1
     spans = [shared if shared == span else span for shared, span in zip(plain, spans, strict=True)]

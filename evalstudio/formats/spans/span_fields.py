@@ -14,6 +14,7 @@ from evalstudio.formats.files.columns import IGNORE, MissingColumn, join_names, 
 from evalstudio.formats.files.records import Record, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.spans.plain_text import TEXT_NAMES
+from evalstudio.formats.spans.record_batches import RecordBatch, batches
 from evalstudio.formats.spans.tags import is_tag
 
 SPAN_NAMES = ("ents", "spans", "entities", "label", "labels", "annotations", "ner")
@@ -140,42 +141,39 @@ class FieldSurvey:
         self._ignored = split_names(source.options.columns.get(IGNORE, ""))
         self._filled: dict[str, list[Any]] = {}
         self._lines: dict[str, int] = {}
-        self._names: dict[str, bool] = {}
-        """Every field so far, and whether it is named like a text."""
+        self._names: dict[str, None] = {}
+        self._firsts: dict[str, tuple[int, int]] = {}
+        """For each field in `_filled`, the batch and the place of the first record with a list there."""
 
-    def watching(self, records: Iterable[Record]) -> Iterator[Record]:
-        names, full = self._names, set(self._ignored)
-        for record in records:
-            if not isinstance(record.value, dict):
-                raise self._source.error(
-                    "This record is not a JSON object", record.line, 'Write {"text": "..."}.'
-                )
-            for name, given in record.value.items():
-                if name not in names:
-                    names[name] = name.lower() in TEXT_NAMES
-                # A text may happen to read `O O`.
-                if name in full or (names[name] and isinstance(given, str)):
-                    continue
-                value = parse_field(given)
-                if isinstance(value, (list, dict)) or (
-                    name in _ENTITY_NAMES and value and isinstance(value, str)
-                ):
-                    values = self._filled.setdefault(name, [])
-                    if value and span_entries(value) != []:
-                        values.append(value)
-                        self._lines.setdefault(name, record.line)
-                    if len(values) == _CHECKED:
-                        full.add(name)
-            yield record
+    def watching(self, some: Iterable[RecordBatch]) -> Iterator[RecordBatch]:
+        for number, batch in enumerate(some):
+            self._names |= batch.names
+            for name in batch.names:
+                if name not in self._ignored and len(self._filled.get(name, ())) < _CHECKED:
+                    self._look_at(name, batch, number)
+            yield batch
+
+    def _look_at(self, name: str, batch: RecordBatch, number: int) -> None:
+        # A text may happen to read `O O`.
+        column = batch.column(name) if name.lower() in TEXT_NAMES else map(parse_field, batch.column(name))
+        may_be_string = name in _ENTITY_NAMES
+        for place, value in enumerate(column):
+            if isinstance(value, (list, dict)) or (may_be_string and value and isinstance(value, str)):
+                self._firsts.setdefault(name, (number, place))
+                values = self._filled.setdefault(name, [])
+                if value and len(values) < _CHECKED and span_entries(value) != []:
+                    values.append(value)
+                    self._lines.setdefault(name, batch.lines[place])
 
     def fields(self) -> AnswerFields:
         """Asks where several fields could be meant, or one holds answers that cannot be read."""
-        return _answer_fields(self._source, self._filled, self._lines, list(self._names), self._ignored)
+        filled = {name: self._filled[name] for name in sorted(self._firsts, key=self._firsts.__getitem__)}
+        return _answer_fields(self._source, filled, self._lines, list(self._names), self._ignored)
 
 
 def answer_fields(source: Source, records: Iterable[Record]) -> AnswerFields:
     survey = FieldSurvey(source)
-    deque(survey.watching(records), 0)
+    deque(survey.watching(batches(source, records)), 0)
     return survey.fields()
 
 

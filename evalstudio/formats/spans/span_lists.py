@@ -10,6 +10,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_rows, read_table
 from evalstudio.formats.format import Evidence, Format
 from evalstudio.formats.spans.plain_text import ID_NAMES, TEXT_NAMES
+from evalstudio.formats.spans.record_batches import batches
 from evalstudio.formats.spans.record_items import NOT_METADATA
 from evalstudio.formats.spans.record_layout import RecordLayout
 from evalstudio.formats.spans.span_fields import answer_fields, has_spans, parse_field
@@ -57,7 +58,7 @@ def _read(source: Source) -> Corpus:
             uses[index] = "text"
         elif uses.get(index, "spans") == "spans":
             uses[index] = METADATA
-    return RecordReader(source, layout, no_text).read(records)
+    return RecordReader(source, layout, no_text).read(batches(source, records))
 
 
 def _value(cell: str, use: str) -> object:

@@ -8,15 +8,15 @@ from typing import Any
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.core.datasets import Role
 from evalstudio.core.errors import InputError, Reply
-from evalstudio.core.items import Item
-from evalstudio.formats.collector import UNNAMED, Author
-from evalstudio.formats.files.records import Record, as_text, opening
+from evalstudio.formats.files.records import Record, opening
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format
-from evalstudio.formats.spans.marked_texts import MarkedText, MarkedTexts, annotator
-from evalstudio.formats.spans.record_answers import REFUSED, RecordAnswers
+from evalstudio.formats.spans.marked_texts import MarkedTexts
+from evalstudio.formats.spans.record_answers import RecordAnswers
+from evalstudio.formats.spans.record_batches import RecordBatch, batches
 from evalstudio.formats.spans.record_items import ITEM_NAMES, NOT_METADATA, RecordItems
 from evalstudio.formats.spans.record_layout import RecordLayout
+from evalstudio.formats.spans.record_spans import REFUSED
 from evalstudio.formats.spans.record_values import (
     record_objects,
 )
@@ -32,7 +32,6 @@ from evalstudio.formats.spans.span_fields import (
 from evalstudio.formats.spans.span_records_writer import write_records
 
 _FIRST_RECORDS = 1000
-_AUTHORS = ("_annotator_id", "_session_id", "annotator")
 
 
 def evidence(source: Source) -> Evidence:
@@ -59,13 +58,13 @@ def read(source: Source) -> Corpus:
     survey, left_out = FieldSurvey(source), source.left_out.copy()
     with suppress(InputError):
         fields = answer_fields(source, islice(records(), _FIRST_RECORDS))
-        corpus = RecordReader(source, RecordLayout(source, records, fields)).read(survey.watching(records()))
+        reader = RecordReader(source, RecordLayout(source, records, fields))
+        corpus = reader.read(survey.watching(batches(source, records())))
         if survey.fields() == fields:
             return corpus
     source.left_out = left_out
-    return RecordReader(source, RecordLayout(source, records, answer_fields(source, records()))).read(
-        records()
-    )
+    layout = RecordLayout(source, records, answer_fields(source, records()))
+    return RecordReader(source, layout).read(batches(source, records()))
 
 
 class RecordReader:
@@ -76,59 +75,41 @@ class RecordReader:
         self._texts = MarkedTexts(source)
         self._texts.defined_unit = layout.defined_unit
         self._items, self._answers = RecordItems(source, layout), RecordAnswers(self._texts, layout)
-        self._has_authors = any(name in layout.fields.names for name in (layout.model_field, *_AUTHORS))
-        self._copies: dict[tuple[str, str], list[MarkedText]] = {}
+        self._textless: list[int] = []
+        """The lines of the records that have no text."""
+        self._first_textless: Mapping[str, Any] = {}
 
-    def read(self, records: Iterable[Record]) -> Corpus:
-        texts, textless, first_textless = self._texts.texts, 0, None
-        for line, record in records:
-            if not self._add(record, line):
-                textless, first_textless = textless + 1, first_textless or (line, record)
+    def read(self, some: Iterable[RecordBatch]) -> Corpus:
+        for batch in some:
+            self._add(batch)
+        texts = self._texts.texts
         # Records may all lack their text, if ids or a system's order match them to the dataset's items.
-        if first_textless and not (
-            textless == len(texts)
+        if self._textless and not (
+            len(self._textless) == len(texts)
             and any(text.answers for text in texts)
             and (self._source.options.role is Role.SYSTEM or all(text.item.key for text in texts))
         ):
-            raise self._no_text_error or self._no_text(*first_textless)
+            raise self._no_text_error or self._no_text(self._textless[0], self._first_textless)
         self._answers.finish()
         return self._texts.corpus()
 
-    def _add(self, record: dict[str, Any], line: int) -> bool:
-        """Whether the record has a text, or needs none."""
-        if record.get("answer") in REFUSED:
-            self._source.leave_out("rejected or ignored answers")
-            return True
-        item, has_text = self._items.read(record)
-        is_blank = has_text and not item.text.strip()
-        if is_blank and not any(map(span_entries, map(record.get, self._layout.answering))):
-            self._source.leave_out("records with an empty text")
-            return True
-        author = self._author(record) if self._has_authors else UNNAMED
-        text = self._marked_text(item, line, author, "_input_hash" in record)
-        text.in_tokens = not has_text
-        if record.get("was_cancelled") in (True, "True", "true"):
-            self._source.leave_out("skipped annotations")
-        else:
-            self._answers.add(text, author, record, line)
-        return bool(item.text)
+    def _add(self, batch: RecordBatch) -> None:
+        batch = self._leave_out(batch, batch.having("answer", REFUSED), "rejected or ignored answers")
+        texts = self._items.read(batch)
+        blank = {n for n, text in enumerate(texts) if not (text.in_tokens or text.item.text.strip())}
+        for name in self._layout.answering:
+            blank = {n for n in blank if not span_entries(batch.records[n].get(name))}
+        batch = self._leave_out(batch, blank, "records with an empty text")
+        texts = [text for n, text in enumerate(texts) if n not in blank]
+        if textless := [n for n, text in enumerate(texts) if not text.item.text]:
+            self._first_textless = self._first_textless if self._textless else batch.records[textless[0]]
+            self._textless += [batch.lines[n] for n in textless]
+        self._answers.add(batch, texts)
 
-    def _author(self, record: Mapping[str, Any]) -> Author:
-        if self._layout.model_field and (model := as_text(record.get(self._layout.model_field))):
-            return model, Role.SYSTEM
-        return annotator(
-            as_text(record.get("_annotator_id") or record.get("_session_id") or record.get("annotator"))
-        )
-
-    def _marked_text(self, item: Item, line: int, author: Author, by_prodigy: bool) -> MarkedText:
-        """The text to add to. One may have a record for each author, or in Prodigy for each span."""
-        if author == UNNAMED and not by_prodigy:
-            return self._texts.add(item, line)
-        copies = self._copies.setdefault((item.key, item.text), [])
-        if free := next((text for text in copies if by_prodigy or author not in text.answers), None):
-            return free
-        copies.append(self._texts.add(item, line))
-        return copies[-1]
+    def _leave_out(self, batch: RecordBatch, places: set[int], what: str) -> RecordBatch:
+        if places:
+            self._source.leave_out(what, len(places))
+        return batch.without(places)
 
     def _no_text(self, line: int, record: Mapping[str, Any]) -> InputError:
         strings = {n: v for n, v in record.items() if isinstance(v, str) and v and n not in NOT_METADATA}
