@@ -8,7 +8,7 @@ import pytest
 from evalstudio.annotations.answers import Answer, Status
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
-from evalstudio.core.datasets import Dataset
+from evalstudio.core.datasets import Dataset, Layer
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
 from evalstudio.project.teamwork.handing_out import hand_out
@@ -147,3 +147,35 @@ def test_layers_are_read_whatever_the_ids_of_their_items_and_labels(store):
             expected += [Answer(Status.NOT_STARTED), *answers]
     for stored_ids in (True, False):
         assert store.corpus("d", stored_ids=stored_ids).layer("a").answers == expected
+
+
+def test_layers_that_are_written_together_are_checked_against_each_others_new_texts(store):
+    (item,) = add_items(store, 1)
+    store.answers.put("d", "system", item, Answer(texts=("eins",)))
+    longer, on_it = Answer(texts=("eins zwei",)), Answer(spans=(Span(5, 9, "A", output="system"),))
+    store.answers.put_layers("d", [("system", {item: longer}), ("ana", {item: on_it})], "Import")
+    assert [store.answers.get("d", name, item) for name in ("system", "ana")] == [longer, on_it]
+
+
+def test_a_text_cannot_change_under_a_span_that_is_still_to_be_written(store):
+    (item,) = add_items(store, 1)
+    store.answers.put("d", "system", item, Answer(texts=("eins",)))
+    before, on_it = content(store), Answer(spans=(Span(0, 4, "A", output="system"),))
+    with pytest.raises(ProjectError, match="has been judged"):
+        store.answers.put_layers(
+            "d", [("ana", {item: on_it}), ("system", {item: Answer(texts=("zwei",))})], "x"
+        )
+    assert content(store) == before
+
+
+def test_a_span_that_comes_twice_among_many_answers_gets_an_id_of_its_own(store):
+    ids, span = add_items(store), Span(0, 3, "A")
+    store.answers.put_many("d", "ana", marked(ids) | {ids[-1]: Answer(spans=(span, span))})
+    assert len({each.id for each in store.answers.get("d", "ana", ids[-1]).spans}) == 2
+
+
+def test_layers_that_are_added_together_need_different_names(store):
+    with pytest.raises(InputError, match="is taken"):
+        store.layers.add_many("d", [Layer("ana"), Layer("bo"), Layer("ana")])
+    store.layers.add_many("d", [Layer("bo"), Layer("ana")])
+    assert [layer.name for layer in store.layers.all("d")] == ["bo", "ana"]

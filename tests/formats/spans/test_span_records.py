@@ -131,3 +131,27 @@ def test_the_model_that_wrote_a_text_is_metadata():
         lines({"text": "One", "model": "a", "spans": []}, {"text": "Two", "model": "b", "spans": []})
     )
     assert ([item.meta for item in corpus.items], len(corpus.layers)) == ([{"model": "a"}, {"model": "b"}], 1)
+
+
+@pytest.mark.parametrize("at_once", [1, 2, 200])
+def test_records_of_one_text_are_joined_wherever_a_batch_ends(monkeypatch, at_once):
+    monkeypatch.setattr("evalstudio.formats.spans.record_batches._RECORDS", at_once)
+    ada, kent = {"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}
+    records = [
+        {"text": TEXT, "_input_hash": 1, "spans": [kent]},
+        {"text": "Bo", "_input_hash": 2, "spans": [[0, 2, "PER"]], "answer": "reject"},
+        {"text": " ", "_input_hash": 3, "spans": []},
+        {"text": "Oslo", "_input_hash": 4, "answer": "accept", "genre": "news"},
+        {"text": TEXT, "_input_hash": 1, "spans": [ada, kent], "status": "flagged"},
+    ]
+    corpus = read(lines(*records))
+    assert marked(corpus) == [[("Ada", "PER"), ("Kent", "LOC")], []]
+    assert [answer.status for answer in corpus.first_answers] == ["flagged", "done"]
+    assert [dict(item.meta) for item in corpus.items] == [{}, {"genre": "news"}]
+    assert corpus.lines == [1, 4]
+
+
+def test_a_user_who_is_named_in_two_fields_keeps_the_spans_of_both():
+    ada, kent = {"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}
+    corpus = read(lines({"text": TEXT, "spans": [ada | {"user": "bo"}], "pred": [kent | {"user": "bo"}]}))
+    assert marked(corpus) == [[("Ada", "PER"), ("Kent", "LOC")]]
