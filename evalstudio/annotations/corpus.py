@@ -8,6 +8,7 @@ from typing import Any
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.campaigns import Campaign
 from evalstudio.annotations.kind import A, Kind
+from evalstudio.annotations.not_scored import unanswerable_reason
 from evalstudio.core.datasets import Field, Label, Layer, Role, Settings, Subject
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item
@@ -65,7 +66,14 @@ class LayerAnswers:
 
     def is_scored_on(self, index: int) -> bool:
         """Whether its answer to this item counts. A finished system's missing answers count against it."""
-        return self.answers[index].done or not self.may_be_partial
+        answer = self.answers[index]
+        return answer.done or not (self.may_be_partial or unanswerable_reason(answer))
+
+    def why_not_scored(self, index: int) -> str:
+        """For a system's answer that does not count, the reason. Otherwise nothing."""
+        if self.layer.role is not Role.SYSTEM or self.is_scored_on(index):
+            return ""
+        return unanswerable_reason(self.answers[index]) or "the run did not finish it"
 
 
 @dataclass(frozen=True, slots=True)

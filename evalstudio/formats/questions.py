@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.formats.collector import CorpusCollector
@@ -17,6 +18,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import TEXT_FIELD, listed_texts, text_list
 from evalstudio.formats.format import Evidence, Format, Written, count_notes
+from evalstudio.formats.not_scored import NOT_SCORED_COLUMN, reason_fields, with_reason
 from evalstudio.formats.translation.lines import LINES, unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
 from evalstudio.formats.translation.table import refuse_ratings
@@ -158,7 +160,7 @@ def _questions(sheet: Sheet) -> list[list[Row]]:
 
 
 def read_questions(source: Source) -> Corpus:
-    sheet = read_table(source, COLUMNS, optional=_FURTHER_ANSWER)
+    sheet = read_table(source, COLUMNS | NOT_SCORED_COLUMN, optional=_FURTHER_ANSWER)
     refuse_ratings(sheet)
     # Our own table of answers holds each text as the system gave it.
     sheet.literal |= {"system", "verdict"} <= set(sheet.headers)
@@ -183,7 +185,7 @@ def read_questions(source: Source) -> Corpus:
         for row in rows:
             for name, index in systems.items():
                 answers = collector.answers[name or row["system"].strip(), Role.SYSTEM]
-                answer = Answer(texts=(_system_answer(row, index),))
+                answer = with_reason(Answer(texts=(_system_answer(row, index),)), row[NOT_SCORED])
                 if answers.setdefault(place, answer) != answer:
                     raise row.error("The same system answers this question twice", "Remove one of the rows.")
     if not accepted:
@@ -247,18 +249,18 @@ def accepted_cell(text: str) -> str:
 
 def _write_records(corpus: Corpus) -> Written:
     layer, records = corpus.layers[0], []
-    for item, answer in zip(corpus.items, layer.answers, strict=True):
+    for index, (item, answer) in enumerate(zip(corpus.items, layer.answers, strict=True)):
         record: dict[str, object] = {**item.meta, "id": item.key, "question": item.text}
         if layer.layer.role is not Role.SYSTEM:
             record["answers"] = answer.texts
-        elif answer.texts:
-            record["prediction"] = answer.text
+        elif (reason := reason_fields(corpus, index)) or answer.texts:
+            record |= {"prediction": answer.text, **reason}
         else:
             continue
         records.append(record)
     judged = any(answer.judgments for answer in layer.answers)
     notes = ["Judgments are left out; the table of answers has them."] if judged else []
-    return Written(json_lines(records), [*notes, *unfinished_note(layer.answers)])
+    return Written(json_lines(records), [*notes, *unfinished_note(layer)])
 
 
 def _write_lines(corpus: Corpus) -> Written:

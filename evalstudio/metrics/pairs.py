@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.not_scored import unanswerable_reason
 from evalstudio.core.conditions import is_identical, prediction_of, split_pair
 from evalstudio.core.items import Item
 from evalstudio.core.scores import Metric
@@ -20,6 +21,7 @@ class PairVerdict(StrEnum):
     TIE = "tie"
     IDENTICAL = "identical"
     UNSCORABLE = "could not be scored"
+    LEFT_OUT = "left out"
     NOT_RUN = "not run"
 
 
@@ -44,6 +46,8 @@ class Preference:
 
 
 def preference(item: Item, answer: Answer) -> Preference:
+    if reason := unanswerable_reason(answer):
+        return Preference(PairVerdict.LEFT_OUT, problem=reason)
     if not answer.readings:
         return Preference(PairVerdict.NOT_RUN)
     favoured, rivals = prediction_of(item)

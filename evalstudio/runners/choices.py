@@ -13,13 +13,14 @@ from evalstudio.annotations.choices import (
     likeliest,
     likelihoods_of,
 )
+from evalstudio.annotations.not_scored import unanswerable
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.core.sequences import shared_length
 from evalstudio.runners.predictors import RunnerPredictor, in_batches
 from evalstudio.runners.prompts import Prompt
 from evalstudio.runners.registry import runner_of
-from evalstudio.runners.runner import ModelError, TokenQuery, TokenScorer, failed, unanswerable
+from evalstudio.runners.runner import ModelError, TokenQuery, TokenScorer, failed
 
 LIKELIHOOD, LETTER_LIKELIHOOD = "likelihood", "letter-likelihood"
 

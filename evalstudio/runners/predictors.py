@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.readings import Reading
+from evalstudio.annotations.not_scored import unanswerable
 from evalstudio.annotations.spans import Span, ordered
 from evalstudio.annotations.word_probabilities import packed, unpacked
 from evalstudio.core.conditions import condition_texts, conditions_of, is_suite_item
@@ -15,8 +15,8 @@ from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
 from evalstudio.runners.prompts import Decoding, Prompt
 from evalstudio.runners.registry import runner_of
-from evalstudio.runners.runner import LanguageModel, Model, Tagger, TextGenerator, unanswerable
-from evalstudio.runners.surprisal import is_too_long, read_conditions, scoring_provenance
+from evalstudio.runners.runner import LanguageModel, Model, Tagger, TextGenerator
+from evalstudio.runners.surprisal import ItemReadings, read_items, scoring_provenance
 from evalstudio.runners.templates import fill
 
 AGGREGATIONS = ("first", "simple")
@@ -92,13 +92,12 @@ class Probe(RunnerPredictor):
         meta = {"ties": "correct"} if self.convention.ties == "correct" else {}
         conditions = [conditions_of(item) for item in items]
         has_regions = any(map(is_suite_item, items))
-        by_item = read_conditions(self.load(), conditions, self.convention, read_last_mark=has_regions)
+        by_item = read_items(self.load(), conditions, self.convention, read_last_mark=has_regions)
 
-        def answer(readings: tuple[Reading, ...]) -> Answer:
+        def answer(read: ItemReadings) -> Answer:
+            given = Answer(readings=read.readings, meta=meta)
             # As with a prompt, an item that does not fit the model says nothing about its ability.
-            too_long = next(filter(is_too_long, readings), None)
-            blank = unanswerable(too_long.problem) if too_long else Answer()
-            return replace(blank, readings=readings, meta=meta)
+            return unanswerable(read.too_long, given) if read.too_long else given
 
         return list(map(answer, by_item))
 

@@ -203,11 +203,6 @@ def has_failed(answer: Answer) -> bool:
     return answer.status is Status.NOT_STARTED
 
 
-def unanswerable(reason: str) -> Answer:
-    """Stands for an answer that asking again would not bring. The reason is kept, and nothing is scored."""
-    return Answer(Status.FLAGGED, note=f"Not answered, and not scored: {reason}.")
-
-
 class Tagger(Ability, ABC):
     purpose = "tag entities"
     labels: Collection[str]

@@ -22,7 +22,13 @@ from evalstudio.runners.boundaries import (
 )
 from evalstudio.runners.runner import LanguageModel, ModelError, TokenClass, TokenizedText, TokenQuery
 
-_TOO_LONG = "tokens, and the model takes"
+
+@dataclass(frozen=True, slots=True)
+class ItemReadings:
+    readings: tuple[Reading, ...]
+    """One for each of the item's conditions."""
+    too_long: str = ""
+    """If one of them does not fit the model, the reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,14 +71,14 @@ def scoring_provenance(model: LanguageModel, convention: Convention) -> dict[str
 
 
 @in_bulk()
-def read_conditions(
+def read_items(
     model: LanguageModel,
     items: Sequence[Sequence[Condition]],
     convention: Convention,
     *,
     read_last_mark: bool = True,
-) -> list[tuple[Reading, ...]]:
-    """For each item, a reading of each of its conditions.
+) -> list[ItemReadings]:
+    """Score each condition of each item.
 
     Without `read_last_mark`, a whole sentence has no boundary after its closing punctuation, which spares
     the model a token.
@@ -83,7 +89,8 @@ def read_conditions(
     ]
     queries = [query for item in plans for plan in item for query in plan.all_queries.values()]
     model.log_probabilities(queries, convention.top)
-    return [_readings(item, convention) for item in plans]
+    reasons = (next(filter(None, (_too_long(model, p.tokens) for p in item)), "") for item in plans)
+    return list(map(ItemReadings, (_readings(item, convention) for item in plans), reasons))
 
 
 def inspect_texts(
@@ -271,11 +278,9 @@ def _problem(
 
 def _too_long(model: LanguageModel, tokens: TokenizedText) -> str:
     length = len(tokens.ids)
-    return f"it has {length:,} {_TOO_LONG} {model.context:,}" if length > model.context else ""
-
-
-def is_too_long(reading: Reading) -> bool:
-    return _TOO_LONG in reading.problem
+    return (
+        f"it has {length:,} tokens, and the model takes {model.context:,}" if length > model.context else ""
+    )
 
 
 def _positions(model: LanguageModel, plan: _Plan) -> Iterator[Position]:

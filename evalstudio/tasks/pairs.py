@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.reading_pieces import split_reading
 from evalstudio.annotations.readings import READINGS, Reading
@@ -16,7 +16,6 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding
 from evalstudio.core.tables import Cell, Table
-from evalstudio.formats.format import Format, count_notes
 from evalstudio.formats.pairs.grew_tse import GREW_TSE
 from evalstudio.formats.pairs.lines import PAIR_LINES
 from evalstudio.formats.pairs.scores import PAIR_SCORES
@@ -120,9 +119,6 @@ class Pairs(Task):
             "problem": outcome.problem,
         }
 
-    def unwritten(self, answers: Sequence[Answer], format: Format | None) -> list[str]:
-        return too_long_note(answers)
-
     def answer_table(self, scoring: ScoringInput) -> Table:
         """A row for each token of each sentence, or for the sentence where its tokens are not known."""
         rows: list[tuple[Cell, ...]] = []
@@ -165,14 +161,6 @@ def convention_warnings(scoring: ScoringInput, settings: Sequence[str]) -> list[
     if len({run["kind"] for run in runs if "kind" in run}) > 1:
         warnings.append("A masked model's surprisal is not on a causal model's scale: compare accuracy only.")
     return warnings
-
-
-def too_long_note(answers: Sequence[Answer]) -> list[str]:
-    """A file does not say that an item is to be left out of the scores."""
-    count = sum(
-        answer.status is Status.FLAGGED and any(r.problem for r in answer.readings) for answer in answers
-    )
-    return count_notes({"Items too long for the model, which will count as wrong if read back": count})
 
 
 def _align_scores(items: Sequence[Item], incoming: Corpus) -> Alignment:

@@ -14,14 +14,13 @@ from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, Finding, defined
 from evalstudio.core.suites import REGION_METRIC, REGION_METRICS, SUITES, Design
 from evalstudio.core.tables import Cell, Table
-from evalstudio.formats.format import Format
 from evalstudio.formats.suites.region_table import REGION_TABLE
 from evalstudio.formats.suites.syntaxgym import SYNTAXGYM
 from evalstudio.formats.suites.table import SUITE_TABLE
 from evalstudio.metrics.measure import Case, Measure
 from evalstudio.metrics.suites import PredictionMeasure, RegionMeasure, outcome
 from evalstudio.tasks.aligning.alignment import Alignment, at_places
-from evalstudio.tasks.pairs import convention_warnings, too_long_note
+from evalstudio.tasks.pairs import convention_warnings
 from evalstudio.tasks.task import Option, ScoringInput, Task
 
 
@@ -93,9 +92,6 @@ class Suites(Task):
         """Each sentence's surprisal."""
         pairs = zip(conditions_of(item), answer.readings, strict=False)
         return ", ".join(f"{c.name} {r.surprisal:.1f}" for c, r in pairs if r.surprisal is not None)
-
-    def unwritten(self, answers: Sequence[Answer], format: Format | None) -> list[str]:
-        return too_long_note(answers)
 
     def answer_table(self, scoring: ScoringInput) -> Table:
         """A row for each region of each sentence, with the levels of its factors: ready for a mixed model."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.core.datasets import Role, Settings
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Item, item_name
@@ -58,7 +59,9 @@ _BLANKS = Option(
 def _imported_columns(answer: Answer) -> dict[str, Cell]:
     """What a table said about this translation, such as its COMET score. It never hides a column of ours."""
     return {
-        f"meta_{name}" if _OWN_COLUMNS.fullmatch(name) else name: value for name, value in answer.meta.items()
+        f"meta_{name}" if _OWN_COLUMNS.fullmatch(name) else name: value
+        for name, value in answer.meta.items()
+        if name != NOT_SCORED
     }
 
 

@@ -9,8 +9,7 @@ from evalstudio import metrics
 from evalstudio.core.conditions import Condition, conditions_of, is_identical
 from evalstudio.core.conventions import Convention
 from evalstudio.project.running.probing import read_pairs
-from evalstudio.runners.surprisal import read_conditions
-from tests.runners.tiny import both_ways, loaded, pretrained
+from tests.runners.tiny import both_ways, loaded, pretrained, read_conditions
 
 NATS = math.log(2)
 KEYS = [Condition.around("The keys to the cabinet ", form, " on the table.") for form in ("are", "is")]

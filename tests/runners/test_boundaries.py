@@ -11,8 +11,8 @@ from evalstudio.core.conditions import Condition, make_pair
 from evalstudio.core.conventions import Convention
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
-from evalstudio.runners.surprisal import inspect_texts, read_conditions, scoring_provenance
-from tests.runners.tiny import TEXTS, bits_of, both_ways, loaded, save_tiny, up_to
+from evalstudio.runners.surprisal import inspect_texts, scoring_provenance
+from tests.runners.tiny import TEXTS, bits_of, both_ways, loaded, read_conditions, save_tiny, up_to
 
 torch = pytest.importorskip("torch")
 TARGET = Convention(method="target")

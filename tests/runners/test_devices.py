@@ -9,8 +9,8 @@ from evalstudio.core.items import Item
 from evalstudio.runners.predictors import SpanPredictor, TextPredictor
 from evalstudio.runners.prompts import Decoding, Prompt
 from evalstudio.runners.runner import Model, ModelError
-from evalstudio.runners.surprisal import read_conditions, scoring_provenance
-from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, loaded, save_tiny
+from evalstudio.runners.surprisal import scoring_provenance
+from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, loaded, read_conditions, save_tiny
 
 torch = pytest.importorskip("torch")
 on_gpu = pytest.mark.skipif(

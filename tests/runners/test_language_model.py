@@ -13,8 +13,8 @@ from evalstudio.runners.huggingface.model_cache import _files_to_download
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model, ModelError, NotDownloaded
-from evalstudio.runners.surprisal import inspect_texts, read_conditions
-from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, both_ways, loaded, save_tiny
+from evalstudio.runners.surprisal import inspect_texts
+from tests.runners.tiny import FAMILIES, PAIRS, TEXTS, both_ways, loaded, read_conditions, save_tiny
 
 torch = pytest.importorskip("torch")
 NATS = math.log(2)

@@ -12,8 +12,7 @@ from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe, SpanPredictor, TextPredictor
 from evalstudio.runners.prompts import Prompt
 from evalstudio.runners.runner import Model, ModelError
-from evalstudio.runners.surprisal import read_conditions
-from tests.runners.tiny import FAMILIES, TEXTS, both_ways, loaded, save_tiny, save_tokenizer
+from tests.runners.tiny import FAMILIES, TEXTS, both_ways, loaded, read_conditions, save_tiny, save_tokenizer
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -12,8 +12,7 @@ from evalstudio.project.running.perplexity import perplexity
 from evalstudio.runners.perplexity import perplexities
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.runner import Model
-from evalstudio.runners.surprisal import read_conditions
-from tests.runners.tiny import CHATML, PAIRS, TEXTS, loaded, pretrained, save_tiny
+from tests.runners.tiny import CHATML, PAIRS, TEXTS, loaded, pretrained, read_conditions, save_tiny
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

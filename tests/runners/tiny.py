@@ -10,7 +10,7 @@ from evalstudio.core.conventions import Convention
 from evalstudio.runners.predictors import Probe
 from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import Model, ModelError
-from evalstudio.runners.surprisal import read_conditions
+from evalstudio.runners.surprisal import read_items
 
 TEXTS = [
     "The keys to the cabinet are on the table.",
@@ -106,6 +106,10 @@ def pretrained(name):
 
 def loaded(model):
     return Probe(model if isinstance(model, Model) else Model(model)).load()
+
+
+def read_conditions(model, items, convention):
+    return [item.readings for item in read_items(model, items, convention)]
 
 
 def both_ways(model, pairs, convention=None):

@@ -14,6 +14,7 @@ from evalstudio.annotations.choices import (
     likelihoods_of,
 )
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item
 from evalstudio.core.tables import Cell
@@ -29,6 +30,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_rows, read_table
 from evalstudio.formats.files.text_lists import text_list
 from evalstudio.formats.format import Evidence, Written
+from evalstudio.formats.not_scored import reason_fields, with_reason
 from evalstudio.formats.translation.lines import unfinished_note
 from evalstudio.formats.translation.segments import JUDGING
 
@@ -43,6 +45,7 @@ _COLUMNS = {
         *("correct", "correct option", "correct choice", "cop"),
     ),
     "lengths": ("scored lengths",),
+    NOT_SCORED: (),
 }
 _LIKELIHOOD = re.compile(r"(loglikelihood)([a-z]{1,2}|\d\d?)")
 _MMLU = ("question", "A", "B", "C", "D", "answer")
@@ -169,7 +172,7 @@ class _ChoiceReader:
             scores = self._scores if len(self._systems) < 2 else []
             likelihoods = _likelihoods(row, scores, self._item_of(row))
             text = texts[row] or (choice_letter(likeliest(likelihoods)) if likelihoods else "")
-            answer = Answer(texts=(text,), likelihoods=likelihoods)
+            answer = with_reason(Answer(texts=(text,), likelihoods=likelihoods), row[NOT_SCORED])
             if self._collector.answers[name, Role.SYSTEM].setdefault(self._places[row], answer) != answer:
                 raise row.error("The same system answers this question twice", "Remove one of the rows.")
 
@@ -229,13 +232,13 @@ def _write_records(corpus: Corpus) -> Written:
     if not any(map(choice_texts, corpus.items)):
         return questions.QUESTION_RECORDS.write(corpus)
     layer, records = corpus.layers[0], list[Mapping[str, object]]()
-    for item, answer in zip(corpus.items, layer.answers, strict=True):
+    for index, (item, answer) in enumerate(zip(corpus.items, layer.answers, strict=True)):
         record = {**item.meta, "id": item.key, "question": item.text, "choices": choice_texts(item)}
         if layer.layer.role is not Role.SYSTEM:
             records.append(record | {"answer_letter": "|".join(answer.texts)})
-        elif answer.texts:
-            records.append(record | system_cells(item, answer))
-    return Written(json_lines(records), unfinished_note(layer.answers))
+        elif (reason := reason_fields(corpus, index)) or answer.texts:
+            records.append(record | system_cells(item, answer) | reason)
+    return Written(json_lines(records), unfinished_note(layer))
 
 
 _KEYS = (*questions.QUESTION_TABLE.columns, OPTIONS)

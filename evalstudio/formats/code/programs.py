@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.code.problems import ALL_TESTS, SETUP, passes, trials_by_sample, whole_program
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.datasets import Role
 from evalstudio.core.items import Item, Part
@@ -21,6 +22,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.files.text_lists import text_list
 from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.not_scored import reason_fields, with_reason
 
 COMPLETIONS = "completions"
 """In the `meta` of an answer just read: its texts continue the prompt, where that starts a function."""
@@ -46,6 +48,7 @@ _SAMPLE = {
     "passed": ("passed",),
     "result": ("result",),
     "message": ("message",),
+    NOT_SCORED: (),
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -86,11 +89,13 @@ def _read_samples(source: Source) -> Corpus:
         raise sheet.ask("Which column holds the programs?", "program")
     collector = CorpusCollector()
     by_system: dict[str, dict[str, dict[object, _Sample]]] = defaultdict(lambda: defaultdict(dict))
+    reasons: dict[tuple[str, str], str] = {}
     for row in sheet.rows:
         if not (key := row["id"].strip()):
             raise row.error("This sample does not say which problem it is for", "Fill in its id.")
         collector.add(Item("", key), row.line, key)
         samples = by_system[row["system"].strip()][key]
+        reasons[row["system"].strip(), key] = row[NOT_SCORED]
         # Rows are tests of one sample only where they are numbered as such.
         name = row["sample"].strip() if row["test_number"].strip() else len(samples)
         sample = samples.setdefault(name, _Sample(row.text(column)))
@@ -101,7 +106,8 @@ def _read_samples(source: Source) -> Corpus:
     meta = {COMPLETIONS: "yes"} if column == "completion" else {}
     for name, by_problem in by_system.items():
         for key, samples in by_problem.items():
-            collector.answers[name, Role.SYSTEM][key] = _answer(list(samples.values()), meta)
+            answer = _answer(list(samples.values()), meta)
+            collector.answers[name, Role.SYSTEM][key] = with_reason(answer, reasons[name, key])
     return collector.corpus()
 
 
@@ -136,11 +142,13 @@ def _trial(row: Row) -> Trial | None:
 
 
 def _write_samples(corpus: Corpus) -> Written:
-    records = []
-    for item, answer in zip(corpus.items, corpus.layers[0].answers, strict=True):
+    records: list[dict[str, object]] = []
+    for index, (item, answer) in enumerate(zip(corpus.items, corpus.layers[0].answers, strict=True)):
+        if (reason := reason_fields(corpus, index)) and not answer.texts:
+            records.append({"task_id": item.key, "solution": "", **reason})
         for program, trials in zip(answer.texts, trials_by_sample(answer), strict=True):
             verdict = {"passed": passes(trials) == len(trials)} if trials else {}
-            records.append({"task_id": item.key, "solution": program, **verdict})
+            records.append({"task_id": item.key, "solution": program, **verdict, **reason})
     run = any("passed" in record for record in records)
     notes = ["The file says whether each sample passed; the table of answers has each test."] if run else []
     return Written(json_lines(records), notes)

@@ -18,6 +18,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
 from evalstudio.formats.format import Evidence, Format, Written, count_notes
+from evalstudio.formats.not_scored import reason_fields
 from evalstudio.formats.pairs.rows import SHARED_COLUMNS, PairRow, other_cells, pair_corpus
 
 _COLUMNS = {
@@ -93,7 +94,7 @@ def _in_one_frame(sentences: list[Condition]) -> list[Condition]:
 def _write(corpus: Corpus) -> Written:
     answers = corpus.first_answers
     records, unfit = [], 0
-    for item, answer in zip(corpus.items, answers, strict=True):
+    for index, (item, answer) in enumerate(zip(corpus.items, answers, strict=True)):
         sentences = _in_one_frame(conditions_of(item))
         contexts = {(c.text[: c.target[0]], c.text[c.target[1] :]) for c in sentences if c.target}
         if len(contexts) != 1 or len(sentences) < 2 or _MASK.search(item.text):
@@ -109,6 +110,7 @@ def _write(corpus: Corpus) -> Written:
         for name, reading in zip(names, answer.readings, strict=False):
             bits = reading.surprisal
             record |= {f"p_{name}": None if bits is None else 2**-bits, f"I_{name}": bits}
+        record |= reason_fields(corpus, index)
         records.append(record | {name: value for name, value in item.meta.items() if name not in record})
     notes = count_notes({"Pairs that do not differ in just one place were left out": unfit})
     if any(reading.entropy is not None for answer in answers for reading in answer.readings):

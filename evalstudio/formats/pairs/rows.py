@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.readings import Reading
 from evalstudio.core.conditions import Condition, is_identical, join_pair, make_pair, split_pair
 from evalstudio.core.datasets import Role
 from evalstudio.formats.collector import CorpusCollector
 from evalstudio.formats.files.columns import plain_name
 from evalstudio.formats.files.sheet import Row, Sheet
+from evalstudio.formats.not_scored import NOT_SCORED_COLUMN, with_reason
 
 GOOD = ("grammatical", "good", "acceptable", "correct")
 BAD = ("ungrammatical", "bad", "unacceptable", "incorrect", "wrong", "foil")
@@ -25,6 +27,7 @@ SHARED_COLUMNS = {
     "system": ("system", "model"),
     "entropy": ("entropy",),
     "certainty": ("certainty",),
+    **NOT_SCORED_COLUMN,
 }
 _UNITS = ("surprisal", "I", "logprob", "nll", "p", "prob")
 _UNIT, _SIDE = "|".join(map(plain_name, _UNITS)), "|".join(GOOD + BAD)
@@ -96,7 +99,9 @@ def pair_corpus(
             item = make_pair(join_pair(pair.grammatical, pair.foils), pair.key, meta)
             copies.append(place := collector.add(item, row.line))
         ignored = source.options.role is Role.GOLD
-        answered[place] = NO_ANSWER if ignored else _answer(pair, scores, with_entropy)
+        answered[place] = (
+            NO_ANSWER if ignored else with_reason(_answer(pair, scores, with_entropy), row[NOT_SCORED])
+        )
     corpus = collector.corpus()
     items, lines = corpus.items, corpus.lines
     if not items:

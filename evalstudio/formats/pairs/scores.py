@@ -10,6 +10,7 @@ from typing import Any
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.readings import Reading
 from evalstudio.core.conditions import (
     Condition,
@@ -25,6 +26,7 @@ from evalstudio.formats.files.json_writer import json_lines
 from evalstudio.formats.files.records import as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.not_scored import reason_fields, with_reason
 
 _SHAPE = (
     'Write each pair as {"sentences": [{"text": "...", "surprisal": 41.5}, ...]}, the grammatical one first.'
@@ -63,9 +65,8 @@ def _read(source: Source) -> Corpus:
             items.append(make_pair(sentences, as_text(value.get("id")), _texts(value.get("meta", {}))))
             scored = any("surprisal" in entry for entry in entries)
             meta = {"ties": "correct"} if run.get("ties") == "correct" else {}
-            answers.append(
-                Answer(readings=tuple(map(read_reading, entries)), meta=meta) if scored else NO_ANSWER
-            )
+            answer = Answer(readings=tuple(map(read_reading, entries)), meta=meta) if scored else NO_ANSWER
+            answers.append(with_reason(answer, as_text(value.get(NOT_SCORED))))
         except ValueError as error:
             raise source.error(str(error), line, _SHAPE) from None
         lines.append(line)
@@ -138,7 +139,10 @@ def _record(item: Item, answer: Answer) -> dict[str, Any]:
 
 
 def _write(corpus: Corpus) -> Written:
-    records = [_record(item, answer) for item, answer in zip(corpus.items, corpus.first_answers, strict=True)]
+    records = [
+        _record(item, answer) | reason_fields(corpus, index)
+        for index, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True))
+    ]
     if records and corpus.layers:
         meta = corpus.layers[0].layer.meta
         records[0]["run"] = {name: value for name, value in meta.items() if name not in ("file", "sha256")}

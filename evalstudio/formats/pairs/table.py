@@ -21,6 +21,7 @@ from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, peek_headers, read_table
 from evalstudio.formats.files.table_writer import table_text
 from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.not_scored import reason_fields
 from evalstudio.formats.pairs.rows import (
     BAD,
     GOOD,
@@ -161,12 +162,13 @@ def foil_cells(item: Item, answer: Answer) -> dict[str, Cell]:
 
 def _write_table(corpus: Corpus) -> Written:
     records = []
-    for item, answer in zip(corpus.items, corpus.first_answers, strict=True):
+    for index, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True)):
         good, _ = split_pair(condition_texts(item))
         record: dict[str, Cell] = {"id": item.key, "grammatical": good, **foil_cells(item, answer)}
         if answer.readings:
             reading, _ = split_pair(answer.readings)
             record |= {"entropy": reading.entropy, "certainty": reading.certainty}
+        record |= reason_fields(corpus, index)
         records.append(record | {name: value for name, value in item.meta.items() if name not in record})
     named = any(map(names_targets, corpus.items))
     notes = ["A table of sentences does not mark targets; Grew-TSE CSV does."] if named else []

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.readings import Reading
 from evalstudio.core.conditions import Condition, join_pair, make_pair
 from evalstudio.core.datasets import Role
@@ -14,6 +15,7 @@ from evalstudio.formats.files.sheet import Row
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.not_scored import with_reason
 from evalstudio.formats.pairs.rows import imported_reading, surprisal_in
 
 TOKEN_COLUMNS = (
@@ -22,7 +24,7 @@ TOKEN_COLUMNS = (
 )
 WORD_COLUMNS = ("word_index", "word", "word_surprisal", "boundary")
 """They follow in the export, and are not read back."""
-_COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys(TOKEN_COLUMNS, ())
+_COLUMNS: dict[str, tuple[str, ...]] = dict.fromkeys((*TOKEN_COLUMNS, NOT_SCORED), ())
 _REQUIRED = ("id", "sentence", "foil_number", "surprisal", "token_surprisal")
 _NOTE = "It lacks entropies, word boundaries and how the models were run. The format pair-scores keeps them."
 
@@ -46,8 +48,9 @@ def _read(source: Source) -> Corpus:
             raise first.error(cause, "Correct the id.")
         readings = tuple(map(_reading, sentences))
         is_scored = any(reading.surprisal is not None for reading in readings)
-        if is_scored and source.options.role is not Role.GOLD:
-            collector.answers[system, Role.SYSTEM][key] = Answer(readings=readings)
+        answer = with_reason(Answer(readings=readings) if is_scored else NO_ANSWER, first[NOT_SCORED])
+        if answer is not NO_ANSWER and source.options.role is not Role.GOLD:
+            collector.answers[system, Role.SYSTEM][key] = answer
     return collector.corpus(notes=[_NOTE] if collector.answers else [])
 
 

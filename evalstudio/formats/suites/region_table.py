@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.region_values import GIVEN_BY_REGION, reading_of_regions
 from evalstudio.core.conditions import conditions_of
 from evalstudio.core.datasets import Layer, Role, unused_name
@@ -13,6 +14,7 @@ from evalstudio.formats.files.sheet import Row, Sheet
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, has_columns, read_table
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.not_scored import with_reason
 from evalstudio.formats.suites.rows import ConditionRow, suite_items
 from evalstudio.formats.suites.table import COLUMNS
 
@@ -25,6 +27,7 @@ _COLUMNS = {
     "surprisal": (),
     "system": ("model",),
     REGION_METRIC: (),
+    NOT_SCORED: (),
 }
 _REQUIRED = ("item", "condition", "region_number", "content")
 Place = tuple[str, str, int]
@@ -100,7 +103,11 @@ def _answer(item: Item, rows: dict[Place, Row], numbers: list[int], metric: str)
         for condition in conditions_of(item)
     )
     scored = any(token[2] is not None for reading in readings for token in reading.tokens)
-    return Answer(readings=readings, meta={GIVEN_BY_REGION: metric}) if scored else NO_ANSWER
+    places = ((item.key, condition.name, n) for condition in conditions_of(item) for n in numbers)
+    reason = next((rows[place][NOT_SCORED] for place in places if place in rows), "")
+    return with_reason(
+        Answer(readings=readings, meta={GIVEN_BY_REGION: metric}) if scored else NO_ANSWER, reason
+    )
 
 
 REGION_TABLE = Format(

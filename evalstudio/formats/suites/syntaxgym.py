@@ -1,7 +1,7 @@
 """SyntaxGym's JSON: a suite, with or without one model's results.
 
-Beside SyntaxGym's fields it may hold an item's `id` and `meta`, a condition's `levels` and `reading`, and
-the settings of the `run`.
+Beside SyntaxGym's fields it may hold an item's `id`, `meta` and `not_scored`, a condition's `levels` and
+`reading`, and the settings of the `run`.
 """
 
 import json
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.annotations.readings import Reading
 from evalstudio.annotations.region_values import GIVEN_BY_REGION, reading_of_regions, region_values
 from evalstudio.core.conditions import Condition, conditions_of
@@ -21,6 +22,7 @@ from evalstudio.core.suites import REGION_METRIC, REGION_METRICS, Design
 from evalstudio.formats.files.records import as_key, as_text
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence, Format, Written
+from evalstudio.formats.not_scored import reason_fields, with_reason
 from evalstudio.formats.pairs.scores import read_amount, read_reading, reading_record
 from evalstudio.formats.suites.rows import ConditionRow, checked_predictions, suite_items
 
@@ -89,10 +91,10 @@ def _read(source: Source) -> Corpus:
     except ValueError as error:
         raise source.error(str(error), line, _REMEDY) from None
     items, lines = suite_items(regions, rows, source.error)
-    answers = []
+    answers, reasons = [], {key.strip(): as_text(item.get(NOT_SCORED)) for key, item, _ in given}
     for built, line in zip(items, lines, strict=True):
         try:
-            answers.append(_answer(built, entries, metric))
+            answers.append(with_reason(_answer(built, entries, metric), reasons[built.key]))
         except ValueError as error:
             raise source.error(str(error), line, "Export the results again.") from None
     numbered = list(zip(_lines(source, "formula", len(formulas)), formulas, strict=True))
@@ -199,6 +201,7 @@ def _write(corpus: Corpus) -> Written:
     numbered = all(re.fullmatch("[1-9][0-9]{0,8}", item.key) for item in corpus.items)
     items = [
         _item_record(item, int(item.key) if numbered else number, answer, metric)
+        | reason_fields(corpus, number - 1)
         for number, (item, answer) in enumerate(zip(corpus.items, corpus.first_answers, strict=True), 1)
     ]
     head = {

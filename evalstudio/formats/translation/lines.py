@@ -36,9 +36,12 @@ def _read_lines(source: Source) -> Corpus:
     return Corpus([Item("")] * len(lines), [layer], lines=numbers)
 
 
-def unfinished_note(answers: Sequence[Answer]) -> list[str]:
-    """For a format of texts, which holds no status."""
-    count = sum(bool(answer.texts) and not answer.done for answer in answers)
+def unfinished_note(layer: LayerAnswers, has_reasons: bool = True) -> list[str]:
+    """For a format of texts, which holds no status. With `has_reasons`, it says what is not scored."""
+    count = sum(
+        bool(answer.texts) and not answer.done and not (has_reasons and layer.why_not_scored(index))
+        for index, answer in enumerate(layer.answers)
+    )
     return count_notes({"Unfinished answers, which will read as done": count})
 
 
@@ -50,7 +53,10 @@ def _write_lines(corpus: Corpus) -> Written:
         notes.append(f"Line breaks became spaces in {broken:,} of the segments.")
     if missing := sum(not answer.texts for answer in answers or ()):
         notes.append(f"{missing:,} of the segments have no translation, and are blank lines.")
-    notes += unfinished_note(answers or ())
+    for layer in corpus.layers[:1]:
+        notes += unfinished_note(layer, has_reasons=False)
+        if any(map(layer.why_not_scored, range(len(texts)))):
+            notes.append("Lines cannot say which answers are not scored. The table of answers does.")
     return Written("".join(re.sub(r"\r?\n", " ", text) + "\n" for text in texts), notes)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
@@ -17,6 +18,7 @@ from evalstudio.formats.files.sheet import Row, Sheet, Structure
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.files.table import TABLE_SUFFIXES, peek_headers, read_table
 from evalstudio.formats.format import Evidence, Format
+from evalstudio.formats.not_scored import with_reason
 from evalstudio.formats.translation.languages import settings_with
 from evalstudio.formats.translation.segments import answer_of, is_reference, role_of
 from evalstudio.formats.translation.table_columns import (
@@ -68,6 +70,7 @@ def _read_table(source: Source) -> Corpus:
     written = [index for index, use in uses.items() if use in (REFERENCES, SYSTEMS, TRANSLATION)]
     outputs = [index for index in written if uses[index] != REFERENCES]
     fields = {sheet.headers[index]: index for index, use in uses.items() if use == METADATA}
+    reasons = fields.pop(NOT_SCORED, None) if long else None
     of_outputs = {
         name: index
         for name, index in fields.items()
@@ -102,7 +105,8 @@ def _read_table(source: Source) -> Corpus:
                     remedy = "Spell them alike; or, if they are two systems, rename one."
                     raise row.error(f"The systems {name!r} and {other!r} differ only in spelling", remedy)
                 by_system[name] = [NO_ANSWER] * len(segments)
-            by_system[name][place] = answer(row, sheet.indices[TRANSLATION], role_of(name))
+            given = answer(row, sheet.indices[TRANSLATION], role_of(name))
+            by_system[name][place] = given if reasons is None else with_reason(given, row[reasons])
     layers += [LayerAnswers(Layer(name, role_of(name)), answers) for name, answers in by_system.items()]
     language = next(filter(None, (header_language(sheet.headers[index]) for index in written)), "")
     settings = settings_with(source, language)

@@ -9,6 +9,7 @@ from typing import Any
 
 from evalstudio.annotations.answers import NO_ANSWER
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED, unanswerable_reason
 from evalstudio.core.bulk import in_bulk
 from evalstudio.core.datasets import SHUFFLED, Layer, Role, Subject, usual_gold
 from evalstudio.core.errors import InputError
@@ -67,7 +68,7 @@ def corpus_table(
         content = answer_table(
             task, corpus, layers=layers, gold=gold, where=where, settings=settings, relations=is_relations
         )
-        return content, _answer_table_notes(task, corpus, choices, "status" in content.columns, is_relations)
+        return content, _answer_table_notes(task, corpus, choices, content.columns, is_relations)
     if table == "errors":
         comparison = choices.compare(task, corpus, dataset, store, progress)
         return error_table(comparison, where), comparison.notes(where)
@@ -90,16 +91,18 @@ def corpus_table(
 
 
 def _answer_table_notes(
-    task: Task, corpus: Corpus, choices: Choices, has_status: bool, is_relations: bool
+    task: Task, corpus: Corpus, choices: Choices, columns: Sequence[str], is_relations: bool
 ) -> list[str]:
     """Notes on what a table of answers does not show."""
     layers = select_layers(task, corpus, choices.gold, choices.systems).systems or corpus.layers
     passing = SliceFields(corpus.items).passing(choices.where).tolist()
     shown = {stored.layer.name: list(compress(stored.answers, passing)) for stored in layers}
+    partial = {stored.layer.name for stored in corpus.with_role(Role.SYSTEM) if stored.may_be_partial}
     notes = [
         f"Unfinished answers in {name}, which will read as done: {count:,}."
         for name, answers in shown.items()
-        if not has_status and (count := sum(not a.done and task.answered(a) for a in answers))
+        if "status" not in columns and not (NOT_SCORED in columns and name in partial)
+        if (count := sum(not a.done and task.answered(a) and not unanswerable_reason(a) for a in answers))
     ]
     absent = [
         other.layer.name

@@ -5,7 +5,10 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import NOT_SCORED
+from evalstudio.annotations.readings import READINGS
 from evalstudio.annotations.spans import SPANS
+from evalstudio.annotations.texts import TEXTS
 from evalstudio.core.datasets import Settings
 from evalstudio.core.items import Item, item_name
 from evalstudio.core.scores import MATCH, defined
@@ -45,6 +48,8 @@ def item_table(comparison: Comparison, where: Where | None = None) -> Table:
             record |= task.item_columns(case)
             for name, scores in values.items():
                 record[name] = defined(scores[row][column])
+            if reason := comparison.scoring.systems[column].why_not_scored(index):
+                record[NOT_SCORED] = reason
             record.update(judged.get((index, system), {}))
             records.append(record)
             items.append(item)
@@ -147,7 +152,25 @@ def answer_table(
     table = relation_table(task, scoring) if relations else task.answer_table(scoring)
     if SPANS in task.kinds and not relations:
         table = _with_item_notes(table, corpus.items, systems)
+    if task.kinds[0] in (TEXTS, READINGS) and tuple(table.columns[:2]) == ("id", "system"):
+        table = _with_reasons(table, corpus.items, systems)
     return span_table.with_metadata(table, corpus.items) if span_table.SPAN_TABLE in task.formats else table
+
+
+def _with_reasons(table: Table, items: Sequence[Item], systems: Sequence[LayerAnswers]) -> Table:
+    """For rows that start with an item and a system: why the answer is not scored, where it is not."""
+    reasons: dict[tuple[Cell, ...], str] = {
+        (item_name(item, index), system.layer.name): reason
+        for system in systems
+        for index, item in enumerate(items)
+        if (reason := system.why_not_scored(index))
+    }
+    if not reasons:
+        return table
+    rows = [(*row, reasons.get(tuple(row[:2]))) for row in table.rows]
+    shown, blanks = {row[:2] for row in rows}, [None] * (len(table.columns) - 2)
+    rows += [(*lead, *blanks, reason) for lead, reason in reasons.items() if lead not in shown]
+    return Table([*table.columns, NOT_SCORED], rows)
 
 
 def _with_item_notes(table: Table, items: Sequence[Item], layers: Sequence[LayerAnswers]) -> Table:

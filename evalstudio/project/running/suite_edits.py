@@ -3,7 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
+from evalstudio.annotations.not_scored import unanswerable_reason
 from evalstudio.annotations.region_values import GIVEN_BY_REGION
 from evalstudio.core.conditions import condition_texts, conditions_of
 from evalstudio.core.items import Item
@@ -81,4 +82,8 @@ def _carried(answer: Answer, before: Item, after: Item) -> Answer:
         return NO_ANSWER
     if any(each.boundaries for each in answer.readings) and compared_places(before) != compared_places(after):
         return NO_ANSWER
-    return replace(answer, readings=tuple(readings[text] for text in texts))
+    kept = tuple(readings[text] for text in texts)
+    if unanswerable_reason(answer) and not any(reading.problem for reading in kept):
+        # The sentence that was too long is gone.
+        answer = replace(answer, status=Status.DONE, note="")
+    return replace(answer, readings=kept)

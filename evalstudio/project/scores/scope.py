@@ -72,6 +72,9 @@ class ScoringScope:
         complete = [not system.may_be_partial for system in layers.systems]
         self._included = self._finished.T | np.array(complete, dtype=np.bool_)
         """By item and system, whether the answer counts. A partial system's unfinished answers do not."""
+        for column in np.flatnonzero(complete).tolist():
+            gaps = np.flatnonzero(~self._finished[column]).tolist()
+            self._included[gaps, column] = list(map(layers.systems[column].is_scored_on, gaps))
 
     def refresh(self, indices: Sequence[int]) -> None:
         """Take in edits that were made to the corpus's answers to these items."""

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
+from evalstudio.annotations.not_scored import unanswerable_reason
 from evalstudio.annotations.region_values import region_values
 from evalstudio.core.conditions import conditions_of
 from evalstudio.core.figures import (
@@ -244,6 +245,8 @@ def _outcomes(corpus: Corpus, layers: Sequence[LayerAnswers]) -> Table:
     metric, layers = corpus.settings.get(REGION_METRIC, "sum"), layers if formulas else []
 
     def verdict(item: Item, answer: Answer) -> str:
+        if reason := unanswerable_reason(answer):
+            return f"left out: {reason}"
         values = region_values(item, answer, metric)
         outcomes = [outcome(formula, values) for formula in formulas]
         if None in outcomes:

@@ -18,6 +18,7 @@ from transformers import (
 )
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.not_scored import unanswerable
 from evalstudio.core.text.languages import language_code
 from evalstudio.runners.huggingface.continuation import continue_prompts
 from evalstudio.runners.huggingface.loading import Checkpoint, running
@@ -25,7 +26,7 @@ from evalstudio.runners.huggingface.optimised_pass import OptimisedPass
 from evalstudio.runners.huggingface.sampling import Sampler
 from evalstudio.runners.huggingface.verification import verified_pass
 from evalstudio.runners.prompts import USUAL_LIMIT, Decoding, FilledPrompt
-from evalstudio.runners.runner import ModelError, TextGenerator, unanswerable
+from evalstudio.runners.runner import ModelError, TextGenerator
 
 _MOST_ROWS = 40
 _GROWTH = 3

@@ -206,5 +206,6 @@ def test_an_item_too_long_for_the_model_is_left_out_and_reported(
     assert scores["long"].iloc[0].n == 2
     assert "finished 2 of the 3" in " ".join(scores["long"].attrs["notes"])
     assert "the model takes 128" in max(answer.note for answer in project.answers("long", "tiny").values())
-    notes = project.export("long", tmp_path / "answers.csv", layer="tiny")
-    assert "too long for the model, which will count as wrong if read back: 1" in " ".join(notes)
+    assert project.export("long", tmp_path / "run.csv", layer="tiny") == []
+    project.import_files(tmp_path / "run.csv", dataset="back", task=task)
+    assert "finished 2 of the 3" in " ".join(project.score("back").attrs["notes"])

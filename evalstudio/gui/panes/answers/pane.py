@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.choices import choice_letter, choice_texts
 from evalstudio.annotations.corpus import LayerAnswers
+from evalstudio.annotations.not_scored import unanswerable_reason
 from evalstudio.core.datasets import Role
 from evalstudio.core.scores import MATCH
 from evalstudio.gui import theme
@@ -143,7 +144,7 @@ class AnswersPane(Pane):
         unfinished = {layer.name for layer in session.layers() if LayerAnswers(layer, ()).may_be_partial}
         for index, (name, answer) in enumerate(answers):
             kinds = [finding.kind for finding in session.task.findings(Case(item, (gold,), answer), settings)]
-            if name in unfinished and not answer.done:
+            if (name in unfinished and not answer.done) or unanswerable_reason(answer):
                 why = f"{name}: {answer.note}" * bool(answer.note)
                 why = why or f"{name} has not answered this, and is not scored on it."
                 self._systems.addWidget(Text(why, "muted", wrap=True))

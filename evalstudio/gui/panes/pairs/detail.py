@@ -20,7 +20,7 @@ from evalstudio.gui.panes.pairs.table import is_shuffled
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, column, tooltip
 from evalstudio.gui.widgets.layout import VerticalScroll, panel
-from evalstudio.metrics.pairs import preference
+from evalstudio.metrics.pairs import PairVerdict, preference
 from evalstudio.project.running.probing import probe_of
 from evalstudio.runners.registry import missing_software
 from evalstudio.runners.runner import LanguageModel
@@ -128,8 +128,11 @@ class PairDetail(QWidget):
                 replace(line, tokens=read.tokens, surprisal=read.surprisal, boundaries=read.boundaries)
                 for line, read in both
             ]
-        problem = preference(session.item, answer).problem
-        return _with_preference(lines), problem and f"this pair could not be scored, since {problem}."
+        outcome = preference(session.item, answer)
+        fate = (
+            "is left out of the scores" if outcome.verdict is PairVerdict.LEFT_OUT else "could not be scored"
+        )
+        return _with_preference(lines), outcome.problem and f"this pair {fate}, since {outcome.problem}."
 
     def _typed(self, index: int, inspection: Inspection) -> tuple[list[ScoredLine], str]:
         lines = [ScoredLine(index, number, text) for number, text in enumerate(self._scratch)]
