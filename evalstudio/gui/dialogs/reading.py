@@ -61,7 +61,7 @@ class ReadingForm(QWidget):
         self.offsets.setToolTip(
             tooltip("If spans are shifted in the preview, choose what their offsets count.")
         )
-        self.scale = Choice("Scale", {**_AUTOMATIC, **RATING_SCALES})
+        self.scale = Choice("Scale", {"": "As the dataset's ratings", **RATING_SCALES})
         self.scale.setToolTip(tooltip("The scale that the judges were given, for all the files."))
         self._heading = Text("Fields", "heading")
         self.columns: dict[str, Choice] = {}

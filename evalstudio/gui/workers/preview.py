@@ -18,6 +18,7 @@ from evalstudio.core.tables import Table
 from evalstudio.formats.files.columns import METADATA, ColumnUses
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Evidence
+from evalstudio.formats.human.rating_scales import POINTS
 from evalstudio.formats.outside.table import SCORE_KEYS
 from evalstudio.formats.outside.tools import score_format
 from evalstudio.gui.workers.process import Context
@@ -241,7 +242,8 @@ def _table(plan: ImportPlan) -> Table:
     task, corpus = get_task(plan.dataset.task), plan.corpus
     answered = {place for answers in plan.answers.values() for place in answers}
     places = sorted({*answered, *range(plan.old_items, len(corpus.items))})[:_ROWS]
-    layers = list(plan.answers)[:_LAYERS]
+    # A file of judgments names systems without giving their texts.
+    layers = [layer for layer, answers in plan.answers.items() if answers][:_LAYERS]
     items = [corpus.items[place] for place in places]
     kinds = list(
         dict.fromkeys(part.kind for item in items for part in item.parts if part.kind != "token columns")
@@ -254,7 +256,13 @@ def _table(plan: ImportPlan) -> Table:
     for layer, answers in by_layer.items():
         pairs = list(zip(items, answers, strict=True))
         columns.append(
-            (layer, ["" if answer is NO_ANSWER else task.show(item, answer) for item, answer in pairs])
+            (
+                layer,
+                [
+                    "" if answer is NO_ANSWER else task.show(item, answer) or _ratings(answer)
+                    for item, answer in pairs
+                ],
+            )
         )
         for noun, in_words in extras.items():
             if any(words := [in_words(item, answer) for item, answer in pairs]):
@@ -270,6 +278,14 @@ def _table(plan: ImportPlan) -> Table:
         ]
         rows.append([cell[:_CELL] for cell in cells])
     return Table(("id", "text", *kinds, *(title for title, _ in columns), *fields), rows)
+
+
+def _ratings(answer: Answer) -> str:
+    return "; ".join(
+        f"{judgment.first}: {score}"
+        for judgment in answer.judgments
+        for score in (judgment.answers_to(POINTS) if judgment.value is None else [f"{judgment.value:g}"])
+    )
 
 
 def _relations(item: Item, answer: Answer) -> str:

@@ -18,7 +18,7 @@ from evalstudio.core.errors import InputError
 from evalstudio.core.flags import flag
 from evalstudio.core.items import Item
 from evalstudio.core.progress import Progress, silent
-from evalstudio.formats.files.options import RATING_SCALES, ReadOptions
+from evalstudio.formats.files.options import LOWER_BETTER, ReadOptions
 from evalstudio.formats.files.source import Source
 from evalstudio.formats.format import Format
 from evalstudio.formats.human.rating_scales import ScaleQuestion, scale_in_use
@@ -130,7 +130,8 @@ class ImportBuilder:
             if not (scale := scale_in_use(self.corpus(with_stored=True))):
                 raise
             format, corpus = read_file_or_folder(self.task, source.with_options(scale=scale), role, lacking)
-            note = f"It is read on the scale of the dataset's ratings: {RATING_SCALES[scale].lower()}."
+            best = "lower" if scale == LOWER_BETTER else "higher"
+            note = f"It is read on the same scale as the dataset's ratings, where {best} is better."
             corpus = replace(corpus, notes=[*corpus.notes, note])
         self._missing_columns = missing | self._missing_columns
         self._used_columns |= set(column_pairs(options.columns)) - missing.keys()

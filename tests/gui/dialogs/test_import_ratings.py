@@ -12,6 +12,7 @@ def test_one_scale_is_chosen_for_all_files(open_window, small_project, tmp_path)
     click(find_button(previewed().question, "1 to 5, and 5 is best"))
     assert "The score 7 is not a rating on the scale 1-5" in previewed().problem.text()
     previewed().reading.scale.choose("higher-better")
+    assert list(previewed().preview.table.rows[0]) == ["1", "", "ours: 5; theirs: 1", "ours: 7; theirs: 2"]
     finish(previewed())
     rows = window.session.project.rank(window.session.dataset_name)
     assert rows[["metric", "system", "value"]].to_numpy().tolist() == [

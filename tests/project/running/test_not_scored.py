@@ -12,6 +12,7 @@ from evalstudio.annotations.trials import Result, Trial
 from evalstudio.core.conditions import conditions_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.project.running.pair_outcomes import pair_outcomes
+from evalstudio.project.views.suites import suite_views
 
 REASON = "it has 400 tokens, and the model takes 128"
 SUITE = "item,condition,subject,verb,formula\n" + "".join(
@@ -110,6 +111,12 @@ def test_the_table_of_pairs_says_left_out(project, tmp_path):
     add_run(project, tmp_path, "pairs", unanswerable(REASON))
     verdicts = [pair.preferences[0].verdict for pair in pair_outcomes(project.store, "d", ["run"])]
     assert verdicts == ["correct", "wrong", "left out"]
+
+
+def test_the_table_of_a_suites_items_says_left_out(project, tmp_path):
+    add_run(project, tmp_path, "suites", unanswerable(REASON))
+    rows = suite_views(project.store, "d", ["run"]).items.rows
+    assert [row[1] for row in rows] == ["holds", "fails", f"left out: {REASON}"]
 
 
 def test_an_answer_that_a_person_marks_as_done_counts(project, tmp_path):
