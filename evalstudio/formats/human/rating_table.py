@@ -29,6 +29,7 @@ _COLUMNS = {
 }
 _NAMING_SEGMENT = ("document", "segment", "source")
 _OF_OTHER_FORMATS = frozenset(("protocol", "severity", "winner"))
+_WITH_POINT = re.compile(r"\d+\.0")
 _DECIMAL = re.compile(r"\s*-?\d*[.,]\d*[1-9]\d*\s*")
 
 
@@ -56,15 +57,19 @@ def _segment_id(row: Row) -> str:
 
 def _items(rows: Sequence[Row]) -> list[Item]:
     """Each row's. Where documents number their segments afresh, an id begins with its document."""
-    numbers = {(row["document"].strip(), _segment_id(row)) for row in rows}
+    keys = list(map(_segment_id, rows))
+    # pandas writes 1.0 in a column of whole numbers that has a gap.
+    if all(_WITH_POINT.fullmatch(key) for key in keys if key):
+        keys = [key.removesuffix(".0") for key in keys]
+    numbers = {(row["document"].strip(), key) for row, key in zip(rows, keys, strict=True)}
     by_document = len({number for _, number in numbers}) < len(numbers)
     items = []
-    for row in rows:
-        document, key = row["document"].strip(), _segment_id(row)
+    for row, key in zip(rows, keys, strict=True):
+        document = row["document"].strip()
         if not (key or row["source"].strip()):
             raise row.error("This row has no segment", "Fill in the cell, or remove the row.")
-        key = f"{document}:{key}" if by_document and key else key
-        items.append(Item(row.text("source"), key, {"document": document} if document else {}))
+        item_id = f"{document}:{key}" if by_document and key else key
+        items.append(Item(row.text("source"), item_id, {"document": document} if document else {}))
     return items
 
 

@@ -129,3 +129,8 @@ def test_a_dataset_with_two_scales_settles_nothing(load, write):
 def test_lower_is_better_is_not_ignored(load, write):
     error = load(write("r.csv", table(4, 2, 5, 1)), "--scale=1-5", "--better=lower", code=1)
     assert "--scale lower-better" in error
+
+
+def test_segments_numbered_with_a_point_are_the_same_segments(cli, load, write, tmp_path):
+    load(write("r.csv", table(4, 2, 5, 1)), write("cy.csv", HEADER + "2.0,ours,Cy,1\n"), "--scale=1-5")
+    assert means(cli, tmp_path / "p.evalstudio")["likert", "ours"] == ((4 + 2) / 2 + (5 + 1) / 2) / 2
