@@ -44,7 +44,7 @@ class _ServedModel(Ability):
 
 class ServedGenerator(_ServedModel, TextGenerator):
     def sent(self, prompt: FilledPrompt) -> str:
-        if not prompt.chat:
+        if not self._suited(prompt).chat:
             return prompt.plain()
         with Connection(self._server) as connection, understood():
             return self._api.rendered(connection, prompt).encode(errors="replace").decode()
@@ -52,7 +52,7 @@ class ServedGenerator(_ServedModel, TextGenerator):
     def generate(self, prompts: Sequence[FilledPrompt], decoding: Decoding) -> list[Answer]:
         asked = [
             (prompt, replace(decoding, max_tokens=_limit(prompt, decoding), seed=decoding.seed_of(prompt, n)))
-            for prompt in prompts
+            for prompt in map(self._suited, prompts)
             for n in range(decoding.samples)
         ]
         outcomes = iter(self._each(lambda connection, each: self._sample(connection, *each), asked))
@@ -65,6 +65,10 @@ class ServedGenerator(_ServedModel, TextGenerator):
             else:
                 answers.append(Answer(texts=tuple(t for t, _ in samples), note=max(n for _, n in samples)))
         return answers
+
+    def _suited(self, prompt: FilledPrompt) -> FilledPrompt:
+        """A model that knows no turns gets plain text, as it would on this machine."""
+        return replace(prompt, chat=False) if self._identity.get("kind") == "completion" else prompt
 
     def _sample(self, connection: Connection, prompt: FilledPrompt, decoding: Decoding) -> tuple[str, str]:
         """A text, and a note if it was cut short."""

@@ -19,6 +19,8 @@ from evalstudio.runners.served.openai_api import (
 
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _PLAIN_SAMPLING = {"top_k": 0, "min_p": 0, "typical_p": 1, "repeat_penalty": 1, "mirostat": 0}
+_STAND_IN_TEMPLATE = "9a7a2efba181023c"
+"""The fingerprint of the ChatML template that llama.cpp gives to a model with none of its own."""
 _OLDEST_OLLAMA = (0, 12, 6)
 """The first that can be told not to cut a prompt."""
 
@@ -43,7 +45,11 @@ class LlamaCpp(ScoringApi):
         meta = self._listing(connection).get("meta") or {}
         adapters = connection.ask("/lora-adapters", model=self.name)
         file = (served.get("model_path"), meta.get("size"), meta.get("n_params"))
-        return {"revision": fingerprint(file, served.get("chat_template"), adapters)}
+        template = served.get("chat_template")
+        identity = {"revision": fingerprint(file, template, adapters)}
+        # A model whose texts end as ChatML's turns do was trained on them, whether or not its file says so.
+        is_base = fingerprint(template) == _STAND_IN_TEMPLATE and served.get("eos_token") != "<|im_end|>"
+        return {**identity, "kind": "completion"} if is_base else identity
 
     def rendered(self, connection: Connection, prompt: FilledPrompt) -> str:
         body = {"model": self.name, "messages": prompt.messages(), **_NO_THINKING}

@@ -107,6 +107,15 @@ def test_prompts_stop_strings_and_seeds(model):
     assert (len(first.texts), len(set(first.texts)) > 1) == (8, True)
 
 
+def test_a_model_without_a_chat_template_gets_plain_text(tmp_path):
+    """In llama.cpp's stand-in template every prompt would end in a line break, and get an empty answer."""
+    base, path = write_alphabet_model(tmp_path / "abc.gguf", ""), questions(tmp_path / "p.evalstudio", GOLD)
+    with LlamaServer(tmp_path / "log").serving(base) as server:
+        assert stored(path, predict(path, server)) == GOLD
+        generator = runner_of(Model("abc.gguf", server=server.address)).load(TextGenerator)
+        assert generator.sent(FilledPrompt("d", "Be brief.", (("x", "yz"),))) == "Be brief.\n\nx yz\n\nd"
+
+
 def test_any_token_gets_its_true_probability(model):
     scorer = runner_of(model).load(TokenScorer)
     (ids,) = scorer.token_ids(["abxé"])
