@@ -74,7 +74,7 @@ def relations(window: Window) -> None:
 
 def concordance(window: Window) -> None:
     show(window, "Named entities", "radium", "gold")
-    press(window, "Ctrl+Shift+F", "T", "H", "E")
+    press(window, "Ctrl+Shift+F", "Alt+W", "T", "H", "E")
 
 
 def results_table(window: Window) -> None:

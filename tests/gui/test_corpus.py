@@ -106,6 +106,14 @@ def test_the_dashboard_leads_to_statistics_and_a_count_to_its_hits(window):
     assert labels(window) == [["LOC"], ["ORG"], [], []]
 
 
+def test_the_way_of_matching_says_whether_parts_of_words_count(window):
+    view = search(window, "or").concordance
+    assert (view.matching.currentText(), len(view.table.hits)) == ("Inside words too", 4)
+    press("Alt+W")
+    settled(window)
+    assert (view.matching.currentText(), len(view.table.hits)) == ("Whole words", 0)
+
+
 def test_a_runaway_pattern_is_stopped_and_a_broken_one_explained(window):
     page = search(window, "")
     press("Alt+W", "Alt+W")

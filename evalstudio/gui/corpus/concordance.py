@@ -19,7 +19,11 @@ from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.gui.workers.corpus import HitTotals
 from evalstudio.project.concordance.query import HitKind, SearchQuery
 
-_MATCHINGS = {Matching.WORDS: "Words", Matching.WHOLE: "Whole words", Matching.REGEX: "Regular expression"}
+_MATCHINGS = {
+    Matching.WORDS: "Inside words too",
+    Matching.WHOLE: "Whole words",
+    Matching.REGEX: "Regular expression",
+}
 
 
 class _PatternField(SearchField):
