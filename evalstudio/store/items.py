@@ -168,6 +168,7 @@ class Items(StorePart):
             for index, part in enumerate(item.parts):
                 parts.append((None, number, index, part.kind, part.text, part.name, part.start, part.end))
             stored.append(quick_replace(item, id=number))
+        self._store.answers.text_lengths |= {item.id: len(item.text) for item in stored}
         self._store.history.insert("texts", texts)
         self._store.history.insert("items", rows)
         self._store.history.insert("item_parts", parts)
