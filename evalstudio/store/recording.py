@@ -199,7 +199,11 @@ class Recording(StorePart):
         changed = file.rows("SELECT * FROM aspects")
         if len(answers) > _LISTED:
             answers = []
-            changed += file.rows(f"SELECT DISTINCT dataset, 'answers' {touched}")
+            # One item of each layer tells its dataset, even if the layer is gone.
+            changed += file.rows(
+                f"""SELECT (SELECT dataset {touched} WHERE touched.layer = one.layer LIMIT 1), 'answers'
+                FROM (SELECT DISTINCT layer FROM touched) one"""
+            )
         file.run("DELETE FROM touched")
         file.run("DELETE FROM aspects")
         datasets: defaultdict[int, set[Aspect]] = defaultdict(set)

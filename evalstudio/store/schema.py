@@ -86,10 +86,12 @@ STRUCTURE = {
         answer TEXT NOT NULL, file TEXT NOT NULL""",
 }
 
+# With IN, SQLite would build a table of the four for each row that it checks.
+_IS_STATUS = "status = 'done' OR status = 'not started' OR status = 'in progress' OR status = 'flagged'"
 ANSWERS = {
     "answers": f"""layer INTEGER NOT NULL REFERENCES layers {_LATER},
         item INTEGER NOT NULL REFERENCES items {_LATER},
-        status TEXT NOT NULL CHECK (status IN ('not started', 'in progress', 'done', 'flagged')),
+        status TEXT NOT NULL CHECK ({_IS_STATUS}),
         note TEXT NOT NULL, seconds REAL NOT NULL, meta TEXT, UNIQUE (layer, item)""",
     **{kind.table: _definition(kind) for kind in KINDS},
 }

@@ -91,6 +91,8 @@ class Store:
         Unless `compact`, what was deleted meanwhile may be left in its free pages.
         """
         with new_file(Path(path), project_id) as scratch, cls(scratch) as store:
+            # No reader can be locked out yet, and unsaved pages would push all others out of the cache.
+            store.file.run("PRAGMA cache_spill = 1")
             yield store
             store.file.run("DELETE FROM tombstones")
             store.history.forget(compact)

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.corpus import Corpus, LayerAnswers
-from evalstudio.annotations.spans import Span, joined_extents, ordered, placed
+from evalstudio.annotations.spans import SPANS, Span, joined_extents, ordered, placed
 from evalstudio.core.bulk import quick_replace
 from evalstudio.core.datasets import Field, FieldType, Label, Layer, Role, Settings
 from evalstudio.core.items import Extent, Item, Part
@@ -129,7 +129,7 @@ class MarkedTexts:
         self, items: list[Item], layers: list[LayerAnswers], lines: list[int], settings: Settings
     ) -> Corpus:
         """With the scheme that the answers imply. Their spans are in order, and count code points."""
-        spans = [span for layer in layers for answer in layer.answers for span in answer.spans]
+        spans = list(chain.from_iterable(layer.annotations(SPANS) for layer in layers))
         corpus = Corpus(
             self._without_repeated_keys(items, lines),
             layers,
@@ -167,16 +167,15 @@ class MarkedTexts:
         """Convert all spans to code points. Returns the settings for the dataset's later files."""
         chosen, settings, path = self.options.offsets, {}, self.source.path
         # One file may hold a browser's offsets beside a model's, so each author's unit is detected apart.
-        groups: defaultdict[tuple[Author, bool], list[MarkedText]] = defaultdict(list)
+        groups: defaultdict[tuple[Author, bool], tuple[list[MarkedText], list[TextSpans]]]
+        groups = defaultdict(lambda: ([], []))
         for text in self.texts:
             for author, answer in text.answers.items() if text.item.text else ():
-                if (answer.spans and author in self.unchecked) or text.raw_spans.get(author):
-                    groups[author, text.in_tokens].append(text)
-        for (author, in_tokens), texts in groups.items():
-            cases = [
-                TextSpans(t.item, t.raw_spans.get(author) or t.answers[author].spans, t.file or path, t.line)
-                for t in texts
-            ]
+                if spans := text.raw_spans.get(author) or (author in self.unchecked and answer.spans):
+                    texts, cases = groups[author, text.in_tokens]
+                    texts.append(text)
+                    cases.append(TextSpans(text.item, spans, text.file or path, text.line))
+        for (author, in_tokens), (texts, cases) in groups.items():
             earlier = self.options.settings.get(_TOKEN_OFFSETS, "")
             if in_tokens and (unit := token_unit(cases, chosen, self.defined_unit, earlier)):
                 units, settings = [unit] * len(cases), {_TOKEN_OFFSETS: unit}
