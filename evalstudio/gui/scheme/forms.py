@@ -51,7 +51,8 @@ class LabelChoices(QWidget):
 
     def _tick(self, names: Sequence[str]) -> None:
         self.ticked = tuple(names)
-        self._summary.setText(f"{len(names)} of {self.list.count()}" if names else "None is ticked, so any.")
+        unticked = "Any label will do, unless you tick some."
+        self._summary.setText(f"{len(names)} of {self.list.count()}" if names else unticked)
 
 
 class EntrySettings(QWidget):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from evalstudio.gui.widgets.names import NameCells
@@ -48,6 +49,19 @@ class CheckList(QListWidget):
         """As the user would."""
         item = self.item(self._values.index(value))
         item.setCheckState(_UNCHECKED if item.checkState() is _CHECKED else _CHECKED)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click anywhere in a row ticks it, as with a check box. Qt would heed only the box itself."""
+        index = self.indexAt(event.position().toPoint())
+        if index.isValid() and event.button() is Qt.MouseButton.LeftButton:
+            self.setCurrentIndex(index)
+            self.toggle(self._values[index.row()])
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """The press has done it."""
 
     def _changed(self) -> None:
         self.chosen.emit(self.checked)

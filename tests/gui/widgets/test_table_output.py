@@ -1,7 +1,7 @@
 """Every table copies and saves in the same ways, and keeps long names apart."""
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from evalstudio.core.tables import Table
@@ -10,7 +10,7 @@ from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.gui.widgets.layout import panel
 from evalstudio.gui.widgets.names import NameText
 from tests.gui.dashboard.driving import scored
-from tests.gui.driving import press, settle
+from tests.gui.driving import click, press, settle
 
 NAMES = [f"transformer-big-backtranslated-seed{n}-checkpoint-averaged-and-finetuned" for n in (1, 2)]
 
@@ -97,3 +97,17 @@ def test_long_names_over_numbers_leave_room_for_every_system(qtbot):
         title = view.model().headerData(n, Qt.Orientation.Horizontal)
         assert f"{n}0" in title
         assert view.horizontalHeader().fontMetrics().horizontalAdvance(title) <= view.columnWidth(n) - 18
+
+
+@pytest.mark.parametrize("x", [14, 120], ids=["box", "name"])
+def test_a_click_anywhere_in_a_row_ticks_it_once(qtbot, x):
+    view = CheckList("Labels", 2)
+    qtbot.addWidget(view)
+    view.show_values(["Person", "Company"], ())
+    view.show()
+    heard = []
+    view.chosen.connect(heard.append)
+    for _ in range(2):
+        click(view.viewport(), QPoint(x, view.visualItemRect(view.item(1)).center().y()))
+    press("Space")
+    assert heard == [["Company"], [], ["Company"]]
