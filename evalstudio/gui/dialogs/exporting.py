@@ -23,11 +23,8 @@ from evalstudio.project.scores.slices import describe
 _WHAT = {
     "summary": ("Scores", "A row for each system, metric and slice, with intervals and signatures."),
     "items": ("Items", "A row for each item, with its text, its metadata, the answers and their scores."),
-    "answers": (
-        "Answers",
-        "The answers in full, such as a row for each span, with verdicts if there is gold.",
-    ),
-    "relations": ("Relations", "A row for each relation, with its two spans, and verdicts if there is gold."),
+    "answers": ("Answers", "The answers in full, such as a row for each span."),
+    "relations": ("Relations", "A row for each relation, with its two spans."),
     "errors": ("Errors", "A row for each error of each system, in its context."),
     "layer": ("For another tool", "The texts with one layer's answers, in a format that other tools read."),
     COMET_FORMAT: (
@@ -149,8 +146,12 @@ class ExportDialog(WorkingDialog):
             self.layer.set_options(unchosen | names, usual.name if usual else "")
         elif what in ("answers", "relations"):
             self.format.set_options(TABLE_FORMATS)
-            systems = {"": "All systems, with verdicts"} if self._scored else {}
-            self.layer.set_options({**systems, _EVERY: "Every layer", **names}, self.session.layer)
+            groups = {_EVERY: "Every layer"}
+            if self._scored:
+                groups = {"": "All systems, with verdicts"} | groups
+            elif {Role.GOLD, Role.ANNOTATOR} <= {layer.role for layer in self._layers}:
+                groups[""] = "All annotators, with verdicts against the gold"
+            self.layer.set_options(groups | names, self.session.layer or next(iter(groups)))
         else:
             self.format.set_options(TABLE_FORMATS)
             self.layer.set_options({"": "All"})
@@ -179,10 +180,11 @@ class ExportDialog(WorkingDialog):
     def _offer_unfinished(self) -> None:
         project, dataset = self.session.project, self.session.dataset_name
         people = [layer.name for layer in self._layers if layer.role is not Role.SYSTEM]
+        of_everyone = self.what.value in TABLES_OF_ITEMS and not (self._scored or self.layer.value)
         counts = [
             project.store.answers.status_counts(dataset, name)
             for name in people
-            if self.layer.value in (name, _EVERY) or (self.what.value == "items" and not self._scored)
+            if self.layer.value in (name, _EVERY) or of_everyone
         ]
         count = sum(sum(by_status.values()) - by_status[Status.DONE] for by_status in counts)
         self.form.setRowVisible(self.unfinished, bool(count))

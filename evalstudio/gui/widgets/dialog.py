@@ -14,6 +14,8 @@ from evalstudio.gui.widgets.form import Form, FormField
 from evalstudio.gui.widgets.layout import column, order_tabs, row
 from evalstudio.gui.widgets.text import Text
 
+_VERTICAL = Qt.Orientation.Vertical
+
 
 class Dialog(QDialog):
     """A title, a hint, a `form`, a `body`, a place for a problem, and Cancel beside a button named by a verb.
@@ -54,6 +56,9 @@ class Dialog(QDialog):
 
     def setVisible(self, visible: bool) -> None:
         if visible and not self.isVisible():
+            if not (self.form.expandingDirections() | self.body.expandingDirections()) & _VERTICAL:
+                # The room of a field that is hidden would go to the title, and move the other fields.
+                self.body.addStretch()
             order_tabs(self)
         super().setVisible(visible)
 

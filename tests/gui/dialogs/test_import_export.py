@@ -6,7 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import evalstudio
-from evalstudio.core.datasets import Role
+from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.spans import Span
+from evalstudio.core.datasets import Layer, Role
 from evalstudio.gui.dialogs.exporting import ExportDialog
 from evalstudio.gui.dialogs.importing import ImportDialog
 from evalstudio.gui.dialogs.projects import NewProjectDialog
@@ -18,6 +20,7 @@ from tests.gui.driving import (
     find_button,
     open_dialogs,
     press,
+    settle,
     type_text,
     wait_until,
 )
@@ -200,6 +203,37 @@ def test_answers_are_exported_for_every_layer(open_window, small_project, tmp_pa
     wait_until(lambda: not open_dialogs(ExportDialog))
     with (tmp_path / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["Ada", "Ada met"]
+
+
+def test_annotators_are_exported_with_verdicts_against_the_gold(open_window, small_project, tmp_path, pick):
+    with evalstudio.open(small_project) as project:
+        (item,) = project.items("notes")
+        for name, role, label in (("gold", Role.GOLD, "thing"), ("Bo", Role.ANNOTATOR, "person")):
+            project.add_layer("notes", Layer(name, role))
+            project.put_answer("notes", name, item.id, Answer(spans=(Span(2, 6, label),)))
+    open_window(small_project).session.open_dataset("notes")
+    press("Ctrl+E")
+    exporting = dialog(ExportDialog)
+    assert exporting.layer.currentText() == "Every layer"
+    exporting.layer.choose("")
+    assert exporting.layer.currentText() == "All annotators, with verdicts against the gold"
+    pick(tmp_path / "answers.csv")
+    click(exporting.ok)
+    wait_until(lambda: not open_dialogs(ExportDialog))
+    with (tmp_path / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["layer"], row["label"], row["gold_label"]) for row in csv.DictReader(file)]
+    assert rows == [("Bo", "person", "thing")]
+
+
+def test_the_choice_of_what_to_export_stays_under_the_pointer(open_window, small_project):
+    open_window(small_project)
+    press("Ctrl+E")
+    exporting, tops = dialog(ExportDialog), set()
+    for what in ("answers", "summary", "layer", "errors"):
+        click(exporting.what.buttons[what])
+        settle()
+        tops.add(exporting.what.y())
+    assert len(tops) == 1
 
 
 def test_relations_go_in_and_out_as_a_table(open_window, small_project, tmp_path, pick):
