@@ -24,7 +24,8 @@ class FeedbackDialog(Dialog):
         self.accepted.connect(go_on)
         self.ok.setFocus()
         self.setMinimumWidth(640)
-        self.adjustSize()
+        self.ensurePolished()
+        self.resize(640, self.heightForWidth(640))
         # Low in the window, so that the outputs stay in view.
         self.move(
             parent.mapToGlobal(

@@ -13,7 +13,7 @@ from evalstudio.core.datasets import Role
 from evalstudio.core.results import counted
 from evalstudio.gui import alerts, theme
 from evalstudio.gui.actions import key_for
-from evalstudio.gui.conditions import annotates, is_judged, is_rated
+from evalstudio.gui.conditions import annotates, holds, is_judged, is_rated
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import ElidedText, Text, button, column, row
 from evalstudio.gui.widgets.text import Picture
@@ -61,7 +61,10 @@ def first_steps(session: Session) -> str:
     assert session.dataset is not None
     noun = session.item_noun
     if is_judged(session) and session.systems():
-        work = [f"Read each {noun}, and give your verdict with the buttons or keys at the bottom."]
+        reading = f"You are judging answers. Read each {noun}, and what was answered."
+        if session.task.name == "translation":
+            reading = "You are judging translations of the source in large type. Grey lines are its context."
+        work = [reading, "Give your verdict at the bottom. The panel on the right says how."]
     elif session.task.kinds[0] is FIELD_VALUES:
         work = [f"Read each {noun}, and answer with the buttons or keys beneath it."]
     elif is_rated(session) and not session.is_rater:
@@ -72,8 +75,10 @@ def first_steps(session: Session) -> str:
             "If you were asked to rate sentences, the sender needs Team > Hand out for ratings.",
         )
     elif annotates(session):
+        relating = f"To draw a relation, click a marked span, press Relate ({key_for('relations.add')}), and "
         work = [
             "Select words in the text. The line at the bottom says which key marks them.",
+            *[relating + "click the other."] * holds("relations", session),
             f"Press Done ({key_for('item.done')}) after each {noun}, even if it has nothing to mark.",
         ]
     else:

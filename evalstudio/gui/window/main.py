@@ -63,7 +63,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         self.commands = self._commands.actions
         self.menus = Menus(self)
         self.banner = alerts.Banner(partial(self.save_copy, go_there=True))
-        self.welcome = Welcome(self.commands, self.open_project, self.import_files)
+        self.welcome = Welcome(self.commands, self.open_project, self.take_files)
         self._stack = stack(self.welcome)
         middle = panel(column(self.banner, self._stack, spacing=0, grow=self._stack))
         self.setCentralWidget(middle)

@@ -31,12 +31,12 @@ class Welcome(QFrame):
         self,
         actions: Mapping[str, Action],
         open_project: Callable[[Path], object],
-        import_files: Callable[[Sequence[Path]], object],
+        take_files: Callable[[Sequence[Path]], object],
     ) -> None:
         super().__init__()
         theme.styled(self, "panel")
         self._open_project = open_project
-        self._import_files = import_files
+        self._take_files = take_files
         self._paths: list[Path] = []
         self.progress = JobProgress()
         self.recent = theme.styled(QListWidget(), "bare")
@@ -68,7 +68,10 @@ class Welcome(QFrame):
             row(
                 Picture("tray-arrow-down", 32, "accent"),
                 words,
-                button("Choose a folder…", self._choose_folder),
+                column(
+                    button("Choose files…", self._choose_files),
+                    button("Choose a folder…", self._choose_folder),
+                ),
                 spacing=16,
                 margins=20,
                 grow=words,
@@ -108,9 +111,13 @@ class Welcome(QFrame):
         self.recent.setVisible(bool(self._paths))
         self._heading.setVisible(bool(self._paths))
 
+    def _choose_files(self) -> None:
+        if paths := files.choose_files(self, "Choose files"):
+            self._take_files(paths)
+
     def _choose_folder(self) -> None:
         if folder := files.choose_folder_to_import(self):
-            self._import_files([folder])
+            self._take_files([folder])
 
     def _open(self, item: QListWidgetItem) -> None:
         if self.isVisible():

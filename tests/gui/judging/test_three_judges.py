@@ -9,7 +9,7 @@ from evalstudio.gui.judging.tutorial import FeedbackDialog
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.project.judgments.ranking import rank
-from evalstudio.project.judgments.tutorial import examples
+from evalstudio.project.judgments.tutorial import Feedback, examples
 from tests.gui.dashboard.driving import column, scored
 from tests.gui.driving import click, dialog, find_button, open_dialogs, press, type_text, wait_until
 from tests.gui.judging.test_judging_pane import shown, words_on_screen
@@ -116,3 +116,10 @@ def test_the_lead_marks_a_judgment_as_the_tutorial(open_window, tmp_path):
     assert [row.n for row in rank(window.session.store).rows if row.metric == "win_rate"] == [1, 1]
     press("Shift+T")
     assert examples(window.session.store, "de") == {}
+
+
+def test_the_tutorials_feedback_covers_no_more_than_its_words_need(open_window):
+    feedback = Feedback(right=False, explanation="We damaged this output. " * 12)
+    shown = FeedbackDialog(open_window(), feedback, False, list)
+    shown.open()
+    assert dialog(FeedbackDialog).height() == shown.heightForWidth(shown.width())

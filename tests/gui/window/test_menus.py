@@ -19,7 +19,7 @@ from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.project.project import Project
 from evalstudio.resources import resource
 from evalstudio.tasks import get_task
-from tests.gui.driving import click, dialog, open_dialogs, press, type_text
+from tests.gui.driving import click, dialog, find_button, open_dialogs, press, type_text
 
 
 def offered(window):
@@ -110,10 +110,31 @@ def test_a_hand_out_says_how_to_begin_and_when_to_send_it_back(open_window, smal
         project.hand_out("Ben", tmp_path / "ben.evalstudio", "news")
     bar = open_window(tmp_path / "ben.evalstudio").findChild(HandoutBar)
     assert bar.steps.isVisible() and "Press Done (Enter) after each" in bar.steps.text()
+    assert "relation" not in bar.steps.text()
     press("Return", "Return")
     assert not bar.steps.isVisible() and "Afterwards" in bar.advice.text()
     press("Return")
     assert bar.advice.text() == "Your share is done. Now send back ben.evalstudio."
+
+
+def test_a_hand_out_says_how_to_draw_its_relations(open_window, small_project, tmp_path):
+    with Project(small_project) as project:
+        project.put_label("news", Label("knows", kind="relation"))
+        project.hand_out("Ben", tmp_path / "ben.evalstudio", "news")
+    steps = open_window(tmp_path / "ben.evalstudio").findChild(HandoutBar).steps
+    assert "3. To draw a relation, click a marked span, press Relate (;)" in steps.text()
+
+
+def test_a_judge_opens_their_file_from_the_first_page_and_learns_the_task(open_window, tmp_path, pick):
+    table = tmp_path / "de.csv"
+    table.write_text("source,alpha,beta\nEs regnet.,It rains.,It is raining.\n", encoding="utf-8")
+    with evalstudio.create(tmp_path / "de.evalstudio") as project:
+        project.import_files(table, dataset="de", task="translation")
+        project.hand_out("Jo", tmp_path / "jo.evalstudio")
+    window = open_window()
+    pick(tmp_path / "jo.evalstudio")
+    click(find_button(window.welcome, "Choose files…"))
+    assert window.findChild(HandoutBar).steps.text().startswith("1. You are judging translations")
 
 
 def test_a_judge_of_answers_starts_where_they_judge(open_window, tmp_path):
