@@ -145,7 +145,8 @@ class Suggestions(QObject):
                 f"Finish some {noun}s {wanted}, and it will learn from them.",
                 *[f"Or choose the layer {gold}, to go on from there."] * bool(gold),
             ]
-        accuracy = ["Measuring…"] if learned.accuracy is None else learned.accuracy or ["Too few to measure"]
+        unmeasured = "Measuring…" if learned.accuracy is None else "Finish more to see its accuracy"
+        accuracy = learned.accuracy or [unmeasured]
         return [*accuracy, f"Learned from {counted(learned.examples or 0, noun)}"]
 
     def _toggle(self, name: str) -> None:

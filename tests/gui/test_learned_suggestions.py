@@ -11,7 +11,6 @@ from evalstudio.core.datasets import Dataset, Field, Label, Layer, Role, Subject
 from evalstudio.core.items import Item
 from evalstudio.project.annotation.suggestions import LEARNED
 from evalstudio.project.project import Project
-from evalstudio.project.scores.selection import favoured
 from tests.gui.driving import click, find_button, press, settle, wait_until
 from tests.projects import building
 
@@ -57,6 +56,13 @@ def suggested(window):
 def saved(window, index):
     with Project(window.session.project.path) as project:
         return project.answer("d", "tester", project.items("d")[index].id)
+
+
+def test_with_too_little_work_to_measure_it_asks_for_more(annotate):
+    suggestions = annotate("ner", "Dr Zora flew.", "Dr Ines flew.", author="other").pane.suggestions
+    press("Right", "Right", "1", "Return", LEARN)
+    wait_until(lambda: suggestions.learned.accuracy is not None)
+    assert suggestions.status.text() == "Finish more to see its accuracy\nLearned from 1 document"
 
 
 def test_spans_and_the_items_field_are_learned_accepted_and_rejected(annotate):
@@ -127,7 +133,7 @@ def test_a_systems_value_keeps_its_origin_and_the_scores_say_so(annotate):
     project.put_answer("d", "bert", item.id, Answer(field_values=(FieldValue("mood", "bad"),)))
     window.pane.suggestions.choice.choose("bert")
     click(find_button(window.pane, "Accept"))
-    notes = favoured(project.compare("d").scoring)
+    notes = project.compare("d").notes()
     assert "1 of the gold's 31 values were accepted from bert, which favours it." in notes
     press("Del")
     assert not window.pane.suggestions.values()

@@ -119,7 +119,7 @@ class PlanForm(QWidget):
         self.overlap.setToolTip("It comes early in everyone's queue, and shows how well the judges agree.")
         self.checks = form.add("Checks", _whole("checks", "Damaged outputs, which show who pays attention."))
         self.checks.setMinimum(-1)
-        self.checks.setSpecialValueText("5% of a share, at least 12")
+        self.checks.setSpecialValueText("5%, or more of a small share")
         self.checks.setSuffix(" for each judge")
         self.tutorial = form.add(
             "Tutorial", Choice("Tutorial", {"yes": "A few pages, with feedback", "no": "None"})

@@ -132,7 +132,7 @@ def _among_annotators(
     noun, corpus = task.noun(corpus.items), replace(corpus, layers=people).subset(shared)
     note = f"{dataset}: each pair is compared on the items that both have finished."
     if alone := finished.count(1):
-        note += f" Left out: {counted(alone, noun)} that only one person has."
+        note += f" Left out: {counted(alone, noun)} that only one person has finished."
     units, work = Units.of(documents_of(corpus.items), resampling.unit), SharedWork(corpus)
     parts = [
         Results(notes=[note, *interval_notes(units.documents)]),

@@ -65,6 +65,11 @@ def test_each_type_has_its_level_of_measurement(tmp_path, field, metric, publish
     assert "1 item for which only one person gave it" in " ".join(agreement.results.notes)
 
 
+def test_the_note_counts_what_only_one_person_has_finished(tmp_path):
+    agreement = labelled(tmp_path, Field("x", ("a", "b")), ana=["a", "b", "a"], ben=["a", "b"])
+    assert re.search(r"Left out: 1 \w+ that only one person has finished", agreement.results.notes[0])
+
+
 def test_an_ordered_field_goes_by_the_schemes_order_and_not_the_alphabets(tmp_path):
     steps = ("none", "few", "some", "many", "all")
     people = {
