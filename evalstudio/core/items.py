@@ -10,6 +10,7 @@ from evalstudio.core.bulk import quick_to_make
 Extent = tuple[int, int]
 
 
+@quick_to_make
 @dataclass(frozen=True, slots=True)
 class Part:
     """An input beside the item's text, such as a foil or a test. The task says which kinds it has."""

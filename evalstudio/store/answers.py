@@ -74,6 +74,12 @@ class Answers(StorePart):
         """The answers that a layer has, to all items or to those given, by item id."""
         return self.load(self._store.layers.find(dataset, layer), item_ids)
 
+    def texts(self, dataset: str, layer: str) -> dict[int, str]:
+        """By item id, the text of each answer that has one. Far quicker than reading the answers."""
+        query = """SELECT item, text FROM answers JOIN answer_texts ON answer = answers.id
+            WHERE layer = ? AND position = 0 ORDER BY item"""
+        return dict(self._file.rows(query, self._store.layers.find(dataset, layer)))
+
     def statuses(self, dataset: str, layer: str) -> dict[int, Status]:
         """By item id, for the items that the layer has answered."""
         number, known = self._store.layers.find(dataset, layer), {status.value: status for status in Status}
@@ -82,10 +88,12 @@ class Answers(StorePart):
 
     def status_counts(self, dataset: str, layer: str) -> dict[Status, int]:
         """How many of the dataset's items have each status in `layer`."""
-        query = "SELECT status, count(*) FROM answers WHERE layer = ? GROUP BY 1"
-        stored: dict[str, int] = dict(self._file.rows(query, self._store.layers.find(dataset, layer)))
-        counts = {status: stored.get(status.value, 0) for status in Status}
-        counts[Status.NOT_STARTED] += self._store.items.count(dataset) - sum(stored.values())
+        # GROUP BY would sort the layer first.
+        each = ", ".join(f"count(*) FILTER (WHERE status = '{status.value}')" for status in Status)
+        query = f"SELECT {each} FROM answers WHERE layer = ?"
+        (stored,) = self._file.rows(query, self._store.layers.find(dataset, layer))
+        counts = dict(zip(Status, stored, strict=True))
+        counts[Status.NOT_STARTED] += self._store.items.count(dataset) - sum(stored)
         return counts
 
     def put(

@@ -76,8 +76,8 @@ class Fields(StorePart):
 
     def value_counts(self, dataset: str, name: str) -> Counter[str]:
         """How often, in all layers, each value of a field is given."""
-        query = f"""SELECT value, count(*) FROM ({_GIVEN}) WHERE field = ? AND answer IN
-            (SELECT answers.id FROM answers JOIN layers ON layers.id = layer WHERE dataset = ?) GROUP BY 1"""
+        query = f"""SELECT value, count(*) FROM ({_GIVEN}) CROSS JOIN answers ON answers.id = answer
+            WHERE field = ? AND +layer IN (SELECT id FROM layers WHERE dataset = ?) GROUP BY 1"""
         return Counter(dict(self._file.rows(query, name, self._store.datasets.id(dataset))))
 
     def rename(self, dataset: str, old: str, new: str, values: Mapping[str, str]) -> None:

@@ -353,6 +353,10 @@ class ProjectFile:
         with self.explained(ProjectError, "cannot be read"):
             return self.sql.execute(query, values).fetchall()
 
+    def size(self) -> int:
+        """In bytes."""
+        return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
+
     def value(self, query: str, *values: object) -> Any:
         rows = self.rows(query, *values)
         return rows[0][0] if rows else None

@@ -8,7 +8,7 @@ from functools import cache
 
 from evalstudio.annotations.answers import KINDS, NO_ANSWER, Answer, Status
 from evalstudio.annotations.edits import reworded
-from evalstudio.core.bulk import quick_replace
+from evalstudio.core.bulk import in_bulk, quick_replace
 from evalstudio.core.datasets import BY_PROGRAMS
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.items import Item, Part, with_keys
@@ -33,7 +33,40 @@ def _tokenization(item: Item) -> tuple[str | None, str | None]:
 class Items(StorePart):
     def all(self, dataset: str) -> list[Item]:
         """A dataset's items, in order."""
-        return self._load("items.dataset = ?", self._store.datasets.id(dataset))
+        with in_bulk():
+            return self._load("items.dataset = ?", self._store.datasets.id(dataset))
+
+    def some(self, item_ids: Iterable[int]) -> list[Item]:
+        """These items of a dataset, in its order."""
+        return self._load(f"items.id {SOME}", pack(list(item_ids)) or "[]")
+
+    def of_each_shape(self, dataset: str, *, parts: bool = False) -> list[Item]:
+        """The first item with each set of metadata names, blank or filled, and of kinds of `parts` if asked.
+
+        They tell what any item has, or all have, without the rest being read.
+        """
+        kinds = "(SELECT json_group_array(DISTINCT kind) FROM item_parts WHERE item = items.id)"
+        query = f"""SELECT id, min(first) FROM (
+                SELECT id, min(position) AS first, meta, {kinds if parts else "NULL"} AS kinds
+                FROM items WHERE dataset = ? GROUP BY meta, kinds)
+            GROUP BY (SELECT json_group_object(key, value = '') FROM json_each(meta)), kinds"""
+        return self.some(number for number, _ in self._file.rows(query, self._store.datasets.id(dataset)))
+
+    def has_part(self, dataset: str, kind: str) -> bool:
+        """Whether any item has a part of this kind."""
+        query = """SELECT 1 FROM items JOIN item_parts ON item = items.id
+            WHERE dataset = ? AND kind = ? LIMIT 1"""
+        return bool(self._file.value(query, self._store.datasets.id(dataset), kind))
+
+    def keys(self, dataset: str) -> set[str]:
+        query = "SELECT key FROM items WHERE dataset = ?"
+        return {key for (key,) in self._file.rows(query, self._store.datasets.id(dataset))}
+
+    def characters(self, dataset: str, first: int) -> int:
+        """The length of the `first` so many texts together."""
+        query = """SELECT total(size) FROM (SELECT length(texts.text) AS size FROM items
+            JOIN texts ON texts.id = items.text WHERE dataset = ? ORDER BY position LIMIT ?)"""
+        return int(self._file.value(query, self._store.datasets.id(dataset), first))
 
     def get(self, item_id: int) -> Item:
         """The item with that id."""
@@ -69,8 +102,7 @@ class Items(StorePart):
         """
         with self._store.step("Add items"), self._store.recording.adding():
             owner = self._store.datasets.id(dataset)
-            taken = {key for (key,) in self._file.rows("SELECT key FROM items WHERE dataset = ?", owner)}
-            keyed, first = with_keys(items, taken), self._next_position("items", owner)
+            keyed, first = with_keys(items, self.keys(dataset)), self._next_position("items", owner)
             starts = range(0, len(keyed), _AT_ONCE)
             return [item for n in starts for item in self._insert(owner, first + n, keyed[n : n + _AT_ONCE])]
 
@@ -174,7 +206,7 @@ class Items(StorePart):
         self._store.history.insert("item_parts", parts)
         return stored
 
-    def _load(self, where: str, value: int) -> list[Item]:
+    def _load(self, where: str, value: int | str) -> list[Item]:
         with self._file.reading():
             rows = self._file.rows(
                 f"""SELECT texts.text, key, meta, tokens, sentences, items.id

@@ -1,11 +1,11 @@
 """Questions about many answers that SQL can settle without reading them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evalstudio.annotations.answers import KINDS
 from evalstudio.annotations.judgments import Protocol
 from evalstudio.annotations.protocols import PROTOCOLS
-from evalstudio.store.cells import pack
+from evalstudio.store.cells import SOME, pack
 from evalstudio.store.store import Store
 
 
@@ -15,7 +15,7 @@ def effort(store: Store, layer: int) -> tuple[int, float]:
     ((judgments, seconds),) = store.file.rows(
         """SELECT total(made), total(seconds) FROM (
             SELECT total(NOT (j.automatic OR j.skipped)) AS made, max(a.seconds, total(j.seconds)) AS seconds
-            FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.id)""",
+            FROM answers a LEFT JOIN judgments j ON j.answer = a.id WHERE a.layer = ? GROUP BY a.item)""",
         layer,
     )
     return int(judgments), seconds
@@ -44,6 +44,16 @@ def verdicts_left(store: Store, judge: int, outputs: Sequence[int], protocol: Pr
             AND EXISTS (SELECT 1 FROM answer_texts WHERE answer = answers.id) GROUP BY item)"""
     given = None if share is None else pack(share) or "[]"
     return int(store.file.value(query, judge, protocol.value, pack(outputs), given))
+
+
+def done_only_by(store: Store, dataset: str, layers: Iterable[str], other: str) -> list[int]:
+    """The ids of the items that are done in any of these layers and not in the `other`, in order."""
+    done = "SELECT 1 FROM answers WHERE item = items.id AND status = 'done' AND layer"
+    query = f"""SELECT id FROM items WHERE dataset = ?
+        AND NOT EXISTS ({done} = ?) AND EXISTS ({done} {SOME}) ORDER BY position"""
+    wanted = pack([store.layers.find(dataset, name) for name in layers]) or "[]"
+    rows = store.file.rows(query, store.datasets.id(dataset), store.layers.find(dataset, other), wanted)
+    return [item for (item,) in rows]
 
 
 def has_judgments(store: Store, dataset: str) -> bool:

@@ -1,5 +1,6 @@
 """Starting or resuming a model's run as a judge."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from evalstudio.core.datasets import Role
@@ -30,5 +31,7 @@ class ModelJudgeDialog(PredictDialog):
             extra_fields=JUDGE_FIELDS,
         )
 
-    def _predictor(self, model: Model) -> Predictor:
-        return judge_for(self._session.store, self._session.dataset_name, model, self.options.settings)
+    def _make_predictors(self, models: list[Model], then: Callable[[list[Predictor]], None]) -> None:
+        """In this process, since a judge's outputs do not travel with it."""
+        store, dataset = self._session.store, self._session.dataset_name
+        then([judge_for(store, dataset, model, self.options.settings) for model in models])

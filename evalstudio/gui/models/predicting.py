@@ -1,5 +1,6 @@
 """Starting or resuming a model's run over entities, translations, answers or code."""
 
+from collections.abc import Callable
 from typing import cast
 
 from PySide6.QtWidgets import QBoxLayout, QLineEdit
@@ -11,8 +12,9 @@ from evalstudio.gui.models.model_list import ModelListField
 from evalstudio.gui.models.prompt_editor import PredictFields, PromptTrial
 from evalstudio.gui.models.runs import Runs
 from evalstudio.gui.session import Session
-from evalstudio.gui.widgets import Choice, Dialog, row
-from evalstudio.project.running.predicting import predict_setup, predictor_for
+from evalstudio.gui.store_reader import StoreReader
+from evalstudio.gui.widgets import Choice, Dialog, JobProgress, row
+from evalstudio.project.running.predicting import items_deciding_prompt, predict_setup, predictors_for
 from evalstudio.runners.predictors import Predictor
 from evalstudio.runners.registry import runner_of
 from evalstudio.runners.runner import Model
@@ -62,6 +64,9 @@ class PredictDialog(Dialog):
         """For multiple choice, the usual prompt of each way of scoring."""
         if "prompt" in self.fields:
             self._add_trial(setup)
+        self.progress = JobProgress()
+        self.add_body(self.progress)
+        self._reader = StoreReader(self, session, self.progress, self.show_problem)
         self._start_from("")
         if unfinished := self._unfinished_run():
             self.earlier.choose(unfinished.name)
@@ -69,17 +74,19 @@ class PredictDialog(Dialog):
     def _setup(self) -> PredictSetup:
         return predict_setup(self._session.store, self._session.dataset_name)
 
-    def _predictor(self, model: Model) -> Predictor:
-        return predictor_for(self._session.store, self._session.dataset_name, model, self.options.settings)
+    def _make_predictors(self, models: list[Model], then: Callable[[list[Predictor]], None]) -> None:
+        dataset, settings = self._session.dataset_name, self.options.settings
+        self._reader.read("Checking the items", then, predictors_for, dataset, models, settings)
 
     def _add_trial(self, setup: PredictSetup) -> None:
-        items = self._session.store.items.all(self._session.dataset_name)
+        store, dataset = self._session.store, self._session.dataset_name
+        items = items_deciding_prompt(store, dataset)
         self._usual = {"prompt": setup.usual_template(items)}
         if isinstance(score_by := self.fields.get(SCORE_BY.name), Choice):
             self._templates = {way: choice_template(items, way) for way in SCORE_BY.choices}
             score_by.chosen.connect(self._follow_scoring)
-        fields = {*variable_names(items[:100]), *setup.extra_fields}
-        self.trial = PromptTrial(self, self._session, lambda: self._predictors()[0], fields)
+        fields = {*variable_names(store.items.some(store.items.ids(dataset)[:100])), *setup.extra_fields}
+        self.trial = PromptTrial(self, self._session, self._with_predictors, fields)
         layout = self.layout()
         assert isinstance(layout, QBoxLayout)
         layout.removeItem(self.form)
@@ -116,14 +123,22 @@ class PredictDialog(Dialog):
         for place in range(first, self.form.rowCount()):
             self.form.setRowVisible(place, generates)
 
-    def _predictors(self) -> list[Predictor]:
+    def _with_predictors(self, then: Callable[[list[Predictor]], None]) -> None:
         models = self.model.models(self._precision)
         for model in models if self._needs_language else ():
             self._settle_language(model, self.options.settings["prompt"])
-        return [self._predictor(model) for model in models]
+        self._make_predictors(models, then)
 
-    def submit(self) -> None:
-        predictors, layer = self._predictors(), self.layer.text().strip()
+    def submit(self) -> bool:
+        self._with_predictors(self._run)
+        return False
+
+    def _run(self, predictors: list[Predictor]) -> None:
+        with self.showing_errors():
+            self._start(predictors, self.layer.text().strip())
+            self.done(self.DialogCode.Accepted)
+
+    def _start(self, predictors: list[Predictor], layer: str) -> None:
         if layer and len(predictors) > 1:
             raise InputError("Several models cannot share a layer", remedy="Leave its name empty.")
         if layer not in self._runs and self._session.store.layers.find(self._session.dataset_name, layer):

@@ -166,10 +166,10 @@ class PerplexityDialog(Dialog):
         files: list[Path] = choose_files(self, "Choose text files") if source in self._FILES else []
         if source in self._FILES and not files:
             return False
-        texts = [] if files else [item.text for item in self._session.project.items(source)]
+        texts = files or model_work.StoredDataset(self._session.project.path, source)
         self._cancel_job()
         worker = Runs.of(self._session).worker
-        self._job = worker.submit(model_work.measure, model, texts, files, source == "\nwhole", settings)
+        self._job = worker.submit(model_work.measure, model, texts, source == "\nwhole", settings)
         self._job.then(self._show, self._session.report)
         self.progress.follow(self._job, f"Loading {model.short_name}")
         return False

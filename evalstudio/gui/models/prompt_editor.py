@@ -105,10 +105,14 @@ class PromptTrial(QWidget):
     """What the model is sent for one item, and what it replies. Nothing is kept."""
 
     def __init__(
-        self, dialog: Dialog, session: Session, predictor: Callable[[], Predictor], fields: Iterable[str]
+        self,
+        dialog: Dialog,
+        session: Session,
+        with_predictors: Callable[[Callable[[list[Predictor]], None]], None],
+        fields: Iterable[str],
     ) -> None:
         super().__init__(dialog)
-        self._dialog, self._session, self._predictor = dialog, session, predictor
+        self._dialog, self._session, self._with_predictors = dialog, session, with_predictors
         self._items = session.store.items.ids(session.dataset_name)
         self._job: Job | None = None
         self._spare_worker = Worker(self)
@@ -129,7 +133,11 @@ class PromptTrial(QWidget):
     def _try(self) -> None:
         self._forget()
         with self._dialog.showing_errors():
-            predictor, runs = self._predictor(), Runs.of(self._session)
+            self._with_predictors(self._ask)
+
+    def _ask(self, predictors: list[Predictor]) -> None:
+        with self._dialog.showing_errors():
+            predictor, runs = predictors[0], Runs.of(self._session)
             item = with_inputs(predictor, self._session.store.items.get(self._items[self.number.value() - 1]))
             self._show(("", ""))
             # The model stays loaded for the run. Stopping a trial must not kill a run that is going on.

@@ -18,7 +18,6 @@ from evalstudio.gui.models.word_results import WordResults
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Choice, Dialog, JobProgress, button, tooltip
 from evalstudio.gui.workers import model_work
-from evalstudio.project.running.word_tables import dataset_texts
 from evalstudio.project.running.word_views import WordView
 from evalstudio.runners.runner import LanguageModel
 
@@ -92,7 +91,7 @@ class WordSurprisalDialog(Dialog):
         if len({model.name for model in models}) < len(models):
             raise InputError("The two models are the same. Choose another to compare with.")
         settings = {**self.start.settings(), "boundary": self.boundary.value}
-        texts = None
+        texts: WordedTexts | model_work.StoredDataset | None = None
         if source in (_FILES, _WHOLE):
             if choose:
                 self.question.ask(None)
@@ -103,7 +102,7 @@ class WordSurprisalDialog(Dialog):
             lines = self.typed.toPlainText().split("\n")
             texts = WordedTexts([WordedText(line) for line in lines if line.strip()])
         else:
-            texts = dataset_texts(self._session.project.store, source)
+            texts = model_work.StoredDataset(self._session.project.path, source)
         self._name = self._files[0].stem if self._files else "typed text" if source == _TYPED else source
         self.question.ask(None)
         self._arrange()

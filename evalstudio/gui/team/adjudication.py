@@ -1,5 +1,6 @@
 """All annotators over one text, and a key for each decision."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -287,10 +288,11 @@ class AdjudicationPage(Page):
     def _step_item(self, forward: bool) -> None:
         listing = self.session.listing
         here = listing.place(self._item.id) if self._item else 0
-        others = [item for item in self._unsettled if item in listing and listing.place(item) != here]
-        if others:
-            ahead = sorted(others, key=lambda item: (listing.place(item) - here) % listing.total)
-            self.session.go_to(ahead[0 if forward else -1])
+        after = bisect_left(self._unsettled, here + forward, key=listing.place)
+        around = self._unsettled[after:] + self._unsettled[:after]
+        others = (item for item in (around if forward else reversed(around)) if listing.place(item) != here)
+        if (nearest := next((item for item in others if item in listing), None)) is not None:
+            self.session.go_to(nearest)
         elif self._unsettled:
             self.session.notify("This is the last unsettled item.")
         else:

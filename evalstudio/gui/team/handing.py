@@ -38,6 +38,8 @@ _UNASKED_HINT = (
 )
 _PREVIEWED_HERE = 200_000
 """Datasets with more characters are previewed in another process."""
+_ITEM_COST = 50
+"""Beside its text, an item counts as so many characters."""
 
 
 class HandOutDialog(WorkingDialog):
@@ -50,7 +52,9 @@ class HandOutDialog(WorkingDialog):
         title = f"Hand out round {session.store.shares.next_number(name)}"
         super().__init__(session, title, "Choose a folder…", hint)
         self.setMinimumWidth(720)
-        self._items: dict[str, list[Item]] = {}
+        self._ids: dict[str, list[int]] = {}
+        self._shapes: dict[str, list[Item]] = {}
+        self._sizes: dict[str, int] = {}
         self._free: set[int] = set()
         self._subsets = self._listed_subsets()
         self._previewer = jobs.Worker(self)
@@ -149,8 +153,12 @@ class HandOutDialog(WorkingDialog):
         return [each for each in self.session.project.datasets() if self.dataset.value in ("", each.name)]
 
     @property
-    def _all_items(self) -> list[Item]:
-        return [item for dataset in self._datasets for item in self._items[dataset.name]]
+    def _all_ids(self) -> list[int]:
+        return [item for dataset in self._datasets for item in self._ids[dataset.name]]
+
+    @property
+    def _all_shapes(self) -> list[Item]:
+        return [item for dataset in self._datasets for item in self._shapes[dataset.name]]
 
     def _listed_subsets(self) -> dict[str, list[int]]:
         """The items that the list on the left has selected or narrowed to, the likelier choice first."""
@@ -174,16 +182,19 @@ class HandOutDialog(WorkingDialog):
             self.lock.setChecked(last.options.lock_scheme)
             if last.options.metadata is not None:
                 # A field that was withheld stays so, and nothing of a blind dataset starts ticked.
-                offered = optional_fields(self._datasets[0], self._all_items)
+                offered = optional_fields(self._datasets[0], self._all_shapes)
                 self.metadata.show_values(offered, set(self.metadata.checked) & set(last.options.metadata))
 
     def _offer(self) -> None:
         """Show the choices that the chosen datasets call for. Nothing of a blind one starts ticked."""
         project, datasets = self.session.project, self._datasets
-        for name in {dataset.name for dataset in datasets} - self._items.keys():
-            self._items[name] = project.items(name)
+        for name in {dataset.name for dataset in datasets} - self._ids.keys():
+            stored = project.store.items
+            self._ids[name], self._shapes[name] = stored.ids(name), stored.of_each_shape(name)
+            characters = stored.characters(name, _PREVIEWED_HERE // _ITEM_COST)
+            self._sizes[name] = characters + _ITEM_COST * len(self._ids[name])
             self._free.update(project.store.shares.unassigned(name))
-        fields = {dataset.name: optional_fields(dataset, self._items[dataset.name]) for dataset in datasets}
+        fields = {dataset.name: optional_fields(dataset, self._shapes[dataset.name]) for dataset in datasets}
         offered = sorted(set().union(*fields.values()))
         withheld = {field for dataset in datasets if is_blind(dataset) for field in fields[dataset.name]}
         self.metadata.show_values(offered, set(offered) - withheld)
@@ -192,7 +203,7 @@ class HandOutDialog(WorkingDialog):
         self.lock.setVisible(any(project.scheme(each.name).subjects for each in datasets))
         self.grammatical.setVisible(any(map(holds_pairs, datasets)))
 
-        items = self._all_items
+        items = self._all_shapes
         known = metadata_names(items)
         documents = {"": "Documents", NO_FIELD: "Nothing"} if any(document_names(items)) else {"": "Nothing"}
         self.together.set_options(documents | {field: f"Items with the same {field}" for field in known}, "")
@@ -207,11 +218,11 @@ class HandOutDialog(WorkingDialog):
             key: titles[key].format(len(ids)) for key, ids in self._subsets.items() if self.dataset.value
         }
         first = next((key for key in subsets if key != "open"), "")
-        self.source.set_options({"": f"All {len(items):,}", **subsets}, first)
+        self.source.set_options({"": f"All {len(self._all_ids):,}", **subsets}, first)
         self._offer_unassigned()
 
     def _offer_unassigned(self) -> None:
-        ids = self._subsets.get(self.source.value) or [item.id for item in self._all_items]
+        ids = self._subsets.get(self.source.value) or self._all_ids
         left = len(self._free.intersection(ids))
         self.unassigned.setText(f"Only the {left:,} that nobody has")
         self.unassigned.setChecked(0 < left < len(ids))
@@ -223,7 +234,7 @@ class HandOutDialog(WorkingDialog):
         self._previewer.cancel(timeout=None)
         if not self.people:
             self._show_shares([], "Name the people, to see what each would get.")
-        elif sum(len(item.text) + 50 for item in self._all_items) > _PREVIEWED_HERE:
+        elif sum(self._sizes[dataset.name] for dataset in self._datasets) > _PREVIEWED_HERE:
             self._show_shares([], "Dividing…")
             self._pause.start()
         else:
@@ -243,7 +254,7 @@ class HandOutDialog(WorkingDialog):
     def _previewed(self, planned: list[PlannedShare]) -> None:
         dealt = {item for share in planned for ids in share.items.values() for item in ids}
         common, repeated = max(share.common for share in planned), len(dealt - self._free)
-        left = sum(item.id in self._free and item.id not in dealt for item in self._all_items)
+        left = len(self._free.intersection(self._all_ids) - dealt)
         text = counted(len(dealt), "item")
         if len(planned) > 1:
             text += (

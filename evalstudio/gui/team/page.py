@@ -12,13 +12,14 @@ from evalstudio.core.figures import Block, Paragraph
 from evalstudio.core.results import counted
 from evalstudio.core.scores import ALL
 from evalstudio.core.tables import Table
-from evalstudio.gui import files, jobs
+from evalstudio.gui import files
 from evalstudio.gui.actions import Action, bind
 from evalstudio.gui.dashboard.unit import UnitChoice
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.pane import RefreshedPage
 from evalstudio.gui.plots.blocks import Blocks
 from evalstudio.gui.session import Session
+from evalstudio.gui.store_reader import StoreReader
 from evalstudio.gui.team.conflicts import choose_versions
 from evalstudio.gui.team.merging import MergeDialog
 from evalstudio.gui.team.rounds import show_rounds
@@ -41,8 +42,8 @@ from evalstudio.project.teamwork.agreement import compare_annotators
 from evalstudio.project.teamwork.choosing import conflicts
 from evalstudio.project.teamwork.coefficients import EVERYONE
 from evalstudio.project.teamwork.round_agreement import compare_rounds, table_by_round
-from evalstudio.project.teamwork.rounds import ShareProgress, share_progress
-from evalstudio.project.teamwork.workloads import Workload, workloads
+from evalstudio.project.teamwork.rounds import ShareProgress
+from evalstudio.project.teamwork.workloads import Workload, team_progress
 from evalstudio.project.views.rounds import round_listing, share_listing
 from evalstudio.project.views.team import agreement_blocks, progress_listing
 
@@ -63,7 +64,6 @@ class TeamPage(RefreshedPage):
         self._shares: list[ShareProgress] = []
         self._disputed: list[DisputedItem] = []
         self._reason = ""
-        self._worker = jobs.Worker(self)
         (hand_out,), (merge,), (rounds,), (people,) = (
             session.window.findChildren(Action, f"team.{n}")
             for n in ("hand_out", "merge", "rounds", "people")
@@ -82,6 +82,7 @@ class TeamPage(RefreshedPage):
         self.unit = UnitChoice(session)
         self.unit.chosen.connect(self.refresh)
         self.progress = JobProgress()
+        self._worker = StoreReader(self, session, self.progress, self._failed)
         self.conflicts = button("", lambda: choose_versions(session), "source-branch", "primary")
         left = (
             ActionButton(hand_out),
@@ -145,9 +146,17 @@ class TeamPage(RefreshedPage):
         MergeDialog(self.session, files.dropped(event.mimeData())).open()
 
     def refresh(self) -> None:
+        # Figures from before the change would be wrong, however briefly.
+        self._people, self._shares, self.agreement, self.by_round, self._reason = [], [], None, {}, ""
+        dataset = self.session.dataset_name
+        if not self._worker.read("Counting everyone's work", self._counted, team_progress, dataset):
+            self.conflicts.hide()
+            self._stack.setCurrentWidget(self._filled)
+            self._show()
+
+    def _counted(self, progress: tuple[list[Workload], list[ShareProgress]]) -> None:
         project, dataset = self.session.project, self.session.dataset_name
-        self._people = workloads(project.store, dataset)
-        self._shares = share_progress(project.store, dataset)
+        self._people, self._shares = progress
         self.adjudicate.setVisible(can_adjudicate(project.store, dataset))
         waiting = len(conflicts(project.store))
         self.conflicts.setText(counted(waiting, "conflict"))
@@ -155,9 +164,6 @@ class TeamPage(RefreshedPage):
         self.conflicts.setVisible(bool(waiting))
         alone = all(person.annotator == self.session.own_layer for person in self._people)
         self._stack.setCurrentWidget(self._empty if alone and not waiting else self._filled)
-        self._worker.cancel()
-        # Figures from before the change would be wrong, however briefly.
-        self.agreement, self.by_round, self._reason = None, {}, ""
         if sum(bool(person.done or person.judgments) for person in self._people if person.counted) > 1:
             resampling = self.unit.resampling
             job = self._worker.submit(
@@ -170,6 +176,7 @@ class TeamPage(RefreshedPage):
 
     def _failed(self, error: Exception) -> None:
         self._reason = self.session.explain(error)
+        self._stack.setCurrentWidget(self._filled)
         self._show()
 
     def _measured(self, agreement: Agreement) -> None:
@@ -203,7 +210,7 @@ class TeamPage(RefreshedPage):
 
     def _show(self) -> None:
         agreement, judged = self._chosen, any(person.to_judge is not None for person in self._people)
-        blocks: list[Block] = [progress_listing(self._people)]
+        blocks: list[Block] = [progress_listing(self._people)] if self._people else []
         shares = [share_listing(self._shares, judged)] if self._shares else []
         if agreement is None:
             blocks += [*shares, Paragraph(self._reason)]

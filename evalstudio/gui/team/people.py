@@ -5,11 +5,12 @@ from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import Dialog
 from evalstudio.gui.widgets.checklist import CheckList
 from evalstudio.project.teamwork.adjudicating import choose_annotators
-from evalstudio.project.teamwork.workloads import Workload, workloads
+from evalstudio.project.teamwork.blinding import is_judged
+from evalstudio.project.teamwork.workloads import Workload, work_done
 
 
 def choose_people(session: Session) -> None:
-    if people := workloads(session.store, session.dataset_name):
+    if people := work_done(session.store, session.dataset_name):
         PeopleDialog(session, people).open()
     else:
         session.notify("Nobody has worked on this dataset yet.")
@@ -23,14 +24,11 @@ class PeopleDialog(Dialog):
         )
         super().__init__(session.window, "Whose work counts", "Count these", hint)
         self._session, self.people = session, CheckList("People", 12)
-        noun = session.item_noun
+        assert session.dataset is not None
+        noun, judged = session.item_noun, is_judged(session.dataset)
 
         def progress(person: Workload) -> str:
-            return (
-                f"{counted(person.done, noun)} done"
-                if person.to_judge is None
-                else counted(person.judgments, "judgment")
-            )
+            return counted(person.judgments, "judgment") if judged else f"{counted(person.done, noun)} done"
 
         self._people = {f"{person.annotator} · {progress(person)}": person for person in people}
         counting = [title for title, person in self._people.items() if person.counted]

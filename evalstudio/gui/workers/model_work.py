@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +20,18 @@ from evalstudio.runners.runner import Model
 from evalstudio.runners.served.runner import served_models
 from evalstudio.runners.server import Server
 from evalstudio.runners.surprisal import inspect_texts
+from evalstudio.store.store import Store
 
 if TYPE_CHECKING:
     from evalstudio.project.running.word_views import WordView
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDataset:
+    """Texts for this process to read by itself."""
+
+    project: Path
+    name: str
 
 
 @contextmanager
@@ -78,28 +88,35 @@ def inspect(context: Context, probe: Probe, texts: Sequence[str]) -> tuple[str, 
 def measure(
     context: Context,
     model: Model,
-    texts: Sequence[str],
-    files: Sequence[Path],
+    source: StoredDataset | Sequence[Path],
     whole: bool,
     settings: Settings,
 ) -> tuple[list[str], Perplexity, list[Perplexity]]:
     from evalstudio.project.running.perplexity import perplexity, read_texts
 
-    read = [*texts, *read_texts(files, whole=whole)]
+    if isinstance(source, StoredDataset):
+        with Store(source.project) as store:
+            read = [item.text for item in store.items.all(source.name)]
+    else:
+        read = read_texts(source, whole=whole)
     return read, *perplexity(read, model, settings=settings, progress=context.progress)
 
 
 def measure_words(
     context: Context,
     models: Sequence[Model],
-    texts: WordedTexts | Sequence[Path],
+    texts: WordedTexts | StoredDataset | Sequence[Path],
     options: ReadOptions,
     *,
     whole: bool,
     **choices: Any,
 ) -> "WordView":
-    from evalstudio.project.running.word_tables import WordTable, file_texts
+    from evalstudio.project.running.word_tables import WordTable, dataset_texts, file_texts
     from evalstudio.project.running.word_views import word_view
 
-    texts = texts if isinstance(texts, WordedTexts) else file_texts(texts, options, whole=whole)
+    if isinstance(texts, StoredDataset):
+        with Store(texts.project) as store:
+            texts = dataset_texts(store, texts.name)
+    elif not isinstance(texts, WordedTexts):
+        texts = file_texts(texts, options, whole=whole)
     return word_view(texts, WordTable(texts, models, progress=context.progress, **choices))

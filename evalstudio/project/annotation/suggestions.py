@@ -7,7 +7,7 @@ from dataclasses import replace
 from operator import neg
 from typing import NamedTuple
 
-from evalstudio.annotations.answers import NO_ANSWER, Answer
+from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.field_edits import values_of
 from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
 from evalstudio.annotations.spans import SPANS, Span
@@ -72,8 +72,8 @@ class Gazetteer:
     @classmethod
     def of_layer(cls, store: Store, dataset: str, layer: str) -> "Gazetteer":
         gazetteer, answers = cls(), store.answers.all(dataset, layer)
-        for item in store.items.all(dataset) if answers else ():
-            answer = answers.get(item.id, NO_ANSWER)
+        for item in store.items.some(answers):
+            answer = answers[item.id]
             gazetteer.count(item.text, answer.spans, answer.rejected)
         return gazetteer
 

@@ -166,7 +166,7 @@ def usual_setup(store: Store, dataset: str | None = None) -> CampaignSetup:
         raise InputError(cause, remedy=f"Choose from {listed(judged)}." if judged else "Import some outputs.")
     settings = store.datasets.get(dataset).settings
     rules = Rules.of(settings)
-    if "whole_documents" not in settings and any(document_names(store.items.all(dataset))):
+    if "whole_documents" not in settings and any(document_names(store.items.of_each_shape(dataset))):
         rules = replace(rules, documents=True, side_by_side=2)
     return CampaignSetup(dataset, Plan(), rules)
 

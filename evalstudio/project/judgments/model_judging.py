@@ -28,26 +28,25 @@ def judge_for(
     source, chosen = store.datasets.get(dataset), chosen_settings(JUDGE_OPTIONS, settings, "A judge")
     if JUDGMENTS not in scheme_of(store, dataset):
         raise InputError(f"{dataset} has no outputs to judge", remedy="Choose translations or answers.")
-    rules, corpus = Rules.of(source.settings), store.corpus(dataset)
+    rules, items = Rules.of(source.settings), store.items.all(dataset)
     prompt = prompt_of(
         {**chosen, "prompt": chosen["prompt"] or JUDGE_TEMPLATE},
-        corpus.items,
+        items,
         extra=(*JUDGE_FIELDS, "context", "choices"),
     )
     if not (is_jinja(prompt.template) and "outputs" in names_in(prompt.template)):
         raise InputError("The prompt lacks the outputs", remedy="Loop over them, or write {{ outputs[0] }}.")
-    layers = [each for each in corpus.layers if each.layer.role in rules.judged_roles]
+    layers = [layer for layer in store.layers.all(dataset) if layer.role in rules.judged_roles]
+    outputs = {layer.name: store.answers.texts(dataset, layer.name) for layer in layers}
     shown = {
-        item.id: tuple(
-            Part(JUDGED, each.answers[n].text, each.layer.name) for each in layers if each.answers[n].texts
-        )
-        for n, item in enumerate(corpus.items)
+        item.id: tuple(Part(JUDGED, own[item.id], name) for name, own in outputs.items() if item.id in own)
+        for item in items
     }
     if max(map(len, shown.values()), default=0) <= rules.spec.paired:
         needed = "two outputs" if rules.spec.paired else "an output"
         raise InputError(f"No item of {dataset} has {needed} to judge", remedy="Import or run systems first.")
     if rules.reference_use is ReferenceUse.SHOWN:
-        for item, texts in reference_texts(store, dataset, corpus.items).items():
+        for item, texts in reference_texts(store, dataset, items).items():
             shown[item] += tuple(Part(REFERENCE, text) for text in texts[:1])
     requests = _requests(store, dataset, rules)
     language = source.settings.get("lang", "") if source.task == "translation" else ""
@@ -55,7 +54,7 @@ def judge_for(
     texts = [*fields.values(), *(r.text for r in requests), *(p.text for own in shown.values() for p in own)]
     judged = {
         JUDGE_PROTOCOL: str(rules.protocol),
-        "judged_hash": fingerprint([*texts, *(str(each.layer.id) for each in layers)]),
+        "judged_hash": fingerprint([*texts, *(str(layer.id) for layer in layers)]),
     }
     model = as_model(model)
     named = replace(model, label=f"{model.short_name} as judge")

@@ -44,10 +44,9 @@ class TurnNavigator:
         names: dict[int, str] = {}
         texts: dict[int, dict[str, str]] = {}
         for layer in (layer for layer in layers if layer.role in self.rules.judged_roles):
-            for item, answer in store.answers.all(dataset, layer.name).items():
-                if answer.texts:
-                    names[layer.id] = layer.name
-                    texts.setdefault(item, {})[layer.name] = answer.text
+            for item, text in store.answers.texts(dataset, layer.name).items():
+                names[layer.id] = layer.name
+                texts.setdefault(item, {})[layer.name] = text
         self.systems = len(names)
         known = any(layer.name == judge for layer in layers)
         self._answers = dict(store.answers.all(dataset, judge)) if known else {}

@@ -22,7 +22,7 @@ def reference_texts(store: Store, dataset: str, items: Sequence[Item]) -> dict[i
 
 def has_references(store: Store, dataset: str) -> bool:
     if store.file.annotator:
-        return any(item.parts_of(REFERENCE) for item in store.items.all(dataset))
+        return store.items.has_part(dataset, REFERENCE)
     golds = (layer.name for layer in store.layers.all(dataset) if layer.role is Role.GOLD)
     counts = (store.answers.status_counts(dataset, gold) for gold in golds)
     return any(count for own in counts for status, count in own.items() if status is not Status.NOT_STARTED)

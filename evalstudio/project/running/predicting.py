@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from evalstudio.annotations.answers import NO_ANSWER
-from evalstudio.annotations.choices import choice_texts
+from evalstudio.annotations.choices import CHOICE
 from evalstudio.core.datasets import Settings, usual_gold
 from evalstudio.core.errors import InputError, ProjectError
 from evalstudio.core.items import Item
@@ -26,8 +26,15 @@ def predict_setup(store: Store, dataset: str) -> PredictSetup:
             f"The dataset {dataset!r} has the task {task}, but predict does "
             f"{', '.join(PREDICT_SETUPS)}. Minimal pairs are run with probe."
         )
-    has_choices = task == "answers" and any(map(choice_texts, store.items.all(dataset)))
+    has_choices = task == "answers" and store.items.has_part(dataset, CHOICE)
     return CHOICE_SETUP if has_choices else PREDICT_SETUPS[task]
+
+
+def items_deciding_prompt(store: Store, dataset: str) -> list[Item]:
+    """As few as give the same usual prompt as all. Only that for code depends on what the items say."""
+    if store.datasets.get(dataset).task == "code":
+        return store.items.all(dataset)
+    return store.items.of_each_shape(dataset, parts=True)
 
 
 def chosen_settings(options: Sequence[Option], given: Mapping[str, object] | None, doing: str) -> Settings:
@@ -56,6 +63,12 @@ def predictor_for(
     shows_examples = chosen.get("shots", "0") != "0"
     solved = _solved(store, chosen["examples"] or dataset, source.task) if shows_examples else []
     return setup.make(as_model(model), chosen, items, solved)
+
+
+def predictors_for(
+    store: Store, dataset: str, models: Sequence[Model], settings: Mapping[str, object]
+) -> list[Predictor]:
+    return [predictor_for(store, dataset, model, settings) for model in models]
 
 
 def _solved(store: Store, dataset: str, task: str) -> Solved:

@@ -15,7 +15,7 @@ from evalstudio.core.results import counted
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.user import user_name
 from evalstudio.store.store import Store
-from evalstudio.store.tallies import has_finished_marks
+from evalstudio.store.tallies import done_only_by, has_finished_marks
 
 _MADE_BY = "made by"
 _ADJUDICATION = "adjudication"
@@ -199,14 +199,7 @@ def _accept(
 
 def unsettled_items(store: Store, dataset: str, gold: str = "") -> list[int]:
     """The ids of the items that someone has finished and whose gold is not done, in order."""
-
-    def done(layer: str) -> set[int]:
-        return {
-            item for item, status in store.answers.statuses(dataset, layer).items() if status is Status.DONE
-        }
-
-    finished = set().union(*map(done, annotators(store, dataset))) - done(gold or gold_name(store, dataset))
-    return [item for item in store.items.ids(dataset) if item in finished]
+    return done_only_by(store, dataset, annotators(store, dataset), gold or gold_name(store, dataset))
 
 
 def _adjudication(answers: dict[str, Answer], gold: Answer, adjudicator: str, scheme: Scheme) -> Adjudication:

@@ -1,6 +1,6 @@
 """How far everyone has got."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import NO_ANSWER, Status
 from evalstudio.annotations.campaigns import Campaign, closed_outputs, planned_outputs
@@ -9,7 +9,7 @@ from evalstudio.annotations.team.record import takes_part
 from evalstudio.core.datasets import Role
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.teamwork.blinding import is_judged, judged_layers
-from evalstudio.project.teamwork.rounds import dataset_names
+from evalstudio.project.teamwork.rounds import ShareProgress, dataset_names, share_progress
 from evalstudio.store.store import Store
 from evalstudio.store.tallies import effort, verdicts_left
 
@@ -41,20 +41,33 @@ def workloads(store: Store, dataset: str | None = None) -> list[Workload]:
         judged, campaign = judged_layers(store, current), store.campaigns.get(name)
         protocol = Rules.of(current.settings).protocol
         outputs = [layer.id for layer in layers if layer.name in judged]
-        for layer in sorted(layers, key=lambda layer: layer.name):
-            if layer.role is Role.ANNOTATOR:
-                counts = store.answers.status_counts(name, layer.name)
-                started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
-                handed = store.shares.has_had_share(layer.id)
-                size = store.shares.size(layer.id) if handed else store.items.count(name)
-                spent = effort(store, layer.id)
-                left = None
-                if campaign:
-                    left = _planned_left(store, name, layer.name, campaign, protocol)
-                elif is_judged(current):
-                    left = verdicts_left(store, layer.id, outputs, protocol)
-                people.append(Workload(name, layer.name, size, *started, *spent, takes_part(layer), left))
+        for person in work_done(store, name):
+            left = None
+            if campaign:
+                left = _planned_left(store, name, person.annotator, campaign, protocol)
+            elif is_judged(current):
+                left = verdicts_left(store, store.layers.id(name, person.annotator), outputs, protocol)
+            people.append(replace(person, to_judge=left))
     return people
+
+
+def work_done(store: Store, dataset: str) -> list[Workload]:
+    """Without `to_judge`, which takes longest to count."""
+    people = []
+    for layer in sorted(store.layers.all(dataset), key=lambda layer: layer.name):
+        if layer.role is Role.ANNOTATOR:
+            counts = store.answers.status_counts(dataset, layer.name)
+            started = counts[Status.DONE], counts[Status.IN_PROGRESS], counts[Status.FLAGGED]
+            handed = store.shares.has_had_share(layer.id)
+            size = store.shares.size(layer.id) if handed else store.items.count(dataset)
+            spent = effort(store, layer.id)
+            people.append(Workload(dataset, layer.name, size, *started, *spent, takes_part(layer)))
+    return people
+
+
+def team_progress(store: Store, dataset: str) -> tuple[list[Workload], list[ShareProgress]]:
+    """Over all rounds, and in each."""
+    return workloads(store, dataset), share_progress(store, dataset)
 
 
 def _planned_left(store: Store, dataset: str, judge: str, campaign: Campaign, protocol: Protocol) -> int:

@@ -118,7 +118,7 @@ def unreviewed(
 ) -> list[Candidate]:
     """The pairs that are neither in the dataset nor among its rejects. It is an error if there are none."""
     names = {existing.name for existing in store.datasets.all()} & {dataset, rejects_of(dataset)}
-    done = {item.key for name in names for item in store.items.all(name)}
+    done = set().union(*map(store.items.keys, names))
     pairs = [candidate for candidate in candidates if candidate.foils]
     if not pairs:
         raise InputError("No match gives a pair.")

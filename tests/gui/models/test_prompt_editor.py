@@ -3,6 +3,7 @@
 import pytest
 
 import evalstudio
+from evalstudio.gui import store_reader
 from evalstudio.gui.dialogs.layers import LayersDialog
 from evalstudio.gui.model_judges.dialog import ModelJudgeDialog
 from evalstudio.gui.model_judges.page import ModelJudgesPage
@@ -21,6 +22,27 @@ def server(monkeypatch):
     monkeypatch.setattr(servers, "_connected", {})
     with ScriptedServer() as server:
         yield server
+
+
+def test_a_large_projects_items_are_checked_in_another_process(open_window, server, tmp_path, monkeypatch):
+    with evalstudio.create(tmp_path / "p.evalstudio") as project:
+        add(project, "test", {"one": "ONE", "two": "TWO"})
+    monkeypatch.setattr(store_reader, "READ_HERE", 0)
+    session = open_window(tmp_path / "p.evalstudio").session
+    with monkeypatch.context() as patched:
+        patched.delattr(type(session.store.items), "all")
+        press("F5")
+        asking = dialog(PredictDialog)
+        connect(asking, server.address)
+        asking.fields["prompt"].setPlainText("{{ txt }}")
+        click(asking.ok)
+        assert "{{ txt }}, which no item has" in wait_until(asking.problem.text)
+        asking.fields["prompt"].setPlainText("say\n{{ text }}")
+        click(asking.trial.button)
+        assert wait_until(asking.trial.reply.toPlainText) == "SAY\nONE"
+    click(asking.ok)
+    wait_until(lambda: session.systems() and not Runs.of(session).running)
+    assert list(session.store.answers.texts("test", "m").values()) == ["SAY\nONE", "SAY\nTWO"]
 
 
 def test_a_prompt_is_tried_run_and_varied(open_window, server, tmp_path):

@@ -15,6 +15,7 @@ from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.core.figures import Listing, Paragraph
+from evalstudio.gui import store_reader
 from evalstudio.gui.plots.plot import Plot
 from evalstudio.gui.team.conflicts import ConflictDialog
 from evalstudio.gui.team.handing import HandOutDialog
@@ -384,12 +385,16 @@ def test_the_window_asks_which_columns_are_raters(open_window, tmp_path, pick):
     press("Esc")
 
 
-def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path):
+@pytest.mark.parametrize("read_here", [store_reader.READ_HERE, 0])
+def test_a_judge_s_progress_is_counted_in_verdicts(open_window, tmp_path, monkeypatch, read_here):
     with Project(build(tmp_path / "p.evalstudio")) as project:
         judging = JudgingSession(project.store, "de", "ana")
         for _ in range(10):
             judging.prefer(Outcome.FIRST)
-    table = open_window(tmp_path / "p.evalstudio").tab("team").blocks.blocks[0].table
+    monkeypatch.setattr(store_reader, "READ_HERE", read_here)
+    team = open_window(tmp_path / "p.evalstudio").tab("team")
+    wait_until(lambda: team.blocks.blocks[1:])
+    table = team.blocks.blocks[0].table
     # Twelve segments have three pairs each.
     assert dict(zip(table.columns, table.rows[0], strict=True)) == {
         "Annotator": "ana",

@@ -29,10 +29,11 @@ class SuiteDialog(Dialog):
         super().__init__(session.window, "Edit the suite", "Save", _HINT)
         assert session.dataset is not None
         self._session, self._dataset = session, session.dataset_name
-        self._items = session.store.items.all(self._dataset)
+        items = session.store.items.all(self._dataset)
+        self._stored_places = set(map(compared_places, items))
         self._meta: dict[str, dict[str, str]] = {}
         """By item, what a pasted table said of it."""
-        self.grid = SuiteGrid(GridContent.of(self._items))
+        self.grid = SuiteGrid(GridContent.of(items))
         self.state = ElidedText("", "muted")
         self.formulas = TextEditor("Predictions", session.dataset.settings.get(PREDICTIONS, ""))
         self.formulas.setPlaceholderText("One on each line, such as (2;%wrong%) > (2;%right%)")
@@ -142,7 +143,7 @@ class SuiteDialog(Dialog):
         else:
             factors = " × ".join(name for name, _ in Design.of(items).factors)
             parts = [counted(len(items), "item"), f"factors: {factors}" if factors else ""]
-            read = set(map(compared_places, self._items))
+            read = self._stored_places
             if read and (new := sum(compared_places(item) not in read for item in items)):
                 parts.append(f"{new:,} new or changed, for the models to read")
             parts += [f"the first reads “{item.text}”" for item in items[:1]]
