@@ -237,8 +237,7 @@ class PlanForm(QWidget):
             layer.name for layer in session.project.layers(session.dataset_name) if layer.role in roles
         ]
         self.systems.show_values(self._systems, set(self._systems) - self._left_out)
-        items = session.project.items(session.dataset_name)
-        self.strata.set_options(strata_options(items))
+        self.strata.set_options(strata_options(session.store.items.of_each_shape(session.dataset_name)))
         self._sample.setRowVisible(self.strata, self.strata.count() > 1)
         others = [each.name for each in session.project.datasets() if each.task == session.task.name]
         pilots = {name: name for name in others if name != session.dataset_name}
