@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.relations import RELATIONS
 from evalstudio.annotations.spans import SPANS
-from evalstudio.annotations.team.record import proposers
+from evalstudio.annotations.team.record import proposers, settled_from
+from evalstudio.core.datasets import Role
 from evalstudio.core.progress import Progress
 from evalstudio.core.results import counted, interval_notes
 from evalstudio.metrics.goodness import load_entry_points
@@ -14,7 +15,7 @@ from evalstudio.metrics.measure import Measure
 from evalstudio.project.scores.counted_scope import CountedScope, failures
 from evalstudio.project.scores.outside_gaps import outside_gaps
 from evalstudio.project.scores.scored_layers import reporting
-from evalstudio.project.scores.selection import Note
+from evalstudio.project.scores.selection import Note, listed
 from evalstudio.project.scores.slices import Where
 from evalstudio.tasks.field_scoring import field_warnings
 from evalstudio.tasks.task import ScoringInput
@@ -26,6 +27,7 @@ def dataset_warnings(scope: CountedScope, progress: Progress) -> list[Note]:
     return [
         *map(Note, () if scope.lacks_gold else scope.task.warnings(scoring)),
         *(Note(text, urgent=True) for text in (*_favoured(scoring), *field_warnings(scoring))),
+        *(Note(text, urgent=True) for text in _own_gold(scoring)),
         *map(Note, [*load_entry_points(), *scope.clashes]),
     ]
 
@@ -73,3 +75,16 @@ def _favoured(scoring: ScoringInput) -> list[str]:
                 f"{counted(corrections, 'correction')} of the gold followed {name}, which favours it."
             )
     return warnings
+
+
+def _own_gold(scoring: ScoringInput) -> list[str]:
+    """A warning about annotators who are scored against gold that was adjudicated from their answers."""
+    people = [system.layer.name for system in scoring.systems if system.layer.role is Role.ANNOTATOR]
+    answers = (answer for gold in scoring.golds for answer in gold.answers) if people else ()
+    sources = {name for answer in answers for name in settled_from(answer)}
+    if not (favoured := [name for name in people if name in sources]):
+        return []
+    return [
+        f"The gold was settled from the work of {listed(favoured)}, which raises their scores. "
+        "For how well people do, report their agreement."
+    ]

@@ -79,6 +79,18 @@ def test_gold_that_any_supporter_took_from_a_system_is_said_to_favour_it(tmp_pat
         assert [span.origin for span in project.answer("news", "gold", item).spans] == [proposer, ""]
 
 
+def test_gold_is_said_to_favour_the_annotators_that_it_was_settled_from(tmp_path):
+    with news(tmp_path / "news.evalstudio", [STORY]) as project:
+        (item,) = ids(project)
+        for name in ("ana", "ben"):
+            project.put_answer("news", name, item, marked(STORY, "Mira/PER"))
+        project.accept_agreed("news")
+        project.put_answer("news", "trainee", item, marked(STORY, "Mira/PER"))
+        (note,) = (note for note in project.compare("news").notes() if "settled from" in note)
+        assert "ana" in note and "ben" in note and "trainee" not in note
+        assert "settled from" not in " ".join(project.compare("news", systems=["trainee"]).notes())
+
+
 def test_decisions_follow_an_annotators_new_name_into_the_exports(tmp_path):
     with news(tmp_path / "news.evalstudio", [STORY]) as project:
         (item,) = ids(project)
