@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
+from operator import attrgetter
 from typing import Any
 
 from evalstudio.annotations.attribute_decisions import ATTRIBUTE_DECISIONS, AttributeDecision
@@ -133,7 +134,12 @@ _WITHIN_OTHERS = [kind for kind in KINDS if kind.within]
 def kinds_in(answers: Sequence[Answer]) -> list[Kind[Any]]:
     """Those that any of these answers has."""
     held = set[str]().union(*map(vars, answers))  # An answer is sparse.
-    return [kind for kind in KINDS if (kind.within or kind.name) in held and any(map(kind.get, answers))]
+
+    def holders(kind: Kind[Any]) -> Iterable[Any]:
+        return chain.from_iterable(map(attrgetter(kind.within), answers)) if kind.within else answers
+
+    candidates = (kind for kind in KINDS if (kind.within or kind.name) in held)
+    return [kind for kind in candidates if any(map(attrgetter(kind.name), holders(kind)))]
 
 
 def assembled(size: int, columns: Mapping[str, Sequence[Any]]) -> list[Answer]:

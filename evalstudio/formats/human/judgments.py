@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from operator import attrgetter
 
-from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.answers import Answer, assembled
 from evalstudio.annotations.corpus import Corpus
 from evalstudio.annotations.judgments import Judgment
 from evalstudio.core.datasets import Role, Settings
@@ -36,10 +36,11 @@ class JudgmentCollector(CorpusCollector):
         for name, texts in self.texts.items():
             self.answers[name, role_of(name)] = {key: Answer(texts=(text,)) for key, text in texts.items()}
         for judge, by_segment in self._judgments.items():
-            self.answers[f"{judge} (judge)" if judge in self.texts else judge, Role.ANNOTATOR] = {
-                segment: Answer(judgments=tuple(judgments), seconds=sum(map(_seconds, judgments)))
-                for segment, judgments in by_segment.items()
-            }
+            given = list(map(tuple, by_segment.values()))
+            seconds = [sum(map(_seconds, judgments)) for judgments in given]
+            answers = assembled(len(given), {"judgments": given, "seconds": seconds})
+            name = f"{judge} (judge)" if judge in self.texts else judge
+            self.answers[name, Role.ANNOTATOR] = dict(zip(by_segment, answers, strict=True))
         notes = [*_misspelt(self.texts, "systems"), *_misspelt(self._judgments, "judges"), *notes]
         return super().corpus({**JUDGING, **(settings or {})}, notes)
 
