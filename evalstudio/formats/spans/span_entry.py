@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from sys import intern
 from typing import Any
 
@@ -33,16 +33,26 @@ def _plain(start: int, end: int, label: str) -> Span:
 
 
 def plain_spans(entries: Iterable[Any]) -> list[Any]:
-    """The span of each entry that is just `[start, end, label]`. None where one needs `entry_spans`."""
+    """The span of each entry that is only a start, an end and a label. For the others, None."""
     spans = []
     for entry in entries:
-        span = None
+        start = end = label = span = None
         if type(entry) is list and len(entry) == 3:
             start, end, label = entry
-            if type(start) is type(end) is int and type(label) is str and 0 <= start <= end < 2**53:
-                span = _shared.get((start, end, label)) or _plain(start, end, label)
+        elif type(entry) is dict and (keys := _plain_keys(tuple(entry))):
+            start, end, label = map(entry.get, keys)
+        if type(start) is type(end) is int and type(label) is str and 0 <= start <= end < 2**53:
+            span = _shared.get((start, end, label)) or _plain(start, end, label)
         spans.append(span)
     return spans
+
+
+@lru_cache
+def _plain_keys(names: tuple[str, ...]) -> list[str]:
+    """Those of an object's start, end and label, if it has no others but an id."""
+    found = [[name for name in names if name in usual] for usual in (STARTS, ENDS, LABELS)]
+    is_plain = all(found) and len({*names, "id"}) == 4
+    return [name for (name,) in found] if is_plain else []
 
 
 def entry_spans(
