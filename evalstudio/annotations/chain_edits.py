@@ -1,7 +1,7 @@
 """Chains with their mentions, and the edits that an annotator makes to them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -108,13 +108,24 @@ def link(answer: Answer, mentions: Iterable[Span], number: int) -> Answer:
     present = set(answer.spans)
     rest = answer.with_spans(remove=[span for span in mentions if span in present])
     members = {(span.pieces, span.words): span for span in rest.spans if span.chain == number}
-    added, new_ids = [], {}
+    added: dict[Hashable, Span] = {}
+    new_ids = {}
     for span in mentions:
-        if twin := members.get((span.pieces, span.words)):
-            new_ids[span.id] = twin.id
+        place = (span.pieces, span.words)
+        if twin := added.get(place) or members.get(place):
+            added[place], new_ids[span.id] = _with_details(twin, span), twin.id
         else:
-            added.append(members.setdefault((span.pieces, span.words), in_chain(answer, span, number)))
-    return chained(_with_relations_moved(rest.with_spans(add=added), new_ids))
+            added[place] = in_chain(answer, span, number)
+    replaced = [span for place, span in members.items() if place in added]
+    return chained(_with_relations_moved(rest.with_spans(added.values(), replaced), new_ids))
+
+
+def _with_details(kept: Span, gone: Span) -> Span:
+    """Two mentions as one, with both notes, any doubt, and the values of fields that `kept` left empty."""
+    answered = dict(kept.attributes)
+    values = sorted([*kept.attributes, *(pair for pair in gone.attributes if pair[0] not in answered)])
+    note = "; ".join(dict.fromkeys(filter(None, (kept.note, gone.note))))
+    return replace(kept, attributes=tuple(values), note=note, unsure=kept.unsure or gone.unsure)
 
 
 def _with_relations_moved(answer: Answer, new_ids: Mapping[Any, Any]) -> Answer:

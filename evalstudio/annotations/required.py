@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from evalstudio.annotations.answers import Answer, Status
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
@@ -66,8 +67,4 @@ def _subjects(
         whole = (each for each in answer.relations if each.source in spans and each.target in spans)
         yield from ((each, each.label, (spans[each.source], spans[each.target])) for each in whole)
     elif subject is Subject.CHAIN:
-        chains = {chain.number: chain for chain in answer.chains}
-        first = {span.chain: span for span in reversed(answer.spans) if span.chain is not None}
-        for number, mention in first.items():
-            chain = chains.get(number) or Chain(number)
-            yield chain, chain.type, (mention,)
+        yield from ((each.chain, each.type, each.mentions[:1]) for each in entities(answer))

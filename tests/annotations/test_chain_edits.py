@@ -3,7 +3,9 @@ from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.edits import tidied
 from evalstudio.annotations.field_values import FieldValue
+from evalstudio.annotations.required import missing_values
 from evalstudio.annotations.spans import Span
+from evalstudio.core.datasets import Field, Subject
 
 TEXT = "I met Ann and Bo. They said she and he left."
 ME, ANN, BO, THEY, SHE, HE = (
@@ -73,3 +75,17 @@ def test_a_merged_chain_passes_on_the_fields_that_the_other_lacks():
     )
     answer = Answer(spans=(Span(0, 3, chain=1), Span(4, 7, chain=2)), chains=(one, two), field_values=values)
     assert tidied(chain_edits.merge(answer, 2, 1)).field_values == (values[0], FieldValue("id", "Q7", one.id))
+
+
+def test_two_mentions_on_the_same_words_become_one_with_what_both_said():
+    kept = Span(6, 9, attributes=(("case", "acc"),), note="a name")
+    gone = Span(6, 9, attributes=(("case", "nom"), ("number", "sg")), note="or Anne?", unsure=True)
+    (span,) = chain_edits.merge(answer_of([kept], [gone]), 2, 1).spans
+    assert (span.id, span.attributes) == (kept.id, (("case", "acc"), ("number", "sg")))
+    assert (span.note, span.unsure) == ("a name; or Anne?", True)
+
+
+def test_a_chain_without_a_type_is_asked_the_fields_of_its_mentions_label():
+    gender = Field("gender", subject=Subject.CHAIN, labels=("PER",), required=True)
+    answer = answer_of([ME], [Span(6, 9, "PER"), SHE])
+    assert [each.about.number for each in missing_values(answer, [gender])] == [2]

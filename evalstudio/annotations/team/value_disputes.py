@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.chain_edits import entities
 from evalstudio.annotations.field_values import FIELD_VALUES, FieldValue
 from evalstudio.annotations.team.attributes import attributes_as_values, every_value
 from evalstudio.annotations.team.disputes import Alternative, Dispute, Vote
@@ -35,7 +36,7 @@ def _labels(answer: Answer) -> dict[int, str]:
     return {
         **{span.id: span.label for span in answer.spans},
         **{relation.id: relation.label for relation in answer.relations},
-        **{chain.id: chain.type for chain in answer.chains},
+        **{each.chain.id: each.type for each in (entities(answer) if answer.chains else ())},
     }
 
 
