@@ -155,3 +155,17 @@ def test_a_repeated_span_does_not_take_the_gold_from_one_that_matches():
     # Both of the gold's are found, and the copy is spurious: 2 x 2 / (2 + 3).
     values = scores(gold, [gold[0], *gold])
     assert [values[name] for name in ("f1", "boundary_f1", "partial_f1", "type_f1")] == [0.8] * 4
+
+
+def test_an_empty_span_does_not_take_the_gold_from_one_that_matches():
+    gold = [Span(2, 2, "B"), Span(2, 3, "B")]
+    # Both of the gold's are found, and the third is spurious: 2 x 2 / (2 + 3).
+    values = scores(gold, [Span(2, 2, "A"), *gold])
+    assert [values[name] for name in ("f1", "boundary_f1", "partial_f1", "type_f1")] == [0.8] * 4
+
+
+def test_of_two_golds_in_one_token_a_span_takes_the_identical_one():
+    gold, answer = (Span(0, 4, "A"), Span(1, 2, "A")), (Span(1, 2, "A"), Span(3, 4, "A"))
+    case = Case(Item("word", tokens=((0, 4),)), (Answer(spans=gold),), Answer(spans=answer))
+    # Two on each side. One has the right edges, the other overlaps the outer gold, and both have its label.
+    assert SemEvalSpans().count([case]).tolist() == [[2, 2, 1, 1, 2]]
