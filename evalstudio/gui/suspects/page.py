@@ -49,6 +49,8 @@ class SuspectsPage(Page):
         self._ranked: list[Suspect] = []
         """With those that have been dealt with since, which an undo brings back."""
         self._closed: set[int] = set()
+        self._edited: set[int] = set()
+        """The items whose answers have changed since the search began."""
         self._worker = Worker(self)
         self._job: Job | None = None
         self._asked = session.choices
@@ -135,7 +137,7 @@ class SuspectsPage(Page):
         self._offer_layers()
         if self._result and self._result.layer != self.layer.value:
             self._clear()
-        self._asked, self._outdated = session.choices, False
+        self._asked, self._outdated, self._edited = session.choices, False, set()
         self._worker.cancel(timeout=None)  # What the process has learned must survive.
         choices = replace(session.choices, gold=names(self.layer.value))
         job = self._job = self._worker.submit(
@@ -161,10 +163,11 @@ class SuspectsPage(Page):
             return
         # Someone who is at the top stays there. Anyone else keeps their suspect, wherever it now stands.
         place, current = self.table.currentIndex().row(), self.current
-        self._result, self._closed = result, set()
+        self._result, dismissed = result, set(map(id, result.dismissed))
         self._ranked = sorted([*result.suspects, *result.dismissed], key=lambda each: -each.score)
+        self._closed = {index for index, each in enumerate(self._ranked) if id(each) in dismissed}
         with self.session.guard():
-            self._check({each.item for each in self._ranked})  # The layer may have been edited meanwhile.
+            self._check(self._edited)
         self._show_list(current if place > 0 else None, place)
 
     def _show_failure(self, error: BaseException) -> None:
@@ -184,12 +187,16 @@ class SuspectsPage(Page):
     def _follow(self, change: Change) -> None:
         session = self.session
         edited = change.answers_in(session.dataset_name)
+        self._edited.update(item for _, item in edited)
         # The first dismissal in a task without gold adds the user's layer, which changes no evidence.
         if change.touches(session.dataset_id) and not self._deciding:
             self._outdated = True
             self._clear()
             if self.isVisible():
                 self._look()
+            else:
+                self._worker.cancel(timeout=None)
+                self._job = None
         elif edited and self._result:
             self._outdated |= not self._deciding
             place, before = self.table.currentIndex().row(), self._closed.copy()

@@ -25,7 +25,8 @@ _HINT = (
 
 
 def show_rounds(session: Session, share: ShareProgress | None = None) -> None:
-    if share_progress(session.store, session.dataset_name):
+    store, dataset = session.store, session.dataset_name
+    if store.shares.holders(dataset) or share_progress(store, dataset):
         RoundsDialog(session, share).open()
     else:
         session.notify("Nothing of this dataset has been handed out yet.")

@@ -1,4 +1,5 @@
 from evalstudio.core.datasets import Role
+from evalstudio.project.suspects.suspect import dismiss
 from tests.gui.dashboard.driving import column, scored
 from tests.gui.driving import press, wait_until
 from tests.project.suspects.marking import fill
@@ -51,3 +52,16 @@ def test_g_on_the_dashboard_leads_to_what_all_systems_get_wrong_and_the_scores_f
     press("Space")
     window.tab("dashboard")
     assert column(scored(board), "F1") == ["88.89", "66.67"]
+
+
+def test_a_list_that_was_read_before_an_edit_does_not_bring_its_suspect_back(open_window, tmp_path):
+    lines = [*["in [Oslo](place)"] * 4, "[Oslo](person) won", "from Oslo"]
+    with building(tmp_path / "p.evalstudio") as project:
+        fill(project, lines, "tester", Role.ANNOTATOR)
+    window = open_window(tmp_path / "p.evalstudio")
+    page = finished(window.tab("suspects"))
+    earlier, (first, second) = page._result, page.listed
+    page._look()
+    dismiss(window.session.store, "d", "tester", first)
+    page._job.partial.emit(earlier)
+    assert page.listed == [second]
