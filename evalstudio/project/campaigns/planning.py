@@ -24,6 +24,7 @@ from evalstudio.project.campaigns.sampling import excerpts, sampled_documents
 from evalstudio.project.judgments.checked_pages import check_cost
 from evalstudio.project.judgments.rules import Rules
 from evalstudio.project.judgments.stopping import protocol_score
+from evalstudio.project.judgments.tutorial import FEWEST_SEGMENTS, tutorial_segments
 from evalstudio.project.scores.selection import listed
 from evalstudio.project.teamwork.blinding import is_judged
 from evalstudio.project.teamwork.dividing import check_fields
@@ -185,7 +186,18 @@ def forecast(store: Store, setup: CampaignSetup) -> Forecast:
     pilot = corpus if plan.pilot in ("", setup.dataset) else store.corpus(plan.pilot)
     judged = CorpusJudgments(pilot)
     plan, pace = _with_budget(plan, rules, judged)
-    documents = sampled_documents(corpus, plan)
+    taught, notes = tutorial_segments(corpus, plan, rules.protocol), []
+    if taught:
+        notes.append(f"The tutorial takes {counted(len(taught), 'segment')}, which nobody scores.")
+    elif plan.tutorial:
+        plan = replace(plan, tutorial=False)
+        notes.append(
+            f"There is no tutorial: that takes {FEWEST_SEGMENTS} segments, with some outputs of five words "
+            "or more, or else examples of your own."
+        )
+    documents = sampled_documents(corpus, plan, rules.protocol)
+    if taught and not documents:
+        raise InputError("The tutorial takes every segment", remedy="Mark fewer examples, or do without it.")
     if not documents:
         raise InputError("No segment has an output of every system", remedy="Choose fewer systems.")
     budget = plan.judgments
@@ -204,7 +216,6 @@ def forecast(store: Store, setup: CampaignSetup) -> Forecast:
     scored = (len(sample) + common * (len(plan.judges) - 1)) * rules.spec.judgments_needed(len(plan.systems))
     checks = len(plan.judges) * check_cost(plan, scored // len(plan.judges))
     judgments = round(scored * (1 + rules.repeats / 100 * rules.spec.paired)) + checks
-    notes = []
     total = plan.judgments if plan.steered else judgments
     if len(sample) == sum(len(document.members) for document in documents) and total < budget:
         notes.append("That is all there is to sample, so part of the budget is left.")

@@ -56,7 +56,7 @@ def start_campaign(
             settings |= {ANALYSIS: SEQUENTIAL, FINAL_SIZE: corpus.settings[FINAL_SIZE]}
         update_settings(store, dataset, settings, "Set the goal")
         if not plan.steered:
-            sample = excerpts(sampled_documents(corpus, plan), plan)
+            sample = excerpts(sampled_documents(corpus, plan, setup.rules.protocol), plan)
             store.campaigns.add_pages(dataset, even_pages(sample, plan, setup.rules))
         elif folder is None:
             first = steered_pages(store.corpus(dataset), dict.fromkeys(plan.judges, LIVE_JUDGMENTS))
@@ -159,7 +159,8 @@ def pass_on(store: Store, dataset: str, judge: str, to: str = "") -> None:
 
 def _shared_out(pages: Sequence[PlannedPage], corpus: Corpus, people: int) -> list[list[PlannedPage]]:
     """Stratified, with each document's pages together."""
-    documents = sampled_documents(corpus, replace(campaign_of(corpus).plan, documents=0))
+    whole = replace(campaign_of(corpus).plan, documents=0)
+    documents = sampled_documents(corpus, whole, Rules.of(corpus.settings).protocol)
     document_of = {item: document for document in documents for item in document.members}
     places: defaultdict[WorkUnit, list[int]] = defaultdict(list)
     for place, page in enumerate(pages):

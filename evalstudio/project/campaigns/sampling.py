@@ -7,14 +7,19 @@ from dataclasses import replace
 
 from evalstudio.annotations.campaigns import Plan
 from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import Protocol
+from evalstudio.project.judgments.tutorial import tutorial_segments
 from evalstudio.project.teamwork.dealing import WorkUnit, stratified_order
 from evalstudio.project.teamwork.dividing import work_units
 
 
-def sampled_documents(corpus: Corpus, plan: Plan) -> list[WorkUnit]:
-    """With the segments that all the plan's systems answered. One without a document stands alone."""
+def sampled_documents(corpus: Corpus, plan: Plan, protocol: Protocol) -> list[WorkUnit]:
+    """With the segments that all the plan's systems answered, except the tutorial's. One without a document
+    stands alone."""
+    taught = tutorial_segments(corpus, plan, protocol)
     columns = [corpus.layer(name).answers for name in plan.systems]
     items = [item for n, item in enumerate(corpus.items) if all(answers[n].texts for answers in columns)]
+    items = [item for item in items if item.id not in taught]
     documents = work_units(items, None, plan.strata, dict.fromkeys((item.id for item in items), 1))
     return stratified_order(documents, plan.seed)[: plan.documents or None]
 

@@ -81,7 +81,7 @@ class _Dealer:
         """By judge, runs of pages that stay together."""
         self._dealt = np.zeros((test.size, test.size))
         """Each pair's comparisons on the new pages. A common page counts once."""
-        documents = sampled_documents(corpus, plan)
+        documents = sampled_documents(corpus, plan, self._rules.protocol)
         self._excerpts = excerpts(documents, plan)
         self._excerpt_of = {item: n for n, excerpt in enumerate(self._excerpts) for item in excerpt.members}
         document_of = {item: n for n, document in enumerate(documents) for item in document.members}

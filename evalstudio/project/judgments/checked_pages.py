@@ -59,7 +59,8 @@ class CheckedPages(PageSource):
         self._given, self._pages = given, pages
         self._draw = given.rules.draw
         begun = any(has_judged(answer.judgments, given.rules.protocol) for answer in given.answers.values())
-        self.lessons: Sequence[Lesson] = lessons(given, pages.needed) if plan.tutorial and not begun else ()
+        taught = plan.tutorial and not begun
+        self.lessons: Sequence[Lesson] = lessons(given, plan, pages.needed) if taught else ()
         self._short: dict[object, bool] = {}
         self._share = pages.end
         self._quota = check_cost(plan, self._share) if self._can_be_marked() else 0

@@ -1,22 +1,32 @@
-"""A judge's first pages, which have known answers: the lead's examples, or else damaged outputs."""
+"""A judge's first pages, which have known answers: the lead's examples, or else damaged outputs.
 
-from collections.abc import Iterable
+Their segments stay out of the campaign's sample. A judge who has been told what an output deserves, or that
+it is the better of two, would carry that into a verdict that counts.
+"""
+
+import zlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from evalstudio.annotations.answers import Answer
+from evalstudio.annotations.campaigns import Plan, outputs_of
 from evalstudio.annotations.checks import EXAMPLE, TUTORIAL
-from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome
+from evalstudio.annotations.corpus import Corpus
+from evalstudio.annotations.judgments import ErrorSpan, Judgment, Outcome, Protocol
 from evalstudio.annotations.protocols import PROTOCOLS, subject_of
 from evalstudio.core.errors import InputError
-from evalstudio.core.text.damage import Damage, damaged, words_of
+from evalstudio.core.text.damage import Damage, damaged
 from evalstudio.metrics.human.consistency import winner
 from evalstudio.metrics.human.questions import question_scores
 from evalstudio.project.judgments.pages import JudgingInput, JudgingPage
 from evalstudio.project.judgments.turns import Turn
 from evalstudio.store.store import Store
 
-_USUAL_WORDS = 16
-"""Outputs of about this length are quick to read, and long enough to show damage."""
+FEWEST_SEGMENTS = 5 * len(Damage)
+"""Fewer cannot spare a segment for each kind of damage."""
+_LONG_OUTPUT = 160
+"""Characters. Shorter outputs are preferred, as they are quick to read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,27 +71,68 @@ def toggle_example(store: Store, dataset: str, judge: str, turn: Turn) -> bool:
     return adding
 
 
-def lessons(given: JudgingInput, items: Iterable[int]) -> list[Lesson]:
-    """Without examples, one for each kind of damage, made from the outputs for these segments."""
+def can_teach(judgment: Judgment, plan: Plan, protocol: Protocol) -> bool:
+    """Whether it is an example, and of what this campaign asks."""
+    fits = judgment.check == EXAMPLE and judgment.protocol is protocol
+    return fits and outputs_of(judgment) <= {*plan.systems}
+
+
+def tutorial_segments(corpus: Corpus, plan: Plan, protocol: Protocol) -> set[int]:
+    """The ids of those that the tutorial takes, which no judge is then dealt."""
+    if not plan.tutorial:
+        return set()
+    taught = {
+        item.id
+        for layer in corpus.layers
+        for item, answer in zip(corpus.items, layer.answers, strict=True)
+        if answer.judgments and any(can_teach(judgment, plan, protocol) for judgment in answer.judgments)
+    }
+    columns = {name: corpus.layer(name).answers for name in plan.systems}
+    texts = {
+        item.id: {name: answers[n].texts[0] for name, answers in columns.items() if answers[n].texts}
+        for n, item in enumerate(corpus.items)
+    }
+    if taught or sum(len(own) == len(columns) for own in texts.values()) < FEWEST_SEGMENTS:
+        return taught
+    return set(_to_damage(texts, plan.systems))
+
+
+def _to_damage(texts: Mapping[int, Mapping[str, str]], systems: Collection[str]) -> dict[int, str]:
+    """An output for each kind of damage, by segment. A hand-out, with fewer segments, finds the same."""
+    longest = {
+        item: max((len(own[name]), own[name]) for name in systems)[1]
+        for item, own in texts.items()
+        if all(name in own for name in systems)
+    }
+
+    def rank(item: int) -> tuple[bool, int, int]:
+        return len(longest[item]) > _LONG_OUTPUT, zlib.crc32(longest[item].encode("utf-8", "replace")), item
+
+    ranked = ((item, longest[item]) for item in sorted(longest, key=rank))
+    usable = (each for each in ranked if all(damaged(each[1], damage) for damage in Damage))
+    return dict(islice(usable, len(Damage)))
+
+
+def lessons(given: JudgingInput, plan: Plan, dealt: Collection[int]) -> list[Lesson]:
+    """Without examples, one for each kind of damage. None is on a segment that the judge was `dealt`."""
     own = [
         Lesson(JudgingPage((item,), systems, check=TUTORIAL), example)
         for item, judgments in examples(given.store, given.dataset).items()
         for example in judgments
         for systems in [tuple(filter(None, (example.first, example.second)))]
-        if example.protocol is given.rules.protocol and set(systems) <= given.texts.get(item, {}).keys()
+        if can_teach(example, plan, given.rules.protocol)
+        and item not in dealt
+        and set(systems) <= given.texts.get(item, {}).keys()
     ]
     if own:
         return own
-    draw, paired = given.rules.draw, given.rules.spec.paired
-    usable = []
-    for item in sorted(items, key=lambda item: draw("tutorial", item))[:100]:
-        texts = given.texts.get(item, {})
-        systems = tuple(sorted(texts, key=lambda name: draw(item, texts[name]))[: 1 + paired])
-        if len(systems) > paired and all(damaged(texts[systems[0]], damage) for damage in Damage):
-            usable.append((item, systems, texts[systems[0]]))
-    usable.sort(key=lambda each: abs(len(words_of(each[2])) - _USUAL_WORDS))
+    spare = _to_damage(
+        {item: texts for item, texts in given.texts.items() if item not in dealt}, plan.systems
+    )
     made = []
-    for number, (damage, (item, systems, text)) in enumerate(zip(Damage, usable, strict=False)):
+    for number, (damage, (item, text)) in enumerate(zip(Damage, spare.items(), strict=False)):
+        authors = sorted(plan.systems, key=lambda name: given.texts[item][name] != text)
+        systems = tuple(authors[: 1 + given.rules.spec.paired])
         replaced = {(item, name): text for name in systems}
         replaced[item, systems[number % len(systems)]] = damaged(text, damage) or ""
         made.append(Lesson(JudgingPage((item,), systems, check=TUTORIAL, replaced=replaced), damage=damage))

@@ -20,7 +20,7 @@ from evalstudio.project.teamwork.dividing import (
     check_fields,
     plan_shares,
 )
-from evalstudio.project.teamwork.handout_contents import dataset_copy, with_campaign
+from evalstudio.project.teamwork.handout_contents import dataset_copy, tutorial_of, with_campaign
 from evalstudio.project.teamwork.numbered_shares import round_with_share
 from evalstudio.project.teamwork.rounds import dataset_names, dataset_of_round, get_round, shares_of
 from evalstudio.store import handout
@@ -241,6 +241,7 @@ def _write_files(
 ) -> list[Handout]:
     whole = {name: dataset_copy(store, name, each.options) for name, each in rounds.items()}
     campaigns = {name: store.campaigns.get(name) for name in rounds}
+    tutorials = {name: tutorial_of(store, name, campaigns[name]) for name in rounds}
     written: list[Handout] = []
     try:
         for person, path in paths.items():
@@ -251,7 +252,15 @@ def _write_files(
                 if ids := _items_of(each, person):
                     copy = replace(whole[name], items=[items[item] for item in ids])
                     copies.append(
-                        with_campaign(store, copy, whole[name].items, campaigns[name], person, each.number)
+                        with_campaign(
+                            store,
+                            copy,
+                            whole[name].items,
+                            campaigns[name],
+                            person,
+                            each.number,
+                            tutorials[name],
+                        )
                     )
             handout.write_handout(store, person, copies, path)
             written.append(Handout(person, path, sum(len(copy.items) for copy in copies)))

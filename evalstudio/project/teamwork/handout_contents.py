@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstudio.annotations.answers import Answer
-from evalstudio.annotations.campaigns import Campaign, outputs_of, planned_count
+from evalstudio.annotations.campaigns import Campaign, planned_count
 from evalstudio.core.datasets import SHUFFLED
 from evalstudio.core.documents import document_names
 from evalstudio.core.items import Item
 from evalstudio.project.annotation.schemes import scheme_of
 from evalstudio.project.judgments.checked_pages import plan_for_file
 from evalstudio.project.judgments.rules import DOCUMENT_CONTEXT, Rules
-from evalstudio.project.judgments.tutorial import examples
+from evalstudio.project.judgments.tutorial import can_teach, examples, tutorial_segments
 from evalstudio.project.teamwork.blinding import (
     holds_pairs,
     judged_layers,
@@ -37,6 +37,14 @@ def dataset_copy(store: Store, name: str, options: HandoutOptions) -> handout.Da
     )
 
 
+def tutorial_of(store: Store, dataset: str, campaign: Campaign | None) -> set[int]:
+    """The segments that a judge's first file holds for the tutorial."""
+    if not (campaign and campaign.plan.tutorial):
+        return set()
+    corpus = store.corpus(dataset)
+    return tutorial_segments(corpus, campaign.plan, Rules.of(corpus.settings).protocol)
+
+
 def with_campaign(
     store: Store,
     copy: handout.DatasetCopy,
@@ -44,6 +52,7 @@ def with_campaign(
     campaign: Campaign | None,
     judge: str,
     number: int,
+    tutorial: set[int],
 ) -> handout.DatasetCopy:
     """If the round is a campaign's, with the judge's pages of it, the plan's systems and any tutorial."""
     name, rules = copy.dataset.name, Rules.of(copy.dataset.settings)
@@ -55,14 +64,13 @@ def with_campaign(
     taught = {
         item: Answer(judgments=fitting)
         for item, judgments in (examples(store, name) if plan.tutorial else {}).items()
-        if (
-            fitting := tuple(
-                j for j in judgments if j.protocol is protocol and outputs_of(j) <= {*plan.systems}
-            )
-        )
+        if (fitting := tuple(j for j in judgments if can_teach(j, plan, protocol)))
     }
     # An excerpt is read between the segments before and after it.
-    judged, documents = {item.id for item in copy.items} | taught.keys(), document_names(items)
+    judged, documents = (
+        {item.id for item in copy.items} | (tutorial if plan.tutorial else set()),
+        document_names(items),
+    )
     kept, reach = set(judged), DOCUMENT_CONTEXT if rules.documents else 1
     for place in (place for place, item in enumerate(items) if item.id in judged and documents[place]):
         near = range(max(place - reach, 0), min(place + reach + 1, len(items)))

@@ -15,7 +15,7 @@ from evalstudio.core.scores import Metric
 from evalstudio.core.text.damage import Damage, damaged
 from evalstudio.metrics.human.consistency import Consistency
 from evalstudio.metrics.human.ratings import MeanRatings, rating_scale
-from evalstudio.project.campaigns.planning import CampaignSetup
+from evalstudio.project.campaigns.planning import CampaignSetup, forecast
 from evalstudio.project.campaigns.running import start_campaign
 from evalstudio.project.judgments.counting import leave_out_judges, standardise_ratings
 from evalstudio.project.judgments.ranking import judges, judgments, rank
@@ -66,7 +66,9 @@ def table(store):
 
 
 def planned(path, protocol, names=("Ana",), folder=None, documents=False, **plan):
-    store = Store(build_documents(path, [2] * 8) if documents else build(path, 16))
+    """Sixteen segments to score, and three more if there is a tutorial."""
+    spare = 3 * plan.get("tutorial", True)
+    store = Store(build_documents(path, [2] * 8 + [1] * spare) if documents else build(path, 16 + spare))
     rules = Rules(protocol, documents=documents, side_by_side=1 + documents)
     questions = (ADEQUACY,) * (protocol is Protocol.QUESTIONS)
     start_campaign(store, CampaignSetup("de", Plan(names, overlap=1, **plan), rules, questions), folder)
@@ -134,6 +136,41 @@ def test_the_tutorial_knows_its_answers(tmp_path, protocol):
                     assert judging.feedback().right is right
             judging.resume()
         assert (judging.current.judgment.check, judging.progress().judged, rank(store).rows) == ("", 0, ())
+
+
+def taught_and_dealt(store, judge):
+    taught = {lesson.page.items[0] for lesson in JudgingSession(store, "de", judge).lessons}
+    work(store, judge)
+    answers = store.answers.all("de", judge).items()
+    return taught, {item for item, answer in answers if any(not j.check for j in answer.judgments)}
+
+
+@pytest.mark.parametrize("goal", ["even", "rank"])
+@pytest.mark.parametrize("handed_out", [False, True])
+def test_no_segment_of_the_tutorial_is_scored(tmp_path, goal, handed_out):
+    with Store(build_documents(tmp_path / "p.evalstudio", [3] * 5)) as store:
+        setup = CampaignSetup("de", Plan(("Ana",), goal=goal, checks=0), Rules())
+        assert "The tutorial takes 3 segments, which nobody scores." in forecast(store, setup).notes
+        files = start_campaign(store, setup, tmp_path if handed_out else None)
+        in_project = {lesson.page.items[0] for lesson in JudgingSession(store, "de", "Ana").lessons}
+        with Store(files[0].path if files else store.path) as own:
+            taught, scored = taught_and_dealt(own, "Ana")
+    assert len(taught) == 3 and taught == in_project and scored and not taught & scored
+    assert goal == "rank" or len(scored) == 12
+
+
+def test_a_small_set_is_scored_whole_unless_the_lead_gives_examples(tmp_path):
+    with Store(build(tmp_path / "p.evalstudio", 12)) as store:
+        setup = CampaignSetup("de", Plan(("Ana",), checks=0), Rules())
+        whole = forecast(store, setup)
+        assert (whole.segments, whole.plan.tutorial) == (12, False) and "no tutorial" in whole.notes[0]
+        lead = JudgingSession(store, "de", "Lead")
+        lead.prefer(Outcome.FIRST, 5)
+        lead.back()
+        toggle_example(store, "de", "Lead", lead.current)
+        start_campaign(store, setup)
+        taught, scored = taught_and_dealt(store, "Ana")
+        assert taught == {lead.current.item} and scored == set(store.items.ids("de")) - taught
 
 
 def test_a_hand_out_teaches_the_leads_examples_and_hides_its_checks(tmp_path):
