@@ -27,10 +27,23 @@ class Session(Navigator):
     """The user's edit of an answer, undo or redo has reached the disk. Not sent for the edits of jobs."""
     value_missing = Signal(object)
     """The item cannot be done before this `MissingValue` is given, so the pane should go to it."""
+    share_counted = Signal()
+    """`share_judged` has changed."""
 
     def __init__(self, project: Project, window: QWidget, ask_name: Callable[[], str]) -> None:
         super().__init__(project, window)
         self._ask_name = ask_name
+        self._judged_datasets: set[int] = set()
+
+    @property
+    def share_judged(self) -> bool:
+        """Whether the judge or rater has given every verdict here. Items' statuses cannot tell."""
+        return self.dataset_id in self._judged_datasets
+
+    def set_share_judged(self, judged: bool) -> None:
+        if judged != self.share_judged:
+            self._judged_datasets ^= {self.dataset_id}
+            self.share_counted.emit()
 
     @property
     def scheme_locked(self) -> bool:

@@ -203,6 +203,7 @@ class JudgingPane(Pane):
         assert session.item is not None
         self._seen = session.item.id
         progress = judging.progress() if judging else JudgingProgress()
+        session.set_share_judged(judging is not None and 0 < judging.total <= progress.judged)
         planned = bool(session.store.campaigns.id(session.dataset_name))
         self.panel.show_standing(judging, progress, planned, handed_out=bool(session.annotator))
         asks = turn is not None and not turn.identical

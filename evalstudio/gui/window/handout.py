@@ -37,14 +37,18 @@ class HandoutBar(QFrame):
         show = button("Show the file", lambda: alerts.show_in_system(path.parent), "folder-outline", "flat")
         pieces = (Picture("account-outline"), self.owner, self.advice, show)
         self.setLayout(column(row(*pieces, grow=self.advice), self.steps, spacing=2, margins=(16, 2, 8, 3)))
-        session.listing.counted.connect(self._advise)
+        for signal in (session.listing.counted, session.share_counted, session.dataset_changed):
+            signal.connect(self._advise)
         # Not at the first edit, when the text would jump from under the pointer.
         session.item_changed.connect(self._show_steps)
 
     def _advise(self) -> None:
         session, listing = self._session, self._session.listing
         advice = f"Your work is saved as you go. Afterwards, send back {session.project.path.name}."
-        if session.dataset and annotates(session) and 0 < listing.counts[Status.DONE] == listing.total:
+        annotated = (
+            session.dataset and annotates(session) and 0 < listing.counts[Status.DONE] == listing.total
+        )
+        if annotated or session.share_judged:
             advice = session.sending_advice(finished=True)
         if session.store.file.trouble():
             advice = "First save a copy, with the button above. Work in the copy, and send that back."

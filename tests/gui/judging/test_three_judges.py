@@ -8,6 +8,7 @@ from evalstudio.gui.judging.judges import JudgesDialog
 from evalstudio.gui.judging.tutorial import FeedbackDialog
 from evalstudio.gui.plots.listing import ListingView
 from evalstudio.gui.team.merging import MergeDialog
+from evalstudio.gui.window.handout import HandoutBar
 from evalstudio.project.judgments.ranking import rank
 from evalstudio.project.judgments.tutorial import Feedback, examples
 from tests.gui.dashboard.driving import column, scored
@@ -44,14 +45,16 @@ def judge(window, choose):
     total = window.pane.judging.total
     for done in range(total):
         words = window.pane.panel.count.text() if done % 7 else words_on_screen(window)
+        assert "Afterwards" in window.findChild(HandoutBar).advice.text()
         assert f"{done} of {total}" in words and "Tutorial," not in words and "check" not in words.lower()
         press(choose(window))
     assert "That was the last one" in words_on_screen(window)
+    assert window.findChild(HandoutBar).advice.text().startswith("Your share is done. Now send back")
     return said
 
 
 def test_a_random_judge_is_caught_and_left_out(open_window, pick, tmp_path):
-    path, chance = build(tmp_path / "p.evalstudio", 20), random.Random(1)
+    path, chance = build(tmp_path / "p.evalstudio", 20 + 3), random.Random(1)
     window = open_window(path)
     press("Alt+Shift+C")
     page = window.workspace.page("campaign")
