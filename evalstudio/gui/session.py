@@ -37,7 +37,7 @@ class Session(Navigator):
 
     @property
     def share_judged(self) -> bool:
-        """Whether the judge or rater has given every verdict here. Items' statuses cannot tell."""
+        """Whether the judge has given every verdict here. Items' statuses cannot tell."""
         return self.dataset_id in self._judged_datasets
 
     def set_share_judged(self, judged: bool) -> None:

@@ -8,6 +8,7 @@ from evalstudio.gui.acceptability.importing import RatingTableDialog
 from evalstudio.gui.acceptability.page import PeoplePage
 from evalstudio.gui.conditions import annotates
 from evalstudio.gui.team.merging import MergeDialog
+from evalstudio.gui.window.handout import HandoutBar
 from tests.gui.driving import click, dialog, open_dialogs, press, type_text, wait_until
 from tests.project.test_acceptability import SURVEY, build_pairs
 
@@ -28,6 +29,7 @@ def test_raters_get_lists_and_their_keys_come_back_as_ratings(open_window, pick,
     assert not rater.workspace.sidebar.items.isVisible() and not annotates(rater.session)
     for _ in range(4):
         press("2" if "sleeps" in rater.session.item.text else "6")
+    assert rater.findChild(HandoutBar).advice.text().startswith("Your share is done")
     rater.close()
     pick(path)
     press("Ctrl+Shift+U")

@@ -45,10 +45,8 @@ class HandoutBar(QFrame):
     def _advise(self) -> None:
         session, listing = self._session, self._session.listing
         advice = f"Your work is saved as you go. Afterwards, send back {session.project.path.name}."
-        annotated = (
-            session.dataset and annotates(session) and 0 < listing.counts[Status.DONE] == listing.total
-        )
-        if annotated or session.share_judged:
+        item_by_item = session.dataset is not None and (annotates(session) or session.is_rater)
+        if session.share_judged or (item_by_item and 0 < listing.counts[Status.DONE] == listing.total):
             advice = session.sending_advice(finished=True)
         if session.store.file.trouble():
             advice = "First save a copy, with the button above. Work in the copy, and send that back."
