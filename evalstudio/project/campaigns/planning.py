@@ -218,7 +218,7 @@ def forecast(store: Store, setup: CampaignSetup) -> Forecast:
     judgments = round(scored * (1 + rules.repeats / 100 * rules.spec.paired)) + checks
     total = plan.judgments if plan.steered else judgments
     if len(sample) == sum(len(document.members) for document in documents) and total < budget:
-        notes.append("That is all there is to sample, so part of the budget is left.")
+        notes.insert(0, "That is all there is to sample, so part of the budget is left.")
 
     if rules.documents and any(len(document.members) > plan.segments for document in documents):
         notes.append(f"A page has up to {counted(plan.segments, 'segment')} to judge, amid their document.")

@@ -163,7 +163,7 @@ def test_a_small_set_is_scored_whole_unless_the_lead_gives_examples(tmp_path):
     with Store(build(tmp_path / "p.evalstudio", 12)) as store:
         setup = CampaignSetup("de", Plan(("Ana",), checks=0), Rules())
         whole = forecast(store, setup)
-        assert (whole.segments, whole.plan.tutorial) == (12, False) and "no tutorial" in whole.notes[0]
+        assert (whole.segments, whole.plan.tutorial) == (12, False) and "no tutorial" in " ".join(whole.notes)
         lead = JudgingSession(store, "de", "Lead")
         lead.prefer(Outcome.FIRST, 5)
         lead.back()
