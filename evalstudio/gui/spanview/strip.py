@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from evalstudio.annotations.relations import Relation
 from evalstudio.annotations.spans import Span
 from evalstudio.gui import theme
 from evalstudio.gui.actions import Action
-from evalstudio.gui.widgets import ActionButton, ElidedText, row
+from evalstudio.gui.widgets import ActionButton, ElidedText, Text, column, row
 from evalstudio.gui.widgets.layout import panel, stack
 from evalstudio.gui.widgets.text import NoteField
+
+_LONGEST_STATUS = 400
 
 
 class _AnnotationNote(NoteField):
@@ -58,7 +60,9 @@ class SpanStrip(QFrame):
         theme.styled(self, "bottom-bar")
         self.hint = ElidedText("", "muted")
         self.note, self.relation_note = (_AnnotationNote(commands["note"].key, view) for _ in range(2))
-        self.relation_note.setMaximumWidth(200)
+        self.relation = Text("", "muted", wrap=True)
+        self.relation.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.relation.hide()
         unsure, delete = (
             ActionButton(commands["unsure"], "Unsure", "flat"),
             ActionButton(commands["delete"], "Delete", "flat"),
@@ -69,7 +73,11 @@ class SpanStrip(QFrame):
         self._offers.hide()
         self._stack = stack(panel(row(self.hint, self._offers, grow=self.hint)), details)
         modes = [ActionButton(commands[name], "", "flat") for name in ("fragment", "characters")]
-        self.setLayout(row(self._stack, *modes, spacing=4, margins=(16, 4, 8, 4), grow=self._stack))
+        lines = column(self.relation, self._stack, spacing=4)
+        layout = row(lines, spacing=4, margins=(16, 4, 8, 4), grow=lines)
+        for mode in modes:
+            layout.addWidget(mode, alignment=Qt.AlignmentFlag.AlignBottom)
+        self.setLayout(layout)
 
     def show_span(self, span: Span | None, hint: str) -> None:
         self.note.show_note(span)
@@ -89,13 +97,12 @@ class SpanStrip(QFrame):
         """Add the buttons that `show_relation` shows."""
         self._relate = ActionButton(commands["add"], "Relate", "flat")
         self._details.insertWidget(1, self._relate)
-        self.relation = ElidedText("", "muted")
         self._for_arc = {
             commands[name]: ActionButton(commands[name], name.capitalize(), "flat")
             for name in ("accept", "relabel", "reverse", "delete")
         }
         self._relation_page = panel(
-            row(self.relation, self.relation_note, *self._for_arc.values(), spacing=4, grow=self.relation)
+            row(self.relation_note, *self._for_arc.values(), spacing=4, grow=self.relation_note)
         )
         self._stack.addWidget(self._relation_page)
         self.show_relation("", False, None)
@@ -103,7 +110,8 @@ class SpanStrip(QFrame):
     def show_relation(self, status: str, offered: bool, chosen: Relation | None) -> None:
         """Call it after `show_span`, whose place a `status` takes. `offered`: the scheme has relations."""
         self._relate.setVisible(offered)
-        self.relation.setText(status)
+        self.relation.say(status[:_LONGEST_STATUS] + "…" * (len(status) > _LONGEST_STATUS))
+        self._stack.setVisible(not status or any(action.isEnabled() for action in self._for_arc))
         self.relation_note.show_note(chosen)
         self.relation_note.setVisible(chosen is not None)
         for action, button in self._for_arc.items():

@@ -439,3 +439,18 @@ def test_a_new_relation_that_lacks_a_required_value_reopens_a_done_document(open
     assert pane.session.answer.done
     press(";", "S")
     assert (stored(pane), pane.session.answer.done) == ([("Ada", "spouse", "Bo")], False)
+
+
+def test_the_chosen_relation_is_described_in_full(open_pane):
+    meaning = "Is paid by it, now or in the past. Volunteers and members of its board do not count. " * 2
+    scheme = [replace(label, description=meaning) for label in SCHEME]
+    pane = open_pane(marked(ENTITIES, ("Ada", "works for", "Acme")), scheme)
+    pane.window().resize(900, 600)
+    pane.view.set_current_arc(pane.view.next_arc(True))
+    settle()
+    settle()
+    line = pane.strip.relation
+    assert line.text() == f"works for from “Ada” to “Acme” · {meaning}"
+    assert (
+        line.wordWrap() and line.height() >= line.heightForWidth(line.width()) > line.fontMetrics().height()
+    )
