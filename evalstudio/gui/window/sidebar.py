@@ -1,6 +1,7 @@
 """The left-hand side: the datasets, and the open one's items with progress, search and a filter."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent
@@ -8,6 +9,8 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgress
 
 from evalstudio.annotations.answers import Status
 from evalstudio.core.changes import Change
+from evalstudio.core.datasets import Role
+from evalstudio.core.errors import ProjectError
 from evalstudio.core.results import counted
 from evalstudio.gui import jobs, theme
 from evalstudio.gui.actions import Action
@@ -72,6 +75,7 @@ class Sidebar(QFrame):
         self._tracks_status = True
         self._searcher = jobs.Worker(self)
         self._step = 0
+        self._counted_layer = ""
 
         self.datasets = theme.styled(QListWidget(), "bare")
         self.datasets.setAccessibleName("Datasets")
@@ -93,6 +97,10 @@ class Sidebar(QFrame):
         )
         self.filter.chosen.connect(self._narrow)
         self.tally = ElidedText("", "muted")
+        self.whose = Text("", "muted", wrap=True)
+        self.whose.setContentsMargins(4, 0, 0, 0)
+        self.whose.hide()
+        self._golds: list[str] = []
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Items done")
 
@@ -118,7 +126,7 @@ class Sidebar(QFrame):
 
         tally = column(self.tally, self.progress, spacing=3)
         tally_row = row(tally, self.filter, spacing=10, margins=(4, 0, 0, 0), grow=tally)
-        self._lower = panel(column(self.search, tally_row, self.items, grow=self.items))
+        self._lower = panel(column(self.search, tally_row, self.whose, self.items, grow=self.items))
         heading = row(8, Text("Datasets", "heading"), None, ActionButton(actions["dataset"], "", "flat"))
         heading.addStrut(_DATASET_HEIGHT + 4)
         layout = column(heading, self.datasets, 8, self._lower, spacing=2, margins=(8, 4, 8, 4))
@@ -133,6 +141,7 @@ class Sidebar(QFrame):
         session.item_changed.connect(self._show_item)
         session.listing.counted.connect(self._count)
         session.listing.modelReset.connect(self._show_item)
+        session.item_changed.connect(self._follow_layer)
 
     def fit_pane(self, lists_items: bool, tracks_status: bool) -> None:
         self._tracks_status = tracks_status
@@ -140,6 +149,7 @@ class Sidebar(QFrame):
         self.filter.setVisible(tracks_status)
         self.progress.setVisible(tracks_status)
         self._count()
+        self._say_whose()
 
     def selected_ids(self) -> list[int]:
         selection = self.items.selectionModel().selectedIndexes()
@@ -152,8 +162,33 @@ class Sidebar(QFrame):
     def _follow(self, change: Change) -> None:
         if change.structure:
             self._list_datasets()
+        edited = change.answers_in(self._session.dataset_name)
+        if change.structure or any(layer in self._golds for layer, _ in edited):
+            self._say_whose()
+
+    def _follow_layer(self) -> None:
+        if self._session.layer != self._counted_layer:
+            self._say_whose()
+
+    def _say_whose(self) -> None:
+        """Where there are other layers, say which the list counts, and how far the gold is."""
+        session, sentences = self._session, []
+        self._counted_layer = session.layer
+        with suppress(ProjectError):
+            layers = session.layers() if self._tracks_status and not session.annotator else []
+            others = [layer for layer in layers if layer.name != session.layer]
+            self._golds = [layer.name for layer in others if layer.role is Role.GOLD][:1]
+            if session.layer != session.own_layer and layers:
+                sentences.append(f"In the layer {session.layer[:20]}.")
+            elif others:
+                sentences.append("In your own layer.")
+            for gold in self._golds:
+                done = session.store.answers.status_counts(session.dataset_name, gold)[Status.DONE]
+                sentences.append(f"Gold: {done:,} of {session.listing.total:,}.")
+            self.whose.say(" ".join(sentences))
 
     def _show_dataset(self) -> None:
+        self._say_whose()
         self.search.clear()
         self._stop_searching()
         self.filter.set_value("")

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QWidget
 
-from evalstudio.annotations.answers import NO_ANSWER, Status
+from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.spans import Span
 from evalstudio.core.datasets import Layer, Role
 from evalstudio.gui import alerts, theme
@@ -355,3 +355,15 @@ def test_undo_names_no_system_while_blind(open_window, small_project):
     assert "hyp.A.de" in window.commands["undo"].text()
     window.session.set_blind(True)
     assert window.commands["undo"].text().startswith("Undo: Import hyp.….de and Apollo")
+
+
+def test_the_list_says_whose_progress_it_counts_and_how_far_the_gold_is(open_window, small_project):
+    window = open_window(small_project)
+    session, whose = window.session, window.workspace.sidebar.whose
+    assert whose.isVisible() and whose.text() == "In your own layer. Gold: 1 of 3."
+    session.project.put_answer("news", "gold", session.listing.at(1), Answer())
+    assert whose.text() == "In your own layer. Gold: 2 of 3."
+    session.set_layer("gold")
+    assert whose.text() == "In the layer gold."
+    session.open_dataset("notes")
+    assert not whose.isVisible()
