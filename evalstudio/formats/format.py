@@ -80,5 +80,7 @@ class Format:
     """True where a written file holds the values of fields about items and chains, or says what it lacks."""
     only_relations: bool = False
     """True where a file's relations go into the answers that its layer has, and do not replace those."""
+    only_texts: bool = False
+    """True where a file can hold nobody's answers."""
     plain: bool = False
     """True where any text can be read so, if the user insists."""

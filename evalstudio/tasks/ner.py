@@ -63,6 +63,7 @@ class Entities(Task):
             "By default they count, as in conlleval.",
             "no",
             SWITCH,
+            bears_on=lambda answer: any(span.malformed for span in answer.spans),
         ),
     )
     headline = "f1"

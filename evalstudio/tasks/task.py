@@ -47,6 +47,8 @@ class Option:
     """Another option. The dataset's value of this one does not hold when that is chosen otherwise."""
     consent: bool = False
     """It holds only where the user gives it, and never because a project's file says so."""
+    bears_on: Callable[[Answer], bool] | None = None
+    """For an option that few answers feel, whether this one does. An import offers it only for those."""
 
     def keeps(self, stored: Settings, chosen: Settings) -> bool:
         """Whether the dataset's value applies, beside these choices."""

@@ -191,6 +191,7 @@ TEXT = Format(
     plain_evidence,
     partial(_read_files, _TEXT_SUFFIXES),
     folders=True,
+    only_texts=True,
     plain=True,
 )
 DOCUMENTS = Format(
@@ -202,8 +203,11 @@ DOCUMENTS = Format(
     columns=("tiers",),
     column_choices=_tier_choices,
     folders=True,
+    only_texts=True,
 )
-TEXT_LINES = Format("lines", "Plain text, a document on each line", (".txt",), None, _read_lines, plain=True)
+TEXT_LINES = Format(
+    "lines", "Plain text, a document on each line", (".txt",), None, _read_lines, only_texts=True, plain=True
+)
 TEXT_TABLE = Format(
     "table",
     "Table with a text column",

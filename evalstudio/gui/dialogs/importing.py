@@ -22,6 +22,7 @@ from evalstudio.gui.dialogs.options import FileField
 from evalstudio.gui.dialogs.question import QuestionBox
 from evalstudio.gui.dialogs.reading import ReadingForm
 from evalstudio.gui.dialogs.working import WorkingDialog
+from evalstudio.gui.file_drops import FileDrops
 from evalstudio.gui.session import Session
 from evalstudio.gui.widgets import EmptyState, TableView, Text, button, column, row
 from evalstudio.gui.widgets.editor import TextEditor
@@ -46,7 +47,7 @@ class ImportDialog(WorkingDialog):
         role: str | None = None,
     ) -> None:
         super().__init__(session, "Import", "Import")
-        self.setAcceptDrops(True)
+        FileDrops(self)
         self.preview: Preview | None = None
         """None while the choices on screen have not been previewed."""
         self._default_options = ReadOptions().with_role(role or "")
@@ -290,7 +291,8 @@ class ImportDialog(WorkingDialog):
         self.into.follow(preview.target)
         self.files.show_files(preview.files)
         self._show_choices()
-        self.into.scoring.setVisible(not all(file.format in SCORE_FORMATS for file in preview.files))
+        only_scores = all(file.format in SCORE_FORMATS for file in preview.files)
+        self.into.scoring.setVisible(self.into.options.show_only(preview.options) and not only_scores)
         self._show_result(preview.table, "" if preview.problem else preview.outcome, preview.notes)
         self.question.ask(preview.question)
         self.problem.say("" if preview.question else preview.problem)

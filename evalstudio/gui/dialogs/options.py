@@ -1,6 +1,6 @@
 """Form fields for a task's options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -134,6 +134,13 @@ class OptionFields:
             (field.textEdited if isinstance(field, LineField) else field.chosen).connect(self._announce)
             self._form.addRow(FieldTitle("" if isinstance(field, Switch) else option.title), field)
         self._initial = self._values()
+
+    def show_only(self, names: Collection[str] | None) -> bool:
+        """Hide the others, unless the user has changed them. None hides none. False if none is left."""
+        shown = self.fields.keys() & {*(self.fields if names is None else names), *self.changes()}
+        for name, field in self.fields.items():
+            self._form.setRowVisible(field, name in shown)
+        return bool(shown)
 
     def changes(self) -> dict[str, str]:
         """Only what the user changed, so that the rest can still follow from a file's format."""

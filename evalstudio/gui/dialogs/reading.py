@@ -106,6 +106,7 @@ class ReadingForm(QWidget):
         self._form.setRowVisible(self.split, not scores and (task.running_text or bool(options.split)))
         self._form.setRowVisible(self.language, options.split == SENTENCES)
         self.role.set_value(METRIC if scores else options.role or "")
+        self._show_what_applies(previews, all(format and format.only_texts for format in used.values()))
         self.layer.setToolTip(tooltip("The system that was scored, if the file does not say.") * scores)
         for field in self._for_scores:
             self._form.setRowVisible(field, scores)
@@ -133,6 +134,16 @@ class ReadingForm(QWidget):
                 choice.setEditText(
                     choice.itemText(place) if (place := choice.findData(value)) >= 0 else value
                 )
+
+    def _show_what_applies(self, previews: Sequence[FilePreview], only_texts: bool) -> None:
+        """A choice that has been made stays in sight, so that it can be taken back."""
+        chosen = [preview.source.options for preview in previews]
+        encoded = any(preview.encoded for preview in previews)
+        answers = not only_texts or any(each.role or each.layer or each.outside_scores for each in chosen)
+        # Only a role tells a text file of outside scores from a text.
+        self._form.setRowVisible(self.role, answers or encoded or previews[0].source.is_pasted)
+        self._form.setRowVisible(self.layer, answers or self.layer.hasFocus())
+        self._form.setRowVisible(self.encoding, encoded or any(each.encoding for each in chosen))
 
     def _choose_role(self, role: str) -> None:
         def edit(old: ReadOptions) -> ReadOptions:

@@ -11,6 +11,7 @@ from evalstudio.core.tables import Table
 from evalstudio.gui import files, jobs
 from evalstudio.gui.dialogs.saving import ask_to_save_table
 from evalstudio.gui.dialogs.working import WorkingDialog
+from evalstudio.gui.file_drops import FileDrops
 from evalstudio.gui.fonts import code_font
 from evalstudio.gui.session import Session
 from evalstudio.gui.treebank.review import ReviewDialog
@@ -79,7 +80,7 @@ class QueryDialog(WorkingDialog):
         self.datasets.setVisible(bool(treebanks))
         if session.dataset_name in treebanks:
             self.datasets.choose(session.dataset_name)
-        self.setAcceptDrops(True)
+        FileDrops(self)
         self.resize(min(1120, session.window.width() - 40), min(700, session.window.height() - 30))
 
     def _lay_out(self) -> None:

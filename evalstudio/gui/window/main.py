@@ -23,6 +23,7 @@ from evalstudio.gui.dialogs.projects import (
     RestoreDialog,
 )
 from evalstudio.gui.dialogs.saving import choose_copy
+from evalstudio.gui.file_drops import FileDrops
 from evalstudio.gui.keyguard import key_guard
 from evalstudio.gui.pane import Pane
 from evalstudio.gui.preferences import preference, remember
@@ -69,7 +70,7 @@ class Window(QMainWindow, jobs.FollowsJobs):
         self.setCentralWidget(middle)
         self.notice = alerts.Notice(self)
         key_guard().refused.connect(self.notice.announce)
-        self.setAcceptDrops(True)
+        FileDrops(self)
         self.setWindowIcon(theme.app_icon())
         if not self.restoreGeometry(QByteArray.fromHex(preference("geometry", "").encode())):
             self.resize(1366, 740)

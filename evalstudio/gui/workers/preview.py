@@ -3,7 +3,7 @@
 The plan stays in that process, so only a few rows cross to the window. No Qt here.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -36,6 +36,7 @@ from evalstudio.tasks.task import Task
 _ROWS = 40
 _LAYERS = 4
 _CELL = 300
+_NOT_TEXT = (".docx", ".pdf", ".xlsx", ".xlsm", ".parquet")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,8 @@ class FilePreview:
     keys: Sequence[str] = ()
     """What its columns can be read as."""
     report: FileReport | None = None
+    encoded: bool = True
+    """False where the file is read without an encoding, as a Word file is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,22 +78,35 @@ class Preview:
     """The problem, if a choice of the user's will settle it."""
     added_elsewhere: int = 0
     """Items that logs of other benchmarks add to datasets of their own."""
+    new_layers: Collection[str] = ()
+    options: Collection[str] | None = None
+    """The task's options that bear on what the files bring. None where that is not known."""
 
     @property
     def outcome(self) -> str:
         """What the import adds, in words."""
         reports = [file.report for file in self.files if file.report]
-        layers = list(dict.fromkeys(layer.name for r in reports if not r.metrics for layer, _ in r.layers))
-        metrics = list(dict.fromkeys(name for report in reports for name in report.metrics))
+        filled = [(layer.name, count) for r in reports if not r.metrics for layer, count in r.layers]
+        new = {name for name, _ in filled if name in self.new_layers}
+        old = {name for name, count in filled if count} - new
+        metrics = {name for report in reports for name in report.metrics}
         added = self.added + self.added_elsewhere
-        parts = [counted(added, f"new {reports[0].noun}")] if added or not (layers or metrics) else []
-        if layers:
-            parts.append(f"the layer {layers[0][:30]}" if len(layers) == 1 else counted(len(layers), "layer"))
-        if metrics:
-            parts.append(
-                f"the metric {metrics[0][:30]}" if len(metrics) == 1 else counted(len(metrics), "metric")
-            )
-        return " and ".join(parts)
+        parts = [
+            _named(new, "layer", "new layer"),
+            f"answers in {_named(old, 'layer', 'existing layer')}" * bool(old),
+            _named(metrics, "metric", "metric"),
+        ]
+        if added or not any(parts):
+            parts.insert(0, counted(added, f"new {reports[0].noun}"))
+        *first, last = filter(None, parts)
+        return f"{', '.join(first)} and {last}" if first else last
+
+
+def _named(names: Collection[str], noun: str, noun_of_several: str) -> str:
+    """One by its name, and several by their number."""
+    if len(names) == 1:
+        return f"the {noun} {min(names)[:30]}"
+    return counted(len(names), noun_of_several) if names else ""
 
 
 def make_preview(
@@ -137,6 +153,12 @@ def make_preview(
             return Preview(
                 target, files, _first_lines([*sources, *scores], file), problem=problem, question=question
             )
+        new_layers = {
+            layer
+            for each in (plan, *plan.further)
+            for layer in each.answers
+            if not (each.dataset.id and store.layers.find(each.dataset.name, layer))
+        }
     if guess and plan.old_items and plan.answers and not _answers_old_items(plan):
         # Joining unrelated answers to a dataset would change its scores, so the user must ask for that.
         separate = make_preview(context, path, given, ImportTarget(new_name, target.task, True), False)
@@ -153,7 +175,18 @@ def make_preview(
         [*notes, *plan.notes],
         added=len(plan.corpus.items) - plan.old_items,
         added_elsewhere=sum(len(other.corpus.items) - other.old_items for other in plan.further),
+        new_layers=new_layers,
+        options=_options_in_play(task, plan) if sources else (),
     )
+
+
+def _options_in_play(task: Task, plan: ImportPlan) -> list[str]:
+    answers = [answer for layer in plan.answers.values() for answer in layer.values()]
+    return [
+        option.name
+        for option in task.usual_options
+        if answers and (option.bears_on is None or any(map(option.bears_on, answers)))
+    ]
 
 
 def apply_preview(context: Context, path: Path) -> None:
@@ -192,6 +225,8 @@ def _answers_old_items(plan: ImportPlan) -> bool:
 def _file_preview(task: Task, source: Source, items: Sequence[Item] = ()) -> FilePreview:
     preview, layout = FilePreview(source.with_options(settings={})), source.columns
     try:
+        encoded = any(not (file.is_pasted or file.suffix in _NOT_TEXT) for file in source.files())
+        preview = replace(preview, encoded=encoded)
         if scores := score_format(source):
             return replace(preview, format=scores.name, layout=layout and _clipped(layout), keys=SCORE_KEYS)
         source = next(iter(files_in(task, source)), source)

@@ -1,7 +1,10 @@
 import csv
 import json
 
+import docx
 import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -301,3 +304,61 @@ def test_a_question_about_one_part_of_a_folder_is_settled_for_that_part(open_win
     wait_until(lambda: importing.preview)
     texts = [row[1] for row in importing.table.table.rows]
     assert texts == ["The cat sleeps.", "It rains today.", "We go home now.", "They stay here."]
+
+
+def test_a_choice_is_offered_only_where_it_bears_on_the_files(open_window, small_project, tmp_path):
+    window = open_window(small_project)
+
+    def offered(*paths):
+        drop(window, *paths)
+        importing = previewed()
+        settle()
+        reading = importing.reading
+        fields = (reading.role, reading.layer, reading.encoding, importing.into.options.fields["strict"])
+        shown = [field.accessibleName() for field in fields if field.isVisible()]
+        assert importing.into.scoring.isVisible() == ("Strict tags" in shown)
+        importing.reject()
+        return shown
+
+    (folder := tmp_path / "interviews").mkdir()
+    document = docx.Document()
+    document.add_paragraph("Ines works in Oslo.")
+    document.save(folder / "one.docx")
+    assert offered(folder / "one.docx") == offered(folder) == []
+    assert offered(folder, write(tmp_path / "two.txt", "Nobody came today.")) == ["Role", "Encoding"]
+    assert offered(write(tmp_path / "a.conll", GOLD)) == ["Role", "Layer", "Encoding"]
+    broken = write(tmp_path / "b.conll", GOLD.replace("Grace B-", "Grace I-"))
+    assert offered(broken) == ["Role", "Layer", "Encoding", "Strict tags"]
+
+
+def test_the_preview_tells_new_layers_from_those_that_exist(open_window, tmp_path):
+    with evalstudio.create(path := tmp_path / "p.evalstudio") as project:
+        outputs = write(tmp_path / "de.csv", "id,source,alpha,beta\n1,Es regnet.,It rains.,It rain.\n")
+        project.import_files(outputs, dataset="de", task="translation")
+    window = open_window(path)
+    verdicts = "id,judge,left,right,winner\n1,Ann,alpha,beta,left\n1,Bo,alpha,beta,right\n"
+    drop(window, write(tmp_path / "verdicts.csv", verdicts))
+    assert previewed().preview.outcome == "2 new layers"
+    finish(previewed())
+    drop(window, write(tmp_path / "more.csv", "id,source,alpha,gamma\n1,Es regnet.,It pours.,Rain.\n"))
+    assert previewed().preview.outcome == "the layer gamma and answers in the layer alpha"
+
+
+def test_a_file_dropped_on_a_text_field_is_imported_and_text_is_typed(open_window, small_project, tmp_path):
+    window = open_window(small_project)
+    field = window.workspace.sidebar.search
+    place = QPointF(field.mapTo(window, field.rect().center()))
+
+    def drop_on_field(data):
+        how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+        for event in (QDragEnterEvent(place, *how), QDropEvent(place, *how)):
+            QApplication.sendEvent(window.windowHandle(), event)
+
+    file, words = QMimeData(), QMimeData()
+    file.setUrls([QUrl.fromLocalFile(str(write(tmp_path / "a.conll", GOLD)))])
+    drop_on_field(file)
+    assert field.text() == ""
+    previewed().reject()
+    words.setText("Oslo")
+    drop_on_field(words)
+    assert field.text() == "Oslo"
