@@ -340,8 +340,8 @@ def test_the_preview_tells_new_layers_from_those_that_exist(open_window, tmp_pat
     drop(window, write(tmp_path / "verdicts.csv", verdicts))
     assert previewed().preview.outcome == "2 new layers"
     finish(previewed())
-    drop(window, write(tmp_path / "more.csv", "id,source,alpha,gamma\n1,Es regnet.,It pours.,Rain.\n"))
-    assert previewed().preview.outcome == "the layer gamma and answers in the layer alpha"
+    drop(window, write(tmp_path / "more.csv", verdicts.replace("Bo", "Cy")))
+    assert previewed().preview.outcome == "the layer Cy and answers in the layer Ann"
 
 
 def test_a_file_dropped_on_a_text_field_is_imported_and_text_is_typed(open_window, small_project, tmp_path):
