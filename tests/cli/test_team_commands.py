@@ -68,3 +68,11 @@ def test_no_output_replaces_a_project_that_has_another_ending(cli, tmp_path):
     before = project.read_bytes()
     assert "would overwrite a project" in cli("agree", ratings, "-o", project, code=1).stderr
     assert project.read_bytes() == before
+
+
+def test_agreement_takes_a_scale_of_words(cli, tmp_path):
+    (tmp_path / "ratings.csv").write_text("ana,ben\nbad,bad\nfair,good\ngood,good\n")
+    printed = cli("agree", tmp_path / "ratings.csv", "--scale", "bad,fair,good", "--json").stdout
+    values = {row["metric"]: row["value"] for row in json.loads(printed)}
+    # They lie 1/3 of a step apart, and by chance would lie 9/9 apart.
+    assert values["cohen_kappa_linear"] == pytest.approx(1 - 1 / 3)

@@ -61,8 +61,9 @@ def command(
     elif number or dataset:
         raise click.UsageError(f"--{'round' if number else 'dataset'} is for a PROJECT.")
     else:
+        scale = given.pop("scale")  # Not the reading option of that name.
         file = Source(source, options.read_options({**given, "settings": {"missing": given["missing"]}}))
-        results = compare_raters(file, given["scale"], people, metrics, resampling)[0].results
+        results = compare_raters(file, scale, people, metrics, resampling)[0].results
     if output:
         tell(write_table(results.table(), output, verbatim=verbatim))
     print_results(results, as_json)
