@@ -36,8 +36,11 @@ def _marked(text: str, reference: str) -> str:
     ours, theirs = (re.findall(r"\s*(?:\w+|\S)", side) for side in (text, reference))
     matcher = SequenceMatcher(None, [word.strip() for word in theirs], [word.strip() for word in ours])
     runs = ((kind, escape("".join(ours[start:end]))) for kind, _, _, start, end in matcher.get_opcodes())
-    bold = rf'<b style="background:{theme.colours().accent_soft.name()}">\g<0></b>'
-    return "".join(run if kind == "equal" else re.sub(r"\S.*", bold, run) for kind, run in runs)
+    return "".join(run if kind == "equal" else _highlighted(r"\S.*", run) for kind, run in runs)
+
+
+def _highlighted(pattern: str, html: str) -> str:
+    return re.sub(pattern, rf'<b style="background:{theme.colours().accent_soft.name()}">\g<0></b>', html)
 
 
 class _Details(QTextEdit):
@@ -60,6 +63,7 @@ class _Details(QTextEdit):
         colours, rows, reference = theme.colours(), [], None
         for name, text in self._texts.items():
             body = escape(text) if reference is None else _marked(text, reference)
+            body = body if self._reference else _highlighted("⟦.*?⟧", body)
             reference = text if name == self._reference else reference
             short = elided_among(name, list(self._texts), self.font(), 200, Qt.TextElideMode.ElideMiddle)
             heading = f'<td style="color:{colours.muted.name()}; white-space:pre">{escape(short)}   </td>'

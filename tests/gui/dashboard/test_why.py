@@ -16,7 +16,9 @@ def test_a_finding_opens_its_segments_and_a_glossary_stays_with_the_dataset(open
     assert column(board, "Word")[0] == "Buch"
     click_cell(board, 0, "Word")
     assert column(board, "Gold") == ["Das ⟦Buch⟧ kostet 25 Euro.", "Ich lese ein ⟦Buch⟧."]
-    assert "Das Buch kostet" in board.blocks.of_kind(ListingView)[0].details.toPlainText()
+    shown = board.blocks.of_kind(ListingView)[0].details.document()
+    assert shown.find("⟦Buch⟧").charFormat().font().bold()
+    assert not shown.find("kostet").charFormat().font().bold()
     press("Backspace")
     assert column(board, "Word")[0] == "Buch"
 
