@@ -127,7 +127,7 @@ class ArcPainter:
             painter.drawRoundedRect(rect, radius, radius)
         painter.setPen(shade("text", min(opacity + 0.2, 1.0)))
         baseline = round(middle + face.caption_metrics.capHeight() / 2)
-        painter.drawText(QPointF(left + face.padding + 0.5, baseline), part.caption)
+        face.draw_caption(painter, left + face.padding + 0.5, baseline, part.caption)
         if arc.style is Style.STRUCK:
             painter.drawLine(QLineF(left + 2, middle, right - 2, middle))
 

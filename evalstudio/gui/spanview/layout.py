@@ -4,9 +4,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextLine, QTextOption
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter, QTextLayout, QTextLine, QTextOption
 
 from evalstudio.core.text.direction import runs_right_to_left
 from evalstudio.core.text.offsets import Utf16
@@ -21,6 +22,19 @@ Box = tuple[float, float]
 
 # Qt drops a leading byte order mark and cannot hold half a character. Each stand-in is one unit long too.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffc\ufffe]")
+
+
+def _shaped(font: QFont, text: str) -> tuple[QTextLayout, QTextLine]:
+    """The line lasts only as long as its layout."""
+    layout, option = QTextLayout(text, font), QTextOption()
+    option.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+    layout.setTextOption(option)
+    layout.setCacheEnabled(True)
+    layout.beginLayout()
+    line = layout.createLine()
+    layout.endLayout()
+    return layout, line
 
 
 class Typeface:
@@ -45,6 +59,12 @@ class Typeface:
         metrics = QFontMetricsF(font)
         self.line_height = round(metrics.height()) + spare_lane * self.lane_height + self.line_gap
         self.character_width = metrics.horizontalAdvance("the same line") / 13
+        self._shaped = lru_cache(256)(partial(_shaped, self.caption_font))
+
+    def draw_caption(self, painter: QPainter, left: float, baseline: float, text: str) -> None:
+        """As `drawText`, but a caption is shaped only once."""
+        _, line = self._shaped(text)
+        line.draw(painter, QPointF(left, baseline - line.ascent()))
 
     def caption(self, text: str, room: float) -> tuple[str, float]:
         """A caption on one line, shortened if it is far wider than its mark, and the width of its tag."""

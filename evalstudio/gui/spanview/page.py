@@ -110,7 +110,7 @@ class ScrollingText:
 
     def marks_changed(self, start: int, end: int) -> None:
         first, last = self.chunk_index(start - 1), self.chunk_index(end)
-        self._placed = {index for index in self._placed if not first <= index <= last}
+        self._placed.difference_update(range(first, last + 1))
 
     def layout(self, index: int) -> ChunkLayout:
         chunk = self.chunks[index]

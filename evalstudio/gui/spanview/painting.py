@@ -233,7 +233,7 @@ class RowPainter:
             painter.drawRect(rect.adjusted(0.5, -0.5, -0.5, 0.5))
         painter.setPen(shade("text", 1.0 if raised else look.caption))
         baseline = round(rect.center().y() + face.caption_metrics.capHeight() / 2)
-        painter.drawText(QPointF(left + face.padding, baseline), tag.caption)
+        face.draw_caption(painter, left + face.padding, baseline, tag.caption)
         if style is Style.STRUCK:
             painter.setPen(QPen(shade("text", 0.7), 1))
             middle = round(rect.center().y()) + 0.5

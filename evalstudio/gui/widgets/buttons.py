@@ -82,6 +82,7 @@ class ActionButton(_Button):
         self._withheld = False
         """Whether it is hidden only because its command does not apply."""
         self._keyed = key and bool(self.text())
+        self._shown_key = action.key
         self._primary = kind == "primary"
         self.setIcon(theme.icon(action.command.icon, "on_accent" if self._primary else "muted"))
         self.setIconSize(QSize(22 if self.text() else 18, 18))
@@ -130,8 +131,10 @@ class ActionButton(_Button):
         self.setCheckable(self._action.isCheckable())
         self.setChecked(self._action.isChecked())
         self.setToolTip(self._action.toolTip())
-        self.updateGeometry()
-        self.update()
+        if self._shown_key != self._action.key:
+            self._shown_key = self._action.key
+            self.updateGeometry()
+            self.update()
 
 
 def key_width(font: QFont, key: str) -> int:

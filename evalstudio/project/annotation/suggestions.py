@@ -96,18 +96,25 @@ class Gazetteer:
         count, label = max((count, label) for label, count in self._labels[words].items())
         return label if count >= max(self._rejections[words], 1) else ""
 
-    def find(self, tokens: Tokens, start: int, end: int) -> Iterator[Span]:
-        """For each token that starts in an extent, the longest known words that begin there."""
-        text = tokens.text
+    def find(self, tokens: Tokens, start: int, end: int, reaching: int = 0) -> Iterator[Span]:
+        """For each token that starts in an extent, the longest known words that begin there.
+
+        Those that end before `reaching` are left out.
+        """
+        text, known = tokens.text, self._labels
         extents = tokens.within(start, end + self.longest)
         ends = {token[1] for token in extents}
         for first, last in extents:
-            if not start <= first < end:
+            if first >= end:
+                break
+            if first < start:
                 continue
             lengths = self._lengths.get(text[first : first + 2], [])
             for length in [*lengths, 1] if last - first == 1 else lengths:
-                if first + length in ends and (label := self.label(text[first : first + length])):
-                    yield Span(first, first + length, label, origin=EARLIER_LABELS)
+                if (stop := first + length) < reaching:
+                    break
+                if stop in ends and (words := text[first:stop]) in known and (label := self.label(words)):
+                    yield Span(first, stop, label, origin=EARLIER_LABELS)
                     break
 
 

@@ -2,9 +2,13 @@ import random
 from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
+from evalstudio.gui import theme
 from evalstudio.gui.spanview.arcs import Arc, ArcEnd
+from evalstudio.gui.spanview.layout import Typeface
 from evalstudio.gui.spanview.marks import Mark
 from evalstudio.gui.spanview.view import SpanView
 
@@ -57,3 +61,18 @@ def test_painting_only_the_changed_rows_gives_the_same_picture_as_painting_all(q
         view.refresh()
         assert on_screen() == pictures[-1], action
     assert sum(picture != pictures[0] for picture in pictures) > 100
+
+
+@pytest.mark.parametrize("caption", ["PER", "✓ MISC?", "שם?", "… اسم ذات", "人名", "<b>a&b"])
+def test_a_caption_that_is_shaped_once_looks_as_qt_draws_it(qapp, caption):
+    face, pictures = Typeface(theme.text_font()), []
+    for draw in (
+        lambda painter: painter.drawText(QPointF(7, 30), caption),
+        lambda painter: face.draw_caption(painter, 7, 30, caption),
+    ):
+        pictures.append(picture := QImage(200, 50, QImage.Format.Format_RGB32))
+        picture.fill(Qt.GlobalColor.white)
+        with QPainter(picture) as painter:
+            painter.setFont(face.caption_font)
+            draw(painter)
+    assert pictures[0] == pictures[1]

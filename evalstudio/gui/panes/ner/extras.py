@@ -55,10 +55,11 @@ class ExtraMarks:
                 span.pieces, f"{label_and_values(span)}?", colour, Style.SUGGESTED, Suggested(span), why, True
             )
 
-    def _proposals(self, start: int, end: int) -> list[Span]:
+    def _proposals(self, start: int, end: int, reaching: int = 0) -> list[Span]:
         proposals = [proposed_by(self.system, span) for span in starting_within(self.proposed, start, end)]
         proposals += starting_within(self.learned, start, end)
-        return proposals + list(self.gazetteer.find(self.tokens, start, end + 1) if self.gazetteer else ())
+        proposals += self.gazetteer.find(self.tokens, start, end + 1, reaching) if self.gazetteer else ()
+        return [span for span in proposals if span.end >= reaching]
 
     def regions(self, changed: Iterable[Extent], shown: MarkIndex, reach: int) -> list[Extent]:
         """Widen changed extents to regions that can be marked again by themselves.
@@ -75,7 +76,7 @@ class ExtraMarks:
             while wide != narrow:
                 narrow = start, end = wide
                 near: list[Mark | Span] = [*shown.touching(start, end)]
-                near += [span for span in self._proposals(max(start - reach, 0), end) if span.end >= start]
+                near += self._proposals(max(start - reach, 0), end, reaching=start)
                 wide = min([start, *(mark.start for mark in near)]), max([end, *(mark.end for mark in near)])
             while regions and wide[0] <= regions[-1][1]:
                 wide = (min(regions.pop()[0], wide[0]), wide[1])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from evalstudio.annotations.answers import NO_ANSWER, Answer, Status
 from evalstudio.annotations.spans import Span
@@ -119,7 +120,7 @@ class EntityOverlay:
             gazetteer.count(text, added, rejected)
             for words, label in before.items():
                 if gazetteer.label(words) != label:
-                    changed += self.extras.tokens.occurrences(words)
+                    changed += _occurrences(self.extras.tokens, words)
         return changed
 
     def _comparison(self) -> LayerComparison | None:
@@ -148,6 +149,12 @@ class EntityOverlay:
             )
             self._answer = session.answer
         return self._gazetteer[1] if self._gazetteer else None
+
+
+@lru_cache(8)
+def _occurrences(tokens: Tokens, words: str) -> list[Extent]:
+    """One edit after another is to the same words, and each search reads the whole text."""
+    return list(tokens.occurrences(words))
 
 
 def _verdicts(marks: list[Mark]) -> Counter[str]:
