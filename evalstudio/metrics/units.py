@@ -20,9 +20,11 @@ UNITS = (DOCUMENT, ITEM)
 
 def document_codes(names: Iterable[str]) -> Codes:
     """A number for each item's document. An item whose document has no name is a document by itself."""
-    codes: dict[str | int, int] = {}
-    numbered = (codes.setdefault(name.strip() or place, len(codes)) for place, name in enumerate(names))
-    return np.fromiter(numbered, np.intp)
+    firsts: dict[str, int] = {}
+    places = [
+        firsts.setdefault(name, place) if name else place for place, name in enumerate(map(str.strip, names))
+    ]
+    return np.unique(np.array(places, np.intp), return_inverse=True)[1]
 
 
 def documents_of(items: Sequence[Item]) -> Codes:

@@ -121,8 +121,8 @@ class TestSet:
 
 
 def _is_sentence(item: Item) -> bool:
-    # Some files mark no sentence breaks at all.
-    return len(item.sentences) == 1 and len(item.tokens) < 300
+    # Some files mark no sentence breaks at all. Characters are quicker to count than tokens.
+    return len(item.sentences) == 1 and (len(item.text) < 300 or len(item.tokens) < 300)
 
 
 class Task(ABC):

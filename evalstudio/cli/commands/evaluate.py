@@ -5,6 +5,7 @@ import click
 
 from evalstudio.cli import options
 from evalstudio.cli.overwriting import checks_outputs
+from evalstudio.core.bulk import in_bulk
 
 
 @click.command("evaluate", cls=options.TaskCommand)
@@ -26,6 +27,7 @@ from evalstudio.cli.overwriting import checks_outputs
 @options.sandbox_options
 @options.json_option
 @checks_outputs("output")
+@in_bulk()
 def command(
     task: str,
     golds: tuple[Path, ...],

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import compress, count, pairwise, repeat
 from operator import itemgetter
 from typing import NamedTuple
@@ -127,8 +128,10 @@ class _Sentences:
     def answers(self, entities: Sequence[Entity]) -> list[Answer]:
         """One for each sentence."""
         firsts, lasts = (np.fromiter(map(itemgetter(side), entities), np.intp) for side in (0, 1))
-        places = zip(self._edges[0, firsts].tolist(), self._edges[1, lasts].tolist(), entities, strict=True)
-        spans = tuple([Span(start, end, label, malformed=odd) for start, end, (_, _, label, odd) in places])
+        extents = self._edges[0, firsts].tolist(), self._edges[1, lasts].tolist()
+        # Spans recur from one sentence to the next, and equal ones are one object.
+        span_of = cache(lambda start, end, label, odd: Span(start, end, label, malformed=odd))
+        spans = tuple(map(span_of, *extents, *(map(itemgetter(place), entities) for place in (2, 3))))
         cuts = np.searchsorted(firsts, self._bounds)
         marked = np.flatnonzero(np.diff(cuts))
         groups = [spans[start:end] for start, end in pairwise([*cuts[marked].tolist(), len(spans)])]
