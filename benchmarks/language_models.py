@@ -30,7 +30,6 @@ from evalstudio.runners.runner import Model
 CAUSAL = {"gpt2": ("openai-community/gpt2", 5), "smollm2": ("HuggingFaceTB/SmolLM2-135M-Instruct", 3)}
 BERT = "google-bert/bert-base-cased"
 BATCH = 32
-_RUN = "import evalstudio; from evalstudio.project.running.probing import probe; probe(evalstudio.open"
 
 
 def timed(clock, task):
@@ -175,7 +174,7 @@ def memory(items, full):
             with evalstudio.create(path) as project:
                 project.add_dataset(Dataset("blimp", "pairs"))
                 project.add_items("blimp", [items[n * len(items) // count] for n in range(count)])
-            script = f"{_RUN}({str(path)!r}), 'blimp', {str(model)!r})"
+            script = f"import evalstudio; evalstudio.open({str(path)!r}).probe('blimp', {str(model)!r})"
             peaks.append(whole_process([sys.executable, "-c", script])[1])
             figure(f"Peak memory of a run of {count:,} pairs", peaks[-1], "MB")
     figure("Peak memory at 10,000 pairs over that at 1,000", peaks[1] / peaks[0], "times", at_most=1.1)

@@ -22,7 +22,7 @@ from evalstudio.runners.huggingface.prefix_trees import (
 )
 from evalstudio.runners.runner import TokenQuery
 
-ROWS = 1024
+ROWS = 2304
 """Tokens in one forward pass: enough for matrix products to reach their speed."""
 SLICE = 1024
 """Words of the vocabulary whose logits are held at once."""
@@ -214,10 +214,10 @@ def _stop(hidden: Any) -> Any:
 
 
 def _tanh_gelu(x: Any) -> Any:
-    """GPT-2's GELU as a sigmoid, which takes half the time of torch's own."""
-    scale, x = 2 * math.sqrt(2 / math.pi), x.contiguous()
+    """GPT-2's GELU as x / (1 + 2^g), which takes less than half the time of torch's own."""
+    scale, x = -2 * math.sqrt(2 / math.pi) * _LOG2_E, x.contiguous()
     # In place, and in parts that stay in the processor's cache.
     for part in x.view(-1).split(2**18):
         gate = torch.addcmul(x.new_tensor(scale), part, part, value=0.044715 * scale)
-        part.mul_(gate.mul_(part).sigmoid_())
+        part.div_(gate.mul_(part).exp2_().add_(1))
     return x

@@ -1,5 +1,6 @@
 """Transformers models as a runner. Torch is imported only when a model is loaded."""
 
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -91,6 +92,8 @@ class TransformersRunner(Runner):
 
     @in_bulk()
     def _load(self, ability: type[Ability]) -> Ability:
+        # On Linux, large tensors then lie in huge pages, which spares a run millions of page faults.
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
         from evalstudio.runners.huggingface import encoding, generation, language_model, loading, tagging
 
         implementations: dict[type[Ability], loading.Build] = {
