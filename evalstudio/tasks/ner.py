@@ -80,9 +80,10 @@ class Entities(Task):
         if not scoring.golds:
             return []
         gold = scoring.golds[0]
-        known, is_scored = gold.labels(SPANS), [answer.done for answer in gold.answers]
+        known = gold.labels(SPANS)
         warnings = relation_warnings(scoring) + link_warnings(scoring, _is_strict(scoring.settings))
         for system in (system for system in scoring.systems if system.labels(SPANS) - known):
+            is_scored = (answer.done for answer in gold.answers)
             used = {span.label for answer in compress(system.answers, is_scored) for span in answer.spans}
             if known and (unknown := sorted(used - known)):
                 listed = ", ".join(label or NO_LABEL for label in unknown[:8])

@@ -152,7 +152,7 @@ class MarkedTexts:
         return replace(text.item, parts=tuple(parts))
 
     def _without_repeated_keys(self, items: list[Item], lines: list[int]) -> list[Item]:
-        repeated = [key for key, count in Counter(item.key for item in items).items() if key and count > 1]
+        repeated = [key for key, count in Counter([i.key for i in items if i.key]).items() if count > 1]
         if not repeated:
             return items
         if not all(item.text for item in items):

@@ -180,7 +180,8 @@ class ImportBuilder:
             answers = aligned.given()
             if added:
                 answers |= {added[index]: answer for index, answer in read.given().items() if index in added}
-            answers |= {place: oriented(a, undirected) for place, a in answers.items() if a.relations}
+            if undirected:
+                answers |= {place: oriented(a, undirected) for place, a in answers.items() if a.relations}
             name = chosen or read.layer.name
             if not name and role is Role.GOLD and not self.task.several_golds:
                 name = "gold"

@@ -80,13 +80,13 @@ def new_items(
     notes: list[str],
 ) -> Sequence[Item]:
     """Those of the file's items that are added, with ids that no existing item has."""
-    for index in indices if SPANS in task.kinds else ():
-        if not corpus.items[index].text and any(layer.answers[index].spans for layer in corpus.layers):
+    read = [corpus.items[index] for index in indices]
+    for index, item in zip(indices, read, strict=True) if SPANS in task.kinds else ():
+        if not item.text and any(layer.answers[index].spans for layer in corpus.layers):
             remedy = "Import the texts first, or add them to the file."
             raise source.error("This record has spans but no text", corpus.line(index), remedy)
-    read = [corpus.items[index] for index in indices]
     keyed = with_keys(read, {item.key for item in existing})
-    if renamed := [(a.key, b.key) for a, b in zip(read, keyed, strict=True) if a.key not in ("", b.key)]:
+    if renamed := [(a.key, b.key) for a, b in zip(read, keyed, strict=True) if a.key and a.key != b.key]:
         notes.append(f"{len(renamed):,} ids were already in use: {renamed[0][0]} became {renamed[0][1]}.")
     return keyed
 
