@@ -146,7 +146,7 @@ def show(window: Window, dataset: str, key: str = "", layer: str = "", overlay: 
     session.open_dataset(dataset)
     if key:
         item = next(item for item in session.project.items(dataset) if item.key == key)
-        session.go_to(item.id, layer, overlay)
+        session.go_to(item.id, layer or session.own_layer, overlay)
     settle(window)
 
 
