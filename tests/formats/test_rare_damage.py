@@ -52,5 +52,6 @@ def test_a_model_whose_list_of_shards_is_damaged(index, tmp_path):
 
 @pytest.mark.parametrize("name", ["a" * 999, "~nobody-of-this-name/model"], ids=len)
 def test_a_models_name_that_can_be_no_folder(name):
+    pytest.importorskip("huggingface_hub")
     with pytest.raises(InputError, match="no folder"):
         locate(name)
