@@ -10,7 +10,7 @@ from evalstudio.annotations.chains import Chain
 from evalstudio.annotations.edits import renamed
 from evalstudio.annotations.field_values import FIELD_VALUES
 from evalstudio.annotations.kind import Target
-from evalstudio.annotations.spans import Span, ordered
+from evalstudio.annotations.spans import Span, combined_attributes, ordered
 from evalstudio.core.items import Extent
 
 ZERO = "∅"
@@ -122,10 +122,10 @@ def link(answer: Answer, mentions: Iterable[Span], number: int) -> Answer:
 
 def _with_details(kept: Span, gone: Span) -> Span:
     """Two mentions as one, with both notes, any doubt, and the values of fields that `kept` left empty."""
-    answered = dict(kept.attributes)
-    values = sorted([*kept.attributes, *(pair for pair in gone.attributes if pair[0] not in answered)])
     note = "; ".join(dict.fromkeys(filter(None, (kept.note, gone.note))))
-    return replace(kept, attributes=tuple(values), note=note, unsure=kept.unsure or gone.unsure)
+    return replace(
+        kept, attributes=combined_attributes(kept, gone), note=note, unsure=kept.unsure or gone.unsure
+    )
 
 
 def _with_relations_moved(answer: Answer, new_ids: Mapping[Any, Any]) -> Answer:

@@ -73,6 +73,12 @@ def starting_within(spans: Sequence[Span], first: int, last: int) -> Sequence[Sp
     return spans[bisect_left(spans, first, key=start) : bisect_right(spans, last, key=start)]
 
 
+def combined_attributes(span: Span, other: Span) -> tuple[tuple[str, str], ...]:
+    """The span's values, and the other's for the fields that it left empty."""
+    answered = dict(span.attributes)
+    return tuple(sorted([*span.attributes, *(pair for pair in other.attributes if pair[0] not in answered)]))
+
+
 def is_plain(span: Span) -> bool:
     """Whether it is one labelled, unbroken stretch of the item's own text."""
     return bool(span.label) and span.start < span.end and not (span.fragments or span.output)

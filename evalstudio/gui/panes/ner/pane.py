@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from evalstudio.annotations.answers import Answer
 from evalstudio.annotations.field_edits import About, values_of, with_values
-from evalstudio.annotations.spans import Span
+from evalstudio.annotations.spans import Span, combined_attributes
 from evalstudio.annotations.team.record import credits_of
 from evalstudio.core.changes import Change
 from evalstudio.core.datasets import Field, Subject
@@ -356,9 +356,7 @@ class EntityPane(SpanPane):
         current = self.view.current
         replaced = current.payload.edited if current and isinstance(current.payload, Compared) else None
         if replaced:
-            # The annotator's values stay for the fields that the other layer has left empty.
-            own = [pair for pair in replaced.attributes if pair[0] not in dict(span.attributes)]
-            attributes = tuple(sorted([*own, *span.attributes]))
+            attributes = combined_attributes(span, replaced)
             span = replace(span, attributes=attributes, note=replaced.note, id=replaced.id)
         answer = self.session.answer.with_spans(add=[span], remove=[replaced] if replaced else [])
         return self.save(answer, f"Accept {span.label} from {span.origin}", span)
