@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QListWidget, QMenu, QProgress
 
 from evalstudio.annotations.answers import Status
 from evalstudio.core.changes import Change
-from evalstudio.core.datasets import Role
+from evalstudio.core.datasets import usual_gold
 from evalstudio.core.errors import ProjectError
 from evalstudio.core.results import counted
 from evalstudio.gui import jobs, theme
@@ -177,13 +177,13 @@ class Sidebar(QFrame):
         with suppress(ProjectError):
             layers = session.layers() if self._tracks_status and not session.annotator else []
             others = [layer for layer in layers if layer.name != session.layer]
-            self._golds = [layer.name for layer in others if layer.role is Role.GOLD][:1]
+            self._golds = [gold.name] if (gold := usual_gold(others)) else []
             if session.layer != session.own_layer and layers:
                 sentences.append(f"In the layer {session.layer[:20]}.")
             elif others:
                 sentences.append("In your own layer.")
-            for gold in self._golds:
-                done = session.store.answers.status_counts(session.dataset_name, gold)[Status.DONE]
+            for name in self._golds:
+                done = session.store.answers.status_counts(session.dataset_name, name)[Status.DONE]
                 sentences.append(f"Gold: {done:,} of {session.listing.total:,}.")
             self.whose.say(" ".join(sentences))
 
